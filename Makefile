@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+# Without bytecode the libraries take several times longer to import.
+INSTALL := $(BIN)/python -m uv pip install --quiet --compile-bytecode --python .venv -c pins.txt
+
+.PHONY: train setup test lint ui serve bench pins
+
+train: .venv/ready
+	@$(BIN)/toeboard train $(if $(DATA),"$(DATA)") $(if $(CODEBOOK),--codebook "$(CODEBOOK)")
+
+setup: .venv/ready-dev
+
+test: .venv/ready-dev
+	$(BIN)/python -m pytest -q -n 2 --dist loadfile
+
+lint: .venv/ready-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+ui serve: .venv/ready
+	@$(BIN)/toeboard $@ $(if $(PORT),--port $(PORT))
+
+bench: .venv/ready-dev
+	$(BIN)/python -m benchmarks $(ONLY)
+
+pins: .venv/ready-uv
+	$(BIN)/python -m uv pip compile --quiet pyproject.toml --all-extras --universal \
+		--python-version 3.11 --no-header --no-annotate -o pins.txt
+
+.venv/ready-uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv==0.14.0
+	@echo ok > $@
+
+.venv/ready: pyproject.toml pins.txt | .venv/ready-uv
+	@echo "Installing into .venv; the first time takes a minute or two."
+	$(INSTALL) -e .
+	@echo ok > $@
+
+.venv/ready-dev: .venv/ready
+	$(INSTALL) -e ".[dev,dask,postgres]"
+	@echo ok > $@
