@@ -1,0 +1,34 @@
+"""The `toeboard` command."""
+
+import pkgutil
+import sys
+import warnings
+from importlib import import_module
+
+import click
+
+from toeboard import commands
+from toeboard.terminal import say
+from toeboard_core.errors import ToeboardError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="toeboard")
+def toeboard() -> None:
+    """From a safety survey or incident log to checked data, a model and a report.
+
+    Start with `toeboard train`, which runs on a simulated demo.
+    """
+
+
+def main() -> None:
+    if not sys.warnoptions:
+        warnings.simplefilter("ignore")
+    for module in pkgutil.iter_modules(commands.__path__):
+        command = getattr(import_module(f"{commands.__name__}.{module.name}"), module.name)
+        toeboard.add_command(command)
+    try:
+        toeboard()
+    except (ToeboardError, OSError) as error:
+        say(f"Error: {error}")
+        sys.exit(1)

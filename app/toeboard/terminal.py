@@ -1,0 +1,63 @@
+"""What commands print: results on stdout, progress and messages on stderr."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+import click
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def _plain(text: str) -> str:
+    """Users' text must not be able to drive the terminal."""
+    return _CONTROL_CHARACTERS.sub("?", text)
+
+
+def say(message: str) -> None:
+    click.echo(_plain(message), err=True)
+
+
+def show(result: str) -> None:
+    click.echo(_plain(result))
+
+
+def show_json(document: object) -> None:
+    click.echo(json.dumps(document, indent=2, allow_nan=False))
+
+
+def show_table(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    columns = (Column(header, overflow="fold") for header in headers)
+    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in rows:
+        table.add_row(*(_plain(str(cell)) for cell in row))
+    console = Console(markup=False, emoji=False, highlight=False)
+    console.print(table)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float], None]]:
+    """Yields a function taking the stage's name and the share of the whole job that is done."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    console = Console(stderr=True)
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as progress:
+        task = progress.add_task("", total=1)
+
+        def advance(stage: str, share: float) -> None:
+            if progress.disable and stage != progress.tasks[task].description:
+                say(f"{stage}...")
+            progress.update(task, description=stage, completed=share)
+
+        yield advance

@@ -1,0 +1,97 @@
+"""The one predictor behind batch files, Python, the MLflow pyfunc and HTTP."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from toeboard_core.parsing import Floats, TableParser
+from toeboard_core.stored_model import GRAPH_INPUT, GRAPH_OUTPUT, StoredModel, TargetCard
+from toeboard_core.variable import Variable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Bounds the memory that encoding and the graph's hidden layers take.
+_ROWS_PER_RUN = 4096
+
+
+class Predictor:
+    def __init__(self, model: StoredModel) -> None:
+        self.model = model
+        self.targets = [model.codebook.variables[name] for name in model.manifest.targets]
+        self.parser = TableParser(model.codebook, model.manifest.encoding.features)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(model.graph, options)
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        return cls(StoredModel.open(folder))
+
+    def run_graph(self, terms: NDArray[np.float32]) -> dict[str, Floats]:
+        """Per target, a column per level's probability, or one column of values."""
+        (output,) = self._session.run([GRAPH_OUTPUT], {GRAPH_INPUT: terms})
+        numbers, start, scores = output.astype(np.float64), 0, {}
+        for target in self.targets:
+            scores[target.name] = numbers[:, start : start + target.width]
+            start += target.width
+        return scores
+
+    def score(self, values: Floats) -> dict[str, Floats]:
+        """Like `run_graph`, from parsed values with a column per feature of the encoding."""
+        encode = self.model.manifest.encoding.apply
+        if len(values) <= _ROWS_PER_RUN:
+            return self.run_graph(encode(values))
+        starts = range(0, len(values), _ROWS_PER_RUN)
+        parts = [self.run_graph(encode(values[at : at + _ROWS_PER_RUN])) for at in starts]
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+    def predict_values(self, values: Floats) -> dict[str, NDArray[Any]]:
+        """The prediction columns, by name."""
+        scores = self.score(values)
+        columns: dict[str, NDArray[Any]] = {}
+        for target in self.targets:
+            card = self.model.manifest.targets[target.name]
+            columns |= _prediction_columns(target, card, scores[target.name])
+        return columns
+
+    def predict(self, frame: "pd.DataFrame") -> "pd.DataFrame":
+        """A row per input row. One that cannot be scored is empty but for its `problem`."""
+        import pandas as pd
+
+        parsed = self.parser.parse_frame(frame)
+        problems = np.full(len(frame), "", dtype=object)
+        for bad in parsed.bad_answers:
+            separator = ". " if problems[bad.position] else ""
+            problems[bad.position] += f'{separator}"{bad.column}": the answer {bad.error}'
+        predictions = pd.DataFrame(self.predict_values(parsed.values), index=frame.index)
+        predictions.loc[problems != ""] = None
+        return predictions.assign(problem=problems)
+
+
+def label_positions(target: Variable, threshold: float | None, scores: Floats) -> NDArray[np.intp]:
+    """The predicted level's position: by the threshold if there is one, else the likeliest."""
+    if threshold is None:
+        return scores.argmax(axis=1)
+    return np.where(scores[:, target.positive] >= threshold, target.positive, 1 - target.positive)
+
+
+def _prediction_columns(
+    target: Variable, card: TargetCard, scores: Floats
+) -> dict[str, NDArray[Any]]:
+    if card.margins is not None:
+        low, high = card.bounds or (-np.inf, np.inf)
+        shifts = {"": 0.0, ":low": card.margins[0], ":high": card.margins[1]}
+        return {
+            target.name + suffix: np.clip(scores[:, 0] + shift, low, high)
+            for suffix, shift in shifts.items()
+        }
+    labels = np.array(target.levels, dtype=object)[label_positions(target, card.threshold, scores)]
+    return {target.name: labels} | {
+        f"{target.name}:{level}": scores[:, position]
+        for position, level in enumerate(target.levels)
+    }
