@@ -1,0 +1,1 @@
+"""The Python twins of the commands. Only names exported by `toeboard` are public."""
