@@ -1,0 +1,82 @@
+"""The one place that writes CSV files and workbooks, with users' text kept as text."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from toeboard_core.errors import DataError
+
+WORKBOOK_ROWS = 1_048_575
+FORMULA_START = r"[=+\-@\t\r]"
+_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+
+
+def protect_inputs(output: Path, inputs: Iterable[object]) -> None:
+    """Refuses an output that is one of the input paths, under whatever name."""
+    paths = [Path(given) for given in inputs if isinstance(given, str | os.PathLike)]
+    if output.exists() and any(path.exists() and output.samefile(path) for path in paths):
+        raise DataError(f"{output} is also an input; choose another name for the output.")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a path to write to, which takes the place of `path` only once it is complete."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{os.getpid()}.{path.name}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_csv(path: Path, frames: pd.DataFrame | Iterable[pd.DataFrame]) -> None:
+    """Writes one frame, or its chunks in turn, as UTF-8 and without the index."""
+    with replacing(path) as partial, partial.open("wb") as file:
+        for number, frame in enumerate([frames] if isinstance(frames, pd.DataFrame) else frames):
+            names = _inert(pa.array(map(str, frame.columns), pa.string())).to_pylist()
+            table = pa.table([_cells(column) for _, column in frame.items()], names=names)
+            pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(include_header=not number))
+
+
+def write_xlsx(path: Path, sheets: Mapping[str, pd.DataFrame]) -> None:
+    """Writes a sheet per frame. Excel limits a sheet's name to 31 characters."""
+    import xlsxwriter
+
+    if any(len(frame) > WORKBOOK_ROWS for frame in sheets.values()):
+        raise DataError(f"A workbook holds {WORKBOOK_ROWS:,} rows at most; write a .csv file.")
+    options = {"constant_memory": True, "nan_inf_to_errors": True, "remove_timezone": True}
+    options_and_dates = options | {"default_date_format": "yyyy-mm-dd"}
+    with replacing(path) as partial, xlsxwriter.Workbook(partial, options_and_dates) as workbook:
+        bold = workbook.add_format({"bold": True})
+        for name, frame in sheets.items():
+            sheet = workbook.add_worksheet(name)
+            # Left to itself, `write` takes text for a formula, an array formula or a link.
+            sheet.add_write_handler(str, type(sheet).write_string)
+            sheet.freeze_panes(1, 0)
+            sheet.set_column(0, max(frame.shape[1] - 1, 0), 18)
+            sheet.write_row(0, 0, map(str, frame.columns), bold)
+            cells = frame.astype(object).where(frame.notna(), None)
+            for number, row in enumerate(cells.itertuples(index=False), start=1):
+                sheet.write_row(number, 0, [str(c) if isinstance(c, str) else c for c in row])
+
+
+def _cells(column: pd.Series) -> pa.Array:
+    if pd.api.types.is_numeric_dtype(column):
+        return pa.array(column, from_pandas=True)
+    return _inert(pa.array(column.astype("str"), from_pandas=True).cast(pa.string()))
+
+
+def _inert(text: pa.Array) -> pa.Array:
+    """An apostrophe stops a spreadsheet from running the text. A signed number needs none."""
+    risky = pc.match_substring_regex(text, f"^{FORMULA_START}")
+    if not pc.any(risky).as_py():
+        return text
+    risky = pc.and_not(risky, pc.match_substring_regex(text, _NUMBER))
+    return pc.if_else(risky, pc.binary_join_element_wise("'", text, ""), text)
