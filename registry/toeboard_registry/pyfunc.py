@@ -1,0 +1,47 @@
+"""The MLflow model: a stored model, a copy of core to run it, and a signature."""
+
+import shutil
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+import mlflow.pyfunc
+import pandas as pd
+from mlflow.models import Model, ModelSignature
+from mlflow.types.schema import AnyType, ColSpec, Schema
+
+import toeboard_core
+from toeboard_core.predictor import Predictor
+from toeboard_core.stored_model import StoredModel
+from toeboard_registry import pyfunc_loader
+from toeboard_registry.versions import PYFUNC_FOLDER, STORED_FOLDER
+
+_LOADER = "toeboard_pyfunc"
+_REQUIREMENTS = ("mlflow", "numpy", "onnxruntime", "pandas", "pydantic")
+
+
+def save_pyfunc(model: StoredModel, folder: Path, run_id: str) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        stored = Path(scratch, Path(STORED_FOLDER).name)
+        model.save(stored)
+        loader = shutil.copy(pyfunc_loader.__file__, Path(scratch, f"{_LOADER}.py"))
+        mlflow.pyfunc.save_model(
+            str(folder),
+            loader_module=_LOADER,
+            data_path=str(stored),
+            code_paths=[str(loader), *toeboard_core.__path__],
+            mlflow_model=Model(artifact_path=PYFUNC_FOLDER, run_id=run_id),
+            signature=_signature(Predictor.open(stored)),
+            # A local version such as "+cpu" names a build that other machines cannot install.
+            pip_requirements=[f"{n}=={version(n).partition('+')[0]}" for n in _REQUIREMENTS],
+        )
+
+
+def _signature(predictor: Predictor) -> ModelSignature:
+    """An answer may be a code, a label or missing, so its type is for the codebook to check."""
+    columns = predictor.parser.columns
+    example = predictor.predict(pd.DataFrame([dict.fromkeys(columns)]))
+    outputs = [
+        ColSpec("double" if example[name].dtype == float else AnyType(), name) for name in example
+    ]
+    return ModelSignature(Schema([ColSpec(AnyType(), name) for name in columns]), Schema(outputs))

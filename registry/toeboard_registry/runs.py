@@ -1,0 +1,123 @@
+"""Logging a run and its children."""
+
+import math
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from mlflow.entities import Metric, Param
+from mlflow.exceptions import MlflowException
+from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
+
+from toeboard_core.errors import ModelError
+from toeboard_registry import liveness
+from toeboard_registry.keys import legal_key
+from toeboard_registry.store import Store
+
+# Without it, MLflow's UI opens an experiment on its view for language models.
+_EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
+
+
+@dataclass(frozen=True)
+class ChildRun:
+    name: str
+    params: Mapping[str, object]
+    metrics: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Run:
+    """Any text will do as a key: `legal_key` is applied to it."""
+
+    store: Store
+    id: str
+    experiment_id: str
+    owner: str
+
+    def log_params(self, params: Mapping[str, object]) -> None:
+        self._log(self.id, params, {})
+
+    def log_metrics(self, metrics: Mapping[str, float]) -> None:
+        self._log(self.id, {}, metrics)
+
+    def log_texts(self, texts: Mapping[str, str]) -> None:
+        with self.store.client() as client:
+            for name, text in texts.items():
+                client.log_text(self.id, text, name)
+
+    def log_file(self, path: Path) -> None:
+        self.store.add_file(self.id, path)
+
+    def log_children(self, children: Sequence[ChildRun]) -> None:
+        tags = {MLFLOW_PARENT_RUN_ID: self.id, liveness.OWNER_TAG: self.owner}
+        with self.store.client() as client:
+            for child in children:
+                created = client.create_run(self.experiment_id, tags=tags, run_name=child.name)
+                self._log(created.info.run_id, child.params, child.metrics)
+                client.set_terminated(created.info.run_id)
+
+    def _log(self, run_id: str, params: Mapping[str, object], metrics: Mapping[str, float]) -> None:
+        now = int(time.time() * 1000)
+        finite = {key: float(value) for key, value in metrics.items() if math.isfinite(value)}
+        with self.store.client() as client:
+            client.log_batch(
+                run_id,
+                [Metric(legal_key(key), value, now, 0) for key, value in finite.items()],
+                [Param(legal_key(key), str(value)) for key, value in params.items()],
+                synchronous=True,
+            )
+
+
+@contextmanager
+def open_run(
+    store: Store, experiment: str, name: str, params: Mapping[str, object], tags: Mapping[str, str]
+) -> Iterator[Run]:
+    experiment_id = _experiment_id(store, experiment)
+    liveness.close_dead_runs(store, None if store.is_embedded else [experiment_id])
+    with liveness.ownership(store) as owner:
+        all_tags = {legal_key(key): text for key, text in tags.items()}
+        with store.client() as client:
+            created = client.create_run(
+                experiment_id, tags=all_tags | {liveness.OWNER_TAG: owner}, run_name=name
+            )
+        run = Run(store, created.info.run_id, experiment_id, owner)
+        try:
+            with liveness.heartbeat(store, run.id):
+                run.log_params(params)
+                yield run
+        except BaseException as error:
+            # If the store itself has failed, the next command finds this run dead and closes it.
+            with suppress(ModelError):
+                _end(run, "FAILED" if isinstance(error, Exception) else "KILLED")
+            raise
+        _end(run, "FINISHED")
+
+
+def _end(run: Run, status: str) -> None:
+    with run.store.client() as client:
+        client.set_terminated(run.id, status)
+
+
+def _experiment_id(store: Store, name: str) -> str:
+    location = None if store.is_server else store.artifacts.as_uri()
+    with store.client() as client:
+        found = client.get_experiment_by_name(name)
+        if found is None:
+            with unless_it_exists():
+                client.create_experiment(name, location, _EXPERIMENT_TAGS)
+            return _experiment_id(store, name)
+        if found.lifecycle_stage == "deleted":
+            client.restore_experiment(found.experiment_id)
+        return str(found.experiment_id)
+
+
+@contextmanager
+def unless_it_exists() -> Iterator[None]:
+    """Around a creation that another training may have made first."""
+    try:
+        yield
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_ALREADY_EXISTS":
+            raise
