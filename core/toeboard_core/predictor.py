@@ -1,5 +1,6 @@
 """The one predictor behind batch files, Python, the MLflow pyfunc and HTTP."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -7,7 +8,8 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from toeboard_core.parsing import Floats, TableParser
+from toeboard_core.errors import ModelError
+from toeboard_core.parsing import BadAnswer, Floats, TableParser
 from toeboard_core.stored_model import GRAPH_INPUT, GRAPH_OUTPUT, StoredModel, TargetCard
 from toeboard_core.variable import Variable
 
@@ -26,11 +28,26 @@ class Predictor:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(model.graph, options)
+        self._session = onnxruntime.InferenceSession(
+            model.graph, options, providers=["CPUExecutionProvider"]
+        )
 
     @classmethod
     def open(cls, folder: Path) -> Self:
-        return cls(StoredModel.open(folder))
+        """Checksums show only that the files are as saved, so the model is also tried out."""
+        model = StoredModel.open(folder)
+        try:
+            predictor = cls(model)
+            scores = predictor.score(np.full((1, len(model.manifest.encoding.features)), np.nan))
+            for target in predictor.targets:
+                if np.isfinite(scores[target.name]).sum() != target.width:
+                    raise ValueError(f'it gives no prediction for "{target.name}"')
+        # ONNX Runtime's errors have no closer base class.
+        except Exception as error:
+            raise ModelError(
+                f"The model in {folder} does not run ({error}). Restore it or train again."
+            ) from error
+        return predictor
 
     def run_graph(self, terms: NDArray[np.float32]) -> dict[str, Floats]:
         """Per target, a column per level's probability, or one column of values."""
@@ -65,12 +82,35 @@ class Predictor:
 
         parsed = self.parser.parse_frame(frame)
         problems = np.full(len(frame), "", dtype=object)
-        for bad in parsed.bad_answers:
-            separator = ". " if problems[bad.position] else ""
-            problems[bad.position] += f'{separator}"{bad.column}": the answer {bad.error}'
+        for position, problem in problems_by_row(parsed.bad_answers).items():
+            problems[position] = problem
         predictions = pd.DataFrame(self.predict_values(parsed.values), index=frame.index)
         predictions.loc[problems != ""] = None
         return predictions.assign(problem=problems)
+
+
+def model_warnings(predictor: Predictor) -> list[str]:
+    """What anyone who reads this model's predictions must be told."""
+    weak = [
+        f'The model was not shown to beat the baseline on "{target.wording}". '
+        "Do not act on those predictions."
+        for target in predictor.targets
+        if not predictor.model.manifest.targets[target.name].beats_baseline
+    ]
+    simulated = "The model learnt from simulated data, so it says nothing about real workers."
+    return [simulated, *weak] if predictor.model.codebook.simulated else weak
+
+
+def describe_problem(bad: BadAnswer) -> str:
+    return f'Column "{bad.column}": the answer {bad.error}'
+
+
+def problems_by_row(bad_answers: Iterable[BadAnswer]) -> dict[int, str]:
+    """Why each row cannot be scored, by its position."""
+    found: dict[int, list[str]] = {}
+    for bad in bad_answers:
+        found.setdefault(bad.position, []).append(describe_problem(bad))
+    return {position: ". ".join(problems) for position, problems in found.items()}
 
 
 def label_positions(target: Variable, threshold: float | None, scores: Floats) -> NDArray[np.intp]:
@@ -78,6 +118,10 @@ def label_positions(target: Variable, threshold: float | None, scores: Floats) -
     if threshold is None:
         return scores.argmax(axis=1)
     return np.where(scores[:, target.positive] >= threshold, target.positive, 1 - target.positive)
+
+
+def probability_columns(target: Variable) -> list[str]:
+    return [f"{target.name}:{level}" for level in target.levels]
 
 
 def _prediction_columns(
@@ -91,7 +135,4 @@ def _prediction_columns(
             for suffix, shift in shifts.items()
         }
     labels = np.array(target.levels, dtype=object)[label_positions(target, card.threshold, scores)]
-    return {target.name: labels} | {
-        f"{target.name}:{level}": scores[:, position]
-        for position, level in enumerate(target.levels)
-    }
+    return {target.name: labels} | dict(zip(probability_columns(target), scores.T, strict=True))

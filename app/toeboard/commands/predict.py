@@ -1,0 +1,45 @@
+from pathlib import Path
+
+import click
+
+from toeboard.terminal import json_option, say, show_json
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option("-m", "--model", help="NAME (its champion), NAME/3 or NAME@alias.")
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The .csv or .xlsx file to write.",
+)
+@click.option("--sheet", help="The sheet of a workbook to read.")
+@json_option
+def predict(file: Path, model: str | None, output: Path, sheet: str | None, as_json: bool) -> None:
+    """Predict every row of a file.
+
+    A row that cannot be scored keeps its place, with the reason in the column `problem`.
+    """
+    from toeboard.api import prediction
+
+    done = prediction.predict(file, output, model, sheet=sheet)
+    scored = done.rows - done.unscored
+    say(f"{done.model}/{done.version} scored {scored:,} of {done.rows:,} rows: {output}")
+    if done.first_problem:
+        say(f'The column "problem" says why the others were not. The first:\n{done.first_problem}')
+    for warning in done.warnings:
+        say(warning)
+    if as_json:
+        show_json(
+            {
+                "model": done.model,
+                "version": done.version,
+                "output": str(output),
+                "rows": {"read": done.rows, "scored": scored, "unscored": done.unscored},
+                "warnings": done.warnings,
+            }
+        )
+    if not scored:
+        raise SystemExit(1)

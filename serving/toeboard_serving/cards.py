@@ -1,0 +1,108 @@
+"""What the service says about a model: its summary, its card and the schema of its rows."""
+
+from typing import Any
+
+from toeboard_core.codebook import Column
+from toeboard_core.predictor import Predictor, model_warnings, probability_columns
+from toeboard_core.stored_model import StoredModel, TargetCard
+from toeboard_core.variable import Variable
+from toeboard_serving.listing import ListedModel
+from toeboard_serving.messages import Card, ModelSummary, Outcome, Question, Verdict
+
+
+def model_summary(listed: ListedModel, model: StoredModel) -> ModelSummary:
+    return ModelSummary(
+        model=listed.name,
+        version=listed.version,
+        simulated=model.codebook.simulated,
+        targets={
+            name: Verdict.model_validate(card, from_attributes=True)
+            for name, card in model.manifest.targets.items()
+        },
+    )
+
+
+def model_card(listed: ListedModel, predictor: Predictor) -> Card:
+    manifest = predictor.model.manifest
+    return Card(
+        **dict(model_summary(listed, predictor.model)),
+        rows=manifest.rows,
+        validation=manifest.validation,
+        limits=_limits(predictor),
+        outcomes=[_outcome(target, manifest.targets[target.name]) for target in predictor.targets],
+        questions=[_question(name, column) for name, column in _asked(predictor).items()],
+    )
+
+
+def row_schema(predictor: Predictor) -> dict[str, Any]:
+    """JSON Schema of a row. The parser also forgives case, spacing and numbers sent as text."""
+    columns = _asked(predictor)
+    value = {"type": ["string", "number", "boolean", "null"]}
+    return {
+        "type": "object",
+        "required": list(columns),
+        "properties": {
+            name: {"title": column.wording or name} | _answer_schema(column)
+            for name, column in columns.items()
+        },
+        "additionalProperties": {
+            "description": "Other columns are ignored.",
+            "anyOf": [value, {"type": "array", "items": value}],
+        },
+    }
+
+
+def _asked(predictor: Predictor) -> dict[str, Column]:
+    """The columns that the model reads, in the questionnaire's order."""
+    read = set(predictor.parser.columns)
+    return {name: c for name, c in predictor.model.codebook.columns.items() if name in read}
+
+
+def _answer_schema(column: Column) -> dict[str, Any]:
+    if column.type == "numeric":
+        bounds = dict(zip(("minimum", "maximum"), column.range or (), strict=False))
+        return {"type": ["number", "null"]} | bounds
+    answers = list(dict.fromkeys([*column.levels, *column.labels]))
+    if column.type == "multi":
+        option = {"type": "string"} if column.open else {"enum": answers}
+        return {"type": ["array", "null"], "items": option}
+    if column.open:
+        return {"type": ["string", "number", "null"], "examples": answers}
+    return {"enum": [*answers, None]}
+
+
+def _question(name: str, column: Column) -> Question:
+    return Question(
+        column=name,
+        wording=column.wording or name,
+        type=str(column.type),
+        levels=list(column.levels),
+        labels=list(column.labels or map(str, column.levels)),
+        open=column.open,
+        range=column.range,
+    )
+
+
+def _outcome(target: Variable, card: TargetCard) -> Outcome:
+    return Outcome(
+        target=target.name,
+        wording=target.wording,
+        type=target.kind,
+        levels=list(target.levels),
+        labels=list(target.labels),
+        columns=probability_columns(target),
+        positive=target.levels[target.positive] if target.kind == "binary" else None,
+        threshold=card.threshold,
+        baseline=list(card.baseline),
+        rows=card.rows,
+    )
+
+
+def _limits(predictor: Predictor) -> list[str]:
+    rows = predictor.model.manifest.rows
+    return [
+        *model_warnings(predictor),
+        f"It learnt from {rows:,} rows, and may not hold for other sites, trades or years.",
+        "It finds associations, not causes: changing an answer need not change the outcome.",
+        "Use it to direct training and support, never to hire, discipline or dismiss anyone.",
+    ]

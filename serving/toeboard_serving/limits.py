@@ -1,0 +1,12 @@
+"""What one request may ask of the service."""
+
+MAX_BODY_BYTES = 32 * 2**20
+MAX_ROWS = 10_000
+MAX_EXPLAINED_ROWS = 1_000
+MAX_CONTAINERS = 500_000
+"""JSON objects and arrays in a body: 32 MiB of `[],` would take a gigabyte to decode."""
+MAX_HELD_BYTES = 4 * MAX_BODY_BYTES
+"""The bodies of all the large requests that are arriving, waiting or being answered."""
+BODY_SECONDS = 60
+MAX_LISTED_PROBLEMS = 20
+MIN_TOKEN_LENGTH = 16

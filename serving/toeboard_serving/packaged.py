@@ -1,0 +1,11 @@
+"""What `bentoml serve` imports from a Bento, where the listing lies beside this package."""
+
+from pathlib import Path
+
+from toeboard_serving.champions import Champions
+from toeboard_serving.guard import token_from_environment
+from toeboard_serving.listing import LISTING_FILE
+from toeboard_serving.service import create_service
+
+champions = Champions(Path(__file__).parents[1] / LISTING_FILE)
+service = create_service(champions, token_from_environment())

@@ -1,0 +1,67 @@
+// The questionnaire. Each question becomes {column, root, read}; `read` gives null if unanswered.
+
+import { element, fromTemplate } from "./elements.js";
+
+const MOST_BUTTONS = 7;
+const NO_ANSWER = "No answer";
+
+export function buildQuestion(question, number) {
+  const name = `question-${number}`;
+  const long = question.open || question.levels.length > MOST_BUTTONS;
+  const build =
+    question.type === "numeric" ? numberField : question.type === "multi" ? tickBoxes : long ? list : buttons;
+  return { column: question.column, ...build(question, name) };
+}
+
+function field(question, ...controls) {
+  const { root, wording, control } = fromTemplate("field");
+  wording.textContent = question.wording;
+  control.append(...controls);
+  return root;
+}
+
+function numberField(question) {
+  const input = Object.assign(element("input"), { type: "number", step: "any" });
+  if (question.range) {
+    [input.min, input.max] = question.range;
+    input.placeholder = question.range.join(" to ");
+  }
+  return { root: field(question, input), read: () => (input.value ? input.valueAsNumber : null) };
+}
+
+function list(question, name) {
+  const options = question.labels.map((label) => new Option(label));
+  if (question.open) {
+    const input = element("input");
+    input.setAttribute("list", name);
+    const suggestions = Object.assign(element("datalist", ...options), { id: name });
+    return { root: field(question, input, suggestions), read: () => input.value.trim() || null };
+  }
+  const select = element("select", new Option(NO_ANSWER), ...options);
+  return { root: field(question, select), read: () => question.levels[select.selectedIndex - 1] ?? null };
+}
+
+function choices(question, name, type, lastLabel) {
+  const group = fromTemplate("question");
+  group.wording.textContent = question.wording;
+  const inputs = [...question.labels, lastLabel].map((text) => {
+    const { root, input, label } = fromTemplate("choice");
+    label.textContent = text;
+    group.choices.append(root);
+    return Object.assign(input, { type, name });
+  });
+  const last = inputs.pop();
+  const chosen = () => question.levels.filter((_, place) => inputs[place].checked);
+  return { root: group.root, chosen, last };
+}
+
+function buttons(question, name) {
+  const { root, chosen, last } = choices(question, name, "radio", NO_ANSWER);
+  last.parentElement.classList.add("blank");
+  return { root, read: () => chosen()[0] ?? null };
+}
+
+function tickBoxes(question, name) {
+  const { root, chosen, last } = choices(question, name, "checkbox", "None of these");
+  return { root, read: () => (chosen().length || last.checked ? chosen() : null) };
+}

@@ -1,0 +1,109 @@
+// Predictions and the model's card, in words.
+
+import { byId, downloadCsv, element, fromTemplate, tableRow } from "./elements.js";
+
+const MOST_TABLE_ROWS = 200;
+const METRICS = { auc: "AUC", r2: "R²" };
+
+const number = (value) => value.toLocaleString("en-GB", { maximumSignificantDigits: 3, roundingPriority: "morePrecision", maximumFractionDigits: 0 });
+// Rounding must not turn "very likely" into "certain".
+const percent = (share) => (share < 0.005 ? "<1%" : share >= 0.995 ? ">99%" : `${Math.round(100 * share)}%`);
+const labelOf = (outcome, level) => outcome.labels[outcome.levels.indexOf(level)];
+const chance = (outcome, prediction, level) => prediction[outcome.columns[outcome.levels.indexOf(level)]];
+
+export function showCard(card) {
+  byId("simulated").hidden = !card.simulated;
+  byId("identity").textContent = `${card.model}, version ${card.version}`;
+  byId("validation").textContent = card.validation;
+  byId("limits").replaceChildren(...card.limits.map((limit) => element("li", limit)));
+  const rows = card.outcomes.map(({ target, wording }) => {
+    const { metric, estimate, low, high, beats_baseline: beats } = card.targets[target];
+    const score = `${METRICS[metric]} ${estimate.toFixed(2)} (${low.toFixed(2)} to ${high.toFixed(2)})`;
+    return tableRow([wording, score, beats ? "Yes" : element("strong", "No")]);
+  });
+  byId("scores").replaceChildren(...rows);
+}
+
+export function personResult(card, reply, unanswered) {
+  const notices = [];
+  if (card.simulated) notices.push("From a model of simulated data.");
+  if (unanswered) {
+    notices.push(`${unanswered} of ${card.questions.length} questions are unanswered, so this is less reliable than the model's scores suggest.`);
+  }
+  return [
+    ...notices.map((text) => Object.assign(element("p", text), { className: "notice" })),
+    ...card.outcomes.map((outcome) => outcomeResult(card, outcome, reply)),
+  ];
+}
+
+function headline(outcome, prediction) {
+  const predicted = prediction[outcome.target];
+  if (outcome.type === "numeric") return number(predicted);
+  const level = outcome.positive ?? predicted;
+  return `${percent(chance(outcome, prediction, level))} chance of “${labelOf(outcome, level)}”`;
+}
+
+function context(outcome, prediction) {
+  if (outcome.type === "numeric") {
+    const [low, high] = ["low", "high"].map((end) => number(prediction[`${outcome.target}:${end}`]));
+    return `90% prediction interval: ${low} to ${high}. The training data's mean was ${number(outcome.baseline[0])}.`;
+  }
+  const level = outcome.positive ?? prediction[outcome.target];
+  return `In the training data, ${percent(outcome.baseline[outcome.levels.indexOf(level)])} were “${labelOf(outcome, level)}”.`;
+}
+
+function outcomeResult(card, outcome, reply) {
+  const [prediction] = reply.predictions;
+  const view = fromTemplate("outcome");
+  view.wording.textContent = outcome.wording;
+  view.weak.hidden = reply.targets[outcome.target].beats_baseline;
+  view.root.classList.toggle("weak", !view.weak.hidden);
+  view.headline.textContent = headline(outcome, prediction);
+  view.context.textContent = context(outcome, prediction);
+  for (const level of outcome.type === "binary" ? [outcome.positive] : outcome.levels) {
+    const { root, label, meter, value } = fromTemplate("share");
+    label.textContent = labelOf(outcome, level);
+    meter.value = chance(outcome, prediction, level);
+    value.textContent = percent(meter.value);
+    view.shares.append(root);
+  }
+  const influences = reply.explanations[0][outcome.target];
+  // The reasons of a model that does no better than guessing are noise.
+  view.why.hidden = !influences.length || !view.weak.hidden;
+  view.influences.append(...influences.map((influence) => influenceItem(outcome, influence)));
+  return view.root;
+}
+
+function influenceItem(outcome, { wording, answer, effect }) {
+  const size = Math.abs(effect);
+  const amount = outcome.type === "numeric" ? number(size) : `${(100 * size).toFixed(1)} points`;
+  const given = typeof answer === "number" ? number(answer) : (answer ?? "no answer");
+  return element("li", element("strong", `${effect > 0 ? "Up" : "Down"} ${amount}`), ` · ${wording}: ${given}`);
+}
+
+export function fileResult(card, reply) {
+  const { predictions, rows, ids } = reply;
+  const view = fromTemplate("file-result");
+  const unscored = predictions.filter((prediction) => prediction.problem).length;
+  const cut = rows.length > MOST_TABLE_ROWS ? ` The table shows the first ${MOST_TABLE_ROWS}.` : "";
+  view.summary.textContent = `Scored ${rows.length - unscored} of ${rows.length} rows.${cut}`;
+  const weak = card.outcomes.filter(({ target }) => !reply.targets[target].beats_baseline);
+  view.weak.hidden = !weak.length;
+  view.weak.textContent = `Not shown to beat the baseline, so do not act on: ${weak.map((o) => o.wording).join("; ")}.`;
+
+  const identity = (place) => (ids ? [rows[place], ids[place]] : [rows[place]]);
+  const heads = ids ? ["row", "id"] : ["row"];
+  view.head.append(tableRow([...heads, ...card.outcomes.map((outcome) => outcome.wording)], "th"));
+  predictions.slice(0, MOST_TABLE_ROWS).forEach((prediction, place) => {
+    const cells = prediction.problem ? [prediction.problem] : card.outcomes.map((o) => headline(o, prediction));
+    const row = tableRow([...identity(place), ...cells]);
+    if (prediction.problem) Object.assign(row.lastChild, { colSpan: card.outcomes.length, className: "error" });
+    view.body.append(row);
+  });
+  view.download.onclick = () =>
+    downloadCsv(`${reply.model}-v${reply.version}${reply.simulated ? "-simulated" : ""}-predictions.csv`, [
+      [...heads, ...Object.keys(predictions[0])],
+      ...predictions.map((prediction, place) => [...identity(place), ...Object.values(prediction)]),
+    ]);
+  return [view.root];
+}

@@ -1,0 +1,127 @@
+"""From a request's JSON to its predictions.
+
+A large request is worked through in slices of a few milliseconds, with other requests answered
+between them. A thread would hold the interpreter's lock for longer than a slice does.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import orjson
+
+from toeboard_core.parsing import BadAnswer, Floats
+from toeboard_core.predictor import Predictor, describe_problem
+from toeboard_serving import limits
+from toeboard_serving.champions import Champion
+from toeboard_serving.messages import Prediction, Problem, Refusal, Row
+
+_ROWS_PER_SLICE = 100
+_SHAPE = '{"model": "NAME", "rows": [{"column": "answer", ...}]}'
+
+
+@dataclass(frozen=True)
+class PredictRequest:
+    rows: Sequence[Row]
+    model: str | None
+    explain: bool
+
+
+def decode_request(body: bytes) -> PredictRequest:
+    if len(body) > limits.MAX_CONTAINERS < body.count(b"{") + body.count(b"["):
+        raise Refusal(413, f"The body has over {limits.MAX_CONTAINERS:,} objects and arrays.")
+    try:
+        document = orjson.loads(body)
+    except orjson.JSONDecodeError as error:
+        raise Refusal(
+            400,
+            f"The body is not JSON in UTF-8 (line {error.lineno}, character {error.colno}: "
+            f"{error.msg}). Send {_SHAPE}.",
+        ) from None
+    if not isinstance(document, dict) or not isinstance(document.get("rows"), list):
+        raise Refusal(422, f'"rows" must be a list. Send {_SHAPE}.')
+    if document.keys() - {"rows", "model", "explain"}:
+        raise Refusal(422, 'The body may hold only "rows", "model" and "explain".')
+    request = PredictRequest(
+        document["rows"], document.get("model"), document.get("explain", False)
+    )
+    if not isinstance(request.model, str | None) or not isinstance(request.explain, bool):
+        raise Refusal(422, '"model" must be a name, and "explain" true or false.')
+    return request
+
+
+def limit_rows(count: int, most: int = limits.MAX_ROWS) -> None:
+    if count > most:
+        raise Refusal(
+            413,
+            f"This request may hold at most {most:,} rows. Send them in parts, or use "
+            "`toeboard predict`, which has no limit.",
+        )
+
+
+async def slices(rows: Sequence[Row]) -> AsyncIterator[tuple[int, Sequence[Row]]]:
+    for start in range(0, len(rows), _ROWS_PER_SLICE):
+        if start:
+            await asyncio.sleep(0)
+        yield start, rows[start : start + _ROWS_PER_SLICE]
+
+
+def predictions_of(predictor: Predictor, values: Floats) -> list[Prediction]:
+    columns = predictor.predict_values(values)
+    rows = zip(*[column.tolist() for column in columns.values()], strict=True)
+    return [dict(zip(columns, row, strict=True)) for row in rows]
+
+
+async def predict_rows(champion: Champion, rows: Sequence[Row], explain: bool) -> dict[str, Any]:
+    """The reply, shaped as `Predictions`. One bad answer refuses the whole request."""
+    limit_rows(len(rows), limits.MAX_EXPLAINED_ROWS if explain else limits.MAX_ROWS)
+    predictions, explanations = [], []
+    async for start, part in slices(rows):
+        _check_nesting(part, start)
+        parsed = champion.predictor.parser.parse_rows(part)
+        if parsed.bad_answers:
+            raise _refuse_answers(parsed.bad_answers, start)
+        predictions += predictions_of(champion.predictor, parsed.values)
+        if explain:
+            for values in parsed.values:
+                explanations.append(champion.explainer.explain(values))
+                await asyncio.sleep(0)
+    reply = {**champion.summary, "predictions": predictions}
+    return reply | {"explanations": explanations} if explain else reply
+
+
+def _check_nesting(rows: Sequence[Any], start: int) -> None:
+    if set(map(type, rows)) == {dict} and _is_flat(chain.from_iterable(map(dict.values, rows))):
+        return
+    for index, row in enumerate(rows, start):
+        if not isinstance(row, Mapping):
+            raise Refusal(422, f'{_place(index)} must be an object: {{"column": "answer", ...}}.')
+        for column, answer in row.items():
+            if not _is_flat(answer if isinstance(answer, list) else [answer]):
+                cause = f'Column "{column}": the answer is nested; send a value or a flat list'
+                raise _refuse([_problem(index, column, cause)])
+
+
+def _is_flat(answers: Any) -> bool:
+    return {dict, list}.isdisjoint(map(type, answers))
+
+
+def _refuse_answers(bad_answers: Sequence[BadAnswer], start: int) -> Refusal:
+    first = sorted(bad_answers, key=lambda bad: bad.position)[: limits.MAX_LISTED_PROBLEMS]
+    return _refuse(
+        [_problem(start + bad.position, bad.column, describe_problem(bad)) for bad in first]
+    )
+
+
+def _refuse(problems: Sequence[Problem]) -> Refusal:
+    return Refusal(422, f"{_place(problems[0].index)}. {problems[0].message}", problems)
+
+
+def _problem(index: int, column: str, cause: str) -> Problem:
+    return Problem(row=index + 1, index=index, column=column, message=f"{cause}.")
+
+
+def _place(index: int) -> str:
+    return f"Row {index + 1} (rows[{index}])"
