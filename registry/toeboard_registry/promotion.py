@@ -1,20 +1,29 @@
-"""Registering a version, and making it the champion when it has earned that."""
+"""Registering a version, and making it the champion when it has earned that.
 
+The files are written first, then the version with its decision, then the alias. Each of the last
+two is one transaction, so a crash at any point leaves no version or a whole one.
+"""
+
+import json
+import os
 import tempfile
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from toeboard_core.errors import DataError, ModelError
 from toeboard_core.parsing import Floats
 from toeboard_core.stored_model import StoredModel
 from toeboard_registry import versions
+from toeboard_registry.champion import crown
+from toeboard_registry.decision import Decision, contest, undecided
+from toeboard_registry.footprint import FOOTPRINT_FILE, Footprint
+from toeboard_registry.lineage import DECISION_TAG, lineage_tags
 from toeboard_registry.pyfunc import save_pyfunc
+from toeboard_registry.rescoring import rescore
 from toeboard_registry.runs import Run, unless_it_exists
 from toeboard_registry.store import Store
-
-if TYPE_CHECKING:
-    from toeboard_validation.intake import Checked
+from toeboard_validation.intake import Checked
 
 
 @dataclass(frozen=True)
@@ -26,18 +35,73 @@ class Published:
 
 
 def publish(
-    store: Store, run: Run, model: StoredModel, checked: "Checked", held_out: Mapping[str, Floats]
+    store: Store, run: Run, model: StoredModel, checked: Checked, held_out: Mapping[str, Floats]
 ) -> Published:
+    """`held_out` predicts each row of the table without that row, or is NaN there."""
     name = model.codebook.name
-    with store.client() as client, tempfile.TemporaryDirectory() as scratch:
-        save_pyfunc(model, Path(scratch, versions.PYFUNC_FOLDER), run.id)
-        client.log_artifacts(run.id, scratch)
+    _log_model(run, model, checked)
+    with store.lock(versions.CHAMPION), store.client() as client:
+        while True:
+            champion = versions.champion_of(store, name)
+            decision = _decide(store, champion, model, checked, held_out)
+            # The lock is this home's alone, and a colleague may have promoted meanwhile.
+            if versions.champion_of(store, name) == champion:
+                break
         with unless_it_exists():
-            client.create_registered_model(name, {versions.MARK_TAG: "true"})
-        useful = any(card.beats_baseline for card in model.manifest.targets.values())
-        wins = useful and versions.champion_of(store, name) is None
-        reason = "It is the first to beat the baseline." if wins else "It was not promoted."
-        created = client.create_model_version(name, f"runs:/{run.id}/model", run.id)
-        if wins:
-            client.set_registered_model_alias(name, versions.CHAMPION, created.version)
-    return Published(name, int(created.version), wins, reason)
+            client.create_registered_model(name)
+        client.set_registered_model_tag(name, versions.MARK_TAG, "true")
+        created = client.create_model_version(
+            name,
+            f"runs:/{run.id}/{versions.PYFUNC_FOLDER}",
+            run.id,
+            lineage_tags(checked.table.digest) | {DECISION_TAG: json.dumps(asdict(decision))},
+            description=_description(model, decision),
+        )
+        number = int(created.version)
+        if decision.promote:
+            crown(store, name, number)
+    reason = decision.reason
+    if decision.against and not decision.promote:
+        command = f"toeboard models promote {versions.quoted(f'{name}/{number}')}"
+        reason += f" To make it the champion all the same: {command}"
+    return Published(name, number, decision.promote, reason)
+
+
+def _log_model(run: Run, model: StoredModel, checked: Checked) -> None:
+    footprint = Footprint.of(checked.table, model.manifest)
+    with run.store.client() as client, tempfile.TemporaryDirectory() as scratch:
+        save_pyfunc(model, Path(scratch, versions.PYFUNC_FOLDER), run.id)
+        Path(scratch, FOOTPRINT_FILE).write_text(footprint.model_dump_json(), encoding="utf-8")
+        client.log_artifacts(run.id, scratch)
+    if run.store.is_embedded:
+        _flush(run.store.run_folder(run.id))
+
+
+def _flush(folder: Path) -> None:
+    """SQLite forces a version's record to disk. Its files must not be later, if the power fails."""
+    for path in [folder / FOOTPRINT_FILE, *(folder / versions.STORED_FOLDER).iterdir()]:
+        with path.open("r+b") as file:
+            os.fsync(file.fileno())
+
+
+def _decide(
+    store: Store,
+    champion: versions.Entry | None,
+    model: StoredModel,
+    checked: Checked,
+    held_out: Mapping[str, Floats],
+) -> Decision:
+    if not any(card.beats_baseline for card in model.manifest.targets.values()):
+        return Decision(False, "No target beats the baseline.")
+    if champion is None:
+        return Decision(True, "It beats the baseline, and there was no champion.")
+    try:
+        rescored = rescore(store, champion, checked)
+    except (DataError, ModelError) as obstacle:
+        return undecided(str(champion), obstacle)
+    return contest(model, checked.table, held_out, rescored, str(champion))
+
+
+def _description(model: StoredModel, decision: Decision) -> str:
+    origin = "Trained on simulated data. " if model.codebook.simulated else ""
+    return f"{origin}{'Promoted' if decision.promote else 'Not promoted'}. {decision.reason}"

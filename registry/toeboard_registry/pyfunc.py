@@ -13,6 +13,7 @@ from mlflow.types.schema import AnyType, ColSpec, Schema
 import toeboard_core
 from toeboard_core.predictor import Predictor
 from toeboard_core.stored_model import StoredModel
+from toeboard_core.variable import Level
 from toeboard_registry import pyfunc_loader
 from toeboard_registry.versions import PYFUNC_FOLDER, STORED_FOLDER
 
@@ -25,23 +26,32 @@ def save_pyfunc(model: StoredModel, folder: Path, run_id: str) -> None:
         stored = Path(scratch, Path(STORED_FOLDER).name)
         model.save(stored)
         loader = shutil.copy(pyfunc_loader.__file__, Path(scratch, f"{_LOADER}.py"))
+        predictor = Predictor.open(stored)
+        example = pd.DataFrame([_made_up_row(predictor)])
         mlflow.pyfunc.save_model(
             str(folder),
             loader_module=_LOADER,
             data_path=str(stored),
             code_paths=[str(loader), *toeboard_core.__path__],
             mlflow_model=Model(artifact_path=PYFUNC_FOLDER, run_id=run_id),
-            signature=_signature(Predictor.open(stored)),
+            signature=_signature(example, predictor.predict(example)),
+            input_example=example,
             # A local version such as "+cpu" names a build that other machines cannot install.
             pip_requirements=[f"{n}=={version(n).partition('+')[0]}" for n in _REQUIREMENTS],
         )
 
 
-def _signature(predictor: Predictor) -> ModelSignature:
+def _made_up_row(predictor: Predictor) -> dict[str, Level | None]:
+    """From the codebook: MLflow stores an example as it is, so it must be nobody's."""
+    columns = {name: predictor.model.codebook.columns[name] for name in predictor.parser.columns}
+    return {name: (column.levels or column.range or [None])[0] for name, column in columns.items()}
+
+
+def _signature(example: pd.DataFrame, predicted: pd.DataFrame) -> ModelSignature:
     """An answer may be a code, a label or missing, so its type is for the codebook to check."""
-    columns = predictor.parser.columns
-    example = predictor.predict(pd.DataFrame([dict.fromkeys(columns)]))
+    inputs = [ColSpec(AnyType(), name) for name in example]
     outputs = [
-        ColSpec("double" if example[name].dtype == float else AnyType(), name) for name in example
+        ColSpec("double" if kind == "float64" else AnyType(), name)
+        for name, kind in predicted.dtypes.items()
     ]
-    return ModelSignature(Schema([ColSpec(AnyType(), name) for name in columns]), Schema(outputs))
+    return ModelSignature(Schema(inputs), Schema(outputs))

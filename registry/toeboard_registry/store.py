@@ -56,10 +56,18 @@ class Store:
 
         return open_run(self, experiment, name, params or {}, tags or {})
 
+    def run_folder(self, run_id: str) -> Path:
+        """Where the embedded store keeps a run's files, wherever the home has been moved."""
+        return self.artifacts / run_id / "artifacts"
+
     def add_file(self, run_id: str, path: Path) -> None:
         """Adds a file to a run, finished or not."""
+        from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+
+        # `log_artifact` remembers a run's folder by its id alone, even in a copy of the home.
         with self.client() as client:
-            client.log_artifact(run_id, str(path))
+            location = client.get_run(run_id).info.artifact_uri
+            get_artifact_repository(location, self.uri).log_artifact(str(path))
 
     @contextmanager
     def client(self) -> Iterator["MlflowClient"]:

@@ -5,6 +5,7 @@ written here, because importing MLflow takes longer than most predictions.
 """
 
 import re
+import shlex
 import sqlite3
 import tempfile
 from contextlib import suppress
@@ -57,14 +58,20 @@ def resolve(store: Store, reference: str | None) -> Version:
 
 
 def champions(store: Store) -> list[Version]:
-    return [fetch(store, entry) for entry in entries(store) if CHAMPION in entry.aliases]
+    """One whose files cannot be fetched is listed all the same, and fails when it is opened."""
+    found = [locate(store, entry) for entry in entries(store) if CHAMPION in entry.aliases]
+    for version in found:
+        with suppress(ModelError):
+            fetch(store, version)
+    return found
 
 
 def champion_of(store: Store, name: str) -> Entry | None:
     return next((e for e in entries(store) if e.name == name and CHAMPION in e.aliases), None)
 
 
-def find(store: Store, reference: str | None) -> Entry:
+def find(store: Store, reference: str | None, *, or_latest: bool = False) -> Entry:
+    """With `or_latest`, a model that has no champion is found at its latest version."""
     listed = entries(store)
     names = list(dict.fromkeys(entry.name for entry in listed))
     if not names:
@@ -77,7 +84,8 @@ def find(store: Store, reference: str | None) -> Entry:
     own = [entry for entry in listed if entry.name == name]
     if not own:
         raise ModelError(f'There is no model "{name}". The models are {", ".join(names)}.')
-    alias = alias or CHAMPION
+    has_champion = any(CHAMPION in entry.aliases for entry in own)
+    alias = alias or ("latest" if or_latest and not has_champion else CHAMPION)
     for entry in reversed(own):
         if entry.number == int(number) if number else alias in (*entry.aliases, "latest"):
             return entry
@@ -92,15 +100,15 @@ def find(store: Store, reference: str | None) -> Entry:
 
 def quoted(reference: object) -> str:
     """As it is typed in a command."""
-    import shlex
-
     return shlex.quote(str(reference))
 
 
 def entries(store: Store) -> list[Entry]:
     """Every version, by name and number."""
     found = _embedded_entries(store) if store.is_embedded else _remote_entries(store)
-    return sorted(found, key=lambda entry: (entry.name, entry.number))
+    # A run's id names a folder here. A version registered by other means may have any, or none.
+    ours = [entry for entry in found if (entry.run_id or "").isalnum()]
+    return sorted(ours, key=lambda entry: (entry.name, entry.number))
 
 
 def _embedded_entries(store: Store) -> list[Entry]:
@@ -128,22 +136,30 @@ def _remote_entries(store: Store) -> list[Entry]:
     return found
 
 
-def fetch(store: Store, entry: Entry) -> Version:
-    folder = artifact(store, entry, STORED_FOLDER)
+def locate(store: Store, entry: Entry) -> Version:
+    """With the folder that it has, or will have once it is fetched."""
+    folder = _local_folder(store, entry) / STORED_FOLDER
     return Version(entry.name, entry.number, entry.run_id, entry.aliases, folder)
+
+
+def fetch(store: Store, entry: Entry) -> Version:
+    artifact(store, entry, STORED_FOLDER)
+    return locate(store, entry)
 
 
 def artifact(store: Store, entry: Entry, path: str) -> Path:
     """A file or folder of the version's run. From a server it is downloaded once, whole."""
-    if not (entry.run_id or "").isalnum():
-        raise ModelError(f"{entry} was not made by `toeboard train`.")
-    if store.is_embedded:
-        return store.artifacts / entry.run_id / "artifacts" / path
-    kept = store.home / "downloads" / entry.run_id / path
-    if not kept.exists():
+    kept = _local_folder(store, entry) / path
+    if not store.is_embedded and not kept.exists():
         kept.parent.mkdir(parents=True, exist_ok=True)
         with store.client() as client, tempfile.TemporaryDirectory(dir=kept.parent) as scratch:
             downloaded = Path(client.download_artifacts(entry.run_id, path, scratch))
             with suppress(OSError):  # Another process got there first.
                 downloaded.rename(kept)
     return kept
+
+
+def _local_folder(store: Store, entry: Entry) -> Path:
+    if store.is_embedded:
+        return store.run_folder(entry.run_id)
+    return store.home / "downloads" / entry.run_id

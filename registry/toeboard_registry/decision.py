@@ -1,0 +1,121 @@
+"""Whether a challenger should replace the champion."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from toeboard_core.errors import DataError
+from toeboard_core.parsing import Floats
+from toeboard_core.stored_model import StoredModel
+from toeboard_core.variable import Variable
+from toeboard_registry.gain import Gain, mean_gain, squared_errors
+from toeboard_registry.rescoring import Rescored
+from toeboard_validation.table import Table
+
+MIN_ROWS = 30
+MIN_EVENTS = 5
+"""Rows outside the commonest answer: without any, always predicting that answer would win."""
+MARGIN = 0.02
+"""The loss of skill that "no worse" must rule out."""
+
+
+@dataclass(frozen=True)
+class Decision:
+    promote: bool
+    reason: str
+    against: str | None = None
+    gain: Gain | None = None
+    targets: dict[str, Gain] = field(default_factory=dict)
+
+
+def contest(
+    challenger: StoredModel,
+    table: Table,
+    held_out: Mapping[str, Floats],
+    champion: Rescored,
+    against: str,
+) -> Decision:
+    savings, obstacles = {}, []
+    for name, card in champion.model.manifest.targets.items():
+        try:
+            savings[name] = _savings(name, challenger, table, held_out, champion)
+        except DataError as obstacle:
+            obstacles.append(obstacle)
+            # Nothing is lost with a target that the champion cannot predict anyway.
+            if card.beats_baseline:
+                return undecided(against, obstacle)
+    if not savings:
+        return undecided(against, obstacles[0])
+    gain = mean_gain(list(savings.values()), table.units)
+    targets = {name: mean_gain([saving], table.units) for name, saving in savings.items()}
+    harmed = [name for name, own in targets.items() if own.high < 0 and own.estimate < -MARGIN]
+    promote = not harmed and gain.estimate >= 0 and gain.low > -MARGIN
+    if promote:
+        verdict = f"is {'better' if gain.low > 0 else 'no worse'} than {against}"
+    elif gain.high < 0:
+        verdict = f"is worse than {against}"
+    elif harmed:
+        verdict = f'is worse than {against} at "{harmed[0]}"'
+    else:
+        verdict = f"cannot be shown to be as good as {against}"
+    if (champion.unsure & champion.fair).any():
+        rows = (
+            f"{gain.rows:,} rows (too alike to be sure that {against} was not fitted on some, "
+            "which would flatter it)"
+        )
+    else:
+        rows = f"{gain.rows:,} rows that neither was fitted on"
+    reason = f"It {verdict}: on {rows}, its gain in skill is {gain}."
+    return Decision(promote, reason, against, gain, targets)
+
+
+def undecided(against: str, obstacle: object) -> Decision:
+    reason = f"It cannot be compared with {against}: {str(obstacle).rstrip('.')}."
+    return Decision(False, reason, against)
+
+
+def _savings(
+    name: str,
+    challenger: StoredModel,
+    table: Table,
+    held_out: Mapping[str, Floats],
+    champion: Rescored,
+) -> Floats:
+    """Per row, the error that the challenger saves; NaN on rows that are no fair test."""
+    if name not in challenger.manifest.targets:
+        raise DataError(f'it does not predict "{name}"')
+    if name not in champion.table.values:
+        raise DataError(f'this data lacks the columns that made the champion\'s "{name}"')
+    truth, old_truth = table.values[name].to_numpy(), champion.table.values[name].to_numpy()
+    target = challenger.codebook.variables[name]
+    if not _same_outcome(target, truth, champion.model.codebook.variables[name], old_truth):
+        raise DataError(f'the two codebooks define "{name}" differently')
+    saved = squared_errors(old_truth, champion.scores[name]) - squared_errors(truth, held_out[name])
+    rows = champion.fair & ~np.isnan(saved)
+    if rows.sum() < MIN_ROWS:
+        raise DataError(_shortage(int(rows.sum()), champion))
+    if rows.sum() - np.unique(truth[rows], return_counts=True)[1].max() < MIN_EVENTS:
+        raise DataError(f'"{name}" hardly varies in the {rows.sum():,} rows that are new to both')
+    if len(np.unique(table.units[rows])) < 2:
+        raise DataError("the rows that are new to both come from a single group")
+    baseline = np.array([challenger.manifest.targets[name].baseline])
+    return np.where(rows, saved / squared_errors(truth[rows], baseline).mean(), np.nan)
+
+
+def _same_outcome(new: Variable, truth: Floats, old: Variable, old_truth: Floats) -> bool:
+    """Levels may be renamed, reordered or added, but not merged, split or cut elsewhere."""
+    both = ~np.isnan(truth + old_truth)
+    if not (new.is_categorical and old.is_categorical):
+        return new.kind == old.kind and np.allclose(truth[both], old_truth[both])
+    pairs = np.unique(truth[both] * old.width + old_truth[both])
+    return len(pairs) == len(np.unique(truth[both])) == len(np.unique(old_truth[both]))
+
+
+def _shortage(rows: int, champion: Rescored) -> str:
+    if champion.unreadable.sum() > champion.seen.sum():
+        count = champion.unreadable.sum()
+        return f"{count:,} rows hold answers that the champion's codebook does not know"
+    if champion.seen.all():
+        return "the champion was fitted on these same rows, so none is a fair test"
+    return f"only {rows} rows are new to both models, and {MIN_ROWS} are needed"

@@ -1,0 +1,49 @@
+"""MLflow's UI over the embedded store, in this one process."""
+
+import os
+import socket
+from collections.abc import Callable
+from typing import Any
+
+from toeboard_core.errors import ToeboardError
+from toeboard_registry.liveness import close_dead_runs
+from toeboard_registry.store import Store
+from toeboard_registry.views import opening_view
+
+# The browser enforces this, so no later version of the UI can fetch from outside either.
+_OWN_ORIGIN_ONLY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
+
+
+def serve_ui(store: Store, host: str, port: int, ready: Callable[[str], None]) -> None:
+    """Calls `ready` with the address to open, then serves until it is interrupted."""
+    import uvicorn
+
+    close_dead_runs(store)
+    try:
+        listener = socket.create_server((host, port))
+    except OSError as error:
+        raise ToeboardError(
+            f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --port."
+        ) from error
+    with listener:
+        config = uvicorn.Config(_application(store), interface="wsgi", log_level="error")
+        ready(f"http://{host}:{listener.getsockname()[1]}/{opening_view(store)}")
+        uvicorn.Server(config).run([listener])
+
+
+def _application(store: Store) -> Any:
+    """MLflow's Flask app alone: the full server adds jobs and an assistant that runs commands."""
+    os.environ.update(
+        _MLFLOW_SERVER_FILE_STORE=store.uri,
+        _MLFLOW_SERVER_ARTIFACT_ROOT=store.artifacts.as_uri(),
+        MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false",
+        MLFLOW_ENABLE_AI_GATEWAY="false",
+    )
+    from mlflow.server import app
+
+    @app.after_request
+    def confine(response: Any) -> Any:
+        response.headers.setdefault("Content-Security-Policy", _OWN_ORIGIN_ONLY)
+        return response
+
+    return app

@@ -1,0 +1,5 @@
+from toeboard_registry.store import Store
+
+
+def opening_view(store: Store) -> str:
+    return ""

@@ -1,0 +1,87 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.registry.builders import WIDE, model_for, wide_survey
+from tests.samples import CODEBOOK, survey
+from toeboard_registry.footprint import Footprint
+from toeboard_validation.table import Table
+
+BOTH = Table.from_frame(wide_survey(600, seed=3), WIDE)
+MANIFEST = model_for().manifest
+FOOTPRINT = Footprint.of(BOTH.take(np.arange(300)), MANIFEST)
+
+
+def log(rows, seed):
+    """Two dozen patterns, each shared by many rows."""
+    return survey(rows, seed).assign(hours=40, strain=3)
+
+
+def recognise(fitted, offered, codebook=CODEBOOK):
+    manifest = model_for(codebook).manifest
+    stored = Footprint.of(Table.from_frame(fitted, codebook), manifest).model_dump_json()
+    footprint = Footprint.model_validate_json(stored)
+    return footprint.recognise(Table.from_frame(offered, codebook), manifest)
+
+
+@given(st.lists(st.integers(0, 599), min_size=1, max_size=400, unique=True))
+def test_no_fitted_row_is_ever_taken_for_fresh(picked):
+    rows = np.array(picked)
+    assert FOOTPRINT.recognise(BOTH.take(rows), MANIFEST).seen[rows < 300].all()
+
+
+def test_about_one_stranger_in_eight_matches():
+    strangers = Table.from_frame(wide_survey(4000, seed=9), WIDE)
+    assert FOOTPRINT.recognise(strangers, MANIFEST).seen.mean() == pytest.approx(0.12, abs=0.03)
+
+
+def test_it_cannot_be_asked_for_one_respondents_outcome():
+    fitted = wide_survey(300, seed=3)
+    guesses = [fitted[::3].assign(hurt=guess) for guess in ("no", "yes")]
+    assert all(recognise(fitted, guess, WIDE).seen.all() for guess in guesses)
+
+
+def test_rows_of_few_patterns_cannot_be_listed_by_trying_them_all():
+    fitted = survey(300).assign(hours=lambda frame: frame.hours.round())
+    assert (
+        Footprint.of(Table.from_frame(fitted, CODEBOOK), model_for(CODEBOOK).manifest).patterns
+        == b""
+    )
+    assert not recognise(fitted, fitted[::2]).seen.any()
+
+
+def test_it_takes_under_two_bytes_a_row():
+    assert len(FOOTPRINT.patterns) + len(FOOTPRINT.stretches) < 2 * FOOTPRINT.rows
+
+
+def test_a_reordered_log_is_found_between_other_waves():
+    old = log(500, 1)
+    found = recognise(old, pd.concat([log(200, 2), old.sort_values("trade"), log(100, 3)]))
+    assert found.seen[200:700].all()
+    assert found.seen.sum() <= 502
+    assert not found.unsure.any()
+
+
+def test_a_rolling_window_over_a_log_is_found_where_it_overlaps():
+    whole = log(900, 1)
+    found = recognise(whole[:600], whole[320:])
+    assert np.flatnonzero(found.seen).tolist() == list(range(280))
+    assert found.unsure[280:].all()
+
+
+@pytest.mark.parametrize("order", [[], ["trust", "trade", "hurt"]])
+def test_a_new_wave_of_the_same_patterns_is_not_taken_for_the_old(order):
+    found = recognise(log(2000, 1).sort_values(order), log(2000, 2).sort_values(order))
+    assert not found.seen.any()
+    assert found.unsure.all()
+
+
+def test_stored_footprints_keep_their_meaning():
+    stored = Footprint(salt=1, rows=2, total=11112885144130274771, stretches=b"", patterns=b"")
+    frame = pd.DataFrame(
+        {"trust": [1, 2, 3], "trade": "mason", "hours": [40, None, 0.1], "hurt": "no", "strain": 2}
+    )
+    found = stored.recognise(Table.from_frame(frame, CODEBOOK), model_for(CODEBOOK).manifest)
+    assert found.seen.tolist() == [False, True, True]

@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from toeboard_registry.gain import mean_gain, squared_errors
+
+
+@given(st.integers(0, 1000), st.integers(3, 200))
+def test_independent_rows_give_the_paired_t_interval(seed, rows):
+    savings = np.random.default_rng(seed).normal(size=rows)
+    gain = mean_gain([np.append(savings, np.nan)], np.arange(rows + 1))
+    assert (gain.low, gain.high) == pytest.approx(
+        stats.ttest_1samp(savings, 0).confidence_interval()
+    )
+    assert gain.rows == rows
+
+
+def test_the_interval_holds_when_rows_cluster_in_unequal_sites():
+    rng = np.random.default_rng(0)
+    sites = np.repeat(np.arange(8), [150, 80, 40, 20, 20, 10, 10, 10])
+    gains = [
+        mean_gain([rng.normal(size=8)[sites] + rng.normal(size=len(sites))], sites)
+        for _ in range(600)
+    ]
+    assert np.mean([gain.low < 0 < gain.high for gain in gains]) > 0.9
+
+
+def test_squared_errors_are_brier_scores_for_classes():
+    errors = squared_errors(np.array([1, 0, np.nan]), np.array([[0.2, 0.8]] * 3))
+    np.testing.assert_allclose(errors, [0.08, 1.28, np.nan])

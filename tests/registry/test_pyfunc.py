@@ -1,0 +1,49 @@
+import subprocess
+import sys
+
+import pandas as pd
+
+from tests.registry.builders import enter
+from tests.samples import CODEBOOK, survey
+from toeboard.api.models import load
+from toeboard_registry import versions
+
+# Drops the installed toeboard, so that the model has only the code it carries.
+MLFLOW_USER = """
+import sys, mlflow, pandas
+sys.meta_path.insert(0, type("Absent", (), {"find_spec": staticmethod(
+    lambda name, *_: sys.exit(name) if name in ("toeboard", "toeboard_registry") else None)}))
+mlflow.set_tracking_uri(sys.argv[1])
+model = mlflow.pyfunc.load_model("models:/site-survey@champion")
+assert "code" in sys.modules["toeboard_core"].__file__
+assert model.predict(model.input_example).problem.tolist() == [""]
+model.predict(pandas.read_csv(sys.argv[2])).to_csv(sys.argv[3], index=False)
+"""
+
+
+def test_mlflow_users_get_the_same_predictions_from_a_plain_csv(store, tmp_path):
+    enter(store, survey(), codebook=CODEBOOK)
+    frame = survey(8, seed=5).astype({"trust": object}).assign(comment="text", number=range(8))
+    frame.loc[0, "trust"], frame.loc[1, "trust"] = None, "Strongly agree"
+    frame.loc[2, "trade"], frame.loc[3, "hours"], frame.loc[4, "trade"] = None, None, "pilot"
+    source, result = tmp_path / "in.csv", tmp_path / "out.csv"
+    frame.to_csv(source, index=False)
+    command = [sys.executable, "-c", MLFLOW_USER, store.uri, source, result]
+    subprocess.run(command, check=True, cwd=tmp_path)
+    theirs, ours = pd.read_csv(result), load("site-survey").predict(pd.read_csv(source))
+    numbers = ["hurt:no", "hurt:yes", "strain"]
+    pd.testing.assert_frame_equal(theirs[numbers], ours[numbers])
+    assert theirs.problem.notna().tolist() == [row == 4 for row in range(8)]
+
+
+def test_the_mlflow_model_holds_no_pickle_row_or_local_path(store):
+    enter(store, survey().assign(hours=lambda frame: frame.hours + 0.0123), codebook=CODEBOOK)
+    folder = store.run_folder(versions.resolve(store, "site-survey").run_id)
+    files = [path for path in folder.rglob("*") if path.is_file()]
+    assert not {path.suffix for path in files} & {".pkl", ".pyc"}
+    for path in files:
+        content = path.read_bytes()
+        assert f"{survey().hours[0] + 0.0123:.4f}".encode() not in content
+        assert str(store.home).encode() not in content
+    requirements = (folder / "model/requirements.txt").read_text(encoding="utf-8").split()
+    assert all("==" in line and "toeboard" not in line for line in requirements)

@@ -1,0 +1,101 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+from tests.registry.builders import enter, wide_survey
+from toeboard.api import models as api
+from toeboard.commands.models import models
+from toeboard_core.errors import ModelError
+from toeboard_registry import versions
+from toeboard_registry.store import Store
+
+
+@pytest.fixture
+def three(store):
+    """Three versions, of which the first is the champion."""
+    for _ in range(3):
+        enter(store, wide_survey(60))
+    return store
+
+
+def run(*arguments):
+    return CliRunner().invoke(models, arguments, catch_exceptions=False).stdout
+
+
+def test_every_way_of_naming_a_version_agrees_with_mlflow(three, tmp_path):
+    with three.client() as client:
+        client.set_registered_model_alias("site-survey", "trial", "2")
+        client.create_registered_model("someone-elses")
+        client.create_model_version("someone-elses", "elsewhere", "abc")
+        client.delete_model_version("site-survey", "3")
+    numbers = {None: 1, "site-survey": 1, "site-survey/2": 2, "site-survey@trial": 2}
+    numbers |= {"models:/site-survey@champion": 1, "site-survey@latest": 2}
+    through_mlflow = Store(tmp_path / "other", three.uri)
+    assert versions.entries(through_mlflow) == versions.entries(three)
+    for reference, number in numbers.items():
+        assert versions.resolve(three, reference).number == number
+    assert (versions.champions(through_mlflow)[0].folder / "graph.onnx").exists()
+    for reference, message in {
+        "site": "The models are site-survey",
+        "site-survey/3": "no version 3",
+        "site-survey/0": "no version 0",
+        "site-survey@best": 'no alias "best"',
+    }.items():
+        with pytest.raises(ModelError, match=message):
+            versions.resolve(three, reference)
+
+
+def test_looking_in_an_empty_home_creates_nothing(tmp_path, monkeypatch):
+    monkeypatch.setenv("TOEBOARD_HOME", str(tmp_path / "home"))
+    assert api.list_models() == versions.champions(api.open_store()) == []
+    for call in (api.load, api.promote, api.rollback, api.show_model):
+        with pytest.raises(ModelError, match="toeboard train"):
+            call("site-survey")
+    assert not (tmp_path / "home").exists()
+
+
+def test_the_homes_own_database_as_the_tracking_uri_is_still_embedded(store):
+    assert Store(store.home, f"sqlite:///{store.home}/mlflow.db").is_embedded
+
+
+def test_loading_a_model_does_not_import_mlflow(store):
+    enter(store, wide_survey(60))
+    code = "import sys, toeboard.api.models as m; m.load(); assert 'mlflow' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_rollback_retraces_promotions_one_by_one(three):
+    with pytest.raises(ModelError, match="The latest is site-survey/3"):
+        api.promote("site-survey")
+    run("promote", "site-survey/3")
+    run("promote", "site-survey", "2")
+    run("promote", "site-survey/2")
+    assert "Promoted by hand" in run("show")
+    assert [json.loads(run("rollback", "--json"))["version"] for _ in range(2)] == [3, 1]
+    with pytest.raises(ModelError, match="no champion before it"):
+        api.rollback("site-survey")
+    assert versions.resolve(three, "site-survey").number == 1
+
+
+def test_a_damaged_version_is_listed_but_cannot_be_promoted(three):
+    (versions.resolve(three, "site-survey/2").folder / "graph.onnx").unlink()
+    assert "cannot be opened" in run("list")
+    with pytest.raises(ModelError, match="damaged"):
+        api.promote("site-survey/2")
+    assert versions.resolve(three, "site-survey").number == 1
+
+
+def test_a_version_leads_to_its_run_data_codebook_seed_and_libraries(store):
+    enter(store, wide_survey(60), beats_baseline=False)
+    with pytest.raises(ModelError, match="has no champion"):
+        api.load("site-survey")
+    shown = json.loads(run("show", "site-survey", "--json"))
+    with store.client() as client:
+        assert client.get_run(shown["run_id"]).info.status == "FINISHED"
+    assert (shown["seed"], len(shown["data_digest"])) == (0, 64)
+    assert shown["codebook"].endswith("codebook.toml")
+    assert {"python", "scikit-learn", "catboost"} <= set(shown["libraries"])
+    assert shown["decision"]["reason"] == "No target beats the baseline."
