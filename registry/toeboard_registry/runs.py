@@ -15,6 +15,7 @@ from toeboard_core.errors import ModelError
 from toeboard_registry import liveness
 from toeboard_registry.keys import legal_key
 from toeboard_registry.store import Store
+from toeboard_registry.views import VIEW_TAG, trials_view
 
 # Without it, MLflow's UI opens an experiment on its view for language models.
 _EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
@@ -57,6 +58,11 @@ class Run:
                 created = client.create_run(self.experiment_id, tags=tags, run_name=child.name)
                 self._log(created.info.run_id, child.params, child.metrics)
                 client.set_terminated(created.info.run_id)
+            if children:
+                params = _shared_keys([child.params for child in children])
+                metrics = _shared_keys([child.metrics for child in children])
+                view = trials_view(self.id, params, metrics)
+                client.set_experiment_tag(self.experiment_id, VIEW_TAG, view)
 
     def _log(self, run_id: str, params: Mapping[str, object], metrics: Mapping[str, float]) -> None:
         now = int(time.time() * 1000)
@@ -68,6 +74,10 @@ class Run:
                 [Param(legal_key(key), str(value)) for key, value in params.items()],
                 synchronous=True,
             )
+
+
+def _shared_keys(mappings: Sequence[Mapping[str, object]]) -> list[str]:
+    return [legal_key(key) for key in mappings[0] if all(key in other for other in mappings)]
 
 
 @contextmanager

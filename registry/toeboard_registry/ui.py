@@ -1,5 +1,6 @@
 """MLflow's UI over the embedded store, in this one process."""
 
+import json
 import os
 import socket
 from collections.abc import Callable
@@ -12,6 +13,13 @@ from toeboard_registry.views import opening_view
 
 # The browser enforces this, so no later version of the UI can fetch from outside either.
 _OWN_ORIGIN_ONLY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
+# The UI keeps its route after the `#`, out of a server's sight, and would start in its GenAI
+# mode with the panel of the absent assistant open.
+_OPENING_SCRIPT = """<script>
+localStorage["mlflow.workflowType_v1"] ??= '"machine_learning"';
+localStorage["mlflow.assistant.fab.autoOpenedOnFirstLoad_v1"] = "true";
+if (!location.hash) history.replaceState(null, "", {view});
+</script>"""
 
 
 def serve_ui(store: Store, host: str, port: int, ready: Callable[[str], None]) -> None:
@@ -27,7 +35,7 @@ def serve_ui(store: Store, host: str, port: int, ready: Callable[[str], None]) -
         ) from error
     with listener:
         config = uvicorn.Config(_application(store), interface="wsgi", log_level="error")
-        ready(f"http://{host}:{listener.getsockname()[1]}/{opening_view(store)}")
+        ready(f"http://{host}:{listener.getsockname()[1]}")
         uvicorn.Server(config).run([listener])
 
 
@@ -39,11 +47,17 @@ def _application(store: Store) -> Any:
         MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false",
         MLFLOW_ENABLE_AI_GATEWAY="false",
     )
+    from flask import request
     from mlflow.server import app
 
     @app.after_request
-    def confine(response: Any) -> Any:
+    def adapt(response: Any) -> Any:
         response.headers.setdefault("Content-Security-Policy", _OWN_ORIGIN_ONLY)
+        if request.path == "/" and response.status_code == 200:
+            response.direct_passthrough = False
+            script = _OPENING_SCRIPT.format(view=json.dumps(opening_view(store)))
+            response.set_data(response.get_data(as_text=True).replace("<head>", f"<head>{script}"))
+            response.cache_control.no_store = True
         return response
 
     return app
