@@ -18,7 +18,7 @@ class Variable:
     name: str
     kind: Kind
     role: Literal["feature", "target", "item"]
-    """An `item` counts towards a scale and is otherwise kept from the models."""
+    """An `item` is kept from the models because it shares answers with a target."""
     wording: str
     sources: tuple[str, ...]
     """The codebook's columns that it is made from."""
@@ -27,6 +27,10 @@ class Variable:
     positive: int = 1
     """For a binary variable, the position of the level that scores and labels are about."""
     is_scale: bool = False
+    other: int | None = None
+    """For an open list, the position of the level that pools its rare and unlisted answers."""
+    bounds: tuple[float, float] | None = None
+    """For a numeric variable, the lowest and highest values it can take, where they are known."""
 
     @property
     def is_categorical(self) -> bool:
