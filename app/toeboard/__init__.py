@@ -6,14 +6,39 @@ from typing import TYPE_CHECKING
 from toeboard_core.errors import ToeboardError
 
 if TYPE_CHECKING:
+    from toeboard.api.models import list_models, load, promote, rollback, show_model
+    from toeboard.api.prediction import predict
+    from toeboard.api.serving import package, serve
+    from toeboard.api.training import train
     from toeboard_training.sampler import SlimeMouldSampler
 
 # Loaded on first use, so that `toeboard --help` imports no heavy library.
 _HOMES = {
     "SlimeMouldSampler": "toeboard_training.sampler",
+    "list_models": "toeboard.api.models",
+    "load": "toeboard.api.models",
+    "package": "toeboard.api.serving",
+    "predict": "toeboard.api.prediction",
+    "promote": "toeboard.api.models",
+    "rollback": "toeboard.api.models",
+    "serve": "toeboard.api.serving",
+    "show_model": "toeboard.api.models",
+    "train": "toeboard.api.training",
 }
 
-__all__ = ["SlimeMouldSampler", "ToeboardError"]
+__all__ = [
+    "SlimeMouldSampler",
+    "ToeboardError",
+    "list_models",
+    "load",
+    "package",
+    "predict",
+    "promote",
+    "rollback",
+    "serve",
+    "show_model",
+    "train",
+]
 
 
 def __getattr__(name: str) -> object:

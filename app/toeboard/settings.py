@@ -10,3 +10,8 @@ def home() -> Path:
 
 def tracking_uri() -> str | None:
     return os.environ.get("MLFLOW_TRACKING_URI") or None
+
+
+def study_storage() -> str | None:
+    """A database URL for Optuna's studies, which are otherwise kept in memory."""
+    return os.environ.get("TOEBOARD_STUDY_STORAGE") or None

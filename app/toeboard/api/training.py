@@ -1,0 +1,108 @@
+"""Training, from a file or a DataFrame to a registered version."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from toeboard import settings
+from toeboard.api import intake
+from toeboard.api.models import open_store
+from toeboard_core.codebook import Codebook
+from toeboard_core.errors import ToeboardError
+from toeboard_core.stored_model import TargetCard
+from toeboard_training import job
+from toeboard_training.options import Options, Progress, silent
+from toeboard_training.problem import Problem, check_learnable
+from toeboard_training.space import DEFAULT_FAMILIES
+from toeboard_validation.intake import Checked
+
+
+@dataclass(frozen=True)
+class Training:
+    """What a training came to."""
+
+    model: str
+    version: int
+    champion: bool
+    reason: str
+    """Why it is, or is not, the champion."""
+    targets: dict[str, TargetCard]
+    validation: str
+    simulated: bool
+    run_id: str
+    trials: int
+    resumed_trials: int
+    report: Path | None
+    notes: Sequence[str]
+    """What was assumed, set aside or found too rare to trust."""
+
+    def to_json(self) -> dict[str, Any]:
+        targets = {name: card.model_dump(mode="json") for name, card in self.targets.items()}
+        return vars(self) | {"targets": targets, "report": self.report and str(self.report)}
+
+
+def train(
+    data: intake.Data | None = None,
+    codebook: intake.PathLike | Codebook | None = None,
+    *,
+    target: str | Sequence[str] = (),
+    seed: int = 0,
+    trials: int | None = None,
+    budget: float | None = None,
+    name: str | None = None,
+    sheet: str | None = None,
+    max_bad_share: float = 0.05,
+    families: Sequence[str] = DEFAULT_FAMILIES,
+    nested: bool = False,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+    on_checked: Callable[[Checked, Sequence[str]], None] | None = None,
+) -> Training:
+    """Gates the data, searches, and registers a version. With no data, the simulated demo.
+
+    `budget` is in seconds, for the whole call. `on_checked` hears the gate's result and any
+    warnings about rare classes before the search begins.
+    """
+    if budget is not None and nested:
+        raise ToeboardError("Nested cross-validation cannot keep to a budget. Set trials instead.")
+    options = Options(
+        seed=seed,
+        trials=trials,
+        deadline=None if budget is None else time.monotonic() + budget,
+        families=tuple(families),
+        nested=nested,
+        scheduler=scheduler,
+        checkpoints=settings.home() / "searches",
+        study_storage=settings.study_storage(),
+    )
+    progress("Checking the data", 0)
+    if data is None:
+        from toeboard_analysis.demos.behaviours import demo
+
+        data, demo_codebook = demo()
+        codebook = codebook or demo_codebook
+    checked = intake.checked(
+        data, codebook, targets=target, sheet=sheet, name=name, max_bad_share=max_bad_share
+    )
+    warnings = check_learnable(Problem.from_table(checked.table))
+    if on_checked:
+        on_checked(checked, warnings)
+
+    trained = job.train(checked, open_store(), options, progress)
+    published, fitted = trained.published, trained.fitted
+    return Training(
+        model=published.name,
+        version=published.version,
+        champion=published.champion,
+        reason=published.reason,
+        targets=fitted.model.manifest.targets,
+        validation=fitted.model.manifest.validation,
+        simulated=checked.table.codebook.simulated,
+        run_id=trained.run_id,
+        trials=len(fitted.trials),
+        resumed_trials=sum(trial.resumed for trial in fitted.trials),
+        report=None,
+        notes=[*checked.notes, *warnings],
+    )

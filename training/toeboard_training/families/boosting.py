@@ -1,0 +1,115 @@
+"""CatBoost."""
+
+import json
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from catboost import CatBoost
+from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
+
+from toeboard_core.parsing import Floats
+from toeboard_training.families.family import Examples, Family
+from toeboard_training.families.linear import LinearModel
+from toeboard_training.graph import Graph, Tree
+from toeboard_training.ridge import Inputs
+
+
+@dataclass(frozen=True, eq=False)
+class Boosted:
+    booster: CatBoost
+    head: LinearModel
+    """From the sum of the trees to outputs or probabilities."""
+    trees_fitted: int
+    """The `trees` setting that the booster's whole length stands for."""
+
+    @property
+    def classifies(self) -> bool:
+        return self.head.classifies
+
+    def predict(self, inputs: Inputs, settings: Mapping[str, Any]) -> Floats:
+        length = round(self.booster.tree_count_ * settings["trees"] / self.trees_fitted)
+        sums = self.booster.predict(inputs, "RawFormulaVal", ntree_end=length, thread_count=1)
+        return self.head.predict(sums.reshape(len(inputs), -1), settings)
+
+    def export(self, graph: Graph, inputs: str) -> str:
+        # CatBoost's own ONNX export cannot write a regression with several outputs.
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "trees.json")
+            self.booster.save_model(str(path), format="json")
+            described = json.loads(path.read_bytes())["oblivious_trees"]
+        trees = [_unfolded(tree["splits"] or [], tree["leaf_values"]) for tree in described]
+        return self.head.export(graph, graph.sum_of_trees(inputs, trees))
+
+
+def _unfolded(splits: list[dict[str, Any]], leaf_values: list[float]) -> Tree:
+    """An oblivious tree asks one question per level; its last split is a leaf's highest bit."""
+    leaves = np.reshape(leaf_values, (2 ** len(splits), -1))
+    branches = [split for level, split in enumerate(reversed(splits)) for _ in range(2**level)]
+    at_leaves = [-1] * len(leaves)
+    return Tree(
+        inputs=np.array([split["float_feature_index"] for split in branches] + at_leaves),
+        thresholds=np.array([split["border"] for split in branches] + at_leaves, dtype=np.float32),
+        left=np.array([2 * node + 1 for node in range(len(branches))] + at_leaves),
+        right=np.array([2 * node + 2 for node in range(len(branches))] + at_leaves),
+        values=np.vstack([np.zeros((len(branches), leaves.shape[1])), leaves]),
+    )
+
+
+def _fit(examples: Examples, settings: Mapping[str, Any]) -> Boosted:
+    width = examples.outputs.shape[1]
+    head = LinearModel(np.eye(width), np.zeros(width))
+    loss, labels, start = "MultiRMSE", examples.outputs, None
+    if width == 1:
+        loss, labels = "RMSE", examples.outputs[:, 0]
+    if settings["loss"] == "log" and examples.classes is not None:
+        counts = np.bincount(examples.classes, examples.weights)
+        log_shares = np.log(counts / counts.sum())
+        labels = examples.classes
+        if len(counts) == 2:
+            loss, mixing = "Logloss", np.array([[0.0, 1.0]])
+            start = np.full(len(labels), log_shares[1] - log_shares[0])
+        else:
+            loss, mixing = "MultiClass", np.eye(len(counts))
+            start = np.tile(log_shares, (len(labels), 1))
+        head = LinearModel(mixing, log_shares, classifies=True)
+
+    # More rows bear more, deeper and bolder trees.
+    growth = min(max(examples.size, 0.3), 100)
+    booster = CatBoost(
+        {
+            "loss_function": loss,
+            "iterations": round(settings["trees"] * growth**0.15),
+            "learning_rate": min(settings["rate"] * growth**0.15, 0.3),
+            "depth": settings["depth"] + int(np.log10(max(growth, 1)) * 1.2),
+            "rsm": max(0.3, min(2 / examples.inputs.shape[1], 1)),
+            "border_count": round(16 * max(growth, 1) ** 0.45),
+            "l2_leaf_reg": 10,
+            "boost_from_average": False,
+            "leaf_estimation_iterations": 1,
+            "random_seed": examples.seed,
+            "thread_count": 1,
+            "logging_level": "Silent",
+            "allow_writing_files": False,
+        }
+    )
+    booster.fit(examples.inputs, labels, sample_weight=examples.weights, baseline=start)
+    return Boosted(booster, head, settings["trees"])
+
+
+CATBOOST = Family(
+    letter="C",
+    fit=_fit,
+    space={
+        "loss": CategoricalDistribution(["squared", "log"]),
+        "depth": IntDistribution(1, 5),
+        "trees": IntDistribution(50, 300, log=True),
+        "rate": FloatDistribution(0.015, 0.15, log=True),
+    },
+    defaults={"loss": "log", "depth": 3, "trees": 150, "rate": 0.04},
+    is_tree=True,
+    length="trees",
+)

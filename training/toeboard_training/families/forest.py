@@ -1,0 +1,74 @@
+"""Random forests, with searched or random cut-points."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
+from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
+
+from toeboard_core.parsing import Floats
+from toeboard_training.families.family import Examples, Family
+from toeboard_training.graph import Graph, Tree
+from toeboard_training.ridge import Inputs
+
+_TREES = 64
+# These bound a tree's fitting time and its share of the stored model.
+_MOST_ROWS_PER_TREE, _MOST_LEAVES = 30_000, 512
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    """Squared error on class indicators is the Gini criterion, so one regressor serves all."""
+
+    trees: list[Any]
+    classifies: bool = False
+
+    def predict(self, inputs: Inputs, settings: Mapping[str, Any]) -> Floats:
+        inputs = np.ascontiguousarray(inputs)
+        total: Floats = sum(tree.predict(inputs) for tree in self.trees)
+        return total.reshape(len(inputs), -1) / len(self.trees)
+
+    def export(self, graph: Graph, inputs: str) -> str:
+        trees = [
+            Tree(
+                tree.feature,
+                tree.threshold,
+                tree.children_left,
+                tree.children_right,
+                tree.value[:, :, 0] / len(self.trees),
+            )
+            for tree in self.trees
+        ]
+        return graph.sum_of_trees(inputs, trees)
+
+
+def _fit(examples: Examples, settings: Mapping[str, Any]) -> Forest:
+    rows, random_cuts = len(examples.inputs), settings["cuts"] == "random"
+    forest = (ExtraTreesRegressor if random_cuts else RandomForestRegressor)(
+        n_estimators=_TREES,
+        min_samples_leaf=round(settings["leaf_rows"] * max(examples.size, 1) ** 0.25),
+        max_features=settings["input_share"],
+        max_leaf_nodes=_MOST_LEAVES if rows > 2 * _MOST_LEAVES else None,
+        bootstrap=not random_cuts or rows > _MOST_ROWS_PER_TREE,
+        max_samples=_MOST_ROWS_PER_TREE if rows > _MOST_ROWS_PER_TREE else None,
+        random_state=examples.seed,
+    )
+    outputs = examples.outputs[:, 0] if examples.outputs.shape[1] == 1 else examples.outputs
+    forest.fit(examples.inputs, outputs, examples.weights)
+    return Forest([tree.tree_ for tree in forest.estimators_])
+
+
+FOREST = Family(
+    letter="R",
+    fit=_fit,
+    space={
+        "cuts": CategoricalDistribution(["random", "best"]),
+        # A smaller leaf would hold the outcome of one or two respondents.
+        "leaf_rows": IntDistribution(3, 30, log=True),
+        "input_share": FloatDistribution(0.08, 0.7, log=True),
+    },
+    defaults={"cuts": "best", "leaf_rows": 5, "input_share": 0.2},
+    is_tree=True,
+)

@@ -1,0 +1,104 @@
+"""A member: one strategy fitted to one set of training rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import sklearn
+
+from toeboard_core.parsing import Floats
+from toeboard_training.families import FAMILIES
+from toeboard_training.families.family import Examples, Model
+from toeboard_training.ridge import Inputs, fit_ridge
+from toeboard_training.strategy import Strategy
+from toeboard_training.target_coding import fit_target_coding
+from toeboard_training.training_set import TargetRows, TrainingSet
+from toeboard_training.view import View
+
+# Part of the linear prediction is left for the trees to find, and so to reshape.
+_OFFSET_SHARE = 0.6
+# Trees try a random share of their inputs, so the linear prediction is repeated to be one in:
+_INPUTS_PER_LINEAR_INPUT = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One fitted model, and the affine map from its numbers to deviations from the baseline."""
+
+    view: View
+    model: Model
+    span: slice
+    decode: Floats
+    bias: Floats
+    offset: Floats | None
+    """From the view's inputs straight to deviations."""
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    parts: Sequence[Part]
+    width: int
+
+    def deviations(self, terms: Inputs, settings: Mapping[str, Any]) -> Floats:
+        """Predictions less the baseline, with all targets' columns side by side."""
+        result = np.zeros((len(terms), self.width))
+        for part in self.parts:
+            inputs = part.view.apply(terms)
+            result[:, part.span] = part.model.predict(inputs, settings) @ part.decode + part.bias
+            if part.offset is not None:
+                result[:, part.span] += inputs @ part.offset
+        return result
+
+
+def fit_member(
+    training: TrainingSet, strategy: Strategy, wanted: Sequence[int] | None = None
+) -> Member:
+    """Fits every target, or at least those at the `wanted` positions."""
+    everything = range(len(training.problem.targets))
+    if strategy.pooled and not strategy.smote and len(everything) > 1:
+        parts = [_fit_part(training, strategy, everything, training.pooled_rows())]
+    else:
+        parts = [
+            _fit_part(training, strategy, [target], training.rows_for(target, strategy.smote))
+            for target in (everything if wanted is None else wanted)
+        ]
+    return Member([part for part in parts if part], len(training.problem.baseline))
+
+
+def _fit_part(
+    training: TrainingSet, strategy: Strategy, positions: Sequence[int], rows: TargetRows
+) -> Part | None:
+    """Returns nothing where the rows leave nothing to learn, so that the baseline stands."""
+    problem, view = training.problem, training.view(strategy)
+    targets = [problem.targets[position] for position in positions]
+    span = slice(problem.spans[positions[0]].start, problem.spans[positions[-1]].stop)
+    inputs = view.apply(rows.terms)
+    if len(inputs) < 2 or (inputs == inputs[0]).all() or not np.ptp(rows.deviations, axis=0).any():
+        return None
+    coding = fit_target_coding(targets, rows.deviations, rows.weights)
+    outputs = rows.deviations @ coding.encode
+    present = classes = offset = None
+    if rows.outcomes is not None and targets[0].is_categorical:
+        present, classes = np.unique(rows.outcomes.astype(np.intp), return_inverse=True)
+
+    bias = np.zeros(span.stop - span.start)
+    if strategy.linear_start != "none":
+        ridge = fit_ridge(inputs, outputs, rows.weights)
+        # Training rows get left-out predictions, which are no better than new rows will get.
+        if strategy.linear_start == "input":
+            copies = max(1, inputs.shape[1] // _INPUTS_PER_LINEAR_INPUT // outputs.shape[1])
+            left_out = np.tile(ridge.left_out - ridge.intercept, copies)
+            view = view.with_mixtures(np.tile(ridge.coefficients, copies))
+            inputs = np.hstack([inputs, left_out.astype(np.float32)])
+        else:
+            outputs, classes = outputs - _OFFSET_SHARE * ridge.left_out, None
+            offset = _OFFSET_SHARE * ridge.coefficients @ coding.decode
+            bias = _OFFSET_SHARE * ridge.intercept @ coding.decode
+
+    examples = Examples(inputs, outputs, classes, rows.weights, training.seed)
+    with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
+        model = FAMILIES[strategy.family].fit(examples, strategy.full_settings)
+    if model.classifies:
+        return Part(view, model, span, np.eye(len(bias))[present], -problem.baseline[span], None)
+    return Part(view, model, span, coding.decode, bias, offset)

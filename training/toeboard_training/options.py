@@ -1,0 +1,49 @@
+"""What a caller can choose about a training."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from toeboard_core.errors import ToeboardError
+from toeboard_training.families import FAMILIES
+from toeboard_training.space import DEFAULT_FAMILIES, PORTFOLIO
+from toeboard_training.strategy import Strategy
+
+Progress = Callable[[str, float], None]
+"""Hears the name of a stage, and the share of the whole job that is done."""
+
+MAX_TRIALS = 1000
+
+
+def silent(stage: str, share: float) -> None:
+    """The progress of a caller who wants none."""
+
+
+@dataclass(frozen=True)
+class Options:
+    seed: int = 0
+    trials: int | None = None
+    """By default set by the size of the data, or by the deadline if there is one."""
+    deadline: float | None = None
+    """The `time.monotonic()` by which to be done."""
+    families: Sequence[str] = DEFAULT_FAMILIES
+    nested: bool = False
+    """Estimate by repeating the whole search inside outer folds."""
+    scheduler: str | None = None
+    checkpoints: Path | None = None
+    study_storage: str | None = field(default=None, repr=False)
+    portfolio: Sequence[Strategy] = PORTFOLIO
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.seed < 2**31:
+            raise ToeboardError(f"The seed must be between 0 and {2**31 - 1}.")
+        if self.trials is not None and not 1 <= self.trials <= MAX_TRIALS:
+            raise ToeboardError(f"The number of trials must be between 1 and {MAX_TRIALS}.")
+        storable = [name for name, family in FAMILIES.items() if not family.keeps_rows]
+        if not self.families or not set(self.families) <= set(storable):
+            raise ToeboardError(f"Choose the model families from: {', '.join(storable)}.")
+
+    @property
+    def seconds_left(self) -> float:
+        return float("inf") if self.deadline is None else self.deadline - time.monotonic()

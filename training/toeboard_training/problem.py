@@ -1,0 +1,114 @@
+"""The learning problem: a checked table as arrays, and whether it can support a model."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from toeboard_core.errors import DataError
+from toeboard_core.parsing import Floats
+from toeboard_core.variable import Variable
+from toeboard_validation.table import Table
+
+Rows = NDArray[np.intp]
+
+MIN_ROWS = 20
+RARE_CLASS_ROWS = 10
+MAX_CLASSES = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    features: tuple[Variable, ...]
+    targets: tuple[Variable, ...]
+    answers: Floats
+    """A column per feature."""
+    outcomes: Floats
+    """A column per target."""
+    units: Rows
+    times: NDArray[np.datetime64] | None = None
+
+    @classmethod
+    def from_table(cls, table: Table) -> Self:
+        features, targets = tuple(table.codebook.features), tuple(table.codebook.targets)
+        answers = table.values[[feature.name for feature in features]].to_numpy()
+        outcomes = table.values[[target.name for target in targets]].to_numpy()
+        # A survey of a single site has no other site to be scored on.
+        units = table.units if len(np.unique(table.units)) > 1 else np.arange(len(table))
+        return cls(features, targets, answers, outcomes, units, table.times)
+
+    def __len__(self) -> int:
+        return len(self.outcomes)
+
+    def take(self, rows: NDArray[Any]) -> Self:
+        return replace(
+            self,
+            answers=self.answers[rows],
+            outcomes=self.outcomes[rows],
+            units=self.units[rows],
+            times=None if self.times is None else self.times[rows],
+        )
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        """Where each target's columns lie in `truth` and in every prediction."""
+        ends = np.cumsum([target.width for target in self.targets]).tolist()
+        return [slice(end - t.width, end) for t, end in zip(self.targets, ends, strict=True)]
+
+    @cached_property
+    def truth(self) -> Floats:
+        """The perfect prediction: an indicator per level, or the value. NaN where unanswered."""
+        columns = []
+        for target, outcome in zip(self.targets, self.outcomes.T, strict=True):
+            value = outcome[:, None]
+            perfect = value == np.arange(target.width) if target.is_categorical else value
+            columns.append(np.where(np.isnan(value), np.nan, perfect))
+        return np.hstack(columns)
+
+    @cached_property
+    def baseline(self) -> Floats:
+        """The prediction that uses no feature: the class shares, or the mean."""
+        answered = (~np.isnan(self.truth)).sum(axis=0)
+        means: Floats = np.nansum(self.truth, axis=0) / np.maximum(answered, 1)
+        return means
+
+
+def check_learnable(problem: Problem) -> list[str]:
+    """Refuses what cannot be trained, and returns what the user should know beforehand."""
+    if not problem.targets:
+        raise DataError('There is no target. Name one with --target, or set role = "target".')
+    if not problem.features:
+        raise DataError(
+            "There is no feature to predict from. Declare at least one in the codebook."
+        )
+    notes = []
+    for target, outcome in zip(problem.targets, problem.outcomes.T, strict=True):
+        answered = outcome[~np.isnan(outcome)]
+        if len(answered) < MIN_ROWS:
+            raise DataError(
+                f'"{target.name}" is answered in {len(answered)} rows, too few to fit and score a '
+                f"model. At least {MIN_ROWS} are needed, and a useful model needs far more."
+            )
+        if answered.min() == answered.max():
+            raise DataError(f'"{target.name}" has one value only, so there is nothing to predict.')
+        if target.width > MAX_CLASSES:
+            raise DataError(
+                f'"{target.name}" has {target.width} levels; a target may have {MAX_CLASSES}. '
+                "Merge levels with aliases, or declare it numeric."
+            )
+        if target.is_categorical:
+            notes += _rare_class_notes(target, answered)
+    return notes
+
+
+def _rare_class_notes(target: Variable, answered: Floats) -> list[str]:
+    counts = np.bincount(answered.astype(np.intp), minlength=target.width)
+    return [
+        f'"{target.name}": the class "{label}" has '
+        + (f"only {count} row{'s' * (count > 1)}" if count else "no rows")
+        + ". It is kept, but its probability is unreliable."
+        for label, count in zip(target.labels, counts.tolist(), strict=True)
+        if count < RARE_CLASS_ROWS
+    ]

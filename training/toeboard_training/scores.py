@@ -1,0 +1,52 @@
+"""From deviations to predictions, and from predictions to scores."""
+
+import numpy as np
+from scipy.stats import rankdata
+
+from toeboard_core.parsing import Floats
+from toeboard_core.variable import Variable
+
+# No probability is ever exactly zero.
+LOWEST_STEP = -10.0
+
+
+def softness(baseline: Floats, rows: int) -> Floats:
+    """How gently each class's probability levels off above zero: about its own uncertainty."""
+    return np.clip(baseline / 4, 0.1 / rows, 0.5 / np.sqrt(rows))
+
+
+def as_predictions(target: Variable, raw: Floats, soft: Floats) -> Floats:
+    """Squared-error fits can leave 0..1; this keeps their order and makes them probabilities."""
+    if not target.is_categorical:
+        return raw
+    positive: Floats = soft * np.logaddexp(0, np.maximum(raw / soft, LOWEST_STEP))
+    return positive / positive.sum(axis=1, keepdims=True)
+
+
+def class_aucs(truth: Floats, predictions: Floats) -> Floats:
+    """Each class against the rest; NaN for a class that all or none of the rows have."""
+    if truth.shape[1] == 2:
+        truth, predictions = truth[:, 1:], predictions[:, 1:]
+    members = truth.sum(axis=0)
+    pairs = members * (len(truth) - members)
+    wins = (rankdata(predictions, axis=0) * truth).sum(axis=0) - members * (members + 1) / 2
+    aucs: Floats = wins / np.where(pairs > 0, pairs, np.nan)
+    return aucs
+
+
+def auc(truth: Floats, predictions: Floats) -> float:
+    """Macro one-vs-rest over the classes that occur."""
+    aucs = class_aucs(truth, predictions)
+    return float(np.nanmean(aucs)) if np.isfinite(aucs).any() else 0.5
+
+
+def squared_error(truth: Floats, predictions: Floats) -> float:
+    """The mean squared error, or the Brier score (of one class, when there are two)."""
+    total = float(((truth - predictions) ** 2).sum()) / len(truth)
+    return total / 2 if truth.shape[1] == 2 else total
+
+
+def skill(truth: Floats, predictions: Floats, baseline: Floats) -> float:
+    """1 - squared error / the baseline's: the Brier skill score, or R2 for a number."""
+    reference = squared_error(truth, baseline)
+    return 1 - squared_error(truth, predictions) / reference if reference else np.nan

@@ -1,0 +1,56 @@
+"""Fits the encoding to training rows."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from toeboard_core.encoding import MISSING_LEVEL, Encoding, Term
+from toeboard_core.parsing import Floats
+from toeboard_core.variable import Variable
+from toeboard_training.problem import Problem
+
+MAX_LEVELS = 100
+# A term for a single row would put that respondent's outcome in the model.
+_MIN_LEVEL_ROWS = 2
+_MIN_MISSING_ROWS, _MIN_MISSING_SHARE = 5, 0.02
+# Squares of anything larger overflow the 32-bit floats that models work in.
+_LARGEST = 1e15
+
+
+def fit_encoding(problem: Problem, one_hot_ordinals: bool) -> Encoding:
+    """A value term for each feature, indicators for its levels, and one for no answer."""
+    terms: list[Term] = []
+    for index, (feature, answers) in enumerate(
+        zip(problem.features, problem.answers.T, strict=True)
+    ):
+        answered = answers[~np.isnan(answers)]
+        terms.append(_value_term(index, feature, answered))
+        if feature.kind == "nominal" or (one_hot_ordinals and feature.kind == "ordinal"):
+            terms += _level_terms(index, answered, len(answers))
+        unanswered = len(answers) - len(answered)
+        if len(answered) and unanswered >= max(
+            _MIN_MISSING_ROWS, _MIN_MISSING_SHARE * len(answers)
+        ):
+            terms.append(Term(feature=index, level=MISSING_LEVEL, mean=unanswered / len(answers)))
+    return Encoding(features=tuple(f.name for f in problem.features), terms=tuple(terms))
+
+
+def _value_term(index: int, feature: Variable, answered: Floats) -> Term:
+    if len(answered) < _MIN_LEVEL_ROWS:
+        return Term(feature=index, mean=0, low=0, high=0)
+    low, high = 0.0, feature.width - 1.0
+    if not feature.is_categorical:
+        # Fences, so that one mistyped number neither flattens the rest nor runs off the scale.
+        ordered = np.sort(answered.clip(-_LARGEST, _LARGEST))
+        trimmed = max(1, len(ordered) // 100)
+        low, high = sorted((ordered[trimmed], ordered[-1 - trimmed]))
+        reach = (high - low) / 2 or 4 * ordered.std()
+        low, high = low - reach, high + reach
+    return Term(feature=index, mean=answered.clip(low, high).mean(), low=low, high=high)
+
+
+def _level_terms(index: int, answered: Floats, rows: int) -> Iterator[Term]:
+    counts = np.bincount(answered.astype(np.intp))
+    for level in np.sort(np.argsort(-counts, kind="stable")[:MAX_LEVELS]):
+        if counts[level] >= _MIN_LEVEL_ROWS:
+            yield Term(feature=index, level=int(level), mean=counts[level] / rows)
