@@ -1,25 +1,22 @@
 """A simulation of a published survey of safety behaviours. No real person is in it."""
 
 import math
-import tomllib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from importlib.resources import files
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from toeboard_core.codebook import Codebook, parse_codebook
+from toeboard_analysis.demos import definition
+from toeboard_core.codebook import Codebook
 from toeboard_core.parsing import Floats
 
 
 def demo(seed: int = 0) -> tuple[pd.DataFrame, Codebook]:
     """Every seed gives exactly the published counts and odds ratios; the rest varies by chance."""
-    folder = files("toeboard_analysis.demos")
-    codebook = parse_codebook((folder / "behaviours.toml").read_text(encoding="utf-8"))
-    figures = tomllib.loads((folder / "behaviours.figures.toml").read_text(encoding="utf-8"))
+    codebook, figures = definition("behaviours")
     counts: dict[str, list[int]] = figures["counts"]
     rows = sum(next(iter(counts.values())))
 

@@ -1,0 +1,61 @@
+"""Numbers and users' wordings as a reader sees them."""
+
+import re
+import textwrap
+import unicodedata
+from numbers import Integral, Real
+
+import pandas as pd
+
+# XML cannot hold these at all, even escaped.
+_NOT_TEXT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_SECOND_CELL = "\x00"
+
+
+def printable(text: str) -> str:
+    return _NOT_TEXT.sub(" ", text)
+
+
+def p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def number(value: float) -> str:
+    """Two decimals, or as many digits as a very large or very small value calls for."""
+    size = abs(value)
+    return format(value, ",.0f" if size >= 1000 else ".2g" if 0 < size < 0.01 else ".2f")
+
+
+def cell(value: object, spec: str = "") -> str:
+    if pd.isna(value):
+        return "–"
+    if pd.api.types.is_bool(value):
+        return "yes" if value else "no"
+    if not isinstance(value, Real):
+        return str(value)
+    if spec == "p":
+        return p_value(float(value))
+    if spec:
+        return format(value, ".0%" if spec == "bar" else spec)
+    return f"{value:,}" if isinstance(value, Integral) else number(float(value))
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def wrap(text: str, width: int, lines: int = 3) -> str:
+    """Fits a label into `lines` of `width` Latin letters, of which a Chinese sign takes two.
+
+    What is cut is cut from the middle, since a grid's questions differ only at their ends.
+    """
+    cells = "".join(
+        letter + _SECOND_CELL * (unicodedata.east_asian_width(letter) in "WF")
+        for letter in " ".join(printable(text).split())
+    )
+    wrapped = textwrap.wrap(cells, width)
+    if len(wrapped) > lines > 1:
+        wrapped = [*wrapped[: lines - 1], "…" + cells[1 - width :]]
+    elif len(wrapped) > lines:
+        wrapped = [cells[: width // 2] + "…" + cells[1 - width // 2 :]]
+    return "\n".join(wrapped).replace(_SECOND_CELL, "")
