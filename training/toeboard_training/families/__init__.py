@@ -5,6 +5,7 @@ from toeboard_training.families.exact_svm import EXACT_SVM
 from toeboard_training.families.forest import FOREST
 from toeboard_training.families.knn import KNN
 from toeboard_training.families.linear import LINEAR
+from toeboard_training.families.network import NETWORK
 from toeboard_training.families.svm import SVM
 from toeboard_training.families.tree import TREE
 
@@ -13,6 +14,7 @@ FAMILIES = {
     "svm": SVM,
     "forest": FOREST,
     "catboost": CATBOOST,
+    "network": NETWORK,
     "tree": TREE,
     "exact_svm": EXACT_SVM,
     "knn": KNN,

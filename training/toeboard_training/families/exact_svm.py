@@ -56,7 +56,7 @@ def _fit(
 
 
 EXACT_SVM = Family(
-    letter="E",
+    letter="S",
     fit=_fit,
     space={
         "cost": FloatDistribution(0.1, 100, log=True),

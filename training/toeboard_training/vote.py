@@ -1,0 +1,122 @@
+"""Feature selection by vote: importance, chi-square and Boruta each cast a ballot per target."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import sklearn
+from numpy.typing import NDArray
+from scipy import stats
+from sklearn.ensemble import RandomForestRegressor
+
+from toeboard_core.parsing import Floats
+from toeboard_core.variable import Variable
+from toeboard_training.problem import Problem
+
+METHODS = ("importance", "chi_square", "boruta")
+
+_LEVEL = 0.05
+_ROUNDS, _TREES, _DEPTH, _MOST_ROWS = 20, 24, 5, 2000
+_QUARTILES = (0.25, 0.5, 0.75)
+
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, eq=False)
+class Vote:
+    ballots: Mask
+    """Features by targets by `METHODS`."""
+    importance: Floats
+    """Features by targets; a target's shares sum to one, or are all zero."""
+
+    @classmethod
+    def joined(cls, votes: Sequence[Self]) -> Self:
+        return cls(np.hstack([v.ballots for v in votes]), np.hstack([v.importance for v in votes]))
+
+    @property
+    def votes(self) -> NDArray[np.intp]:
+        counts: NDArray[np.intp] = self.ballots.sum(axis=(1, 2))
+        return counts
+
+    @property
+    def kept(self) -> Mask:
+        """By more than half of all ballots."""
+        return self.ballots.mean(axis=(1, 2)) > 0.5
+
+    @property
+    def kept_per_target(self) -> Mask:
+        return self.ballots.mean(axis=2) > 0.5
+
+    @property
+    def in_common(self) -> Mask:
+        return np.asarray(self.kept_per_target.all(axis=1))
+
+
+def voted_features(problem: Problem, seed: int) -> Mask:
+    """A `Selector`."""
+    return Vote.joined([vote_on(problem, t, seed) for t in range(len(problem.targets))]).kept
+
+
+def vote_on(problem: Problem, target: int, seed: int) -> Vote:
+    """One target's ballots."""
+    problem = problem.take(~np.isnan(problem.outcomes[:, target]))
+    outcome, count = problem.outcomes[:, target], len(problem.features)
+    if len(np.unique(outcome)) < 2:
+        return Vote(np.zeros((count, 1, len(METHODS)), dtype=bool), np.zeros((count, 1)))
+
+    real, shadow = _importances(problem, target, np.random.default_rng([seed, target]))
+    # Trees favour features with many values. Each one's own shadow shows by how much.
+    gain = np.maximum((real - shadow).mean(axis=0), 0)
+    shares = gain / (gain.sum() or 1)
+    hits = (real > shadow.max(axis=1, keepdims=True)).sum(axis=0)
+    classes = _classes(problem.targets[target], outcome)
+    p_values = [
+        _chi_square_p(_classes(feature, answers), classes)
+        for feature, answers in zip(problem.features, problem.answers.T, strict=True)
+    ]
+    ballots = [
+        shares >= 1 / count,
+        np.array(p_values) < _LEVEL,
+        stats.binom.sf(hits - 1, _ROUNDS, 0.5) < _LEVEL,
+    ]
+    return Vote(np.column_stack(ballots)[:, None], shares[:, None])
+
+
+def _importances(problem: Problem, target: int, rng: np.random.Generator) -> list[Floats]:
+    """Rounds by features, for the features and for shuffled copies of them, their shadows."""
+    missing = np.isnan(problem.answers)
+    means = np.nansum(problem.answers, axis=0) / np.maximum((~missing).sum(axis=0), 1)
+    answers = np.where(missing, means, problem.answers)
+    # A tree needs only the order, and ranks always fit its 32-bit floats.
+    answers = stats.rankdata(answers, axis=0).astype(np.float32)
+    truth = problem.truth[:, problem.spans[target]]
+    truth = truth[:, -1] if truth.shape[1] <= 2 else truth
+    truth = (truth - truth.mean(axis=0)) / truth.std()
+    rounds = []
+    with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
+        for _ in range(_ROUNDS):
+            rows = rng.permutation(len(answers))[:_MOST_ROWS]
+            forest = RandomForestRegressor(
+                _TREES, max_depth=_DEPTH, max_features="sqrt", random_state=rng.integers(2**31)
+            )
+            forest.fit(np.hstack([answers[rows], rng.permuted(answers[rows], axis=0)]), truth[rows])
+            rounds.append(sum(tree.tree_.compute_feature_importances() for tree in forest))
+    return np.hsplit(np.array(rounds), 2)
+
+
+def _classes(variable: Variable, values: Floats) -> Floats:
+    """Level positions, or a number's quartile."""
+    known = values[~np.isnan(values)]
+    if variable.is_categorical or len(np.unique(known)) <= len(_QUARTILES) + 1:
+        return values
+    bands = np.searchsorted(np.quantile(known, _QUARTILES), values)
+    return np.where(np.isnan(values), np.nan, bands)
+
+
+def _chi_square_p(answers: Floats, classes: Floats) -> float:
+    known = ~np.isnan(answers)
+    if not known.any():
+        return 1.0
+    counts = stats.contingency.crosstab(answers[known], classes[known]).count
+    return float(stats.chi2_contingency(counts, correction=False).pvalue)
