@@ -1,0 +1,84 @@
+"""Real commands, run as a user runs them."""
+
+import os
+import re
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+import psutil
+
+TOEBOARD = (sys.executable, "-m", "toeboard")
+
+
+def wait_until(condition, seconds=90):
+    """Returns the condition's first true value. The deadline only stops a hang."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+    return value
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def client_for(url, **options):
+    return httpx.Client(base_url=url, trust_env=False, timeout=60, **options)
+
+
+@dataclass
+class Running:
+    process: psutil.Popen
+    log_file: Path
+    url: str = ""
+
+    @property
+    def log(self):
+        return self.log_file.read_text(encoding="utf-8", errors="replace")
+
+    def wait_for_log(self, pattern):
+        def found():
+            assert self.process.poll() is None, self.log
+            return re.search(pattern, self.log)
+
+        return wait_until(found)
+
+
+@contextmanager
+def running(*command, ready=r"http://127\.0\.0\.1:\d+", env=None, **options):
+    """Starts a server and waits for `ready` in its output. The match becomes its `url`."""
+    with tempfile.TemporaryDirectory() as scratch, Path(scratch, "log").open("wb") as log:
+        process = psutil.Popen(
+            list(map(str, command)),
+            stdout=log,
+            stderr=subprocess.STDOUT,
+            env=os.environ | (env or {}),
+            **options,
+        )
+        server = Running(process, Path(log.name))
+        try:
+            server.url = server.wait_for_log(ready)[0]
+            yield server
+        finally:
+            _stop(process)
+
+
+def _stop(process):
+    if process.poll() is not None:
+        return
+    family = [process, *process.children(recursive=True)]
+    process.terminate()
+    with suppress(psutil.TimeoutExpired):
+        process.wait(20)
+    for member in family:
+        with suppress(psutil.NoSuchProcess):
+            member.kill()
