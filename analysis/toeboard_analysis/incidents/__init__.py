@@ -1,0 +1,1 @@
+"""Kinds of incident, and what goes with their severity."""

@@ -1,0 +1,96 @@
+"""Paper 003's predictive tables: merged levels (Table 4) and each field from the rest (Table 5)."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+
+import numpy as np
+
+from toeboard_analysis.incidents.fields import Field
+from toeboard_analysis.incidents.merging import MERGED_LEVELS, merged
+from toeboard_analysis.incidents.nesting import (
+    BOOSTING,
+    GRIDS,
+    OUTER_FOLDS,
+    Accuracy,
+    Features,
+    Task,
+)
+from toeboard_core.parsing import Floats
+from toeboard_training.folds import Fold
+from toeboard_training.problem import Rows
+from toeboard_training.workers import Workers
+
+MOST_MERGED_FIELDS = 3
+# The loss that the paper accepted.
+TOLERATED_LOSS = 0.03
+SURE_Z = 3
+
+
+@dataclass(frozen=True)
+class MergeTrial:
+    merged: tuple[str, ...]
+    accuracy: dict[str, Accuracy]
+    """By learner."""
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    column: str
+    accuracy: dict[str, Accuracy]
+    contributions: dict[str, float]
+    """Each other field's importance; 0 where it cannot be told from chance."""
+
+    def strongest(self, most: int) -> list[str]:
+        return sorted(self.contributions, key=lambda name: -self.contributions[name])[:most]
+
+
+def try_merges(
+    task: Task,
+    selected: Sequence[Field],
+    by_fold: Sequence[tuple[Fold, Sequence[Field]]],
+    workers: Workers,
+) -> list[MergeTrial]:
+    """Each of the widest fields merged or not. `by_fold` holds each fold's own selection."""
+    widest = sorted(selected, key=lambda each: -len(each.levels))[:MOST_MERGED_FIELDS]
+    wide = [each.name for each in widest if len(each.levels) > MERGED_LEVELS + 1]
+    choices = [sum(picks, ()) for picks in product(*([(), (name,)] for name in wide))]
+    jobs = [
+        (learner, [(fold, partial(_merge, own, names, task.target)) for fold, own in by_fold])
+        for names in choices
+        for learner in GRIDS
+    ]
+    results = workers.map(task.accuracy, jobs)
+    return [MergeTrial(names, {learner: next(results) for learner in GRIDS}) for names in choices]
+
+
+def simplest(trials: Sequence[MergeTrial]) -> MergeTrial:
+    """The most merging that keeps boosting's nested accuracy."""
+
+    def accuracy(trial: MergeTrial) -> float:
+        return trial.accuracy[BOOSTING].nested.accuracy
+
+    baseline = trials[0].accuracy[BOOSTING].baseline
+    # Where there is little to lose, three points could be all of it.
+    loss = min(TOLERATED_LOSS, max(accuracy(trials[0]) - baseline, 0) / 4)
+    holding = [trial for trial in trials if accuracy(trial) >= accuracy(trials[0]) - loss]
+    return max(holding, key=lambda trial: (len(trial.merged), accuracy(trial)))
+
+
+def predict_from_rest(task: Task, rest: Sequence[Field]) -> Prediction:
+    unchanged: Features = partial(_merge, rest, (), task.target)
+    outer = [(fold, unchanged) for fold in task.folds(task.rows, OUTER_FOLDS)]
+    rise, error = task.importance(rest, task.rows)
+    sure: Floats = np.where(rise > SURE_Z * error, rise, 0)
+    return Prediction(
+        column=task.target.name,
+        accuracy={learner: task.accuracy(learner, outer) for learner in GRIDS},
+        contributions=dict(zip((each.name for each in rest), sure.tolist(), strict=True)),
+    )
+
+
+def _merge(
+    fields: Sequence[Field], names: Collection[str], target: Field, rows: Rows
+) -> list[Field]:
+    return [merged(each, target, rows) if each.name in names else each for each in fields]

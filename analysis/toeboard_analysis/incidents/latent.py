@@ -1,0 +1,235 @@
+"""Latent class models, fitted by EM on the distinct patterns of answers.
+
+A missing answer drops out of its case's likelihood. Many starts climb together as one array, and
+each step is extrapolated (SQUAREM: Varadhan and Roland, 2008).
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from toeboard_analysis.incidents.fields import MISSING, Field
+from toeboard_core.parsing import Floats
+
+FLOOR = 1e-30
+TOLERANCE = 1e-5
+SEARCH_CASES = 10_000
+# Starts are as many as this many patterns allow, so small tables get a wide search.
+SEARCH_PATTERNS = 250_000
+MOST_STARTS = 150
+CYCLES_PER_ROUND = (6, 12, 150)
+POLISH_PATTERNS = 1_000_000
+BLOCK = 2**18
+DUPLICATE_GAP = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Patterns:
+    answers: sparse.csr_array
+    """A row per distinct pattern and an indicator column per level of each field."""
+    weights: Floats
+    sizes: NDArray[np.intp]
+    """The number of levels of each field."""
+    of_case: NDArray[np.intp]
+
+    @classmethod
+    def of(cls, fields: Sequence[Field]) -> Self:
+        frame = pd.DataFrame({place: each.codes for place, each in enumerate(fields)})
+        of_case = frame.groupby(list(frame), sort=True).ngroup().to_numpy()
+        _, first, weights = np.unique(of_case, return_index=True, return_counts=True)
+        codes = frame.to_numpy()[first]
+        sizes = np.array([len(each.levels) for each in fields])
+        answered = codes != MISSING
+        columns = (codes + (np.cumsum(sizes) - sizes).astype(np.int32))[answered]
+        ends = np.append(0, np.cumsum(answered.sum(axis=1)))
+        shape = len(codes), sizes.sum()
+        answers = sparse.csr_array((np.ones(len(columns)), columns, ends), shape=shape)
+        return cls(answers, weights * answered.any(axis=1).astype(float), sizes, of_case)
+
+    def normalised(self, mass: Floats) -> Floats:
+        """The last axis holds a class's share, then its levels' probabilities field by field."""
+        mass = np.maximum(mass, FLOOR)
+        widths = np.append(1, self.sizes)
+        totals = np.add.reduceat(mass, np.cumsum(widths) - widths, axis=-1)
+        totals[..., 0] = mass[..., 0].sum(axis=-1, keepdims=True)
+        return mass / np.repeat(totals, widths, axis=-1)
+
+
+@dataclass(frozen=True, eq=False)
+class LatentModel:
+    parameters: Floats
+    """A row per class, largest first: its share, then the probability of each level."""
+    log_likelihood: float
+    cases: int
+    free_parameters: int
+    entropy: float | None
+    """Entropy R-squared: 1 when every case's class is certain. None for a single class."""
+    converged: bool
+    flaw: str | None
+    """Why this model may not be chosen."""
+
+    @property
+    def k(self) -> int:
+        return len(self.parameters)
+
+    @property
+    def aic(self) -> float:
+        return 2 * (self.free_parameters - self.log_likelihood)
+
+    @property
+    def bic(self) -> float:
+        return float(self.free_parameters * np.log(self.cases) - 2 * self.log_likelihood)
+
+    @property
+    def caic(self) -> float:
+        return self.bic + self.free_parameters
+
+    def to_json(self) -> dict[str, object]:
+        names = "k", "log_likelihood", "free_parameters", "aic", "bic", "caic", "entropy"
+        return {name: getattr(self, name) for name in (*names, "converged", "flaw")}
+
+
+def fit_latent_models(
+    fields: Sequence[Field], most: int, seed: int, most_starts: int = MOST_STARTS
+) -> Iterator[LatentModel]:
+    """The best model found for each number of classes from 1 to `most`."""
+    rng = np.random.default_rng(seed)
+    whole = searched = Patterns.of(fields)
+    if len(whole.weights) > SEARCH_CASES:
+        rows = rng.choice(len(whole.of_case), SEARCH_CASES, replace=False)
+        searched = Patterns.of([each.take(rows) for each in fields])
+    starts = min(SEARCH_PATTERNS // len(searched.weights), most_starts)
+    best = None
+    for k in range(1, most + 1):
+        best, converged = _race(searched, _starts(searched, k, starts, best, rng))
+        parameters = best
+        if searched is not whole:
+            # The sample never saw some rare levels; a probability of nought could not recover.
+            softened = whole.normalised(best + 1 / SEARCH_CASES)[np.newaxis]
+            cycles = max(2, POLISH_PATTERNS // len(whole.weights))
+            (parameters,), _, converged = _climb(whole, softened, cycles)
+        yield _describe(whole, parameters, converged)
+
+
+def choose(models: Sequence[LatentModel]) -> LatentModel:
+    """The lowest BIC among the sound models."""
+    return min((model for model in models if not model.flaw), key=lambda model: model.bic)
+
+
+def classify(fields: Sequence[Field], model: LatentModel) -> Field:
+    """Each case's likeliest class; missing for a case with no answer."""
+    patterns = Patterns.of(fields)
+    posterior, _ = _expect(patterns.answers, np.log(model.parameters)[np.newaxis])
+    likeliest = np.where(patterns.weights > 0, posterior[0].argmax(axis=0), MISSING)
+    names = tuple(f"Class {number}" for number in range(1, model.k + 1))
+    return Field("Class", names, names, likeliest.astype(np.int32)[patterns.of_case])
+
+
+def _starts(
+    patterns: Patterns, k: int, count: int, smaller: Floats | None, rng: np.random.Generator
+) -> Floats:
+    """Half are random; the others split one class of the best model with a class fewer."""
+    overall = np.append(1, patterns.answers.T @ patterns.weights)
+    if smaller is None:
+        return patterns.normalised(overall[np.newaxis, np.newaxis])
+    starts = overall * rng.exponential(size=(count, k, len(overall)))
+    starts[..., 0] = 1
+    for start in range(count // 2):
+        parent = start % len(smaller)
+        starts[start] = np.vstack([smaller, smaller[parent]]) + 1e-4
+        starts[start, [parent, -1], 0] /= 2
+        starts[start, [parent, -1], 1:] *= rng.gamma(4, size=(2, len(overall) - 1))
+    return patterns.normalised(starts)
+
+
+def _race(patterns: Patterns, starts: Floats) -> tuple[Floats, bool]:
+    """Each round keeps the best third of the starts."""
+    for cycles in CYCLES_PER_ROUND:
+        starts, scores, converged = _climb(patterns, starts, cycles)
+        starts = starts[np.argsort(-scores, kind="stable")[: max(1, len(starts) // 3)]]
+    return starts[0], converged
+
+
+def _climb(patterns: Patterns, now: Floats, cycles: int) -> tuple[Floats, Floats, bool]:
+    """The starts moved uphill, their log-likelihoods, and whether the best has stopped rising."""
+    scores = np.full(len(now), -np.inf)
+    tolerance = TOLERANCE * max(1, patterns.weights.sum() / 1000)
+    for _ in range(cycles):
+        once, _ = _step(patterns, now)
+        twice, plain_scores = _step(patterns, once)
+        # In square roots, a leap past zero still gives a probability.
+        roots = np.sqrt([now, once, twice])
+        move, bend = roots[1] - roots[0], roots[2] - 2 * roots[1] + roots[0]
+        lengths = np.linalg.norm([move, bend], axis=(2, 3), keepdims=True)
+        leap = np.clip(lengths[0] / (lengths[1] + FLOOR), 1, 200)
+        guess = patterns.normalised((roots[0] + 2 * leap * move + leap**2 * bend) ** 2)
+        leapt, leapt_scores = _step(patterns, guess)
+        now = np.where((leapt_scores >= plain_scores)[:, None, None], leapt, twice)
+        before, scores = scores, np.maximum(leapt_scores, plain_scores)
+        settled = scores - before < tolerance
+        if settled.all():
+            break
+    return now, scores, bool(settled[scores.argmax()])
+
+
+def _step(patterns: Patterns, parameters: Floats) -> tuple[Floats, Floats]:
+    """One EM step for every start, and the log-likelihoods before it."""
+    starts, k, _ = parameters.shape
+    logs = np.log(parameters)
+    mass, scores = np.zeros_like(parameters), np.zeros(starts)
+    for first in range(0, len(patterns.weights), BLOCK):
+        rows = slice(first, first + BLOCK)
+        answers = patterns.answers if len(patterns.weights) <= BLOCK else patterns.answers[rows]
+        posterior, likelihood = _expect(answers, logs)
+        posterior *= patterns.weights[rows]
+        scores += likelihood @ patterns.weights[rows]
+        mass[..., 0] += posterior.sum(axis=-1)
+        mass[..., 1:] += (answers.T @ posterior.reshape(starts * k, -1).T).T.reshape(starts, k, -1)
+    return patterns.normalised(mass), scores
+
+
+def _expect(answers: sparse.csr_array, logs: Floats) -> tuple[Floats, Floats]:
+    """Posteriors by start, class and pattern; log-likelihoods by start and pattern."""
+    starts, k, _ = logs.shape
+    by_pattern = answers @ logs[..., 1:].reshape(starts * k, -1).T
+    joint = np.ascontiguousarray(by_pattern.T).reshape(starts, k, -1)
+    joint += logs[..., :1]
+    peak = joint.max(axis=1, keepdims=True)
+    joint -= peak
+    # Held above the subnormal numbers, on which arithmetic is many times slower.
+    np.exp(np.maximum(joint, -200, out=joint), out=joint)
+    total = joint.sum(axis=1, keepdims=True)
+    joint /= total
+    return joint, (peak + np.log(total))[:, 0]
+
+
+def _describe(patterns: Patterns, parameters: Floats, converged: bool) -> LatentModel:
+    parameters = parameters[np.argsort(-parameters[:, 0], kind="stable")]
+    k, shares, cases = len(parameters), parameters[:, 0], patterns.weights.sum()
+    (posterior,), (likelihood,) = _expect(patterns.answers, np.log(parameters)[np.newaxis])
+    doubt = -(posterior * np.log(posterior)).sum(axis=0) @ patterns.weights / cases
+    prior_doubt = -(shares @ np.log(shares))
+    free = k - 1 + k * int((patterns.sizes - 1).sum())
+    members = np.bincount(posterior.argmax(axis=0), patterns.weights, minlength=k)
+    gaps = np.abs(parameters[:, None, 1:] - parameters[None, :, 1:]).max(axis=-1)
+    flaw = None
+    if (gaps[np.triu_indices(k, 1)] < DUPLICATE_GAP).any():
+        flaw = "two classes are the same"
+    elif not members.all():
+        flaw = "a class is empty"
+    elif k > 1 and free >= min(cases, np.prod(patterns.sizes, dtype=float)):
+        flaw = "more parameters than the data can identify"
+    return LatentModel(
+        parameters=parameters,
+        log_likelihood=float(likelihood @ patterns.weights),
+        cases=int(cases),
+        free_parameters=free,
+        entropy=float(np.clip(1 - doubt / max(prior_doubt, FLOOR), 0, 1)) if k > 1 else None,
+        converged=converged,
+        flaw=flaw,
+    )

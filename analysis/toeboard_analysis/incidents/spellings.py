@@ -1,0 +1,58 @@
+"""Levels that look like one term spelt two ways, to be joined by an alias in the codebook."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+import numpy as np
+
+from toeboard_analysis.incidents.fields import Field
+from toeboard_analysis.privacy import SMALLEST_GROUP
+from toeboard_core.answers import spelling_key
+
+MOST_STANDARD_TERMS = 200
+SIMILAR_WORDS = 0.8
+SHORTEST_MISSPELT_WORD = 4
+
+
+@dataclass(frozen=True)
+class Respelling:
+    column: str
+    spelling: str
+    standard: str
+    """The commoner of the two."""
+
+
+def suggest_respellings(fields: Sequence[Field]) -> list[Respelling]:
+    return [respelling for each in fields for respelling in _within(each)]
+
+
+def _within(column: Field) -> Iterator[Respelling]:
+    standards: dict[str, list[str]] = {}
+    for level in np.argsort(-column.counts, kind="stable")[: np.count_nonzero(column.counts)]:
+        spelling = column.levels[level]
+        if not any(map(str.isalpha, spelling)):
+            continue
+        # Signs and numbers are kept, since they tell "<5 m" from ">5 m".
+        words = re.findall(r"[^\W\d_]+|\d+|[<>≤≥+%]", spelling_key(spelling))
+        match = next((term for term, known in standards.items() if _alike(words, known)), None)
+        if match:
+            yield Respelling(column.name, spelling, match)
+        elif column.counts[level] >= SMALLEST_GROUP and len(standards) < MOST_STANDARD_TERMS:
+            standards[spelling] = words
+
+
+def _alike(words: list[str], known: list[str]) -> bool:
+    if "".join(words) == "".join(known):
+        return True
+    return len(words) == len(known) and all(map(_same_word, words, known))
+
+
+def _same_word(first: str, second: str) -> bool:
+    if first == second:
+        return True
+    if min(len(first), len(second)) < SHORTEST_MISSPELT_WORD or not first.isalpha():
+        return False
+    # Slips seldom touch the first letter, whereas opposites do: internal and external.
+    return first[0] == second[0] and SequenceMatcher(None, first, second).ratio() >= SIMILAR_WORDS

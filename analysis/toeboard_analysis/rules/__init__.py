@@ -1,0 +1,1 @@
+"""Association rules in an observation or incident log."""

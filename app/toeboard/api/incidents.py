@@ -1,0 +1,104 @@
+"""Incident analysis, from a file or a DataFrame to a report, a run and a severity model."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from toeboard.api import intake
+from toeboard.api.rules import listed, logged_run, outputs_for
+from toeboard.api.training import Training, train
+from toeboard_analysis.demos.incidents import demo
+from toeboard_analysis.incidents.analysis import MOST_CLASSES, IncidentAnalysis, analyse
+from toeboard_analysis.incidents.log import log_of
+from toeboard_analysis.incidents.report import RegisteredModel, build
+from toeboard_core.codebook import Codebook
+from toeboard_core.errors import DataError
+from toeboard_training.options import Progress, silent
+from toeboard_validation.intake import Checked
+
+_BEFORE_TRAINING = 0.6
+
+
+@dataclass(frozen=True)
+class Incidents:
+    analysis: IncidentAnalysis
+    training: Training | None
+    report: Path
+    run_id: str
+    notes: Sequence[str]
+
+    def to_json(self) -> dict[str, object]:
+        return self.analysis.to_json() | {
+            "training": self.training and self.training.to_json(),
+            "report": str(self.report),
+            "run_id": self.run_id,
+            "notes": list(self.notes),
+        }
+
+
+def incidents(
+    data: intake.Data | None = None,
+    codebook: intake.PathLike | Codebook | None = None,
+    *,
+    target: str | None = None,
+    ignore: str | Sequence[str] = (),
+    classes: int | None = None,
+    max_classes: int = MOST_CLASSES,
+    classes_only: bool = False,
+    model: bool = True,
+    trials: int | None = None,
+    sheet: str | None = None,
+    seed: int = 0,
+    output: intake.PathLike | None = None,
+    workbook: intake.PathLike | None = None,
+    figures: intake.PathLike | None = None,
+    progress: Progress = silent,
+    on_checked: Callable[[Checked], None] | None = None,
+) -> Incidents:
+    """Analyses a log, and registers a model of its target. With no data, the simulated demo."""
+    if data is None:
+        data, demo_codebook = demo()
+        codebook = codebook or demo_codebook
+    progress("Checking the data", 0)
+    checked = intake.checked(data, codebook, targets=target or (), sheet=sheet, for_training=False)
+    if on_checked:
+        on_checked(checked)
+    log = log_of(checked.table, listed(ignore))
+    name, notes = log.codebook.name, list(log.notes)
+    outputs = outputs_for(f"{name}-incidents", output, workbook, figures)
+    outputs.check([codebook, *(data if isinstance(data, list | tuple) else [data])])
+
+    params = {"seed": seed, "rows": len(checked.table), "data_digest": checked.table.digest}
+    with logged_run(name, "incidents", params, checked) as run:
+        analysis = analyse(
+            log,
+            classes=classes,
+            max_classes=max_classes,
+            classes_only=classes_only,
+            seed=seed,
+            progress=progress,
+        )
+        training = registered = None
+        if model and log.codebook.targets and not classes_only:
+            try:
+                training = train(
+                    data,
+                    log.codebook,
+                    seed=seed,
+                    trials=trials,
+                    sheet=sheet,
+                    progress=lambda stage, done: progress(
+                        stage, _BEFORE_TRAINING + (1 - _BEFORE_TRAINING) * done
+                    ),
+                )
+            except DataError as error:
+                notes.append(f"No model was registered. {error}")
+            else:
+                reference = f"{training.model}/{training.version}"
+                verdict = f"{training.validation} {training.reason}"
+                registered = RegisteredModel(reference, verdict, training.targets)
+                run.log_params({"model": reference})
+        outputs.write(build(analysis, registered, [*checked.notes, *notes]))
+        run.log_metrics(analysis.metrics)
+        run.log_file(outputs.page)
+    return Incidents(analysis, training, outputs.page, run.id, notes)

@@ -1,0 +1,120 @@
+"""Association rules, from a file or a DataFrame to a report and an MLflow run."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from toeboard import settings
+from toeboard.api import intake
+from toeboard.api.models import open_store
+from toeboard_analysis.demos import observations
+from toeboard_analysis.page import Outputs
+from toeboard_analysis.rules import cases as case_forms
+from toeboard_analysis.rules.analysis import RuleAnalysis, analyse
+from toeboard_analysis.rules.baskets import read_baskets
+from toeboard_analysis.rules.mining import Thresholds
+from toeboard_analysis.rules.report import build
+from toeboard_core.codebook import Codebook
+from toeboard_core.errors import DataError
+from toeboard_validation.intake import Checked
+from toeboard_validation.reading import read_sheet
+
+if TYPE_CHECKING:
+    from toeboard_registry.runs import Run
+
+
+@dataclass(frozen=True)
+class Rules:
+    analysis: RuleAnalysis
+    report: Path
+    run_id: str
+
+    def to_json(self) -> dict[str, object]:
+        return {"report": str(self.report), "run_id": self.run_id} | self.analysis.to_json()
+
+
+def rules(
+    data: intake.PathLike | pd.DataFrame | None = None,
+    codebook: intake.PathLike | Codebook | None = None,
+    *,
+    support: float = Thresholds.support,
+    confidence: float = Thresholds.confidence,
+    lift: float = Thresholds.lift,
+    max_length: int | None = Thresholds.max_length,
+    max_then: int | None = None,
+    outcome: str | Sequence[str] = (),
+    ignore: str | Sequence[str] = (),
+    counts: str | Sequence[str] = (),
+    z_limit: float | None = None,
+    join: intake.PathLike | pd.DataFrame | None = None,
+    baskets: bool = False,
+    present_only: bool = False,
+    sheet: str | None = None,
+    seed: int = 0,
+    output: intake.PathLike | None = None,
+    workbook: intake.PathLike | None = None,
+    figures: intake.PathLike | None = None,
+    on_checked: Callable[[Checked], None] | None = None,
+) -> Rules:
+    """Mines the rules of a log. With no data, the simulated demo."""
+    thresholds = Thresholds(support, confidence, lift, max_length or None, max_then)
+    if data is None:
+        data, demo_codebook = observations.demo()
+        codebook, counts = codebook or demo_codebook, counts or observations.COUNT_COLUMNS
+        join = observations.lookup() if join is None else join
+    inputs = data, codebook, join
+
+    checked = None
+    path = None if isinstance(data, pd.DataFrame) else Path(data)
+    if baskets or (path and ".basket" in path.suffixes):
+        if not path or codebook or counts or ignore or z_limit or join is not None:
+            raise DataError("Baskets come from a text file, and have no columns to describe.")
+        cases = read_baskets(path)
+    else:
+        checked = intake.checked(data, codebook, sheet=sheet, for_training=False)
+        if on_checked:
+            on_checked(checked)
+        cases = case_forms.cases_of(
+            checked.table,
+            ignore=listed(ignore),
+            counts=listed(counts),
+            z_limit=z_limit,
+            present_only=present_only,
+        )
+    if join is not None:
+        lookup = read_sheet(join if isinstance(join, pd.DataFrame) else Path(join))
+        cases = case_forms.join(cases, lookup.cells.to_pandas())
+
+    outputs = outputs_for(f"{cases.name}-rules", output, workbook, figures)
+    outputs.check(inputs)
+    params = asdict(thresholds) | {"seed": seed, "z_limit": z_limit, "data_digest": cases.digest}
+    with logged_run(cases.name, "rules", params, checked) as run:
+        analysis = analyse(cases, thresholds, listed(outcome), seed)
+        outputs.write(build(analysis, checked.notes if checked else ()))
+        run.log_metrics(analysis.metrics)
+        run.log_file(outputs.page)
+    return Rules(analysis, outputs.page, run.id)
+
+
+def listed(names: str | Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names
+
+
+def outputs_for(name: str, *paths: intake.PathLike | None) -> Outputs:
+    page, workbook, figures = (None if path is None else Path(path) for path in paths)
+    return Outputs(page or settings.home() / "reports" / f"{name}.html", workbook, figures)
+
+
+@contextmanager
+def logged_run(
+    experiment: str, name: str, params: Mapping[str, object], checked: Checked | None
+) -> Iterator["Run"]:
+    tags = {"data": "simulated" if checked and checked.table.codebook.simulated else "real"}
+    with open_store().run(experiment, name, params=params, tags=tags) as run:
+        if checked:
+            run.log_texts({"codebook.toml": checked.table.codebook.to_toml(), **checked.artifacts})
+        yield run

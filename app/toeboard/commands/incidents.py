@@ -1,0 +1,73 @@
+"""`toeboard incidents`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from toeboard.commands.report import output_options
+from toeboard.terminal import json_option, progress_bar, say, show, show_json, show_table
+
+if TYPE_CHECKING:
+    from toeboard.api.incidents import Incidents
+
+_CLASSES = click.IntRange(1, 30)
+
+
+@click.command(context_settings={"show_default": True})
+@click.argument("files", nargs=-1, type=click.Path(path_type=Path))
+@click.option("--codebook", type=click.Path(path_type=Path), help="Describes the columns.")
+@click.option("--sheet", help="The sheet of a workbook.")
+@click.option("--target", metavar="COL", help="The severity, of which a model is registered.")
+@click.option("--ignore", multiple=True, metavar="COL", help="Leave a column out; repeatable.")
+@click.option("--max-classes", type=_CLASSES, default=10, help="The most latent classes to try.")
+@click.option("--classes", type=_CLASSES, help="Describe this many, whatever BIC chooses.")
+@click.option("--classes-only", is_flag=True, help="Stop after the latent classes.")
+@click.option("--model/--no-model", default=True, help="Register a model of the target.")
+@click.option("--trials", type=click.IntRange(1, 1000), help="Strategies to try for that model.")
+@click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0)
+@output_options
+@json_option
+def incidents(files: tuple[Path, ...], as_json: bool, **choices: Any) -> None:
+    """Find the kinds of incident in a log, and what goes with severity.
+
+    Several FILES are pooled. With none, it runs on a simulated demo.
+    """
+    if not files and choices["codebook"]:
+        raise click.UsageError("Give the data file that the codebook describes.")
+    if not files:
+        say("No file given: using the demo, a SIMULATED log.")
+    with progress_bar() as progress:
+        progress("Starting", 0)
+        from toeboard.api import incidents as api
+        from toeboard.api.intake import say_gate
+
+        result = api.incidents(files or None, progress=progress, on_checked=say_gate, **choices)
+    for note in result.notes:
+        say(note)
+    if aliases := result.analysis.log.suggested_aliases:
+        say(
+            "Some terms may be spelt in several ways. To join them, add these to the codebook "
+            f"and take the other spellings off its levels:\n{aliases}"
+        )
+    if as_json:
+        show_json(result.to_json())
+    else:
+        _show_summary(result)
+
+
+def _show_summary(result: "Incidents") -> None:
+    analysis = result.analysis
+    origin = " (SIMULATED data)" if analysis.log.codebook.simulated else ""
+    show(
+        f"\nKinds of incident in {len(analysis.log.units):,} records{origin}: {analysis.chosen.k}\n"
+    )
+    rows = [(each.name, f"{each.share:.0%}", each.words) for each in analysis.profiles]
+    show_table(("Class", "Share", "What sets it apart"), rows)
+    show("")
+    if analysis.study and analysis.log.severity:
+        selected = [each.column for each in analysis.study.candidates if each.selected]
+        show(f"Selected for {analysis.log.severity.name}: {', '.join(selected) or 'nothing'}")
+    if result.training:
+        show(f"Model:  {result.training.model}/{result.training.version}. {result.training.reason}")
+    show(f"Report: {result.report}")

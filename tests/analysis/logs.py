@@ -1,0 +1,45 @@
+"""Small logs for the tests of rules and incidents."""
+
+import numpy as np
+import pandas as pd
+
+from toeboard_analysis.incidents.fields import Field
+from toeboard_core.codebook import Codebook, Column
+from toeboard_validation.table import Table
+
+
+def fields_of(frame):
+    fields = []
+    for name, column in frame.items():
+        codes, levels = column.factorize(sort=True)
+        levels = tuple(map(str, levels))
+        fields.append(Field(name, levels, levels, codes.astype(np.int32)))
+    return fields
+
+
+def table_of(frame, target=None):
+    columns = {}
+    for name, column in frame.items():
+        role = "target" if name == target else "feature"
+        if pd.api.types.is_numeric_dtype(column):
+            columns[name] = Column(role=role, type="numeric")
+        else:
+            levels = tuple(sorted(column.dropna().unique()))
+            columns[name] = Column(role=role, type="nominal", levels=levels)
+    return Table.from_frame(frame, Codebook(name="log", columns=columns))
+
+
+def noise(rows, columns, seed, levels="abc"):
+    rng = np.random.default_rng(seed)
+    return pd.DataFrame({f"x{n}": rng.choice(list(levels), rows) for n in range(columns)})
+
+
+def planted_log(rows=600, seed=0):
+    """Work on a roof mostly ends in a fall, and a fall is mostly fatal. The rest is noise."""
+    rng = np.random.default_rng(seed)
+    frame = noise(rows, 2, seed + 1)
+    frame["place"] = rng.choice(["roof", "yard", "trench"], rows)
+    fell = rng.random(rows) < np.where(frame["place"] == "roof", 0.85, 0.1)
+    frame["event"] = np.where(fell, "fall", rng.choice(["cut", "shock"], rows))
+    frame["outcome"] = np.where(rng.random(rows) < np.where(fell, 0.8, 0.1), "fatal", "hurt")
+    return frame
