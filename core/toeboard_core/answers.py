@@ -79,7 +79,7 @@ class AnswerParser:
             return value
         if self.column.type == "numeric":
             return UNREADABLE if isinstance(key, str) else key
-        if is_mangled_band(key, self._has_bands):
+        if self.is_mangled(key):
             return UNREADABLE
         return (
             self._read_choices(key) if self._is_multi and isinstance(key, str) else self._unlisted
@@ -89,6 +89,9 @@ class AnswerParser:
         """Whether the codebook spells this answer out, as a level or as a missing code."""
         return answer_key(answer) in self._values
 
+    def is_mangled(self, answer: object) -> bool:
+        return is_mangled_band(answer, self._has_bands)
+
     def explain(self, answer: object) -> AnswerError:
         """Why `parse` refuses this answer."""
         if isinstance(answer, AnswerError):  # A reader's verdict on a cell it could not make out.
@@ -96,7 +99,7 @@ class AnswerParser:
         text = "" if isinstance(answer, list | dict) or _is_too_long(answer) else str(answer)
         if self.column.type == "numeric":
             return self._explain_number(text)
-        if is_mangled_band(text, self._has_bands):
+        if self.is_mangled(text):
             return AnswerError(
                 "looks like a band that Excel turned into a date",
                 f"format the column as text and enter it again; {self._expected}",

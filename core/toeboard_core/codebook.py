@@ -12,7 +12,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, ValidationError, field_validator, model_validator
 from pydantic_core import ErrorDetails
 
-from toeboard_core.column import NO_YES, Column, Entry
+from toeboard_core.column import NO_YES, OTHER, Column, Entry
 from toeboard_core.errors import CodebookError
 from toeboard_core.spelling import answer_key
 from toeboard_core.variable import Variable
@@ -187,7 +187,10 @@ def _column_variables(
     if column.type == "multi":
         for option, label in zip(column.all_levels, column.all_labels, strict=True):
             flag, words = f"{name} [{option}]", f"{wording} [{label}]"
-            yield Variable(flag, "binary", role, words, sources, NO_YES, NO_YES)
+            is_write_in = role == "target" and option == OTHER
+            yield Variable(
+                flag, "binary", "item" if is_write_in else role, words, sources, NO_YES, NO_YES
+            )
     elif column.cut is not None:
         positive = NO_YES.index(str(column.positive or "yes"))
         yield Variable(name, "binary", role, wording, sources, NO_YES, NO_YES, positive)

@@ -1,38 +1,68 @@
 """From a user's file to a checked table."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import combinations
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from toeboard_core.answers import AnswerParser
 from toeboard_core.codebook import Codebook
-from toeboard_core.errors import DataError
-from toeboard_core.parsing import TableParser
-from toeboard_validation.reading import read_chunks
-from toeboard_validation.report import GateReport, Problem, Refused
+from toeboard_core.derivation import Derivation
+from toeboard_core.errors import CodebookError, DataError
+from toeboard_validation import units
+from toeboard_validation.drafting import draft_codebook
+from toeboard_validation.drafting.text import quoted
+from toeboard_validation.giveaways import find_giveaways
+from toeboard_validation.pool import Pool
+from toeboard_validation.reading import read_sheet
+from toeboard_validation.reading.layout import UNNAMED
+from toeboard_validation.reading.sheet import Sheet
+from toeboard_validation.report import NO_ROWS, GateReport, Problem, Refused
 from toeboard_validation.table import Table
+from toeboard_validation.targets import with_targets
+
+if TYPE_CHECKING:
+    from toeboard_validation.gate import Outcome
+
+MAX_BAD_SHARE = 0.05
+
+_GIVEAWAY_REMEDY = (
+    'set role = "ignore" for it in the codebook, or trusted = true if it really is known '
+    "before the outcome"
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Checked:
     table: Table
     report: GateReport
-    artifacts: dict[str, str]
-    _frame: pd.DataFrame
+    artifacts: dict[str, str] = field(repr=False)
+    """Files for the MLflow run, by name. None holds a cell's value."""
+    _sheets: Sequence[Sheet] = field(repr=False)
+    _accepted: NDArray[np.bool_] = field(repr=False)
 
     @property
     def notes(self) -> list[str]:
         return list(self.report.notes)
 
     def under(self, codebook: Codebook) -> Table | None:
-        parser = TableParser(codebook, codebook.variables)
-        if not set(parser.columns) <= set(self._frame):
+        """The same rows as another codebook reads them; None if they lack one of its columns."""
+        pool = Pool(self._sheets, codebook)
+        derivation = Derivation(codebook, list(codebook.variables.values()))
+        if not all(map(pool.has, derivation.columns)):
             return None
-        parsed = parser.parse_frame(self._frame).values
-        values = pd.DataFrame(parsed, columns=list(codebook.variables))
-        return Table(codebook, values, self.table.units)
+        answers = np.empty((len(self.table), len(derivation.columns)), order="F")
+        for at, name in enumerate(derivation.columns):
+            parser, read = AnswerParser(codebook.columns[name]), pool.read(name)[self._accepted]
+            answers[:, at] = np.where((read < parser.low) | (read > parser.high), np.nan, read)
+        values = pd.DataFrame(derivation.apply(answers), columns=list(codebook.variables))
+        return replace(self.table, codebook=codebook, values=values)
 
 
 def check(
@@ -43,40 +73,150 @@ def check(
     sheet: str | None = None,
     name: str | None = None,
     for_training: bool = True,
-    max_bad_share: float = 0.05,
+    needs_target: bool = True,
+    drop_absent: bool = False,
+    max_bad_share: float = MAX_BAD_SHARE,
 ) -> Checked:
-    import great_expectations as gx
+    """Reads, drafts a codebook if there is none, and gates. Raises `Refused`.
 
+    Without `for_training`, targets need not exist or vary, and nothing counts as giving one away.
+    With `drop_absent`, columns that the file lacks leave the codebook instead of stopping it.
+    """
+    sheets = _read(source, codebook, sheet)
+    report = GateReport(", ".join(one.name for one in sheets), sum(map(len, sheets)))
+    draft = None
     if codebook is None:
-        raise DataError("Give a codebook.")
-    parser = TableParser(codebook, codebook.variables)
-    sources = [source] if isinstance(source, Path | pd.DataFrame) else source
-    frame = pd.concat(
-        part for one in sources for part in read_chunks(one, codebook, parser.columns)
+        if not report.read:
+            raise Refused(replace(report, problems=[NO_ROWS], refused=True))
+        draft = draft_codebook(sheets, targets, name=name, for_training=for_training)
+        codebook = draft.codebook
+    else:
+        codebook = _adapted(codebook, sheets, targets, name, drop_absent)
+    if for_training and needs_target and not codebook.targets:
+        raise CodebookError(
+            'There is no target. Name one with --target, or set role = "target" in the codebook.'
+        )
+
+    from toeboard_validation import gate  # Great Expectations takes seconds to load.
+
+    pool = Pool(sheets, codebook)
+    varied = [target.name for target in codebook.targets if for_training]
+    outcome = gate.run_gate(pool, varied, max_bad_share)
+    refusals = list(outcome.refusals)
+    if for_training and not refusals:
+        giveaways = find_giveaways(outcome.values, codebook)
+        if draft:
+            draft = draft.without({one.feature.sources[0]: f"it {one.cause}" for one in giveaways})
+            codebook = draft.codebook
+        else:
+            refusals += [
+                Problem(f"it {g.cause}", _GIVEAWAY_REMEDY, g.feature.name) for g in giveaways
+            ]
+        if needs_target and not codebook.features:
+            refusals.append(Problem("no column is left to predict from", "add some questions"))
+    notes = [note for one in sheets for note in one.notes]
+    notes += draft.notes if draft else _codebook_notes(pool)
+    report = replace(
+        report,
+        quarantined=int(outcome.is_bad.sum()),
+        problems=[*refusals, *outcome.bad_cells],
+        unlisted=outcome.unlisted,
+        notes=notes,
+        refused=bool(refusals),
+        simulated=codebook.simulated,
+        set_aside=gate.rows_to_mend(pool, outcome),
+        draft=draft.text if draft else None,
     )
-    parsed = parser.parse_frame(frame)
-    values = pd.DataFrame(parsed.values, columns=list(codebook.variables))
-    for bad in parsed.bad_answers:
-        values.loc[bad.position, bad.column] = float("inf")
-    expectations = [
-        gx.expectations.ExpectColumnValuesToBeBetween(column=column, max_value=1e30)
-        for column in values
-    ]
-    context = gx.get_context(mode="ephemeral")
-    context.variables.progress_bars = {"globally": False}
-    asset = context.data_sources.add_pandas("file").add_dataframe_asset("rows")
-    batch = asset.add_batch_definition_whole_dataframe("all").get_batch({"dataframe": values})
-    suite = gx.ExpectationSuite(codebook.name, expectations)
-    results = batch.validate(suite, result_format="COMPLETE").results
-    rows = sorted({row for one in results for row in one.result["unexpected_index_list"]})
-    problems = [
-        Problem(f"the answer {b.error.cause}", b.error.remedy, b.column, b.position + 2)
-        for b in parsed.bad_answers
-    ]
-    refused = not len(frame) or len(rows) > max_bad_share * len(frame)
-    report = GateReport("data", len(frame), len(rows), problems, refused=refused)
-    if refused:
+    if refusals:
         raise Refused(report)
-    frame = frame.reset_index(drop=True).drop(index=rows)
-    artifacts = {"gate/suite.json": json.dumps(suite.to_json_dict())}
-    return Checked(Table.from_frame(frame, codebook), report, artifacts, frame)
+    table, repeats = _table(pool, codebook, outcome)
+    report = replace(report, notes=notes + repeats)
+    return Checked(table, report, _artifacts(report, outcome), sheets, ~outcome.is_bad)
+
+
+def _read(
+    source: Path | Sequence[Path] | pd.DataFrame, codebook: Codebook | None, sheet: str | None
+) -> list[Sheet]:
+    if isinstance(source, Path | pd.DataFrame):
+        return [read_sheet(source, codebook, sheet=sheet)]
+    if not source:
+        raise DataError("No file was given.")
+    sheets = [read_sheet(path, codebook, sheet=sheet) for path in source]
+    if len({one.name for one in sheets}) < len(sheets):
+        sheets = [replace(one, name=str(path)) for one, path in zip(sheets, source, strict=True)]
+    for first, second in combinations(sheets, 2):
+        if len(first) and first.cells.equals(second.cells):
+            raise DataError(f"{first.name} and {second.name} hold the same rows; give only one.")
+    return sheets
+
+
+def _adapted(
+    codebook: Codebook,
+    sheets: Sequence[Sheet],
+    targets: Sequence[str],
+    name: str | None,
+    drop_absent: bool,
+) -> Codebook:
+    if targets:
+        codebook = with_targets(codebook, targets)
+    document = codebook.model_dump(exclude_defaults=True) | {"name": name or codebook.name}
+    pool = Pool(sheets, codebook)
+    if drop_absent and (present := set(filter(pool.has, codebook.columns))):
+        document["columns"] = {n: c for n, c in document["columns"].items() if n in present}
+        scales = document.get("scales", {}).items()
+        document["scales"] = {n: scale for n, scale in scales if present >= {*scale["items"]}}
+    return Pool(sheets, Codebook.from_document(document)).with_open_lists_filled()
+
+
+def _codebook_notes(pool: Pool) -> Iterator[str]:
+    undeclared = [
+        header
+        for sheet, matched in zip(pool.sheets, pool.headers, strict=True)
+        for header in sheet.headers
+        if header not in {*matched.values()} and not header.startswith(UNNAMED)
+    ]
+    if undeclared:
+        yield f"Set aside (not in the codebook): {quoted(list(dict.fromkeys(undeclared)))}."
+    variables = pool.codebook.variables.values()
+    if items := [variable.name for variable in variables if variable.role == "item"]:
+        yield f"Not features, as they share answers with a target: {quoted(items)}."
+    if (identifier := pool.codebook.column_with_role("id")) and not pool.has(identifier):
+        yield f"The id {quoted([identifier])} is missing, so a repeated respondent cannot be seen."
+
+
+def _table(pool: Pool, codebook: Codebook, outcome: "Outcome") -> tuple[Table, list[str]]:
+    """The table, and notes on the rows that repeat."""
+    accepted, values = ~outcome.is_bad, outcome.values
+    if len(codebook.variables) < values.shape[1]:
+        values = values[list(codebook.variables)]
+    links = {"every answer of another": units.duplicate_codes(values, codebook)}
+    if (identifier := codebook.column_with_role("id")) and pool.has(identifier):
+        links["another's id"] = pool.identities(identifier)[accepted]
+    repeats = {what: units.count_repeats(codes) for what, codes in links.items()}
+    joins = [codes for what, codes in links.items() if repeats[what]]
+    groups = times = None
+    if group := codebook.column_with_role("group"):
+        groups = pool.labels(group)[accepted].remove_unused_categories()
+        joins.append(groups.codes.astype(np.intp))
+    if outcome.seconds is not None:
+        times = pd.to_datetime(outcome.seconds, unit="s").as_unit("s").to_numpy()
+    notes = [
+        f"Rows that repeat {what}: {count:,}. They are kept, on the same side of every split."
+        for what, count in repeats.items()
+        if count
+    ]
+    return Table(codebook, values, units.join_units(len(values), joins), groups, times), notes
+
+
+def _artifacts(report: GateReport, outcome: "Outcome") -> dict[str, str]:
+    unquoted = [replace(problem, answer=None) for problem in report.problems]
+    documents = {
+        "gate/suite.json": outcome.verdicts[0].suite,
+        "gate/acceptance-suite.json": outcome.verdicts[1].suite,
+        "gate/result.json": [verdict.result for verdict in outcome.verdicts],
+        "gate/summary.json": replace(report, problems=unquoted).to_json(),
+    }
+    return {
+        file: json.dumps(document, indent=1, default=lambda number: number.item())
+        for file, document in documents.items()
+    }

@@ -1,7 +1,8 @@
 """What the gate found: the counts, each problem with its cause and remedy, and any refusal."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -17,16 +18,22 @@ class Problem:
     row: int | None = None
     """The number a spreadsheet shows; None for a problem of the whole file or column."""
     file: str | None = None
+    answer: str | None = None
+    """The start of the cell at fault. It is shown in the terminal and kept nowhere."""
 
     @property
     def message(self) -> str:
-        return f"{self.cause}; {self.remedy}"
+        quoted = "" if self.answer is None else f'"{self.answer}" '
+        return quoted + "; ".join(filter(None, [self.cause, self.remedy]))
 
     def __str__(self) -> str:
         row = None if self.row is None else f"row {self.row}"
         source = " ".join(filter(None, [self.file, row]))
         place = ", ".join(filter(None, [source, self.column and f'"{self.column}"']))
         return f"{place}: {self.message}" if place else self.message
+
+
+NO_ROWS = Problem("there is a header and no rows", "export it again with the responses")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +46,13 @@ class GateReport:
     unlisted: int = 0
     notes: Sequence[str] = ()
     refused: bool = False
+    simulated: bool = False
     set_aside: pd.DataFrame | None = field(default=None, repr=False)
     """The bad rows as they were written, for the user to mend. It goes nowhere else."""
+    draft: str | None = field(default=None, repr=False)
+    """The commented text of the codebook, if it was drafted."""
+    files: Mapping[str, Path] = field(default_factory=dict)
+    """Where the page, the set-aside rows and a drafted codebook were saved."""
 
     @property
     def accepted(self) -> int:
@@ -54,7 +66,27 @@ class GateReport:
             "problems": [asdict(one) | {"message": one.message} for one in self.problems],
             "problems_unlisted": self.unlisted,
             "notes": list(self.notes),
+            "files": {kind: str(path) for kind, path in self.files.items()},
         }
+
+    @property
+    def counts(self) -> str:
+        return (
+            f"{self.read:,} rows read, {self.accepted:,} accepted, {self.quarantined:,} set aside"
+        )
+
+    def problem_lines(self, most: int = 8) -> Iterator[str]:
+        yield from (f"  {problem}" for problem in self.problems[:most])
+        if more := len(self.problems[most:]) + self.unlisted:
+            yield f"  ... and {more:,} more"
+
+    def file_lines(self) -> Iterator[str]:
+        titles = {
+            "codebook": "Drafted codebook",
+            "set_aside": "Rows to mend",
+            "page": "Gate's page",
+        }
+        yield from (f"{titles[kind]}: {path}" for kind, path in self.files.items())
 
 
 class Refused(DataError):
@@ -65,7 +97,6 @@ class Refused(DataError):
         self.report = report
 
     def __str__(self) -> str:
-        shown = self.report.problems[:8]
-        more = len(self.report.problems) - len(shown) + self.report.unlisted
-        lines = [f"{self.report.source} was refused.", *(f"  {problem}" for problem in shown)]
-        return "\n".join(lines + ([f"  ... and {more:,} more"] if more else []))
+        report = self.report
+        lines = [f"The gate refused {report.source}.", *report.problem_lines()]
+        return "\n".join([*lines, *report.file_lines()])

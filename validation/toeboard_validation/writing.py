@@ -1,5 +1,6 @@
 """The one place that writes CSV files and workbooks, with users' text kept as text."""
 
+import codecs
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -36,9 +37,15 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-def write_csv(path: Path, frames: pd.DataFrame | Iterable[pd.DataFrame]) -> None:
-    """Writes one frame, or its chunks in turn, as UTF-8 and without the index."""
+def write_csv(
+    path: Path, frames: pd.DataFrame | Iterable[pd.DataFrame], *, for_excel: bool = False
+) -> None:
+    """Writes one frame, or its chunks in turn, as UTF-8 and without the index.
+
+    Excel takes a file for UTF-8 only if it opens with a byte-order mark, which scripts trip on.
+    """
     with replacing(path) as partial, partial.open("wb") as file:
+        file.write(codecs.BOM_UTF8 if for_excel else b"")
         for number, frame in enumerate([frames] if isinstance(frames, pd.DataFrame) else frames):
             names = _inert(pa.array(map(str, frame.columns), pa.string())).to_pylist()
             table = pa.table([_cells(column) for _, column in frame.items()], names=names)

@@ -1,0 +1,47 @@
+"""`toeboard init`."""
+
+from pathlib import Path
+
+import click
+
+from toeboard.terminal import json_option, say, show, show_json
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--target", multiple=True, metavar="COL", help="A column to predict; repeatable.")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Where to write it.  [default: the file's name with .toml, here]",
+)
+@click.option("--name", help="The model's name, in place of the file's.")
+@click.option("--sheet", help="The sheet of a workbook.")
+@json_option
+def init(
+    files: tuple[Path, ...],
+    target: tuple[str, ...],
+    output: Path | None,
+    name: str | None,
+    sheet: str | None,
+    as_json: bool,
+) -> None:
+    """Draft a codebook for you to read and correct.
+
+    Several FILES are pooled. An existing codebook is never overwritten.
+    """
+    from toeboard.api import intake
+
+    output = output or Path(f"{files[0].stem}.toml")
+    report = intake.init(files, output, targets=target, sheet=sheet, name=name)
+    for note in report.notes:
+        say(note)
+    if report.problems:
+        say("\n".join(["To mend, in the file or in the codebook:", *report.problem_lines()]))
+    if as_json:
+        show_json({"codebook": str(output)} | report.to_json())
+        return
+    step = "Read it through" if target else 'Set role = "target" on what you want to predict'
+    data = " ".join(f'"{file}"' for file in files) + (f' --sheet "{sheet}"' if sheet else "")
+    show(f'Wrote {output}. {step}, then:\n  toeboard train {data} --codebook "{output}"')

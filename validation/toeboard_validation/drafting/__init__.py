@@ -1,0 +1,218 @@
+"""Drafts a codebook from the answers themselves."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from toeboard_core.answers import UNREADABLE, AnswerParser
+from toeboard_core.codebook import Codebook, Column
+from toeboard_core.column import MAX_OPTIONS
+from toeboard_core.errors import AnswerError, DataError
+from toeboard_core.spelling import answer_key, spelling_key
+from toeboard_validation.drafting import private, text
+from toeboard_validation.drafting.ordering import in_order
+from toeboard_validation.drafting.questions import Guess, guess_question, set_aside
+from toeboard_validation.drafting.tally import Tally
+from toeboard_validation.drafting.twins import find_twins
+from toeboard_validation.reading.layout import UNNAMED
+from toeboard_validation.reading.sheet import Sheet
+from toeboard_validation.targets import find_target
+from toeboard_validation.times import date_order, parse_times
+
+_SITE = re.compile(
+    r"(?:(?:which|what|your|work|job|construction|is|the|name|of) )*"
+    r"(?:site|worksite|jobsite|crew|gang|team|project|company|employer|\w*contractor|plant)"
+    r"(?: id| name| code| no| nr| number| (?:do|are) you .*)?"
+)
+_EVENT_DATE = re.compile(
+    r"date|.*\b(?:event|incident|accident|injury|occurr\w+|observation|inspection)\b.*"
+)
+_FEWEST_GROUPS = 5
+_SHORTEST_LOG = np.timedelta64(180, "D")
+_TOOL = "added by the survey tool"
+
+
+@dataclass(frozen=True)
+class Draft:
+    codebook: Codebook
+    reasons: Mapping[str, str]
+
+    @property
+    def text(self) -> str:
+        return text.codebook_text(self.codebook, self.reasons)
+
+    @property
+    def notes(self) -> list[str]:
+        return list(text.assumptions(self.codebook, self.reasons))
+
+    def without(self, reasons: Mapping[str, str]) -> Self:
+        """Their types and levels stay, so that the user can bring them back in one line."""
+        codebook = self.codebook.with_columns({name: {"role": "ignore"} for name in reasons})
+        return replace(self, codebook=codebook, reasons={**self.reasons, **reasons})
+
+
+def draft_codebook(
+    sheets: Sequence[Sheet],
+    targets: Sequence[str] = (),
+    *,
+    name: str | None = None,
+    for_training: bool = True,
+) -> Draft:
+    first = sheets[0]
+    wordings = {header: first.about(header).wording for header in first.headers}
+    chosen = {find_target(target, wordings, first.name) for target in targets}
+    answers = _pooled_answers(sheets)
+    tallies = {header: Tally.of(cells, first.delimiter) for header, cells in answers.items()}
+    guesses = {}
+    for header in first.headers:
+        about, tally = first.about(header), tallies.get(header)
+        if tally is None:
+            guesses[header] = set_aside("not in every file")
+        elif about.is_metadata and header not in chosen:
+            guesses[header] = set_aside(_TOOL)
+        elif tally.counts or header in chosen or not header.startswith(UNNAMED):
+            guesses[header] = guess_question(
+                header, tally, about, is_target=header in chosen, for_training=for_training
+            )
+    for header in chosen:
+        if guesses[header].column.role != "target":
+            raise DataError(
+                f'{first.name}, "{header}" cannot be the target: {_unfit(guesses[header])}. '
+                "Choose another column, or declare this one in a codebook."
+            )
+    guesses |= _split_multi_selects(guesses, tallies)
+    guesses |= _special_roles(guesses, tallies, for_training)
+    features = {
+        h: cells for h, cells in answers.items() if h in guesses and guesses[h].column.holds_answers
+    }
+    for code in find_twins(features, tallies):
+        if code not in chosen:
+            guesses[code] = set_aside("the code of a column that is also there in words")
+    if for_training:
+        guesses |= _completed_scales(guesses)
+    columns = {header: guess.column for header, guess in guesses.items()}
+    codebook = Codebook.from_document({"name": name or _model_name(first.name), "columns": columns})
+    return Draft(codebook, {header: guess.reason for header, guess in guesses.items()})
+
+
+def _unfit(guess: Guess) -> str:
+    plain = {
+        "no answers": "the column is empty",
+        "the same answer from everyone": "it has only one value, so there is nothing to predict",
+        "not in every file": "it is missing from one of the files",
+    }
+    return plain.get(guess.reason, f"it holds {guess.reason}")
+
+
+def _model_name(file_name: str) -> str:
+    words = re.findall(r"[a-z0-9]+", spelling_key(PurePath(file_name).stem.removeprefix("the ")))
+    return "-".join(words)[:60].strip("-").replace("dataframe", "survey") or "survey"
+
+
+def _pooled_answers(sheets: Sequence[Sheet]) -> dict[str, pd.Categorical]:
+    """The columns that every file has, without the rows whose cells have slipped."""
+    whole = [sheet.keep(~np.isin(sheet.rows, list(sheet.overflow))) for sheet in sheets]
+    headers = [{spelling_key(header): header for header in sheet.headers} for sheet in sheets]
+    return {
+        header: pd.api.types.union_categoricals(
+            [sheet.answers(own[key]) for sheet, own in zip(whole, headers, strict=True)]
+        )
+        for key, header in headers[0].items()
+        if all(key in own for own in headers)
+    }
+
+
+def _split_multi_selects(
+    guesses: Mapping[str, Guess], tallies: Mapping[str, Tally]
+) -> dict[str, Guess]:
+    """KoboToolbox writes each multi-select twice: joined, and as "question/option" flags."""
+    flags: dict[str, dict[str, str]] = {}
+    for header, tally in tallies.items():
+        if set(map(answer_key, tally.counts)) <= {0, 1}:
+            stems = (header[: slash.start()] for slash in re.finditer("/", header))
+            if question := next((stem for stem in stems if stem in tallies), None):
+                flags.setdefault(question, {})[header] = header[len(question) + 1 :]
+    changed = {}
+    for question, options in flags.items():
+        if not 1 < len(options) <= MAX_OPTIONS or not tallies[question].counts:
+            continue
+        role = guesses[question].column.role
+        if any(guesses[flag].column.role == "target" for flag in options):
+            changed[question] = set_aside("also there as one column per option")
+            continue
+        levels = tuple(options.values())
+        column = Column(role="feature" if role == "ignore" else role, type="multi", levels=levels)
+        if any(AnswerParser(column).read(a) == UNREADABLE for a in tallies[question].counts):
+            changed[question] = set_aside("also there as one column per option")
+            continue
+        changed[question] = Guess(column)
+        changed |= dict.fromkeys(options, set_aside("already counted in its multi-select question"))
+    return changed
+
+
+def _special_roles(
+    guesses: Mapping[str, Guess], tallies: Mapping[str, Tally], for_training: bool
+) -> dict[str, Guess]:
+    found: dict[str, tuple[str, Guess]] = {}
+    # An id that repeats is the one that says two rows are the same person.
+    for header in sorted(tallies, key=lambda one: tallies[one].distinct == tallies[one].answered):
+        guess, tally, words = guesses.get(header), tallies[header], private.header_words(header)
+        if guess is None or guess.column.role == "target" or not tally.counts:
+            continue
+        is_site = _SITE.fullmatch(words) and _FEWEST_GROUPS <= tally.distinct <= tally.answered / 2
+        is_id = guess.reason in (private.IDENTIFIER, _TOOL) and private.is_id_header(header)
+        if is_site and for_training and (tally.numbers or not in_order(tally.counts)):
+            reason = "Rows that share one are never split between training and testing."
+            found.setdefault("group", (header, Guess(Column(role="group"), reason)))
+        elif is_id and tally.distinct >= max(0.2 * tally.rows, min(tally.rows, 5)):
+            reason = "It is never a feature, and is copied to prediction files."
+            found.setdefault("id", (header, Guess(Column(role="id"), reason)))
+        elif guess.reason == private.DATE and _EVENT_DATE.fullmatch(words):
+            found.setdefault("time", (header, _event_date(tally)))
+    return dict(found.values())
+
+
+def _event_date(tally: Tally) -> Guess:
+    try:
+        order = date_order(tally.index)
+    except AnswerError as error:
+        return set_aside(str(error))
+    times = parse_times(tally.index, order)
+    known = times[~np.isnat(times)]
+    if len(known) < max(20, 0.99 * len(times)) or np.ptp(known) < _SHORTEST_LOG:
+        return set_aside(private.DATE)
+    reason = "It is never a feature; models are tested on later rows than they learn from."
+    return Guess(Column(role="time", dates=order), reason)
+
+
+def _completed_scales(guesses: Mapping[str, Guess]) -> dict[str, Guess]:
+    """A point that nobody chose on one item is still allowed, if its neighbours use it."""
+    ordinal = {
+        h: g.column
+        for h, g in guesses.items()
+        if g.column.type == "ordinal" and not g.column.labels
+    }
+    usual = Counter(column.levels for column in ordinal.values())
+    changed = {}
+    for header, guess in guesses.items():
+        column = guess.column
+        is_worded = column.type == "binary" and any(
+            "agree" in str(one).lower() for one in column.levels
+        )
+        if column.role != "feature" or not (header in ordinal or is_worded):
+            continue
+        own = set(map(answer_key, column.levels))
+        codes = set(map(answer_key, column.missing))
+        for levels, count in usual.most_common():
+            theirs = set(map(answer_key, levels))
+            if own < theirs and codes.isdisjoint(theirs) and count >= usual[column.levels]:
+                wider = column.model_copy(update={"type": "ordinal", "levels": levels})
+                changed[header] = replace(guess, column=wider)
+                break
+    return changed

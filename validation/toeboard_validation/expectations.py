@@ -1,0 +1,133 @@
+"""The Great Expectations suites that a codebook generates, and the running of them.
+
+They see answers in the codebook's own spelling. A stray answer is shown to them as a placeholder,
+so no respondent's words can reach a result.
+"""
+
+import logging
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import great_expectations as gx
+import great_expectations.expectations as gxe
+import numpy as np
+import pandas as pd
+from great_expectations.data_context.types.base import ProgressBarsConfig
+from numpy.typing import NDArray
+
+from toeboard_core.answers import AnswerParser
+from toeboard_core.codebook import Codebook, Column
+from toeboard_core.parsing import Floats
+
+SET_ASIDE = "(set aside)"
+EXTRA_CELLS = "(cells beyond the last header)"
+_STRAY = "(not in the codebook)"
+_SECONDS_FROM_1970 = (-2.3e9, 7.3e9)  # The years 1897 to 2201.
+_COUNTS = ("element_count", "missing_count", "unexpected_count", "observed_value")
+_RESULT_FORMAT = {
+    "result_format": "COMPLETE",
+    "exclude_unexpected_values": True,
+    "partial_unexpected_count": 0,
+}
+
+Expectation = gxe.Expectation
+
+
+@dataclass(frozen=True)
+class Failure:
+    check: str
+    column: str
+    rows: NDArray[np.intp]
+    """The positions at fault, for an expectation about single cells."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    failures: Sequence[Failure]
+    suite: dict[str, Any]
+    result: dict[str, Any]
+    """Counts only."""
+
+
+def standard_column(column: Column, values: Floats) -> pd.Categorical | Floats:
+    """A multi-select answer appears as the last option chosen."""
+    if not column.holds_answers or column.type == "numeric":
+        return values
+    levels = _level_names(column)
+    positions = np.floor(np.log2(values)) if column.type == "multi" else values
+    codes = np.fmax(np.minimum(positions, len(levels)), -1).astype(np.int16)
+    return pd.Categorical.from_codes(codes, [*levels, _STRAY], validate=False)
+
+
+def _level_names(column: Column) -> list[str]:
+    return [str(level) for level in column.all_levels]
+
+
+def answer_expectations(codebook: Codebook, names: Sequence[str]) -> Iterator[Expectation]:
+    yield gxe.ExpectTableRowCountToBeBetween(min_value=1, meta={"check": "rows"})
+    yield gxe.ExpectTableColumnsToMatchSet(
+        column_set=[EXTRA_CELLS, *names], exact_match=False, meta={"check": "columns"}
+    )
+    cells = {"check": "cells"}
+    yield gxe.ExpectColumnValuesToBeBetween(column=EXTRA_CELLS, max_value=0, meta=cells)
+    for name in names:
+        column = codebook.columns[name]
+        if column.role == "group":
+            continue
+        yield gxe.ExpectColumnProportionOfNonNullValuesToBeBetween(
+            column=name, min_value=0, strict_min=True, meta={"check": "answered"}
+        )
+        if column.holds_answers and column.type != "numeric":
+            levels = _level_names(column)
+            yield gxe.ExpectColumnValuesToBeInSet(column=name, value_set=levels, meta=cells)
+        else:
+            parser = AnswerParser(column) if column.holds_answers else None
+            low, high = (parser.low, parser.high) if parser else _SECONDS_FROM_1970
+            yield gxe.ExpectColumnValuesToBeBetween(
+                column=name, min_value=low, max_value=high, meta=cells
+            )
+
+
+def acceptance_expectations(targets: Sequence[str], max_bad_share: float) -> Iterator[Expectation]:
+    yield gxe.ExpectColumnMeanToBeBetween(
+        column=SET_ASIDE, max_value=min(max_bad_share, 1 - 1e-9), meta={"check": "share"}
+    )
+    for name in targets:
+        yield gxe.ExpectColumnUniqueValueCountToBeBetween(
+            column=name, min_value=2, meta={"check": "varied"}
+        )
+
+
+def run_suite(
+    name: str, expectations: Iterator[Expectation], columns: Mapping[str, Any]
+) -> Verdict:
+    logging.getLogger("great_expectations").setLevel(logging.ERROR)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        context = gx.get_context(mode="ephemeral")
+        context.variables.progress_bars = ProgressBarsConfig(globally=False)
+        asset = context.data_sources.add_pandas("toeboard").add_dataframe_asset(name)
+        frame = pd.DataFrame(columns, copy=False)
+        batch = asset.add_batch_definition_whole_dataframe("rows").get_batch({"dataframe": frame})
+        suite = gx.ExpectationSuite(name, list(expectations))
+        outcome = batch.validate(suite, result_format=_RESULT_FORMAT)
+    failures, results = [], []
+    for one in outcome.results:
+        config = one.expectation_config
+        assert config is not None
+        column = config.kwargs.get("column", "")
+        counts = {key: one.result[key] for key in _COUNTS if key in one.result}
+        results.append(
+            {"type": config.type, "column": column, "success": bool(one.success)} | counts
+        )
+        if one.success or (column and column not in frame):
+            continue
+        if not one.result:
+            raise RuntimeError(f'Great Expectations could not run {config.type} on "{column}".')
+        rows = np.array(one.result.get("unexpected_index_list", ()), dtype=np.intp)
+        absent = one.result.get("details", {}).get("mismatched", {}).get("missing")
+        failures += [Failure(config.meta["check"], at, rows) for at in absent or [column]]
+    summary = {"suite": name, "success": bool(outcome.success), "statistics": outcome.statistics}
+    return Verdict(failures, suite.to_json_dict(), summary | {"results": results})

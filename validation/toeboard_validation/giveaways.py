@@ -1,0 +1,169 @@
+"""Features that hold the target's answer rather than predict it.
+
+The bar is near-certainty, judged on rows left out, so that a strong predictor, a small file or a
+column with many levels raises no alarm.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from toeboard_core.codebook import Codebook
+from toeboard_core.parsing import Floats
+from toeboard_core.variable import Variable
+from toeboard_validation.drafting.private import is_record_number
+
+_ROWS_USED = 20_000
+_ERRORS_LEFT = 0.06  # As a share of the errors made by always guessing the commonest class.
+_ERRORS_LEFT_OF_A_RECODING = 0.02
+_SAME_RANKING = 0.998
+_EXPLAINED_BY_ITEMS = 0.995
+_CHANCE = 1e-6
+
+
+@dataclass(frozen=True)
+class Giveaway:
+    feature: Variable
+    cause: str
+
+
+@dataclass(frozen=True)
+class _Answers:
+    variable: Variable
+    values: Floats
+    codes: NDArray[np.intp]
+    """Ranks among the distinct values, from 1; 0 is no answer."""
+
+    @classmethod
+    def of(cls, variable: Variable, values: Floats) -> Self:
+        return cls(variable, values, pd.factorize(values, sort=True)[0] + 1)
+
+    def at(self, rows: NDArray[np.bool_]) -> Self:
+        return (
+            self if rows.all() else type(self)(self.variable, self.values[rows], self.codes[rows])
+        )
+
+
+def find_giveaways(values: pd.DataFrame, codebook: Codebook) -> list[Giveaway]:
+    if len(values) > _ROWS_USED:
+        values = values.sample(_ROWS_USED, random_state=0)
+    features = [
+        _Answers.of(one, values[one.name].to_numpy())
+        for one in codebook.features
+        if not (
+            codebook.scales[one.name] if one.is_scale else codebook.columns[one.sources[0]]
+        ).trusted
+    ]
+    found: dict[str, Giveaway] = {}
+    for variable in codebook.targets:
+        whole = _Answers.of(variable, values[variable.name].to_numpy())
+        target, known = whole.at(whole.codes > 0), [one.at(whole.codes > 0) for one in features]
+        causes = [(one, _cause(one, target)) for one in known]
+        causes += [(one, "is one of the items added up in") for one in _summed_items(known, target)]
+        for feature, cause in causes:
+            if cause:
+                giveaway = Giveaway(feature.variable, f'{cause} the target "{variable.name}"')
+                found.setdefault(feature.variable.name, giveaway)
+    return list(found.values())
+
+
+def _cause(feature: _Answers, target: _Answers) -> str | None:
+    given = feature.codes > 0
+    answered, outcome = feature.at(given), target.at(given)
+    if len(answered.codes) < 10:
+        return None
+    if _is_tracking_record_number(answered, outcome):
+        return "is a record number that tracks"
+    if _determines(feature, target, _ERRORS_LEFT) or (
+        not given.all() and _determines(answered, outcome, _ERRORS_LEFT_OF_A_RECODING)
+    ):
+        return "gives away"
+    is_ranked = not target.variable.is_categorical and feature.variable.kind != "nominal"
+    if (
+        is_ranked
+        and abs(_correlation(answered.codes, outcome.codes)) > _SAME_RANKING
+        and _is_varied(np.bincount(outcome.codes))
+    ):
+        return "is a copy of"
+    return (
+        "is a recoding of" if _determines(outcome, answered, _ERRORS_LEFT_OF_A_RECODING) else None
+    )
+
+
+def _determines(known: _Answers, wanted: _Answers, errors_left: float) -> bool:
+    width = int(wanted.codes.max()) + 1
+    if width > 101:
+        return False
+    size = (int(known.codes.max()) + 1) * width
+    table = np.bincount(known.codes * width + wanted.codes, minlength=size).reshape(-1, width)
+    table, classes = table[table.any(axis=1)], table.sum(axis=0)
+    if not _is_varied(classes):
+        return False
+    commonest = table.argmax(axis=1)
+    right = table.max(axis=1)
+    # Left out, a row alone at its level can only be guessed.
+    errors = len(known.codes) - right.sum() + ((right == 1) & (commonest != classes.argmax())).sum()
+    if known.variable.kind in ("numeric", "ordinal"):
+        # Along an ordered column its neighbours speak for it, and each needless switch is an error.
+        switches = np.count_nonzero(np.diff(commonest)) - (len(np.unique(commonest)) - 1)
+        errors = min(errors, len(known.codes) - right.sum() + switches + (classes == 1).sum())
+    return bool(errors <= errors_left * (len(known.codes) - classes.max()))
+
+
+def _is_varied(classes: NDArray[np.intp]) -> bool:
+    """Whether a perfect match with these classes would be beyond luck."""
+    rows = int(classes.sum())
+    orders = math.lgamma(rows + 1) - sum(math.lgamma(n + 1) for n in classes[classes > 1].tolist())
+    return bool(rows - classes.max() >= 3) and orders > -math.log(_CHANCE)
+
+
+def _correlation(first: NDArray[np.generic], second: NDArray[np.generic]) -> float:
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return float(np.nan_to_num(np.corrcoef(first.astype(float), second.astype(float))[0, 1]))
+
+
+def _is_tracking_record_number(feature: _Answers, target: _Answers) -> bool:
+    from scipy import stats
+
+    variable, rows = feature.variable, len(feature.codes)
+    if variable.is_categorical or variable.is_scale or feature.codes.max() < 0.8 * rows:
+        return False
+    distinct = np.unique(feature.values)
+    if not is_record_number(variable.name, distinct.tolist(), len(distinct), rows):
+        return False
+    outcome = target.codes if target.variable.is_categorical else _fifths(target.values)
+    table = pd.crosstab(_fifths(feature.values), outcome)
+    return bool(stats.chi2_contingency(table).pvalue < 1e-3)
+
+
+def _fifths(values: Floats) -> NDArray[np.intp]:
+    return np.searchsorted(np.quantile(values, [0.2, 0.4, 0.6, 0.8]), values)
+
+
+def _summed_items(features: list[_Answers], target: _Answers) -> Iterator[_Answers]:
+    """The items of a total or mean that was worked out in the spreadsheet, not declared as a scale."""
+    items = [
+        one
+        for one in features
+        if one.variable.kind != "nominal" and one.codes.max() <= 11 and (one.codes > 0).mean() > 0.8
+    ]
+    if target.variable.kind not in ("numeric", "ordinal") or len(items) < 2:
+        return
+    design = np.column_stack([one.values for one in items])
+    complete = ~np.isnan(design).any(axis=1)
+    if complete.sum() < len(items) + 10:
+        return
+    design = design[complete] - design[complete].mean(axis=0)
+    total = target.values[complete] - target.values[complete].mean()
+    weights = np.linalg.lstsq(design, total)[0]
+    unexplained = np.square(total - design @ weights).sum() / (len(total) - len(items) - 1)
+    sizes = np.abs(weights)
+    summed = sizes > 0.3 * sizes.max()
+    is_exact = unexplained < (1 - _EXPLAINED_BY_ITEMS) * total.var()
+    if is_exact and summed.sum() > 1 and sizes[summed].min() > 0.85 * sizes.max():
+        yield from (one for one, is_summed in zip(items, summed, strict=True) if is_summed)

@@ -1,0 +1,119 @@
+"""Several files as one run of rows, seen through a codebook."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from toeboard_core.answers import UNREADABLE, AnswerParser
+from toeboard_core.codebook import Codebook
+from toeboard_core.column import MAX_LEVELS, MAX_OPTIONS
+from toeboard_core.parsing import Floats, read_column
+from toeboard_core.spelling import answer_key
+from toeboard_validation.drafting.choices import find_options
+from toeboard_validation.drafting.questions import common_levels
+from toeboard_validation.drafting.tally import Tally
+from toeboard_validation.reading.alignment import column_answers, find_columns
+from toeboard_validation.reading.sheet import Sheet
+from toeboard_validation.times import parse_times
+
+_NO_ID = ("", "0", "-", "?", "na", "n/a", "none", "unknown", "anonymous")
+
+
+class Pool:
+    def __init__(self, sheets: Sequence[Sheet], codebook: Codebook) -> None:
+        self.sheets, self.codebook = sheets, codebook
+        self.headers = [find_columns(sheet, codebook) for sheet in sheets]
+        self._starts = np.cumsum([0, *map(len, sheets)])
+
+    def __len__(self) -> int:
+        return int(self._starts[-1])
+
+    def has(self, name: str) -> bool:
+        return all(name in headers for headers in self.headers)
+
+    def _parts(self, name: str) -> list[tuple[Sheet, str]]:
+        return [(sheet, own[name]) for sheet, own in zip(self.sheets, self.headers, strict=True)]
+
+    def read(self, name: str) -> Floats:
+        """`AnswerParser.read` of every cell, or for the time column its seconds from 1970."""
+        column = self.codebook.columns[name]
+        if column.role == "time":
+            return np.concatenate([self._seconds(name, *part) for part in self._parts(name)])
+        parser = AnswerParser(column)
+        cells = (column_answers(sheet, header, column) for sheet, header in self._parts(name))
+        return np.concatenate([read_column(parser, part) for part in cells])
+
+    def _seconds(self, name: str, sheet: Sheet, header: str) -> Floats:
+        column, answers = self.codebook.columns[name], sheet.answers(header)
+        times = parse_times(answers.categories, column.dates)
+        seconds = np.where(np.isnat(times), UNREADABLE, times.astype(np.int64))
+        seconds[answers.categories.str.strip().isin(["", *map(str, column.missing)])] = np.nan
+        return np.asarray(seconds[answers.codes])
+
+    def labels(self, name: str) -> pd.Categorical:
+        """A group's cells, with spellings of one name merged."""
+        column = self.codebook.columns[name]
+        answers = pd.api.types.union_categoricals([s.answers(h) for s, h in self._parts(name)])
+        first: dict[str | float, str | None] = dict.fromkeys(map(answer_key, ("", *column.missing)))
+        first |= {
+            answer_key(a): term
+            for term, aliases in column.aliases.items()
+            for a in (term, *aliases)
+        }
+        merged = [first.setdefault(answer_key(one), one.strip()) for one in answers.categories]
+        return pd.Categorical(merged).take(answers.codes)
+
+    def identities(self, name: str) -> NDArray[np.intp]:
+        """A number for each distinct id, and -1 where there is none."""
+        cells = pd.concat([sheet.cells[header].to_pandas() for sheet, header in self._parts(name)])
+        ids = cells.str.strip().str.lower().str.removesuffix(".0")
+        missing = [*_NO_ID, *(str(code).lower() for code in self.codebook.columns[name].missing)]
+        return np.asarray(ids.mask(ids.isin(missing)).factorize()[0])
+
+    def written(self, name: str, positions: NDArray[np.intp]) -> list[str]:
+        """The cells at these ascending positions, as the files have them."""
+        shares = np.split(positions, np.searchsorted(positions, self._starts[1:-1]))
+        return [
+            cell
+            for (sheet, header), at, start in zip(
+                self._parts(name), shares, self._starts, strict=False
+            )
+            for cell in sheet.cells[header].take(at - start).to_pylist()
+        ]
+
+    def places(self, positions: NDArray[np.intp]) -> list[tuple[str, int]]:
+        """The file and the spreadsheet's row number of each position."""
+        files = np.searchsorted(self._starts, positions, side="right") - 1
+        rows = np.concatenate([sheet.rows for sheet in self.sheets])[positions]
+        return [(self.sheets[f].name, row) for f, row in zip(files, rows.tolist(), strict=True)]
+
+    def extra_cells(self) -> NDArray[np.bool_]:
+        return np.concatenate([np.isin(one.rows, list(one.overflow)) for one in self.sheets])
+
+    def with_open_lists_filled(self) -> Codebook:
+        """Each open list gains the answers that are common in the data."""
+        changes = {}
+        for name, column in self.codebook.columns.items():
+            if not (column.open and column.holds_answers and self.has(name)):
+                continue
+            parts = [column_answers(*part, column).array for part in self._parts(name)]
+            tally = Tally.of(pd.api.types.union_categoricals(parts))
+            closed = AnswerParser(
+                column.model_copy(update={"open": False, "levels": column.all_levels})
+            )
+            if column.type == "multi":
+                tally = replace(tally, counts=find_options("all that apply", tally) or tally.counts)
+            counts = {
+                a: n
+                for a, n in tally.counts.items()
+                if closed.read(a) == UNREADABLE and not closed.is_mangled(a)
+            }
+            listed = column.all_levels[:-1]
+            room = (MAX_OPTIONS if column.type == "multi" else MAX_LEVELS) - len(listed)
+            found = [tally.level(one) for one in common_levels(replace(tally, counts=counts), room)]
+            labels = (*column.all_labels[:-1], *map(str, found)) if column.labels else ()
+            changes[name] = {"levels": (*listed, *found), "labels": labels}
+        return self.codebook.with_columns(changes) if changes else self.codebook

@@ -1,0 +1,198 @@
+"""How good a survey is as an instrument. Nothing here removes a row or an item."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from toeboard_core.derivation import ScaleItems
+from toeboard_core.variable import Variable
+from toeboard_validation import psychometrics, units
+from toeboard_validation.drafting.tally import RARE_BELOW
+from toeboard_validation.drafting.text import quoted
+from toeboard_validation.psychometrics import Cochran
+from toeboard_validation.table import Table
+
+_LOW_ALPHA = 0.7
+_LOW_ITEM_TOTAL = 0.2
+_LOW_KMO = 0.6
+_HIGH_VIF = 10
+_FEW_EVENTS_PER_PARAMETER = 10
+
+
+@dataclass(frozen=True)
+class ItemStatistics:
+    name: str
+    item_total: float | None
+    alpha_without: float | None
+    looks_reversed: bool
+    """As declared, it runs against the rest of its scale."""
+
+
+@dataclass(frozen=True)
+class Reliability:
+    name: str
+    rows: int
+    """Those who answered every item."""
+    alpha: float | None
+    items: Sequence[ItemStatistics]
+
+
+@dataclass(frozen=True)
+class Factorability:
+    """Bartlett's test and KMO, over the scales' items or else over the ordinal questions."""
+
+    items: int
+    rows: int
+    chi2: float
+    df: int
+    p: float
+    kmo: float
+
+
+@dataclass(frozen=True)
+class Events:
+    target: str
+    events: int
+    """The rows of the smallest class, or all answered rows for a numeric target."""
+    parameters: int
+    per_parameter: float | None
+
+
+@dataclass(frozen=True)
+class Quality:
+    rows: int
+    scales: Sequence[Reliability]
+    factorability: Factorability | None
+    vif: Mapping[str, float | None]
+    cochran: Cochran
+    events: Sequence[Events]
+    straight_lining: int
+    duplicates: int
+    flags: Sequence[str] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def assess(table: Table, population: int | None = None) -> Quality:
+    codebook = table.codebook
+    quality = Quality(
+        rows=len(table),
+        scales=[_reliability(table, name) for name in codebook.scales],
+        factorability=_factorability(table),
+        vif=_vif(table),
+        cochran=psychometrics.cochran(len(table), population),
+        events=[_events(table, target) for target in codebook.targets],
+        straight_lining=int(units.straight_lined(table.values, codebook).sum()),
+        duplicates=units.count_repeats(units.duplicate_codes(table.values, codebook)),
+    )
+    return replace(quality, flags=[*_scale_flags(quality), *_sample_flags(quality)])
+
+
+def _reliability(table: Table, name: str) -> Reliability:
+    items = ScaleItems(table.codebook, [name])
+    answers = table.values[items.names].to_numpy()
+    scores = items.score(answers[~np.isnan(answers).any(axis=1)])
+    # A table holds an item with a cut-point only as yes or no, which is not what the scale adds.
+    if len(scores) < 3 or any(table.codebook.columns[item].cut is not None for item in items.names):
+        return Reliability(name, len(scores), None, [])
+    covariance = np.atleast_2d(np.cov(scores, rowvar=False))
+    loadings = psychometrics.first_loadings(covariance)
+    statistics = []
+    for at, item in enumerate(items.names):
+        total = psychometrics.item_total(covariance, at)
+        alpha = psychometrics.cronbach_alpha(np.delete(np.delete(covariance, at, 0), at, 1))
+        is_against = loadings[at] < -0.3 and (total or 0) < -1.5 / np.sqrt(len(scores))
+        statistics.append(ItemStatistics(item, total, alpha, bool(is_against)))
+    return Reliability(name, len(scores), psychometrics.cronbach_alpha(covariance), statistics)
+
+
+def _measurable(table: Table, names: Sequence[str]) -> list[str]:
+    """Those that vary, and that at least half of the rows answer."""
+    columns = (table.values[name] for name in dict.fromkeys(names))
+    return [one.name for one in columns if 2 * one.count() >= len(one) and one.min() < one.max()]
+
+
+def _factorability(table: Table) -> Factorability | None:
+    codebook = table.codebook
+    items = [item for scale in codebook.scales.values() for item in scale.items]
+    names = _measurable(table, items or [v.name for v in codebook.features if v.kind == "ordinal"])
+    if len(names) < 2:
+        return None
+    correlation, rows = psychometrics.pairwise_correlation(table.values[names].to_numpy())
+    if rows <= len(names) or not psychometrics.is_invertible(correlation):
+        return None
+    chi2, df, p = psychometrics.bartlett(correlation, rows)
+    return Factorability(len(names), rows, chi2, df, p, psychometrics.kmo(correlation))
+
+
+def _vif(table: Table) -> dict[str, float | None]:
+    features = table.codebook.features
+    names = _measurable(table, [v.name for v in features if v.kind != "nominal" and not v.is_scale])
+    if not 2 <= len(names) < len(table) - 1:
+        return {}
+    factors = psychometrics.variance_inflation(table.values[names].to_numpy())
+    return dict(zip(names, factors, strict=True))
+
+
+def _events(table: Table, target: Variable) -> Events:
+    answers = table.values[target.name].dropna()
+    events = (
+        int(answers.value_counts().min())
+        if target.is_categorical and len(answers)
+        else len(answers)
+    )
+    parameters = sum(
+        max(table.values[one.name].nunique() - 1, 0) if one.kind == "nominal" else 1
+        for one in table.codebook.features
+        if not one.is_scale
+    )
+    return Events(target.name, events, parameters, events / parameters if parameters else None)
+
+
+def _people(count: int) -> str:
+    return f"{count:,}" if count >= RARE_BELOW else f"fewer than {RARE_BELOW}"
+
+
+def _scale_flags(quality: Quality) -> Iterator[str]:
+    for scale in quality.scales:
+        if scale.alpha is not None and scale.alpha < _LOW_ALPHA:
+            yield f'The scale "{scale.name}" has an alpha of {scale.alpha:.2f}, below {_LOW_ALPHA}.'
+        for item in scale.items:
+            if item.looks_reversed:
+                yield (
+                    f'"{item.name}" runs against the rest of "{scale.name}" (item-total correlation '
+                    f"{item.item_total:.2f}). Check whether it belongs under reverse in the codebook."
+                )
+        weak = [
+            i.name
+            for i in scale.items
+            if i.item_total is not None and i.item_total < _LOW_ITEM_TOTAL
+        ]
+        if weak and not any(item.looks_reversed for item in scale.items):
+            yield f'Little in common with the rest of "{scale.name}": {quoted(weak)}.'
+    factors = quality.factorability
+    if factors and quality.scales and (factors.kmo < _LOW_KMO or factors.p > 0.05):
+        yield f"The items share too little for factor analysis (KMO {factors.kmo:.2f}, Bartlett's p {factors.p:.2g})."
+
+
+def _sample_flags(quality: Quality) -> Iterator[str]:
+    if inflated := [name for name, vif in quality.vif.items() if vif is None or vif > _HIGH_VIF]:
+        yield f"Nearly fixed by the other questions (VIF above {_HIGH_VIF}): {quoted(inflated)}."
+    if quality.rows < quality.cochran.needed:
+        yield (
+            f"{quality.rows:,} rows give shares to within {100 * quality.cochran.margin:.1f} points; "
+            f"5 points would take {quality.cochran.needed}."
+        )
+    few = [e.target for e in quality.events if e.events < _FEW_EVENTS_PER_PARAMETER * e.parameters]
+    if few:
+        yield (
+            f"Fewer than {_FEW_EVENTS_PER_PARAMETER} events per parameter, so single effects are "
+            f"uncertain: {quoted(few)}."
+        )
+    if quality.straight_lining:
+        yield f"Rows with one answer to a whole run of questions: {_people(quality.straight_lining)}. They are kept."
+    if quality.duplicates:
+        yield f"Rows that repeat every answer of another: {_people(quality.duplicates)}. They are kept."

@@ -1,0 +1,93 @@
+"""Which of a file's columns is which of the codebook's, and its answers ready to be parsed."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from toeboard_core.answers import AnswerParser
+from toeboard_core.codebook import Codebook, Column, suggestion
+from toeboard_core.errors import AnswerError
+from toeboard_core.headers import match_headers
+from toeboard_core.spelling import spelling_key
+from toeboard_validation.reading.numbers import plain_numbers
+from toeboard_validation.reading.sheet import Sheet
+from toeboard_validation.report import Problem
+
+TOO_MANY_CELLS = AnswerError(
+    "is in a row with more cells than there are headers",
+    "put quotes round any answer that holds the separator",
+)
+
+
+def expected_headers(codebook: Codebook) -> set[str]:
+    columns = codebook.columns.items()
+    return {spelling_key(header) for name, one in columns for header in (name, *one.headers)}
+
+
+def find_columns(sheet: Sheet, codebook: Codebook) -> dict[str, str]:
+    wordings = {header: about.wording for header, about in sheet.facts.items()}
+    return match_headers(sheet.headers, codebook, wordings)
+
+
+def missing_column(sheet: Sheet, name: str, matched: Mapping[str, str]) -> Problem:
+    spare = set(sheet.headers) - set(matched.values())
+    return Problem(
+        f"the column is missing{suggestion(name, sorted(spare))}",
+        "add it, or list its header in this file under headers in the codebook",
+        name,
+        file=sheet.name,
+    )
+
+
+def repeated_headers(
+    sheet: Sheet, matched: Mapping[str, str], needed: Iterable[str]
+) -> list[Problem]:
+    """Where a header comes twice and the codebook knows one, either column could be meant."""
+    names = {matched[name]: name for name in needed if name in matched}
+    return [
+        Problem(
+            "two columns have this header",
+            f'rename one, or declare the second in the codebook as "{header}"',
+            names[about.repeats],
+            file=sheet.name,
+        )
+        for header, about in sheet.facts.items()
+        if about.repeats in names
+        and header not in matched.values()
+        and not sheet.cells[header].equals(sheet.cells[about.repeats])
+    ]
+
+
+def column_answers(sheet: Sheet, header: str, column: Column) -> pd.Series:
+    """Floats where a numeric column is all plain numbers, and otherwise categories of text."""
+    labels = sheet.about(header).labels
+    if column.type == "numeric" and (numbers := _as_floats(sheet.cells[header])) is not None:
+        return pd.Series(numbers, copy=False)
+    answers = sheet.answers(header)
+    if not column.holds_answers or column.type == "multi":
+        return pd.Series(answers)
+    parser, written = AnswerParser(column), answers.categories
+    # A label is surer than a code, which another wave's file may have given to another answer.
+    known = {code: label for code, label in labels.items() if column.open or parser.lists(label)}
+    texts = written.map(lambda code: known.get(code, code)) if known else written
+    plain = plain_numbers(texts, sheet.delimiter)
+    if column.type != "numeric" and not plain.equals(texts):
+        is_number = [
+            parser.lists(b) and not parser.lists(a) for a, b in zip(texts, plain, strict=True)
+        ]
+        plain = plain.where(is_number, texts)
+    if plain is written:
+        return pd.Series(answers)
+    codes, distinct = plain.factorize()
+    return pd.Series(pd.Categorical.from_codes(codes[answers.codes], distinct, validate=False))
+
+
+def _as_floats(cells: pa.ChunkedArray) -> np.ndarray | None:
+    try:
+        numbers = pc.if_else(pc.equal(cells, ""), None, cells).cast(pa.float64())
+    except pa.ArrowInvalid:
+        return None
+    return None if pc.all(pc.is_finite(numbers)).as_py() is False else numbers.to_numpy()

@@ -1,0 +1,150 @@
+"""Sources whose columns have names and types: DataFrames, Parquet, JSON, SPSS and Stata."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import orjson
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from python_calamine import CellError
+
+from toeboard_core.errors import DataError
+from toeboard_validation.reading import limits
+from toeboard_validation.reading.delimited import text_encoding
+from toeboard_validation.reading.layout import name_columns
+from toeboard_validation.reading.sheet import Facts, Sheet
+
+_CELLS_PER_BLOCK = 2_000_000
+_RECORDS_PER_BLOCK = 20_000
+_FIRST_ROW = 2  # Under the header, as if saved and opened in a spreadsheet.
+
+
+def cell_text(cell: object) -> str:
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, float):
+        return "" if cell != cell else repr(float(cell)).removesuffix(".0")
+    if isinstance(cell, bool | np.bool_):
+        return str(cell).lower()
+    if isinstance(cell, list | tuple | set | np.ndarray):
+        return "; ".join(map(cell_text, cell))
+    if isinstance(cell, CellError):
+        return cell.value
+    return "" if cell is None or cell is pd.NA or cell is pd.NaT else str(cell)
+
+
+def cell_texts(cells: Iterable[object]) -> pa.Array:
+    return pa.array([cell_text(cell) for cell in cells], pa.string())
+
+
+def _column_text(column: pd.Series) -> pa.Array:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return cell_texts([*column.cat.categories, None]).take(
+            column.cat.codes.to_numpy(np.int64) % (len(column.cat.categories) + 1)
+        )
+    if column.dtype.kind not in "biufM" and not isinstance(column.dtype, pd.StringDtype):
+        return cell_texts(column.tolist())
+    cells = pa.array(column, from_pandas=True)
+    if column.dtype.kind == "f" and (column.fillna(0).abs() % 1 == 0).all():
+        # Arrow would write a long identifier as 1.2e+10.
+        cells = cells.cast(pa.int64()) if not column.abs().max() > 2**53 else cells
+    return pc.fill_null(cells.cast(pa.string()), "")
+
+
+def read_frame(
+    frame: pd.DataFrame,
+    name: str,
+    rows: Sequence[int] | None = None,
+    facts: Mapping[str, Facts] | None = None,
+) -> Sheet:
+    limits.check_shape(name, *frame.shape)
+    if named := [level for level in frame.index.names if level and level not in frame]:
+        frame = frame.reset_index(named)
+    described = []
+    for header, column in frame.items():
+        about = (facts or {}).get(header, Facts())
+        if getattr(column.dtype, "ordered", False):
+            order = map(cell_text, column.cat.categories)
+            about = replace(about, labels={text: text for text in order}, is_ordered=True)
+        described.append(about)
+    cells = pa.table({str(at): _column_text(one) for at, (_, one) in enumerate(frame.items())})
+    numbers = np.arange(len(frame)) + _FIRST_ROW if rows is None else np.array(rows, np.int64)
+    return name_columns(Sheet(name, cells, numbers), list(map(str, frame.columns)), described)
+
+
+def read_parquet(path: Path) -> Iterator[Sheet]:
+    from pyarrow.parquet import ParquetFile
+
+    with ParquetFile(path) as file:
+        width, first = len(file.schema_arrow), _FIRST_ROW
+        limits.check_shape(path.name, file.metadata.num_rows, width)
+        yield read_frame(file.schema_arrow.empty_table().to_pandas(), path.name)
+        for batch in file.iter_batches(_CELLS_PER_BLOCK // max(width, 1)):
+            frame = batch.to_pandas(integer_object_nulls=True)
+            yield read_frame(frame, path.name, range(first, first + len(frame)))
+            first += len(frame)
+
+
+def read_json(path: Path) -> Iterator[Sheet]:
+    """JSON Lines, or one array of objects. A key left out of a record is a missing answer."""
+    keys: dict[str, None] = {}
+    records = _json_records(path)
+    while block := dict(islice(records, _RECORDS_PER_BLOCK)):
+        for number, record in block.items():
+            if not isinstance(record, dict):
+                raise DataError(f'{path.name} row {number}: expected {{"column": "answer", ...}}.')
+            if record.keys() != keys.keys():
+                keys |= dict.fromkeys(record)
+        limits.check_shape(path.name, len(block), len(keys))
+        columns = {key: [record.get(key) for record in block.values()] for key in keys}
+        yield read_frame(pd.DataFrame(columns, dtype=object), path.name, list(block))
+
+
+def _json_records(path: Path) -> Iterator[tuple[int, Any]]:
+    with path.open(encoding=text_encoding(path)) as file:
+        for number, line in enumerate(file, start=1):
+            line = line.lstrip("\ufeff").strip()
+            try:
+                if line.startswith("[") and number == 1:
+                    yield from enumerate(orjson.loads(line + "\n" + file.read()), start=1)
+                elif line:
+                    yield number, orjson.loads(line)
+            except orjson.JSONDecodeError as error:
+                raise DataError(
+                    f"{path.name} line {number + error.lineno - 1} is not valid JSON "
+                    f"({error.msg}); write one object on each line, or one array of objects."
+                ) from error
+
+
+def read_labelled(path: Path) -> Iterator[Sheet]:
+    """SPSS and Stata. Answers that the file declares missing come back blank."""
+    import pyreadstat
+
+    read = pyreadstat.read_dta if path.suffix.lower() == ".dta" else pyreadstat.read_sav
+    try:
+        _, meta = read(str(path), metadataonly=True)
+        limits.check_shape(path.name, meta.number_rows or 0, meta.number_columns or 0)
+        frame, meta = read(str(path), user_missing=True)
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
+        raise ValueError(str(error)) from error
+    facts = {}
+    for header in frame:
+        labels = meta.variable_value_labels.get(header, {})
+        codes = [*labels, *frame[header].dropna().unique()]
+        missing = list(meta.missing_user_values.get(header, []))
+        for span in meta.missing_ranges.get(header, []):
+            ends = [span["lo"]] if span["lo"] == span["hi"] else []
+            missing += ends + [code for code in codes if span["lo"] <= code <= span["hi"]]
+        frame[header] = frame[header].mask(frame[header].isin(missing))
+        facts[header] = Facts(
+            wording=meta.column_names_to_labels.get(header),
+            labels={cell_text(c): label for c, label in labels.items() if c not in missing},
+            missing=tuple(dict.fromkeys(map(cell_text, missing))),
+            is_ordered=meta.variable_measure.get(header) == "ordinal",
+        )
+    yield read_frame(frame, path.name, facts=facts)

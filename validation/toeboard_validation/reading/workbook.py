@@ -1,0 +1,98 @@
+"""Excel workbooks."""
+
+import re
+import zipfile
+from collections.abc import Collection, Iterator
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from toeboard_core.errors import DataError
+from toeboard_core.spelling import spelling_key
+from toeboard_validation.reading import limits
+from toeboard_validation.reading.layout import HEAD_ROWS
+from toeboard_validation.reading.sheet import Sheet
+from toeboard_validation.reading.typed import cell_texts
+
+_CELLS_PER_BLOCK = 1_000_000
+_DIMENSION = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
+_FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
+
+
+def read_workbook(path: Path, choice: str | None, expected: Collection[str]) -> Iterator[Sheet]:
+    if zipfile.is_zipfile(path):
+        _check_size(path)
+    with closing(CalamineWorkbook.from_path(path)) as workbook:
+        sheet, notes = _choose(workbook, path.name, choice, expected)
+    if sheet.start is None:
+        return
+    rows, first = sheet.iter_rows(preserve_errors=True), 1
+    while block := list(islice(rows, max(HEAD_ROWS, _CELLS_PER_BLOCK // sheet.width))):
+        columns = {str(at): cell_texts(cells) for at, cells in enumerate(zip(*block, strict=True))}
+        yield Sheet(path.name, pa.table(columns), first + np.arange(len(block)), notes=notes)
+        first += len(block)
+
+
+def _choose(
+    workbook: CalamineWorkbook, name: str, choice: str | None, expected: Collection[str]
+) -> tuple[CalamineSheet, tuple[str, ...]]:
+    """The sheet asked for; else the one with most of the codebook's headers, then most cells."""
+    sheets = [one for one in workbook.sheets_metadata if one.typ == SheetTypeEnum.WorkSheet]
+    titles = [one.name for one in sheets]
+    if choice is not None:
+        named = [title for title in titles if spelling_key(title) == spelling_key(choice)]
+        named += [title for at, title in enumerate(titles, 1) if str(at) == choice]
+        if not named:
+            raise DataError(f'{name} has no sheet "{choice}"; it has {_quoted(titles)}.')
+        return workbook.get_sheet_by_name(named[0]), ()
+
+    def fit(title: str) -> tuple[int, int]:
+        sheet = workbook.get_sheet_by_name(title)
+        head = sheet.to_python(nrows=HEAD_ROWS)
+        found = max((sum(spelling_key(c) in expected for c in row) for row in head), default=0)
+        return found, sheet.height * sheet.width
+
+    visible = [one.name for one in sheets if one.visible == SheetVisibleEnum.Visible] or titles
+    if len(visible) == 1:
+        return workbook.get_sheet_by_name(visible[0]), ()
+    fits = {title: fit(title) for title in visible}
+    best = max(fits, key=fits.__getitem__)
+    others = [title for title in visible if title != best and fits[title][1]]
+    note = f'{name}: read the sheet "{best}", not {_quoted(others)}; --sheet chooses another.'
+    return workbook.get_sheet_by_name(best), (note,) if others else ()
+
+
+def _quoted(titles: list[str]) -> str:
+    return ", ".join(f'"{title}"' for title in titles)
+
+
+def _check_size(path: Path) -> None:
+    """The library holds a sheet as one rectangle, so a lone far-off cell costs gigabytes."""
+    with zipfile.ZipFile(path) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+        limits.check_limit(path.name, "bytes unpacked", unpacked, limits.UNPACKED_WORKBOOK_BYTES)
+        for member in archive.namelist():
+            if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", member):
+                continue
+            with archive.open(member) as file:
+                block = file.read(1 << 20)
+                stated = _DIMENSION.search(block)
+                if stated and _place(stated[1]) * int(stated[2]) <= limits.WORKBOOK_CELLS:
+                    continue
+                # Formatting alone can stretch the stated size, so the filled cells decide.
+                width = 0
+                while block:
+                    if cells := _FILLED_CELL.findall(block):
+                        width = max(width, *map(_place, {letters for letters, _ in cells}))
+                        what = "cells between A1 and its last filled cell"
+                        area = width * int(cells[-1][1])
+                        limits.check_limit(path.name, what, area, limits.WORKBOOK_CELLS)
+                    block = file.read(1 << 20)
+
+
+def _place(letters: bytes) -> int:
+    return sum((letter - 64) * 26**power for power, letter in enumerate(letters[::-1]))

@@ -1,0 +1,89 @@
+"""Which rows belong together, and so must never fall on both sides of a split."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from toeboard_core.codebook import Codebook
+
+Codes = NDArray[np.intp]
+
+_FEWEST_ITEMS_FOR_A_LINE = 8
+
+
+def join_units(rows: int, links: Iterable[Codes]) -> Codes:
+    """Each link gives rows a code, or -1. Rows that share any code end up in one unit."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    pairs = []
+    for codes in links:
+        coded = np.flatnonzero(codes >= 0)
+        one_of_each = np.zeros(codes.max(initial=0) + 1, dtype=np.intp)
+        one_of_each[codes[coded]] = coded
+        pairs.append(np.stack([coded, one_of_each[codes[coded]]]))
+    if not pairs:
+        return np.arange(rows)
+    ends = np.concatenate(pairs, axis=1)
+    graph = coo_array((np.ones(ends.shape[1], dtype=bool), tuple(ends)), shape=(rows, rows))
+    return np.asarray(connected_components(graph, directed=False)[1], dtype=np.intp)
+
+
+def straight_lined(values: pd.DataFrame, codebook: Codebook) -> NDArray[np.bool_]:
+    """Rows that give one answer to every item of the longest run of like questions."""
+    batteries: dict[object, list[str]] = {}
+    for variable in codebook.variables.values():
+        if variable.kind == "ordinal":
+            batteries.setdefault(variable.levels, []).append(variable.name)
+    items = values[max(batteries.values(), key=len, default=[])].to_numpy()
+    if items.shape[1] < _FEWEST_ITEMS_FOR_A_LINE:
+        return np.zeros(len(values), dtype=bool)
+    is_level = np.fmax.reduce(items, axis=1) == np.fmin.reduce(items, axis=1)
+    return np.asarray(is_level & ((~np.isnan(items)).sum(axis=1) >= _FEWEST_ITEMS_FOR_A_LINE))
+
+
+def duplicate_codes(values: pd.DataFrame, codebook: Codebook) -> Codes:
+    """A shared code for rows whose answers match at a length beyond chance, else -1.
+
+    The match must be unlikely if the questions were independent. They are not, so it must also
+    have no near miss: where people agree on everything by chance, others differ in one answer.
+    """
+    names = [name for name, variable in codebook.variables.items() if not variable.is_scale]
+    codes = np.full(len(values), -1, dtype=np.intp)
+    patterns = np.zeros(len(values), dtype=np.uint64)
+    for place, name in enumerate(names):
+        patterns += _hashed(values[name], place)
+    rows = np.flatnonzero(pd.Series(patterns).duplicated(keep=False))
+    if not len(rows):
+        return codes
+    surprise = np.zeros(len(rows))
+    for name in names:
+        answers = pd.factorize(values[name])[0]
+        counts = np.bincount(answers[answers >= 0])
+        # Questions are skipped in runs, so a shared blank is no evidence.
+        surprise -= np.append(np.log(counts / counts.sum()), 0)[answers[rows]]
+    rows = rows[surprise > np.log(100 * len(values) ** 2)]
+    rows = rows[~straight_lined(values.iloc[rows], codebook)]
+    for place, name in enumerate(names):
+        if not len(rows):
+            break
+        rest = pd.Series(patterns - _hashed(values[name], place))
+        near = rest.isin(rest.iloc[rows]).to_numpy()
+        variety = pd.Series(patterns[near]).groupby(rest[near].to_numpy()).nunique()
+        rows = rows[variety[rest.iloc[rows]].to_numpy() == 1]
+    codes[rows] = pd.factorize(patterns[rows])[0]
+    return codes
+
+
+def _hashed(column: pd.Series, place: int) -> NDArray[np.uint64]:
+    """Sums of these stand for whole rows, so leaving a column out is one subtraction."""
+    bits = column.to_numpy().view(np.uint64) + np.uint64(place + 1)
+    return np.asarray(pd.util.hash_array(bits))
+
+
+def count_repeats(codes: Codes) -> int:
+    """How many rows repeat an earlier one."""
+    coded = codes[codes >= 0]
+    return len(coded) - int(np.count_nonzero(np.bincount(coded)))
