@@ -1,0 +1,1 @@
+"""The survey report: `findings.analyse` computes it and `sections.compose` presents it."""

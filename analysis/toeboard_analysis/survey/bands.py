@@ -1,0 +1,143 @@
+"""A variable's answers in a few bands, none of which is a small group.
+
+Every part of the report uses the same bands, so no two of its tables differ by a few people.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from toeboard_analysis.privacy import SMALLEST_GROUP, withheld
+from toeboard_core.parsing import Floats
+from toeboard_core.variable import Variable
+
+Positions = NDArray[np.signedinteger[Any]]
+
+MOST_BANDS = 30
+_MOST_BINS = 8
+_ROWS_PER_BIN = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Bands:
+    variable: Variable
+    cells: Positions
+    """Each row's level, or bin of a number. A missing answer comes after the last."""
+    counts: Positions
+    """Rows in each cell, without the missing."""
+    members: Sequence[Sequence[int]]
+    """The cells that make up each band. A cell that nobody chose is in none."""
+    bins: Sequence[tuple[float, float]] = ()
+    """For a number, the least and greatest value in each cell."""
+
+    @property
+    def is_ordered(self) -> bool:
+        return self.variable.kind != "nominal"
+
+    @cached_property
+    def pooling(self) -> Floats:
+        """Bands by cells: 1 where the band holds the cell."""
+        matrix = np.zeros((len(self.members), len(self.counts)))
+        for band, cells in enumerate(self.members):
+            matrix[band, list(cells)] = 1
+        return matrix
+
+    @cached_property
+    def sizes(self) -> Floats:
+        return self.pooling @ self.counts
+
+    @cached_property
+    def positions(self) -> Positions:
+        """Each row's band. A missing answer comes after the last."""
+        band_of = np.full(len(self.counts) + 1, len(self.members), self.cells.dtype)
+        for band, cells in enumerate(self.members):
+            band_of[list(cells)] = band
+        return band_of[self.cells]
+
+    @property
+    def labels(self) -> list[str]:
+        return [self.describe(band, band) for band in range(len(self.members))]
+
+    @property
+    def can_be_shown(self) -> bool:
+        return bool(self.members) and bool(self.sizes.min() >= SMALLEST_GROUP)
+
+    def describe(self, first: int, last: int) -> str:
+        """The answers from one band to another, in words."""
+        cells = [cell for band in self.members[first : last + 1] for cell in band]
+        if self.bins:
+            return self._describe_bins(cells[0], cells[-1])
+        names = [self.variable.labels[cell] for cell in cells]
+        if len(names) == 1:
+            return names[0]
+        if not self.is_ordered:
+            return "the rarer answers"
+        ends = [name if name.isdigit() else f"“{name}”" for name in (names[0], names[-1])]
+        return (" or " if len(names) == 2 else " to ").join(ends)
+
+    def _describe_bins(self, first: int, last: int) -> str:
+        # The outer ends are left open: the greatest value is one person's answer.
+        least, greatest = self.bins[first][0], self.bins[last][1]
+        if least == greatest:
+            return _edge(least)
+        if last == len(self.bins) - 1:
+            return f"{_edge(least)} or more" if first else "any value"
+        below = f"under {_edge(self.bins[last + 1][0])}"
+        return f"{_edge(least)} to {below}" if first else below
+
+
+def band(variable: Variable, values: Floats) -> Bands:
+    """If too few differ from the rest to make two bands, none is pooled and none can be shown."""
+    missing = np.isnan(values)
+    bins = () if variable.is_categorical else _bins(values[~missing])
+    width = len(variable.levels) if variable.is_categorical else len(bins)
+    places = np.searchsorted([least for least, _ in bins[1:]], values, "right") if bins else values
+    cells = np.where(missing, width, places).astype(np.min_scalar_type(-width - 1))
+    counts = np.bincount(cells, minlength=width + 1)[:width]
+    members = _pool_rare(counts) if variable.kind == "nominal" else _join_neighbours(counts)
+    if len(members) < 2:
+        members = [[int(cell)] for cell in np.flatnonzero(counts)]
+    return Bands(variable, cells, counts, members, bins)
+
+
+def _bins(values: Floats) -> tuple[tuple[float, float], ...]:
+    """Of about equal size, with a cut as near to the median as ties allow."""
+    # Means of the same answers in another order can differ in the last digit.
+    distinct, counts = np.unique(values, return_counts=True)
+    cuts = np.flatnonzero(np.diff(distinct) > 1e-12 * np.abs(distinct[1:]))
+    if not len(distinct):
+        return ()
+    if len(cuts) >= _MOST_BINS:
+        wanted = int(np.clip(len(values) // (2 * _ROWS_PER_BIN) * 2, 2, _MOST_BINS))
+        below = counts.cumsum()[cuts] / len(values)
+        cuts = np.unique([cuts[np.abs(below - k / wanted).argmin()] for k in range(1, wanted)])
+    least, greatest = distinct[[0, *(cuts + 1)]], distinct[[*cuts, -1]]
+    return tuple(zip(least.tolist(), greatest.tolist(), strict=True))
+
+
+def _pool_rare(counts: Positions) -> list[list[int]]:
+    pooled = withheld(counts)
+    if (~pooled & (counts > 0)).sum() > MOST_BANDS:
+        pooled[np.argsort(-counts, kind="stable")[MOST_BANDS - 1 :]] = True
+    rare = np.flatnonzero(pooled & (counts > 0)).tolist()
+    return [[int(cell)] for cell in np.flatnonzero(~pooled & (counts > 0))] + [rare] * bool(rare)
+
+
+def _join_neighbours(counts: Positions) -> list[list[int]]:
+    members: list[list[int]] = []
+    for cell in np.flatnonzero(counts).tolist():
+        if members and counts[members[-1]].sum() < SMALLEST_GROUP:
+            members[-1].append(cell)
+        else:
+            members.append([cell])
+    if len(members) > 1 and counts[members[-1]].sum() < SMALLEST_GROUP:
+        members[-2:] = [members[-2] + members[-1]]
+    return members
+
+
+def _edge(value: float) -> str:
+    return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.4g}"

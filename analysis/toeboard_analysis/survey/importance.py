@@ -1,0 +1,37 @@
+"""What a model's predictions depend on."""
+
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from toeboard_analysis.survey.priorities import Topic, topic_of
+from toeboard_core.predictor import Predictor
+from toeboard_core.stored_model import StoredModel
+from toeboard_validation.table import Table
+
+_ROWS = 200
+
+
+def importance(model: StoredModel, table: Table) -> pd.DataFrame:
+    """Topics by targets: each topic's share of how far predictions move when it is shuffled.
+
+    No outcome is used, so rows that the model was fitted on cannot flatter it. A scale is shuffled
+    with its items, since each would otherwise stand in for the other.
+    """
+    features = model.manifest.encoding.features
+    topics: dict[Topic, list[int]] = defaultdict(list)
+    for place, name in enumerate(features):
+        topics[topic_of(model.codebook.variables[name], model.codebook)].append(place)
+    sample = np.random.default_rng(0).permutation(len(table))[:_ROWS]
+    values = table.values.iloc[sample][list(features)].to_numpy()
+    predictor = Predictor(model)
+    before = predictor.score(values)
+    moves = []
+    for places in topics.values():
+        shuffled = values.copy()
+        shuffled[:, places] = np.roll(values[:, places], 1, axis=0)
+        after = predictor.score(shuffled)
+        moves.append({name: np.abs(after[name] - before[name]).mean() for name in before})
+    frame = pd.DataFrame(moves, index=[topic.wording for topic in topics])
+    return (frame / frame.sum()).fillna(0)

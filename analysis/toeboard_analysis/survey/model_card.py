@@ -1,0 +1,80 @@
+"""The numbers of a model card."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from toeboard_analysis.survey.findings import Findings, site_grouping
+from toeboard_analysis.survey.groups import Grouping
+from toeboard_analysis.survey.importance import importance
+from toeboard_analysis.survey.performance import Performance, measure
+from toeboard_analysis.survey.priorities import topic_of
+from toeboard_core.parsing import Floats
+from toeboard_core.stored_model import StoredModel
+from toeboard_validation.table import Table
+
+_BACKGROUND_QUESTIONS = 4
+_MOST_SUBGROUPS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """A model, with its predictions for the report's rows."""
+
+    name: str
+    model: StoredModel
+    table: Table
+    """The rows as the model's own codebook reads them. A target may be absent."""
+    held_out: Mapping[str, Floats]
+    """NaN for a row that has no prediction made without it."""
+    cross_validated: bool
+    """The predictions are from the training's folds, not from the finished model."""
+
+
+@dataclass(frozen=True, eq=False)
+class ModelCard:
+    name: str
+    model: StoredModel
+    cross_validated: bool
+    performances: Sequence[Performance]
+    importance: pd.DataFrame
+
+
+def model_card(evidence: Evidence, findings: Findings, table: Table) -> ModelCard:
+    model, groupings = evidence.model, _subgroupings(findings, table)
+    performances = [
+        measure(
+            model.codebook.variables[name],
+            card.threshold,
+            evidence.table.values[name].to_numpy(),
+            evidence.held_out[name],
+            groupings,
+        )
+        for name, card in model.manifest.targets.items()
+        if name in evidence.table.values
+    ]
+    return ModelCard(
+        evidence.name,
+        model,
+        evidence.cross_validated,
+        [performance for performance in performances if performance],
+        importance(model, evidence.table),
+    )
+
+
+def _subgroupings(findings: Findings, table: Table) -> list[Grouping]:
+    """The groups, then questions likely to describe who people are: lone ones, yes-or-no last."""
+    lone = [
+        bands
+        for bands in findings.bands.values()
+        if bands.variable.role == "feature"
+        and bands.variable.kind in ("nominal", "binary")
+        and topic_of(bands.variable, table.codebook).wording == bands.variable.wording
+        and bands.can_be_shown
+        and 1 < len(bands.members) <= _MOST_SUBGROUPS
+    ]
+    lone.sort(key=lambda bands: bands.variable.levels == ("no", "yes"))
+    questions = [Grouping.of_bands(bands) for bands in lone[:_BACKGROUND_QUESTIONS]]
+    groupings = filter(None, [findings.grouping, site_grouping(table), *questions])
+    return list({grouping.title: grouping for grouping in groupings}.values())

@@ -1,0 +1,173 @@
+"""How a model does on rows that it was not fitted on."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from toeboard_analysis.association import Z_95, Estimate, cross_table
+from toeboard_analysis.privacy import SMALLEST_GROUP
+from toeboard_analysis.survey.bands import Bands, band
+from toeboard_analysis.survey.groups import Grouping
+from toeboard_core.parsing import Floats
+from toeboard_core.predictor import label_positions
+from toeboard_core.variable import Variable
+from toeboard_training.scores import class_aucs, skill
+
+FEWEST_ROWS = 20
+_MOST_CURVES = 6
+_CURVE_POINTS = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    label: str
+    x: Floats
+    y: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Confusion:
+    actual: list[str]
+    predicted: list[str]
+    counts: Floats
+
+
+@dataclass(frozen=True)
+class SubgroupScore:
+    grouping: str
+    group: str
+    rows: int
+    estimate: Estimate | None
+    """None with too few rows, or too few of a class."""
+
+
+@dataclass(frozen=True)
+class Performance:
+    target: Variable
+    roc: Sequence[Curve]
+    calibration: Sequence[Curve]
+    confusion: Confusion | None
+    subgroups: Sequence[SubgroupScore]
+    """Everyone comes first."""
+
+
+def measure(
+    target: Variable,
+    threshold: float | None,
+    truth: Floats,
+    held_out: Floats,
+    groupings: Sequence[Grouping],
+) -> Performance | None:
+    """A row counts if it has both an answer and a held-out prediction. None if too few have."""
+    scored = ~np.isnan(truth) & ~np.isnan(held_out).any(axis=1)
+    truth, held_out = truth[scored], held_out[scored]
+    bands = band(target, truth)
+    if len(truth) < FEWEST_ROWS or len(bands.members) < 2 or not bands.can_be_shown:
+        return None
+    subgroups = [SubgroupScore("", "Everyone", len(truth), _score(target, truth, held_out))]
+    for grouping in (each.among(scored) for each in groupings):
+        positions = grouping.positions[scored]
+        sizes = np.bincount(positions, minlength=len(grouping.labels))
+        parts = np.split(positions.argsort(kind="stable"), sizes.cumsum()[:-1])
+        subgroups += [
+            SubgroupScore(
+                grouping.title, label, len(rows), _score(target, truth[rows], held_out[rows])
+            )
+            for label, rows in zip(grouping.labels, parts, strict=True)
+            if 0 < len(rows) < len(truth)
+        ]
+    if not target.is_categorical:
+        return Performance(target, [], [_calibration("", truth, held_out[:, 0])], None, subgroups)
+    classes = [
+        (target.labels[level], (truth == level).astype(np.float64), held_out[:, level])
+        for level in _drawn_levels(bands)
+    ]
+    return Performance(
+        target,
+        [_roc(*each) for each in classes],
+        [_calibration(*each) for each in classes],
+        _confusion(bands, label_positions(target, threshold, held_out)),
+        subgroups,
+    )
+
+
+def _drawn_levels(bands: Bands) -> list[int]:
+    if bands.variable.kind == "binary":
+        return [bands.variable.positive]
+    unpooled = [cells[0] for cells in bands.members if len(cells) == 1]
+    return sorted(sorted(unpooled, key=lambda level: -bands.counts[level])[:_MOST_CURVES])
+
+
+def _roc(label: str, truth: Floats, predictions: Floats) -> Curve:
+    """At evenly spaced quantiles, so that no step is one person."""
+    points = min(_CURVE_POINTS, len(truth) // SMALLEST_GROUP)
+    steps = _bin(predictions, points)
+    cases, others = (np.bincount(steps, weights)[::-1].cumsum() for weights in (truth, 1 - truth))
+    return Curve(label, np.append(0, others / others[-1]), np.append(0, cases / cases[-1]))
+
+
+def _calibration(label: str, truth: Floats, predictions: Floats) -> Curve:
+    bins = _bin(predictions, int(np.clip(len(truth) // 50, 2, 10)))
+    sizes = np.bincount(bins)
+    return Curve(label, np.bincount(bins, predictions) / sizes, np.bincount(bins, truth) / sizes)
+
+
+def _bin(predictions: Floats, count: int) -> np.ndarray:
+    """Each row's place among at most `count` bins, none small, with ties kept together."""
+    ordered = np.sort(predictions)
+    edges, start = [], 0
+    for edge in np.unique(ordered[np.arange(1, count) * len(ordered) // count]):
+        below = int(np.searchsorted(ordered, edge))
+        if min(below - start, len(ordered) - below) >= SMALLEST_GROUP:
+            edges.append(edge)
+            start = below
+    return np.searchsorted(edges, predictions, "right")
+
+
+def _confusion(bands: Bands, predicted: np.ndarray) -> Confusion:
+    target = bands.variable
+    counts = cross_table(bands.positions, predicted, (len(bands.members), target.width))
+    alone = [cells[0] for cells in bands.members if len(cells) == 1]
+    levels = sorted({*alone, *np.flatnonzero(counts.any(axis=0)).tolist()})
+    return Confusion(bands.labels, [target.labels[level] for level in levels], counts[:, levels])
+
+
+def _score(target: Variable, truth: Floats, predictions: Floats) -> Estimate | None:
+    if len(truth) < FEWEST_ROWS:
+        return None
+    return _auc(truth, predictions) if target.is_categorical else _r2(truth, predictions)
+
+
+def _auc(truth: Floats, predictions: Floats) -> Estimate | None:
+    """With Hanley and McNeil's error; the classes' errors are averaged, which can only widen it."""
+    indicators = (truth[:, None] == np.arange(predictions.shape[1])).astype(np.float64)
+    aucs = class_aucs(indicators, predictions)
+    cases = indicators.sum(axis=0)[-len(aucs) :]
+    others = len(truth) - cases
+    enough = np.minimum(cases, others) >= SMALLEST_GROUP
+    if not enough.any():
+        return None
+    aucs, cases, others = aucs[enough], cases[enough], others[enough]
+    # Drawn in from 0 and 1, where the formula would claim certainty.
+    fewer = np.minimum(cases, others)
+    a = (aucs * fewer + 0.5) / (fewer + 1)
+    spread = 1 + (len(truth) / 2 - 1) * ((1 - a) / (2 - a) + a / (1 + a))
+    error = float(np.sqrt(a * (1 - a) * spread / (cases * others)).mean())
+    centre, value = float(a.mean()), float(aucs.mean())
+    half = Z_95 * error / (centre * (1 - centre))
+    low, high = special.expit(special.logit(centre) + np.array([-half, half])).tolist()
+    return Estimate(value, min(low, value), max(high, value))
+
+
+def _r2(truth: Floats, predictions: Floats) -> Estimate | None:
+    """Against the subgroup's own mean, with the delta method on the log of the ratio of errors."""
+    errors, deviations = (truth - predictions[:, 0]) ** 2, (truth - truth.mean()) ** 2
+    if not errors.any() or truth.min() == truth.max():
+        return None
+    value = skill(truth[:, None], predictions, truth.mean(keepdims=True))
+    influence = errors / errors.mean() - deviations / deviations.mean()
+    factor = math.exp(Z_95 * influence.std(ddof=1) / math.sqrt(len(truth)))
+    return Estimate(value, 1 - (1 - value) * factor, 1 - (1 - value) / factor)

@@ -1,0 +1,41 @@
+"""How the answers are distributed."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from toeboard_analysis.page import Block, DataTable, Fold, Section
+from toeboard_analysis.survey.bands import Bands
+from toeboard_analysis.survey.findings import Findings
+
+_PAGE_ROWS = 2000
+
+
+def section(findings: Findings) -> Section:
+    targets = [bands for bands in findings.bands.values() if bands.variable.role == "target"]
+    others = [bands for bands in findings.bands.values() if bands.variable.role != "target"]
+    blocks: list[Block] = []
+    if targets:
+        blocks.append(_table("Answers to the outcomes", targets))
+    if others:
+        table = _table("Answers to the questions", others)
+        blocks += [Fold("Every other question", [table]) if targets else table]
+    return Section("Answers", blocks)
+
+
+def _table(title: str, variables: Sequence[Bands]) -> DataTable:
+    rows = [row for bands in variables for row in _rows(bands)]
+    frame = pd.DataFrame(rows, columns=["Question", "Answer", "Responses", "Share"])
+    note = "Shares are of those who answered. An answer given by under five is pooled with another."
+    return DataTable(title, frame, {"Responses": ",.0f", "Share": "bar"}, note, _PAGE_ROWS)
+
+
+def _rows(bands: Bands) -> Iterator[tuple[str, str, float, float]]:
+    wording = bands.variable.wording
+    if not bands.can_be_shown:
+        reason = "Withheld, to protect a small group" if bands.members else "Nobody answered"
+        yield wording, reason, np.nan, np.nan
+        return
+    for label, size in zip(bands.labels, bands.sizes, strict=True):
+        yield wording, label, size, size / bands.sizes.sum()

@@ -1,0 +1,197 @@
+"""The model card."""
+
+from collections.abc import Sequence
+from dataclasses import astuple
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from toeboard_analysis.page import (
+    Block,
+    Bullets,
+    DataTable,
+    Figure,
+    Figures,
+    Fold,
+    Heading,
+    Prose,
+    Section,
+)
+from toeboard_analysis.page.charts import Line, curves, heat_map
+from toeboard_analysis.page.drawing import NARROW, WIDE
+from toeboard_analysis.page.text import counted
+from toeboard_analysis.survey.findings import Findings
+
+if TYPE_CHECKING:
+    from toeboard_analysis.survey.model_card import ModelCard
+    from toeboard_analysis.survey.performance import Curve, Performance
+
+_LINES_PER_FIGURE, _MOST_CURVE_SETS, _IMPORTANCE_ROWS = 5, 10, 15
+_USE = (
+    "It estimates the outcomes below from a person's other answers, to help decide where training "
+    "and supervision should go. It is not for hiring, discipline, pay or any other decision about "
+    "one person."
+)
+_LIMITS = (
+    "It has learnt associations: changing an answer may change the prediction and nothing else.",
+    "The scores hold for people like those it was fitted on. Check them on a new site or wave.",
+    "It can be no better than the answers, which people may shade when they feel watched.",
+    "A prediction for an outcome that is not shown to beat the baseline should not be used.",
+)
+_NO_ROWS = (
+    "There are no curves, confusion matrix or subgroup scores here: this file has too few rows "
+    "with a known outcome that the model was surely not fitted on, and its own rows would flatter "
+    "it. The report saved with its training run has them, from cross-validation."
+)
+
+
+def section(findings: Findings) -> Section:
+    card = findings.card
+    if card is None:
+        return Section("Model card", [])
+    model = card.model
+    origin = "simulated " * model.codebook.simulated
+    data = (
+        f"Fitted on {model.manifest.rows:,} {origin}responses to “{model.codebook.name}”, with "
+        f"{counted(len(model.manifest.encoding.features), 'feature')}."
+    )
+    blocks: list[Block] = [Heading("Intended use"), Prose(_USE), Heading("Data"), Prose(data)]
+    blocks += [_scores(card), Heading("On rows it had not seen"), *_held_out(card)]
+    blocks += [*_importance(card), Heading("Limits"), Bullets(_LIMITS)]
+    return Section(f"Model card: {card.name}", blocks)
+
+
+def _scores(card: "ModelCard") -> DataTable:
+    frame = pd.DataFrame(
+        {
+            "Outcome": card.model.codebook.variables[name].wording,
+            "Measure": "AUC" if target.metric == "auc" else "R²",
+            "Score": target.estimate,
+            "Low": target.low,
+            "High": target.high,
+            "Verdict": "Beats the baseline" if target.beats_baseline else "Not shown to beat it",
+        }
+        for name, target in card.model.manifest.targets.items()
+    )
+    note = (
+        "The baseline guesses the same for everyone, which scores AUC 0.5 or R² 0; a perfect model "
+        f"scores 1. Low and high bound the 95% interval. {card.model.manifest.validation}"
+    )
+    return DataTable("Model scores", frame, dict.fromkeys(["Score", "Low", "High"], ".2f"), note)
+
+
+def _held_out(card: "ModelCard") -> list[Block]:
+    if not card.performances:
+        return [Prose(_NO_ROWS if not card.cross_validated else "Too few rows to show.", "caution")]
+    source = (
+        "Each row was predicted in cross-validation, by a fit that left it out. Unlike the scores "
+        "above, these are not corrected for the tuning, so they can look slightly better."
+        if card.cross_validated
+        else "Only this file's rows that the model was not fitted on are used here."
+    )
+    confusions = [_confusion(each, card) for each in card.performances if each.confusion]
+    blocks: list[Block] = [Prose(source), Figures(_curves(card.performances))]
+    if confusions:
+        blocks.append(Figures([figure for figure, _ in confusions[:_MOST_CURVE_SETS]]))
+        blocks += [table for _, table in confusions]
+    return [*blocks, Fold("Scores by subgroup", [_subgroups(card.performances)])]
+
+
+def _curves(performances: Sequence["Performance"]) -> list[Figure]:
+    """Binary targets share a figure; any other has its own."""
+    binary = [each for each in performances if each.target.kind == "binary"]
+    sets = [binary[at : at + _LINES_PER_FIGURE] for at in range(0, len(binary), _LINES_PER_FIGURE)]
+    sets += [[each] for each in performances if each.target.kind != "binary"]
+    figures = []
+    for together in sets[:_MOST_CURVE_SETS]:
+        first = together[0].target
+        suffix = f": {first.wording}" if len(together) == 1 else ""
+        roc = [Line(_label(p, c), c.x, c.y) for p in together for c in p.roc]
+        fit = [Line(_label(p, c), c.x, c.y, "both") for p in together for c in p.calibration]
+        if roc:
+            axes = "Share of the others wrongly flagged", "Share of the cases caught"
+            note = "The further a curve rises above the diagonal, the better."
+            drawing = curves(roc, *axes, diagonal=True, limits=(0, 1))
+            figures.append(Figure(f"ROC curves{suffix}", drawing, note))
+        if fit:
+            what = "share" if first.is_categorical else "average"
+            drawing = curves(fit, f"Predicted {what}", f"Actual {what}", diagonal=True)
+            note = (
+                "Each point is a group with similar predictions. On the diagonal, they came true."
+            )
+            figures.append(Figure(f"Calibration{suffix}", drawing, note))
+    return figures
+
+
+def _label(performance: "Performance", curve: "Curve") -> str:
+    target = performance.target
+    return f"{target.wording} ({curve.label})" if target.kind == "binary" else curve.label
+
+
+def _confusion(performance: "Performance", card: "ModelCard") -> tuple[Figure, DataTable]:
+    target, confusion = performance.target, performance.confusion
+    assert confusion
+    counts, title = confusion.counts, f"Confusion matrix: {target.wording}"
+    actual = [f"Actually {label}" for label in confusion.actual]
+    predicted = [f"Predicted {label}" for label in confusion.predicted]
+    drawing = heat_map(
+        counts / counts.sum(axis=1, keepdims=True),
+        actual,
+        predicted,
+        [[f"{count:,.0f}" for count in row] for row in counts],
+        limits=(0, 1),
+        width=NARROW if len(predicted) <= 5 else WIDE,
+    )
+    threshold = card.model.manifest.targets[target.name].threshold
+    note = "The likeliest answer is predicted."
+    if threshold is not None:
+        note = f"“{target.labels[target.positive]}” is predicted from a chance of {threshold:.0%}."
+    frame = pd.DataFrame(counts.astype(int), pd.Index(actual, name="Answer"), predicted)
+    return Figure(title, drawing, note), DataTable(title, frame.reset_index(), page_rows=0)
+
+
+def _subgroups(performances: Sequence["Performance"]) -> DataTable:
+    rows = [
+        (each.target.wording, score.grouping, score.group, score.rows)
+        + (astuple(score.estimate) if score.estimate else (np.nan,) * 3)
+        for each in performances
+        for score in each.subgroups
+    ]
+    frame = pd.DataFrame(
+        rows, columns=["Outcome", "Question", "Group", "Rows", "Score", "Low", "High"]
+    )
+    note = (
+        "AUC or R² within each group, with an approximate 95% interval that takes responses to be "
+        "independent. A dash means too few rows, or too few of one answer."
+    )
+    formats = dict.fromkeys(["Score", "Low", "High"], ".2f")
+    return DataTable("Scores by subgroup", frame, formats, note, page_rows=400)
+
+
+def _importance(card: "ModelCard") -> list[Block]:
+    """What a model that has learnt nothing leans on is noise, so it is not shown."""
+    useful = [name for name, each in card.model.manifest.targets.items() if each.beats_baseline]
+    if not useful:
+        return []
+    shares = card.importance[useful]
+    shares = shares.iloc[np.argsort(-shares.max(axis=1).to_numpy(), kind="stable")]
+    shares.columns = [card.model.codebook.variables[name].wording for name in useful]
+    top = shares.head(_IMPORTANCE_ROWS)
+    drawing = heat_map(
+        top,
+        list(top.index),
+        list(top.columns),
+        [[f"{share:.0%}" for share in row] for row in top.to_numpy()],
+        limits=(0, max(float(top.max(axis=None)), 0.3)),
+        width=NARROW if len(useful) < 3 else WIDE,
+    )
+    note = (
+        "Each question's share of how far the predictions move when its answers are shuffled; a "
+        "scale is shuffled with its items. It shows what the model leans on, not what causes what."
+    )
+    table = shares.reset_index(names="Question or scale", allow_duplicates=True)
+    return [
+        Figure("Importance", drawing, note),
+        DataTable("Importance", table, note=note, page_rows=0),
+    ]

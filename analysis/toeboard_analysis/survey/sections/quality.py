@@ -1,0 +1,99 @@
+"""Whether the survey can be trusted."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from toeboard_analysis.page import Block, Bullets, DataTable, Fold, Section
+from toeboard_analysis.page.text import p_value
+from toeboard_analysis.privacy import SMALLEST_GROUP
+from toeboard_analysis.survey.findings import Findings
+
+
+def section(findings: Findings) -> Section:
+    quality = findings.quality
+    checks = pd.DataFrame(_checks(findings), columns=["Check", "Result", "What is wanted"])
+    blocks: list[Block] = [Bullets(quality.flags)] if quality.flags else []
+    blocks.append(DataTable("Checks", checks))
+    details: list[Block] = []
+    if quality.scales:
+        blocks.append(_scales(findings))
+        details.append(_items(findings))
+    if quality.events:
+        details.append(_events(findings))
+    if quality.vif:
+        details.append(_inflation(findings))
+    if details:
+        blocks.append(Fold("Question by question", details))
+    return Section("Survey quality", blocks)
+
+
+def _people(count: int) -> str:
+    return f"fewer than {SMALLEST_GROUP}" if 0 < count < SMALLEST_GROUP else f"{count:,}"
+
+
+def _checks(findings: Findings) -> Iterator[tuple[str, str, str]]:
+    gate, quality = findings.gate, findings.quality
+    yield "Responses read", f"{gate.read:,}", ""
+    yield "Set aside by the gate", f"{gate.quarantined:,}", "None; toeboard validate lists them"
+    yield "Responses used", f"{gate.accepted:,}", f"{quality.cochran.needed:,} or more (Cochran)"
+    yield "Margin of error of a share", f"±{quality.cochran.margin:.1%}", "±5% or less"
+    yield "Same answer all the way down", _people(quality.straight_lining), "Few"
+    yield "Duplicates", _people(quality.duplicates), "None"
+    if factors := quality.factorability:
+        if factors.kmo is not None:
+            yield "Questions share factors (KMO)", f"{factors.kmo:.2f}", "0.60 or more"
+        if factors.p is not None:
+            result = f"χ²({factors.df:,}) = {factors.chi2:,.0f}, p {p_value(factors.p)}"
+            yield "Questions are correlated (Bartlett)", result, "p under 0.05"
+
+
+def _wording(name: str, findings: Findings) -> str:
+    variable = findings.codebook.variables.get(name)
+    return variable.wording if variable else name
+
+
+def _scales(findings: Findings) -> DataTable:
+    rows = [(_wording(s.name, findings), len(s.items), s.alpha) for s in findings.quality.scales]
+    frame = pd.DataFrame(rows, columns=["Scale", "Items", "Alpha"]).astype({"Alpha": float})
+    note = "Cronbach's alpha says how well a scale's items agree; 0.70 or more is usually wanted."
+    return DataTable("Reliability of the scales", frame, note=note)
+
+
+def _items(findings: Findings) -> DataTable:
+    frame = pd.DataFrame(
+        {
+            "Scale": _wording(scale.name, findings),
+            "Item": _wording(item.name, findings),
+            "Correlation with the rest": item.item_total,
+            "Alpha without it": item.alpha_without,
+            "Looks reversed": item.looks_reversed,
+        }
+        for scale in findings.quality.scales
+        for item in scale.items
+    )
+    numbers = {"Correlation with the rest": float, "Alpha without it": float}
+    return DataTable("Items of the scales", frame.astype(numbers))
+
+
+def _events(findings: Findings) -> DataTable:
+    rows = [
+        (_wording(each.target, findings), each.parameters)
+        + ((each.events, each.per_parameter) if each.events >= SMALLEST_GROUP else (None, None))
+        for each in findings.quality.events
+    ]
+    frame = pd.DataFrame(rows, columns=["Outcome", "Parameters", "Events", "Per parameter"])
+    frame = frame.astype({"Events": float, "Per parameter": float})
+    note = (
+        "Events are the responses in the rarest class. With under ten each, a model learns little."
+    )
+    return DataTable("Events per parameter", frame, {"Events": ",.0f"}, note)
+
+
+def _inflation(findings: Findings) -> DataTable:
+    rows = [(_wording(name, findings), value) for name, value in findings.quality.vif.items()]
+    frame = pd.DataFrame(rows, columns=["Question", "VIF"]).astype({"VIF": float})
+    note = "Above 10, a question is nearly a repeat of the others (variance inflation factor)."
+    return DataTable(
+        "Overlap between questions", frame.sort_values("VIF", ascending=False), note=note
+    )

@@ -1,0 +1,109 @@
+"""The survey report."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from toeboard import settings
+from toeboard.api import intake
+from toeboard.api.models import open_store
+from toeboard_analysis.page import Outputs
+from toeboard_analysis.survey.findings import Findings, analyse
+from toeboard_analysis.survey.sections import compose
+from toeboard_core.codebook import Codebook
+from toeboard_core.parsing import Floats
+from toeboard_core.stored_model import StoredModel
+from toeboard_registry import versions
+from toeboard_validation.intake import Checked
+
+if TYPE_CHECKING:
+    from toeboard_analysis.survey.model_card import Evidence
+
+
+@dataclass(frozen=True)
+class SurveyReport:
+    page: Path
+    findings: Findings
+
+    def to_json(self) -> dict[str, Any]:
+        return {"report": str(self.page)} | self.findings.to_json()
+
+
+def report(
+    data: intake.Data | None = None,
+    codebook: intake.PathLike | Codebook | None = None,
+    *,
+    output: intake.PathLike | None = None,
+    target: str | Sequence[str] = (),
+    model: str | None = None,
+    by: str | None = None,
+    workbook: intake.PathLike | None = None,
+    figures: intake.PathLike | None = None,
+    sheet: str | None = None,
+    max_bad_share: float = 0.05,
+    on_checked: Callable[[Checked], None] | None = None,
+) -> SurveyReport:
+    """Writes survey quality and drivers to one HTML file. With no data, the simulated demo's.
+
+    `model` adds that model's card, and its codebook serves if neither a codebook nor a target is
+    given. With no `output`, the page goes under the home folder.
+    """
+    outputs = Outputs(
+        Path(output) if output else settings.home() / "reports" / "survey.html",
+        Path(workbook) if workbook else None,
+        Path(figures) if figures else None,
+    )
+    outputs.check([codebook, *(data if isinstance(data, list | tuple) else [data])])
+    version = versions.resolve(open_store(), model) if model else None
+    if data is None:
+        from toeboard_analysis.demos.behaviours import demo
+
+        data, demo_codebook = demo()
+        codebook = codebook or demo_codebook
+    if version and codebook is None and not target:
+        codebook = StoredModel.open(version.folder).codebook
+    checked = intake.checked(
+        data, codebook, targets=target, sheet=sheet, for_training=False, max_bad_share=max_bad_share
+    )
+    if on_checked:
+        on_checked(checked)
+    if not output:
+        name = f"{checked.table.codebook.name}-survey.html"
+        outputs = replace(outputs, page=outputs.page.with_name(name))
+    return _write(checked, outputs, _rescored(version, checked) if version else None, by)
+
+
+def report_training(
+    checked: Checked, model: StoredModel, held_out: Mapping[str, Floats], name: str, version: int
+) -> Path:
+    """Writes a new version's report, with its model card, under the home folder."""
+    from toeboard_analysis.survey.model_card import Evidence
+
+    evidence = Evidence(f"{name}/{version}", model, checked.table, held_out, cross_validated=True)
+    page = settings.home() / "reports" / f"{name}-{version}" / "report.html"
+    return _write(checked, Outputs(page), evidence).page
+
+
+def _rescored(version: versions.Version, checked: Checked) -> "Evidence":
+    from toeboard_analysis.survey.model_card import Evidence
+    from toeboard_registry.rescoring import rescore
+
+    rescored = rescore(open_store(), version, checked)
+    unseen = (rescored.fair & ~rescored.unsure)[:, None]
+    held_out = {name: np.where(unseen, each, np.nan) for name, each in rescored.scores.items()}
+    return Evidence(str(version), rescored.model, rescored.table, held_out, cross_validated=False)
+
+
+def _write(
+    checked: Checked, outputs: Outputs, evidence: "Evidence | None", by: str | None = None
+) -> SurveyReport:
+    findings = analyse(checked.table, checked.report, by)
+    if evidence:
+        from toeboard_analysis.survey.model_card import model_card
+
+        findings = replace(findings, card=model_card(evidence, findings, checked.table))
+    outputs.write(compose(findings))
+    return SurveyReport(outputs.page, findings)

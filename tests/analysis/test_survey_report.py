@@ -1,0 +1,111 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from sklearn.metrics import confusion_matrix, r2_score, roc_auc_score
+
+from tests import samples
+from toeboard.api import intake
+from toeboard.api.models import open_store
+from toeboard.api.report import report, report_training
+from toeboard.commands.report import report as command
+from toeboard_analysis.survey.groups import Grouping
+from toeboard_analysis.survey.importance import importance
+from toeboard_analysis.survey.performance import measure
+from toeboard_core.errors import DataError
+from toeboard_core.predictor import Predictor
+from toeboard_registry.promotion import publish
+from toeboard_validation.table import Table
+
+MODEL = samples.stored_model()
+HURT, STRAIN = samples.CODEBOOK.targets
+
+
+@pytest.fixture(scope="module", autouse=True)
+def home(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TOEBOARD_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.delenv("MLFLOW_TRACKING_URI", raising=False)
+        yield
+
+
+def predictions(table):
+    return Predictor(MODEL).score(table.values[list(MODEL.manifest.encoding.features)].to_numpy())
+
+
+@pytest.fixture(scope="module")
+def registered():
+    checked, store = intake.checked(samples.survey(), samples.CODEBOOK), open_store()
+    with store.run("site-survey", "test") as run:
+        publish(store, run, MODEL, checked, predictions(checked.table))
+    return checked
+
+
+def test_the_command_writes_the_page_and_prints_the_drivers(tmp_path):
+    samples.survey().to_csv(tmp_path / "survey.csv", index=False)
+    (tmp_path / "book.toml").write_text(samples.CODEBOOK_TEXT, encoding="utf-8")
+    arguments = [tmp_path / "survey.csv", "--codebook", tmp_path / "book.toml", "--by", "Trade"]
+    arguments = [*map(str, arguments), "-o", str(tmp_path / "out.html")]
+    document = json.loads(CliRunner().invoke(command, [*arguments, "--json"]).stdout)
+    assert len(document["drivers"]) == 3 * 2
+    assert {"target", "column", "chi2", "odds_ratio", "low", "high"} < set(document["drivers"][0])
+    assert {priority["column"] for priority in document["priorities"]} == {"trust", "hours"}
+    page = (tmp_path / "out.html").read_text(encoding="utf-8")
+    assert page.index("Priority 1") < page.index("<svg")
+    assert "Scores by trade" in page
+    assert "Model card" not in page
+    assert "Simulated data" in CliRunner().invoke(command, arguments).stdout
+
+
+def test_an_unknown_grouping_is_named():
+    with pytest.raises(DataError, match=r'"crew".*trade'):
+        report(samples.survey(), samples.CODEBOOK, by="crew")
+
+
+def test_a_training_gets_a_full_model_card(registered):
+    page = report_training(registered, MODEL, predictions(registered.table), "site-survey", 1)
+    text = page.read_text(encoding="utf-8")
+    for part in ("Intended use", "ROC", "Calibration", "Confusion", "Importance", "by subgroup"):
+        assert part in text
+
+
+def test_a_model_is_never_scored_on_its_own_rows(registered):
+    own = report(samples.survey(), model="site-survey/1")
+    assert not own.findings.card.performances
+    assert "its own rows would flatter" in own.page.read_text(encoding="utf-8")
+    pooled = [samples.survey(), samples.survey(150, seed=1)]
+    card = report(pd.concat(pooled, ignore_index=True), model="site-survey/1").findings.card
+    assert [each.subgroups[0].rows for each in card.performances] == [150, 150]
+
+
+def test_scores_and_confusion_use_only_rows_with_a_held_out_prediction():
+    table = Table.from_frame(samples.survey(400), samples.CODEBOOK)
+    held_out, (hurt, strain) = predictions(table), table.values[["hurt", "strain"]].to_numpy().T
+    for scores in held_out.values():
+        scores[:100] = np.nan
+    sites = Grouping.of("site", pd.Categorical(np.repeat(["a", "b", "c", "d"], [103, 97, 50, 150])))
+    binary = measure(HURT, 0.45, hurt, held_out["hurt"], [sites])
+    chances = held_out["hurt"][100:, 1]
+    everyone = binary.subgroups[0].estimate
+    assert everyone.low < everyone.value < everyone.high
+    assert everyone.value == pytest.approx(roc_auc_score(hurt[100:], chances))
+    assert np.trapezoid(binary.roc[0].y, binary.roc[0].x) == pytest.approx(everyone.value)
+    assert (binary.confusion.counts == confusion_matrix(hurt[100:], chances >= 0.45)).all()
+    assert [score.rows for score in binary.subgroups] == [300, 97, 150, 53]
+    numeric = measure(STRAIN, None, strain, held_out["strain"], []).subgroups[0].estimate
+    assert numeric.value == pytest.approx(r2_score(strain[100:], held_out["strain"][100:]))
+
+
+def test_importance_finds_what_the_model_uses():
+    shares = importance(MODEL, Table.from_frame(samples.survey(), samples.CODEBOOK))
+    assert shares.loc["trust", "hurt"] == shares.loc["hours", "strain"] == 1
+
+
+def test_a_real_survey_gets_every_pair_and_three_priorities(real_data):
+    task = real_data / "tasks" / "work-injury"
+    findings = report(task.with_suffix(".csv"), task.with_suffix(".toml")).findings
+    codebook = findings.codebook
+    assert len(findings.drivers) == len(codebook.features) * len(codebook.targets)
+    assert len(findings.priorities) == 3
