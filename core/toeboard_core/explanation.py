@@ -39,7 +39,7 @@ class Explainer:
             (index, value, weight)
             for index, own in terms.items()
             for value, weight in _usual_answers(self._features[index], own)
-            if weight > 0
+            if weight > _SMALLEST_EFFECT
         ]
         self._swapped, self._values, self._weights = map(np.array, zip(*swaps, strict=True))
         self.runs_per_row = len(swaps) + 1
@@ -78,16 +78,17 @@ def _usual_answers(feature: Variable, terms: Sequence[Term]) -> list[tuple[float
     The means themselves will not do: a tree reads "70% yes" as a plain yes, which would make
     every yes look as if it changed nothing.
     """
+    shares = {term.level: term.mean for term in terms if term.level is not None}
     mean = next((term.mean for term in terms if term.level is None), None)
-    if mean is not None:
+    if mean is not None and shares.keys() <= {MISSING_LEVEL}:
         if not feature.is_categorical:
             return [(mean, 1.0)]
         below = math.floor(mean)
         return [(below, 1 - (mean - below)), (below + 1, mean - below)]
-    shares = {term.level: term.mean for term in terms if term.level is not None}
-    # The levels without a term look alike to the model, as does a position that is no level.
-    shares[len(feature.levels)] = 1 - sum(shares.values())
-    return [(math.nan if at == MISSING_LEVEL else at, share) for at, share in shares.items()]
+    # One answer that has no term of its own stands for all such.
+    rest = next((at for at in range(feature.width) if at not in shares), MISSING_LEVEL)
+    weighted = [*shares.items(), (rest, 1 - sum(shares.values()))]
+    return [(math.nan if at == MISSING_LEVEL else at, share) for at, share in weighted]
 
 
 def _as_answer(feature: Variable, value: float) -> str | float | None:

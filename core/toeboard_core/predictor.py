@@ -1,6 +1,8 @@
 """The one predictor behind batch files, Python, the MLflow pyfunc and HTTP."""
 
+import os
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -9,6 +11,7 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from toeboard_core.errors import ModelError
+from toeboard_core.headers import match_headers
 from toeboard_core.parsing import BadAnswer, Floats, TableParser
 from toeboard_core.stored_model import GRAPH_INPUT, GRAPH_OUTPUT, StoredModel, TargetCard
 from toeboard_core.variable import Variable
@@ -17,7 +20,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # Bounds the memory that encoding and the graph's hidden layers take.
-_ROWS_PER_RUN = 4096
+_MOST_ROWS_PER_RUN = 4096
+# Fewer take less time than starting a thread does.
+_FEWEST_ROWS_PER_RUN = 200
+_THREADS = min(os.cpu_count() or 1, 8)
 
 
 class Predictor:
@@ -61,10 +67,15 @@ class Predictor:
     def score(self, values: Floats) -> dict[str, Floats]:
         """Like `run_graph`, from parsed values with a column per feature of the encoding."""
         encode = self.model.manifest.encoding.apply
-        if len(values) <= _ROWS_PER_RUN:
+        shares = min(len(values) // _FEWEST_ROWS_PER_RUN, _THREADS)
+        runs = max(shares, -(-len(values) // _MOST_ROWS_PER_RUN))
+        if runs <= 1:
             return self.run_graph(encode(values))
-        starts = range(0, len(values), _ROWS_PER_RUN)
-        parts = [self.run_graph(encode(values[at : at + _ROWS_PER_RUN])) for at in starts]
+        # Not ONNX Runtime's own threads: they spin between calls, and slow a single row down.
+        with ThreadPoolExecutor(_THREADS) as pool:
+            parts = list(
+                pool.map(lambda v: self.run_graph(encode(v)), np.array_split(values, runs))
+            )
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
     def predict_values(self, values: Floats) -> dict[str, NDArray[Any]]:
@@ -80,6 +91,10 @@ class Predictor:
         """A row per input row. One that cannot be scored is empty but for its `problem`."""
         import pandas as pd
 
+        if not all(name in frame for name in self.parser.columns):
+            frame = frame.rename(columns=str)
+            headers = match_headers(list(frame), self.model.codebook)
+            frame = frame.rename(columns={header: name for name, header in headers.items()})
         parsed = self.parser.parse_frame(frame)
         problems = np.full(len(frame), "", dtype=object)
         for position, problem in problems_by_row(parsed.bad_answers).items():

@@ -74,8 +74,8 @@ def _stage(models: Sequence[ListedModel], staging: Path) -> None:
 
 def _pinned_requirements() -> list[str]:
     """The libraries and all that they need, at the versions running here. Needs no network."""
-    installed = {canonicalize_name(d.name): d for d in metadata.distributions()}
-    pins, wanted = {}, [canonicalize_name(name) for name in _LIBRARIES]
+    installed = {str(canonicalize_name(d.name)): d for d in metadata.distributions()}
+    pins, wanted = {}, list[str](_LIBRARIES)
     while wanted:
         name = wanted.pop()
         if name in installed and name not in pins:
@@ -85,5 +85,6 @@ def _pinned_requirements() -> list[str]:
                 for needed in map(Requirement, installed[name].requires or ())
                 if needed.marker is None or needed.marker.evaluate(_IMAGE_PLATFORM)
             ]
-    uvloop = next((f"uvloop=={d.version}" for n, d in installed.items() if n == "uvloop"), "uvloop")
+    del pins["bentoml"]  # It pins itself.
+    uvloop = f"uvloop=={installed['uvloop'].version}" if "uvloop" in installed else "uvloop"
     return [*sorted(pins.values()), f"{uvloop}; sys_platform != 'win32'"]

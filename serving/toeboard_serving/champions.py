@@ -49,7 +49,7 @@ class Champions:
         served = self.served
         if name is None and len(served) == 1:
             return next(iter(served.values()))
-        if name in served:
+        if name is not None and name in served:
             return served[name]
         if not served:
             raise Refusal(503, "No model is being served. Train or promote one.")

@@ -2,22 +2,28 @@
 
 import csv
 import io
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 from charset_normalizer import from_bytes
 
-from toeboard_core.answers import spelling_key
 from toeboard_core.codebook import Codebook
+from toeboard_core.headers import match_headers
+from toeboard_core.spelling import spelling_key
 from toeboard_serving import limits
 from toeboard_serving.messages import Refusal
 
-_SEPARATORS = ",;\t"
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_SEPARATORS = ",;\t|"
 _HEADER_WITHIN_ROWS = 20
 _HEADER_WITHIN_CHARACTERS = 2**18
 _SPREADSHEET_ROWS = 2**20
+_WITH_COMMA = re.compile(r"[+-]?([1-9]\d{0,2}(\.\d{3})+|\d+)(,\d+)?")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
 @dataclass(frozen=True)
@@ -33,15 +39,16 @@ class CsvRow:
 @dataclass(frozen=True)
 class _Header:
     separator: str
-    number: int
+    lines: int
+    """The records up to and including it."""
     cells: Sequence[str]
     places: dict[str, int]
 
 
 def read_csv(body: bytes, codebook: Codebook, columns: Sequence[str]) -> list[CsvRow]:
     """The rows below the header that are not empty; one more than the limit at most."""
-    decoded = None if body.startswith(b"PK\x03\x04") else from_bytes(body).best()
-    if decoded is None:
+    decoded = from_bytes(body, cp_isolation=_ENCODINGS, threshold=1).best()
+    if decoded is None or "\0" in str(decoded):
         raise Refusal(
             422, "This is not a CSV file. Save it as CSV, or give it to `toeboard predict`."
         )
@@ -50,13 +57,29 @@ def read_csv(body: bytes, codebook: Codebook, columns: Sequence[str]) -> list[Cs
         raise Refusal(413, f"The file may hold at most {limits.MAX_ROWS:,} rows.")
     header = _find_header(text[:_HEADER_WITHIN_CHARACTERS], codebook, columns)
     try:
-        return list(islice(_rows(text, header, codebook, columns), limits.MAX_ROWS + 1))
+        rows = list(islice(_rows(text, header, codebook, columns), limits.MAX_ROWS + 1))
     except csv.Error as error:
         raise Refusal(422, "The file has a quotation mark that is not closed properly.") from error
+    for name in columns:
+        if codebook.columns[name].type == "numeric":
+            _replace_decimal_commas(rows, name, header.separator)
+    return rows
+
+
+def _replace_decimal_commas(rows: Sequence[CsvRow], column: str, separator: str) -> None:
+    """Only where the column leaves no doubt. Otherwise the parser questions each comma."""
+    numbers = {text for row in rows if re.fullmatch(r"[-+\d.,]+", text := row.answers[column])}
+    evident = any("," in n and (separator == ";" or not _THOUSANDS.fullmatch(n)) for n in numbers)
+    if evident and all(map(_WITH_COMMA.fullmatch, numbers)):
+        for row in rows:
+            if row.answers[column] in numbers:
+                row.answers[column] = row.answers[column].replace(".", "").replace(",", ".")
 
 
 def _records(text: str, separator: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
-    records = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=strict)
+    records = csv.reader(
+        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict
+    )
     # Excel does not count the line that tells it the separator.
     return enumerate(records, start=0 if text.startswith("sep=") else 1)
 
@@ -66,10 +89,11 @@ def _find_header(text: str, codebook: Codebook, columns: Sequence[str]) -> _Head
     best = _Header(",", 0, (), {})
     for separator in _SEPARATORS:
         with suppress(csv.Error):
-            for number, cells in islice(_records(text, separator, False), _HEADER_WITHIN_ROWS):
+            records = islice(_records(text, separator, False), _HEADER_WITHIN_ROWS)
+            for lines, (_, cells) in enumerate(records, 1):
                 places = _match(cells, codebook, columns)
                 if len(places) > len(best.places):
-                    best = _Header(separator, number, cells, places)
+                    best = _Header(separator, lines, cells, places)
     missing = [f'"{name}"' for name in columns if name not in best.places]
     if missing:
         more = f" and {len(missing) - 5} more" if len(missing) > 5 else ""
@@ -78,27 +102,40 @@ def _find_header(text: str, codebook: Codebook, columns: Sequence[str]) -> _Head
             f"The file has no column {', '.join(missing[:5])}{more}. Head each column with its "
             "name or its question.",
         )
+    keys = Counter(map(spelling_key, best.cells))
+    for name in columns:
+        if keys[spelling_key(best.cells[best.places[name]])] > 1:
+            raise Refusal(422, f'Two columns of the file stand for "{name}"; rename one of them.')
     return best
 
 
 def _match(cells: Sequence[str], codebook: Codebook, columns: Sequence[str]) -> dict[str, int]:
-    keys = [spelling_key(cell) for cell in cells]
-    return {name: keys.index(spelling_key(name)) for name in columns if spelling_key(name) in keys}
+    matched = match_headers(cells, codebook)
+    return {name: cells.index(matched[name]) for name in columns if name in matched}
+
+
+def _id_place(header: _Header, codebook: Codebook) -> int | None:
+    if name := codebook.column_with_role("id"):
+        return _match(header.cells, codebook, [name]).get(name)
+    return next((at for at, cell in enumerate(header.cells) if spelling_key(cell) == "id"), None)
 
 
 def _rows(
     text: str, header: _Header, codebook: Codebook, columns: Sequence[str]
 ) -> Iterator[CsvRow]:
-    width, keys = len(header.cells), [spelling_key(cell) for cell in header.cells]
-    id_key = spelling_key(codebook.column_with_role("id") or "id")
-    id_place = keys.index(id_key) if id_key in keys else None
-    for number, cells in _records(text, header.separator, True):
-        if number <= header.number or not "".join(cells).strip():
+    width, id_place = len(header.cells), _id_place(header, codebook)
+    records = islice(_records(text, header.separator, True), header.lines, None)
+    # Under its header, Qualtrics puts a row of wordings and then a row of its own ids.
+    below = list(islice(records, 2))
+    if any(cell.startswith('{"ImportId"') for _, cells in below[1:] for cell in cells):
+        below.clear()
+    for number, cells in chain(below, records):
+        if not "".join(cells).strip():
             continue
         cells += [""] * (width - len(cells))
         yield CsvRow(
             number,
             None if id_place is None else cells[id_place],
-            {name: cells[header.places[name]] for name in columns},
-            is_shifted=any(cells[width:]),
+            {name: cells[header.places[name]].strip() for name in columns},
+            is_shifted=bool("".join(cells[width:]).strip()),
         )

@@ -74,7 +74,7 @@ class Front:
                 return await self._framework(scope, receive, send)
             route = self._route(scope)
             label = route.path
-            response = await route.endpoint(Request(scope, receive))
+            response: Response = await route.endpoint(Request(scope, receive))
         except Refusal as refusal:
             response = _refusal_response(refusal)
         except ClientDisconnect:

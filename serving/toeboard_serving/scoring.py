@@ -1,7 +1,7 @@
 """From a request's JSON to its predictions.
 
-A large request is worked through in slices of a few milliseconds, with other requests answered
-between them. A thread would hold the interpreter's lock for longer than a slice does.
+Other requests are answered while a large one is under way. Parsing holds the interpreter's lock,
+so it goes in slices of under a millisecond; the graph releases the lock, so it runs in threads.
 """
 
 import asyncio
@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
+import numpy as np
 import orjson
 
 from toeboard_core.parsing import BadAnswer, Floats
@@ -19,6 +20,7 @@ from toeboard_serving.champions import Champion
 from toeboard_serving.messages import Prediction, Problem, Refusal, Row
 
 _ROWS_PER_SLICE = 100
+_ROWS_WORTH_A_THREAD = 20
 _SHAPE = '{"model": "NAME", "rows": [{"column": "answer", ...}]}'
 
 
@@ -68,8 +70,11 @@ async def slices(rows: Sequence[Row]) -> AsyncIterator[tuple[int, Sequence[Row]]
         yield start, rows[start : start + _ROWS_PER_SLICE]
 
 
-def predictions_of(predictor: Predictor, values: Floats) -> list[Prediction]:
-    columns = predictor.predict_values(values)
+async def predictions_of(predictor: Predictor, values: Floats) -> list[Prediction]:
+    if len(values) < _ROWS_WORTH_A_THREAD:
+        columns = predictor.predict_values(values)
+    else:
+        columns = await asyncio.to_thread(predictor.predict_values, values)
     rows = zip(*[column.tolist() for column in columns.values()], strict=True)
     return [dict(zip(columns, row, strict=True)) for row in rows]
 
@@ -77,19 +82,20 @@ def predictions_of(predictor: Predictor, values: Floats) -> list[Prediction]:
 async def predict_rows(champion: Champion, rows: Sequence[Row], explain: bool) -> dict[str, Any]:
     """The reply, shaped as `Predictions`. One bad answer refuses the whole request."""
     limit_rows(len(rows), limits.MAX_EXPLAINED_ROWS if explain else limits.MAX_ROWS)
-    predictions, explanations = [], []
+    predictor = champion.predictor
+    values = np.empty((len(rows), len(predictor.model.manifest.encoding.features)))
     async for start, part in slices(rows):
         _check_nesting(part, start)
-        parsed = champion.predictor.parser.parse_rows(part)
+        parsed = predictor.parser.parse_rows(part)
         if parsed.bad_answers:
             raise _refuse_answers(parsed.bad_answers, start)
-        predictions += predictions_of(champion.predictor, parsed.values)
-        if explain:
-            for values in parsed.values:
-                explanations.append(champion.explainer.explain(values))
-                await asyncio.sleep(0)
+        values[start : start + len(part)] = parsed.values
+    predictions = await predictions_of(predictor, values) if rows else []
     reply = {**champion.summary, "predictions": predictions}
-    return reply | {"explanations": explanations} if explain else reply
+    if explain:
+        explained = champion.explainer.explain
+        reply["explanations"] = await asyncio.to_thread(lambda: list(map(explained, values)))
+    return reply
 
 
 def _check_nesting(rows: Sequence[Any], start: int) -> None:

@@ -1,5 +1,8 @@
 """The BentoML service."""
 
+# BentoML loads its decorators lazily, so mypy cannot see their types.
+# mypy: allow-untyped-decorators, allow-subclassing-any
+
 import asyncio
 import gc
 from typing import Any

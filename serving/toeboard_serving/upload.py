@@ -25,7 +25,7 @@ async def predict_file(champion: Champion, body: bytes) -> dict[str, Any]:
     async for start, part in slices([row.answers for row in rows]):
         parsed = predictor.parser.parse_rows(part)
         problems = problems_by_row(parsed.bad_answers)
-        for position, prediction in enumerate(predictions_of(predictor, parsed.values)):
+        for position, prediction in enumerate(await predictions_of(predictor, parsed.values)):
             problem = _SHIFTED if rows[start + position].is_shifted else problems.get(position, "")
             kept = dict.fromkeys(prediction) if problem else prediction
             predictions.append(kept | {"problem": problem})

@@ -1,4 +1,7 @@
+import shutil
+
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from tests.registry.conftest import empty_database, store  # noqa: F401  (fixtures)
 from tests.serving.hosting import hosting
@@ -14,6 +17,28 @@ def host(tmp_path_factory):
 @pytest.fixture
 def client(host):
     return host.client
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    offline = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=offline)
+
+
+@pytest.fixture
+def page(browser):
+    """On a phone. A script error, or a request to another host, fails the test."""
+    opened, errors, requests = browser.new_page(viewport={"width": 360, "height": 740}), [], []
+    opened.on("pageerror", lambda error: errors.append(error))
+    opened.on("request", lambda request: requests.append(request.url))
+    yield opened
+    opened.close()
+    assert not errors
+    assert all(url.removeprefix("blob:").startswith("http://127.0.0.1:") for url in requests)
 
 
 @pytest.fixture(autouse=True)

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from toeboard.api.models import open_store
-from toeboard_core.errors import DataError
 from toeboard_registry import versions
 
 if TYPE_CHECKING:
@@ -49,15 +48,17 @@ def predict(
 
     def predictions() -> Iterator[pd.DataFrame]:
         nonlocal rows, unscored, first_problem
+        last_row = None
         for chunk in read_chunks(source, predictor.model.codebook, answers, sheet=sheet):
-            predicted = predictor.predict(chunk)
+            identifiers, predicted = chunk.drop(columns=answers), predictor.predict(chunk)
+            if identifiers.columns.empty:
+                predicted = _with_empty_rows(predicted, last_row)
+                last_row = predicted.index[-1]
             problems = predicted["problem"][predicted["problem"] != ""]
-            rows, unscored = rows + len(chunk), unscored + len(problems)
+            rows, unscored = rows + len(predicted), unscored + len(problems)
             if first_problem is None and len(problems):
                 first_problem = f"Row {problems.index[0]}. {problems.iloc[0]}."
-            yield pd.concat([chunk.drop(columns=answers), predicted], axis=1)
-        if not rows:
-            raise DataError("There are no rows to predict below the header.")
+            yield pd.concat([identifiers.reindex(predicted.index), predicted], axis=1)
 
     if output.suffix.lower() == ".xlsx":
         write_xlsx(output, {"Predictions": pd.concat(predictions())})
@@ -65,3 +66,10 @@ def predict(
         write_csv(output, predictions())
     warnings = model_warnings(predictor)
     return Predicted(version.name, version.number, output, rows, unscored, first_problem, warnings)
+
+
+def _with_empty_rows(predicted: "pd.DataFrame", last_row: int | None) -> "pd.DataFrame":
+    """Without an id, only its place ties a prediction to a person, so the reader's gaps stay."""
+    first = predicted.index[0] if last_row is None else last_row + 1
+    spread = predicted.reindex(range(first, predicted.index[-1] + 1))
+    return spread.fillna({"problem": "The row holds no answers"})

@@ -118,7 +118,9 @@ byId("entry").addEventListener("input", () => {
   dropResult();
   countAnswers();
 });
-byId("questionnaire").addEventListener("reset", () => {
+byId("questionnaire").addEventListener("reset", (event) => {
+  // The button sits beside Predict, and a slip of the thumb would cost a whole interview.
+  if (countUnanswered() < questions.length && !confirm("Clear all the answers?")) return event.preventDefault();
   dropResult();
   setTimeout(countAnswers);
 });

@@ -5,7 +5,10 @@ import { byId, downloadCsv, element, fromTemplate, tableRow } from "./elements.j
 const MOST_TABLE_ROWS = 200;
 const METRICS = { auc: "AUC", r2: "R²" };
 
-const number = (value) => value.toLocaleString("en-GB", { maximumSignificantDigits: 3, roundingPriority: "morePrecision", maximumFractionDigits: 0 });
+const number = (value) =>
+  value.toLocaleString("en-GB", Math.abs(value) < 0.1 ? { maximumSignificantDigits: 2 } : { maximumFractionDigits: 2 });
+const score = ({ metric, estimate, low, high }) =>
+  `${METRICS[metric]} ${estimate.toFixed(2)} (${low.toFixed(2)} to ${high.toFixed(2)})`;
 // Rounding must not turn "very likely" into "certain".
 const percent = (share) => (share < 0.005 ? "<1%" : share >= 0.995 ? ">99%" : `${Math.round(100 * share)}%`);
 const labelOf = (outcome, level) => outcome.labels[outcome.levels.indexOf(level)];
@@ -17,9 +20,8 @@ export function showCard(card) {
   byId("validation").textContent = card.validation;
   byId("limits").replaceChildren(...card.limits.map((limit) => element("li", limit)));
   const rows = card.outcomes.map(({ target, wording }) => {
-    const { metric, estimate, low, high, beats_baseline: beats } = card.targets[target];
-    const score = `${METRICS[metric]} ${estimate.toFixed(2)} (${low.toFixed(2)} to ${high.toFixed(2)})`;
-    return tableRow([wording, score, beats ? "Yes" : element("strong", "No")]);
+    const verdict = card.targets[target];
+    return tableRow([wording, score(verdict), verdict.beats_baseline ? "Yes" : element("strong", "No")]);
   });
   byId("scores").replaceChildren(...rows);
 }
@@ -36,11 +38,11 @@ export function personResult(card, reply, unanswered) {
   ];
 }
 
-function headline(outcome, prediction) {
+function headline(outcome, prediction, joiner = " chance of ") {
   const predicted = prediction[outcome.target];
   if (outcome.type === "numeric") return number(predicted);
   const level = outcome.positive ?? predicted;
-  return `${percent(chance(outcome, prediction, level))} chance of “${labelOf(outcome, level)}”`;
+  return `${percent(chance(outcome, prediction, level))}${joiner}“${labelOf(outcome, level)}”`;
 }
 
 function context(outcome, prediction) {
@@ -60,6 +62,7 @@ function outcomeResult(card, outcome, reply) {
   view.root.classList.toggle("weak", !view.weak.hidden);
   view.headline.textContent = headline(outcome, prediction);
   view.context.textContent = context(outcome, prediction);
+  view.score.textContent = score(reply.targets[outcome.target]);
   for (const level of outcome.type === "binary" ? [outcome.positive] : outcome.levels) {
     const { root, label, meter, value } = fromTemplate("share");
     label.textContent = labelOf(outcome, level);
@@ -95,7 +98,7 @@ export function fileResult(card, reply) {
   const heads = ids ? ["row", "id"] : ["row"];
   view.head.append(tableRow([...heads, ...card.outcomes.map((outcome) => outcome.wording)], "th"));
   predictions.slice(0, MOST_TABLE_ROWS).forEach((prediction, place) => {
-    const cells = prediction.problem ? [prediction.problem] : card.outcomes.map((o) => headline(o, prediction));
+    const cells = prediction.problem ? [prediction.problem] : card.outcomes.map((o) => headline(o, prediction, "\u00a0"));
     const row = tableRow([...identity(place), ...cells]);
     if (prediction.problem) Object.assign(row.lastChild, { colSpan: card.outcomes.length, className: "error" });
     view.body.append(row);

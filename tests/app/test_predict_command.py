@@ -1,0 +1,108 @@
+import json
+import subprocess
+
+import pandas as pd
+import pytest
+
+from tests.registry.builders import enter, wide_survey
+from tests.registry.conftest import empty_database  # noqa: F401  (a fixture)
+from tests.serving.processes import TOEBOARD
+from toeboard.api.models import load
+from toeboard.api.prediction import predict
+from toeboard_core.errors import DataError
+from toeboard_registry.store import Store
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory, empty_database):  # noqa: F811
+    folder = tmp_path_factory.mktemp("home")
+    (folder / empty_database.name).write_bytes(empty_database.read_bytes())
+    enter(Store(folder), wide_survey())
+    enter(Store(folder), wide_survey(), strength=0, beats_baseline=False)
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder(home, tmp_path, monkeypatch):
+    monkeypatch.setenv("TOEBOARD_HOME", str(home))
+    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    monkeypatch.chdir(tmp_path)
+
+
+def command(*arguments):
+    return subprocess.run([*TOEBOARD, "predict", *arguments], capture_output=True, encoding="utf-8")
+
+
+def read_text(name="out.csv"):
+    return pd.read_csv(name, dtype=str, keep_default_na=False)
+
+
+def test_a_file_gets_a_row_per_row_with_its_id_and_nothing_else_of_its_own():
+    frame = wide_survey(4).astype({"trust": object})
+    frame = frame.assign(id=["007", "008", "=1+1", "010"], remarks="private")
+    frame.loc[1, "trust"] = "perhaps"
+    frame.to_csv("in.csv", index=False)
+    done = command("in.csv", "--model", "site-survey", "-o", "out.csv", "--json")
+    assert json.loads(done.stdout)["rows"] == {"read": 4, "scored": 3, "unscored": 1}
+    assert 'Row 3. Column "trust"' in done.stderr
+    assert "simulated" in done.stderr
+    expected = load().predict(frame)
+    assert list(read_text()) == ["id", *expected]
+    assert read_text()["id"].tolist() == ["007", "008", "'=1+1", "010"]
+    pd.testing.assert_series_equal(pd.read_csv("out.csv")["hurt:yes"], expected["hurt:yes"])
+
+
+def test_without_an_id_an_empty_row_keeps_its_place_so_that_predictions_line_up(tmp_path):
+    header, first, second = wide_survey(2).to_csv(index=False).splitlines()
+    empty = "," * header.count(",")
+    text = "\n".join(["A title", header, first, empty, second, empty, ""])
+    (tmp_path / "in.csv").write_text(text, encoding="utf-8")
+    assert predict("in.csv", "out.csv").first_problem == "Row 4. The row holds no answers."
+    one, two = load().predict(wide_survey(2))["strain"]
+    expected = pytest.approx([one, float("nan"), two], nan_ok=True)
+    assert pd.read_csv("out.csv")["strain"].tolist() == expected
+
+
+def test_a_file_in_which_no_row_can_be_scored_is_a_failure():
+    wide_survey(2).assign(trust=9).to_csv("in.csv", index=False)
+    assert command("in.csv", "-o", "out.csv").returncode == 1
+    assert read_text()["problem"].str.contains("trust").all()
+
+
+def test_a_version_can_be_named_and_its_weakness_is_said():
+    done = predict(wide_survey(3), "out.csv", "site-survey/2")
+    assert read_text()["hurt:yes"].tolist() == ["0.5"] * 3
+    assert sum("Do not act" in warning for warning in done.warnings) == 2
+
+
+def test_a_long_file_is_written_whole_and_in_order():
+    frame = wide_survey(150_000).assign(id=range(150_000))
+    frame.to_csv("in.csv", index=False)
+    assert predict("in.csv", "out.csv").rows == len(frame)
+    written = pd.read_csv("out.csv")
+    assert written["id"].equals(frame["id"])
+    pd.testing.assert_series_equal(written["strain"], load().predict(frame)["strain"])
+
+
+def test_a_workbook_can_be_written():
+    predict(wide_survey(3), "out.xlsx")
+    expected = load().predict(wide_survey(3))["hurt:yes"]
+    pd.testing.assert_series_equal(pd.read_excel("out.xlsx")["hurt:yes"], expected)
+
+
+def test_the_input_is_never_overwritten(tmp_path):
+    wide_survey(3).to_csv("in.csv", index=False)
+    before = (tmp_path / "in.csv").read_bytes()
+    with pytest.raises(DataError, match="also an input"):
+        predict("in.csv", tmp_path / ".." / tmp_path.name / "in.csv")
+    assert (tmp_path / "in.csv").read_bytes() == before
+
+
+@pytest.mark.parametrize("frame", [wide_survey(3).drop(columns="trust"), wide_survey(0)])
+def test_a_refused_file_leaves_the_earlier_output_as_it_was(tmp_path, frame):
+    frame.to_csv("in.csv", index=False)
+    (tmp_path / "out.csv").write_text("earlier", encoding="utf-8")
+    with pytest.raises(DataError, match=r"trust|no rows"):
+        predict("in.csv", "out.csv")
+    assert (tmp_path / "out.csv").read_text(encoding="utf-8") == "earlier"
+    assert {path.name for path in tmp_path.iterdir()} == {"in.csv", "out.csv"}
