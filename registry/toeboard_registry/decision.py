@@ -51,22 +51,24 @@ def contest(
     targets = {name: mean_gain([saving], table.units) for name, saving in savings.items()}
     harmed = [name for name, own in targets.items() if own.high < 0 and own.estimate < -MARGIN]
     promote = not harmed and gain.estimate >= 0 and gain.low > -MARGIN
+    quoted = gain
     if promote:
         verdict = f"is {'better' if gain.low > 0 else 'no worse'} than {against}"
     elif gain.high < 0:
         verdict = f"is worse than {against}"
     elif harmed:
         verdict = f'is worse than {against} at "{harmed[0]}"'
+        quoted = targets[harmed[0]]
     else:
         verdict = f"cannot be shown to be as good as {against}"
     if (champion.unsure & champion.fair).any():
         rows = (
-            f"{gain.rows:,} rows (too alike to be sure that {against} was not fitted on some, "
+            f"{quoted.rows:,} rows (too alike to be sure that {against} was not fitted on some, "
             "which would flatter it)"
         )
     else:
-        rows = f"{gain.rows:,} rows that neither was fitted on"
-    reason = f"It {verdict}: on {rows}, its gain in skill is {gain}."
+        rows = f"{quoted.rows:,} rows that neither was fitted on"
+    reason = f"It {verdict}: on {rows}, its gain in skill is {quoted}."
     return Decision(promote, reason, against, gain, targets)
 
 

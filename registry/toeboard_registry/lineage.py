@@ -72,10 +72,13 @@ class Lineage:
         return document | manifest | {"simulated": self.model.codebook.simulated}
 
 
+def library_versions() -> dict[str, str]:
+    installed = {name: metadata.version(name) for name in _LIBRARIES}
+    return installed | {"python": platform.python_version()}
+
+
 def lineage_tags(digest: str) -> dict[str, str]:
-    libraries = {name: metadata.version(name) for name in _LIBRARIES}
-    libraries["python"] = platform.python_version()
-    return {_DIGEST_TAG: digest, _LIBRARIES_TAG: json.dumps(libraries)}
+    return {_DIGEST_TAG: digest, _LIBRARIES_TAG: json.dumps(library_versions())}
 
 
 def trace(store: Store, entry: versions.Entry) -> Lineage:

@@ -39,6 +39,7 @@ def publish(
 ) -> Published:
     """`held_out` predicts each row of the table without that row, or is NaN there."""
     name = model.codebook.name
+    origin = "Trained on simulated data. " if model.codebook.simulated else ""
     _log_model(run, model, checked)
     with store.lock(versions.CHAMPION), store.client() as client:
         while True:
@@ -55,7 +56,7 @@ def publish(
             f"runs:/{run.id}/{versions.PYFUNC_FOLDER}",
             run.id,
             lineage_tags(checked.table.digest) | {DECISION_TAG: json.dumps(asdict(decision))},
-            description=_description(model, decision),
+            description=origin + decision.reason,
         )
         number = int(created.version)
         if decision.promote:
@@ -100,8 +101,3 @@ def _decide(
     except (DataError, ModelError) as obstacle:
         return undecided(str(champion), obstacle)
     return contest(model, checked.table, held_out, rescored, str(champion))
-
-
-def _description(model: StoredModel, decision: Decision) -> str:
-    origin = "Trained on simulated data. " if model.codebook.simulated else ""
-    return f"{origin}{'Promoted' if decision.promote else 'Not promoted'}. {decision.reason}"

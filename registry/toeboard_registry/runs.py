@@ -59,9 +59,7 @@ class Run:
                 self._log(created.info.run_id, child.params, child.metrics)
                 client.set_terminated(created.info.run_id)
             if children:
-                params = _shared_keys([child.params for child in children])
-                metrics = _shared_keys([child.metrics for child in children])
-                view = trials_view(self.id, params, metrics)
+                view = trials_view(self.id, children[0].params, children[0].metrics)
                 client.set_experiment_tag(self.experiment_id, VIEW_TAG, view)
 
     def _log(self, run_id: str, params: Mapping[str, object], metrics: Mapping[str, float]) -> None:
@@ -74,10 +72,6 @@ class Run:
                 [Param(legal_key(key), str(value)) for key, value in params.items()],
                 synchronous=True,
             )
-
-
-def _shared_keys(mappings: Sequence[Mapping[str, object]]) -> list[str]:
-    return [legal_key(key) for key in mappings[0] if all(key in other for other in mappings)]
 
 
 @contextmanager

@@ -42,6 +42,7 @@ def serve_ui(store: Store, host: str, port: int, ready: Callable[[str], None]) -
 def _application(store: Store) -> Any:
     """MLflow's Flask app alone: the full server adds jobs and an assistant that runs commands."""
     os.environ.update(
+        MLFLOW_TRACKING_URI=store.uri,
         _MLFLOW_SERVER_FILE_STORE=store.uri,
         _MLFLOW_SERVER_ARTIFACT_ROOT=store.artifacts.as_uri(),
         MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false",

@@ -1,20 +1,23 @@
 """A saved view of the latest run's trials, so that MLflow's UI is useful as it opens."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping
 
 from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
 
+from toeboard_registry.keys import legal_key
 from toeboard_registry.store import Store
 
 _VIEW = "trials"
 VIEW_TAG = f"mlflow.sharedViewState.{_VIEW}"
 _MOST_PARAMS, _MOST_METRICS = 5, 6
+_WIDEST_VALUE = 16
 
 
-def trials_view(parent_id: str, params: Sequence[str], metrics: Sequence[str]) -> str:
-    """The value for `VIEW_TAG`, from the keys that all the trials share, in logged order."""
-    params = params[:_MOST_PARAMS]
+def trials_view(parent_id: str, trial: Mapping[str, object], results: Iterable[str]) -> str:
+    """The value for `VIEW_TAG`, from one trial's parameters and metrics, in logged order."""
+    params = [legal_key(key) for key, value in trial.items() if len(str(value)) <= _WIDEST_VALUE]
+    params, metrics = params[:_MOST_PARAMS], [legal_key(key) for key in results]
     means = [key for key in metrics if key.endswith(".mean")]
     lead = next(iter(means or metrics), "")
     kind = lead.partition(".")[0]

@@ -1,0 +1,147 @@
+"""How the champion does on a new wave, and whether to retrain."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtri, stdtrit
+
+from toeboard_analysis.association import Z_95, Estimate
+from toeboard_core.errors import DataError
+from toeboard_registry.decision import MIN_EVENTS, MIN_ROWS
+from toeboard_registry.rescoring import Rescored, rescore
+from toeboard_registry.store import Store
+from toeboard_registry.versions import Entry
+from toeboard_training import scores
+from toeboard_validation.intake import Checked
+
+_JACKKNIFE_GROUPS = 30
+_FALSE_ALARMS = 0.05
+_SMALLEST_DROP = 0.03
+_SMALLEST_BIAS = 0.1
+"""In standard deviations of the target: about five points of a share near a half."""
+_MOST_UNREADABLE = 0.05
+
+
+@dataclass(frozen=True)
+class TargetScore:
+    target: str
+    metric: Literal["auc", "r2"]
+    rows: int
+    trained: Estimate
+    now: Estimate | None
+    """None when nearly everyone gave one answer."""
+    dropped: bool
+    """It tells people apart less well than it did, beyond noise."""
+    biased: bool
+    """Its predictions are too high or too low on the whole, beyond noise."""
+    answer: str | None
+    """The next two are shares of this answer, the one most amiss; without one, means."""
+    predicted: float
+    observed: float
+
+
+@dataclass(frozen=True)
+class Checkup:
+    model: str
+    version: int
+    retrain: bool | None
+    """None when this wave cannot tell."""
+    reason: str
+    targets: list[TargetScore] = field(default_factory=list)
+
+
+def check_up(store: Store, champion: Entry, wave: Checked) -> Checkup:
+    def verdict(retrain: bool | None, reason: str, *targets: TargetScore) -> Checkup:
+        return Checkup(champion.name, champion.number, retrain, reason, list(targets))
+
+    try:
+        rescored = rescore(store, champion, wave)
+    except DataError as obstacle:
+        return verdict(True, f"Retrain: {obstacle}.")
+    if rescored.seen.all():
+        return verdict(False, f"No need to retrain: {champion} was fitted on this wave.")
+    cards = rescored.model.manifest.targets
+    found = [score for name in cards if (score := _score(rescored, name))]
+    if (share := rescored.unreadable.mean()) > _MOST_UNREADABLE:
+        reason = f"Retrain: {share:.0%} of rows hold answers that {champion} does not know."
+        return verdict(True, reason, *found)
+    if not found:
+        reason = f"Too few rows that are new to {champion} answer its targets to tell how it does."
+        return verdict(None, reason)
+    faults = [f'predicts "{s.target}" less well than it did' for s in found if s.dropped]
+    faults += [f'misses the overall level of "{s.target}"' for s in found if s.biased]
+    if faults:
+        more = f", among {len(faults)} such signs" * (len(faults) > 2)
+        return verdict(True, f"Retrain: {champion} {' and '.join(faults[:2])}{more}.", *found)
+    reason = f"No need to retrain: {champion} does as it did, within noise."
+    if len(found) < len(cards):
+        reason += f" Only {len(found)} of its {len(cards)} targets could be scored."
+    if (rescored.unsure & rescored.fair).any():
+        reason += " The rows are too alike to be sure that it was not fitted on some."
+    return verdict(False, reason, *found)
+
+
+def _score(rescored: Rescored, name: str) -> TargetScore | None:
+    if name not in rescored.table.values:
+        return None
+    cards = rescored.model.manifest.targets
+    card, target = cards[name], rescored.model.codebook.variables[name]
+    rows = rescored.fair & rescored.table.values[name].notna().to_numpy()
+    if rows.sum() < MIN_ROWS:
+        return None
+    values, predicted = rescored.table.values[name].to_numpy()[rows], rescored.scores[name][rows]
+    truth = np.eye(target.width)[values.astype(int)] if target.is_categorical else values[:, None]
+    units = np.unique(rescored.table.units[rows], return_inverse=True)[1]
+    # One site is a sample of that site's workers, and its rows are then all there is to resample.
+    groups = (units if units.any() else np.arange(len(units))) % _JACKKNIFE_GROUPS
+
+    def metric(kept: NDArray[np.bool_]) -> float:
+        if target.is_categorical:
+            return scores.auc(truth[kept], predicted[kept])
+        return scores.skill(truth[kept], predicted[kept], truth[kept].mean(axis=0))
+
+    gaps = truth - predicted
+    spreads = np.maximum(truth.std(axis=0), predicted.std(axis=0)) + 1e-12
+    worst = int(np.argmax(np.abs(gaps.mean(axis=0)) / spreads))
+    worst = target.positive if target.kind == "binary" else worst
+    value, error = _jackknife(metric, groups)
+    gap, gap_error = _jackknife(lambda kept: float(gaps[kept, worst].mean()), groups)
+    if not np.isfinite(value + error):
+        return None
+
+    # Each target has two chances of a false alarm, and the worst class was picked from several.
+    tail, freedom = _FALSE_ALARMS / (2 * len(cards)), int(groups.max())
+    noise = np.hypot(
+        stdtrit(freedom, 1 - tail) * error, ndtri(1 - tail) * (card.estimate - card.low) / Z_95
+    )
+    # The level it was trained to is itself an estimate.
+    gap_error = float(np.hypot(gap_error, gaps[:, worst].std() / np.sqrt(card.rows)))
+    gap_noise = stdtrit(freedom, 1 - tail / max(2, 2 * target.width - 2)) * gap_error
+    varies = len(values) - np.unique(values, return_counts=True)[1].max() >= MIN_EVENTS
+    reach = float(stdtrit(freedom, 0.975)) * error
+    floor = 0.0 if target.is_categorical else -np.inf
+    return TargetScore(
+        name,
+        card.metric,
+        len(values),
+        Estimate(card.estimate, card.low, card.high),
+        Estimate(value, max(value - reach, floor), min(value + reach, 1.0)) if varies else None,
+        dropped=bool(
+            varies and card.beats_baseline and card.estimate - value > max(noise, _SMALLEST_DROP)
+        ),
+        biased=bool(abs(gap) > max(gap_noise, _SMALLEST_BIAS * spreads[worst])),
+        answer=target.labels[worst] if target.is_categorical else None,
+        predicted=float(predicted[:, worst].mean()),
+        observed=float(truth[:, worst].mean()),
+    )
+
+
+def _jackknife(
+    statistic: Callable[[NDArray[np.bool_]], float], groups: NDArray[np.intp]
+) -> tuple[float, float]:
+    """The statistic and its standard error, from leaving out each group in turn."""
+    without = np.array([statistic(groups != group) for group in range(groups.max() + 1)])
+    return statistic(groups >= 0), float(np.sqrt((len(without) - 1) * without.var()))

@@ -1,0 +1,119 @@
+"""Matching the two waves' questions, as numbers whose means can be compared."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from toeboard_core.answers import spelling_key
+from toeboard_core.parsing import Floats
+from toeboard_core.variable import Variable
+from toeboard_validation.table import Table
+
+Section = Literal["target", "scale", "question"]
+
+
+@dataclass(frozen=True, eq=False)
+class Measure:
+    name: str
+    wording: str
+    section: Section
+    answer: str | None
+    """Its mean is the share who gave this answer; without one, it is a mean score."""
+    old: Floats
+    new: Floats
+
+
+@dataclass(frozen=True)
+class Matched:
+    measures: list[Measure]
+    added: list[str]
+    dropped: list[str]
+    redefined: list[str]
+    """Asked in both waves, but with answers or items that do not correspond."""
+
+
+def match(old: Table, new: Table) -> Matched:
+    before, after = _answered(old), _answered(new)
+    measures, redefined = [], []
+    for name in (name for name in after if name in before):
+        if _same_definition(name, old, new):
+            measures += _measures(before[name], after[name], old, new)
+        else:
+            redefined.append(name)
+    added = [name for name in after if name not in before]
+    return Matched(measures, added, [name for name in before if name not in after], redefined)
+
+
+def _answered(table: Table) -> dict[str, Variable]:
+    """A column that nobody answered was not asked."""
+    variables = table.codebook.variables
+    return {name: variables[name] for name in variables if table.values[name].notna().any()}
+
+
+def _same_definition(name: str, old: Table, new: Table) -> bool:
+    before, after = old.codebook.variables[name], new.codebook.variables[name]
+    if before.is_scale or after.is_scale:
+        first, second = old.codebook.scales.get(name), new.codebook.scales.get(name)
+        return (
+            first is not None
+            and second is not None
+            and (set(first.items), set(first.reverse)) == (set(second.items), set(second.reverse))
+            and all(
+                old.codebook.columns[item].levels == new.codebook.columns[item].levels
+                and old.values[item].notna().any() == new.values[item].notna().any()
+                for item in first.items
+                if item in old.values and item in new.values
+            )
+        )
+    source = before.sources[0], after.sources[0]
+    if old.codebook.columns[source[0]].cut != new.codebook.columns[source[1]].cut:
+        return False
+    if {before.kind, after.kind} <= {"binary", "nominal"}:
+        return bool(_keys(before).keys() & _keys(after).keys())
+    return before.kind == after.kind and _keys(before).keys() == _keys(after).keys()
+
+
+def _keys(variable: Variable) -> dict[str, int]:
+    return {spelling_key(level): position for position, level in enumerate(variable.levels)}
+
+
+def _measures(before: Variable, after: Variable, old: Table, new: Table) -> Iterator[Measure]:
+    section: Section = "target" if after.role == "target" else "question"
+    section = "scale" if after.is_scale and section == "question" else section
+    first, second = old.values[before.name].to_numpy(), new.values[after.name].to_numpy()
+
+    def measure(answer: str | None, old_scores: Floats, new_scores: Floats) -> Measure:
+        return Measure(after.name, after.wording, section, answer, old_scores, new_scores)
+
+    old_keys, new_keys = _keys(before), _keys(after)
+    if after.kind == "numeric":
+        yield measure(None, first, second)
+    elif after.kind == "ordinal":
+        scores = np.array(new.codebook.item_scores(after.sources[0]), dtype=float)
+        reordered = scores[[new_keys[key] for key in old_keys]]
+        yield measure(None, _look_up(reordered, first), _look_up(scores, second))
+    else:
+        labels = {
+            key: variable.labels[position]
+            for variable, keys in ((before, old_keys), (after, new_keys))
+            for key, position in keys.items()
+            if position != variable.other
+        }
+        if after.kind == "binary" and len(labels) == 2:
+            positive = list(new_keys)[after.positive]
+            labels = {positive: labels[positive]}
+        for key, label in labels.items():
+            # An open list pools its rare answers, so a wave that lacks this one may hide some.
+            if any(v.other is not None and key not in _keys(v) for v in (before, after)):
+                continue
+            yield measure(label, _gave(key, old_keys, first), _gave(key, new_keys, second))
+
+
+def _gave(key: str, keys: dict[str, int], positions: Floats) -> Floats:
+    return np.where(np.isnan(positions), np.nan, positions == keys.get(key, -1))
+
+
+def _look_up(scores: Floats, positions: Floats) -> Floats:
+    return np.where(np.isnan(positions), np.nan, scores[np.nan_to_num(positions).astype(np.intp)])

@@ -1,0 +1,78 @@
+import json
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from tests.registry.builders import WIDE, WIDE_TEXT, enter, wide_survey
+from toeboard.api.waves import compare
+from toeboard.commands.compare import compare as command
+from toeboard_analysis.waves.checkup import check_up
+from toeboard_core.errors import ToeboardError
+from toeboard_registry import versions
+from toeboard_registry.store import Store
+from toeboard_validation.intake import check
+
+OLD, NEW = wide_survey(400, seed=1), wide_survey(400, seed=2)
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    store = Store(tmp_path_factory.mktemp("home"))
+    enter(store, OLD, low=0.55, estimate=0.6, high=0.65)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TOEBOARD_HOME", str(store.home))
+        patch.delenv("MLFLOW_TRACKING_URI", raising=False)
+        yield store
+
+
+@pytest.fixture
+def files(tmp_path):
+    OLD.to_csv(tmp_path / "old.csv", index=False)
+    NEW.assign(q1=NEW.q1.clip(3)).drop(columns="q0").to_csv(tmp_path / "new.csv", index=False)
+    (tmp_path / "codebook.toml").write_text(WIDE_TEXT, encoding="utf-8")
+    return [str(tmp_path / name) for name in ("old.csv", "new.csv", "codebook.toml")]
+
+
+def checkup(store, frame):
+    return check_up(store, versions.find(store, None), check(frame, WIDE, for_training=False))
+
+
+def test_the_command_reports_changes_a_dropped_question_and_the_champion(store, files, tmp_path):
+    page = tmp_path / "waves.html"
+    arguments = [*files[:2], "--codebook", files[2], "-o", str(page)]
+    result = json.loads(CliRunner().invoke(command, [*arguments, "--json"]).stdout)
+    assert [change["name"] for change in result["changes"] if change["changed"]] == ["q1"]
+    assert result["dropped"] == ["q0"]
+    assert result["champion"]["retrain"]
+    assert '"q0"' in result["champion"]["reason"]
+    assert "Simulated data" in page.read_text(encoding="utf-8")
+    assert "1 of 18 measures changed" in CliRunner().invoke(command, arguments).stdout
+
+
+def test_it_needs_no_codebook_and_never_overwrites_an_input(store, files):
+    assert {change.name for change in compare(*files[:2]).comparison.findings} == {"q1"}
+    with pytest.raises(ToeboardError):
+        compare(*files, output=files[0])
+
+
+def test_a_champion_that_still_holds_is_kept_and_never_scored_on_its_own_rows(store):
+    holding = checkup(store, NEW)
+    assert holding.retrain is False
+    hurt = holding.targets[0]
+    assert hurt.now.low < 0.8 < hurt.now.high
+    assert checkup(store, OLD).targets == []
+    assert checkup(store, NEW[:20]).retrain is None
+
+
+def test_a_lost_relationship_or_a_new_level_of_risk_calls_for_retraining(store):
+    unrelated = checkup(store, NEW.assign(strain=NEW.strain.to_numpy()[::-1]))
+    assert unrelated.retrain
+    assert [(one.dropped, one.biased) for one in unrelated.targets] == [
+        (False, False),
+        (True, False),
+    ]
+    safer = checkup(store, NEW.assign(hurt=NEW.hurt.where(np.arange(400) % 2 == 0, "no")))
+    assert safer.retrain
+    assert safer.targets[0].biased
+    assert safer.targets[0].observed < safer.targets[0].predicted
