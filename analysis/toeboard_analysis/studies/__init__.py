@@ -1,0 +1,1 @@
+"""Two published comparisons of models, for any codebook: `behaviours` and `personality`."""

@@ -1,0 +1,337 @@
+"""The behaviours study as a page."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+
+from toeboard_analysis.page import (
+    Block,
+    Bullets,
+    Cards,
+    DataTable,
+    Drawing,
+    Figure,
+    Figures,
+    Fold,
+    Prose,
+    Report,
+    Section,
+    charts,
+)
+from toeboard_analysis.page.drawing import NARROW
+from toeboard_analysis.page.text import counted
+from toeboard_analysis.studies import wording
+from toeboard_analysis.studies.behaviours import BehavioursStudy
+from toeboard_analysis.studies.strategies import MOST_EXACT_ROWS, SWITCHES, Comparison, Tried
+from toeboard_analysis.studies.tuning import ALL_FAMILIES, REFERENCE, Tuning
+from toeboard_analysis.studies.wording import named, score_name
+from toeboard_core.codebook import Codebook
+from toeboard_training.tuners import COMMON_STARTS, INNER_FOLDS
+
+_FAMILIES = wording.FAMILY_NAMES | {"linear": "Logistic or ridge", ALL_FAMILIES: "All four"}
+_SWITCHES = dict(zip(SWITCHES, ("Selection", "SMOTE", "One-hot", "Scaling"), strict=True))
+_TUNERS = {
+    "untuned": "No tuning",
+    "grid": "Grid search",
+    "random": "Random search",
+    "tpe": "TPE",
+    "mosma": "MOSMA",
+    "screened": "Screened slime mould",
+}
+_MEASURES = {"accuracy": "Accuracy", "precision": "Precision", "recall": "Recall", "f1": "F1"}
+_MAPPED_FEATURES, _MAPPED_TARGETS = 30, 12
+
+
+def build(study: BehavioursStudy, codebook: Codebook, notes: Sequence[str] = ()) -> Report:
+    cards = [
+        wording.score_card(each.target, each.choice, each.beats_baseline)
+        for each in study.comparison.winners
+    ]
+    sections = [
+        Section("Findings", [Bullets(in_brief(study)), Cards(cards), *wording.gate_notes(notes)]),
+        Section("The best strategy", _best(study)),
+        Section("All 64 strategies", _strategies(study)),
+        Section("The vote on features", _vote(study)),
+    ]
+    if study.tuning:
+        sections.append(Section("Tuners", _tuners(study.tuning, score_name(study.problem.targets))))
+    subtitle = wording.subtitle(study.problem, study.validation)
+    return Report(f"Behaviours study: {codebook.name}", subtitle, codebook.simulated, sections)
+
+
+def in_brief(study: BehavioursStudy) -> list[str]:
+    comparison, vote, targets = study.comparison, study.vote, study.problem.targets
+    best = comparison.best
+    used = [label for switch, label in _SWITCHES.items() if getattr(best, switch)]
+    lines = [
+        f"{best.code} came first ({_FAMILIES[best.family]}; {', '.join(used) or 'no switch'} on). "
+        f"Its mean {score_name(targets)} is {comparison.corrected:.2f}, corrected for having been "
+        f"chosen; the naive figure is {comparison.naive:.2f}.",
+        f"The vote keeps {vote.kept.sum()} of {counted(len(vote.kept), 'feature')}"
+        + (f"; {vote.in_common.sum()} are kept for every target." if len(targets) > 1 else "."),
+    ]
+    if not any(each.beats_baseline for each in comparison.winners):
+        lines.insert(0, "No target is shown to be predictable, so the rankings here may be chance.")
+    if study.tuning:
+        lines.append(_tuning_verdict(study.tuning))
+    return lines
+
+
+def _tuning_verdict(tuning: Tuning) -> str:
+    differing = [
+        f"{_TUNERS[each.tuner]} did {'better' if each.lead.value > 0 else 'worse'} "
+        f"({_FAMILIES[each.family]}, {each.lead.value:+.3f})"
+        for each in tuning.results
+        if each.differs
+    ]
+    if not differing:
+        return "Every difference between MOSMA and another tuner, or no tuning, is within noise."
+    return f"Against MOSMA: {'; '.join(differing)}. The other differences are within noise."
+
+
+def _best(study: BehavioursStudy) -> list[Block]:
+    comparison, name = study.comparison, score_name(study.problem.targets)
+    rows = [
+        charts.Row(
+            named(each.target),
+            score.value,
+            score.low,
+            score.high,
+            text=f"{score.value:.3f}",
+            detail=f"naive {each.choice.naive:.3f}",
+            firm=each.beats_baseline,
+        )
+        for each in comparison.winners
+        for score in [each.choice.corrected]
+    ]
+    chance = {"AUC": 0.5, "R²": 0.0}.get(name)
+    scores = pd.DataFrame(
+        {
+            "Target": named(each.target),
+            "Score": score_name([each.target]),
+            "Naive": each.choice.naive,
+            "Corrected": each.choice.corrected.value,
+            "Low": each.choice.corrected.low,
+            "High": each.choice.corrected.high,
+            "Verdict": wording.verdict(each.beats_baseline),
+        }
+        for each in comparison.winners
+    )
+    return [
+        Prose(
+            f"The best of {comparison.candidates} candidates by mean {name} is "
+            f"{comparison.best.code}, with {wording.settings_text(comparison.best)}. "
+            + wording.CORRECTION
+        ),
+        Figure(
+            "Corrected scores",
+            charts.forest(rows, f"{name}, with its 95% interval", reference=chance),
+            "Hollow: not shown to beat the baseline."
+            + " The tick is chance." * (chance is not None),
+        ),
+        DataTable("Naive and corrected", scores, dict.fromkeys(scores, ".3f")),
+        *_classifications(comparison),
+    ]
+
+
+def _classifications(comparison: Comparison) -> list[Block]:
+    rows = [
+        {"Target": named(each.target), "Class named": rule}
+        | {_MEASURES[key]: value for key, value in asdict(measured).items()}
+        | {"Accuracy of the commonest class": each.commonest}
+        for each in comparison.winners
+        if each.target.is_categorical
+        for rule, measured in (("likeliest", each.likeliest), ("above usual", each.above_usual))
+    ]
+    note = (
+        "Corrected like the scores. The likeliest class is seldom a rare one; naming the class "
+        "that is furthest above its usual share finds more cases, with more false alarms. "
+        "Precision, recall and F1 are of the positive level, or the mean over several classes."
+    )
+    return [DataTable("Naming a class", pd.DataFrame(rows), note=note)] if rows else []
+
+
+def _strategies(study: BehavioursStudy) -> list[Block]:
+    tried, targets = study.comparison.tried, study.problem.targets
+    name = score_name(targets)
+    means = pd.DataFrame(_strategy_row(each, name) for each in tried)
+    means = means.dropna(axis=1, how="all")
+    families = list(dict.fromkeys(each.strategy.family for each in tried))
+    maps = [
+        _strategy_map(f"Mean {column}", means[column], tried, families)
+        for column in (name, "Accuracy", "F1")
+        if column in means
+    ]
+    per_target = pd.DataFrame(
+        {"Code": each.strategy.code, "Target": named(target), name: score}
+        | {_MEASURES[key]: value for key, value in asdict(measured).items()}
+        for each in tried
+        for target, score, measured in zip(targets, each.scores, each.classifications, strict=True)
+    )
+    ranked = means.sort_values(name, ascending=False, kind="stable")
+    stand_in = (
+        f" Above {MOST_EXACT_ROWS:,} rows the SVM works on random features, not an exact kernel."
+    )
+    return [
+        Prose(
+            "A code gives four switches (selection, SMOTE, one-hot, scaling; 1 is on) and the "
+            "family. Each switch is fitted inside the training fold. These scores are naive: each "
+            "strategy is at the best of its settings. Read them against each other, remembering "
+            "the width of the intervals above." + stand_in * ("svm" in families)
+        ),
+        Figures(maps),
+        _switch_effects(tried, families, name),
+        Fold(
+            "Every strategy",
+            [
+                DataTable("Strategies", ranked, dict.fromkeys(ranked, ".3f"), "Means of targets."),
+                DataTable("Strategies by target", per_target, page_rows=0),
+            ],
+        ),
+    ]
+
+
+def _strategy_row(tried: Tried, name: str) -> dict[str, object]:
+    measured = pd.DataFrame(map(asdict, tried.classifications)).mean().rename(_MEASURES)
+    row = {"Code": tried.strategy.code, "Setting": wording.settings_text(tried.strategy)}
+    return {**row, name: tried.mean, **measured.to_dict()}
+
+
+def _strategy_map(
+    title: str, values: pd.Series, tried: Sequence[Tried], families: Sequence[str]
+) -> Figure:
+    grid = values.to_numpy().reshape(-1, len(families))
+    codes = [each.strategy.code for each in tried]
+    switches = [code[:-1] for code in codes[:: len(families)]]
+    letters = [code[-1] for code in codes[: len(families)]]
+    texts = [[f"{value:.3f}" for value in row] for row in grid]
+    # A scale of at least a tenth, so that a trifling gap does not look like a wide one.
+    limits = min(grid.min(), grid.max() - 0.1), grid.max() + 0.02
+    key = ", ".join(
+        f"{k}: {_FAMILIES[family]}" for k, family in zip(letters, families, strict=True)
+    )
+    drawing = charts.heat_map(grid, switches, letters, texts, limits=limits, width=NARROW)
+    return Figure(f"{title}, naive", drawing, key + ".")
+
+
+def _switch_effects(tried: Sequence[Tried], families: Sequence[str], name: str) -> DataTable:
+    def effect(switch: str, family: str) -> float:
+        own = [each for each in tried if each.strategy.family == family]
+        signed = [each.mean if getattr(each.strategy, switch) else -each.mean for each in own]
+        return round(2 * float(np.mean(signed)), 6) + 0.0
+
+    frame = pd.DataFrame(
+        {"Switch": label} | {_FAMILIES[family]: effect(switch, family) for family in families}
+        for switch, label in _SWITCHES.items()
+    )
+    note = f"Mean {name} with the switch on, less the mean with it off. Trees ignore scaling."
+    return DataTable("What each switch does", frame, dict.fromkeys(frame, "+.3f"), note)
+
+
+def _vote(study: BehavioursStudy) -> list[Block]:
+    vote, features, targets = study.vote, study.problem.features, study.problem.targets
+    order = np.lexsort([-vote.importance.mean(axis=1), -vote.votes])
+    labels = np.array([named(feature) for feature in features])
+    heads = [named(target) for target in targets]
+    shown = order[:_MAPPED_FEATURES], slice(_MAPPED_TARGETS)
+    ballots = [["".join(np.array(list("ICB"))[each]) for each in row] for row in vote.ballots]
+
+    def mapped(values: np.ndarray, texts: np.ndarray, top: float) -> Drawing:
+        rows, columns = labels[shown[0]].tolist(), heads[shown[1]]
+        return charts.heat_map(values[shown], rows, columns, texts[shown].tolist(), limits=(0, top))
+
+    def listed(kept: np.ndarray) -> dict[str, object]:
+        names = [features[place].name for place in order if kept[place]]
+        return {"Features": len(names), "Columns": ", ".join(names) or "none"}
+
+    kept = [
+        {"Kept for": head} | listed(each)
+        for head, each in zip(heads, vote.kept_per_target.T, strict=True)
+    ]
+    if len(targets) > 1:
+        kept.append({"Kept for": "Every target"} | listed(vote.in_common))
+        kept.append({"Kept for": "The selection switch"} | listed(vote.kept))
+    table = pd.DataFrame(
+        {"Column": [each.name for each in features], "Votes": vote.votes, "Kept": vote.kept}
+        | {f"{t.name}: ballots": cast for t, cast in zip(targets, np.array(ballots).T, strict=True)}
+    )
+    shares = pd.DataFrame(vote.importance, columns=[f"{t.name}: importance" for t in targets])
+    first = f"The {len(shown[0])} features with most votes."
+    return [
+        Prose(
+            "Importance (I), chi-square (C) and Boruta (B) each cast a ballot per target. A target "
+            f"keeps a feature with two of its three; the selection switch needs more than half of "
+            f"all {vote.ballots[0].size}, and keeps every feature if none has that. This vote is "
+            "on all rows; the scores above use each fold's own. A vote is a screen and lets some "
+            "features through by chance: for tested associations and odds ratios, use "
+            "toeboard report."
+        ),
+        DataTable("Features kept", pd.DataFrame(kept)),
+        Figure("Ballots", mapped(vote.ballots.sum(axis=2), np.array(ballots), 3.5), first),
+        Figure(
+            "Importance",
+            mapped(
+                vote.importance, np.char.mod("%.2f", vote.importance), vote.importance.max() or 1
+            ),
+            f"{first} Each target's shares sum to one over all features. They have no direction.",
+        ),
+        Fold(
+            "Every feature",
+            [
+                DataTable("Votes", table.iloc[order]),
+                DataTable("Importances", table[["Column"]].join(shares).iloc[order], page_rows=0),
+            ],
+        ),
+    ]
+
+
+def _tuners(tuning: Tuning, name: str) -> list[Block]:
+    figures = []
+    for family in dict.fromkeys(each.family for each in reversed(tuning.results)):
+        own = [each for each in tuning.results if each.family == family]
+        rows = [
+            charts.Row(
+                _TUNERS[each.tuner],
+                each.lead.value,
+                each.lead.low,
+                each.lead.high,
+                f"{each.lead.value:+.3f}",
+                firm=each.differs,
+            )
+            for each in own
+            if each.tuner != REFERENCE
+        ]
+        reference = next(each.score for each in own if each.tuner == REFERENCE)
+        axis = f"Mean {name} less MOSMA's {reference:.3f}"
+        figures.append(Figure(_FAMILIES[family], charts.forest(rows, axis, reference=0)))
+    frame = pd.DataFrame(
+        {
+            "Family": _FAMILIES[each.family],
+            "Tuner": _TUNERS[each.tuner],
+            name: each.score,
+            "Accuracy": each.accuracy,
+            "F1": each.f1,
+            "Less MOSMA": each.lead.value,
+            "Low": each.lead.low,
+            "High": each.lead.high,
+            "Corrected p": each.p,
+        }
+        for each in tuning.results
+    ).dropna(axis=1, how="all")
+    formats = dict.fromkeys(frame, ".3f") | {"Corrected p": "p"}
+    return [
+        Prose(_tuning_verdict(tuning)),
+        Prose(
+            f"{tuning.rows:,} rows were split {tuning.splits} times. A tuner had {tuning.trials} "
+            f"trials, judged by {INNER_FOLDS}-fold cross-validation within the training rows, and "
+            "its pick was scored on the test rows, which it never saw. All but the grid begin with "
+            f"the same {COMMON_STARTS} random trials. MOSMA is the slime mould as published; the "
+            "screened variant is the one that toeboard train uses. The 95% intervals allow for "
+            "splits sharing rows. A hollow point is within noise after Holm's correction.",
+            "quiet",
+        ),
+        Figures(figures),
+        Fold("Every tuner and family", [DataTable("Tuners", frame, formats)]),
+    ]

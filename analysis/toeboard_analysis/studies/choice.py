@@ -1,0 +1,110 @@
+"""Picking the best of many candidates, and what that pick is worth on rows that had no say."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from toeboard_analysis.studies.measures import squared_errors
+from toeboard_core.parsing import Floats
+from toeboard_training.cross_validation import CrossValidation, Evaluation
+from toeboard_training.estimate import Estimate, estimate_score
+from toeboard_training.problem import Rows
+
+
+class Contest:
+    """All candidates' AUC or R2 on one target, with rows counted any number of times."""
+
+    def __init__(
+        self, validation: CrossValidation, target: int, candidates: Sequence[Evaluation]
+    ) -> None:
+        self.validation, self.target = validation, target
+        self.rows = rows = validation.scored_rows(target)
+        span = validation.problem.spans[target]
+        self.truth = validation.problem.truth[rows, span]
+        self.baselines = validation.baselines[rows, span]
+        self.deviations = np.stack([each.deviations[rows, span] for each in candidates])
+        self.predictions = np.stack(
+            [validation.predictions(target, rows, each) for each in self.deviations]
+        )
+        self._errors = np.stack([squared_errors(self.truth, each) for each in self.predictions])
+        self._rankings: list[_Ranking] = []
+        if validation.problem.targets[target].is_categorical:
+            ranked = np.stack([validation.rankings(target, each) for each in self.deviations])
+            self._rankings = [
+                _Ranking(ranked[:, :, level], self.truth[:, level] == 1)
+                for level in range(ranked.shape[2] == 2, ranked.shape[2])
+            ]
+
+    def scores(self, counts: Floats | None = None) -> Floats:
+        counts = np.ones(len(self.rows)) if counts is None else counts
+        if not self._rankings:
+            reference = squared_errors(self.truth, self.baselines) @ counts
+            r2: Floats = 1 - self._errors @ counts / (reference or 1)
+            return r2
+        aucs = [each.aucs(counts) for each in self._rankings if each.pairs(counts)]
+        return np.mean(aucs, axis=0) if aucs else np.full(len(self.deviations), 0.5)
+
+
+class _Ranking:
+    """One class against the rest. Sorting once makes each resample's AUC a running sum."""
+
+    def __init__(self, predictions: Floats, is_member: np.ndarray) -> None:
+        self._members, self._others = np.flatnonzero(is_member), np.flatnonzero(~is_member)
+        self._order = self._others[predictions[:, self._others].argsort(axis=1)]
+        starts = np.arange(len(predictions))[:, None] * (len(self._others) + 1)
+        ordered = list(zip(predictions, self._order, strict=True))
+        self._below, self._up_to = (
+            starts + [row[order].searchsorted(row[self._members], side) for row, order in ordered]
+            for side in ("left", "right")
+        )
+
+    def pairs(self, counts: Floats) -> float:
+        return float(counts[self._members].sum() * counts[self._others].sum())
+
+    def aucs(self, counts: Floats) -> Floats:
+        passed = np.zeros((len(self._order), len(self._others) + 1))
+        np.cumsum(counts[self._order], axis=1, out=passed[:, 1:])
+        wins = (passed.take(self._below) + passed.take(self._up_to)) / 2
+        result: Floats = wins @ counts[self._members] / self.pairs(counts)
+        return result
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    best: int
+    """The winner on all rows."""
+    naive: float
+    """Its score on those same rows."""
+    corrected: Estimate
+    places: Rows
+    """With `predictions` and `weights`: each scored row under each pick that was made without it.
+    A row's weights sum to one. Averaging its predictions would score an ensemble, not a pick."""
+    predictions: Floats
+    weights: Floats
+
+
+def choose(contest: Contest, judges: Sequence[Contest], seed: int) -> Choice:
+    """Picks by the mean score over `judges`, and scores the pick on the target of `contest`."""
+    units = contest.validation.problem.units
+    picked = np.zeros(contest.deviations.shape[:2])
+
+    def chooser(counts: Floats) -> Floats:
+        drawn = np.ones(units.max() + 1)
+        drawn[units[contest.rows]] = counts
+        best = np.mean([judge.scores(drawn[units[judge.rows]]) for judge in judges], 0).argmax()
+        picked[best] += counts == 0
+        chosen: Floats = contest.deviations[best]
+        return chosen
+
+    corrected = estimate_score(contest.validation, contest.target, chooser, seed)
+    best = int(np.mean([judge.scores() for judge in judges], axis=0).argmax())
+    candidates, places = np.nonzero(picked)
+    return Choice(
+        best,
+        float(contest.scores()[best]),
+        corrected,
+        places,
+        contest.predictions[candidates, places],
+        picked[candidates, places] / picked.sum(axis=0)[places],
+    )

@@ -1,0 +1,76 @@
+"""The papers' measures of a prediction. One that is not defined is NaN."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from toeboard_core.parsing import Floats
+from toeboard_core.variable import Variable
+
+THRESHOLDS = {"mse": 0.25, "nrmse": 0.1, "mape": 0.1}
+"""What the personality paper calls satisfactory, for scores from 1 to 5."""
+
+
+@dataclass(frozen=True)
+class Classification:
+    accuracy: float = np.nan
+    precision: float = np.nan
+    recall: float = np.nan
+    f1: float = np.nan
+
+
+def classification(
+    target: Variable, truth: Floats, predictions: Floats, weights: Floats | None = None
+) -> Classification:
+    """Of the likeliest class: for a binary target's positive level, else averaged over classes."""
+    if not target.is_categorical:
+        return Classification()
+    cells = truth.argmax(axis=1) * target.width + predictions.argmax(axis=1)
+    confusion = np.bincount(cells, weights, target.width**2).reshape(target.width, -1)
+    hits, actual, named = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
+    counted = [target.positive] if target.kind == "binary" else np.flatnonzero(actual)
+
+    def mean_share(totals: Floats) -> float:
+        return float(np.mean(hits[counted] / np.maximum(totals[counted], 1e-12)))
+
+    return Classification(
+        float(hits.sum() / confusion.sum()),
+        precision=mean_share(named),
+        recall=mean_share(actual),
+        f1=mean_share((named + actual) / 2),
+    )
+
+
+@dataclass(frozen=True)
+class Errors:
+    mse: float
+    """For a categorical target, the Brier score."""
+    nrmse: float = np.nan
+    mse_over_range: float = np.nan
+    """What the personality paper prints as NRMSE: it takes no square root."""
+    mape: float = np.nan
+
+    @property
+    def thresholds_met(self) -> list[str] | None:
+        """None for a categorical target, to which they do not apply."""
+        if np.isnan(self.nrmse):
+            return None
+        return [name for name, most in THRESHOLDS.items() if getattr(self, name) < most]
+
+
+def squared_errors(truth: Floats, predictions: Floats) -> Floats:
+    """Row by row, on the scale of `scores.squared_error`."""
+    total: Floats = ((truth - predictions) ** 2).sum(axis=1)
+    return total / 2 if truth.shape[1] == 2 else total
+
+
+def errors(
+    truth: Floats, predictions: Floats, value_range: float, weights: Floats | None = None
+) -> Errors:
+    mse = float(np.average(squared_errors(truth, predictions), weights=weights))
+    if truth.shape[1] > 1:
+        return Errors(mse)
+    mape = np.nan
+    if truth.all():
+        mape = float(np.average(np.abs(1 - predictions / truth)[:, 0], weights=weights))
+    return Errors(mse, mse**0.5 / value_range, mse / value_range, mape)

@@ -1,0 +1,223 @@
+"""The personality study: a network against four other families, on scale scores."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+from scipy import special
+
+from toeboard_analysis.association import Estimate
+from toeboard_analysis.studies import inputs
+from toeboard_analysis.studies.choice import Choice, Contest, choose
+from toeboard_analysis.studies.measures import Errors, errors, squared_errors
+from toeboard_analysis.studies.split import PARTS, split_rows
+from toeboard_analysis.studies.weights import Weights, coefficients, network_weights
+from toeboard_analysis.survey.performance import Curve, measure
+from toeboard_core.parsing import Floats
+from toeboard_core.variable import Variable
+from toeboard_training.cross_validation import CrossValidation, Evaluation
+from toeboard_training.estimate import verdicts
+from toeboard_training.families.network import ACTIVATIONS
+from toeboard_training.folds import Fold
+from toeboard_training.options import Progress, silent
+from toeboard_training.problem import Problem, Rows
+from toeboard_training.strategy import Settings, Strategy
+from toeboard_training.workers import Workers
+from toeboard_validation.table import Table
+
+MOST_EXACT_ROWS = 3000
+NEURONS, LAYERS = (4, 5, 6, 7, 8), (1, 2)
+_FEWEST_IN_PART = 5
+# The families that linear regression is compared with.
+_RIVALS = 4
+
+# With so slight a penalty, the ridge is ordinary least squares.
+LEAST_SQUARES = Strategy("linear", {"loss": "squared", "penalty": 1e-6})
+
+
+def candidates(rows: int) -> list[Strategy]:
+    """Sizes are tried at the default activations, and activations at the default size."""
+
+    def grid(**values: Sequence[object]) -> list[Settings]:
+        return [dict(zip(values, point, strict=True)) for point in product(*values.values())]
+
+    names = list(ACTIVATIONS)
+    grids = {
+        "network": grid(layers=LAYERS, neurons=NEURONS) + grid(hidden=names, output=names),
+        "tree": grid(depth=(2, 3, 4, 6, 8), leaf_rows=(5, 10, 20, 40)),
+        "knn": grid(neighbours=(1, 3, 5, 8, 12, 16, 23, 32, 45, 64, 90, 128)),
+    }
+    if rows <= MOST_EXACT_ROWS:
+        grids["exact_svm"] = grid(cost=(0.3, 1.0, 3.0), gamma=(0.1, 0.3, 1.0))
+    else:
+        grids["svm"] = grid(curvature=(0.5, 2.0, 8.0), gamma=(0.2, 0.6, 2.0))
+    tried = [Strategy(family, settings) for family, points in grids.items() for settings in points]
+    distinct = {repr((each.family, each.full_settings)): each for each in tried}
+    return [*distinct.values(), LEAST_SQUARES]
+
+
+@dataclass(frozen=True)
+class Tried:
+    """One candidate's plain cross-validated results on one target."""
+
+    strategy: Strategy
+    score: float
+    errors: Errors
+
+
+@dataclass(frozen=True, eq=False)
+class FamilyResult:
+    """Corrected for the choice of its settings."""
+
+    best: Strategy
+    choice: Choice
+    errors: Errors
+    gain: Estimate
+    """How much lower its squared error is than linear regression's."""
+    curves: Sequence[Curve]
+    """Actual against predicted, in groups."""
+
+
+@dataclass(frozen=True)
+class SplitResult:
+    """One family, fitted on the training rows at the settings that the validation rows chose."""
+
+    best: Strategy
+    errors: dict[str, Errors]
+    """By part."""
+
+
+@dataclass(frozen=True, eq=False)
+class TargetResult:
+    target: Variable
+    tried: Sequence[Tried]
+    choice: Choice
+    """Among all of `tried`."""
+    beats_baseline: bool
+    baseline: Errors
+    families: Sequence[FamilyResult]
+    split: Sequence[SplitResult]
+    """Empty where a part has too few answers."""
+    weights: Weights | None
+    coefficients: dict[str, float]
+
+
+@dataclass(frozen=True, eq=False)
+class PersonalityStudy:
+    problem: Problem
+    validation: str
+    split_sizes: dict[str, int]
+    targets: Sequence[TargetResult]
+
+
+def study(
+    table: Table, workers: Workers, seed: int, folds: int, progress: Progress = silent
+) -> PersonalityStudy:
+    problem = inputs.study_problem(table, seed, scale_scores=True)
+    validation = inputs.cross_validation(problem, folds, seed)
+    strategies, parts = candidates(len(problem)), split_rows(problem, seed)
+
+    def fitting(share: float) -> None:
+        progress("Fitting the five families", 0.05 + 0.7 * share)
+
+    fitting(0)
+    evaluations = validation.evaluate(strategies, workers, fitting)
+    progress("Fitting on the single split", 0.75)
+    once = CrossValidation(problem, [Fold(parts[0], np.arange(len(problem)))], seed)
+    on_split = once.evaluate(strategies, workers) if min(map(len, parts)) else []
+
+    progress("Correcting the scores", 0.85)
+    contests = [Contest(validation, t, evaluations) for t in range(len(problem.targets))]
+    choices = [choose(contest, [contest], seed) for contest in contests]
+    beats = verdicts([choice.corrected for choice in choices])
+    results = []
+    for position, (target, contest) in enumerate(zip(problem.targets, contests, strict=True)):
+        families = _families(contest, evaluations, seed)
+        network = next(each.best for each in families if each.best.family == "network")
+        results.append(
+            TargetResult(
+                target,
+                _tried(contest, strategies),
+                choices[position],
+                beats[position],
+                errors(contest.truth, contest.baselines, _range(contest)),
+                families,
+                _on_split(Contest(once, position, on_split), strategies, parts) if on_split else [],
+                network_weights(validation, position, network, workers, seed),
+                {} if target.is_categorical else coefficients(problem, position, LEAST_SQUARES),
+            )
+        )
+    sizes = dict(zip(PARTS, map(len, parts), strict=True))
+    return PersonalityStudy(problem, inputs.describe(validation), sizes, results)
+
+
+def _range(contest: Contest) -> float:
+    return float(np.ptp(contest.truth))
+
+
+def _by_family(strategies: Sequence[Strategy]) -> list[Rows]:
+    names = np.array([strategy.family for strategy in strategies])
+    return [np.flatnonzero(names == name) for name in dict.fromkeys(names)]
+
+
+def _tried(contest: Contest, strategies: Sequence[Strategy]) -> list[Tried]:
+    results = zip(strategies, contest.scores().tolist(), contest.predictions, strict=True)
+    return [
+        Tried(strategy, score, errors(contest.truth, predicted, _range(contest)))
+        for strategy, score, predicted in results
+    ]
+
+
+def _families(contest: Contest, evaluations: Sequence[Evaluation], seed: int) -> list[FamilyResult]:
+    problem, strategies = contest.validation.problem, [each.strategy for each in evaluations]
+    target, outcomes = problem.targets[contest.target], problem.outcomes[:, contest.target]
+    linear = squared_errors(contest.truth, contest.predictions[strategies.index(LEAST_SQUARES)])
+    results = []
+    for own in _by_family(strategies):
+        heat = Contest(contest.validation, contest.target, [evaluations[index] for index in own])
+        choice = choose(heat, [heat], seed)
+        truth = contest.truth[choice.places]
+        losses = choice.weights * squared_errors(truth, choice.predictions)
+        gains = linear - np.bincount(choice.places, losses, len(linear))
+        held_out = contest.validation.predictions(
+            contest.target, contest.rows, choice.corrected.deviations
+        )
+        shown = measure(target, None, outcomes[contest.rows], held_out, [])
+        results.append(
+            FamilyResult(
+                strategies[own[choice.best]],
+                choice,
+                errors(truth, choice.predictions, _range(contest), choice.weights),
+                _mean_by_unit(gains, problem.units[contest.rows]),
+                shown.calibration if shown else [],
+            )
+        )
+    return results
+
+
+def _mean_by_unit(values: Floats, units: Rows) -> Estimate:
+    """Its interval counts a group's rows as moving together, and holds for all rivals at once."""
+    mean = float(values.mean())
+    sums = np.bincount(np.unique(units, return_inverse=True)[1], values - mean)
+    freedom = max(len(sums) - 1, 1)
+    error = np.sqrt((sums**2).sum() * len(sums) / freedom) / len(values)
+    reach = float(special.stdtrit(freedom, 1 - 0.025 / _RIVALS) * error)
+    return Estimate(mean, mean - reach, mean + reach)
+
+
+def _on_split(
+    contest: Contest, strategies: Sequence[Strategy], parts: Sequence[Rows]
+) -> list[SplitResult]:
+    within = {name: np.isin(contest.rows, rows) for name, rows in zip(PARTS, parts, strict=True)}
+    if min(rows.sum() for rows in within.values()) < _FEWEST_IN_PART:
+        return []
+    scores, results = contest.scores(within["validation"].astype(np.float64)), []
+    for own in _by_family(strategies):
+        best = own[scores[own].argmax()]
+        measured = {
+            name: errors(contest.truth[rows], contest.predictions[best, rows], _range(contest))
+            for name, rows in within.items()
+        }
+        results.append(SplitResult(strategies[best], measured))
+    return results

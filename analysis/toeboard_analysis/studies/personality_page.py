@@ -1,0 +1,293 @@
+"""The personality study as a page."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from toeboard_analysis.page import (
+    Block,
+    Bullets,
+    Cards,
+    DataTable,
+    Figure,
+    Figures,
+    Fold,
+    Heading,
+    Prose,
+    Report,
+    Section,
+    charts,
+)
+from toeboard_analysis.page.drawing import NARROW
+from toeboard_analysis.page.text import number
+from toeboard_analysis.studies import wording
+from toeboard_analysis.studies.measures import THRESHOLDS, Errors
+from toeboard_analysis.studies.personality import PersonalityStudy, TargetResult, Tried
+from toeboard_analysis.studies.wording import FAMILY_NAMES, named, score_name
+from toeboard_core.variable import Variable
+from toeboard_training.families import FAMILIES
+from toeboard_validation.quality import assess
+from toeboard_validation.table import Table
+
+_CHARTED_FEATURES = 10
+_ERROR_FORMATS = dict.fromkeys(("MSE", "NRMSE", "MSE / range", "MAPE", "Brier"), ".3f")
+_ERRORS_NOTE = (
+    "NRMSE is the root of MSE over the target's range; the paper's takes no root, and is the next "
+    "column. MAPE is not defined where an answer is 0. The thresholds ("
+    + ", ".join(f"{name.upper()} {most}" for name, most in THRESHOLDS.items())
+    + ") were set for scores from 1 to 5, and mean little on another scale."
+)
+
+
+def build(study: PersonalityStudy, table: Table, notes: Sequence[str] = ()) -> Report:
+    cards = [
+        wording.score_card(each.target, each.choice, each.beats_baseline) for each in study.targets
+    ]
+    findings: list[Block] = [Bullets(in_brief(study)), Cards(cards)]
+    findings += [Prose(wording.CORRECTION, "quiet"), *wording.gate_notes(notes)]
+    sections = [Section("Findings", findings)]
+    if table.codebook.scales:
+        sections.append(Section("Scale scores", [_scales(table)]))
+    for result in study.targets:
+        blocks = [
+            *_families(result),
+            *_weights(result, study.problem.features),
+            *_split(result, study.split_sizes),
+            *_grids(result),
+        ]
+        sections.append(Section(named(result.target), blocks))
+    subtitle, codebook = wording.subtitle(study.problem, study.validation), table.codebook
+    return Report(f"Personality study: {codebook.name}", subtitle, codebook.simulated, sections)
+
+
+def in_brief(study: PersonalityStudy) -> list[str]:
+    return [f"{named(each.target)}: {_finding(each, study)}" for each in study.targets]
+
+
+def _finding(result: TargetResult, study: PersonalityStudy) -> str:
+    if not result.beats_baseline:
+        return "no family is shown to beat the baseline, so the rankings may be chance."
+    better = [FAMILY_NAMES[each.best.family] for each in result.families if each.gain.low > 0]
+    text = "no family does better than linear regression by more than noise."
+    if better:
+        text = f"better than linear regression by more than noise: {', '.join(better)}."
+    if result.weights:
+        first = study.problem.features[result.weights.permutation.mean(axis=0).argmax()]
+        text += f" The network leans most on “{named(first)}”."
+    return text
+
+
+def _scales(table: Table) -> DataTable:
+    variables = table.codebook.variables
+    frame = pd.DataFrame(
+        {
+            "Scale": named(variables[scale.name]),
+            "Role": variables[scale.name].role,
+            "Items": len(table.codebook.scales[scale.name].items),
+            "Reversed": len(table.codebook.scales[scale.name].reverse),
+            "Mean": table.values[scale.name].mean(),
+            "SD": table.values[scale.name].std(),
+            "Cronbach's alpha": scale.alpha,
+        }
+        for scale in assess(table).scales
+    )
+    note = "A score is the mean of the items answered. The models get it in place of its items."
+    return DataTable("Scales", frame, note=note)
+
+
+def _error_columns(errors: Errors) -> dict[str, object]:
+    if errors.thresholds_met is None:
+        return {"Brier": errors.mse}
+    return {
+        "MSE": errors.mse,
+        "NRMSE": errors.nrmse,
+        "MSE / range": errors.mse_over_range,
+        "MAPE": errors.mape,
+        "Thresholds met": ", ".join(errors.thresholds_met).upper() or "none",
+    }
+
+
+def _families(result: TargetResult) -> list[Block]:
+    target, name = result.target, score_name([result.target])
+    rows = [
+        charts.Row(
+            FAMILY_NAMES[each.best.family], score.value, score.low, score.high, f"{score.value:.3f}"
+        )
+        for each in result.families
+        for score in [each.choice.corrected]
+    ]
+    chance = 0.5 * target.is_categorical
+    forest = charts.forest(rows, f"Corrected {name}, with its 95% interval", reference=chance)
+    figures = [Figure(f"Families: {named(target)}", forest, "The tick is the baseline.")]
+    lines = [
+        charts.Line(FAMILY_NAMES[each.best.family], each.curves[0].x, each.curves[0].y, "both")
+        for each in result.families
+        if each.curves
+    ]
+    if lines:
+        label = next(each.curves[0].label for each in result.families if each.curves)
+        what = f"share of “{label}”" if target.is_categorical else "mean"
+        figures.append(
+            Figure(
+                f"Predicted against actual: {named(target)}",
+                charts.curves(lines, f"Predicted {what}", f"Actual {what}", diagonal=True),
+                "Held-out rows, grouped by their prediction so that no point is one person. "
+                "Individuals scatter far more widely than these means.",
+            )
+        )
+    table = [
+        {"Model": FAMILY_NAMES[each.best.family]}
+        | {f"Naive {name}": each.choice.naive, name: each.choice.corrected.value}
+        | _error_columns(each.errors)
+        for each in result.families
+    ]
+    baseline = "Always the class shares" if target.is_categorical else "Always the mean"
+    table.append({"Model": baseline, **_error_columns(result.baseline)})
+    gains = pd.DataFrame(
+        {"Model": FAMILY_NAMES[each.best.family], "Settings": wording.settings_text(each.best)}
+        | {"Gain": each.gain.value, "Low": each.gain.low, "High": each.gain.high}
+        for each in result.families
+        if each.best.family != "linear"
+    )
+    return [
+        Figures(figures),
+        DataTable(
+            f"Cross-validated: {named(target)}",
+            pd.DataFrame(table),
+            _ERROR_FORMATS | dict.fromkeys((name, f"Naive {name}"), ".3f"),
+            "All but the naive score are corrected for the choice of settings. "
+            + _ERRORS_NOTE * (not target.is_categorical),
+        ),
+        DataTable(
+            f"Against linear regression: {named(target)}",
+            gains,
+            dict.fromkeys(gains, "+.3f"),
+            "The gain is how much lower the squared error is, on the same rows. The 95% intervals "
+            "hold for the four together; one that includes 0 is within noise.",
+        ),
+    ]
+
+
+def _weights(result: TargetResult, features: Sequence[Variable]) -> list[Block]:
+    if result.weights is None:
+        return []
+    garson, permutation = result.weights.garson, result.weights.permutation
+    order = np.argsort(-permutation.mean(axis=0), kind="stable")
+
+    def chart(title: str, by_fold: np.ndarray, axis: str, note: str) -> Figure:
+        rows = [
+            charts.Row(named(features[place]), each.mean(), each.min(), each.max(), text)
+            for place in order[:_CHARTED_FEATURES]
+            for each in [by_fold[:, place]]
+            for text in [f"{each.mean():.1%}"]
+        ]
+        drawing = charts.bars(rows, axis, ticks="{x:.0%}")
+        return Figure(f"{title}: {named(result.target)}", drawing, note)
+
+    frame = pd.DataFrame(
+        {
+            "Feature": [named(feature) for feature in features],
+            "Garson": garson.mean(axis=0),
+            "Permutation": permutation.mean(axis=0),
+            "Linear coefficient": [result.coefficients.get(f.name, np.nan) for f in features],
+        }
+    ).dropna(axis=1, how="all")
+    formats = {"Garson": ".1%", "Permutation": ".1%", "Linear coefficient": "+.3f"}
+    note = "A coefficient is per point or level, with the other features held still. None of these "
+    note += "shows cause."
+    return [
+        Heading("What the network leans on"),
+        Figures(
+            [
+                chart(
+                    "Garson's weights",
+                    garson,
+                    "Share of the connection weights",
+                    "They have no sign, and give a share even to a useless feature. The line "
+                    "spans the folds, each with a network of its own.",
+                ),
+                chart(
+                    "Permutation importance",
+                    permutation,
+                    "Rise in error, as a share of the baseline's",
+                    "On held-out rows, when the feature is shuffled. The line spans the folds.",
+                ),
+            ]
+        ),
+        DataTable(f"Weights: {named(result.target)}", frame.iloc[order], formats, note, 15),
+    ]
+
+
+def _split(result: TargetResult, sizes: dict[str, int]) -> list[Block]:
+    heading = Heading("The 70/15/15 split")
+    if not result.split:
+        return [heading, Prose("There are too few rows or groups to fill its three parts.")]
+    frame = pd.DataFrame(
+        {"Rows": part, "Model": FAMILY_NAMES[each.best.family]} | _error_columns(each.errors[part])
+        for part in reversed(sizes)
+        for each in result.split
+    )
+    tested, title = frame["Rows"] == "test", named(result.target)
+    return [
+        heading,
+        Prose(
+            f"Fitted on {sizes['training']:,} rows, with settings chosen on {sizes['validation']:,}"
+            f" and tested on {sizes['test']:,}. One split is noisier than the cross-validation."
+        ),
+        DataTable(f"Test rows: {title}", frame[tested].drop(columns="Rows"), _ERROR_FORMATS),
+        Fold(
+            "Training and validation rows, which flatter",
+            [DataTable(f"Rows seen: {title}", frame[~tested], _ERROR_FORMATS)],
+        ),
+    ]
+
+
+def _grids(result: TargetResult) -> list[Block]:
+    measure, title = "Brier" if result.target.is_categorical else "MSE", named(result.target)
+    errors = [each.errors.mse for each in result.tried]
+    limits = min(errors), max(result.baseline.mse, 1.1 * min(errors))
+    grids: dict[tuple[str, ...], list[Tried]] = {}
+    for each in result.tried:
+        grids.setdefault((each.strategy.family, *each.strategy.settings), []).append(each)
+
+    figures = []
+    for (family, *names), own in grids.items():
+        label = f"{FAMILY_NAMES[family]}, {' by '.join(names).replace('_', ' ')}: {title}"
+        if len(names) == 1:
+            values = [each.strategy.settings[names[0]] for each in own]
+            line = charts.Line("", values, [each.errors.mse for each in own], "both")
+            figures.append(Figure(label, charts.curves([line], names[0].capitalize(), measure)))
+        elif len(own) > 1:
+            grid = _grid(result.tried, family, names)
+            texts = [[number(v) if v >= 10 else f"{v:.3f}" for v in row] for row in grid.to_numpy()]
+            rows = [f"{names[0]} {value}" for value in grid.index]
+            columns = [str(value) for value in grid.columns]
+            drawing = charts.heat_map(grid, rows, columns, texts, limits=limits, width=NARROW)
+            figures.append(Figure(label, drawing, f"Across: {names[1].replace('_', ' ')}."))
+    frame = pd.DataFrame(
+        {"Model": FAMILY_NAMES[each.strategy.family]}
+        | {"Settings": wording.settings_text(each.strategy)}
+        | _error_columns(each.errors)
+        for each in result.tried
+    )
+    return [
+        Heading("The grids"),
+        Prose(
+            f"Cross-validated {measure} of every setting; paler is better. The lowest of each "
+            "grid is flattered by being the lowest."
+        ),
+        Figures(figures),
+        Fold("Every setting", [DataTable(f"Settings: {title}", frame, _ERROR_FORMATS)]),
+    ]
+
+
+def _grid(tried: Sequence[Tried], family: str, names: Sequence[str]) -> pd.DataFrame:
+    """The errors as two settings vary and the others keep their defaults."""
+    others = {k: v for k, v in FAMILIES[family].defaults.items() if k not in names}
+    cells = [
+        [*(each.strategy.full_settings[name] for name in names), each.errors.mse]
+        for each in tried
+        if each.strategy.family == family and others.items() <= each.strategy.full_settings.items()
+    ]
+    return pd.DataFrame(cells).pivot(index=0, columns=1, values=2)

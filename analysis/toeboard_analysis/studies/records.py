@@ -1,0 +1,185 @@
+"""A study's results as JSON, and as MLflow runs."""
+
+import json
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from toeboard_analysis.studies.behaviours import BehavioursStudy
+from toeboard_analysis.studies.choice import Choice
+from toeboard_analysis.studies.measures import THRESHOLDS, Errors
+from toeboard_analysis.studies.personality import PersonalityStudy, TargetResult
+from toeboard_analysis.studies.strategies import SWITCHES, Tried
+from toeboard_analysis.studies.wording import metric
+from toeboard_core.variable import Variable
+from toeboard_registry.runs import ChildRun
+from toeboard_training.problem import Problem
+from toeboard_training.strategy import Strategy
+from toeboard_training.vote import METHODS
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Record:
+    document: Json
+    """A number that is not defined is None."""
+    metrics: Mapping[str, float]
+    children: list[ChildRun]
+
+
+def of_behaviours(study: BehavioursStudy) -> Record:
+    comparison, problem = study.comparison, study.problem
+    targets = {
+        each.target.name: _scores(each.target, each.choice, each.beats_baseline)
+        | asdict(each.likeliest)
+        | {"above_usual": asdict(each.above_usual), "commonest_class_accuracy": each.commonest}
+        for each in comparison.winners
+    }
+    measured = [(each, _measures(each, problem)) for each in comparison.tried]
+    best = {"naive": comparison.naive, "corrected": comparison.corrected}
+    document = _about(problem, study.validation) | {
+        "best": _strategy(comparison.best) | best,
+        "targets": targets,
+        "strategies": [
+            _strategy(each.strategy) | {"naive": each.mean, "targets": measures}
+            for each, measures in measured
+        ],
+        "vote": _vote(study),
+        "tuning": study.tuning and asdict(study.tuning),
+    }
+    children = [
+        _child(each.strategy.code, each.strategy, measures, cpu_seconds=each.seconds)
+        for each, measures in measured
+    ]
+    return Record(_defined(document), _final_metrics(targets), children)
+
+
+def of_personality(study: PersonalityStudy) -> Record:
+    targets = {each.target.name: _target(each, study.problem) for each in study.targets}
+    document = _about(study.problem, study.validation) | {
+        "split": study.split_sizes,
+        "thresholds": THRESHOLDS,
+        "targets": targets,
+    }
+    children = []
+    for results in zip(*(each.tried for each in study.targets), strict=True):
+        strategy = results[0].strategy
+        measures = {
+            target.name: {metric(target): each.score}
+            | ({"brier": each.errors.mse} if target.is_categorical else asdict(each.errors))
+            for target, each in zip(study.problem.targets, results, strict=True)
+        }
+        children.append(_child(strategy.code, strategy, measures))
+    return Record(_defined(document), _final_metrics(targets), children)
+
+
+def _about(problem: Problem, validation: str) -> Json:
+    names = [feature.name for feature in problem.features]
+    return {"rows": len(problem), "features": names, "validation": validation}
+
+
+def _scores(target: Variable, choice: Choice, beats_baseline: bool) -> Json:
+    return {"metric": metric(target), **_estimate(choice), "beats_baseline": beats_baseline}
+
+
+def _estimate(choice: Choice) -> Json:
+    score = choice.corrected
+    return {"estimate": score.value, "low": score.low, "high": score.high, "naive": choice.naive}
+
+
+def _strategy(strategy: Strategy) -> Json:
+    switches = {switch: getattr(strategy, switch) for switch in SWITCHES}
+    names = {"code": strategy.code, "family": strategy.family}
+    return names | switches | {"settings": strategy.full_settings}
+
+
+def _measures(tried: Tried, problem: Problem) -> dict[str, dict[str, float]]:
+    results = zip(problem.targets, tried.scores, tried.classifications, strict=True)
+    return {target.name: {metric(target): score} | asdict(each) for target, score, each in results}
+
+
+def _vote(study: BehavioursStudy) -> Json:
+    vote, names = study.vote, np.array([feature.name for feature in study.problem.features])
+    return {
+        "kept": names[vote.kept].tolist(),
+        "in_common": names[vote.in_common].tolist(),
+        "votes": dict(zip(names.tolist(), vote.votes.tolist(), strict=True)),
+        "targets": {
+            target.name: {
+                "kept": names[vote.kept_per_target[:, place]].tolist(),
+                "ballots": {
+                    method: names[cast].tolist()
+                    for method, cast in zip(METHODS, vote.ballots[:, place].T, strict=True)
+                },
+                "importance": _by_feature(study.problem, vote.importance[:, place]),
+            }
+            for place, target in enumerate(study.problem.targets)
+        },
+    }
+
+
+def _by_feature(problem: Problem, values: np.ndarray) -> dict[str, float]:
+    return dict(zip((each.name for each in problem.features), values.tolist(), strict=True))
+
+
+def _errors(errors: Errors) -> Json:
+    return asdict(errors) | {"thresholds_met": errors.thresholds_met}
+
+
+def _target(result: TargetResult, problem: Problem) -> Json:
+    weights = result.weights
+    return _scores(result.target, result.choice, result.beats_baseline) | {
+        "best": _strategy(result.tried[result.choice.best].strategy),
+        "baseline": _errors(result.baseline),
+        "families": {
+            each.best.family: {"settings": each.best.full_settings}
+            | _estimate(each.choice)
+            | _errors(each.errors)
+            | {"gain_over_linear": asdict(each.gain)}
+            for each in result.families
+        },
+        "split": {
+            each.best.family: {"settings": each.best.full_settings}
+            | {part: _errors(errors) for part, errors in each.errors.items()}
+            for each in result.split
+        },
+        "garson": weights and _by_feature(problem, weights.garson.mean(axis=0)),
+        "permutation": weights and _by_feature(problem, weights.permutation.mean(axis=0)),
+        "coefficients": result.coefficients,
+    }
+
+
+def _child(
+    name: str, strategy: Strategy, measures: Mapping[str, Mapping[str, float]], **extras: float
+) -> ChildRun:
+    params = _strategy(strategy) | {"settings": json.dumps(strategy.full_settings)}
+    return ChildRun(name, params, _keyed(measures.items()) | extras)
+
+
+def _final_metrics(targets: Mapping[str, Json]) -> dict[str, float]:
+    endings = {"estimate": "", "low": "_low", "high": "_high", "naive": "_naive"}
+    return _keyed(
+        (name, {each["metric"] + ending: each[key] for key, ending in endings.items()})
+        for name, each in targets.items()
+    )
+
+
+def _keyed(by_target: Iterable[tuple[str, Mapping[str, float]]]) -> dict[str, float]:
+    """Keys like `auc.hurt` and `auc.mean`, as a training logs them."""
+    frame = pd.DataFrame(dict(by_target))
+    if "mean" not in frame:
+        frame["mean"] = frame.mean(axis=1)
+    return {f"{key}.{target}": value for (key, target), value in frame.stack().dropna().items()}
+
+
+def _defined(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _defined(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_defined(each) for each in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,69 @@
+"""Names and sentences that both studies use, on the page and in the terminal."""
+
+from collections.abc import Sequence
+
+from toeboard_analysis.page import Block, Bullets, Card, Fold
+from toeboard_analysis.page.text import counted
+from toeboard_analysis.studies.choice import Choice
+from toeboard_analysis.studies.inputs import MOST_ROWS
+from toeboard_core.variable import Variable
+from toeboard_training.problem import Problem
+from toeboard_training.strategy import Strategy
+
+FAMILY_NAMES = {
+    "linear": "Linear regression",
+    "exact_svm": "SVM",
+    "svm": "SVM on random features",
+    "forest": "Random forest",
+    "catboost": "CatBoost",
+    "network": "Network",
+    "tree": "Decision tree",
+    "knn": "k-nearest neighbours",
+}
+
+CORRECTION = (
+    "The naive score is the winner's score on the very rows that made it the winner. The corrected "
+    "score repeats the choice on resamples of the data, and scores each pick only on the rows left "
+    "out of it. Quote the corrected one."
+)
+
+
+def metric(target: Variable) -> str:
+    return "auc" if target.is_categorical else "r2"
+
+
+def score_name(targets: Sequence[Variable]) -> str:
+    return " or ".join(sorted({"AUC" if each.is_categorical else "R²" for each in targets}))
+
+
+def named(variable: Variable) -> str:
+    return variable.wording or variable.name
+
+
+def settings_text(strategy: Strategy) -> str:
+    words = [f"{name.replace('_', ' ')} {value}" for name, value in strategy.settings.items()]
+    return ", ".join(words)
+
+
+def verdict(beats_baseline: bool) -> str:
+    return "beats the baseline" if beats_baseline else "not shown to beat the baseline"
+
+
+def score_card(target: Variable, choice: Choice, beats: bool, *more: str) -> Card:
+    score = choice.corrected
+    return Card(
+        named(target),
+        f"{score_name([target])} {score.value:.2f}: {verdict(beats)}",
+        [f"95% interval {score.low:.2f} to {score.high:.2f}; naive {choice.naive:.2f}.", *more],
+        "good" if beats else "caution",
+    )
+
+
+def subtitle(problem: Problem, validation: str) -> str:
+    sampled = "A random " * (len(problem) == MOST_ROWS)
+    features = counted(len(problem.features), "feature")
+    return f"{sampled}{len(problem):,} rows, {features}; {validation}."
+
+
+def gate_notes(notes: Sequence[str]) -> list[Block]:
+    return [Fold("Notes on the data", [Bullets(notes)])] if notes else []

@@ -1,0 +1,147 @@
+"""The papers' studies, from a file or a DataFrame to a page and MLflow runs."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from toeboard.api import intake
+from toeboard.api.rules import logged_run, outputs_for
+from toeboard_analysis.demos.behaviours import demo as behaviours_demo
+from toeboard_analysis.demos.personality import demo as personality_demo
+from toeboard_analysis.page import Report
+from toeboard_analysis.studies import (
+    behaviours,
+    behaviours_page,
+    personality,
+    personality_page,
+    records,
+)
+from toeboard_analysis.studies.inputs import FOLDS
+from toeboard_core.codebook import Codebook
+from toeboard_training.options import Options, Progress, silent
+from toeboard_training.problem import Problem, check_learnable
+from toeboard_training.workers import Workers, open_workers
+from toeboard_validation.intake import Checked
+
+
+@dataclass(frozen=True)
+class Study:
+    """What a study came to."""
+
+    results: Mapping[str, Any]
+    findings: Sequence[str]
+    simulated: bool
+    report: Path
+    run_id: str
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "report": str(self.report),
+            "run_id": self.run_id,
+            "simulated": self.simulated,
+            "findings": list(self.findings),
+            **self.results,
+        }
+
+
+def study_behaviours(
+    data: intake.Data | None = None,
+    codebook: intake.PathLike | Codebook | None = None,
+    *,
+    seed: int = 0,
+    folds: int = FOLDS,
+    leave_one_out: bool = False,
+    splits: int = behaviours.Plan.splits,
+    trials: int = behaviours.Plan.trials,
+    progress: Progress = silent,
+    **common: Any,
+) -> Study:
+    """Compares 64 strategies and five tuners, and votes on the features. With no data, the demo.
+
+    `splits` and `trials` are the tuners'. Both studies also take `target`, `sheet`,
+    `max_bad_share` and `scheduler` as `train` does, and `output`, `workbook` and `figures` as
+    `report` does.
+    """
+    plan = behaviours.Plan(seed, None if leave_one_out else folds, splits, trials)
+
+    def conduct(checked: Checked, notes: Sequence[str], workers: Workers) -> _Outcome:
+        done = behaviours.study(checked.table, plan, workers, progress)
+        page = behaviours_page.build(done, checked.table.codebook, notes)
+        return records.of_behaviours(done), page, behaviours_page.in_brief(done)
+
+    demo, params = behaviours_demo, asdict(plan)
+    return _run("behaviours", demo, conduct, params, data, codebook, progress, **common)
+
+
+def study_personality(
+    data: intake.Data | None = None,
+    codebook: intake.PathLike | Codebook | None = None,
+    *,
+    seed: int = 0,
+    folds: int = FOLDS,
+    progress: Progress = silent,
+    **common: Any,
+) -> Study:
+    """Compares a network with four other families, on scale scores. With no data, the demo.
+
+    It takes the further options that `study_behaviours` lists.
+    """
+
+    def conduct(checked: Checked, notes: Sequence[str], workers: Workers) -> _Outcome:
+        done = personality.study(checked.table, workers, seed, folds, progress)
+        page = personality_page.build(done, checked.table, notes)
+        return records.of_personality(done), page, personality_page.in_brief(done)
+
+    demo, params = personality_demo, {"seed": seed, "folds": folds}
+    return _run("personality", demo, conduct, params, data, codebook, progress, **common)
+
+
+_Outcome = tuple[records.Record, Report, Sequence[str]]
+
+
+def _run(
+    name: str,
+    demo: Callable[[], tuple[pd.DataFrame, Codebook]],
+    conduct: Callable[[Checked, Sequence[str], Workers], _Outcome],
+    params: Mapping[str, Any],
+    data: intake.Data | None,
+    codebook: intake.PathLike | Codebook | None,
+    progress: Progress,
+    *,
+    target: str | Sequence[str] = (),
+    sheet: str | None = None,
+    max_bad_share: float = 0.05,
+    scheduler: str | None = None,
+    output: intake.PathLike | None = None,
+    workbook: intake.PathLike | None = None,
+    figures: intake.PathLike | None = None,
+    on_checked: Callable[[Checked, Sequence[str]], None] | None = None,
+) -> Study:
+    options = Options(seed=params["seed"], scheduler=scheduler)
+    progress("Checking the data", 0)
+    if data is None:
+        data, demo_codebook = demo()
+        codebook = codebook or demo_codebook
+    checked = intake.checked(
+        data, codebook, targets=target, sheet=sheet, max_bad_share=max_bad_share
+    )
+    table = checked.table
+    warnings = check_learnable(Problem.from_table(table))
+    if on_checked:
+        on_checked(checked, warnings)
+    outputs = outputs_for(f"{table.codebook.name}-{name}", output, workbook, figures)
+    outputs.check([codebook, *(data if isinstance(data, list | tuple) else [data])])
+
+    params = {**params, "rows": len(table), "data_digest": table.digest}
+    with logged_run(table.codebook.name, f"{name} study", params, checked) as run:
+        with open_workers(options.scheduler, processes=True) as workers:
+            record, page, findings = conduct(checked, [*checked.notes, *warnings], workers)
+        progress("Writing the page", 0.95)
+        outputs.write(page)
+        run.log_children(record.children)
+        run.log_metrics(record.metrics)
+        run.log_file(outputs.page)
+    return Study(record.document, findings, table.codebook.simulated, outputs.page, run.id)
