@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 from toeboard_core.errors import ToeboardError
 
 if TYPE_CHECKING:
+    from toeboard.api.intake import init, validate
     from toeboard.api.models import list_models, load, promote, rollback, show_model
     from toeboard.api.prediction import predict
+    from toeboard.api.report import report
     from toeboard.api.serving import package, serve
     from toeboard.api.training import train
     from toeboard_training.sampler import SlimeMouldSampler
@@ -15,29 +17,35 @@ if TYPE_CHECKING:
 # Loaded on first use, so that `toeboard --help` imports no heavy library.
 _HOMES = {
     "SlimeMouldSampler": "toeboard_training.sampler",
+    "init": "toeboard.api.intake",
     "list_models": "toeboard.api.models",
     "load": "toeboard.api.models",
     "package": "toeboard.api.serving",
     "predict": "toeboard.api.prediction",
     "promote": "toeboard.api.models",
+    "report": "toeboard.api.report",
     "rollback": "toeboard.api.models",
     "serve": "toeboard.api.serving",
     "show_model": "toeboard.api.models",
     "train": "toeboard.api.training",
+    "validate": "toeboard.api.intake",
 }
 
 __all__ = [
     "SlimeMouldSampler",
     "ToeboardError",
+    "init",
     "list_models",
     "load",
     "package",
     "predict",
     "promote",
+    "report",
     "rollback",
     "serve",
     "show_model",
     "train",
+    "validate",
 ]
 
 

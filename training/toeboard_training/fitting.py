@@ -98,7 +98,7 @@ def fit_model(table: Table, options: Options | None = None, progress: Progress =
 
 def _cross_validation(problem: Problem, seed: int) -> CrossValidation:
     # Holding out a fifth costs a small survey accuracy; a large one does not need five fits.
-    count = 10 if len(problem) < 200 else 5 if len(problem) <= 10_000 else 3
+    count = 8 if len(problem) <= 1000 else 5 if len(problem) <= 10_000 else 3
     validation = CrossValidation(problem, make_folds(problem, count, seed), seed)
     for position, target in enumerate(problem.targets):
         if len(validation.scored_rows(position)) < 2:
@@ -133,7 +133,7 @@ def _ensemble(candidates: Candidates, counts: Floats) -> Floats:
 def _refit(
     training: TrainingSet, trials: Sequence[Trial], weights: Floats, workers: Workers
 ) -> list[WeightedMember]:
-    used = sorted(np.flatnonzero(weights.any(axis=1)), key=lambda i: -trials[i].evaluation.seconds)
+    used = np.flatnonzero(weights.any(axis=1))
     strategies = [trials[index].evaluation.strategy for index in used]
     wanted = [np.flatnonzero(weights[index]).tolist() for index in used]
     tasks = [(training, *task) for task in zip(strategies, wanted, strict=True)]

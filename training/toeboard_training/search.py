@@ -90,7 +90,7 @@ def search(
 def _default_trials(problem: Problem, starts: int, options: Options) -> int:
     if options.deadline is not None:
         return MAX_TRIALS
-    return starts + (12 if len(problem) <= 10_000 else 4)
+    return starts + (11 if len(problem) <= 2000 else 7)
 
 
 def _create_study(objectives: int, options: Options) -> optuna.Study:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import optuna
@@ -14,20 +15,23 @@ from toeboard_training.strategy import Strategy
 DEFAULT_FAMILIES = ("linear", "svm", "forest", "catboost")
 
 
-def _pooled(family: str, start: Any = "none", **settings: Any) -> Strategy:
-    return Strategy(family, settings, pooled=True, factors=True, linear_start=start)
+_pooled = partial(Strategy, pooled=True, factors=True)
+_squared = partial(dict, loss="squared")
+_random_cuts = partial(dict, cuts="random")
 
-
-# Shrunken models that err in different ways. The quickest come first, for a short budget.
+# Shrunken models that err in different ways. The most useful come first, for a short budget.
 PORTFOLIO = (
-    Strategy("linear", selection=True),
-    _pooled("forest", "input", cuts="random", leaf_rows=10, input_share=0.3),
-    _pooled("catboost", "offset", loss="squared", depth=4, trees=100, rate=0.03),
-    _pooled("svm"),
-    _pooled("catboost", loss="squared", depth=2, trees=250, rate=0.05),
-    _pooled("forest"),
+    Strategy("linear", selection=True, factors=True),
+    _pooled("forest", _random_cuts(leaf_rows=8, input_share=0.3), linear_start="input"),
+    _pooled("catboost", _squared(depth=4, trees=100, rate=0.03), linear_start="offset"),
+    _pooled("svm", {"gamma": 1.5, "curvature": 1.0}, selection=True),
+    _pooled("forest", {"leaf_rows": 3, "input_share": 0.15}),
     Strategy("linear", factors=True),
-    Strategy("catboost", linear_start="input"),
+    _pooled(
+        "forest", _random_cuts(leaf_rows=12, input_share=0.4), linear_start="input", selection=True
+    ),
+    _pooled("catboost", _squared(depth=4, trees=180, rate=0.05)),
+    Strategy("catboost", {"trees": 100, "rate": 0.06}, linear_start="input"),
 )
 
 

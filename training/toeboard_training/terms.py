@@ -44,7 +44,7 @@ def _value_term(index: int, feature: Variable, answered: Floats) -> Term:
         ordered = np.sort(answered.clip(-_LARGEST, _LARGEST))
         trimmed = max(1, len(ordered) // 100)
         low, high = sorted((ordered[trimmed], ordered[-1 - trimmed]))
-        reach = (high - low) / 2 or 4 * ordered.std()
+        reach = (high - low) / 4 or 4 * ordered.std()
         low, high = low - reach, high + reach
     return Term(feature=index, mean=answered.clip(low, high).mean(), low=low, high=high)
 

@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from toeboard import settings
 from toeboard.api import intake
 from toeboard.api.models import open_store
+from toeboard.api.report import report_training
 from toeboard_core.codebook import Codebook
 from toeboard_core.errors import ToeboardError
 from toeboard_core.stored_model import TargetCard
@@ -17,6 +18,10 @@ from toeboard_training.options import Options, Progress, silent
 from toeboard_training.problem import Problem, check_learnable
 from toeboard_training.space import DEFAULT_FAMILIES
 from toeboard_validation.intake import Checked
+
+# Kept back from a budget for registering and the report. Like the gate, they take longer on more
+# data or a slower machine.
+_REPORT_SECONDS, _REPORT_SECONDS_PER_GATE_SECOND = 1.0, 0.5
 
 
 @dataclass(frozen=True)
@@ -34,13 +39,15 @@ class Training:
     run_id: str
     trials: int
     resumed_trials: int
-    report: Path | None
+    report: Path
+    rows: dict[str, int]
+    """Read, accepted and quarantined."""
     notes: Sequence[str]
     """What was assumed, set aside or found too rare to trust."""
 
     def to_json(self) -> dict[str, Any]:
         targets = {name: card.model_dump(mode="json") for name, card in self.targets.items()}
-        return vars(self) | {"targets": targets, "report": self.report and str(self.report)}
+        return vars(self) | {"targets": targets, "report": str(self.report)}
 
 
 def train(
@@ -65,12 +72,12 @@ def train(
     `budget` is in seconds, for the whole call. `on_checked` hears the gate's result and any
     warnings about rare classes before the search begins.
     """
+    started = time.monotonic()
     if budget is not None and nested:
         raise ToeboardError("Nested cross-validation cannot keep to a budget. Set trials instead.")
     options = Options(
         seed=seed,
         trials=trials,
-        deadline=None if budget is None else time.monotonic() + budget,
         families=tuple(families),
         nested=nested,
         scheduler=scheduler,
@@ -90,8 +97,18 @@ def train(
     if on_checked:
         on_checked(checked, warnings)
 
-    trained = job.train(checked, open_store(), options, progress)
+    if budget is not None:
+        checking = time.monotonic() - started
+        aftermath = _REPORT_SECONDS + _REPORT_SECONDS_PER_GATE_SECOND * checking
+        options = replace(options, deadline=started + budget - aftermath)
+    store = open_store()
+    trained = job.train(checked, store, options, progress)
     published, fitted = trained.published, trained.fitted
+    progress("Writing the report", 0.97)
+    page = report_training(
+        checked, fitted.model, fitted.held_out, published.name, published.version
+    )
+    store.add_file(trained.run_id, page)
     return Training(
         model=published.name,
         version=published.version,
@@ -103,6 +120,7 @@ def train(
         run_id=trained.run_id,
         trials=len(fitted.trials),
         resumed_trials=sum(trial.resumed for trial in fitted.trials),
-        report=None,
+        report=page,
+        rows=checked.report.to_json()["rows"],
         notes=[*checked.notes, *warnings],
     )

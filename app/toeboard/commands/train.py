@@ -102,8 +102,7 @@ def _show_summary(result: "Training") -> None:
     ]
     show_table(("Target", "Score", "95% interval", "Verdict"), rows)
     show(f"\n{result.validation}\n{result.reason}")
-    if result.report:
-        show(f"Report: {result.report}")
+    show(f"Report: {result.report}")
     if result.champion:
         show(
             f"Next:   toeboard serve   or   toeboard predict FILE --model {result.model} -o out.csv"

@@ -1,0 +1,1 @@
+"""Accuracy, honesty and cost of the default training, on six real tasks."""

@@ -1,0 +1,118 @@
+"""Train on the first rows of a seeded shuffle, and test on all the rest."""
+
+import os
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from toeboard_core.codebook import load_codebook
+from toeboard_core.parsing import Floats
+from toeboard_core.predictor import Predictor
+from toeboard_training import scores
+from toeboard_training.fitting import fit_model
+from toeboard_training.options import Options
+from toeboard_training.problem import Problem
+from toeboard_validation.table import Table
+
+TASKS = (
+    "work-injury",
+    "work-strain",
+    "personality-risk",
+    "personality-items",
+    "accident-fatal",
+    "accident-type",
+)
+
+
+def tasks_folder() -> Path:
+    if "TOEBOARD_REAL_DATA" not in os.environ:
+        sys.exit("Set TOEBOARD_REAL_DATA to the folder of public data sets.")
+    return Path(os.environ["TOEBOARD_REAL_DATA"], "tasks")
+
+
+@cache
+def load(task: str) -> Table:
+    frame = pd.read_csv(tasks_folder() / f"{task}.csv", dtype=str, keep_default_na=False)
+    return Table.from_frame(frame, load_codebook(tasks_folder() / f"{task}.toml"))
+
+
+@dataclass(frozen=True)
+class Split:
+    task: str
+    seed: int
+    rows: int = 300
+
+    @property
+    def order(self) -> np.ndarray:
+        return np.random.default_rng(self.seed).permutation(len(load(self.task)))
+
+    @property
+    def train(self) -> Table:
+        return load(self.task).take(self.order[: self.rows])
+
+    @property
+    def test(self) -> Table:
+        return load(self.task).take(self.order[self.rows :])
+
+    def score(self, predictions: dict[str, Floats], cpu_seconds: float) -> pd.DataFrame:
+        train, test = Problem.from_table(self.train), Problem.from_table(self.test)
+        rows = []
+        for target, span in zip(test.targets, test.spans, strict=True):
+            truth, predicted = test.truth[:, span], predictions[target.name]
+            categorical = target.is_categorical
+            rows.append(
+                {
+                    "task": self.task,
+                    "target": target.name,
+                    "seed": self.seed,
+                    "skill": scores.skill(truth, predicted, train.baseline[span]),
+                    "auc": scores.auc(truth, predicted) if categorical else np.nan,
+                    "miscalibration": _miscalibration(truth, predicted) if categorical else np.nan,
+                    "cpu_s": cpu_seconds / len(test.targets),
+                }
+            )
+        return pd.DataFrame(rows)
+
+
+def _miscalibration(truth: Floats, predicted: Floats) -> float:
+    """The mean gap between predicted and observed shares, over ten equal bands of each class."""
+    gaps = [
+        abs((truth[band, level] - predicted[band, level]).mean())
+        for level in range(truth.shape[1])
+        for band in np.array_split(np.argsort(predicted[:, level]), 10)
+    ]
+    return float(np.mean(gaps))
+
+
+def run_toeboard(split: Split, options: Options) -> pd.DataFrame:
+    """Times everything from the table to the checked ONNX graph, and scores that graph."""
+    table, started = split.train, time.process_time()
+    model = fit_model(table, options).model
+    spent = time.process_time() - started
+    answers = split.test.values[list(model.manifest.encoding.features)].to_numpy()
+    cards = model.manifest.targets.values()
+    return split.score(Predictor(model).score(answers), spent).assign(
+        estimate=[card.estimate for card in cards],
+        low=[card.low for card in cards],
+        high=[card.high for card in cards],
+    )
+
+
+def run_defaults(seeds: Iterable[int], **options: object) -> pd.DataFrame:
+    return pd.concat(
+        run_toeboard(Split(task, seed), Options(seed=seed, **options))
+        for seed in seeds
+        for task in TASKS
+    )
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print()
+    for row in (headers, ["---"] * len(headers), *rows):
+        print(f"| {' | '.join(map(str, row))} |", flush=True)

@@ -1,0 +1,151 @@
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tests.training.problems import NUMBER, every_kind, no_yes, noise_features, table_of
+from toeboard_core.errors import DataError, ModelError
+from toeboard_core.predictor import Predictor
+from toeboard_training import fitting, scores
+from toeboard_training.families.forest import Forest
+from toeboard_training.fitting import fit_model
+from toeboard_training.options import Options
+from toeboard_training.problem import Problem, check_learnable
+
+LINEAR = Options(trials=2, families=["linear"])
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    return fit_model(every_kind(250), Options(trials=12))
+
+
+def predict(model, table):
+    answers = table.values[list(model.manifest.encoding.features)].to_numpy()
+    return Predictor(model).predict_values(answers)
+
+
+def test_every_kind_of_target_is_learnt_and_scored_near_its_true_score(fitted):
+    fresh = Problem.from_table(every_kind(4000, seed=1))
+    predicted = Predictor(fitted.model).score(fresh.answers)
+    for target, span, outcome in zip(fresh.targets, fresh.spans, fresh.outcomes.T, strict=True):
+        card, known = fitted.model.manifest.targets[target.name], ~np.isnan(outcome)
+        truth, guess = fresh.truth[known, span], predicted[target.name][known]
+        skill = scores.skill(truth, guess, np.array(card.baseline))
+        assert card.beats_baseline
+        assert skill > 0.1
+        true_score = scores.auc(truth, guess) if card.metric == "auc" else skill
+        standard_error = (card.high - card.low) / 4
+        assert abs(card.estimate - true_score) < 3 * standard_error < 0.2
+
+
+def test_labels_and_prediction_intervals_do_what_the_card_says(fitted):
+    fresh = every_kind(4000, seed=1, gaps=0.05)
+    columns, card = predict(fitted.model, fresh), fitted.model.manifest.targets["hurt"]
+    assert ((columns["hurt"] == "yes") == (columns["hurt:yes"] >= card.threshold)).all()
+    assert (columns["hurt"] == "yes")[fresh.values["hurt"] == 1].mean() > 0.65
+    assert 0 < columns["event:drowning"].max() < 0.01
+    inside = fresh.values["strain"].between(columns["strain:low"], columns["strain:high"])
+    assert 0.85 < inside[fresh.values["strain"].notna()].mean() < 0.95
+
+
+def test_every_answered_row_has_a_held_out_prediction(fitted):
+    for name, predictions in fitted.held_out.items():
+        answered = every_kind(250).values[name].notna()
+        assert (np.isfinite(predictions).all(axis=1) == answered).all()
+        assert fitted.model.manifest.targets[name].rows == answered.sum()
+
+
+def test_a_stopped_search_resumes_to_the_model_of_an_unbroken_one(tmp_path):
+    table, options = every_kind(80), Options(trials=9, families=["linear", "svm"])
+
+    def stop(stage, share):
+        if share > 0.5:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        fit_model(table, replace(options, checkpoints=tmp_path), stop)
+    resumed = fit_model(table, replace(options, checkpoints=tmp_path))
+    assert [trial.resumed for trial in resumed.trials[:4]] == [True] * 4
+    assert not resumed.trials[-1].resumed
+    assert resumed.model.graph == fit_model(table, options).model.graph
+    other = fit_model(every_kind(80, seed=1), replace(LINEAR, checkpoints=tmp_path))
+    assert not any(trial.resumed for trial in other.trials)
+
+
+def test_a_deadline_that_has_passed_still_gives_a_model():
+    assert len(fit_model(every_kind(80), Options(deadline=time.monotonic())).trials) == 1
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_pure_noise_is_scored_at_chance_and_beats_no_baseline(nested):
+    rng = np.random.default_rng(0)
+    targets = {name: no_yes(rng.random(200) < 0.25) for name in "abcd"}
+    table = table_of(noise_features(rng, 200, 40), targets | {"e": (NUMBER, rng.random(200))})
+    options = Options(trials=2 if nested else 16, families=["linear"], nested=nested)
+    cards = fit_model(table, options).model.manifest.targets
+    assert not any(card.beats_baseline for card in cards.values())
+    assert np.mean([cards[name].estimate for name in "abcd"]) < 0.55
+    assert cards["e"].estimate < 0.02
+
+
+def test_a_model_that_only_recognises_the_site_gets_no_credit_when_sites_are_declared():
+    rng = np.random.default_rng(0)
+    site = np.arange(300) % 15
+    features = {
+        f"x{n}": (NUMBER, rng.normal(size=15)[site] + rng.normal(0, 0.1, 300)) for n in range(20)
+    }
+    table = table_of(features, {"hurt": no_yes(rng.random(300) < rng.beta(0.5, 0.5, 15)[site])})
+    naive = fit_model(table, LINEAR).model.manifest.targets["hurt"]
+    grouped = fit_model(replace(table, units=site), LINEAR).model.manifest.targets["hurt"]
+    assert naive.beats_baseline
+    assert not grouped.beats_baseline
+    assert grouped.low < 0.5
+    assert grouped.high - grouped.low > 2 * (naive.high - naive.low)
+
+
+def test_a_class_of_two_is_named_kept_and_never_looks_certain():
+    rng = np.random.default_rng(0)
+    hours = np.r_[9, 10, rng.normal(size=78)]
+    table = table_of({"hours": (NUMBER, hours)}, {"fatal": no_yes(np.arange(80) < 2)})
+    (note,) = check_learnable(Problem.from_table(table))
+    assert '"fatal"' in note
+    assert '"yes" has only 2 rows' in note
+    card = fit_model(table, Options(trials=9)).model.manifest.targets["fatal"]
+    assert not card.beats_baseline
+    assert card.low < 0.7
+
+
+def test_too_few_rows_are_refused():
+    with pytest.raises(DataError, match="too few"):
+        fit_model(every_kind(15))
+
+
+def test_one_mistyped_number_does_not_spoil_the_model():
+    table = every_kind(200, gaps=0)
+    clean = fit_model(table, LINEAR).model.manifest.targets["strain"].estimate
+    table.values.loc[0, "hours"] = 4e30
+    assert fit_model(table, LINEAR).model.manifest.targets["strain"].estimate > clean - 0.05
+
+
+def test_past_the_row_limits_a_sample_is_used_and_the_card_says_so(monkeypatch):
+    monkeypatch.setattr(fitting, "MAX_FITTED_ROWS", 400)
+    monkeypatch.setattr(fitting, "MAX_SEARCHED_ROWS", 250)
+    table = every_kind(500, gaps=0)
+    result = fit_model(table, LINEAR)
+    assert result.model.manifest.rows == 400
+    assert "random 250 rows" in result.model.manifest.validation
+    scored = np.isfinite(result.held_out["strain"][:, 0])
+    assert scored.sum() == 250
+    assert (
+        np.corrcoef(result.held_out["strain"][scored, 0], table.values["strain"][scored])[0, 1]
+        > 0.7
+    )
+
+
+def test_an_export_that_differs_from_its_source_is_refused(monkeypatch):
+    export = Forest.export
+    monkeypatch.setattr(Forest, "export", lambda self, *rest: export(Forest(self.trees[1:]), *rest))
+    with pytest.raises(ModelError, match="differs from the fitted one"):
+        fit_model(every_kind(80), Options(trials=1, families=["forest"]))
