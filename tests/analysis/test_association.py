@@ -13,7 +13,7 @@ tables = arrays(int, st.tuples(st.integers(2, 5), st.integers(2, 5)), elements=s
 @given(tables)
 def test_chi_square_agrees_with_scipy(table):
     ours, theirs = chi_square(table), stats.chi2_contingency(table, correction=False)
-    assert (ours.chi2, ours.df, ours.p) == pytest.approx(theirs[:1] + (theirs.dof, theirs.pvalue))
+    assert (ours.chi2, ours.df, ours.p) == pytest.approx((theirs[0], theirs.dof, theirs[1]))
     assert ours.cramers_v == pytest.approx(stats.contingency.association(table), abs=1e-9)
 
 

@@ -51,6 +51,8 @@ class DataTable:
     note: str = ""
     page_rows: int = 200
     """The page stops here, and says so; the workbook has every row. At 0 it alone has the table."""
+    grouped: bool = False
+    """The page names the first column's value once for each run of rows that share it."""
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ from toeboard_analysis.page.drawing import (
     canvas,
     drawn,
 )
-from toeboard_analysis.page.text import wrap
+from toeboard_analysis.page.text import breadth, wrap
 from toeboard_core.parsing import Floats
 
 _MARGIN = 0.05
@@ -142,10 +142,13 @@ def heat_map(
     cell_width = min(1.1, 0.66 * width / len(columns))
     left = width - _MARGIN - cell_width * len(columns)
     labels = [wrap(row, int((left - 0.15) * LETTERS_PER_INCH)) for row in rows]
+    # Short labels stay near their cells, with slack for wide letters.
+    left = min(left, 0.4 + 1.3 * max(map(breadth, labels)) / LETTERS_PER_INCH)
+    width = max(left + cell_width * len(columns) + _MARGIN, min(width, NARROW))
     upright = cell_width >= 0.75
     letters = int(cell_width * LETTERS_PER_INCH) - 1
     heads = [wrap(c, letters, 5) if upright else wrap(c, 24, 2 - (letters < 4)) for c in columns]
-    longest = max(len(line) for head in heads for line in head.split("\n")) / LETTERS_PER_INCH
+    longest = max(map(breadth, heads)) / LETTERS_PER_INCH
     top = 0.12 + (max(map(_lines, heads)) * LINE_HEIGHT if upright else longest + 0.1)
     edges = np.cumsum([0, *(max(_lines(label), 1) * LINE_HEIGHT + 0.07 for label in labels)])
 
@@ -165,7 +168,7 @@ def heat_map(
             continue
         y = figure.get_figheight() - top + 0.06
         figure.text(x, y, head, transform=figure.dpi_scale_trans, rotation=90, ha="center")
-    dark = shades(scale(grid.filled(np.nan)))[..., :3] @ [0.3, 0.6, 0.1] < 0.45
+    dark = shades(scale(grid.filled(np.nan)))[..., :3] @ [0.3, 0.6, 0.1] < 0.52
     for index, label in enumerate(labels):
         _write(figure, _MARGIN, top + edges[index] + 0.035, label)
         y = top + (edges[index] + edges[index + 1] - LINE_HEIGHT) / 2

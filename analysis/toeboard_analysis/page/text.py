@@ -44,15 +44,21 @@ def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
+def _cells(text: str) -> str:
+    return "".join(c + _SECOND_CELL * (unicodedata.east_asian_width(c) in "WF") for c in text)
+
+
+def breadth(text: str) -> int:
+    """Of the longest line, in Latin letters."""
+    return max(len(_cells(line)) for line in text.split("\n"))
+
+
 def wrap(text: str, width: int, lines: int = 3) -> str:
     """Fits a label into `lines` of `width` Latin letters, of which a Chinese sign takes two.
 
     What is cut is cut from the middle, since a grid's questions differ only at their ends.
     """
-    cells = "".join(
-        letter + _SECOND_CELL * (unicodedata.east_asian_width(letter) in "WF")
-        for letter in " ".join(printable(text).split())
-    )
+    cells = _cells(" ".join(printable(text).split()))
     wrapped = textwrap.wrap(cells, width)
     if len(wrapped) > lines > 1:
         wrapped = [*wrapped[: lines - 1], "…" + cells[1 - width :]]

@@ -19,7 +19,7 @@ from toeboard_core.variable import Variable
 from toeboard_validation.table import Table
 
 STRONG, SOME = 0.01, 0.05
-_DEPARTURE_FROM_TREND = 0.001
+_WORTH_SHOWING, _BEYOND_DOUBT = 1e-3, 1e-6
 _RESTATEMENT = 0.95
 
 Evidence = Literal["strong", "some", "none"]
@@ -106,7 +106,14 @@ def find_drivers(
 
 
 def strongest_first(drivers: Sequence[Driver]) -> list[Driver]:
-    return sorted(drivers, key=lambda driver: (not driver.is_finding, driver.p_robust, -driver.z))
+    """Findings by their evidence and then by z; the rest by how near they came."""
+
+    def order(driver: Driver) -> tuple[int, float]:
+        if driver.is_finding:
+            return int(driver.evidence != "strong"), -driver.z
+        return 2, driver.p_robust
+
+    return sorted(drivers, key=order)
 
 
 def _drivers_of(
@@ -174,7 +181,9 @@ def _choose(
     p = np.minimum(2 * test.tail(direction) / np.outer(splits.weights, outcomes.weights), 1)
     unneeded = np.zeros(p.shape, dtype=bool)
     if x.is_ordered:
-        unneeded[1:] = p[1:] > _DEPARTURE_FROM_TREND
+        # The halves are easier to read and to compare, so another split must do clearly better.
+        trend_will_do = (p[0] < _BEYOND_DOUBT) & (z[1:] < 1.5 * z[0])
+        unneeded[1:] = trend_will_do | (p[1:] > _WORTH_SHOWING)
     preferences = -z, p, unneeded, smallest < SMALLEST_GROUP, smallest == 0
     best = np.lexsort([key.ravel() for key in preferences])[0]
     split, outcome = divmod(int(best), p.shape[1])

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
+
 from toeboard_analysis.survey.bands import Bands, band
 from toeboard_analysis.survey.drivers import Driver, find_drivers
 from toeboard_analysis.survey.groups import Breakdown, Grouping, break_down
@@ -50,7 +52,7 @@ def analyse(table: Table, gate: GateReport, by: str | None = None) -> Findings:
     values = {name: table.values[name].to_numpy() for name in codebook.variables}
     bands = {name: band(variable, values[name]) for name, variable in codebook.variables.items()}
     grouping = _grouping(table, bands, by)
-    measured = [target for target in codebook.targets if target.kind in ("binary", "numeric")]
+    measured = [target for target in codebook.targets if target.kind != "nominal"]
     measured += [v for v in codebook.variables.values() if v.is_scale and v.role != "target"]
     breakdowns = [break_down(bands[v.name], values[v.name], grouping) for v in measured]
     drivers = find_drivers(table, bands, grouping)
@@ -61,7 +63,7 @@ def analyse(table: Table, gate: GateReport, by: str | None = None) -> Findings:
         bands=bands,
         grouping=grouping,
         breakdowns=[breakdown for breakdown in breakdowns if breakdown],
-        is_clustered=len(set(table.units.tolist())) < len(table),
+        is_clustered=not pd.Index(table.units).is_unique,
         drivers=drivers,
         priorities=choose_priorities(drivers, bands, codebook),
     )

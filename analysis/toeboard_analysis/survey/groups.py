@@ -13,6 +13,7 @@ from scipy import special
 from toeboard_analysis.association import Estimate, share
 from toeboard_analysis.privacy import SMALLEST_GROUP, withheld
 from toeboard_analysis.survey.bands import Bands, Positions
+from toeboard_analysis.survey.splits import target_splits
 from toeboard_core.parsing import Floats
 from toeboard_core.variable import Variable
 
@@ -61,9 +62,10 @@ class GroupScore:
 
 @dataclass(frozen=True)
 class Breakdown:
-    """A mean, or for a binary target the share with its positive answer."""
+    """The mean of a number, or the share of a categorical target that has its `outcome`."""
 
     variable: Variable
+    outcome: str | None
     everyone: GroupScore
     groups: Sequence[GroupScore]
 
@@ -71,17 +73,19 @@ class Breakdown:
 def break_down(bands: Bands, values: Floats, grouping: Grouping | None) -> Breakdown | None:
     """None where even the figure for everyone would describe a small group."""
     variable, answered = bands.variable, ~np.isnan(values)
-    if not bands.can_be_shown:
+    if not bands.can_be_shown or (variable.is_categorical and len(bands.members) < 2):
         return None
-    numbers = values[answered]
-    if variable.kind == "binary":
-        numbers = (numbers == variable.positive).astype(np.float64)
+    numbers, outcome = values[answered], None
+    if variable.is_categorical:
+        splits = target_splits(bands)
+        numbers = splits.inside[bands.positions[answered], 0].astype(np.float64)
+        outcome = splits.labels[0][0]
     (everyone,) = _scores(variable, numbers, np.zeros(len(numbers), np.intp), ["Everyone"])
     if grouping is None:
-        return Breakdown(variable, everyone, [])
+        return Breakdown(variable, outcome, everyone, [])
     grouping = grouping.among(answered)
     groups = _scores(variable, numbers, grouping.positions[answered], grouping.labels)
-    return Breakdown(variable, everyone, groups if len(groups) > 1 else [])
+    return Breakdown(variable, outcome, everyone, groups if len(groups) > 1 else [])
 
 
 def _scores(
@@ -94,7 +98,7 @@ def _scores(
     scores = []
     for group in np.flatnonzero(sizes >= SMALLEST_GROUP):
         rows, mean = int(sizes[group]), float(means[group])
-        if variable.kind == "binary":
+        if variable.is_categorical:
             estimate = share(float(sums[group]), rows)
         else:
             error = math.sqrt(squares[group] / (rows - 1) / rows)

@@ -56,13 +56,16 @@ def topic_of(variable: Variable, codebook: Codebook) -> Topic:
 def choose_priorities(
     drivers: Sequence[Driver], bands: Mapping[str, Bands], codebook: Codebook
 ) -> list[Priority]:
-    """By the evidence summed over targets, counting strong evidence only."""
+    """Of the features with strong evidence for some target, by their evidence over all."""
     firm: dict[Variable, list[Driver]] = defaultdict(list)
+    evidence: dict[Variable, float] = defaultdict(float)
     for driver in strongest_first(drivers):
+        if not driver.restates_target:
+            evidence[driver.feature] += max(driver.z, 0) ** 2
         if driver.is_finding and driver.evidence == "strong":
             firm[driver.feature].append(driver)
     chosen: list[Priority] = []
-    for feature in sorted(firm, key=lambda each: -sum(driver.z**2 for driver in firm[each])):
+    for feature in sorted(firm, key=lambda each: -evidence[each]):
         sources = topic_of(feature, codebook).sources
         for earlier in chosen:
             if (

@@ -26,15 +26,15 @@ class Splits:
 
 
 def feature_splits(bands: Bands) -> Splits:
-    """With an order: upper against lower half, then each end or middle band against the rest."""
+    """With an order: the two halves, then every cut, then each middle band against the rest."""
     count = len(bands.members)
     if count == 2:
         return _splits([_cut(bands, 1)])
     if not bands.is_ordered:
         return _splits([_one(bands, band) for band in range(count)])
-    middle = [_one(bands, band) for band in range(1, count - 1)]
-    others = [_cut(bands, 1), *middle, _cut(bands, count - 1)]
-    weights = [_TREND_WEIGHT] + [(1 - _TREND_WEIGHT) / count] * count
+    others = [_cut(bands, first) for first in range(1, count)]
+    others += [_one(bands, band) for band in range(1, count - 1)]
+    weights = [_TREND_WEIGHT] + [(1 - _TREND_WEIGHT) / len(others)] * len(others)
     return _splits([_halves(bands), *others], ranks(bands), weights)
 
 

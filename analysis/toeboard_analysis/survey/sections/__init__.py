@@ -25,7 +25,7 @@ def compose(findings: Findings) -> Report:
     sections = [module.section(findings) for module in _SECTIONS]
     return Report(
         title=f"Survey report: {codebook.name}",
-        subtitle=f"{size} · made by toeboard on {date.today():%d %B %Y}",
+        subtitle=f"{size} · made by toeboard on {date.today()}",
         simulated=codebook.simulated,
         sections=[section for section in sections if section.blocks],
     )

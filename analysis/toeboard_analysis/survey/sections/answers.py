@@ -28,7 +28,9 @@ def _table(title: str, variables: Sequence[Bands]) -> DataTable:
     rows = [row for bands in variables for row in _rows(bands)]
     frame = pd.DataFrame(rows, columns=["Question", "Answer", "Responses", "Share"])
     note = "Shares are of those who answered. An answer given by under five is pooled with another."
-    return DataTable(title, frame, {"Responses": ",.0f", "Share": "bar"}, note, _PAGE_ROWS)
+    return DataTable(
+        title, frame, {"Responses": ",.0f", "Share": "bar"}, note, _PAGE_ROWS, grouped=True
+    )
 
 
 def _rows(bands: Bands) -> Iterator[tuple[str, str, float, float]]:

@@ -71,7 +71,7 @@ def _forest(drivers: Sequence[Driver]) -> Figure:
     empty = any(driver.odds.empty_cell for driver in strongest)
     return Figure(
         wording.outcome(drivers[0]) if one_outcome else target.wording,
-        forest(rows, "Odds ratio, surest first", reference=1, log=True),
+        forest(rows, "Odds ratio, strongest first", reference=1, log=True),
         "* One combination never occurs, so half a count was added to each." * empty,
     )
 
@@ -81,22 +81,21 @@ def _map(drivers: Sequence[Driver], findings: Findings) -> list[Block]:
     cells = {((d.feature, d.exposed), (d.target, d.outcome)): d for d in drivers}
     rows = list(dict.fromkeys(row for row, _ in cells))[:_MAP_ROWS]
     columns = list(dict.fromkeys(column for row, column in cells if row in rows))[:_MAP_COLUMNS]
-    if len(columns) < 2:
+    if len({target for target, _ in columns}) < 2:
         return []
     columns.sort(key=lambda column: findings.codebook.targets.index(column[0]))
     grid = [[cells.get((row, column)) for column in columns] for row in rows]
     shades = [[np.log(d.odds.value) if d and d.is_finding else np.nan for d in row] for row in grid]
-    one_target = len({target for target, _ in columns}) == 1
     drawing = heat_map(
         shades,
         [f"{feature.wording} ({exposed})" for feature, exposed in rows],
-        [name if one_target else f"{target.wording} ({name})" for target, name in columns],
+        [f"{target.wording} ({name})" for target, name in columns],
         [[_map_text(driver) for driver in row] for row in grid],
         limits=(-_DEEPEST_SHADE, _DEEPEST_SHADE),
         diverging=True,
     )
     note = (
-        "Odds ratios of the surest comparisons. Blue: the outcome is more common. Orange: less "
+        "Odds ratios of the strongest comparisons. Blue: the outcome is more common. Orange: less "
         "common. In brackets: could be chance."
     )
     if any(driver is None for row in grid for driver in row):

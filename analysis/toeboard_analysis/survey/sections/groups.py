@@ -18,7 +18,7 @@ def section(findings: Findings) -> Section:
     if not findings.breakdowns:
         return Section("Scores", [])
     divided = [breakdown for breakdown in findings.breakdowns if breakdown.groups]
-    table = _table(findings)
+    table = _table(findings.breakdowns)
     if findings.grouping is None:
         hint = "To see these by site or crew, give a column the role “group”, or use --by COLUMN."
         return Section("Scores", [table, Prose(hint, "quiet")])
@@ -39,14 +39,14 @@ def section(findings: Findings) -> Section:
 
 def _measure(breakdown: Breakdown) -> str:
     variable = breakdown.variable
-    if variable.kind == "binary":
-        return f"Share with {variable.labels[variable.positive]}"
+    if breakdown.outcome is not None:
+        return f"Share with {breakdown.outcome}"
     ends = f", from {variable.bounds[0]:g} to {variable.bounds[1]:g}" if variable.bounds else ""
     return f"Average{ends}"
 
 
 def _figure(breakdown: Breakdown, title: str) -> Figure:
-    is_share = breakdown.variable.kind == "binary"
+    is_share = breakdown.outcome is not None
     largest = sorted(breakdown.groups, key=lambda score: -score.rows)[:_MOST_GROUPS]
     rows = [
         Row(
@@ -70,8 +70,7 @@ def _figure(breakdown: Breakdown, title: str) -> Figure:
     return Figure(f"{breakdown.variable.wording}, by {title}", drawing, note)
 
 
-def _table(findings: Findings) -> DataTable:
-    breakdowns: Sequence[Breakdown] = findings.breakdowns
+def _table(breakdowns: Sequence[Breakdown]) -> DataTable:
     frame = pd.DataFrame(
         {
             "Outcome or scale": breakdown.variable.wording,
@@ -91,4 +90,4 @@ def _table(findings: Findings) -> DataTable:
         "Low and high bound the 95% interval (Wilson's for a share, Student's for an average), "
         "which takes the responses to be independent."
     )
-    return DataTable("Outcomes and scale scores", frame, note=note, page_rows=500)
+    return DataTable("Outcomes and scale scores", frame, note=note, page_rows=500, grouped=True)

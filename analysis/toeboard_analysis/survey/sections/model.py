@@ -141,12 +141,13 @@ def _confusion(performance: "Performance", card: "ModelCard") -> tuple[Figure, D
         predicted,
         [[f"{count:,.0f}" for count in row] for row in counts],
         limits=(0, 1),
-        width=NARROW if len(predicted) <= 5 else WIDE,
+        width=NARROW if len(predicted) <= 3 else WIDE,
     )
     threshold = card.model.manifest.targets[target.name].threshold
     note = "The likeliest answer is predicted."
     if threshold is not None:
-        note = f"“{target.labels[target.positive]}” is predicted from a chance of {threshold:.0%}."
+        positive = target.labels[target.positive]
+        note = f"“{positive}” is predicted if its chance is {threshold:.0%} or more."
     frame = pd.DataFrame(counts.astype(int), pd.Index(actual, name="Answer"), predicted)
     return Figure(title, drawing, note), DataTable(title, frame.reset_index(), page_rows=0)
 
@@ -166,7 +167,7 @@ def _subgroups(performances: Sequence["Performance"]) -> DataTable:
         "independent. A dash means too few rows, or too few of one answer."
     )
     formats = dict.fromkeys(["Score", "Low", "High"], ".2f")
-    return DataTable("Scores by subgroup", frame, formats, note, page_rows=400)
+    return DataTable("Scores by subgroup", frame, formats, note, page_rows=400, grouped=True)
 
 
 def _importance(card: "ModelCard") -> list[Block]:
@@ -184,7 +185,6 @@ def _importance(card: "ModelCard") -> list[Block]:
         list(top.columns),
         [[f"{share:.0%}" for share in row] for row in top.to_numpy()],
         limits=(0, max(float(top.max(axis=None)), 0.3)),
-        width=NARROW if len(useful) < 3 else WIDE,
     )
     note = (
         "Each question's share of how far the predictions move when its answers are shuffled; a "

@@ -9,6 +9,8 @@ from toeboard_analysis.page.text import p_value
 from toeboard_analysis.privacy import SMALLEST_GROUP
 from toeboard_analysis.survey.findings import Findings
 
+USUAL_ALPHA = 0.7
+
 
 def section(findings: Findings) -> Section:
     quality = findings.quality
@@ -18,6 +20,7 @@ def section(findings: Findings) -> Section:
     details: list[Block] = []
     if quality.scales:
         blocks.append(_scales(findings))
+    if any(scale.items and scale.rows >= SMALLEST_GROUP for scale in quality.scales):
         details.append(_items(findings))
     if quality.events:
         details.append(_events(findings))
@@ -41,11 +44,9 @@ def _checks(findings: Findings) -> Iterator[tuple[str, str, str]]:
     yield "Same answer all the way down", _people(quality.straight_lining), "Few"
     yield "Duplicates", _people(quality.duplicates), "None"
     if factors := quality.factorability:
-        if factors.kmo is not None:
-            yield "Questions share factors (KMO)", f"{factors.kmo:.2f}", "0.60 or more"
-        if factors.p is not None:
-            result = f"χ²({factors.df:,}) = {factors.chi2:,.0f}, p {p_value(factors.p)}"
-            yield "Questions are correlated (Bartlett)", result, "p under 0.05"
+        yield "Questions share factors (KMO)", f"{factors.kmo:.2f}", "0.60 or more"
+        result = f"χ²({factors.df:,}) = {factors.chi2:,.0f}, p {p_value(factors.p)}"
+        yield "Questions are correlated (Bartlett)", result, "p under 0.05"
 
 
 def _wording(name: str, findings: Findings) -> str:
@@ -54,9 +55,16 @@ def _wording(name: str, findings: Findings) -> str:
 
 
 def _scales(findings: Findings) -> DataTable:
-    rows = [(_wording(s.name, findings), len(s.items), s.alpha) for s in findings.quality.scales]
+    rows = [
+        (
+            _wording(scale.name, findings),
+            len(findings.codebook.scales[scale.name].items),
+            scale.alpha if scale.rows >= SMALLEST_GROUP else None,
+        )
+        for scale in findings.quality.scales
+    ]
     frame = pd.DataFrame(rows, columns=["Scale", "Items", "Alpha"]).astype({"Alpha": float})
-    note = "Cronbach's alpha says how well a scale's items agree; 0.70 or more is usually wanted."
+    note = f"Cronbach's alpha says how well a scale's items agree; {USUAL_ALPHA} or more is wanted."
     return DataTable("Reliability of the scales", frame, note=note)
 
 
@@ -71,9 +79,10 @@ def _items(findings: Findings) -> DataTable:
         }
         for scale in findings.quality.scales
         for item in scale.items
+        if scale.rows >= SMALLEST_GROUP
     )
     numbers = {"Correlation with the rest": float, "Alpha without it": float}
-    return DataTable("Items of the scales", frame.astype(numbers))
+    return DataTable("Items of the scales", frame.astype(numbers), grouped=True)
 
 
 def _events(findings: Findings) -> DataTable:

@@ -11,8 +11,11 @@ from toeboard_analysis.survey.drivers import strongest_first
 from toeboard_analysis.survey.findings import Findings
 from toeboard_analysis.survey.priorities import Priority
 from toeboard_analysis.survey.sections import wording
+from toeboard_analysis.survey.sections.quality import USUAL_ALPHA
 from toeboard_core.variable import Variable
 
+_FEWEST_RESPONSES = 30
+_CARELESS_SHARE = 0.02
 _NOT_CAUSE = (
     "These are associations, not causes: they say where to look first, "
     "not that changing one thing will change the other."
@@ -23,17 +26,16 @@ def section(findings: Findings) -> Section:
     blocks: list[Block] = [_soundness(findings), *_restatements(findings), *_priorities(findings)]
     if findings.drivers:
         rows = [_strongest(target, findings) for target in findings.codebook.targets]
-        columns = ["Outcome", "Most strongly associated with it", "How sure"]
+        columns = ["Outcome", "Most strongly associated with it", "Evidence"]
         blocks.append(DataTable("Each outcome", pd.DataFrame(rows, columns=columns)))
     if findings.card:
         cards = findings.card.model.manifest.targets.values()
         good = sum(card.beats_baseline for card in cards)
-        blocks.append(
-            Prose(
-                f"The model {findings.card.name} is shown to beat guessing for {good} of "
-                f"{counted(len(cards), 'outcome')}; see the model card."
-            )
+        which = {0: "no outcome", len(cards): "every outcome"}.get(
+            good, f"{good} of {len(cards)} outcomes"
         )
+        text = f"The model is shown to beat guessing for {which}; see the model card."
+        blocks.append(Prose(text))
     return Section("What the survey shows", blocks)
 
 
@@ -53,12 +55,28 @@ def _soundness(findings: Findings) -> Prose:
     rows = f"All {gate.read:,} responses passed the checks"
     if gate.quarantined:
         rows = f"{gate.accepted:,} of {gate.read:,} responses passed the checks"
+    if gate.accepted < _FEWEST_RESPONSES:
+        return Prose(f"There is too little data to rely on. {rows}.", "caution")
     if not flags:
         return Prose(f"The data is sound. {rows}, and the quality tests raise no doubt.", "good")
-    more = f" Survey quality lists {len(flags) - 1} more." if len(flags) > 1 else ""
-    return Prose(
-        f"Read the data with care. {rows}, but there is a doubt: {flags[0]}{more}", "caution"
-    )
+    more = f"Survey quality, below, lists {counted(len(flags), 'point')} to check."
+    if doubts := "; ".join(list(_doubts(findings))[:3]):
+        return Prose(f"The data can be used, with care. {rows}, but {doubts}. {more}", "caution")
+    return Prose(f"The data can be used. {rows}. {more}", "good")
+
+
+def _doubts(findings: Findings) -> Iterator[str]:
+    """The gravest of the quality flags, without their statistics."""
+    quality = findings.quality
+    if turned := sum(item.looks_reversed for scale in quality.scales for item in scale.items):
+        yield f"{counted(turned, 'question seems', 'questions seem')} scored the wrong way round"
+    if quality.duplicates + quality.straight_lining > _CARELESS_SHARE * quality.rows:
+        yield "some look copied, or give one answer throughout"
+    if quality.rows < quality.cochran.needed:
+        yield f"with this few, a percentage can be {100 * quality.cochran.margin:.0f} points out"
+    alphas = [scale.alpha for scale in quality.scales if scale.alpha is not None]
+    if loose := sum(alpha < USUAL_ALPHA for alpha in alphas):
+        yield f"the questions agree only loosely in {loose} of {counted(len(alphas), 'scale')}"
 
 
 def _restatements(findings: Findings) -> list[Block]:
@@ -97,7 +115,7 @@ def _card(place: int, priority: Priority) -> Card:
     if others:
         lines.append(f"Also associated with {_listed([d.target for d in others], 'outcome')}.")
     if priority.alike:
-        lines.append(f"Much the same is seen for {_listed(priority.alike, 'related question')}.")
+        lines.append(f"Closely related, so counted with it: {_listed(priority.alike, 'question')}.")
     return Card(f"Priority {place} · strong evidence", priority.feature.wording, lines)
 
 
@@ -121,5 +139,5 @@ def _strongest(target: Variable, findings: Findings) -> tuple[str, str, str]:
     return (
         name,
         f"{best.feature.wording}: {wording.contrast(best)}",
-        wording.SURENESS[best.evidence],
+        best.evidence.capitalize(),
     )

@@ -4,8 +4,6 @@ from toeboard_analysis.association import Estimate
 from toeboard_analysis.page.text import number
 from toeboard_analysis.survey.drivers import Driver
 
-SURENESS = {"strong": "Strong evidence", "some": "Some evidence", "none": "Could be chance"}
-
 
 def outcome(driver: Driver) -> str:
     return f"{driver.target.wording} ({driver.outcome})"
@@ -41,7 +39,7 @@ def percent(share: float) -> str:
 
 
 def ratio(value: float) -> str:
-    return f"{value:,.0f}" if value >= 10 else f"{value:.1f}" if value >= 1.5 else number(value)
+    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 10 else number(value)
 
 
 def ratio_with_interval(odds: Estimate) -> str:
