@@ -49,8 +49,6 @@ class IncidentAnalysis:
             "selection": study and [asdict(each) for each in study.candidates],
             "merging": study and [asdict(each) for each in study.merge_trials],
             "predictions": study and [asdict(each) for each in study.predictions],
-            "respellings": [asdict(each) for each in self.log.respellings],
-            "notes": list(self.log.notes),
         }
 
 

@@ -1,11 +1,13 @@
 """A log seen as categories, which is how both rules and incident analysis read it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from toeboard_analysis.association import cross_table
@@ -19,6 +21,8 @@ Codes = NDArray[np.int32]
 MISSING = -1
 SAMPLE_CASES = 20_000
 THE_REST = "(the rest)"
+_VAGUE = re.compile(r"\(?(others?|the rest|unknown|unspecified|not (known|stated)|n/a)\)?")
+_SEVERITY_HEADER = re.compile(r"severity|degree of injury|^fatal(ity)?$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,13 +91,9 @@ def variables_without(codebook: Codebook, ignore: Sequence[str]) -> tuple[list[V
     return [each for each in own if each.sources[0] not in left_out], left_out
 
 
-def group_field(table: Table) -> list[Field]:
-    """The site or crew as a field, when the codebook names one."""
-    name = table.codebook.column_with_role("group")
-    if name is None or table.groups is None:
-        return []
-    levels = tuple(map(str, table.groups.categories))
-    return [Field(name, levels, levels, np.asarray(table.groups.codes, np.int32))]
+def field_from(name: str, answers: pd.Categorical) -> Field:
+    levels = tuple(map(str, answers.categories))
+    return Field(name, levels, levels, np.asarray(answers.codes, np.int32))
 
 
 def sampled(fields: Sequence[Field]) -> list[Field]:
@@ -107,6 +107,17 @@ def cross(first: Field, second: Field) -> NDArray[np.intp]:
     """Cases at each pair of levels. The first row and column count the missing answers."""
     shape = len(first.levels) + 1, len(second.levels) + 1
     return cross_table(first.codes + 1, second.codes + 1, shape).astype(np.intp)
+
+
+def is_vague(label: str) -> bool:
+    """A catch-all level, which tells a reader nothing to act on."""
+    return bool(_VAGUE.fullmatch(spelling_key(label)))
+
+
+def outcomes_among(variables: Sequence[Variable]) -> list[Variable]:
+    """The targets; failing those, any column whose header says that it is the severity."""
+    targets = [each for each in variables if each.role == "target"]
+    return targets or [v for v in variables if _SEVERITY_HEADER.search(spelling_key(v.name))]
 
 
 def find_name(wanted: str, names: Sequence[str], what: str = "column") -> str:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, Rectangle
 
@@ -16,14 +17,13 @@ from toeboard_analysis.page.drawing import (
     LETTERS_PER_INCH,
     LINE_HEIGHT,
     WIDE,
-    Canvas,
     canvas,
     drawn,
 )
 from toeboard_analysis.page.text import wrap
 
 _PALETTE = (*COLOURS, "#6a4c93", GREY)
-_BACKING = {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": "none", "alpha": 0.8}
+_BACKING = {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": "none", "alpha": 0.7}
 _LABELLED_LEVELS = 12
 
 
@@ -119,7 +119,14 @@ def component_plot(plot: Components) -> Canvas:
     outcomes = paths.levels[order, -1]
     colours = [_PALETTE[level % len(_PALETTE)] for level in outcomes]
     areas = 900 * paths.cases[order] / paths.cases.max()
-    axes.scatter(*plot.points[order].T, areas, colours, alpha=0.65, edgecolors="white")
+    axes.scatter(
+        plot.points[order, 0],
+        plot.points[order, 1],
+        s=areas,
+        c=colours,
+        alpha=0.65,
+        edgecolors="white",
+    )
     axes.margins(0.2, 0.12)
     axes.set_xlabel(f"First component ({plot.explained[0]:.0%} of the variance)")
     axes.set_ylabel(f"Second component ({plot.explained[1]:.0%})")

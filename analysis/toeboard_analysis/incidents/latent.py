@@ -57,7 +57,7 @@ class Patterns:
         widths = np.append(1, self.sizes)
         totals = np.add.reduceat(mass, np.cumsum(widths) - widths, axis=-1)
         totals[..., 0] = mass[..., 0].sum(axis=-1, keepdims=True)
-        return mass / np.repeat(totals, widths, axis=-1)
+        return np.asarray(mass / np.repeat(totals, widths, axis=-1))
 
 
 @dataclass(frozen=True, eq=False)

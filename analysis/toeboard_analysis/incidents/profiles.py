@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from toeboard_analysis.incidents.fields import THE_REST, Field, cross
+from toeboard_analysis.incidents.fields import Field, cross, is_vague
 from toeboard_analysis.privacy import SMALLEST_GROUP
 
 MARKS = 5
@@ -23,6 +23,13 @@ class Mark:
     answered_in_class: int
 
     @property
+    def brief(self) -> str:
+        """A code, a yes or a no means nothing without its column."""
+        return (
+            self.label if sum(map(str.isalpha, self.label)) > 3 else f"{self.column} {self.label}"
+        )
+
+    @property
     def probability(self) -> float:
         """Of the class's cases that answer the column, the share at this level."""
         return self.in_class / self.answered_in_class
@@ -35,7 +42,7 @@ class Mark:
 
 @dataclass(frozen=True)
 class Profile:
-    name: str
+    number: int
     cases: int
     share: float
     marks: Sequence[Mark]
@@ -59,15 +66,15 @@ def profile_classes(fields: Sequence[Field], classes: Field) -> list[Profile]:
             numbers = int(counts[place, level]), int(in_log[level]), int(answered[place])
             mark = Mark(column.name, column.labels[level], *numbers)
             ratio = mark.probability * in_log.sum() / mark.in_log
-            if ratio >= SMALLEST_MARK_RATIO and mark.label != THE_REST:
+            if ratio >= SMALLEST_MARK_RATIO and not is_vague(mark.label):
                 ranked[place].append((mark.in_class * np.log(ratio), mark))
     return [
         Profile(
-            name=name,
+            number=place + 1,
             cases=int(cases),
             share=float(cases / classes.counts.sum()),
             marks=[mark for _, mark in sorted(marks, key=lambda pair: -pair[0])[:MARKS]],
         )
-        for name, cases, marks in zip(classes.levels, classes.counts, ranked, strict=True)
+        for place, (cases, marks) in enumerate(zip(classes.counts, ranked, strict=True))
         if cases >= SMALLEST_GROUP
     ]

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
+import numpy as np
 import pandas as pd
 
-from toeboard_analysis.association import share
 from toeboard_analysis.incidents.analysis import IncidentAnalysis
-from toeboard_analysis.incidents.fields import THE_REST, Field
-from toeboard_analysis.incidents.gravity import drift, grave_shares
-from toeboard_analysis.incidents.kinds import ALPHA
+from toeboard_analysis.incidents.fields import Field
+from toeboard_analysis.incidents.gravity import drift, gravest
 from toeboard_analysis.incidents.latent import LatentModel, choose
+from toeboard_analysis.incidents.log import Log
 from toeboard_analysis.incidents.selection import SEPARATING_V, separation
+from toeboard_analysis.incidents.spellings import Respelling
+from toeboard_analysis.incidents.study import Study
 from toeboard_analysis.incidents.study_sections import study_sections
 from toeboard_analysis.page import (
     Block,
@@ -28,6 +31,7 @@ from toeboard_analysis.page import (
     Section,
     charts,
 )
+from toeboard_analysis.page.drawing import WIDE
 from toeboard_analysis.page.text import counted
 from toeboard_analysis.privacy import SMALLEST_GROUP
 from toeboard_core.stored_model import TargetCard
@@ -48,7 +52,10 @@ class RegisteredModel:
 
 
 def build(
-    analysis: IncidentAnalysis, model: RegisteredModel | None, notes: Sequence[str]
+    analysis: IncidentAnalysis,
+    model: RegisteredModel | None,
+    respellings: Sequence[Respelling],
+    notes: Sequence[str],
 ) -> Report:
     log = analysis.log
     sections = [
@@ -58,7 +65,7 @@ def build(
     ]
     if model:
         sections.append(Section("The registered model", list(_model(model))))
-    sections.append(Section("The data", list(_data(analysis, notes))))
+    sections.append(Section("The data", list(_data(log, respellings, notes))))
     subtitle = f"{counted(len(log.units), 'record')}, {counted(len(log.fields), 'variable')}"
     return Report(f"Incidents in {log.codebook.name}", subtitle, log.codebook.simulated, sections)
 
@@ -75,7 +82,7 @@ def _findings(analysis: IncidentAnalysis) -> Iterator[Block]:
         )
     if log.severity and analysis.study:
         yield Heading(f"What goes with {log.severity.name}")
-        cards = list(_severity_cards(analysis, log.severity))
+        cards = list(islice(_severity_cards(log, log.severity, analysis.study), LEADING_FIELDS))
         yield Cards(cards) if cards else Prose("No variable goes with it more than chance allows.")
     yield Heading("Kinds of incident")
     if analysis.chosen.k == 1:
@@ -84,8 +91,8 @@ def _findings(analysis: IncidentAnalysis) -> Iterator[Block]:
         yield Cards(
             [
                 Card(
-                    f"{profile.name}: {profile.share:.0%}, {counted(profile.cases, 'record')}",
-                    " · ".join(mark.label for mark in profile.marks[:3]) or profile.words,
+                    f"Class {profile.number}: {profile.share:.0%}, {profile.cases:,} records",
+                    " · ".join(mark.brief for mark in profile.marks[:3]) or profile.words,
                     [f"{m.column} “{m.label}”: {m.probability:.0%}" for m in profile.marks[:3]],
                 )
                 for profile in analysis.profiles
@@ -94,31 +101,20 @@ def _findings(analysis: IncidentAnalysis) -> Iterator[Block]:
     yield Prose(NOT_A_FORECAST, "quiet")
 
 
-def _severity_cards(analysis: IncidentAnalysis, severity: Field) -> Iterator[Card]:
-    log = analysis.log
-    candidates = analysis.study.candidates if analysis.study else ()
+def _severity_cards(log: Log, severity: Field, study: Study) -> Iterator[Card]:
     by_name = {each.name: each for each in log.fields}
-    sure = [each for each in candidates if each.p_corrected < ALPHA and each.importance > 0]
-    for candidate in sure[:LEADING_FIELDS]:
-        column = by_name[candidate.column]
-        levels = grave_shares(column, severity, log.grave_level)
-        named = [each for each in levels if each.label != THE_REST]
-        if len(named) < 2:
-            continue
-        worst = max(named, key=lambda each: each.share.low)
-        overall = severity.take(column.codes >= 0).counts
-        usual = share(overall[log.grave_level], overall.sum()).value
-        if worst.share.low <= usual:
-            continue
-        yield Card(
-            column.name,
-            f"{worst.label}: {worst.share.value:.0%} are “{severity.labels[log.grave_level]}”",
-            [
-                f"Against {usual:.0%} of all records that give this variable.",
-                f"{counted(worst.cases, 'record')}; 95% interval {worst.share.low:.0%} to "
-                f"{worst.share.high:.0%}.",
-            ],
-        )
+    for name in (each.column for each in study.candidates):
+        if found := gravest(log, by_name[name], severity):
+            level, usual = found
+            yield Card(
+                name,
+                f"{level.label}: {level.share.value:.0%} are “{severity.labels[log.grave_level]}”",
+                [
+                    f"Against {usual:.0%} of all records that give this variable.",
+                    f"{counted(level.cases, 'record')}; 95% interval {level.share.low:.0%} to "
+                    f"{level.share.high:.0%}.",
+                ],
+            )
 
 
 def _classes(analysis: IncidentAnalysis) -> Iterator[Block]:
@@ -151,8 +147,9 @@ def _fits(models: Sequence[LatentModel], chosen: LatentModel | None, title: str)
     }
     entropy = pd.Series([model.entropy for model in models], dtype=float)
     if len(models) > 1:
-        lines = [charts.Line(name, ks, values, "both") for name, values in criteria.items()]
-        fit = charts.curves(lines, "Classes", "Lower is better")
+        cases = models[0].cases
+        lines = [charts.Line(n, ks, np.divide(v, cases), "both") for n, v in criteria.items()]
+        fit = charts.curves(lines, "Classes", "Per record; lower is better")
         certainty = charts.curves([charts.Line("", ks, entropy, "both")], "Classes", "1 is certain")
         yield Figures([Figure("Information criteria", fit), Figure("Entropy R²", certainty)])
     fits = {
@@ -175,17 +172,17 @@ def _profiles(analysis: IncidentAnalysis) -> Iterator[Block]:
     yield DataTable(
         "The classes in words",
         pd.DataFrame(
-            [(each.name, each.words, each.cases, each.share) for each in profiles],
+            [(each.number, each.words, each.cases, each.share) for each in profiles],
             columns=["Class", "What sets it apart", "Records", "Share"],
         ),
         {"Share": "bar"},
     )
     shares = ["Share of the class", "Share of the level"]
-    yield DataTable(
+    marks = DataTable(
         "What marks each class",
         pd.DataFrame(
             [
-                (each.name, m.column, m.label, m.in_class, m.in_log, m.probability, m.captured)
+                (each.number, m.column, m.label, m.in_class, m.in_log, m.probability, m.captured)
                 for each in profiles
                 for m in each.marks
             ],
@@ -194,6 +191,7 @@ def _profiles(analysis: IncidentAnalysis) -> Iterator[Block]:
         dict.fromkeys(shares, ".0%"),
         "The share of the class counts only its records that give the variable.",
     )
+    yield Fold("Level by level", [marks])
     strengths = [(separation(each, analysis.classes), each.name) for each in analysis.log.fields]
     rows = [
         charts.Row(name, strength, text=f"{strength:.2f}", firm=strength >= SEPARATING_V)
@@ -201,7 +199,7 @@ def _profiles(analysis: IncidentAnalysis) -> Iterator[Block]:
     ]
     yield Figure(
         "Variables that separate the classes",
-        charts.bars(rows, "Cramér's V with the class"),
+        charts.bars(rows, "Cramér's V with the class", width=WIDE),
         f"Grey bars are under {SEPARATING_V}, and count as not separating them.",
     )
 
@@ -221,8 +219,7 @@ def _model(model: RegisteredModel) -> Iterator[Block]:
     yield Prose(NOT_A_FORECAST, "caution")
 
 
-def _data(analysis: IncidentAnalysis, notes: Sequence[str]) -> Iterator[Block]:
-    log = analysis.log
+def _data(log: Log, respellings: Sequence[Respelling], notes: Sequence[str]) -> Iterator[Block]:
     hidden = f"Levels, classes and combinations with under {SMALLEST_GROUP} records are not shown."
     yield Bullets([*notes, hidden])
     yield DataTable(
@@ -233,10 +230,10 @@ def _data(analysis: IncidentAnalysis, notes: Sequence[str]) -> Iterator[Block]:
         ),
         {"Answered": "bar"},
     )
-    if log.respellings:
+    if respellings:
         # A rare spelling is one person's typing, so the page names the standard term alone.
         terms = pd.DataFrame(
-            [(each.column, each.standard) for each in log.respellings], columns=["Variable", "Term"]
+            [(each.column, each.standard) for each in respellings], columns=["Variable", "Term"]
         )
         yield DataTable(
             "Terms that may be spelt in several ways",

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 import numpy as np
+import tomlkit
 
 from toeboard_analysis.incidents.fields import Field
 from toeboard_analysis.privacy import SMALLEST_GROUP
 from toeboard_core.answers import spelling_key
 
 MOST_STANDARD_TERMS = 200
+MOST_SPELLINGS = 2_000
 SIMILAR_WORDS = 0.8
 SHORTEST_MISSPELT_WORD = 4
 
@@ -28,9 +30,19 @@ def suggest_respellings(fields: Sequence[Field]) -> list[Respelling]:
     return [respelling for each in fields for respelling in _within(each)]
 
 
+def as_aliases(respellings: Sequence[Respelling]) -> str:
+    """As TOML for the codebook."""
+    columns: dict[str, dict[str, dict[str, list[str]]]] = {}
+    for each in respellings:
+        aliases = columns.setdefault(each.column, {"aliases": {}})["aliases"]
+        aliases.setdefault(each.standard, []).append(each.spelling)
+    return tomlkit.dumps({"columns": columns})
+
+
 def _within(column: Field) -> Iterator[Respelling]:
     standards: dict[str, list[str]] = {}
-    for level in np.argsort(-column.counts, kind="stable")[: np.count_nonzero(column.counts)]:
+    spellings = min(int(np.count_nonzero(column.counts)), MOST_SPELLINGS)
+    for level in np.argsort(-column.counts, kind="stable")[:spellings]:
         spelling = column.levels[level]
         if not any(map(str.isalpha, spelling)):
             continue

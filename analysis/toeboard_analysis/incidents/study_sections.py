@@ -48,7 +48,7 @@ def _selection(log: Log, severity: Field, study: Study) -> Iterator[Block]:
             }
             for each in study.candidates
         ),
-        {"Importance": ".3f", "Chi-square": ",.1f", "p": "p", "Corrected p": "p"},
+        {"Importance": "z.3f", "Chi-square": ",.1f", "p": "p", "Corrected p": "p"},
         f"A variable is selected when it is in the top {TOP_RANKS} on importance, p and V, has p "
         f"of {ALPHA} or less, and separates the latent classes. Importance is how much boosting's "
         "held-out error grows when the variable is shuffled. In a sparse table, p is only rough.",

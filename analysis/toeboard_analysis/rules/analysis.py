@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import chain, product
 
-from toeboard_analysis.incidents.fields import find_name
+from toeboard_analysis.incidents.fields import find_name, is_vague
 from toeboard_analysis.incidents.ties import Ties, find_ties
 from toeboard_analysis.privacy import SMALLEST_GROUP
 from toeboard_analysis.rules.cases import Cases
@@ -40,6 +40,7 @@ class RuleAnalysis:
             for rule in self.shown
             if rule.stands
             and len(rule.then) == 1
+            and not any(is_vague(item.label) for item in rule.given + rule.then)
             and rule.lift >= SMALLEST_LEADING_LIFT
             and rule.confidence_interval[0] > rule.simpler_confidence
         ]

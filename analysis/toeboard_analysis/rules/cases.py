@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from toeboard_analysis.incidents.fields import (
     MISSING,
     Field,
+    field_from,
     field_of,
     find_name,
-    group_field,
+    outcomes_among,
     variables_without,
 )
 from toeboard_analysis.rules.counts import Cleaning, clean, count_columns, read_counts
@@ -84,7 +85,9 @@ def cases_of(
         else:
             # An open list's pooled level is not an answer that anyone gave.
             fields.append(column.keep(np.arange(len(column.levels)) != variable.other))
-    fields += [site.take(rows) for site in group_field(table) if site.name not in left_out]
+    site = codebook.column_with_role("group")
+    if site and site not in left_out and table.groups is not None:
+        fields.append(field_from(site, table.groups).take(rows))
 
     # One count column only says how often each row occurred, so its rows are not respondents.
     repeats = len(counted) == 1 and len(np.unique(table.units)) == len(table)
@@ -105,7 +108,7 @@ def cases_of(
         fields=fields,
         ticks=ticks,
         clustered=clustered,
-        targets=[target.name for target in codebook.targets],
+        targets=[target.name for target in outcomes_among(variables)],
         cleaning=cleaning,
         simulated=codebook.simulated,
         notes=notes,

@@ -54,7 +54,8 @@ class Items:
         padding = edges[:-1] * WORD - (np.cumsum(sizes) - sizes)
         slots = np.empty(len(units), np.intp)
         slots[np.argsort(block_of, kind="stable")] = np.arange(len(units)) + padding.repeat(sizes)
-        names, rows = [], []
+        names: list[Item] = []
+        rows = []
         for item, cases in found:
             if len(names) == MOST_ITEMS:
                 raise DataError(f"More than {MOST_ITEMS:,} items reach the support; raise it.")

@@ -21,6 +21,7 @@ from toeboard_analysis.page import (
     Section,
     charts,
 )
+from toeboard_analysis.page.drawing import WIDE
 from toeboard_analysis.page.text import counted
 from toeboard_analysis.privacy import SMALLEST_GROUP, withheld
 from toeboard_analysis.rules.analysis import RuleAnalysis
@@ -127,7 +128,7 @@ def _rules(analysis: RuleAnalysis) -> Iterator[Block]:
             )
             for rule in leading
         ]
-        drawing = charts.forest(rows, "Lift, with 95% interval", reference=1, width=charts.WIDE)
+        drawing = charts.forest(rows, "Lift, with 95% interval", reference=1, width=WIDE)
         yield Figure("The leading rules", drawing, "At a lift of 1, the two sides are unrelated.")
     if standing := [rule for rule in shown if rule.stands]:
         yield _consolidated("Rules that stand, by consequent", standing)

@@ -131,6 +131,5 @@ def describe(items: Items, mined: Mined, ties: Ties) -> list[Rule]:
             strict=True,
         )
     ]
-    return sorted(
-        rules, key=lambda rule: (not rule.stands, -round(rule.excess, 6), -rule.confidence)
-    )
+    rules.sort(key=lambda rule: (-round(rule.excess, 6), -rule.confidence))
+    return sorted(rules, key=lambda r: (not r.stands, r.by_definition or r.repeats_column))

@@ -1,16 +1,18 @@
 """Incident analysis, from a file or a DataFrame to a report, a run and a severity model."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from toeboard.api import intake
-from toeboard.api.rules import listed, logged_run, outputs_for
+from toeboard.api.pages import listed, logged_run, outputs_for
 from toeboard.api.training import Training, train
 from toeboard_analysis.demos.incidents import demo
 from toeboard_analysis.incidents.analysis import MOST_CLASSES, IncidentAnalysis, analyse
+from toeboard_analysis.incidents.fields import field_from, variables_without
 from toeboard_analysis.incidents.log import log_of
 from toeboard_analysis.incidents.report import RegisteredModel, build
+from toeboard_analysis.incidents.spellings import Respelling, suggest_respellings
 from toeboard_core.codebook import Codebook
 from toeboard_core.errors import DataError
 from toeboard_training.options import Progress, silent
@@ -25,6 +27,7 @@ class Incidents:
     training: Training | None
     report: Path
     run_id: str
+    respellings: Sequence[Respelling]
     notes: Sequence[str]
 
     def to_json(self) -> dict[str, object]:
@@ -32,6 +35,7 @@ class Incidents:
             "training": self.training and self.training.to_json(),
             "report": str(self.report),
             "run_id": self.run_id,
+            "respellings": [asdict(each) for each in self.respellings],
             "notes": list(self.notes),
         }
 
@@ -68,6 +72,10 @@ def incidents(
     outputs = outputs_for(f"{name}-incidents", output, workbook, figures)
     outputs.check([codebook, *(data if isinstance(data, list | tuple) else [data])])
 
+    nominal = {name for name, column in log.codebook.columns.items() if column.type == "nominal"}
+    worded = [each.name for each in log.fields if each.name in nominal]
+    respellings = suggest_respellings([field_from(n, checked.spellings(n)) for n in worded])
+
     params = {"seed": seed, "rows": len(checked.table), "data_digest": checked.table.digest}
     with logged_run(name, "incidents", params, checked) as run:
         analysis = analyse(
@@ -83,7 +91,8 @@ def incidents(
             try:
                 training = train(
                     data,
-                    log.codebook,
+                    _for_training(data, codebook, target, sheet, listed(ignore)),
+                    target=target or (),
                     seed=seed,
                     trials=trials,
                     sheet=sheet,
@@ -98,7 +107,24 @@ def incidents(
                 verdict = f"{training.validation} {training.reason}"
                 registered = RegisteredModel(reference, verdict, training.targets)
                 run.log_params({"model": reference})
-        outputs.write(build(analysis, registered, [*checked.notes, *notes]))
+        outputs.write(build(analysis, registered, respellings, [*checked.notes, *notes]))
         run.log_metrics(analysis.metrics)
         run.log_file(outputs.page)
-    return Incidents(analysis, training, outputs.page, run.id, notes)
+    return Incidents(analysis, training, outputs.page, run.id, respellings, notes)
+
+
+def _for_training(
+    data: intake.Data,
+    codebook: intake.PathLike | Codebook | None,
+    target: str | None,
+    sheet: str | None,
+    ignore: Sequence[str],
+) -> intake.PathLike | Codebook | None:
+    """Training drafts its own codebook, which knows about sites and give-aways."""
+    if not ignore:
+        return codebook
+    gated = intake.checked(
+        data, codebook, targets=target or (), sheet=sheet, for_training=codebook is None
+    )
+    _, names = variables_without(gated.table.codebook, ignore)
+    return gated.table.codebook.with_columns({name: {"role": "ignore"} for name in names})

@@ -1,18 +1,14 @@
 """Association rules, from a file or a DataFrame to a report and an MLflow run."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from toeboard import settings
 from toeboard.api import intake
-from toeboard.api.models import open_store
+from toeboard.api.pages import listed, logged_run, outputs_for
 from toeboard_analysis.demos import observations
-from toeboard_analysis.page import Outputs
 from toeboard_analysis.rules import cases as case_forms
 from toeboard_analysis.rules.analysis import RuleAnalysis, analyse
 from toeboard_analysis.rules.baskets import read_baskets
@@ -22,9 +18,6 @@ from toeboard_core.codebook import Codebook
 from toeboard_core.errors import DataError
 from toeboard_validation.intake import Checked
 from toeboard_validation.reading import read_sheet
-
-if TYPE_CHECKING:
-    from toeboard_registry.runs import Run
 
 
 @dataclass(frozen=True)
@@ -98,23 +91,3 @@ def rules(
         run.log_metrics(analysis.metrics)
         run.log_file(outputs.page)
     return Rules(analysis, outputs.page, run.id)
-
-
-def listed(names: str | Sequence[str]) -> Sequence[str]:
-    return [names] if isinstance(names, str) else names
-
-
-def outputs_for(name: str, *paths: intake.PathLike | None) -> Outputs:
-    page, workbook, figures = (None if path is None else Path(path) for path in paths)
-    return Outputs(page or settings.home() / "reports" / f"{name}.html", workbook, figures)
-
-
-@contextmanager
-def logged_run(
-    experiment: str, name: str, params: Mapping[str, object], checked: Checked | None
-) -> Iterator["Run"]:
-    tags = {"data": "simulated" if checked and checked.table.codebook.simulated else "real"}
-    with open_store().run(experiment, name, params=params, tags=tags) as run:
-        if checked:
-            run.log_texts({"codebook.toml": checked.table.codebook.to_toml(), **checked.artifacts})
-        yield run

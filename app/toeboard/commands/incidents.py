@@ -41,14 +41,15 @@ def incidents(files: tuple[Path, ...], as_json: bool, **choices: Any) -> None:
         progress("Starting", 0)
         from toeboard.api import incidents as api
         from toeboard.api.intake import say_gate
+        from toeboard_analysis.incidents.spellings import as_aliases
 
         result = api.incidents(files or None, progress=progress, on_checked=say_gate, **choices)
     for note in result.notes:
         say(note)
-    if aliases := result.analysis.log.suggested_aliases:
+    if result.respellings:
         say(
             "Some terms may be spelt in several ways. To join them, add these to the codebook "
-            f"and take the other spellings off its levels:\n{aliases}"
+            f"and take the other spellings off its levels:\n{as_aliases(result.respellings)}"
         )
     if as_json:
         show_json(result.to_json())
@@ -62,7 +63,7 @@ def _show_summary(result: "Incidents") -> None:
     show(
         f"\nKinds of incident in {len(analysis.log.units):,} records{origin}: {analysis.chosen.k}\n"
     )
-    rows = [(each.name, f"{each.share:.0%}", each.words) for each in analysis.profiles]
+    rows = [(each.number, f"{each.share:.0%}", each.words) for each in analysis.profiles]
     show_table(("Class", "Share", "What sets it apart"), rows)
     show("")
     if analysis.study and analysis.log.severity:
