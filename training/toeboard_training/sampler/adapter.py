@@ -1,6 +1,7 @@
 """The Optuna sampler: it reads the study, asks for one point and hands back its parameters."""
 
 import zlib
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -9,12 +10,22 @@ from optuna.samplers import BaseSampler
 from optuna.study import Study
 from optuna.trial import FrozenTrial, TrialState
 
+from .beliefs import Beliefs
 from .moves import mould_moves
 from .published import published_move
-from .screening import propose
+from .screening import Screening
 from .trials import Ledger, Space, param_row, to_cube, to_param, to_points
 
 FINISHED = (TrialState.COMPLETE, TrialState.PRUNED, TrialState.FAIL)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The study as one trial saw it. It never changes, so threads share it without a lock."""
+
+    trial: FrozenTrial
+    ledger: Ledger
+    running: list[FrozenTrial]
 
 
 class SlimeMouldSampler(BaseSampler):
@@ -24,20 +35,20 @@ class SlimeMouldSampler(BaseSampler):
         seed: The same seed gives the same sequential study. Workers may share one.
         variant: "screened" tries many moves on a Gaussian process and runs the most promising.
             "published" is the algorithm of Li et al. (2020), for reproducing papers.
-        population: The number of agents, and of trials spread at random before they move.
-            Enqueued trials count among them.
+        population: The trials spread over the space before any move, enqueued ones included.
+            For "published" it is also the number of agents.
         n_trials: The length of the study. Only "published" uses it, for its schedule.
     """
 
     # The benchmark's controls put other moves through the same screening.
-    moves = staticmethod(mould_moves)
+    _moves = staticmethod(mould_moves)
 
     def __init__(
         self,
         *,
         seed: int | None = None,
         variant: Literal["screened", "published"] = "screened",
-        population: int = 8,
+        population: int = 6,
         n_trials: int = 100,
     ) -> None:
         if variant not in ("screened", "published"):
@@ -46,32 +57,28 @@ class SlimeMouldSampler(BaseSampler):
             raise ValueError(f"population must be at least 2, not {population}.")
         if n_trials < 1:
             raise ValueError(f"n_trials must be at least 1, not {n_trials}.")
+        if seed is not None and seed < 0:
+            raise ValueError(f"seed must be at least 0, not {seed}.")
         self._seed = np.random.SeedSequence(seed).entropy
         self._variant = variant
         self._population = population
         self._n_trials = n_trials
-        self._ledger: Ledger | None = None
+        self._snapshot: Snapshot | None = None
+        self._beliefs = Beliefs()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_ledger": None}
+        return {**self.__dict__, "_snapshot": None, "_beliefs": Beliefs()}
 
     def infer_relative_search_space(
         self, study: Study, trial: FrozenTrial
     ) -> dict[str, BaseDistribution]:
-        ledger = self._read(study)
-        return {
-            name: distribution
-            for name, distribution in ledger.space.items()
-            if name not in ledger.varying and not distribution.single()
-        }
+        space = self._read(study, trial).ledger.settled_space()
+        return {name: d for name, d in space.items() if not d.single()}
 
     def sample_relative(
         self, study: Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
     ) -> dict[str, Any]:
-        if not search_space:
-            return {}
-        params = self._suggest(study, trial, search_space, self._rng(trial, ""))
-        return {name: params[name] for name in search_space}
+        return self._suggest(study, trial, search_space, stream="") if search_space else {}
 
     def sample_independent(
         self,
@@ -81,40 +88,40 @@ class SlimeMouldSampler(BaseSampler):
         param_distribution: BaseDistribution,
     ) -> Any:
         wanted = {param_name: param_distribution}
-        return self._suggest(study, trial, wanted, self._rng(trial, param_name))[param_name]
+        return self._suggest(study, trial, wanted, stream=param_name)[param_name]
 
     def _suggest(
-        self, study: Study, trial: FrozenTrial, wanted: Space, rng: np.random.Generator
+        self, study: Study, trial: FrozenTrial, wanted: Space, stream: str
     ) -> dict[str, Any]:
-        """The best next point that agrees with the parameters the trial already has."""
-        ledger = self._read(study)
-        if wanted.keys() <= ledger.space.keys():
-            known = {**ledger.space, **trial.distributions, **wanted}
-            space: Space = {name: known[name] for name in sorted(ledger.space)}
-            cube = to_cube(space)
-            history = ledger.history(study, space, cube)
+        # A stream per trial: a resumed study goes on as it would have, and workers never collide.
+        key = (trial.number, zlib.crc32(stream.encode("utf-8", "surrogatepass")))
+        rng = np.random.default_rng(np.random.SeedSequence(self._seed, spawn_key=key))
+        snapshot = self._read(study, trial)
+        if wanted.keys() <= snapshot.ledger.space.keys():
+            known = {**snapshot.ledger.space, **trial.distributions, **wanted}
+            space: Space = {name: known[name] for name in sorted(snapshot.ledger.space)}
+            history = snapshot.ledger.history(space, study.directions)
+            cube = history.cube
             if self._variant == "published":
                 point = published_move(history, trial.number, self._population, self._n_trials, rng)
             else:
-                running = study.get_trials(deepcopy=False, states=(TrialState.RUNNING,))
-                others = [t for t in running if t.number != trial.number and t.params]
-                rows = to_points(cube, np.array([param_row(t, space) for t in [trial, *others]]))
-                point = propose(history, rows[0], rows[1:], self._population, self.moves, rng)
+                rows = np.array([param_row(t, space) for t in [trial, *snapshot.running]])
+                points = to_points(cube, rows)
+                screening = Screening(history, fixed=points[0], pending=points[1:], rng=rng)
+                point = screening.choose(self._population, self._moves, self._beliefs)
         else:
             space, cube = wanted, to_cube(wanted)
             point = rng.random(len(cube))
-        values = cube.to_values(point).tolist()
-        return {n: to_param(d, v) for (n, d), v in zip(space.items(), values, strict=True)}
+        values = dict(zip(space, cube.to_values(point).tolist(), strict=True))
+        return {name: to_param(distribution, values[name]) for name, distribution in wanted.items()}
 
-    def _read(self, study: Study) -> Ledger:
-        # A ledger never changes once made, so threads can share it without a lock.
-        ledger, objectives = self._ledger, len(study.directions)
-        if ledger is None or ledger.outcomes.shape[1] != 3 + objectives:
-            ledger = Ledger.empty(objectives)
-        self._ledger = ledger = ledger.updated(study.get_trials(deepcopy=False, states=FINISHED))
-        return ledger
-
-    def _rng(self, trial: FrozenTrial, name: str) -> np.random.Generator:
-        # A stream per trial: a resumed study goes on as it would have, and workers never collide.
-        key = (trial.number, zlib.crc32(name.encode("utf-8")))
-        return np.random.default_rng(np.random.SeedSequence(self._seed, spawn_key=key))
+    def _read(self, study: Study, trial: FrozenTrial) -> Snapshot:
+        last = self._snapshot
+        if last is not None and last.trial is trial:
+            return last
+        started = [t for t in study.get_trials(deepcopy=False) if t.params]
+        finished = [t for t in started if t.state in FINISHED]
+        running = [t for t in started if t.state == TrialState.RUNNING and t.number != trial.number]
+        ledger = (last.ledger if last else Ledger()).updated(finished, len(study.directions))
+        self._snapshot = snapshot = Snapshot(trial, ledger, running)
+        return snapshot

@@ -26,7 +26,7 @@ class Condition:
 
 
 def learn_conditions(cube: Cube, points: Floats) -> list[Condition]:
-    """Conditions that explain every absence they can, with parents before their children."""
+    """Conditions that explain the absences, with parents before their children."""
     present = ~np.isnan(points)
     counts = present.sum(axis=0)
     groups: dict[bytes, list[int]] = {}
@@ -70,5 +70,5 @@ def _explain(
         best = int(explains.sum(axis=1).argmax())
         chosen.append(options[best])
         explains = explains[:, ~explains[best]]
-    # Absences left over mean that the rule is of another kind, such as a changed objective.
-    return chosen if explains.shape[1] == 0 else []
+    # Many absences left over mean that the cause is of another kind, such as a new objective.
+    return chosen if explains.shape[1] <= len(unused) / 4 else []

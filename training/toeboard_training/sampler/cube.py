@@ -27,7 +27,8 @@ class Cube:
 
     def to_unit(self, values: Floats) -> Floats:
         start, width = self._extent
-        return (self._halved(values) - start) / width
+        points: Floats = (self._halved(values) - start) / width
+        return points
 
     def to_values(self, points: Floats) -> Floats:
         """The parameter values nearest to the points that are in bounds and on the grid."""
@@ -42,9 +43,14 @@ class Cube:
         return np.minimum(np.maximum(values, self.low), self.high)
 
     def snap(self, points: Floats) -> Floats:
+        """The nearest points on the grid."""
         if not self.stepped.any():
             return points
-        return np.where(self.stepped, self.to_unit(self.to_values(points)), points)
+        if (self.stepped & self.log).any():
+            return np.where(self.stepped, self.to_unit(self.to_values(points)), points)
+        levels = np.where(self.stepped, self.levels, 1)
+        cells = np.minimum(np.floor(points * levels), levels - 1)
+        return np.where(self.stepped, (cells + 0.5) / levels, points)
 
     def features(self, points: Floats) -> Floats:
         """Centred coordinates, with categories one-hot so that their order means nothing."""
@@ -52,10 +58,15 @@ class Cube:
         centred[np.isnan(centred)] = 0
         if not self.categorical.any():
             return centred
-        axes = self.feature_axes
-        level = np.arange(len(axes)) - np.searchsorted(axes, axes)
-        chosen = np.floor(points * (self.high + 1))[:, axes] == level
-        return np.where(self.categorical[axes], 0.4 * chosen, centred[:, axes])
+        axes, numeric = self.feature_axes, ~self.categorical
+        chosen = np.floor(points * np.where(numeric, 0, self.levels))[:, axes]
+        features: Floats = 0.4 * (chosen == np.arange(len(axes)) - axes.searchsorted(axes))
+        features[:, numeric[axes]] = centred[:, numeric]
+        return features
+
+    def breadth(self, point: Floats) -> float:
+        """The dimensions that a point uses. A category, having few values, counts for less."""
+        return float(np.where(self.categorical, 0.4, 1)[~np.isnan(point)].sum())
 
     @cached_property
     def feature_axes(self) -> Indices:
@@ -66,6 +77,13 @@ class Cube:
     @cached_property
     def stepped(self) -> Flags:
         return self.step > 0
+
+    @cached_property
+    def levels(self) -> Floats:
+        """How many values each axis has."""
+        steps = np.full(len(self), np.inf)
+        np.divide(self.high / 2 - self.low / 2, self.step / 2, out=steps, where=self.stepped)
+        return np.rint(steps) + 1
 
     @cached_property
     def origin(self) -> Floats:

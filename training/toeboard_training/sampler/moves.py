@@ -8,26 +8,32 @@ from .cube import Cube, Floats
 from .published import weights
 
 Moves = Callable[[Cube, Floats, Floats, np.random.Generator], Floats]
-AMP = (0.15, 2.5)
-RESTART = 0.05
-KEEP = 0.5
-JUMP = 0.15
-BIAS = 2
+
+RESTART = 0.05  # z: the share of moves that land anywhere
+JUMP = 0.15  # the share that redraw only some coordinates
+AMPLITUDES = (0.15, 2.5)  # the range of a
 
 
 def mould_moves(cube: Cube, leaders: Floats, agents: Floats, rng: np.random.Generator) -> Floats:
-    """One move from each leader, made with agents that are sorted best first."""
+    """One move from each leader, made with agents that are sorted best first.
+
+    The symbols are those of `published`. Each move draws its own a and p, where the paper takes
+    them from the clock and the objective's scale; the screening picks those that suit.
+    """
     count, dimensions = leaders.shape
-    q_a, q_b, size, share, kind = rng.random((5, count, 1))
-    r, vb, chance, anywhere = rng.random((4, count, dimensions))
-    q_a = q_a**BIAS
-    x_a = agents[(q_a[:, 0] * len(agents)).astype(np.intp)]
-    x_b = agents[(q_b[:, 0] ** BIAS * len(agents)).astype(np.intp)]
-    a = AMP[0] * (AMP[1] / AMP[0]) ** size
-    w = weights(q_a, q_a < 0.5, r)
-    moved = leaders + a * (2 * vb - 1) * (w * (x_a - leaders) - (x_b - leaders))
+    size, share, kind = rng.random((3, count, 1))
+    r, swing, chance, anywhere = rng.random((4, count, dimensions))
+    q = rng.random((2, count)) ** 2
+    x_a, x_b = agents[(q * len(agents)).astype(np.intp)]
+
+    smallest, largest = AMPLITUDES
+    vb = smallest * (largest / smallest) ** size * (2 * swing - 1)
+    w = weights(q[0, :, None], q[0, :, None] < 0.5, r)
+    moved = leaders + vb * (w * (x_a - leaders) - (x_b - leaders))
+    # An overshoot lands between the leader and the bound: clipping would pile trials on it.
     bound = moved > 1
     moved = np.where(bound | (moved < 0), bound + (leaders - bound) * anywhere**2, moved)
+
     p = (1 / dimensions) ** share
     if cube.categorical.any():
         moved = np.where(cube.categorical, np.where(r < 0.5, x_a, anywhere), moved)

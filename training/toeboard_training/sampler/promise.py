@@ -1,134 +1,124 @@
-"""How much a point promises: its expected improvement, times its chance of being feasible."""
+"""How much a point promises: the gain expected there, times its chance of being feasible."""
 
 import numpy as np
 
-from .cube import Floats
+from .beliefs import Beliefs, Outlook
+from .cube import Flags, Floats
 from .history import History
-from .surrogate import Surrogate, fit_kernel
 
-MEMORY = 80
-EXPLORE = 0.3
-C = 1.0
-DIRS = 24
-REF = 0.3
-MEXP = 0.3
-MC = 1.0
-_kernels = {}
-
-
-def remembered(history: History) -> History:
-    if len(history) <= MEMORY:
-        return history
-    keep = np.zeros(len(history), dtype=bool)
-    keep[history.ranking[: MEMORY // 2]] = True
-    keep[-MEMORY // 4 :] = True
-    rest = history.ranking[~keep[history.ranking]]
-    keep[rest[np.linspace(0, len(rest) - 1, MEMORY - keep.sum()).astype(np.intp)]] = True
-    return history.take(keep)
-
-
-def warp(y: Floats) -> Floats:
-    ordered = np.sort(y, axis=0)
-    low, middle, high = ordered[0], ordered[len(y) // 2], ordered[-1]
-    unit = np.where(middle > low, middle - low, np.where(high > low, high - low, 1))
-    y = np.log1p(np.minimum(y - low, 1e3 * unit) / (unit * (C if y.shape[1] == 1 else MC)))
-    spread = y.std(axis=0)
-    return (y - y.mean(axis=0)) / np.where(spread > 0, spread, 1)
-
-
-def objectives(history: History):
-    history = remembered(history.take(history.scored) if not history.scored.all() else history)
-    return history, warp(history.losses)
-
-
-def limits(history: History):
-    history = remembered(history)
-    c = history.constraints
-    unit = np.sort(np.abs(np.nan_to_num(c)), axis=0)[len(c) * 3 // 4]
-    c = np.arcsinh(np.nan_to_num(c) / np.where(unit > 0, unit, 1))
-    c = np.where(c == 0, -0.3 * (np.nan_to_num(history.constraints) >= 0).all(axis=0), c)
-    if not history.scored.all():
-        c = np.column_stack([c, 0.5 - history.scored])
-    return history, c
-
-
-def kernel_for(history: History, outputs):
-    n = len(history)
-    early = history.take(slice(n - n % (2 if n < 16 else 4 if n < 48 else 8 if n < 96 else 16)))
-    if early.scored.sum() < 2:
-        early = history
-    key = (outputs, early.points.tobytes(), early.losses.tobytes(), early.constraints.tobytes())
-    key = hash(key)
-    kernel = _kernels.get(key)
-    if kernel is None:
-        early, y = outputs(early)
-        if not y.size:
-            early, y = outputs(history)
-        kernel = fit_kernel(history.cube.features(early.points), history.cube.feature_axes, y)
-        if len(_kernels) > 16:
-            _kernels.clear()
-        _kernels[key] = kernel
-    return kernel
+EXPLORATION = 0.5  # the scale of the logistic error, in standard deviations
+OPTIMISM = (0.1, 0.6)  # the range of standard deviations taken off each of several objectives
+RAYS = 32
+EDGE_COST = 0.5
+SPECIALISING = 0.15  # with three objectives or more, the share of trials that pursue just one
 
 
 class Promise:
-    def __init__(self, history: History, pending: Floats, rng: np.random.Generator) -> None:
-        self._cube = cube = history.cube
-        self._limits = None
-        if not history.feasible.all():
-            seen, c = limits(history)
-            self._limits = Surrogate(kernel_for(history, limits), cube.features(seen.points), c)
-        seen, y = objectives(history)
-        kernel = kernel_for(history, objectives)
-        x = cube.features(seen.points)
-        self._model = Surrogate(kernel, x, y)
-        reached = self._model.fitted[seen.feasible]
-        if len(pending):
-            running = cube.features(pending)
-            guess = np.maximum(self._model.predict(running)[0], y.min(axis=0))
-            self._model = Surrogate(kernel, np.vstack([x, running]), np.vstack([y, guess]))
-            reached = np.vstack([reached, guess]) if len(reached) else reached
-        self._any = len(reached) > 0
-        m = y.shape[1]
-        if not self._any:
-            return
-        if m == 1:
-            self._best = reached.min()
-            return
-        front = y[np.isin(seen.numbers, history.numbers[history.front])]
-        if not len(front):
-            front = y
-        ideal, nadir = front.min(axis=0), front.max(axis=0)
-        span = np.maximum(nadir - ideal, 0.5)
-        self._ref = nadir + REF * span
-        w = np.abs(rng.standard_normal((m, DIRS))) + 1e-3
-        self._w = 1 / (w / np.linalg.norm(w, axis=0) * (self._ref - ideal)[:, None])
-        self._best = self._reach(reached).max(axis=0)
+    """Scores points on a log scale. The higher, the more worth a trial."""
 
-    def _reach(self, y):
-        return ((self._ref - y).T[:, :, None] * self._w[:, None, :]).min(axis=0)
+    def __init__(
+        self,
+        history: History,
+        fixed: Floats,
+        pending: Floats,
+        beliefs: Beliefs,
+        rng: np.random.Generator,
+    ) -> None:
+        self._cube = history.cube
+        self._limits = None if history.feasible.all() else beliefs.limits(history)
+        self._gain: Improvement | HypervolumeGain | None = None
+        self._pile_cost = np.zeros(len(self._cube))
+        if not history.feasible.any():
+            return
+
+        outlook = beliefs.objectives(history, fixed, pending)
+        objectives = history.losses.shape[1]
+        # With many objectives the ends of the front hold little volume, yet users want them.
+        if objectives == 1 or (objectives > 2 and rng.random() < SPECIALISING):
+            self._gain = Improvement(outlook, int(rng.integers(objectives)))
+        else:
+            self._gain = HypervolumeGain(outlook, history, rng)
+        # A chance slope in noise leads to a bound, so a pile there needs a surrogate that predicts.
+        excess = _at_bounds(history.points[outlook.rows]).mean(axis=0) - 0.1
+        self._pile_cost = 200 * outlook.unexplained**4 * excess.clip(0) * ~self._cube.categorical
 
     def __call__(self, points: Floats) -> Floats:
         x = self._cube.features(points)
-        score = np.zeros(len(x))
-        if self._any:
-            mean, sd = self._model.predict(x)
-            if mean.shape[1] == 1:
-                s = EXPLORE * sd[:, 0]
-                z = (self._best - mean[:, 0]) / s
-                score = np.log(s) + np.where(
-                    z < -30, z, np.log(np.logaddexp(0, np.maximum(z, -30)))
-                )
-            else:
-                m = mean.shape[1]
-                reach = self._reach(mean - MEXP * sd)
-                gain = (
-                    np.maximum(np.maximum(reach, 0) ** m - np.maximum(self._best, 0) ** m, 0)
-                ).sum(axis=1)
-                score = np.where(
-                    gain > 0, np.log(gain + 1e-300), -20 + 10 * (reach - self._best).max(axis=1)
-                )
+        score = np.zeros(len(x)) if self._gain is None else self._gain(x)
+        # Uncertainty is always greatest at the bounds, so a trial there must promise more.
+        edge = np.square(np.square(4 * x * x))
+        score -= EDGE_COST * (edge @ ~self._cube.categorical[self._cube.feature_axes])
+        score -= _at_bounds(points) @ self._pile_cost
         if self._limits is not None:
             mean, sd = self._limits.predict(x)
-            score = score - np.logaddexp(0, 2.5 * mean / sd).sum(axis=1)
+            score -= np.logaddexp(0, 2.5 * mean / sd).sum(axis=1)
         return score
+
+
+class Improvement:
+    """Expected improvement under a logistic error, for which it is a softplus."""
+
+    def __init__(self, outlook: Outlook, objective: int) -> None:
+        self._surrogate, self._objective = outlook.surrogate, objective
+        self._best = outlook.reached[:, objective].min()
+
+    def __call__(self, x: Floats) -> Floats:
+        mean, sd = self._surrogate.predict(x)
+        scale = EXPLORATION * sd[:, self._objective]
+        return _log_softplus((self._best - mean[:, self._objective]) / scale) + np.log(scale)
+
+
+class HypervolumeGain:
+    """The volume that an optimistic prediction would add to the front.
+
+    It is measured along random rays from a reference point, so its cost grows only in
+    proportion to the number of objectives.
+    """
+
+    def __init__(self, outlook: Outlook, history: History, rng: np.random.Generator) -> None:
+        self._surrogate = outlook.surrogate
+        self._optimism = OPTIMISM[0] * (OPTIMISM[1] / OPTIMISM[0]) ** rng.random()
+
+        # Volume is in the objectives' own units, so predictions are unwarped by interpolation.
+        warped, lifted = np.sort(outlook.warped, axis=0), np.sort(outlook.lifted, axis=0)
+        middle = len(lifted) // 2
+        slope = (lifted[middle] + 1e-9) / (warped[middle] - warped[0] + 1e-9)
+        # Many objectives have a floor, such as zero error: half the trials believe in no record.
+        record = 10 * slope * (rng.random() > 0.5)
+        self._warped = np.vstack([warped[0] - 10, warped, warped[-1] + 10]).T.copy()
+        self._lifted = np.vstack([lifted[0] - record, lifted, lifted[-1] + 10 * slope]).T.copy()
+
+        on_front = np.zeros(len(history), dtype=bool)
+        on_front[history.front] = True
+        front = outlook.lifted[on_front[outlook.rows]]
+        ideal = front.min(axis=0)
+        # The reference lies beyond most trials too, or a small front would never widen.
+        nadir = np.maximum(front.max(axis=0), lifted[int(0.7 * len(lifted))])
+        self._reference = (nadir + 0.25 * np.maximum(nadir - ideal, 0.1))[:, None]
+        rays = np.abs(rng.standard_normal((len(ideal), RAYS))) + 1e-3
+        rays *= (self._reference - ideal[:, None]) / np.linalg.norm(rays, axis=0)
+        self._per_unit = 1 / rays[:, None, :]
+        self._best = np.maximum(self._reach(outlook.reached).max(axis=0), 0)
+
+    def __call__(self, x: Floats) -> Floats:
+        mean, sd = self._surrogate.predict(x)
+        lead = self._reach(mean - self._optimism * sd) - self._best
+        # A ray stands for a cone, which widens with its length.
+        added = lead.clip(0, 2)
+        gain = (added * (self._best + added / 2) ** min(mean.shape[1] - 1, 4)).sum(axis=1)
+        # Points that would add nothing rank last, by how near they come.
+        return np.where(gain > 0, np.log(gain + 1e-8), 10 * lead.max(axis=1) - 20)
+
+    def _reach(self, warped: Floats) -> Floats:
+        """How far along each ray the region that each point dominates extends."""
+        lifted = np.array([*map(np.interp, warped.T, self._warped, self._lifted)])
+        reach: Floats = ((self._reference - lifted)[:, :, None] * self._per_unit).min(axis=0)
+        return reach
+
+
+def _at_bounds(points: Floats) -> Flags:
+    return np.abs(points - 0.5) > 0.45
+
+
+def _log_softplus(z: Floats) -> Floats:
+    return np.where(z < -30, z, np.log(np.logaddexp(0, np.maximum(z, -30))))

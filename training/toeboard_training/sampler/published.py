@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from .cube import Floats
+from .cube import Flags, Floats
 from .history import History
 
 RESTART = 0.03  # z
 
 
-def weights(q: Floats, better_half: Floats, r: Floats) -> Floats:
+def weights(q: Floats, better_half: Flags, r: Floats) -> Floats:
     """W, from an agent's place q between the best (0) and the worst (1)."""
     return 1 + np.where(better_half, r, -r) * np.log10(1 + q)
 
@@ -20,7 +20,7 @@ def published_move(
 ) -> Floats:
     """Trial `number` is agent `number % population` at step `number // population`."""
     t, agent = divmod(number, population)
-    earlier = history.take(history.numbers < t * population)
+    earlier = history.first(int(np.searchsorted(history.numbers, t * population)))
     dimensions = len(history.cube)
     if not earlier.scored.any() or rng.random() < RESTART:
         return rng.random(dimensions)

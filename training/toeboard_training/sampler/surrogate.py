@@ -6,44 +6,121 @@ import numpy as np
 
 from .cube import Floats, Indices
 
-STEPS = 12
-ARD = 1.3
-TREND = (0.0, 0.0, -2.0)
-NOISE = -5.0
-NSD = 3.0
-G0 = 1.0
-TSD = 2.5
-GSD = 1.5
+FITTING_STEPS = 8
 
 
 @dataclass(frozen=True)
 class Kernel:
-    scales: Floats  # per feature: the inverse of its length
-    trend: Floats  # the variances of the slopes, the bowl and each feature's own curvature
-    noise: float
+    """Variances are relative to the Matérn term's."""
 
-    def basis(self, x: Floats) -> Floats:
-        squares = x * x
-        slope, bowl, curve = np.sqrt(self.trend)
-        return np.hstack(
-            [
-                slope * x,
-                curve * squares,
-                bowl * squares.sum(axis=1, keepdims=True),
-                np.ones((len(x), 1)),
-            ]
-        )
+    scales: Floats  # for each feature, the inverse of its length scale
+    noise: float
+    slope: float
+    bowl: float  # one curvature common to all features
+    curvature: float  # any quadratic
+
+    def between(self, a: Floats, b: Floats) -> Floats:
+        k = _matern(_distances(a * self.scales, b * self.scales))
+        dots = a @ b.T
+        k += dots * (self.slope + self.curvature * dots)
+        k += _beside_ones(self.bowl * _norms(a)) @ _beside_ones(_norms(b)).T
+        return k
+
+    def variance(self, a: Floats) -> Floats:
+        norms = _norms(a)
+        return 2 + norms * (self.slope + (self.curvature + self.bowl) * norms)
+
+
+class Surrogate:
+    """The process given the rows `x` and their outputs `y`, the last `exact` of them noise-free."""
+
+    def __init__(self, kernel: Kernel, x: Floats, y: Floats, exact: int = 0) -> None:
+        self._kernel, self._x = kernel, x
+        k = kernel.between(x, x)
+        # The second term keeps repeated points from making the matrix singular.
+        noise = kernel.noise * (np.arange(len(x)) < len(x) - exact) + 1e-11 * k.max()
+        k.flat[:: len(x) + 1] += noise
+        self._root = _invert_lower(np.linalg.cholesky(k)).T
+        self._white = self._root.T @ y
+        self._signal = np.sqrt(_norms(self._white.T) / len(x) + 1e-12)
+        alpha = self._root @ self._white
+        self.denoised: Floats = y - noise[:, None] * alpha
+        # What each row's prediction would miss by if the row were left out.
+        self.surprises: Floats = alpha / _norms(self._root)[:, None]
+
+    def predict(self, x: Floats) -> tuple[Floats, Floats]:
+        """The mean and standard deviation of each output."""
+        v = self._kernel.between(x, self._x) @ self._root
+        variance = np.maximum(self._kernel.variance(x) - _norms(v), 1e-12)
+        return v @ self._white, np.sqrt(variance)[:, None] * self._signal
+
+
+def fit_kernel(x: Floats, axes: Indices, versions: Floats, bonus: Floats) -> tuple[Kernel, Indices]:
+    """The most probable kernel, and the most probable version of each output.
+
+    `versions` is rows x outputs x versions, and `bonus` is added to a version's log-likelihood
+    per row. The ascent uses only the gradient's signs (Rprop), so a few steps go a long way.
+    """
+    rows, outputs, _ = versions.shape
+    dimensions = axes[-1] + 1
+    # Normal priors on the logs of: the common squared scale, the kernel's four variances, and
+    # each axis's own squared scale.
+    size = np.log(12 / dimensions)
+    prior = np.array([size + 1.8, -5, size + 1, size + 1, size - 3.5, *[0] * dimensions])
+    spread = np.array([1.5, 3, 2.5, 2.5, 2.5, *[0.8] * dimensions])
+    theta, step, last_sign = prior.copy(), 0.4 * spread, np.zeros_like(prior)
+
+    dots, norms = x @ x.T, _norms(x)
+    terms = np.array([np.eye(rows), dots, np.outer(norms, norms), dots * dots]).reshape(4, -1)
+    columns = versions.reshape(rows, -1)
+    for _ in range(FITTING_STEPS):
+        z = x * np.exp((theta[0] + theta[5:]) / 2)[axes]
+        r = _distances(z, z)
+        variances = np.exp(theta[1:5])
+        k = _matern(r) + 1 + (variances @ terms).reshape(rows, rows)
+        k.flat[:: rows + 1] += 1e-11 * k.max()
+        root = _invert_lower(np.linalg.cholesky(k))
+        white = root @ columns
+        signal = _norms(white.T) / rows + 1e-12
+        choice = (bonus - np.log(signal).reshape(outputs, -1) / 2).argmax(axis=1)
+        chosen = choice + versions.shape[2] * np.arange(outputs)
+        alpha = root.T @ white[:, chosen]
+
+        # The likelihood's derivative by k. Outputs are related, so m of them count as sqrt(m).
+        pull = ((alpha / signal[chosen]) @ alpha.T / outputs - root.T @ root) * (outputs**0.5 / 2)
+        by_distance = pull * (1 + r) * np.exp(-r) / -3
+        by_axis = np.bincount(axes, by_distance.sum(axis=1) @ z**2 - (z * (by_distance @ z)).sum(0))
+        gradient = np.concatenate([[by_axis.sum()], variances * (terms @ pull.ravel()), by_axis])
+        # Rounded, so that an axis with no evidence is not steered by rounding error.
+        sign = np.sign((gradient - (theta - prior) / spread**2).round(6))
+        step *= np.where(sign * last_sign < 0, 0.5, 1.15)
+        theta += sign * step
+        last_sign = sign
+    scales = np.exp((theta[0] + theta[5:]) / 2)[axes]
+    return Kernel(scales, *np.exp(theta[1:5]).tolist()), choice
+
+
+def _norms(a: Floats) -> Floats:
+    norms: Floats = np.einsum("ij,ij->i", a, a)
+    return norms
+
+
+def _beside_ones(column: Floats) -> Floats:
+    pair = np.ones((len(column), 2))
+    pair[:, 0] = column
+    return pair
 
 
 def _distances(a: Floats, b: Floats) -> Floats:
     squared = a @ (-2 * b.T)
-    squared += np.einsum("ij,ij->i", a, a)[:, None]
-    squared += np.einsum("ij,ij->i", b, b)
-    return np.sqrt(np.abs(squared, out=squared), out=squared)
+    squared += _norms(a)[:, None]
+    squared += _norms(b)
+    distances: Floats = np.sqrt(np.abs(squared, out=squared), out=squared)
+    return distances
 
 
 def _matern(r: Floats) -> Floats:
-    k = r / 3
+    k = r * (1 / 3)
     k += 1
     k *= r
     k += 1
@@ -51,56 +128,13 @@ def _matern(r: Floats) -> Floats:
     return k
 
 
-def fit_kernel(x: Floats, axes: Indices, y: Floats) -> Kernel:
-    n, m = y.shape
-    d = axes[-1] + 1
-    prior = np.concatenate(
-        [
-            [G0 + np.log(12 / d), NOISE],
-            np.array(TREND) + np.log(12 / d) * np.array([1, 1, 1]),
-            np.zeros(d),
-        ]
-    )
-    spread = np.concatenate([[GSD, NSD], np.full(3, TSD), np.full(d, ARD)])
-    theta, step, previous = prior.copy(), spread * 0.4, np.zeros_like(prior)
-    squares = x * x
-    bowl = squares.sum(axis=1)
-    parts = np.stack([np.eye(n), x @ x.T, np.outer(bowl, bowl), squares @ squares.T]).reshape(4, -1)
-    for _ in range(STEPS):
-        z = x * np.exp((theta[0] + theta[5:]) / 2)[axes]
-        r = _distances(z, z)
-        variances = np.exp(theta[1:5])
-        inverse = np.linalg.inv(_matern(r) + 1 + (variances @ parts).reshape(n, n))
-        alpha = inverse @ y
-        signal = np.einsum("ij,ij->j", alpha, y) / n + 1e-12
-        pull = ((alpha / signal) @ alpha.T / m - inverse) * (m**0.5 / 2)
-        slope = pull * (1 + r) * np.exp(-r) / -6
-        lengths = np.bincount(
-            axes, 2 * (slope.sum(axis=1) @ (z * z) - np.einsum("ij,ij->j", z, slope @ z))
-        )
-        gradient = np.concatenate([[lengths.sum()], variances * (parts @ pull.ravel()), lengths])
-        sign = np.sign(gradient - (theta - prior) / spread**2)
-        step *= np.where(sign * previous < 0, 0.5, 1.15)
-        theta = np.clip(theta + sign * step, prior - 4 * spread, prior + 4 * spread)
-        previous = sign
-    return Kernel(np.exp((theta[0] + theta[5:]) / 2)[axes], np.exp(theta[2:5]), np.exp(theta[1]))
-
-
-class Surrogate:
-    def __init__(self, kernel: Kernel, x: Floats, y: Floats) -> None:
-        self._kernel = kernel
-        self._z, self._basis = x * kernel.scales, kernel.basis(x)
-        k = _matern(_distances(self._z, self._z)) + self._basis @ self._basis.T
-        k.flat[:: len(x) + 1] += kernel.noise
-        self._root = np.linalg.inv(np.linalg.cholesky(k)).T
-        self._white = self._root.T @ y
-        self._signal = np.sqrt((self._white**2).mean(axis=0) + 1e-12)
-        self.fitted = y - kernel.noise * (self._root @ self._white)
-
-    def predict(self, x: Floats) -> tuple[Floats, Floats]:
-        basis = self._kernel.basis(x)
-        k = _matern(_distances(x * self._kernel.scales, self._z))
-        k += basis @ self._basis.T
-        v = k @ self._root
-        variance = 1 + np.einsum("ij,ij->i", basis, basis) - np.einsum("ij,ij->i", v, v)
-        return v @ self._white, np.sqrt(np.maximum(variance, 1e-12))[:, None] * self._signal
+def _invert_lower(lower: Floats) -> Floats:
+    """By halves: NumPy has no triangular solver, and its general one is several times slower."""
+    if len(lower) <= 24:
+        return np.linalg.inv(lower)
+    half = len(lower) // 2
+    inverse = np.zeros_like(lower)
+    inverse[:half, :half] = top = _invert_lower(lower[:half, :half])
+    inverse[half:, half:] = bottom = _invert_lower(lower[half:, half:])
+    inverse[half:, :half] = -bottom @ lower[half:, :half] @ top
+    return inverse

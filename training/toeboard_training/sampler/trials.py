@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache
+from operator import is_
 from typing import Any
 
 import numpy as np
@@ -12,90 +14,88 @@ from optuna.distributions import (
     FloatDistribution,
     IntDistribution,
 )
-from optuna.study import Study, StudyDirection
+from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
 from .cube import Cube, Floats
-from .history import History
+from .history import LARGEST, History
 
 Space = Mapping[str, BaseDistribution]
+Axis = tuple[float, float, float, bool, bool]
 
-# Sums and differences of values up to this size do not overflow.
-LARGEST = 1e300
+# A range that has not changed for this many trials is taken to be the next trial's too.
+SETTLED_AFTER = 30
 
 
 @dataclass(frozen=True)
 class Ledger:
     """The finished trials of a study, in rows. It is a cache: the storage holds all state."""
 
-    trials: list[FrozenTrial]
-    space: dict[str, BaseDistribution]  # each parameter's latest distribution
-    varying: frozenset[str]  # parameters whose range differs between trials
-    constraint_names: list[str]
-    params: Floats
-    outcomes: Floats  # a row of `_outcome` per trial
-    constraints: Floats
+    trials: list[FrozenTrial] = field(default_factory=list)
+    space: dict[str, BaseDistribution] = field(default_factory=dict)  # the latest distributions
+    changed_at: dict[str, int] = field(default_factory=dict)  # the row where a range last changed
+    constraint_names: list[str] = field(default_factory=list)
+    params: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    outcomes: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    constraints: Floats = field(default_factory=lambda: np.empty((0, 0)))
 
-    @classmethod
-    def empty(cls, objectives: int) -> "Ledger":
-        nothing = np.empty((0, 0))
-        return cls([], {}, frozenset(), [], nothing, np.empty((0, 3 + objectives)), nothing)
-
-    def updated(self, finished: list[FrozenTrial]) -> "Ledger":
-        """A ledger of these trials, which reads only those that this one does not start with."""
-        kept = next(
-            (
-                row
-                for row, (a, b) in enumerate(zip(self.trials, finished, strict=False))
-                if a is not b
-            ),
-            min(len(self.trials), len(finished)),
-        )
-        if kept == len(self.trials) == len(finished):
-            return self
-        if kept < len(self.trials) and not {*map(id, self.trials)} <= {*map(id, finished)}:
-            return self.empty(self.outcomes.shape[1] - 3).updated(finished)
-
+    def updated(self, finished: list[FrozenTrial], objectives: int) -> "Ledger":
+        """A ledger of these trials, reading only those that this one does not start with."""
+        # Storages hand out one object per finished trial, so identity also tells studies apart.
+        kept = [*map(is_, self.trials, finished), False].index(False)
+        if kept == 0 and self.trials:
+            return Ledger().updated(finished, objectives)
         new = finished[kept:]
-        space, varying, names = dict(self.space), set(self.varying), list(self.constraint_names)
-        limits = [trial.constraints for trial in new]
-        for trial, limit in zip(new, limits, strict=True):
+        if not new:
+            return self
+
+        space, changed_at = dict(self.space), dict(self.changed_at)
+        for row, trial in enumerate(new, start=kept):
             for name, distribution in trial.distributions.items():
                 if space.get(name, distribution) != distribution:
-                    varying.add(name)
+                    changed_at[name] = row
                 space[name] = distribution
-            names += [name for name in limit if name not in names]
+        reported = [trial.constraints for trial in new]
+        names = list(dict.fromkeys([*self.constraint_names, *(n for c in reported for n in c)]))
         return Ledger(
             finished,
             space,
-            frozenset(varying),
+            changed_at,
             names,
             _stack(self.params[:kept], [param_row(trial, space) for trial in new]),
-            _stack(self.outcomes[:kept], [_outcome(trial) for trial in new]),
-            _stack(self.constraints[:kept], [[c.get(n, math.nan) for n in names] for c in limits]),
+            _stack(self.outcomes[:kept], [_outcome(trial, objectives) for trial in new]),
+            _stack(
+                self.constraints[:kept], [[c.get(n, math.nan) for n in names] for c in reported]
+            ),
         )
 
-    def history(self, study: Study, space: Space, cube: Cube) -> History:
-        """The trials as points of `cube`, whose axes are the parameters in `space`."""
+    def settled_space(self) -> dict[str, BaseDistribution]:
+        """The parameters that can be chosen before the objective states their range."""
+        since = len(self.trials) - SETTLED_AFTER
+        return {n: d for n, d in self.space.items() if self.changed_at.get(n, since) <= since}
+
+    def history(self, space: Space, directions: Sequence[StudyDirection]) -> History:
+        """The trials as points, with an axis for each parameter in `space`."""
+        cube = to_cube(space)
         columns = {name: column for column, name in enumerate(self.space)}
-        signs = np.array([1 if d == StudyDirection.MINIMIZE else -1 for d in study.directions])
+        signs = [1.0 if way == StudyDirection.MINIMIZE else -1.0 for way in directions]
         return History(
             cube,
-            self.outcomes[:, 0].astype(np.intp),
-            to_points(cube, self.params[:, [columns[name] for name in space]]),
-            _losses(self.outcomes[:, 3:] * signs, self.outcomes[:, 1] > 0, self.outcomes[:, 2]),
-            np.clip(self.constraints, -LARGEST, LARGEST),
+            numbers=self.outcomes[:, 0].astype(np.intp),
+            points=to_points(cube, self.params[:, [columns[name] for name in space]]),
+            values=self.outcomes[:, 2:] * signs,
+            pruned_at=self.outcomes[:, 1],
+            constraints=self.constraints.clip(-LARGEST, LARGEST),
         )
 
 
 def to_cube(space: Space) -> Cube:
-    low, high, step, log, categorical = np.array([_axis(d) for d in space.values()], dtype=float).T
-    return Cube(low, high, step, log > 0, categorical > 0)
+    return _cube(tuple(map(_axis, space.values())))
 
 
 def to_points(cube: Cube, params: Floats) -> Floats:
     # A value from a wider range still informs the surrogate, but must not stretch it without end.
-    return np.clip(cube.to_unit(params), -1, 2)
+    return cube.to_unit(params).clip(-1, 2)
 
 
 def param_row(trial: FrozenTrial, space: Space) -> list[float]:
@@ -114,45 +114,32 @@ def to_param(distribution: BaseDistribution, value: float) -> Any:
     return distribution.to_external_repr(value)
 
 
-def _axis(distribution: BaseDistribution) -> tuple[float, float, float, bool, bool]:
+@lru_cache(maxsize=16)
+def _cube(axes: tuple[Axis, ...]) -> Cube:
+    low, high, step, log, categorical = np.array(axes, dtype=float).T
+    return Cube(low, high, step, log > 0, categorical > 0)
+
+
+def _axis(distribution: BaseDistribution) -> Axis:
+    if isinstance(distribution, (FloatDistribution, IntDistribution)):
+        return distribution.low, distribution.high, distribution.step or 0, distribution.log, False
     if isinstance(distribution, CategoricalDistribution):
         return 0, len(distribution.choices) - 1, 1, False, True
-    if isinstance(distribution, FloatDistribution | IntDistribution):
-        return distribution.low, distribution.high, distribution.step or 0, distribution.log, False
     raise TypeError(f"SlimeMouldSampler cannot sample from {distribution!r}.")
 
 
-def _outcome(trial: FrozenTrial) -> list[float]:
-    """Its number, whether it was pruned, its last step, then its values if it has any."""
+def _outcome(trial: FrozenTrial, objectives: int) -> list[float]:
+    """Its number, the step at which it was pruned, and its values."""
+    unknown = [math.nan] * objectives
     if trial.state != TrialState.PRUNED:
-        return [trial.number, False, 0, *(trial.values or ())]
-    step = trial.last_step
-    if step is None:
-        return [trial.number, True, -1]
-    return [trial.number, True, step, trial.intermediate_values[step]]
+        return [trial.number, math.nan, *(trial.values or unknown)]
+    if trial.last_step is None:
+        return [trial.number, -1, *unknown]
+    return [trial.number, trial.last_step, trial.intermediate_values[trial.last_step], *unknown[1:]]
 
 
 def _stack(old: Floats, rows: Sequence[Sequence[float]]) -> Floats:
-    table = np.full((len(old) + len(rows), max(old.shape[1], *map(len, rows))), np.nan)
+    table = np.full((len(old) + len(rows), len(rows[0])), np.nan)
     table[: len(old), : old.shape[1]] = old
-    for index, row in enumerate(rows, start=len(old)):
-        table[index, : len(row)] = row
+    table[len(old) :] = rows
     return table
-
-
-def _losses(values: Floats, pruned: Any, steps: Floats) -> Floats:
-    """Finite losses on one scale, or NaN for a trial that failed or was infinitely bad."""
-    complete = ~pruned & (values < np.inf).all(axis=1)
-    losses = np.where(complete[:, None], np.clip(values, -LARGEST, LARGEST), np.nan)
-    if pruned.any():
-        # A pruned trial's value is of another budget, so only its order is used: the later it
-        # was stopped the better, and never better than the median complete trial.
-        middle, worst, span = np.zeros(1), np.zeros(1), np.ones(1)
-        if complete.any():
-            middle, worst = np.median(losses[complete], axis=0), losses[complete].max(axis=0)
-            span = middle - losses[complete].min(axis=0)
-            span = np.where(span > 0, span, np.where(middle != 0, np.abs(middle), 1))
-        keys = np.column_stack([-steps[pruned], np.nan_to_num(values[pruned, 0], nan=np.inf)])
-        place = np.unique(keys, axis=0, return_inverse=True)[1].reshape(-1, 1) + 1
-        losses[pruned] = middle + (worst - middle + span) * place / place.max()
-    return losses
