@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import warnings
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -81,15 +80,14 @@ def _levels(distribution: BaseDistribution, count: int) -> Sequence[Any]:
 
 
 def _samplers(trials: int, seed: int) -> dict[str, BaseSampler]:
-    with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
-        return {
-            "random": RandomSampler(seed),
-            "tpe": TPESampler(seed=seed, n_startup_trials=COMMON_STARTS),
-            "mosma": SlimeMouldSampler(
-                seed=seed, variant="published", population=COMMON_STARTS, n_trials=trials
-            ),
-            "screened": SlimeMouldSampler(seed=seed, population=COMMON_STARTS),
-        }
+    return {
+        "random": RandomSampler(seed),
+        "tpe": TPESampler(seed=seed, n_startup_trials=COMMON_STARTS),
+        "mosma": SlimeMouldSampler(
+            seed=seed, variant="published", population=COMMON_STARTS, n_trials=trials
+        ),
+        "screened": SlimeMouldSampler(seed=seed, population=COMMON_STARTS),
+    }
 
 
 class _Judge:

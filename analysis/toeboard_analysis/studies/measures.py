@@ -7,7 +7,7 @@ import numpy as np
 from toeboard_core.parsing import Floats
 from toeboard_core.variable import Variable
 
-THRESHOLDS = {"mse": 0.25, "nrmse": 0.1, "mape": 0.1}
+THRESHOLDS = {"mse": 0.25, "nrmse": 0.1, "mse_over_range": 0.1, "mape": 0.1}
 """What the personality paper calls satisfactory, for scores from 1 to 5."""
 
 

@@ -83,7 +83,8 @@ class FamilyResult:
 class SplitResult:
     """One family, fitted on the training rows at the settings that the validation rows chose."""
 
-    best: Strategy
+    best: Strategy | None
+    """None for the baseline."""
     errors: dict[str, Errors]
     """By part."""
 
@@ -98,7 +99,7 @@ class TargetResult:
     baseline: Errors
     families: Sequence[FamilyResult]
     split: Sequence[SplitResult]
-    """Empty where a part has too few answers."""
+    """Empty where a part has too few answers. The baseline comes last."""
     weights: Weights | None
     coefficients: dict[str, float]
 
@@ -212,12 +213,14 @@ def _on_split(
     within = {name: np.isin(contest.rows, rows) for name, rows in zip(PARTS, parts, strict=True)}
     if min(rows.sum() for rows in within.values()) < _FEWEST_IN_PART:
         return []
-    scores, results = contest.scores(within["validation"].astype(np.float64)), []
-    for own in _by_family(strategies):
-        best = own[scores[own].argmax()]
-        measured = {
-            name: errors(contest.truth[rows], contest.predictions[best, rows], _range(contest))
+
+    def measured(predictions: Floats) -> dict[str, Errors]:
+        return {
+            name: errors(contest.truth[rows], predictions[rows], _range(contest))
             for name, rows in within.items()
         }
-        results.append(SplitResult(strategies[best], measured))
-    return results
+
+    scores = contest.scores(within["validation"].astype(np.float64))
+    picks = [own[scores[own].argmax()] for own in _by_family(strategies)]
+    results = [SplitResult(strategies[pick], measured(contest.predictions[pick])) for pick in picks]
+    return [*results, SplitResult(None, measured(contest.baselines))]

@@ -31,11 +31,12 @@ from toeboard_validation.quality import assess
 from toeboard_validation.table import Table
 
 _CHARTED_FEATURES = 10
-_ERROR_FORMATS = dict.fromkeys(("MSE", "NRMSE", "MSE / range", "MAPE", "Brier"), ".3f")
+_ERRORS = {"mse": "MSE", "nrmse": "NRMSE", "mse_over_range": "MSE / range", "mape": "MAPE"}
+_ERROR_FORMATS = dict.fromkeys([*_ERRORS.values(), "Brier"], ".3f")
 _ERRORS_NOTE = (
     "NRMSE is the root of MSE over the target's range; the paper's takes no root, and is the next "
     "column. MAPE is not defined where an answer is 0. The thresholds ("
-    + ", ".join(f"{name.upper()} {most}" for name, most in THRESHOLDS.items())
+    + ", ".join(f"{_ERRORS[name]} {most}" for name, most in THRESHOLDS.items())
     + ") were set for scores from 1 to 5, and mean little on another scale."
 )
 
@@ -99,13 +100,12 @@ def _scales(table: Table) -> DataTable:
 def _error_columns(errors: Errors) -> dict[str, object]:
     if errors.thresholds_met is None:
         return {"Brier": errors.mse}
-    return {
-        "MSE": errors.mse,
-        "NRMSE": errors.nrmse,
-        "MSE / range": errors.mse_over_range,
-        "MAPE": errors.mape,
-        "Thresholds met": ", ".join(errors.thresholds_met).upper() or "none",
-    }
+    met = ", ".join(_ERRORS[name] for name in errors.thresholds_met) or "none"
+    return {head: getattr(errors, name) for name, head in _ERRORS.items()} | {"Thresholds met": met}
+
+
+def _baseline(result: TargetResult) -> str:
+    return "Always the class shares" if result.target.is_categorical else "Always the mean"
 
 
 def _families(result: TargetResult) -> list[Block]:
@@ -142,8 +142,7 @@ def _families(result: TargetResult) -> list[Block]:
         | _error_columns(each.errors)
         for each in result.families
     ]
-    baseline = "Always the class shares" if target.is_categorical else "Always the mean"
-    table.append({"Model": baseline, **_error_columns(result.baseline)})
+    table.append({"Model": _baseline(result), **_error_columns(result.baseline)})
     gains = pd.DataFrame(
         {"Model": FAMILY_NAMES[each.best.family], "Settings": wording.settings_text(each.best)}
         | {"Gain": each.gain.value, "Low": each.gain.low, "High": each.gain.high}
@@ -224,7 +223,8 @@ def _split(result: TargetResult, sizes: dict[str, int]) -> list[Block]:
     if not result.split:
         return [heading, Prose("There are too few rows or groups to fill its three parts.")]
     frame = pd.DataFrame(
-        {"Rows": part, "Model": FAMILY_NAMES[each.best.family]} | _error_columns(each.errors[part])
+        {"Rows": part, "Model": FAMILY_NAMES[each.best.family] if each.best else _baseline(result)}
+        | _error_columns(each.errors[part])
         for part in reversed(sizes)
         for each in result.split
     )

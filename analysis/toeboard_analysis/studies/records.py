@@ -144,7 +144,9 @@ def _target(result: TargetResult, problem: Problem) -> Json:
             for each in result.families
         },
         "split": {
-            each.best.family: {"settings": each.best.full_settings}
+            each.best.family if each.best else "baseline": {
+                "settings": each.best and each.best.full_settings
+            }
             | {part: _errors(errors) for part, errors in each.errors.items()}
             for each in result.split
         },

@@ -41,8 +41,8 @@ def named(variable: Variable) -> str:
 
 
 def settings_text(strategy: Strategy) -> str:
-    words = [f"{name.replace('_', ' ')} {value}" for name, value in strategy.settings.items()]
-    return ", ".join(words)
+    shown = strategy.full_settings if strategy.family == "network" else strategy.settings
+    return ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in shown.items())
 
 
 def verdict(beats_baseline: bool) -> str:

@@ -110,7 +110,8 @@ def _untrained(
 
     widths = [examples.inputs.shape[1], *[settings["neurons"]] * settings["layers"], len(gain)]
     layers = [rng.normal(0, 0.5 / np.sqrt(a), (a + 1, b)) for a, b in pairwise(widths)]
-    layers[0][:-1] /= max(float(examples.inputs.std()), 1)
+    # Faint, so that what the inputs' weights come to is learnt and not left over from chance.
+    layers[0][:-1] /= 5 * max(float(examples.inputs.std()), 1)
     # Starting at the outputs' means keeps the last layer off its flat ends, where it cannot learn.
     sums = np.linspace(-6, 6, 121)
     layers[-1][:-1] /= 2
@@ -138,6 +139,7 @@ def _fit(examples: Examples, settings: Mapping[str, Any]) -> Network:
         if np.argmin([error for error, _ in steps]) < len(steps) - _PATIENCE:
             raise StopIteration
 
+    watch(start.flattened())
     minimize(
         lambda flat: back_propagate(start.with_numbers(flat), *fitting, decay),
         start.flattened(),
@@ -146,7 +148,7 @@ def _fit(examples: Examples, settings: Mapping[str, Any]) -> Network:
         callback=watch,
         options={"maxiter": _MOST_STEPS, "ftol": 1e-6},
     )
-    return min(steps, key=lambda step: step[0])[1] if steps else start
+    return min(steps, key=lambda step: step[0])[1]
 
 
 NETWORK = Family(

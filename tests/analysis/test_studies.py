@@ -1,0 +1,164 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from toeboard.api.models import open_store
+from toeboard.commands.study import study
+from toeboard_analysis.demos.personality import demo
+from toeboard_analysis.page import render
+from toeboard_analysis.studies import (
+    behaviours,
+    behaviours_page,
+    inputs,
+    personality,
+    personality_page,
+    records,
+    strategies,
+    tuning,
+)
+from toeboard_core.codebook import parse_codebook
+from toeboard_core.errors import ToeboardError
+from toeboard_training.strategy import Strategy
+from toeboard_training.training_set import Preparation
+from toeboard_training.workers import Workers
+from toeboard_validation.table import Table
+
+CODEBOOK = parse_codebook("""
+name = "mixed"
+[columns]
+trust = { type = "ordinal", levels = [1, 2, 3, 4], wording = "<b>Trust</b>" }
+trade = { type = "nominal", levels = ["mason", "roofer", "welder"] }
+hours = { type = "numeric" }
+harm = { role = "target", type = "nominal", levels = ["none", "cut", "fall"] }
+strain = { role = "target", type = "numeric" }
+""")
+
+
+def mixed(strength, rows=240):
+    """Both targets follow `trust` alone. Answers are missing, and rows come in 24 groups."""
+    rng = np.random.default_rng(0)
+    trust = rng.integers(1, 5, rows)
+    harm, strain = strength * (trust - 2.5) + rng.normal(size=(2, rows))
+    frame = pd.DataFrame(
+        {
+            "trust": trust,
+            "trade": rng.choice(["mason", "roofer", "welder"], rows),
+            "hours": rng.normal(42, 6, rows),
+            "harm": np.array(["none", "cut", "fall"])[np.searchsorted([0, 1], harm)],
+            "strain": strain,
+        }
+    )
+    table = Table.from_frame(frame.mask(rng.random(frame.shape) < 0.05), CODEBOOK)
+    return replace(table, units=np.arange(rows) % 24)
+
+
+@pytest.fixture(scope="module")
+def workers():
+    with ThreadPoolExecutor(1) as executor:
+        yield Workers(executor, 1, share_memory=True)
+
+
+def test_the_behaviours_study_finds_what_was_planted(workers, monkeypatch):
+    monkeypatch.setattr(tuning, "TUNED", [Strategy("linear", {"loss": "log"})])
+    done = behaviours.study(mixed(1), behaviours.Plan(folds=2, splits=2, trials=5), workers)
+    record = records.of_behaviours(done)
+    results = json.loads(json.dumps(record.document, allow_nan=False))
+
+    assert results["vote"]["kept"] == results["vote"]["in_common"] == ["trust"]
+    assert [each["metric"] for each in results["targets"].values()] == ["auc", "r2"]
+    assert all(each["beats_baseline"] for each in results["targets"].values())
+    assert results["best"]["naive"] == pytest.approx(max(s["naive"] for s in results["strategies"]))
+    assert len({child.name for child in record.children}) == 64
+    assert {"auc.harm", "f1.harm", "r2.strain"} <= record.children[0].metrics.keys()
+    page = render(behaviours_page.build(done, CODEBOOK))
+    assert "is within noise" in page
+    assert "&lt;b&gt;Trust" in page
+    assert "<b>" not in page
+
+
+def test_on_noise_no_strategy_beats_the_baseline(workers):
+    problem = inputs.study_problem(mixed(0), 0, scale_scores=False)
+    validation = inputs.cross_validation(problem, 3, 0, strategies.PREPARATION)
+    quick = [each for each in strategies.candidates(240) if each.code[-1] in "LS"]
+    comparison = strategies.compare_strategies(validation, quick[::3], workers, 0)
+    assert not any(each.beats_baseline for each in comparison.winners)
+    assert comparison.corrected < comparison.naive
+
+
+def test_the_vote_and_the_tuners_never_see_the_rows_they_are_scored_on(workers, monkeypatch):
+    problem, seen = inputs.study_problem(mixed(1), 0, scale_scores=False), []
+
+    def selector(rows, seed):
+        seen.append(set(rows.units))
+        return np.ones(len(rows.features), dtype=bool)
+
+    validation = inputs.cross_validation(problem, 3, 0, Preparation(selector))
+    validation.evaluate([Strategy("linear", selection=True)], workers)
+    unseen = sorted(sorted(set(range(24)) - units) for units in seen)
+    assert unseen == sorted(sorted(set(problem.units[f.test])) for f in validation.folds)
+
+    def tune(rows, base, trials, seed):
+        seen.append(set(rows.units))
+        return dict.fromkeys(tuning.TUNERS, Strategy("linear"))
+
+    monkeypatch.setattr(tuning, "tune", tune)
+    fold = validation.folds[0]
+    tuning._tune_and_test(problem, fold, Strategy("linear"), 5, 0)
+    assert seen[-1].isdisjoint(problem.units[fold.test])
+
+
+@pytest.mark.parametrize("strength", [0, 1])
+def test_the_personality_study_on_mixed_targets(workers, strength):
+    table = mixed(strength)
+    done = personality.study(table, workers, seed=0, folds=2)
+    results = json.loads(json.dumps(records.of_personality(done).document, allow_nan=False))
+    assert [each["beats_baseline"] for each in results["targets"].values()] == [bool(strength)] * 2
+    if not strength:
+        assert all("no family is shown" in line for line in personality_page.in_brief(done))
+        return
+    harm, strain = results["targets"].values()
+    for weights in (each[kind] for each in (harm, strain) for kind in ("garson", "permutation")):
+        assert max(weights, key=weights.get) == "trust"
+    assert strain["coefficients"]["trust"] == pytest.approx(1, abs=0.15)
+    assert strain["split"]["linear"]["test"]["mse"] < strain["split"]["baseline"]["test"]["mse"]
+    assert harm["families"]["network"]["mape"] is None
+    assert "<b>" not in render(personality_page.build(done, table))
+
+
+def test_a_study_takes_either_the_scales_or_their_items():
+    table = Table.from_frame(*demo())
+    assert table.codebook.simulated
+    scores, items = (inputs.study_problem(table, 0, scale_scores=each) for each in (True, False))
+    assert scores.answers.shape == (268, 4)
+    assert all(feature.is_scale for feature in scores.features)
+    assert [feature.is_scale for feature in items.features] == [False] * 24
+
+
+def test_the_command_writes_its_page_and_logs_every_candidate(tmp_path, monkeypatch):
+    monkeypatch.setenv("TOEBOARD_HOME", str(tmp_path / "home"))
+    page = tmp_path / "study.html"
+    ran = CliRunner().invoke(study, ["personality", "--folds=2", "--json", "-o", str(page)])
+    assert ran.exit_code == 0, ran.output
+    results = json.loads(ran.stdout)
+    assert results["simulated"]
+    assert results["split"] == {"training": 188, "validation": 40, "test": 40}
+    assert "Simulated data" in page.read_text(encoding="utf-8")
+    with open_store().client() as client:
+        parent = client.get_run(results["run_id"])
+        children = client.search_runs(
+            [parent.info.experiment_id], f"tags.`mlflow.parentRunId` = '{results['run_id']}'"
+        )
+    assert parent.data.metrics["r2.compliance"] == results["targets"]["compliance"]["estimate"]
+    assert len(children) == len(personality.candidates(268))
+
+
+def test_mistakes_get_a_message():
+    ran = CliRunner().invoke(study, ["behaviours", "survey.csv"])
+    assert (ran.exit_code, "Say what to predict" in ran.stderr) == (2, True)
+    with pytest.raises(ToeboardError, match="0 to leave the tuners out"):
+        behaviours.Plan(splits=1)
