@@ -41,7 +41,13 @@ class OddsRatio(Estimate):
 def cross_table(rows: NDArray[Any], columns: NDArray[Any], shape: tuple[int, int]) -> Floats:
     """Counts of each pair of level positions. NaN or a negative position is a missing answer."""
     both = (rows >= 0) & (columns >= 0)
-    cells = rows[both].astype(np.intp) * shape[1] + columns[both].astype(np.intp)
+    return tally(rows[both].astype(np.intp), columns[both].astype(np.intp), shape)
+
+
+def tally(rows: NDArray[Any], columns: NDArray[Any], shape: tuple[int, int]) -> Floats:
+    """The same, faster, for whole numbers that are all in range."""
+    cells = np.multiply(rows, shape[1], dtype=np.intp)
+    cells += columns
     return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape).astype(np.float64)
 
 

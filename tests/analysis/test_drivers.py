@@ -203,3 +203,17 @@ def test_any_small_table_gives_finite_json(rows):
         json.dumps(driver.to_json(), allow_nan=False)
         assert 0 < driver.odds.low < driver.odds.value < driver.odds.high
         assert driver.withheld or min(driver.rows) >= 5
+
+
+def test_submitting_everyone_three_times_adds_no_evidence():
+    once = drivers_of(table_of(from_cells([30, 20, 20, 30])))[0]
+    columns = from_cells([90, 60, 60, 90])
+    thrice = drivers_of(table_of(columns, units=np.arange(300) // 3))[0]
+    assert thrice.z == pytest.approx(once.z)
+
+
+def test_within_pairs_it_is_mcnemars_test():
+    x = np.tile([0, 1], 60)
+    y = np.repeat([[0, 1], [1, 0], [1, 1], [0, 0]], [25, 5, 10, 20], axis=0).ravel()
+    table = table_of({"x": (FLAG, x), "y": (target(FLAG), y)}, units=np.arange(120) // 2)
+    assert drivers_of(table)[0].z == pytest.approx((25 - 5) / np.sqrt(25 + 5))

@@ -19,7 +19,7 @@ def everything_written(findings, folder):
     outputs = Outputs(folder / "page.html", folder / "tables.xlsx", folder / "figures")
     outputs.write(compose(findings))
     texts = [path.read_text(encoding="utf-8") for path in [outputs.page, *folder.rglob("*.svg")]]
-    sheets = pd.read_excel(outputs.workbook, sheet_name=None, engine="calamine")
+    sheets = pd.read_excel(outputs.workbook, sheet_name=None, engine="openpyxl")
     return "\n".join([*texts, *(sheet.to_csv() for sheet in sheets.values())])
 
 

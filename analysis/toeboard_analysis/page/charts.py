@@ -145,8 +145,8 @@ def heat_map(
     # Short labels stay near their cells, with slack for wide letters.
     left = min(left, 0.4 + 1.3 * max(map(breadth, labels)) / LETTERS_PER_INCH)
     width = max(left + cell_width * len(columns) + _MARGIN, min(width, NARROW))
-    upright = cell_width >= 0.75
-    letters = int(cell_width * LETTERS_PER_INCH) - 1
+    letters = max(int(cell_width * LETTERS_PER_INCH) - 1, 2)
+    upright = cell_width >= 0.75 or max(map(breadth, columns)) <= letters
     heads = [wrap(c, letters, 5) if upright else wrap(c, 24, 2 - (letters < 4)) for c in columns]
     longest = max(map(breadth, heads)) / LETTERS_PER_INCH
     top = 0.12 + (max(map(_lines, heads)) * LINE_HEIGHT if upright else longest + 0.1)

@@ -9,10 +9,10 @@ from functools import wraps
 from typing import Any, ParamSpec
 
 import matplotlib.style
-from matplotlib import ticker
+from matplotlib import rcsetup, ticker
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.colors import LinearSegmentedColormap
-from matplotlib.figure import Figure as Canvas
+from matplotlib.figure import Figure
 
 from toeboard_analysis.page.blocks import Drawing
 from toeboard_analysis.page.text import printable
@@ -51,7 +51,7 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+    "axes.prop_cycle": rcsetup.cycler(color=COLOURS),
     "grid.color": FAINT,
     "legend.frameon": False,
     "lines.markersize": 5,
@@ -64,6 +64,7 @@ _GROUP_IDS = re.compile(r'(?<=<g) id="[^"]*"')
 
 logging.getLogger("matplotlib").setLevel(logging.ERROR)
 
+Canvas = Figure
 Arguments = ParamSpec("Arguments")
 
 

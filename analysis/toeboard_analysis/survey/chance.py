@@ -19,6 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
+from toeboard_analysis.association import tally
 from toeboard_analysis.survey.bands import Positions
 from toeboard_core.parsing import Floats
 
@@ -64,6 +65,16 @@ class Agreement:
         return tail
 
 
+@dataclass(frozen=True, eq=False)
+class _Counts:
+    """Sets of rows, by their count of each band of both variables."""
+
+    x: Floats
+    y: Floats
+    times: Floats
+    """How many sets have these very counts."""
+
+
 def agreement(
     table: Floats,
     scores: tuple[Floats, Floats],
@@ -74,12 +85,12 @@ def agreement(
     a, b = scores
     alone, within, between = table, np.zeros((4, 1, 1)), np.zeros((4, 1, 1))
     if clusters.count:
-        shared, x_counts, y_counts = _unit_counts(positions, table.shape, clusters)
+        shared, units = _unit_counts(positions, table.shape, clusters)
         alone = table - shared
-        if len(x_counts):
-            within = _from_counts(shared, x_counts, y_counts, a, b)
-            between = _from_means(x_counts, y_counts, a, b)
-    by_rows = within + _from_counts(alone, alone.sum(axis=1)[None], alone.sum(axis=0)[None], a, b)
+        if len(units.times):
+            within, between = _from_counts(shared, units, a, b), _from_means(units, a, b)
+    lone_rows = _Counts(alone.sum(axis=1)[None], alone.sum(axis=0)[None], np.ones(1))
+    by_rows = within + _from_counts(alone, lone_rows, a, b)
     total, variance, third, fourth = by_rows + between
     variance = np.where(variance > _NO_VARIANCE, variance, np.inf)
     spread = np.sqrt(variance)
@@ -95,53 +106,59 @@ def _step(scores: Floats) -> Floats:
 
 def _unit_counts(
     positions: tuple[Positions, Positions], shape: tuple[int, ...], clusters: Clusters
-) -> tuple[Floats, Floats, Floats]:
+) -> tuple[Floats, _Counts]:
     """Of the clustered rows with both answers: their table, and each unit's count of each band."""
     (x, y), (height, width) = (each[clusters.rows] for each in positions), shape
     units, both = clusters.units, (x < height) & (y < width)
     if not both.all():
         x, y, units = x[both], y[both], units[both]
-    x_counts = tally(units, x, (clusters.count, height))
-    y_counts = tally(units, y, (clusters.count, width))
-    present = y_counts.any(axis=1)
-    return tally(x, y, (height, width)), x_counts[present], y_counts[present]
+    table = tally(x, y, (height, width))
+    # Many small units have the same counts. A sum of random weights finds them, to be done once.
+    marks = np.random.default_rng(0).integers(1, 2**44, height + width).astype(np.float64)
+    keys = np.bincount(units, marks[x] + marks[height:][y], clusters.count)
+    _, first, times = np.unique(keys, return_index=True, return_counts=True)
+    first, times = first[keys[first] > 0], times[keys[first] > 0]
+    places = np.full(clusters.count, -1)
+    places[first] = np.arange(len(first))
+    units = places[units]
+    kept = units >= 0
+    x_counts = tally(units[kept], x[kept], (len(first), height))
+    y_counts = tally(units[kept], y[kept], (len(first), width))
+    return table, _Counts(x_counts, y_counts, times.astype(np.float64))
 
 
-def tally(rows: Positions, columns: Positions, shape: tuple[int, int]) -> Floats:
-    """A table of counts, from positions that are all in range."""
-    cells = np.multiply(rows, shape[1], dtype=np.intp)
-    cells += columns
-    return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape).astype(np.float64)
+def _from_counts(table: Floats, sets: _Counts, a: Floats, b: Floats) -> Floats:
+    x_sums, y_sums = sets.x @ a**_POWERS, sets.y @ b**_POWERS
+    return _cumulants(a.T @ table @ b, sets.x.sum(axis=1), sets.times, x_sums, y_sums)
 
 
-def _from_counts(table: Floats, x_counts: Floats, y_counts: Floats, a: Floats, b: Floats) -> Floats:
-    sizes = x_counts.sum(axis=1)
-    return _cumulants(a.T @ table @ b, sizes, x_counts @ a**_POWERS, y_counts @ b**_POWERS)
-
-
-def _from_means(x_counts: Floats, y_counts: Floats, a: Floats, b: Floats) -> Floats:
-    sizes = x_counts.sum(axis=1, keepdims=True)
-    x, y = x_counts @ a / sizes, y_counts @ b / sizes
+def _from_means(units: _Counts, a: Floats, b: Floats) -> Floats:
+    sizes = units.x.sum(axis=1, keepdims=True)
+    x, y = units.x @ a / sizes, units.y @ b / sizes
     # A small unit's means vary more than a large one's, so the two cannot be swapped.
     classes = np.floor(2 * np.log2(sizes[:, 0]))
-    strata = (np.unique(classes)[:, None] == classes).astype(np.float64)
+    strata = (np.unique(classes)[:, None] == classes) * units.times
     x_sums, y_sums = (strata @ np.cumprod([means] * 4, axis=0) for means in (x, y))
-    return _cumulants(x.T @ y, strata.sum(axis=1), x_sums, y_sums)
+    products = (units.times * x.T) @ y
+    return _cumulants(products, strata.sum(axis=1), np.ones(len(strata)), x_sums, y_sums)
 
 
-def _cumulants(products: Floats, sizes: Floats, x_sums: Floats, y_sums: Floats) -> Floats:
+def _cumulants(
+    products: Floats, sizes: Floats, times: Floats, x_sums: Floats, y_sums: Floats
+) -> Floats:
     """The covariance summed over strata, then its second to fourth cumulants under permutation.
 
     The sums are of the scores' first four powers, by stratum. The fourth is to first order.
     """
     n = np.maximum(sizes, 1)[:, None]
+    rows = n * times[:, None]
     (x1, x2, x3, x4), (y1, y2, y3, y4) = _moments(x_sums / n), _moments(y_sums / n)
     return np.array(
         [
-            products - (n * x1).T @ y1,
-            (n**2 / np.maximum(n - 1, 1) * x2).T @ y2,
-            (n**3 / np.maximum((n - 1) * (n - 2), 1) * x3).T @ y3,
-            (n * x4).T @ y4 - 6 * (n * x2**2).T @ y2**2,
+            products - (rows * x1).T @ y1,
+            (rows * n / np.maximum(n - 1, 1) * x2).T @ y2,
+            (rows * n**2 / np.maximum((n - 1) * (n - 2), 1) * x3).T @ y3,
+            (rows * x4).T @ y4 - 6 * (rows * x2**2).T @ y2**2,
         ]
     )
 

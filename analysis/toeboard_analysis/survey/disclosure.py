@@ -11,9 +11,9 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from toeboard_analysis.association import tally
 from toeboard_analysis.privacy import SMALLEST_GROUP
 from toeboard_analysis.survey.bands import Positions
-from toeboard_analysis.survey.chance import tally
 from toeboard_analysis.survey.groups import Grouping
 
 

@@ -7,10 +7,10 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from toeboard_analysis.association import ChiSquare, OddsRatio, chi_square, holm, odds_ratio
+from toeboard_analysis.association import ChiSquare, OddsRatio, chi_square, holm, odds_ratio, tally
 from toeboard_analysis.privacy import SMALLEST_GROUP
 from toeboard_analysis.survey.bands import Bands
-from toeboard_analysis.survey.chance import Clusters, agreement, tally
+from toeboard_analysis.survey.chance import Clusters, agreement
 from toeboard_analysis.survey.disclosure import Comparison, discloses
 from toeboard_analysis.survey.groups import Grouping
 from toeboard_analysis.survey.splits import Splits, feature_splits, target_splits

@@ -96,7 +96,7 @@ def _scores(
     means = sums / np.maximum(sizes, 1)
     squares = np.bincount(positions, (numbers - means[positions]) ** 2, len(labels))
     scores = []
-    for group in np.flatnonzero(sizes >= SMALLEST_GROUP):
+    for group in np.flatnonzero(sizes >= SMALLEST_GROUP).tolist():
         rows, mean = int(sizes[group]), float(means[group])
         if variable.is_categorical:
             estimate = share(float(sums[group]), rows)

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from toeboard_analysis.association import chi_square, cramers_v
+from toeboard_analysis.association import chi_square, cramers_v, tally
 from toeboard_analysis.survey.bands import Bands
-from toeboard_analysis.survey.chance import tally
 from toeboard_analysis.survey.drivers import Driver, strongest_first
 from toeboard_analysis.survey.splits import ranks
 from toeboard_core.codebook import Codebook

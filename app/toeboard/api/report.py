@@ -10,6 +10,7 @@ import numpy as np
 from toeboard import settings
 from toeboard.api import intake
 from toeboard.api.models import open_store
+from toeboard.api.pages import outputs_for
 from toeboard_analysis.page import Outputs
 from toeboard_analysis.survey.findings import Findings, analyse
 from toeboard_analysis.survey.sections import compose
@@ -51,11 +52,7 @@ def report(
     `model` adds that model's card, and its codebook serves if neither a codebook nor a target is
     given. With no `output`, the page goes under the home folder.
     """
-    outputs = Outputs(
-        Path(output) if output else settings.home() / "reports" / "survey.html",
-        Path(workbook) if workbook else None,
-        Path(figures) if figures else None,
-    )
+    outputs = outputs_for("survey", output, workbook, figures)
     outputs.check([codebook, *(data if isinstance(data, list | tuple) else [data])])
     version = versions.resolve(open_store(), model) if model else None
     if data is None:
