@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from toeboard_core.codebook import Column
+from toeboard_core.answers import LARGEST
+from toeboard_core.column import Column
 from toeboard_core.predictor import Predictor, model_warnings, probability_columns
 from toeboard_core.stored_model import StoredModel, TargetCard
 from toeboard_core.variable import Variable
@@ -60,8 +61,8 @@ def _asked(predictor: Predictor) -> dict[str, Column]:
 
 def _answer_schema(column: Column) -> dict[str, Any]:
     if column.type == "numeric":
-        bounds = dict(zip(("minimum", "maximum"), column.range or (), strict=False))
-        return {"type": ["number", "null"]} | bounds
+        low, high = column.range or (-LARGEST, LARGEST)
+        return {"type": ["number", "null"], "minimum": low, "maximum": high}
     answers = list(dict.fromkeys([*column.levels, *column.labels]))
     if column.type == "multi":
         option = {"type": "string"} if column.open else {"enum": answers}

@@ -56,6 +56,8 @@ def read_csv(body: bytes, codebook: Codebook, columns: Sequence[str]) -> list[Cs
     if max(text.count("\n"), text.count("\r")) > _SPREADSHEET_ROWS:
         raise Refusal(413, f"The file may hold at most {limits.MAX_ROWS:,} rows.")
     header = _find_header(text[:_HEADER_WITHIN_CHARACTERS], codebook, columns)
+    if text.count(header.separator) > limits.MAX_FILE_CELLS:
+        raise Refusal(413, f"The file may hold at most {limits.MAX_FILE_CELLS:,} cells.")
     try:
         rows = list(islice(_rows(text, header, codebook, columns), limits.MAX_ROWS + 1))
     except csv.Error as error:

@@ -3,6 +3,7 @@
 MAX_BODY_BYTES = 32 * 2**20
 MAX_ROWS = 10_000
 MAX_EXPLAINED_ROWS = 1_000
+MAX_FILE_CELLS = 1_000 * MAX_ROWS
 MAX_CONTAINERS = 500_000
 """JSON objects and arrays in a body: 32 MiB of `[],` would take a gigabyte to decode."""
 MAX_HELD_BYTES = 4 * MAX_BODY_BYTES

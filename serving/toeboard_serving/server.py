@@ -4,8 +4,9 @@ import errno
 import logging
 import signal
 import socket
-from collections.abc import Callable
-from contextlib import suppress
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import uvicorn
@@ -43,12 +44,19 @@ def run_server(
             timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
         )
         address = f"[{host}]" if listener.family == socket.AF_INET6 else host
-        # Uvicorn raises the signal again once it has stopped; the caller must still clean up.
-        with suppress(ValueError):  # Only the main thread may handle signals.
-            signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with suppress(KeyboardInterrupt):
+        with _ending_quietly():
             on_listening(f"http://{address}:{listener.getsockname()[1]}")
             uvicorn.Server(config).run([listener])
+
+
+@contextmanager
+def _ending_quietly() -> Iterator[None]:
+    """Uvicorn raises the signal again once it has stopped, and the caller must still clean up."""
+    with ExitStack() as stack, suppress(KeyboardInterrupt):
+        if threading.current_thread() is threading.main_thread():
+            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            stack.callback(signal.signal, signal.SIGTERM, before)
+        yield
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -52,15 +52,16 @@ def test_a_file_gets_a_row_per_row_with_its_id_and_nothing_else_of_its_own():
     pd.testing.assert_series_equal(pd.read_csv("out.csv")["hurt:yes"], expected["hurt:yes"])
 
 
-def test_without_an_id_an_empty_row_keeps_its_place_so_that_predictions_line_up(tmp_path):
+@pytest.mark.parametrize("gap", [False, True])
+def test_without_an_id_rows_are_numbered_when_an_empty_one_breaks_the_alignment(tmp_path, gap):
     header, first, second = wide_survey(2).to_csv(index=False).splitlines()
     empty = "," * header.count(",")
-    text = "\n".join(["A title", header, first, empty, second, empty, ""])
+    text = "\n".join(["A title", header, first, *[empty] * gap, second, empty, ""])
     (tmp_path / "in.csv").write_text(text, encoding="utf-8")
-    assert predict("in.csv", "out.csv").first_problem == "Row 4. The row holds no answers."
-    one, two = load().predict(wide_survey(2))["strain"]
-    expected = pytest.approx([one, float("nan"), two], nan_ok=True)
-    assert pd.read_csv("out.csv")["strain"].tolist() == expected
+    assert predict("in.csv", "out.csv").rows == 2
+    written = pd.read_csv("out.csv")
+    pd.testing.assert_series_equal(written["strain"], load().predict(wide_survey(2))["strain"])
+    assert list(written.get("row", [])) == ([3, 5] if gap else [])
 
 
 def test_a_file_in_which_no_row_can_be_scored_is_a_failure():
@@ -82,6 +83,11 @@ def test_a_long_file_is_written_whole_and_in_order():
     written = pd.read_csv("out.csv")
     assert written["id"].equals(frame["id"])
     pd.testing.assert_series_equal(written["strain"], load().predict(frame)["strain"])
+
+
+def test_a_frames_own_index_is_not_taken_for_gaps():
+    assert predict(wide_survey(3).set_axis([9, "a", 9]), "out.csv").rows == 3
+    assert "row" not in read_text()
 
 
 def test_a_workbook_can_be_written():

@@ -89,6 +89,7 @@ def test_a_bad_row_keeps_its_place(client, line, cause):
         (CLEAN.replace("Agree", '"Agree'), "quotation mark"),
         (b"PK\x03\x04\x14\x00\x00\x00 a workbook", "not a CSV file"),
         (CLEAN + "9,1,roofer,40\n" * limits.MAX_ROWS, "at most 10,000 rows"),
+        (CLEAN + "," * limits.MAX_FILE_CELLS, "at most 10,000,000 cells"),
     ],
     ids=lambda value: repr(value)[:30],
 )

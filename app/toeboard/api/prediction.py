@@ -44,32 +44,54 @@ def predict(
     version = versions.resolve(open_store(), model)
     predictor = Predictor.open(version.folder)
     answers = predictor.parser.columns
-    rows, unscored, first_problem = 0, 0, None
+    tally = _Tally()
 
-    def predictions() -> Iterator[pd.DataFrame]:
-        nonlocal rows, unscored, first_problem
-        last_row = None
+    def predictions(numbered: bool) -> Iterator[pd.DataFrame]:
         for chunk in read_chunks(source, predictor.model.codebook, answers, sheet=sheet):
             identifiers, predicted = chunk.drop(columns=answers), predictor.predict(chunk)
-            if identifiers.columns.empty:
-                predicted = _with_empty_rows(predicted, last_row)
-                last_row = predicted.index[-1]
-            problems = predicted["problem"][predicted["problem"] != ""]
-            rows, unscored = rows + len(predicted), unscored + len(problems)
-            if first_problem is None and len(problems):
-                first_problem = f"Row {problems.index[0]}. {problems.iloc[0]}."
-            yield pd.concat([identifiers.reindex(predicted.index), predicted], axis=1)
+            tally.add(predicted["problem"])
+            if numbered:
+                identifiers = pd.DataFrame({"row": chunk.index}, index=chunk.index)
+            elif identifiers.columns.empty and tally.has_gaps:
+                raise _OutOfLine
+            yield pd.concat([identifiers, predicted], axis=1)
 
-    if output.suffix.lower() == ".xlsx":
-        write_xlsx(output, {"Predictions": pd.concat(predictions())})
-    else:
-        write_csv(output, predictions())
+    def write(frames: Iterator[pd.DataFrame]) -> None:
+        if output.suffix.lower() == ".xlsx":
+            write_xlsx(output, {"Predictions": pd.concat(frames)})
+        else:
+            write_csv(output, frames)
+
     warnings = model_warnings(predictor)
-    return Predicted(version.name, version.number, output, rows, unscored, first_problem, warnings)
+    try:
+        write(predictions(numbered=False))
+    except _OutOfLine:
+        tally = _Tally()
+        write(predictions(numbered=True))
+        warnings.append('The file has empty rows, so match predictions to it by the column "row".')
+    counts = tally.rows, tally.unscored, tally.first_problem
+    return Predicted(version.name, version.number, output, *counts, warnings)
 
 
-def _with_empty_rows(predicted: "pd.DataFrame", last_row: int | None) -> "pd.DataFrame":
-    """Without an id, only its place ties a prediction to a person, so the reader's gaps stay."""
-    first = predicted.index[0] if last_row is None else last_row + 1
-    spread = predicted.reindex(range(first, predicted.index[-1] + 1))
-    return spread.fillna({"problem": "The row holds no answers"})
+class _OutOfLine(Exception):
+    """With no id and empty rows left out, a prediction would sit beside the wrong person."""
+
+
+@dataclass
+class _Tally:
+    rows: int = 0
+    unscored: int = 0
+    first_problem: str | None = None
+    first_row: int = 0
+    has_gaps: bool = False
+
+    def add(self, problems: "pd.Series") -> None:
+        """`problems` is indexed by the spreadsheet's row numbers."""
+        if not self.rows:
+            self.first_row = problems.index[0]
+        self.rows += len(problems)
+        self.has_gaps = problems.index[-1] - self.first_row >= self.rows
+        found = problems[problems != ""]
+        self.unscored += len(found)
+        if self.first_problem is None and len(found):
+            self.first_problem = f"Row {found.index[0]}. {found.iloc[0]}."
