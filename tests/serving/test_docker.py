@@ -17,7 +17,9 @@ from tests.serving.hosting import ROW, TOKEN
 from tests.serving.processes import client_for, free_port, running, wait_until
 
 DOCKER = Path(__file__).parents[2] / "docker"
-PATH = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+# Debian keeps PostgreSQL's server programs off the PATH.
+POSTGRES = sorted(Path("/usr/lib/postgresql").glob("*/bin"))
+PATH = os.pathsep.join(map(str, [Path(sys.executable).parent, os.environ["PATH"], *POSTGRES]))
 SECRETS = {"POSTGRES_PASSWORD": "awkward:p@ss/word", "TOEBOARD_TOKEN": TOKEN}
 
 
