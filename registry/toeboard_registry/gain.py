@@ -40,10 +40,15 @@ def mean_gain(savings: Sequence[Floats], units: NDArray[np.intp]) -> Gain:
     means = np.nanmean(matrix, axis=0)
     influence = np.nansum((matrix - means) / compared.sum(axis=0), axis=1) / len(savings)
     used = compared.any(axis=1)
-    _, unit, sizes = np.unique(units[used], return_inverse=True, return_counts=True)
-    # Jackknife residuals: a large site pulls the mean towards itself and hides its own error.
-    residuals = np.bincount(unit, influence[used]) / (1 - sizes / sizes.sum())
-    count = len(sizes)
-    reach = stdtrit(count - 1, 0.975) * np.sqrt((residuals**2).sum() * (count - 1) / count)
+    # A few units can agree by luck, so the interval is never narrower than for independent rows.
+    reach = max(_reach(influence[used], each) for each in (units[used], np.flatnonzero(used)))
     estimate = float(means.mean())
-    return Gain(estimate, estimate - float(reach), estimate + float(reach), int(used.sum()))
+    return Gain(estimate, estimate - reach, estimate + reach, int(used.sum()))
+
+
+def _reach(influence: Floats, units: NDArray[np.intp]) -> float:
+    _, unit, sizes = np.unique(units, return_inverse=True, return_counts=True)
+    # Jackknife residuals: a large site pulls the mean towards itself and hides its own error.
+    residuals = np.bincount(unit, influence) / (1 - sizes / sizes.sum())
+    freedom = len(sizes) - 1
+    return float(stdtrit(freedom, 0.975) * np.sqrt((residuals**2).sum() * freedom / len(sizes)))

@@ -34,7 +34,7 @@ def save_pyfunc(model: StoredModel, folder: Path, run_id: str) -> None:
             data_path=str(stored),
             code_paths=[str(loader), *toeboard_core.__path__],
             mlflow_model=Model(artifact_path=PYFUNC_FOLDER, run_id=run_id),
-            signature=_signature(example, predictor.predict(example)),
+            signature=ModelSignature(_inputs(predictor), _outputs(predictor.predict(example))),
             input_example=example,
             # A local version such as "+cpu" names a build that other machines cannot install.
             pip_requirements=[f"{n}=={version(n).partition('+')[0]}" for n in _REQUIREMENTS],
@@ -47,11 +47,19 @@ def _made_up_row(predictor: Predictor) -> dict[str, Level | None]:
     return {name: (column.levels or column.range or [None])[0] for name, column in columns.items()}
 
 
-def _signature(example: pd.DataFrame, predicted: pd.DataFrame) -> ModelSignature:
-    """An answer may be a code, a label or missing, so its type is for the codebook to check."""
-    inputs = [ColSpec(AnyType(), name) for name in example]
-    outputs = [
-        ColSpec("double" if kind == "float64" else AnyType(), name)
-        for name, kind in predicted.dtypes.items()
-    ]
-    return ModelSignature(Schema(inputs), Schema(outputs))
+def _inputs(predictor: Predictor) -> Schema:
+    """An answer may be a code, a label or missing, so its type is for the codebook to check.
+
+    MLflow drops any column that is not listed, so a column's other headers are listed too.
+    """
+    required: dict[str, bool] = {}
+    for name in predictor.parser.columns:
+        column = predictor.model.codebook.columns[name]
+        headers = dict.fromkeys([name, *column.headers, column.wording or name])
+        required |= dict.fromkeys(headers, len(headers) == 1)
+    return Schema([ColSpec(AnyType(), header, needed) for header, needed in required.items()])
+
+
+def _outputs(predicted: pd.DataFrame) -> Schema:
+    kinds = predicted.dtypes.items()
+    return Schema([ColSpec("double" if k == "float64" else AnyType(), name) for name, k in kinds])

@@ -38,7 +38,7 @@ class Store:
         self.artifacts = self.home / "artifacts"
         self.is_embedded = tracking_uri is None or _sqlite_file(tracking_uri) == self.database
         embedded_uri = database.database_uri(self.database)
-        self.uri = embedded_uri if self.is_embedded else str(tracking_uri)
+        self.uri = embedded_uri if self.is_embedded else with_driver(str(tracking_uri))
         self.is_server = self.uri.startswith(("http://", "https://"))
 
     def __str__(self) -> str:
@@ -113,6 +113,8 @@ class Store:
                 database.prepare(self.database, self.artifacts)
         elif self.is_server:
             self._greet_server()
+        else:
+            self._greet_database()
         return MlflowClient(self.uri, self.uri)
 
     def _greet_server(self) -> None:
@@ -127,6 +129,32 @@ class Store:
             max_retries=0,
             timeout=_FIRST_ANSWER_SECONDS,
         )
+
+    def _greet_database(self) -> None:
+        """Once: MLflow itself keeps trying for minutes."""
+        import sqlalchemy
+
+        if "://" not in self.uri:
+            raise ModelError(
+                f'MLFLOW_TRACKING_URI is "{self}"; it must start with http:// or https://, '
+                "or be a database's URL."
+            )
+        wait = (
+            {"connect_timeout": _FIRST_ANSWER_SECONDS} if self.uri.startswith("postgresql") else {}
+        )
+        try:
+            engine = sqlalchemy.create_engine(self.uri, connect_args=wait)
+        except ImportError as error:
+            raise ModelError(
+                f'{self} needs {error.name}. For PostgreSQL, install toeboard\'s "postgres" extra.'
+            ) from error
+        engine.connect().close()
+        engine.dispose()
+
+
+def with_driver(url: str) -> str:
+    """SQLAlchemy's default for PostgreSQL is not the driver that the `postgres` extra installs."""
+    return re.sub(r"^postgres(ql)?://", "postgresql+psycopg2://", url)
 
 
 def _sqlite_file(uri: str) -> Path | None:

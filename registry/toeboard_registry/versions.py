@@ -132,7 +132,7 @@ def _remote_entries(store: Store) -> list[Entry]:
             aliases = sorted(model.aliases.items())
             for version in client.search_model_versions(f'name = "{model.name}"'):
                 own = tuple(alias for alias, to in aliases if int(to) == int(version.version))
-                found.append(Entry(model.name, int(version.version), version.run_id, own))
+                found.append(Entry(model.name, int(version.version), version.run_id or "", own))
     return found
 
 

@@ -1,6 +1,5 @@
 import json
 
-import numpy as np
 import pytest
 from click.testing import CliRunner
 
@@ -8,6 +7,7 @@ from tests.registry.builders import WIDE, WIDE_TEXT, enter, wide_survey
 from toeboard.api.waves import compare
 from toeboard.commands.compare import compare as command
 from toeboard_analysis.waves.checkup import check_up
+from toeboard_core.codebook import parse_codebook
 from toeboard_core.errors import ToeboardError
 from toeboard_registry import versions
 from toeboard_registry.store import Store
@@ -34,8 +34,8 @@ def files(tmp_path):
     return [str(tmp_path / name) for name in ("old.csv", "new.csv", "codebook.toml")]
 
 
-def checkup(store, frame):
-    return check_up(store, versions.find(store, None), check(frame, WIDE, for_training=False))
+def checkup(store, frame, codebook=WIDE):
+    return check_up(store, versions.find(store, None), check(frame, codebook, for_training=False))
 
 
 def test_the_command_reports_changes_a_dropped_question_and_the_champion(store, files, tmp_path):
@@ -72,7 +72,9 @@ def test_a_lost_relationship_or_a_new_level_of_risk_calls_for_retraining(store):
         (False, False),
         (True, False),
     ]
-    safer = checkup(store, NEW.assign(hurt=NEW.hurt.where(np.arange(400) % 2 == 0, "no")))
+    frame = NEW.assign(site=["north", "south"] * 200)
+    frame.loc[frame.site == "north", "hurt"] = "no"
+    safer = checkup(store, frame, parse_codebook(WIDE_TEXT + '[columns.site]\nrole = "group"'))
     assert safer.retrain
     assert safer.targets[0].biased
     assert safer.targets[0].observed < safer.targets[0].predicted

@@ -13,7 +13,7 @@ import sqlalchemy
 
 from tests.registry.commands import Command, kill_9, needs_fork, toeboard, training
 from tests.serving.processes import free_port, running
-from toeboard_registry.store import Store
+from toeboard_registry.store import Store, with_driver
 
 pytestmark = needs_fork
 
@@ -23,7 +23,7 @@ def new_database():
     url = os.environ.get("TOEBOARD_TEST_POSTGRES")
     if not url:
         pytest.skip("set TOEBOARD_TEST_POSTGRES to a scratch server's URL; .ci/postgres starts one")
-    url, names = sqlalchemy.make_url(url).set(drivername="postgresql+psycopg2"), []
+    url, names = sqlalchemy.make_url(with_driver(url)), []
     with sqlalchemy.create_engine(url, isolation_level="AUTOCOMMIT").connect() as admin:
 
         def create():
@@ -103,12 +103,13 @@ def test_a_finished_search_outlives_the_loss_of_the_server(team, tmp_path):
     assert (again["resumed_trials"], again["version"]) == (2, 1)
 
 
-def test_an_unreachable_server_is_named_before_the_search_without_its_password(tmp_path):
+@pytest.mark.parametrize("scheme", ["http", "postgresql"])
+def test_an_unreachable_server_is_named_before_the_search_without_its_password(tmp_path, scheme):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{closed.getsockname()[1]}"
-        env = {"MLFLOW_TRACKING_URI": f"http://me:secret@{address}"}
+        env = {"MLFLOW_TRACKING_URI": f"{scheme}://me:secret@{address}"}
         for arguments in (training(tmp_path, 100, seed=1), ("models", "list")):
             failed = toeboard(tmp_path, *arguments, env=env)
-            assert (failed.status, f"http://{address}" in failed.stderr) == (1, True)
+            assert (failed.status, f"://{address}" in failed.stderr) == (1, True)
             assert not any(word in failed.stderr for word in ("secret", "Traceback", "Searching"))

@@ -1,3 +1,4 @@
+import json
 import time
 
 import pytest
@@ -9,6 +10,7 @@ from toeboard_registry import liveness
 from toeboard_registry.keys import legal_key
 from toeboard_registry.runs import ChildRun
 from toeboard_registry.store import Store
+from toeboard_registry.views import VIEW_TAG, opening_view
 
 
 def status(store, run_id):
@@ -76,3 +78,17 @@ def test_training_goes_on_in_an_experiment_that_was_deleted_in_the_ui(store):
     client.delete_experiment(first.experiment_id)
     with store.run("survey", "second") as second:
         assert status(store, second.id) == "RUNNING"
+
+
+def test_the_ui_opens_on_the_latest_trials_best_first(store):
+    params = {"family": "svm", "settings": "a long line of settings", "smote": True}
+    for experiment in ("earlier", "latest"):
+        with store.run(experiment, "training") as run:
+            run.log_children([ChildRun("0100S", params, {"brier.a": 0.2, "auc.mean": 0.7})])
+    assert opening_view(store).startswith(f"#/experiments/{run.experiment_id}/runs?")
+    with store.client() as client:
+        view = json.loads(client.get_experiment(run.experiment_id).tags[VIEW_TAG])
+        (shown,) = client.search_runs([run.experiment_id], view["searchFilter"])
+    assert shown.info.run_name == "0100S"
+    assert (view["orderByKey"], view["orderByAsc"]) == ("metrics.`auc.mean`", False)
+    assert view["compareRunCharts"][0]["selectedParams"] == ["family", "smote"]

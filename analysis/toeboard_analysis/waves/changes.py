@@ -106,8 +106,11 @@ def _by_site(measure: Measure, sites: Sites) -> Iterator[Change]:
 
 
 def _answers(measure: Measure, sites: Sites) -> list[tuple[Floats, Strata]]:
-    waves = (measure.old, sites.old), (measure.new, sites.new)
-    return [(values[~np.isnan(values)], codes[~np.isnan(values)]) for values, codes in waves]
+    found = []
+    for scored, codes in ((measure.old, sites.old), (measure.new, sites.new)):
+        answered = ~np.isnan(scored.answers)
+        found.append((scored.values(answered), codes[answered]))
+    return found
 
 
 def _split(values: Floats, codes: Strata, count: int) -> list[Floats]:

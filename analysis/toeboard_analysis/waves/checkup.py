@@ -94,9 +94,12 @@ def _score(rescored: Rescored, name: str) -> TargetScore | None:
         return None
     values, predicted = rescored.table.values[name].to_numpy()[rows], rescored.scores[name][rows]
     truth = np.eye(target.width)[values.astype(int)] if target.is_categorical else values[:, None]
-    units = np.unique(rescored.table.units[rows], return_inverse=True)[1]
-    # One site is a sample of that site's workers, and its rows are then all there is to resample.
-    groups = (units if units.any() else np.arange(len(units))) % _JACKKNIFE_GROUPS
+    # The question is how it does at these sites, so respondents are resampled and sites are not.
+    table = rescored.table
+    people = table.units[rows] if table.groups is None else np.flatnonzero(rows)
+    groups = np.unique(people, return_inverse=True)[1] % _JACKKNIFE_GROUPS
+    if not groups.any():
+        return None
 
     def metric(kept: NDArray[np.bool_]) -> float:
         if target.is_categorical:

@@ -100,5 +100,5 @@ def _once_each(table: Table) -> Table:
 
 def _flat(change: Change) -> dict[str, Any]:
     fields = asdict(change)
-    moved = fields.pop("shift")
-    return fields | moved | {"changed": change.changed}
+    del fields["shift"]
+    return fields | asdict(change.shift) | {"changed": change.changed}

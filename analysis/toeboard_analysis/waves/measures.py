@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from toeboard_core.answers import spelling_key
 from toeboard_core.parsing import Floats
@@ -15,14 +16,27 @@ Section = Literal["target", "scale", "question"]
 
 
 @dataclass(frozen=True, eq=False)
+class Scored:
+    """One wave's answers. A question of many options shares them between its measures."""
+
+    answers: Floats
+    scores: Floats | None = None
+    """What each level counts for; a number counts for itself."""
+
+    def values(self, rows: NDArray[np.bool_]) -> Floats:
+        answers = self.answers[rows]
+        return answers if self.scores is None else self.scores[answers.astype(np.intp)]
+
+
+@dataclass(frozen=True, eq=False)
 class Measure:
     name: str
     wording: str
     section: Section
     answer: str | None
     """Its mean is the share who gave this answer; without one, it is a mean score."""
-    old: Floats
-    new: Floats
+    old: Scored
+    new: Scored
 
 
 @dataclass(frozen=True)
@@ -36,7 +50,8 @@ class Matched:
 
 def match(old: Table, new: Table) -> Matched:
     before, after = _answered(old), _answered(new)
-    measures, redefined = [], []
+    measures: list[Measure] = []
+    redefined = []
     for name in (name for name in after if name in before):
         if _same_definition(name, old, new):
             measures += _measures(before[name], after[name], old, new)
@@ -84,16 +99,17 @@ def _measures(before: Variable, after: Variable, old: Table, new: Table) -> Iter
     section = "scale" if after.is_scale and section == "question" else section
     first, second = old.values[before.name].to_numpy(), new.values[after.name].to_numpy()
 
-    def measure(answer: str | None, old_scores: Floats, new_scores: Floats) -> Measure:
-        return Measure(after.name, after.wording, section, answer, old_scores, new_scores)
+    def measure(answer: str | None, then: Floats | None, now: Floats | None) -> Measure:
+        waves = Scored(first, then), Scored(second, now)
+        return Measure(after.name, after.wording, section, answer, *waves)
 
     old_keys, new_keys = _keys(before), _keys(after)
     if after.kind == "numeric":
-        yield measure(None, first, second)
+        yield measure(None, None, None)
     elif after.kind == "ordinal":
         scores = np.array(new.codebook.item_scores(after.sources[0]), dtype=float)
         reordered = scores[[new_keys[key] for key in old_keys]]
-        yield measure(None, _look_up(reordered, first), _look_up(scores, second))
+        yield measure(None, reordered, scores)
     else:
         labels = {
             key: variable.labels[position]
@@ -108,12 +124,8 @@ def _measures(before: Variable, after: Variable, old: Table, new: Table) -> Iter
             # An open list pools its rare answers, so a wave that lacks this one may hide some.
             if any(v.other is not None and key not in _keys(v) for v in (before, after)):
                 continue
-            yield measure(label, _gave(key, old_keys, first), _gave(key, new_keys, second))
+            yield measure(label, _one_for(key, before), _one_for(key, after))
 
 
-def _gave(key: str, keys: dict[str, int], positions: Floats) -> Floats:
-    return np.where(np.isnan(positions), np.nan, positions == keys.get(key, -1))
-
-
-def _look_up(scores: Floats, positions: Floats) -> Floats:
-    return np.where(np.isnan(positions), np.nan, scores[np.nan_to_num(positions).astype(np.intp)])
+def _one_for(key: str, variable: Variable) -> Floats:
+    return np.array([spelling_key(level) == key for level in variable.levels], dtype=float)

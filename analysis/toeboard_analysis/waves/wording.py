@@ -10,7 +10,7 @@ def headline(comparison: Comparison) -> str:
     found, tested = len(comparison.findings), counted(len(comparison.changes), "measure")
     overall = f"{found or 'None'} of {tested} changed beyond noise."
     sites = sorted({str(change.site) for change in comparison.sites if change.changed})
-    return overall + f" Sites with a change of their own: {', '.join(sites)}." * bool(sites)
+    return overall + f" Sites where something did: {', '.join(sites)}." * bool(sites)
 
 
 def label(change: Change) -> str:

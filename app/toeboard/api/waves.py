@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -19,7 +19,7 @@ from toeboard_core.errors import DataError, ModelError
 from toeboard_registry import versions
 from toeboard_validation.intake import MAX_BAD_SHARE, Checked
 
-Wave = intake.PathLike | pd.DataFrame
+Wave: TypeAlias = intake.PathLike | pd.DataFrame
 
 
 @dataclass(frozen=True)
