@@ -6,17 +6,23 @@ from typing import TYPE_CHECKING
 from toeboard_core.errors import ToeboardError
 
 if TYPE_CHECKING:
+    from toeboard.api.incidents import incidents
     from toeboard.api.intake import init, validate
     from toeboard.api.models import list_models, load, promote, rollback, show_model
     from toeboard.api.prediction import predict
     from toeboard.api.report import report
+    from toeboard.api.rules import rules
     from toeboard.api.serving import package, serve
+    from toeboard.api.studies import study_behaviours, study_personality
     from toeboard.api.training import train
+    from toeboard.api.waves import compare
     from toeboard_training.sampler import SlimeMouldSampler
 
 # Loaded on first use, so that `toeboard --help` imports no heavy library.
 _HOMES = {
     "SlimeMouldSampler": "toeboard_training.sampler",
+    "compare": "toeboard.api.waves",
+    "incidents": "toeboard.api.incidents",
     "init": "toeboard.api.intake",
     "list_models": "toeboard.api.models",
     "load": "toeboard.api.models",
@@ -25,8 +31,11 @@ _HOMES = {
     "promote": "toeboard.api.models",
     "report": "toeboard.api.report",
     "rollback": "toeboard.api.models",
+    "rules": "toeboard.api.rules",
     "serve": "toeboard.api.serving",
     "show_model": "toeboard.api.models",
+    "study_behaviours": "toeboard.api.studies",
+    "study_personality": "toeboard.api.studies",
     "train": "toeboard.api.training",
     "validate": "toeboard.api.intake",
 }
@@ -34,6 +43,8 @@ _HOMES = {
 __all__ = [
     "SlimeMouldSampler",
     "ToeboardError",
+    "compare",
+    "incidents",
     "init",
     "list_models",
     "load",
@@ -42,8 +53,11 @@ __all__ = [
     "promote",
     "report",
     "rollback",
+    "rules",
     "serve",
     "show_model",
+    "study_behaviours",
+    "study_personality",
     "train",
     "validate",
 ]

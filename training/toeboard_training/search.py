@@ -9,6 +9,7 @@ import numpy as np
 import optuna
 
 from toeboard_core.errors import ToeboardError
+from toeboard_registry.store import with_driver
 from toeboard_training.checkpoint import Checkpoint
 from toeboard_training.cross_validation import CrossValidation, Evaluation, Score
 from toeboard_training.options import MAX_TRIALS, Options
@@ -97,7 +98,7 @@ def _create_study(objectives: int, options: Options) -> optuna.Study:
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     try:
         return optuna.create_study(
-            storage=options.study_storage,
+            storage=options.study_storage and with_driver(options.study_storage),
             study_name=f"toeboard-{uuid.uuid4().hex[:12]}",
             directions=["minimize"] * objectives,
             sampler=SlimeMouldSampler(seed=options.seed),

@@ -1,5 +1,6 @@
 """Runs independent fits side by side: on this machine's cores, or on a Dask cluster."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -25,7 +26,7 @@ class Workers:
 
     def map(self, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> Iterator[T]:
         """Results in the order of the tasks."""
-        call = _as_is if self.share_memory else _single_threaded
+        call = _as_is if self.share_memory else _in_another_process
         futures = [self.executor.submit(call, function, *task) for task in tasks]
         try:
             for future in futures:
@@ -39,8 +40,9 @@ def _as_is(function: Callable[..., T], *arguments: Any) -> T:
     return function(*arguments)
 
 
-def _single_threaded(function: Callable[..., T], *arguments: Any) -> T:
-    with threadpool_limits(1):
+def _in_another_process(function: Callable[..., T], *arguments: Any) -> T:
+    # Another process has neither the caller's thread limit nor its warning filters.
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         return function(*arguments)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
-from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
+from sklearn.tree import DecisionTreeRegressor
 
 from toeboard_core.parsing import Floats
 from toeboard_training.families.family import Examples, Family
@@ -45,19 +45,24 @@ class Forest:
 
 
 def _fit(examples: Examples, settings: Mapping[str, Any]) -> Forest:
+    """Grows the trees directly: on a survey, scikit-learn's forests spend longer cloning them."""
     rows, random_cuts = len(examples.inputs), settings["cuts"] == "random"
-    forest = (ExtraTreesRegressor if random_cuts else RandomForestRegressor)(
-        n_estimators=_TREES,
+    rng = np.random.RandomState(examples.seed)
+    grower = DecisionTreeRegressor(
+        splitter=settings["cuts"],
         min_samples_leaf=round(settings["leaf_rows"] * max(examples.size, 1) ** 0.25),
         max_features=settings["input_share"],
         max_leaf_nodes=_MOST_LEAVES if rows > 2 * _MOST_LEAVES else None,
-        bootstrap=not random_cuts or rows > _MOST_ROWS_PER_TREE,
-        max_samples=_MOST_ROWS_PER_TREE if rows > _MOST_ROWS_PER_TREE else None,
-        random_state=examples.seed,
+        random_state=rng,
     )
-    outputs = examples.outputs[:, 0] if examples.outputs.shape[1] == 1 else examples.outputs
-    forest.fit(examples.inputs, outputs, examples.weights)
-    return Forest([tree.tree_ for tree in forest.estimators_])
+    inputs, trees = np.asfortranarray(examples.inputs), []
+    for _ in range(_TREES):
+        weights = examples.weights
+        if not random_cuts or rows > _MOST_ROWS_PER_TREE:
+            drawn = rng.randint(rows, size=min(rows, _MOST_ROWS_PER_TREE))
+            weights = np.bincount(drawn, minlength=rows) * (1.0 if weights is None else weights)
+        trees.append(grower.fit(inputs, examples.outputs, weights, check_input=False).tree_)
+    return Forest(trees)
 
 
 FOREST = Family(
