@@ -1,0 +1,18 @@
+"""Models that earlier releases stored, trained on simulated data. Add to them; never remake one."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from toeboard_core.predictor import Predictor
+from toeboard_core.stored_model import MODEL_FORMAT
+
+
+@pytest.mark.parametrize("number", range(1, MODEL_FORMAT + 1))
+def test_a_model_of_every_format_still_predicts_as_it_did(number):
+    folder = Path(__file__).parent / "formats" / str(number)
+    rows = pd.read_csv(folder / "rows.csv", dtype=str, keep_default_na=False)
+    expected = pd.read_csv(folder / "predictions.csv")
+    predicted = Predictor.open(folder / "model").predict(rows)
+    pd.testing.assert_frame_equal(predicted[list(expected)], expected, check_dtype=False, atol=1e-5)
