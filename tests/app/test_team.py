@@ -46,7 +46,7 @@ def team(new_database, tmp_path_factory):
     with running(*command, ready="Uvicorn running", env=slim, cwd=folder):
         yield {
             "MLFLOW_TRACKING_URI": f"http://127.0.0.1:{port}",
-            "TOEBOARD_STUDY_STORAGE": new_database(),
+            "TOEBOARD_STUDY_STORAGE": new_database().replace("+psycopg2", ""),
         }
 
 
@@ -69,7 +69,7 @@ def test_colleagues_train_promote_roll_back_and_predict_through_one_server(team,
 
     assert team["MLFLOW_TRACKING_URI"] in third("ui").stderr
     assert not list(tmp_path.glob("*/mlflow.db"))
-    studies = optuna.get_all_study_summaries(team["TOEBOARD_STUDY_STORAGE"])
+    studies = optuna.get_all_study_summaries(with_driver(team["TOEBOARD_STUDY_STORAGE"]))
     assert [study.n_trials for study in studies] == [2] * 4
 
 

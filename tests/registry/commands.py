@@ -19,7 +19,9 @@ needs_fork = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and 
 
 _PRELOADED = [
     "toeboard.api.training",
-    "great_expectations",
+    "toeboard.api.report",
+    "toeboard_analysis.page.charts",
+    "toeboard_validation.gate",
     "mlflow.store.tracking.sqlalchemy_store",
     "mlflow.store.model_registry.sqlalchemy_store",
     "catboost",
