@@ -119,9 +119,12 @@ class SlimeMouldSampler(BaseSampler):
         last = self._snapshot
         if last is not None and last.trial is trial:
             return last
-        started = [t for t in study.get_trials(deepcopy=False) if t.params]
-        finished = [t for t in started if t.state in FINISHED]
-        running = [t for t in started if t.state == TrialState.RUNNING and t.number != trial.number]
+        finished, running = [], []
+        for other in study.get_trials(deepcopy=False):
+            if other.params and other.state in FINISHED:
+                finished.append(other)
+            elif other.params and other.number != trial.number:
+                running.append(other)
         ledger = (last.ledger if last else Ledger()).updated(finished, len(study.directions))
         self._snapshot = snapshot = Snapshot(trial, ledger, running)
         return snapshot

@@ -28,6 +28,8 @@ class Condition:
 def learn_conditions(cube: Cube, points: Floats) -> list[Condition]:
     """Conditions that explain the absences, with parents before their children."""
     present = ~np.isnan(points)
+    if present.all():
+        return []
     counts = present.sum(axis=0)
     groups: dict[bytes, list[int]] = {}
     for axis in np.argsort(-counts, kind="stable").tolist():

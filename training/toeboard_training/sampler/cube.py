@@ -54,14 +54,14 @@ class Cube:
 
     def features(self, points: Floats) -> Floats:
         """Centred coordinates, with categories one-hot so that their order means nothing."""
+        if self.categorical.all():
+            return self._one_hot(points)
         centred = points - 0.5
         centred[np.isnan(centred)] = 0
         if not self.categorical.any():
             return centred
-        axes, numeric = self.feature_axes, ~self.categorical
-        chosen = np.floor(points * np.where(numeric, 0, self.levels))[:, axes]
-        features: Floats = 0.4 * (chosen == np.arange(len(axes)) - axes.searchsorted(axes))
-        features[:, numeric[axes]] = centred[:, numeric]
+        features, numeric = self._one_hot(points), ~self.categorical
+        features[:, numeric[self.feature_axes]] = centred[:, numeric]
         return features
 
     def breadth(self, point: Floats) -> float:
@@ -83,7 +83,8 @@ class Cube:
         """How many values each axis has."""
         steps = np.full(len(self), np.inf)
         np.divide(self.high / 2 - self.low / 2, self.step / 2, out=steps, where=self.stepped)
-        return np.rint(steps) + 1
+        levels: Floats = np.rint(steps) + 1
+        return levels
 
     @cached_property
     def origin(self) -> Floats:
@@ -97,6 +98,16 @@ class Cube:
         start = self._halved(self.low - self.step / 2)
         width = self._halved(self.high + self.step / 2) - start
         return start, np.where(width > 0, width, 1.0)
+
+    @cached_property
+    def _feature_levels(self) -> Floats:
+        axes = self.feature_axes
+        return (np.arange(len(axes)) - axes.searchsorted(axes)).astype(float)
+
+    def _one_hot(self, points: Floats) -> Floats:
+        chosen = np.floor(points * np.where(self.categorical, self.levels, 0))
+        hot: Floats = 0.4 * (chosen.take(self.feature_axes, axis=1) == self._feature_levels)
+        return hot
 
     def _halved(self, values: Floats) -> Floats:
         # Halved, so that the width of (-1e308, 1e308) does not overflow.

@@ -46,7 +46,8 @@ class History:
 
     @cached_property
     def scored(self) -> Flags:
-        return ~np.isnan(self.losses[:, 0])
+        scored: Flags = ~np.isnan(self.losses[:, 0])
+        return scored
 
     @cached_property
     def violation(self) -> Floats:
@@ -55,7 +56,8 @@ class History:
 
     @cached_property
     def feasible(self) -> Flags:
-        return self.scored & (self.violation == 0)
+        feasible: Flags = self.scored & (self.violation == 0)
+        return feasible
 
     @property
     def flat(self) -> bool:

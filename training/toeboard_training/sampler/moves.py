@@ -26,18 +26,19 @@ def mould_moves(cube: Cube, leaders: Floats, agents: Floats, rng: np.random.Gene
     q = rng.random((2, count)) ** 2
     x_a, x_b = agents[(q * len(agents)).astype(np.intp)]
 
-    smallest, largest = AMPLITUDES
-    vb = smallest * (largest / smallest) ** size * (2 * swing - 1)
-    w = weights(q[0, :, None], q[0, :, None] < 0.5, r)
-    moved = leaders + vb * (w * (x_a - leaders) - (x_b - leaders))
-    # An overshoot lands between the leader and the bound: clipping would pile trials on it.
-    bound = moved > 1
-    moved = np.where(bound | (moved < 0), bound + (leaders - bound) * anywhere**2, moved)
+    # A category has no direction to move in: it is copied from an agent or drawn anew.
+    moved = np.where(r < 0.5, x_a, anywhere)
+    if not cube.categorical.all():
+        smallest, largest = AMPLITUDES
+        vb = smallest * (largest / smallest) ** size * (2 * swing - 1)
+        w = weights(q[0, :, None], q[0, :, None] < 0.5, r)
+        x = leaders + vb * (w * (x_a - leaders) - (x_b - leaders))
+        # An overshoot lands between the leader and the bound: clipping would pile trials on it.
+        bound = x > 1
+        x = np.where(bound | (x < 0), bound + (leaders - bound) * anywhere**2, x)
+        moved = np.where(cube.categorical, moved, x)
 
-    p = (1 / dimensions) ** share
-    if cube.categorical.any():
-        moved = np.where(cube.categorical, np.where(r < 0.5, x_a, anywhere), moved)
-        p = np.where(cube.categorical, p / 2, p)
+    p = (1 / dimensions) ** share / (1 + cube.categorical)
     moved = np.where(kind > 1 - JUMP, anywhere, moved)
     moved = np.where(chance <= np.maximum(p, chance.min(axis=1, keepdims=True)), moved, leaders)
     return np.where(kind < RESTART, anywhere, moved)

@@ -44,11 +44,12 @@ class Promise:
 
     def __call__(self, points: Floats) -> Floats:
         x = self._cube.features(points)
-        score = np.zeros(len(x)) if self._gain is None else self._gain(x)
-        # Uncertainty is always greatest at the bounds, so a trial there must promise more.
-        edge = np.square(np.square(4 * x * x))
-        score -= EDGE_COST * (edge @ ~self._cube.categorical[self._cube.feature_axes])
-        score -= _at_bounds(points) @ self._pile_cost
+        score: Floats = np.zeros(len(x)) if self._gain is None else self._gain(x)
+        if not self._cube.categorical.all():
+            # Uncertainty is always greatest at the bounds, so a trial there must promise more.
+            edge = np.square(np.square(4 * x * x))
+            score -= EDGE_COST * (edge @ ~self._cube.categorical[self._cube.feature_axes])
+            score -= _at_bounds(points) @ self._pile_cost
         if self._limits is not None:
             mean, sd = self._limits.predict(x)
             score -= np.logaddexp(0, 2.5 * mean / sd).sum(axis=1)
@@ -65,7 +66,11 @@ class Improvement:
     def __call__(self, x: Floats) -> Floats:
         mean, sd = self._surrogate.predict(x)
         scale = EXPLORATION * sd[:, self._objective]
-        return _log_softplus((self._best - mean[:, self._objective]) / scale) + np.log(scale)
+        z = (self._best - mean[:, self._objective]) / scale
+        # Far below zero the log of a softplus is z itself, which does not underflow.
+        bounded = np.maximum(z, -30)
+        score: Floats = np.log(scale * np.logaddexp(0, bounded)) + (z - bounded)
+        return score
 
 
 class HypervolumeGain:
@@ -107,7 +112,8 @@ class HypervolumeGain:
         added = lead.clip(0, 2)
         gain = (added * (self._best + added / 2) ** min(mean.shape[1] - 1, 4)).sum(axis=1)
         # Points that would add nothing rank last, by how near they come.
-        return np.where(gain > 0, np.log(gain + 1e-8), 10 * lead.max(axis=1) - 20)
+        score: Floats = np.where(gain > 0, np.log(gain + 1e-8), 10 * lead.max(axis=1) - 20)
+        return score
 
     def _reach(self, warped: Floats) -> Floats:
         """How far along each ray the region that each point dominates extends."""
@@ -117,8 +123,4 @@ class HypervolumeGain:
 
 
 def _at_bounds(points: Floats) -> Flags:
-    return np.abs(points - 0.5) > 0.45
-
-
-def _log_softplus(z: Floats) -> Floats:
-    return np.where(z < -30, z, np.log(np.logaddexp(0, np.maximum(z, -30))))
+    return (points < 0.05) | (points > 0.95)

@@ -12,7 +12,8 @@ RESTART = 0.03  # z
 
 def weights(q: Floats, better_half: Flags, r: Floats) -> Floats:
     """W, from an agent's place q between the best (0) and the worst (1)."""
-    return 1 + np.where(better_half, r, -r) * np.log10(1 + q)
+    w: Floats = 1 + np.where(better_half, r, -r) * np.log10(1 + q)
+    return w
 
 
 def published_move(

@@ -9,7 +9,7 @@ from .cube import Floats, Indices
 POWERS = np.array([1, 0.6, 0.3, 0.001, -0.4, -1, 0.001])
 WARPS = np.arange(len(POWERS))
 # The log-likelihood per trial that a warp must gain to be preferred to a milder one.
-RELUCTANCE = 0.07 * WARPS + 0.5 * (WARPS == WARPS[-1])
+RELUCTANCE = 0.07 * WARPS + 0.5 * (WARPS[-1] == WARPS)
 
 
 def lift(losses: Floats) -> Floats:

@@ -1,0 +1,1 @@
+"""The slime-mould sampler beside Optuna's own samplers and three controls."""
