@@ -67,6 +67,6 @@ def test_ridge_matches_scikit_learn_at_its_penalty_also_for_left_out_rows(width)
     outputs = inputs[:, :1] + rng.normal(size=(120, 1))
     ridge = fit_ridge(inputs, outputs)
     theirs = Ridge(alpha=ridge.penalties[0]).fit(inputs[1:], outputs[1:, 0])
-    assert ridge.left_out[0, 0] == pytest.approx(theirs.predict(inputs[:1])[0], abs=0.1)
+    assert ridge.left_out()[0, 0] == pytest.approx(theirs.predict(inputs[:1])[0], abs=0.1)
     expected = theirs.fit(inputs, outputs[:, 0]).coef_
     assert ridge.coefficients[:, 0] == pytest.approx(expected, abs=0.02)

@@ -88,11 +88,11 @@ def _fit_part(
         # Training rows get left-out predictions, which are no better than new rows will get.
         if strategy.linear_start == "input":
             copies = max(1, inputs.shape[1] // _INPUTS_PER_LINEAR_INPUT // outputs.shape[1])
-            left_out = np.tile(ridge.left_out - ridge.intercept, copies)
+            left_out = np.tile(ridge.left_out() - ridge.intercept, copies)
             view = view.with_mixtures(np.tile(ridge.coefficients, copies))
             inputs = np.hstack([inputs, left_out.astype(np.float32)])
         else:
-            outputs, classes = outputs - _OFFSET_SHARE * ridge.left_out, None
+            outputs, classes = outputs - _OFFSET_SHARE * ridge.left_out(), None
             offset = _OFFSET_SHARE * ridge.coefficients @ coding.decode
             bias = _OFFSET_SHARE * ridge.intercept @ coding.decode
 

@@ -4,6 +4,7 @@ One eigendecomposition gives the whole regularisation path. Each output averages
 by marginal likelihood, which is steadier on few rows than picking a penalty by cross-validation.
 """
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,8 @@ Inputs = NDArray[np.float32]
 
 # Ratios of explained to unexplained variance, equally likely beforehand.
 _SIGNAL_TO_NOISE = np.geomspace(0.003, 300, 41)
+# Bounds the memory that 64-bit copies of the inputs take.
+_ROWS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,8 +27,8 @@ class Ridge:
     intercept: Floats
     penalties: Floats
     """The typical penalty of each output."""
-    left_out: Floats
-    """Each training row's prediction from all the other rows."""
+    left_out: Callable[[], Floats]
+    """Computes each training row's prediction from all the other rows."""
 
 
 def fit_ridge(
@@ -33,36 +36,42 @@ def fit_ridge(
 ) -> Ridge:
     """`strength` multiplies the penalties that the data ask for."""
     weights = np.ones(len(inputs)) if weights is None else weights
-    root = np.sqrt(weights)[:, None]
-    input_mean, output_mean = weights @ inputs / weights.sum(), weights @ outputs / weights.sum()
-    x, y = (inputs - input_mean) * root, (outputs - output_mean) * root
-    left, singular, right = _thin_svd(x)
-    power, projected = singular**2, left.T @ y
+    total, root = weights.sum(), np.sqrt(weights)[:, None]
+    blocks = [slice(at, at + _ROWS_AT_ONCE) for at in range(0, len(inputs), _ROWS_AT_ONCE)]
+    input_mean = sum(weights[rows] @ inputs[rows] for rows in blocks) / total
+    output_mean = weights @ outputs / total
+    y = (outputs - output_mean) * root
 
-    grid = max(power.sum() / weights.sum(), 1e-12) / _SIGNAL_TO_NOISE
+    def centred() -> Iterator[Floats]:
+        return ((inputs[rows] - input_mean) * root[rows] for rows in blocks)
+
+    power, directions = _spectrum(centred(), is_wide=inputs.shape[1] > len(inputs))
+    whitening = directions / np.sqrt(power)
+    projected = whitening.T @ sum(x.T @ y[rows] for x, rows in zip(centred(), blocks, strict=True))
+
+    grid = max(power.sum() / total, 1e-12) / _SIGNAL_TO_NOISE
     kept = power / (power + grid[:, None])
     unexplained = np.maximum((y**2).sum(axis=0) - kept @ projected**2, 1e-12)
     complexity = np.log1p(power / grid[:, None]).sum(axis=1, keepdims=True)
-    belief = softmax(-0.5 * ((weights.sum() - 1) * np.log(unexplained) + complexity), axis=0)
-
+    belief = softmax(-0.5 * ((total - 1) * np.log(unexplained) + complexity), axis=0)
     shrinkage = (power / (power + strength * grid[:, None])).T @ belief
-    coefficients = right @ (shrinkage * projected / singular[:, None])
-    leverage = np.minimum(left**2 @ shrinkage, 0.99)
-    fitted = left @ (shrinkage * projected)
-    return Ridge(
-        coefficients,
-        intercept=output_mean - input_mean @ coefficients,
-        penalties=strength * np.exp(np.log(grid) @ belief),
-        left_out=output_mean + (fitted - leverage * y) / (1 - leverage) / root,
-    )
+    coefficients = whitening @ (shrinkage * projected)
+
+    def left_out() -> Floats:
+        leverage = np.vstack([(x @ whitening) ** 2 @ shrinkage for x in centred()]).clip(max=0.99)
+        fitted = np.vstack([x @ coefficients for x in centred()])
+        predictions: Floats = output_mean + (fitted - leverage * y) / (1 - leverage) / root
+        return predictions
+
+    intercept = output_mean - input_mean @ coefficients
+    return Ridge(coefficients, intercept, strength * np.exp(np.log(grid) @ belief), left_out)
 
 
-def _thin_svd(x: Floats) -> tuple[Floats, Floats, Floats]:
-    """By way of the smaller Gram matrix, which is several times faster than LAPACK's SVD."""
-    if x.shape[1] > len(x):
-        right, singular, left = _thin_svd(x.T)
-        return left, singular, right
-    power, right = np.linalg.eigh(x.T @ x)
+def _spectrum(blocks: Iterator[Floats], is_wide: bool) -> tuple[Floats, Floats]:
+    """Squared singular values and right singular vectors, from the smaller Gram matrix."""
+    whole = np.vstack(list(blocks)) if is_wide else None
+    gram = sum(x.T @ x for x in blocks) if whole is None else whole @ whole.T
+    power, vectors = np.linalg.eigh(gram)
     real = power > 1e-12 * max(power[-1], 1e-12)
-    singular, right = np.sqrt(power[real]), right[:, real]
-    return x @ (right / singular), singular, right
+    power, vectors = power[real], vectors[:, real]
+    return power, vectors if whole is None else whole.T @ vectors / np.sqrt(power)

@@ -10,6 +10,8 @@ from toeboard_core.variable import Variable
 from toeboard_training.problem import Problem
 
 MAX_LEVELS = 100
+# Over all features. These two bound the time and memory that many long level lists take.
+MAX_LEVEL_TERMS, _MOST_LEVEL_CELLS = 1500, 100_000_000
 # A term for a single row would put that respondent's outcome in the model.
 _MIN_LEVEL_ROWS = 2
 _MIN_MISSING_ROWS, _MIN_MISSING_SHARE = 5, 0.02
@@ -32,6 +34,10 @@ def fit_encoding(problem: Problem, one_hot_ordinals: bool) -> Encoding:
             _MIN_MISSING_ROWS, _MIN_MISSING_SHARE * len(answers)
         ):
             terms.append(Term(feature=index, level=MISSING_LEVEL, mean=unanswered / len(answers)))
+    most = min(MAX_LEVEL_TERMS, _MOST_LEVEL_CELLS // len(problem))
+    shares = sorted((term.mean for term in terms if term.level is not None), reverse=True)
+    if len(shares) > most:
+        terms = [term for term in terms if term.level is None or term.mean > shares[most]]
     return Encoding(features=tuple(f.name for f in problem.features), terms=tuple(terms))
 
 

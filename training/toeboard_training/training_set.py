@@ -60,7 +60,12 @@ class TrainingSet:
 
     @property
     def terms(self) -> Inputs:
-        return self._once("terms", lambda: self.encoding.apply(self.problem.answers))
+        def encode() -> Inputs:
+            # In blocks, as encoding takes several times the memory of its result.
+            blocks = np.array_split(self.problem.answers, len(self.problem) // 4096 + 1)
+            return np.vstack([self.encoding.apply(block) for block in blocks])
+
+        return self._once("terms", encode)
 
     def kept_features(self, selection: bool) -> NDArray[np.bool_]:
         if selection:
