@@ -58,7 +58,7 @@ def _with_means(metrics: dict[tuple[str, str], float]) -> dict[str, float]:
 
 
 def _final_metrics(fitted: Fitted) -> dict[str, float]:
-    metrics = {}
+    metrics: dict[tuple[str, str], float] = {}
     for name, card in fitted.model.manifest.targets.items():
         metrics[card.metric, name] = card.estimate
         metrics[f"{card.metric}_low", name] = card.low
