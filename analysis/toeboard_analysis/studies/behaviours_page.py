@@ -41,6 +41,7 @@ _TUNERS = {
     "screened": "Screened slime mould",
 }
 _MEASURES = {"accuracy": "Accuracy", "precision": "Precision", "recall": "Recall", "f1": "F1"}
+_CLOSE = 0.02
 _MAPPED_FEATURES, _MAPPED_TARGETS = 30, 12
 
 
@@ -65,12 +66,14 @@ def in_brief(study: BehavioursStudy) -> list[str]:
     comparison, vote, targets = study.comparison, study.vote, study.problem.targets
     best = comparison.best
     used = [label for switch, label in _SWITCHES.items() if getattr(best, switch)]
+    close = sum(each.mean > comparison.naive - _CLOSE for each in comparison.tried) - 1
     lines = [
-        f"{best.code} came first ({_FAMILIES[best.family]}; {', '.join(used) or 'no switch'} on). "
+        f"{best.code} came first ({', '.join([_FAMILIES[best.family], *used])}). "
         f"Its mean {score_name(targets)} is {comparison.corrected:.2f}, corrected for having been "
-        f"chosen; the naive figure is {comparison.naive:.2f}.",
+        f"chosen; the naive figure is {comparison.naive:.2f}. Of the other strategies, {close} "
+        f"came within {_CLOSE} of it.",
         f"The vote keeps {vote.kept.sum()} of {counted(len(vote.kept), 'feature')}"
-        + (f"; {vote.in_common.sum()} are kept for every target." if len(targets) > 1 else "."),
+        + (f"; the targets have {vote.in_common.sum()} in common." if len(targets) > 1 else "."),
     ]
     if not any(each.beats_baseline for each in comparison.winners):
         lines.insert(0, "No target is shown to be predictable, so the rankings here may be chance.")
@@ -160,7 +163,7 @@ def _strategies(study: BehavioursStudy) -> list[Block]:
     means = means.dropna(axis=1, how="all")
     families = list(dict.fromkeys(each.strategy.family for each in tried))
     maps = [
-        _strategy_map(f"Mean {column}", means[column], tried, families)
+        _strategy_map(column, means[column], tried, families)
         for column in (name, "Accuracy", "F1")
         if column in means
     ]
@@ -213,7 +216,7 @@ def _strategy_map(
         f"{k}: {_FAMILIES[family]}" for k, family in zip(letters, families, strict=True)
     )
     drawing = charts.heat_map(grid, switches, letters, texts, limits=limits, width=NARROW)
-    return Figure(f"{title}, naive", drawing, key + ".")
+    return Figure(f"{title}: naive mean of the targets", drawing, key + ".")
 
 
 def _switch_effects(tried: Sequence[Tried], families: Sequence[str], name: str) -> DataTable:

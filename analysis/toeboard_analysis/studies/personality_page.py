@@ -33,6 +33,7 @@ from toeboard_validation.table import Table
 _CHARTED_FEATURES = 10
 _ERRORS = {"mse": "MSE", "nrmse": "NRMSE", "mse_over_range": "MSE / range", "mape": "MAPE"}
 _ERROR_FORMATS = dict.fromkeys([*_ERRORS.values(), "Brier"], ".3f")
+_BRIER_NOTE = "An exact SVM's probabilities are not calibrated, which raises its Brier score."
 _ERRORS_NOTE = (
     "NRMSE is the root of MSE over the target's range; the paper's takes no root, and is the next "
     "column. MAPE is not defined where an answer is 0. The thresholds ("
@@ -156,7 +157,7 @@ def _families(result: TargetResult) -> list[Block]:
             pd.DataFrame(table),
             _ERROR_FORMATS | dict.fromkeys((name, f"Naive {name}"), ".3f"),
             "All but the naive score are corrected for the choice of settings. "
-            + _ERRORS_NOTE * (not target.is_categorical),
+            + (_BRIER_NOTE if target.is_categorical else _ERRORS_NOTE),
         ),
         DataTable(
             f"Against linear regression: {named(target)}",

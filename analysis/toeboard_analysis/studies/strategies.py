@@ -6,11 +6,10 @@ from itertools import product
 
 import numpy as np
 
-from toeboard_analysis.studies.choice import Choice, Contest, choose
+from toeboard_analysis.studies.choice import Choice, Contest, beat_baseline, choose
 from toeboard_analysis.studies.measures import Classification, classification
 from toeboard_core.variable import Variable
 from toeboard_training.cross_validation import CrossValidation
-from toeboard_training.estimate import verdicts
 from toeboard_training.strategy import Settings, Strategy
 from toeboard_training.training_set import Preparation
 from toeboard_training.vote import voted_features
@@ -116,7 +115,7 @@ def compare_strategies(
         tried.append(Tried(strategies[best], scores[best].tolist(), measured, seconds))
 
     choices = [choose(contest, contests, seed) for contest in contests]
-    beats = verdicts([choice.corrected for choice in choices])
+    beats = beat_baseline(choices)
     winners = [_winner(*each) for each in zip(targets, contests, choices, beats, strict=True)]
     return Comparison(tried, len(strategies), strategies[choices[0].best], winners)
 

@@ -22,10 +22,10 @@ ALL_FAMILIES = "all"
 MOST_ROWS = 500
 _FOLDS, _LEVEL = 5, 0.05
 
-# The trees fit all targets at once, which is what makes thousands of trials affordable.
-# CatBoost's rate already does what its length would.
+# The slowest come first. CatBoost's rate already does what its length would, and a forest fits
+# all targets at once for the price of one.
 TUNED = (
-    Strategy("catboost", {"loss": "squared", "trees": 100}, pooled=True),
+    Strategy("catboost", {"loss": "log", "trees": 100}),
     Strategy("forest", pooled=True),
     Strategy("exact_svm"),
     Strategy("linear", {"loss": "log"}),

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from toeboard.api import intake
-from toeboard.api.rules import logged_run, outputs_for
+from toeboard.api.pages import logged_run, outputs_for
 from toeboard_analysis.demos.behaviours import demo as behaviours_demo
 from toeboard_analysis.demos.personality import demo as personality_demo
 from toeboard_analysis.page import Report
