@@ -3,9 +3,17 @@
 from collections.abc import Iterator
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, PlainValidator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    PlainValidator,
+    field_validator,
+    model_validator,
+)
 
-from toeboard_core.spelling import answer_key
+from toeboard_core.spelling import answer_key, spelling_key
 from toeboard_core.variable import Level
 
 NO_YES = ("no", "yes")
@@ -88,6 +96,11 @@ class Column(Entry):
             position = self.position(level)
             yield from (("aliases", alias, position) for alias in aliases)
         yield from (("missing", code, None) for code in self.missing)
+
+    @field_validator("role", "type", "dates", mode="before")
+    @classmethod
+    def _in_any_case(cls, word: object) -> object:
+        return spelling_key(word) if isinstance(word, str) else word
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -6,9 +6,9 @@ so no respondent's words can reach a result.
 
 import logging
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import great_expectations as gx
 import great_expectations.expectations as gxe
@@ -25,7 +25,6 @@ SET_ASIDE = "(set aside)"
 EXTRA_CELLS = "(cells beyond the last header)"
 _STRAY = "(not in the codebook)"
 _SECONDS_FROM_1970 = (-2.3e9, 7.3e9)  # The years 1897 to 2201.
-_COUNTS = ("element_count", "missing_count", "unexpected_count", "observed_value")
 _RESULT_FORMAT = {
     "result_format": "COMPLETE",
     "exclude_unexpected_values": True,
@@ -33,13 +32,15 @@ _RESULT_FORMAT = {
 }
 
 Expectation = gxe.Expectation
+Cells: TypeAlias = pd.Categorical | NDArray[Any]
+Positions = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
 class Failure:
     check: str
     column: str
-    rows: NDArray[np.intp]
+    rows: Positions
     """The positions at fault, for an expectation about single cells."""
 
 
@@ -71,7 +72,7 @@ def answer_expectations(codebook: Codebook, names: Sequence[str]) -> Iterator[Ex
         column_set=[EXTRA_CELLS, *names], exact_match=False, meta={"check": "columns"}
     )
     cells = {"check": "cells"}
-    yield gxe.ExpectColumnValuesToBeBetween(column=EXTRA_CELLS, max_value=0, meta=cells)
+    yield gxe.ExpectColumnValuesToBeInSet(column=EXTRA_CELLS, value_set=[False], meta=cells)
     for name in names:
         column = codebook.columns[name]
         if column.role == "group":
@@ -91,7 +92,7 @@ def answer_expectations(codebook: Codebook, names: Sequence[str]) -> Iterator[Ex
 
 
 def acceptance_expectations(targets: Sequence[str], max_bad_share: float) -> Iterator[Expectation]:
-    yield gxe.ExpectColumnMeanToBeBetween(
+    yield gxe.ExpectColumnProportionOfNonNullValuesToBeBetween(
         column=SET_ASIDE, max_value=min(max_bad_share, 1 - 1e-9), meta={"check": "share"}
     )
     for name in targets:
@@ -100,8 +101,42 @@ def acceptance_expectations(targets: Sequence[str], max_bad_share: float) -> Ite
         )
 
 
-def run_suite(
-    name: str, expectations: Iterator[Expectation], columns: Mapping[str, Any]
+def judge_answers(expectations: Iterator[Expectation], columns: Mapping[str, Cells]) -> Verdict:
+    """The library judges each distinct answer once, and its verdict goes to every row that gave it.
+
+    Given the rows themselves, it copies the whole table three times for each column.
+    """
+    coded = {name: _distinct(cells) for name, cells in columns.items()}
+    length = max(len(distinct) for _, distinct in coded.values())
+    padded = {
+        name: distinct.take(np.minimum(np.arange(length), len(distinct) - 1), allow_fill=True)
+        for name, (_, distinct) in coded.items()
+    }
+
+    def rows_of(column: str, unexpected: Positions) -> Positions:
+        codes, _ = coded[column]
+        is_unexpected = np.zeros(length + 1, dtype=bool)
+        is_unexpected[unexpected] = True
+        return np.flatnonzero(is_unexpected.take(codes))
+
+    return _run("answers", expectations, padded, rows_of)
+
+
+def judge_rows(expectations: Iterator[Expectation], columns: Mapping[str, Cells]) -> Verdict:
+    return _run("accepted rows", expectations, columns, lambda _, unexpected: unexpected)
+
+
+def _distinct(cells: Cells) -> tuple[Positions, pd.api.extensions.ExtensionArray]:
+    """A code for each cell, -1 where it is missing, and the answers that the codes stand for."""
+    codes, distinct = pd.Series(cells, copy=False).array.factorize()
+    return codes.astype(np.min_scalar_type(-len(distinct) - 1)), distinct
+
+
+def _run(
+    name: str,
+    expectations: Iterator[Expectation],
+    columns: Mapping[str, Cells],
+    rows_of: Callable[[str, Positions], Positions],
 ) -> Verdict:
     logging.getLogger("great_expectations").setLevel(logging.ERROR)
     with warnings.catch_warnings():
@@ -117,16 +152,15 @@ def run_suite(
     for one in outcome.results:
         config = one.expectation_config
         assert config is not None
-        column = config.kwargs.get("column", "")
-        counts = {key: one.result[key] for key in _COUNTS if key in one.result}
-        results.append(
-            {"type": config.type, "column": column, "success": bool(one.success)} | counts
-        )
+        column, rows = config.kwargs.get("column", ""), np.empty(0, dtype=np.intp)
+        if unexpected := one.result.get("unexpected_index_list"):
+            rows = rows_of(column, np.array(unexpected))
+        facts = {"type": config.type, "column": column, "success": bool(one.success)}
+        results.append(facts | {"unexpected_rows": len(rows)})
         if one.success or (column and column not in frame):
             continue
         if not one.result:
             raise RuntimeError(f'Great Expectations could not run {config.type} on "{column}".')
-        rows = np.array(one.result.get("unexpected_index_list", ()), dtype=np.intp)
         absent = one.result.get("details", {}).get("mismatched", {}).get("missing")
         failures += [Failure(config.meta["check"], at, rows) for at in absent or [column]]
     summary = {"suite": name, "success": bool(outcome.success), "statistics": outcome.statistics}

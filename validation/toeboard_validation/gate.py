@@ -51,9 +51,7 @@ def run_gate(pool: Pool, targets: Sequence[str], max_bad_share: float) -> Outcom
         for sheet, headers in zip(pool.sheets, pool.headers, strict=True)
         for problem in alignment.repeated_headers(sheet, headers, needed)
     ]
-    shown: dict[str, pd.Categorical | NDArray[np.generic]] = {
-        EXTRA_CELLS: pool.extra_cells().view(np.int8)
-    }
+    shown: dict[str, expectations.Cells] = {EXTRA_CELLS: pool.extra_cells()}
     seconds = None
     for name in filter(pool.has, needed):
         column = codebook.columns[name]
@@ -68,7 +66,7 @@ def run_gate(pool: Pool, targets: Sequence[str], max_bad_share: float) -> Outcom
         except AnswerError as error:
             refusals.append(Problem(error.cause, error.remedy, name))
     suite = expectations.answer_expectations(codebook, needed)
-    verdicts = [expectations.run_suite("answers", suite, shown)]
+    verdicts = [expectations.judge_answers(suite, shown)]
     failures = [one for one in verdicts[0].failures if one.check == "cells"]
     is_bad = np.zeros(len(pool), dtype=bool)
     for failure in failures:
@@ -76,7 +74,7 @@ def run_gate(pool: Pool, targets: Sequence[str], max_bad_share: float) -> Outcom
     refusals += _table_problems(pool, verdicts[0].failures)
     values = pd.DataFrame()
     if not refusals:
-        accepted = answers.T[:, ~is_bad].T if is_bad.any() else answers
+        accepted = _without_rows(answers, is_bad)
         values = pd.DataFrame(
             derivation.apply(accepted), columns=list(codebook.variables), copy=False
         )
@@ -88,15 +86,24 @@ def run_gate(pool: Pool, targets: Sequence[str], max_bad_share: float) -> Outcom
     return Outcome(refusals, bad_cells, unlisted, is_bad, values, seconds, verdicts)
 
 
+def _without_rows(answers: Floats, unwanted: NDArray[np.bool_]) -> Floats:
+    """In place, as the array may be most of the memory in use."""
+    kept = np.flatnonzero(~unwanted)
+    if len(kept) < len(answers):
+        for column in answers.T:
+            column[: len(kept)] = column.take(kept)
+    return answers[: len(kept)]
+
+
 def _run_acceptance(
     values: pd.DataFrame, is_bad: NDArray[np.bool_], targets: Sequence[str], max_bad_share: float
 ) -> Verdict:
-    shown = {SET_ASIDE: is_bad.astype(np.float64)}
+    shown = {SET_ASIDE: np.where(is_bad, 1.0, np.nan)}
     for name in targets:
         shown[name] = np.full(len(is_bad), np.nan)
         shown[name][~is_bad] = values[name]
     suite = expectations.acceptance_expectations(targets, max_bad_share)
-    return expectations.run_suite("accepted rows", suite, shown)
+    return expectations.judge_rows(suite, shown)
 
 
 def _table_problems(pool: Pool, failures: Sequence[Failure]) -> Iterator[Problem]:

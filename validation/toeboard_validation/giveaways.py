@@ -84,11 +84,7 @@ def _cause(feature: _Answers, target: _Answers) -> str | None:
     ):
         return "gives away"
     is_ranked = not target.variable.is_categorical and feature.variable.kind != "nominal"
-    if (
-        is_ranked
-        and abs(_correlation(answered.codes, outcome.codes)) > _SAME_RANKING
-        and _is_varied(np.bincount(outcome.codes))
-    ):
+    if is_ranked and _ranks_alike(answered, outcome):
         return "is a copy of"
     return (
         "is a recoding of" if _determines(outcome, answered, _ERRORS_LEFT_OF_A_RECODING) else None
@@ -122,9 +118,11 @@ def _is_varied(classes: NDArray[np.intp]) -> bool:
     return bool(rows - classes.max() >= 3) and orders > -math.log(_CHANCE)
 
 
-def _correlation(first: NDArray[np.generic], second: NDArray[np.generic]) -> float:
-    with np.errstate(invalid="ignore", divide="ignore"):
-        return float(np.nan_to_num(np.corrcoef(first.astype(float), second.astype(float))[0, 1]))
+def _ranks_alike(first: _Answers, second: _Answers) -> bool:
+    if not _is_varied(np.bincount(first.codes)) or not _is_varied(np.bincount(second.codes)):
+        return False
+    ranks = (pd.Series(one.codes).rank() for one in (first, second))
+    return bool(abs(np.corrcoef(*ranks)[0, 1]) > _SAME_RANKING)
 
 
 def _is_tracking_record_number(feature: _Answers, target: _Answers) -> bool:
@@ -146,7 +144,7 @@ def _fifths(values: Floats) -> NDArray[np.intp]:
 
 
 def _summed_items(features: list[_Answers], target: _Answers) -> Iterator[_Answers]:
-    """The items of a total or mean that was worked out in the spreadsheet, not declared as a scale."""
+    """The items of a total or mean that the spreadsheet worked out, and no scale declares."""
     items = [
         one
         for one in features

@@ -51,6 +51,10 @@ class Checked:
     def notes(self) -> list[str]:
         return list(self.report.notes)
 
+    def spellings(self, name: str) -> pd.Categorical:
+        """A column's answers as written, rare ones included: for the terminal, never to store."""
+        return Pool(self._sheets, self.table.codebook).labels(name)[self._accepted]
+
     def under(self, codebook: Codebook) -> Table | None:
         """The same rows as another codebook reads them; None if they lack one of its columns."""
         pool = Pool(self._sheets, codebook)

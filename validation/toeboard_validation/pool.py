@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from toeboard_core.answers import UNREADABLE, AnswerParser
@@ -54,7 +56,7 @@ class Pool:
         return np.asarray(seconds[answers.codes])
 
     def labels(self, name: str) -> pd.Categorical:
-        """A group's cells, with spellings of one name merged."""
+        """A column's cells, with the spellings of one answer merged."""
         column = self.codebook.columns[name]
         answers = pd.api.types.union_categoricals([s.answers(h) for s, h in self._parts(name)])
         first: dict[str | float, str | None] = dict.fromkeys(map(answer_key, ("", *column.missing)))
@@ -68,10 +70,18 @@ class Pool:
 
     def identities(self, name: str) -> NDArray[np.intp]:
         """A number for each distinct id, and -1 where there is none."""
-        cells = pd.concat([sheet.cells[header].to_pandas() for sheet, header in self._parts(name)])
-        ids = cells.str.strip().str.lower().str.removesuffix(".0")
-        missing = [*_NO_ID, *(str(code).lower() for code in self.codebook.columns[name].missing)]
-        return np.asarray(ids.mask(ids.isin(missing)).factorize()[0])
+        column = self.codebook.columns[name]
+        cells = pa.chunked_array(
+            [c for s, h in self._parts(name) for c in s.cells[h].chunks], pa.string()
+        )
+        ids = pc.utf8_lower(pc.utf8_trim_whitespace(cells))
+        missing = pa.array([*_NO_ID, *(str(code).lower() for code in column.missing)])
+        ids = pc.if_else(pc.is_in(ids, missing), None, ids)
+        if pc.all(pc.ascii_is_decimal(ids)).as_py() and pc.max(pc.binary_length(ids)).as_py() < 19:
+            ids = ids.cast(pa.int64())  # Quicker, and 007 is 7 once Excel has seen it.
+            if (np.diff(ids.to_numpy()) > 0).all():
+                return np.arange(len(ids))
+        return np.asarray(ids.to_pandas(types_mapper=pd.ArrowDtype).factorize()[0])
 
     def written(self, name: str, positions: NDArray[np.intp]) -> list[str]:
         """The cells at these ascending positions, as the files have them."""

@@ -160,22 +160,21 @@ def _scale_flags(quality: Quality) -> Iterator[str]:
     for scale in quality.scales:
         if scale.alpha is not None and scale.alpha < _LOW_ALPHA:
             yield f'The scale "{scale.name}" has an alpha of {scale.alpha:.2f}, below {_LOW_ALPHA}.'
-        for item in scale.items:
-            if item.looks_reversed:
-                yield (
-                    f'"{item.name}" runs against the rest of "{scale.name}" (item-total correlation '
-                    f"{item.item_total:.2f}). Check whether it belongs under reverse in the codebook."
-                )
-        weak = [
-            i.name
-            for i in scale.items
-            if i.item_total is not None and i.item_total < _LOW_ITEM_TOTAL
-        ]
-        if weak and not any(item.looks_reversed for item in scale.items):
+        against = [item for item in scale.items if item.looks_reversed]
+        for item in against:
+            yield (
+                f'"{item.name}" runs against the rest of "{scale.name}" (item-total correlation '
+                f"{item.item_total:.2f}). Check whether it is reverse-worded, and declared so."
+            )
+        weak = [item.name for item in scale.items if (item.item_total or 1) < _LOW_ITEM_TOTAL]
+        if weak and not against:
             yield f'Little in common with the rest of "{scale.name}": {quoted(weak)}.'
     factors = quality.factorability
     if factors and quality.scales and (factors.kmo < _LOW_KMO or factors.p > 0.05):
-        yield f"The items share too little for factor analysis (KMO {factors.kmo:.2f}, Bartlett's p {factors.p:.2g})."
+        yield (
+            "The items share too little for factor analysis "
+            f"(KMO {factors.kmo:.2f}, Bartlett's p {factors.p:.2g})."
+        )
 
 
 def _sample_flags(quality: Quality) -> Iterator[str]:
@@ -183,8 +182,8 @@ def _sample_flags(quality: Quality) -> Iterator[str]:
         yield f"Nearly fixed by the other questions (VIF above {_HIGH_VIF}): {quoted(inflated)}."
     if quality.rows < quality.cochran.needed:
         yield (
-            f"{quality.rows:,} rows give shares to within {100 * quality.cochran.margin:.1f} points; "
-            f"5 points would take {quality.cochran.needed}."
+            f"With {quality.rows:,} rows, a share is known to {100 * quality.cochran.margin:.1f} "
+            f"points either way; 5 points would take {quality.cochran.needed} rows."
         )
     few = [e.target for e in quality.events if e.events < _FEW_EVENTS_PER_PARAMETER * e.parameters]
     if few:
@@ -192,7 +191,9 @@ def _sample_flags(quality: Quality) -> Iterator[str]:
             f"Fewer than {_FEW_EVENTS_PER_PARAMETER} events per parameter, so single effects are "
             f"uncertain: {quoted(few)}."
         )
-    if quality.straight_lining:
-        yield f"Rows with one answer to a whole run of questions: {_people(quality.straight_lining)}. They are kept."
-    if quality.duplicates:
-        yield f"Rows that repeat every answer of another: {_people(quality.duplicates)}. They are kept."
+    for count, what in (
+        (quality.straight_lining, "give one answer to a whole run of questions"),
+        (quality.duplicates, "repeat every answer of another"),
+    ):
+        if count:
+            yield f"Rows that {what}: {_people(count)}. They are kept."

@@ -1,7 +1,7 @@
 """What the gate found: the counts, each problem with its cause and remedy, and any refusal."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -63,7 +63,7 @@ class GateReport:
             "source": self.source,
             "passed": not self.refused,
             "rows": {"read": self.read, "accepted": self.accepted, "quarantined": self.quarantined},
-            "problems": [asdict(one) | {"message": one.message} for one in self.problems],
+            "problems": [vars(one) | {"message": one.message} for one in self.problems],
             "problems_unlisted": self.unlisted,
             "notes": list(self.notes),
             "files": {kind: str(path) for kind, path in self.files.items()},

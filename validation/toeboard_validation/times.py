@@ -41,7 +41,7 @@ def date_order(answers: pd.Index) -> DateOrder | None:
             "the dates mix day-first and month-first"
             if days_first
             else "the dates could be day-first or month-first",
-            'write them like 2024-03-01, or set dates = "day-first" or "month-first" in the codebook',
+            'write them like 2024-03-01, or declare dates = "day-first" or "month-first"',
         )
     return "day-first" if days_first > months_first else "month-first"
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -19,7 +19,7 @@ from toeboard_validation.report import GateReport, Problem, Refused
 from toeboard_validation.writing import protect_inputs, replacing
 
 PathLike = str | os.PathLike[str]
-Data = PathLike | Sequence[PathLike] | pd.DataFrame
+Data: TypeAlias = PathLike | Sequence[PathLike] | pd.DataFrame
 
 
 @dataclass(frozen=True)

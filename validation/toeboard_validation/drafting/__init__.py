@@ -88,13 +88,10 @@ def draft_codebook(
             )
     guesses |= _split_multi_selects(guesses, tallies)
     guesses |= _special_roles(guesses, tallies, for_training)
-    features = {
-        h: cells for h, cells in answers.items() if h in guesses and guesses[h].column.holds_answers
-    }
-    for code in find_twins(features, tallies):
-        if code not in chosen:
-            guesses[code] = set_aside("the code of a column that is also there in words")
     if for_training:
+        asked = {h: answers[h] for h, guess in guesses.items() if guess.column.holds_answers}
+        for code in find_twins(asked, tallies).keys() - chosen:
+            guesses[code] = set_aside("the code of a column that is also there in words")
         guesses |= _completed_scales(guesses)
     columns = {header: guess.column for header, guess in guesses.items()}
     codebook = Codebook.from_document({"name": name or _model_name(first.name), "columns": columns})
@@ -167,7 +164,7 @@ def _special_roles(
             continue
         is_site = _SITE.fullmatch(words) and _FEWEST_GROUPS <= tally.distinct <= tally.answered / 2
         is_id = guess.reason in (private.IDENTIFIER, _TOOL) and private.is_id_header(header)
-        if is_site and for_training and (tally.numbers or not in_order(tally.counts)):
+        if is_site and for_training and not _could_be_a_rating(words, tally):
             reason = "Rows that share one are never split between training and testing."
             found.setdefault("group", (header, Guess(Column(role="group"), reason)))
         elif is_id and tally.distinct >= max(0.2 * tally.rows, min(tally.rows, 5)):
@@ -176,6 +173,13 @@ def _special_roles(
         elif guess.reason == private.DATE and _EVENT_DATE.fullmatch(words):
             found.setdefault("time", (header, _event_date(tally)))
     return dict(found.values())
+
+
+def _could_be_a_rating(words: str, tally: Tally) -> bool:
+    """A short header such as "team" may as well name an item on a five-point scale."""
+    if not tally.numbers:
+        return in_order(tally.counts) is not None
+    return tally.distinct <= 7 and not re.search(r"site|crew|\b(?:id|code|no|nr|number)$", words)
 
 
 def _event_date(tally: Tally) -> Guess:

@@ -12,7 +12,8 @@ _LADDERS = (
     "sometimes|some of the time, about half the time, fairly often|quite often, "
     "often|frequently|regularly, very often|very frequently, usually|most of the time|mostly, "
     "almost always|nearly always, always|all the time|all of the time|every time|constantly",
-    "never, less often|rarely, yearly|annually|once a year, a few times a year|several times a year, "
+    "never, less often|rarely, yearly|annually|once a year, "
+    "a few times a year|several times a year, "
     "quarterly|less than monthly|less than once a month, monthly|once a month, "
     "a few times a month|several times a month|fortnightly, weekly|once a week, "
     "a few times a week|several times a week, most days, daily|every day|once a day, "
@@ -34,7 +35,8 @@ _LADDERS = (
     "very difficult, difficult, somewhat difficult, neutral|neither easy nor difficult, "
     "somewhat easy, easy, very easy",
     "unchecked|not selected, checked|selected",
-    "no formal education, primary|primary school|less than high school|less than high school degree, "
+    "no formal education, "
+    "primary|primary school|less than high school|less than high school degree, "
     "secondary|secondary school|high school|high school degree, "
     "some college|some college or associate degree|diploma, "
     "tertiary|university|bachelor|bachelor degree|bachelor's degree, "

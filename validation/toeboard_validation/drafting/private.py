@@ -24,7 +24,8 @@ _HEADERS = {
     r"(?: address| number| no)?|(?:\w+ )?contact(?: number| details| info\w*| no)|ip(?: ?address)?",
     NAME: rf"{_ASKS}(?:(?:first|last|full|given|family|middle|nick|user|recipient|contact|and|"
     rf"injured|site|line|{_PERSON}|s) ?)*(?:name|surname|forename|initials|signature)"
-    rf"|{_ASKS}name (?:of|and) .*(?:{_PERSON}|injured|surname)\b.*|nom|nombre|vorname|nachname|姓名",
+    rf"|{_ASKS}name (?:of|and) .*(?:{_PERSON}|injured|surname)\b.*"
+    "|nom|nombre|vorname|nachname|姓名",
     PLACE: rf"{_ASKS}(?:(?:home|street|postal|mailing|site|work|{_PERSON}) )?"
     r"(?:address|street|post ?code|postal code|zip(?: ?code)?)(?: line)?"
     r"|(?:\w+ )?(?:lat|lon|lng|latitude|longitude|gps|coordinates|easting|northing)",
@@ -44,14 +45,18 @@ _PROSE_HEADER = re.compile(
 _ABOUT_A_PERSON = re.compile(rf"\b(?:{_PERSON}|who|whom|names?|assigned to|\w+ed by)\b")
 _ROLE = re.compile(
     rf"(?i)\b(?:{_PERSON}|safety|site|team|crew|rep|union|nobody|none|other|self|myself|yes|no|"
-    r"not|\w*contractor|client|management|office|full|part|time|shift|senior|junior|skilled|labou?rer)s?\b"
+    r"not|\w*contractor|client|management|office|full|part|time|shift|senior|junior|"
+    r"skilled|labou?rer)s?\b"
 )
 _ID_WORD = r"(?:id|identifier|uid|nr|no|num|number|ref|reference|serial|index|key|#)"
 _ID_HEADER = re.compile(
     rf"(?:\w+ ){{0,3}}{_ID_WORD}|id .*|(?:respondent|response|case|record|user|subj|p)id"
     r"|respondent|participant|subject|record|case|row|unnamed(?: column 1| 0)"
 )
-_MEASURE = re.compile(r"\b(?:income|salary|cost|pay|wage|amount|value|price|hours|total|score)")
+_DATE_HEADER = re.compile(r"\b(?:date|datetime|day|created|submitted|occurred)\b")
+_MEASURE = re.compile(
+    r"\b(?:income|salary|cost|pay|wage|amount|value|price|hours|total|score|sum|budget|revenue)s?\b"
+)
 
 _VALUES = {
     CONTACT: re.compile(
@@ -60,20 +65,21 @@ _VALUES = {
     ),
     IDENTIFIER: re.compile(r"(?i)^[0-9a-f]{8}-[0-9a-f]{4}-|^R_\w{15}$|^\d{3}-\d\d-\d{4}$"),
     PLACE: re.compile(
-        r"^-?\d+\.\d+(?:, ?| )-?\d+\.\d+|^\d+\w? (?:[A-Z]\w+ )+(?:St|Street|Rd|Road|Ave|Avenue|Lane)\b"
+        r"^-?\d+\.\d+(?:, ?| )-?\d+\.\d+"
+        r"|^\d+\w? (?:[A-Z]\w+ )+(?:St|Street|Rd|Road|Ave|Avenue|Lane)\b"
     ),
     DATE: re.compile(r"(?i)^\d\d?:\d\d(?::\d\d[.\d]*)?(?: ?[ap]m)?$"),
 }
 _COMMON_NAMES = frozenset(
     """aaron adam ahmed alan alex ali alice amy ana andrew ann anna anne anthony ben bob brian
     carlos carol charles chris daniel dave david elena elizabeth emily emma eric fatima frank gary
-    george hannah hassan ian ivan jack james jane jason jennifer jessica jim joe john jorge jose
+    george hannah hassan ian ivan james jane jason jennifer jessica jim joe john jorge jose
     joseph juan karen kate kevin laura li linda lisa luis maria mary matthew michael miguel mike
     mohammed muhammad nancy olga omar patrick paul pedro peter priya rachel raj richard robert sam
     sara sarah scott sean sofia stephen steve steven susan thomas tim tom tony wei william
     anderson chan chen davis garcia gonzalez hernandez johnson jones khan kim kumar lee liu lopez
-    martinez murphy nguyen patel rodriguez silva singh smith taylor wang williams wilson wong zhang
-    mr mrs ms dr""".split()  # noqa: SIM905
+    martinez murphy nguyen patel rodriguez silva singh smith taylor wang williams wilson wong
+    zhang""".split()  # noqa: SIM905
 )
 _NAME_SHAPE = re.compile(r"(?:[^\W\d][\w'’-]*\.?,? ){0,3}[^\W\d][\w'’-]*\.?")
 
@@ -99,6 +105,8 @@ def private_kind(header: str, tally: Tally) -> str | None:
         if tally.share([answer for answer in tally.counts if values.search(answer)]) > 0.3:
             return kind
     if tally.share(list(tally.numbers)) > 0.9:
+        if _DATE_HEADER.search(words) and min(tally.numbers.values()) > 20_000:
+            return DATE  # As Excel's count of days, as 20240301, or in seconds from 1970.
         is_number = is_record_number(header, tally.numbers.values(), tally.distinct, tally.answered)
         return IDENTIFIER if is_number else None
     if is_id_header(header) and tally.distinct > 0.2 * tally.answered:
@@ -131,9 +139,9 @@ def is_free_text(header: str, tally: Tally) -> bool:
     """Most people wrote something of their own, or many did where prose was asked for."""
     words = [len(answer.split()) for answer in tally.counts]
     is_prose = sum(words) > 5 * len(words)
-    if _PROSE_HEADER.search(header_words(header)) and "best describe" not in header:
-        if tally.unique_share > 0.2 or (is_prose and "description" in header.lower()):
-            return True
+    asks = _PROSE_HEADER.search(header_words(header)) and "best describe" not in header
+    if asks and (tally.unique_share > 0.2 or (is_prose and "description" in header.lower())):
+        return True
     return tally.unique_share > 0.5 or (
         is_prose and tally.distinct > 30 and tally.unique_share > 0.1
     )
@@ -146,7 +154,9 @@ def could_identify(answer: str) -> bool:
 
 def _has_common_name(answer: str) -> bool:
     words = re.findall(r"\w+", answer.casefold())
-    return bool(_NAME_SHAPE.fullmatch(answer)) and not _COMMON_NAMES.isdisjoint(words)
+    is_titled = len(words) > 1 and words[0] in ("mr", "mrs", "ms", "dr")
+    is_known = is_titled or not _COMMON_NAMES.isdisjoint(words)
+    return is_known and bool(_NAME_SHAPE.fullmatch(answer))
 
 
 def _are_names(words: str, tally: Tally) -> bool:
@@ -159,7 +169,8 @@ def _are_names(words: str, tally: Tally) -> bool:
     if not _ABOUT_A_PERSON.search(words) or len(shaped) < 0.8 * len(answers):
         return False
     # One capitalised word is as likely a trade, unless the header asks for nothing but a person.
-    asks = rf"(?:who .*|{_ASKS}(?:\w+ )?)(?:{_PERSON})|(?:reported|completed|signed|observed|inspected) by"
+    asks = rf"(?:who .*|{_ASKS}(?:\w+ )?)(?:{_PERSON})"
+    asks += "|(?:reported|completed|signed|observed|inspected) by"
     if re.fullmatch(asks, words):
         return True
     is_attribute = re.search(

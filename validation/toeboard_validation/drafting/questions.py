@@ -111,7 +111,8 @@ def _missing_codes(tally: Tally) -> list[str]:
     low, high = min(real, default=1), max(real, default=1)
     for answer, code in numbers.items():
         is_far = code > 3 * max(high, 1) or code > max(high * 1.5, 900) or code < min(4 * low, -6)
-        if code in _CODES and (is_far or (code < 0 and low >= (1 if code == -1 else 0))):
+        is_below = code < 0 and len(real) > 1 and low >= (1 if code == -1 else 0)
+        if code in _CODES and (is_far or is_below):
             missing.append(answer)
     if sorted(set(real)) in ([1, 2, 9], [1, 2, 3, 4, 9], [1, 2, 3, 4, 5, 9]):
         missing += [answer for answer, code in numbers.items() if code == 9]
@@ -146,7 +147,7 @@ def _guess_answers(
         return multi_select(options, tally)
     has_lettered_codes = sum(bool(re.fullmatch(r"[A-Z]+\d+", a)) for a in tally.counts) > 1
     if tally.share(list(tally.numbers)) >= 1 - _STRAY_SHARE and not has_lettered_codes:
-        return _numbers(private.header_words(about), tally)
+        return _numbers(private.header_words(about), tally, is_target)
     if worded:
         return worded
     if private.is_free_text(about, tally):
@@ -171,7 +172,7 @@ def _worded_scale(tally: Tally, for_training: bool) -> Guess | None:
     aside = [a for a in answers if is_no_opinion(a) or spelling_key(a) in ("n/a", "na")]
     on_scale = [answer for answer in answers if answer not in aside]
     # An answer off the scale is a slip if it is rare enough; the gate will point to its row.
-    slips = [a for a in on_scale if tally.share([a]) <= _STRAY_SHARE and not is_scale_word(a)]
+    slips = [a for a in on_scale if tally.counts[a] < 3 and not is_scale_word(a)]
     levels = in_order(on_scale)
     if not levels and tally.share(slips) <= _STRAY_SHARE:
         levels = in_order([answer for answer in on_scale if answer not in slips])
@@ -241,7 +242,7 @@ def _can_be_listed(answer: str) -> bool:
     return spelling_key(answer) != OTHER and not private.could_identify(answer)
 
 
-def _numbers(words: str, tally: Tally) -> Guess:
+def _numbers(words: str, tally: Tally, is_target: bool) -> Guess:
     values = sorted(set(tally.numbers.values()))
     if not all(value.is_integer() for value in values) or len(values) < 2:
         return _guess(type="numeric")
@@ -251,7 +252,7 @@ def _numbers(words: str, tally: Tally) -> Guess:
     if len(codes) == 2 and codes[0] >= -1 and codes[1] <= 10:
         return _guess(type="binary", levels=codes)
     if _CODED.search(words) and len(words.split()) <= 4 and tally.unique_share < 0.2:
-        return replace(_categories(tally, False), reason="Read as codes with no order.")
+        return replace(_categories(tally, is_target), reason="Read as codes with no order.")
     if codes[0] < -5 or codes[-1] > 10:
         return _guess(type="numeric")
     # A lone gap, or an unused 1, is a point on the scale that nobody happened to choose.

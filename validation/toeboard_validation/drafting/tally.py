@@ -74,8 +74,7 @@ class Tally:
         if (
             isinstance(number, str)
             or abs(number) > 1e15
-            or (answer[:1] == "0"
-            and answer[1:2].isdigit())
+            or (answer[:1] == "0" and answer[1:2].isdigit())
         ):
             return answer
         return int(number) if number.is_integer() else number

@@ -83,6 +83,7 @@ def _described(column: Column) -> str:
         positive = 1 if column.positive is None else column.position(column.positive) or 0
         return f'binary, "{labels[positive]}" against "{labels[1 - positive]}"'
     joined = " < ".join(labels) if column.type == "ordinal" else quoted(labels)
+    joined += f"; answers given fewer than {RARE_BELOW} times are pooled" if column.open else ""
     return f"{column.type}, {joined}" if labels else str(column.type)
 
 

@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,7 @@ from toeboard_validation.reading.sheet import Sheet
 from toeboard_validation.reading.workbook import read_workbook
 from toeboard_validation.report import NO_ROWS, GateReport, Refused
 
-Source = Path | pd.DataFrame
+Source: TypeAlias = Path | pd.DataFrame
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 _TYPED_READERS = {
@@ -45,6 +46,7 @@ _DAMAGE = (
     zlib.error,
     ValueError,
     OSError,
+    RecursionError,
 )
 
 
@@ -61,6 +63,7 @@ def read_sheet(
     return replace(
         blocks[-1],
         cells=pa.table({name: cells[name].fill_null("") for name in cells.column_names}),
+        notes=tuple(dict.fromkeys(note for block in blocks for note in block.notes)),
         rows=np.concatenate([block.rows for block in blocks]),
         overflow={row: extra for block in blocks for row, extra in block.overflow.items()},
     )
@@ -133,6 +136,8 @@ def _blocks(source: Source, sheet: str | None, expected: Collection[str]) -> Ite
 
 def _open(path: Path, sheet: str | None, expected: Collection[str]) -> Iterator[Sheet]:
     suffix = path.suffix.lower()
+    if not path.stat().st_size:
+        return iter(())
     if suffix in _TYPED_READERS:
         return _TYPED_READERS[suffix](path)
     grid = read_workbook(path, sheet, expected) if suffix in _WORKBOOKS else read_delimited(path)

@@ -34,8 +34,8 @@ def text_encoding(path: Path) -> str:
     match = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1).best()
     if match is None or "\0" in str(match):
         raise DataError(
-            f"{path.name} is not text in a known encoding; save it as CSV UTF-8, or give it "
-            "the ending of its real format, such as .xlsx."
+            f"{path.name} is not UTF-8, UTF-16 or Windows-1252 text; save it as CSV UTF-8, or "
+            "give it the ending of its real format, such as .xlsx."
         )
     return match.encoding
 

@@ -64,7 +64,20 @@ def apply_layout(blocks: Iterator[Sheet], expected: Collection[str]) -> Iterator
         keep = block.rows > last_header_row
         for texts in not_answers:
             keep &= ~rows_where(block.cells, texts)
-        yield name_columns(block.keep(keep), headers, facts)
+        block = block.keep(keep)
+        if _ends_in_totals(block):
+            note = f"{block.name} row {block.rows[-1]} holds totals, and is left out."
+            block = replace(block.keep(block.rows < block.rows[-1]), notes=(*block.notes, note))
+        yield name_columns(block, headers, facts)
+
+
+def _ends_in_totals(block: Sheet) -> bool:
+    labels = block.cells.column(0)
+    if len(block) < 2 or not re.fullmatch(
+        r"(?i)\s*((grand )?totals?|sum):?\s*", labels[-1].as_py()
+    ):
+        return False
+    return bool(labels.index(labels[-1]).as_py() == len(block) - 1)
 
 
 def name_columns(sheet: Sheet, headers: Sequence[str], facts: Sequence[Facts]) -> Sheet:
@@ -108,7 +121,7 @@ def _header_row(head: Sequence[Row], expected: Collection[str]) -> int:
     )
 
     def is_header(at: int) -> bool:
-        if fullest > 1 and len(set(head[at]) - {""}) < 2:
+        if fullest > 2 and len(set(head[at]) - {""}) < 2:
             return False
         if _squeezed(head[at][0]) == "respondentid" or filled[at] >= 0.75 * fullest:
             return True

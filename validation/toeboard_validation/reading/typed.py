@@ -1,5 +1,6 @@
 """Sources whose columns have names and types: DataFrames, Parquet, JSON, SPSS and Stata."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -7,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import orjson
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -111,10 +111,10 @@ def _json_records(path: Path) -> Iterator[tuple[int, Any]]:
             line = line.lstrip("\ufeff").strip()
             try:
                 if line.startswith("[") and number == 1:
-                    yield from enumerate(orjson.loads(line + "\n" + file.read()), start=1)
+                    yield from enumerate(json.loads(line + "\n" + file.read()), start=1)
                 elif line:
-                    yield number, orjson.loads(line)
-            except orjson.JSONDecodeError as error:
+                    yield number, json.loads(line)
+            except json.JSONDecodeError as error:
                 raise DataError(
                     f"{path.name} line {number + error.lineno - 1} is not valid JSON "
                     f"({error.msg}); write one object on each line, or one array of objects."

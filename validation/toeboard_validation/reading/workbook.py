@@ -4,6 +4,7 @@ import re
 import zipfile
 from collections.abc import Collection, Iterator
 from contextlib import closing
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -42,28 +43,29 @@ def _choose(
 ) -> tuple[CalamineSheet, tuple[str, ...]]:
     """The sheet asked for; else the one with most of the codebook's headers, then most cells."""
     sheets = [one for one in workbook.sheets_metadata if one.typ == SheetTypeEnum.WorkSheet]
+    load = partial(workbook.get_sheet_by_name, load_merged_cells=False)
     titles = [one.name for one in sheets]
     if choice is not None:
         named = [title for title in titles if spelling_key(title) == spelling_key(choice)]
         named += [title for at, title in enumerate(titles, 1) if str(at) == choice]
         if not named:
             raise DataError(f'{name} has no sheet "{choice}"; it has {_quoted(titles)}.')
-        return workbook.get_sheet_by_name(named[0]), ()
+        return load(named[0]), ()
 
     def fit(title: str) -> tuple[int, int]:
-        sheet = workbook.get_sheet_by_name(title)
+        sheet = load(title)
         head = sheet.to_python(nrows=HEAD_ROWS)
         found = max((sum(spelling_key(c) in expected for c in row) for row in head), default=0)
         return found, sheet.height * sheet.width
 
     visible = [one.name for one in sheets if one.visible == SheetVisibleEnum.Visible] or titles
     if len(visible) == 1:
-        return workbook.get_sheet_by_name(visible[0]), ()
+        return load(visible[0]), ()
     fits = {title: fit(title) for title in visible}
     best = max(fits, key=fits.__getitem__)
     others = [title for title in visible if title != best and fits[title][1]]
     note = f'{name}: read the sheet "{best}", not {_quoted(others)}; --sheet chooses another.'
-    return workbook.get_sheet_by_name(best), (note,) if others else ()
+    return load(best), (note,) if others else ()
 
 
 def _quoted(titles: list[str]) -> str:

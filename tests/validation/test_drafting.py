@@ -1,0 +1,220 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.validation.builders import AGREEMENT, as_prediction_reads, drafted, drafted_column, picks
+from toeboard_core.codebook import parse_codebook
+from toeboard_core.errors import DataError
+
+PEOPLE = ["Zed Quorn", "Ilsa Varga", "Obi Nwosu", "Tariq Haddad", "Mei Oda", "Bo Lind"]
+TRADES = ["Mason", "Roofer", "Welder"]
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        AGREEMENT,
+        ["Strongly disagree", "Somewhat disagree", "Neither agree nor disagree", "Somewhat agree"],
+        ["Disagree strongly", "Disagree a little", "Agree a little", "Agree strongly"],
+        ["Never", "Rarely", "Sometimes", "Often", "Always"],
+        ["Never", "Monthly", "Weekly", "Daily"],
+        ["Very dissatisfied", "Dissatisfied", "Satisfied", "Very satisfied"],
+        ["Very unsafe", "Unsafe", "Neutral", "Safe", "Very safe"],
+        ["Not at all important", "Slightly important", "Very important", "Extremely important"],
+        ["Poor", "Fair", "Good", "Very good", "Excellent"],
+        ["1 - Never", "2", "3", "4", "5 - Always"],
+        ["Under 18", "18-24", "25-34", "65+"],
+        ["Less than 6 months", "6-12 months", "1-2 years", "3-10 years", "More than 10 years"],
+        ["None", "Once", "2-3 times", "4 or more"],
+        ["Under $50,000", "$50,000 to $250,000", "$1,000,000 to $5,000,000"],
+    ],
+    ids=lambda levels: levels[0],
+)
+def test_wordings_and_bands_are_put_in_order(levels):
+    column = drafted_column(picks(levels))
+    assert (column.type, list(map(str, column.levels))) == ("ordinal", levels)
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        ["Site 1", "Site 2", "Site 3"],
+        ["Amputation, Crushing", "Bruising, Contusion", "Burn"],
+        ["No", "No, but nearly", "Yes", "Yes, twice"],
+        ["Rural, large", "Rural, small", "Urban, large", "Urban, small"],
+        ["Gloves", "N/A", "NA", "None"],
+    ],
+    ids=lambda levels: levels[0],
+)
+def test_plain_categories_stay_whole(levels):
+    column = drafted_column(picks(levels))
+    assert (column.type, list(column.levels), column.missing) == ("nominal", levels, ())
+
+
+@pytest.mark.parametrize(
+    ("answers", "code"),
+    [
+        ([1, 2, 3, 4, 5], -99),
+        ([1, 2, 3, 4, 5], 9),
+        ([1, 2, 3, 4, 5], "NA"),
+        ([1, 2], 99),
+        (list(range(18, 66)), 999),
+        ([-1.5, 0.2, 2.5], -99),
+        (TRADES, "?"),
+        (TRADES, "[]"),
+        (TRADES, -99),
+        (AGREEMENT, 999),
+        (AGREEMENT, "Don't know"),
+    ],
+)
+def test_missing_codes_are_proposed(answers, code):
+    column = drafted_column(picks(answers) + [code] * 4 + [" "])
+    assert column.missing == (code,)
+    assert code not in column.levels
+
+
+@pytest.mark.parametrize(
+    "answers", [range(60, 101), [-2, -1, 0, 1, 2], [-1, 1], [0, 1, 2, 9], range(-9, 30)]
+)
+def test_real_values_are_not_taken_for_missing_codes(answers):
+    assert drafted_column(list(answers) * 5).missing == ()
+
+
+@pytest.mark.parametrize(
+    ("header", "answers"),
+    [
+        ("Name", PEOPLE),
+        ("What is your name? (optional)", ["Zed", "Ilsa", "Obi"]),
+        ("Supervisor", ["Zed", "Ilsa", "Obi"]),
+        ("Who is your foreman?", PEOPLE),
+        ("Reported by", PEOPLE),
+        ("worker_name", PEOPLE),
+        ("Q7", ["John Quorn", "Maria Varga", "Obi Nwosu"]),
+        ("Q8", [f"w{n}@example.org" for n in range(6)]),
+        ("Q9", [f"+44 7700 9001{n:02}" for n in range(6)]),
+        ("Phone", [7700900100 + n for n in range(6)]),
+        ("Postcode", ["AB1 2CD", "EF3 4GH", "IJ5 6KL"]),
+        ("lat", [51.501, 52.402, 53.303]),
+        ("Where", ["51.5012, -0.1419", "52.4000, -1.5000"]),
+        ("Submitted", ["2024-03-01 10:00", "2024-03-02 11:30"]),
+        ("Date of birth", [31000, 32000, 33000]),
+        ("Any other comments?", ["Zed never wears a hat", "The hoist is broken"]),
+        ("Q10", [f"I saw thing number {n} fall" for n in range(900)]),
+        ("Ticket", [f"TK-{n:05}" for n in range(9000)]),
+        ("Employee number", range(100, 9000)),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_private_columns_are_never_features_and_leave_no_value(header, answers):
+    draft = drafted(pd.DataFrame({header: picks(list(answers)), "q": picks(AGREEMENT)}))
+    assert not draft.codebook.columns[header].holds_answers
+    assert not any(str(answer) in draft.text + str(draft.notes) for answer in answers)
+
+
+@pytest.mark.parametrize(
+    ("header", "answers"),
+    [
+        ("I know the location of the first-aid kit", ["Yes", "No"]),
+        ("What best describes your location?", ["Rural", "Suburban", "Urban"]),
+        ("I know my safety officer's name", AGREEMENT),
+        ("Name the main hazard on your site", ["Dust", "Falls", "Noise"]),
+        ("Time of day", ["Morning", "Afternoon", "Night"]),
+        ("Time in the trade", range(40)),
+        ("Do you use your phone", ["Never", "Often", "Always"]),
+        ("Supervisor", [1, 2, 3, 4, 5]),
+        ("Managers address concerns", [1, 2, 3, 4, 5]),
+        ("Who do you report hazards to?", ["Site Manager", "Safety Officer", "Nobody"]),
+        ("Worker type", ["Direct Hire", "Agency Temp"]),
+        ("Caused by", ["Falling Object", "Moving Vehicle"]),
+        ("My manager welcomes comments", ["Unsafe", "Safe", "Very safe"]),
+        ("Email or phone: how should we warn you?", ["Email", "Phone", "Radio"]),
+        ("Annual income", range(100_000, 119_000)),
+        ("Body mass index", range(17, 45)),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_questions_that_only_mention_such_things_are_kept(header, answers):
+    assert drafted_column(picks(list(answers)), header).role == "feature"
+
+
+def test_write_ins_stay_out_of_the_codebook():
+    written = ["ask Zed Quorn", "zed@example.org", "zed@example.org"]
+    column = drafted_column(picks(TRADES) + written)
+    assert (list(column.levels), column.open) == (TRADES, True)
+    column = drafted_column(
+        [*picks(["Hat", "Vest", "Hat, Vest"]), "Hat, Zed's old boots"],
+        "PPE (select all that apply)",
+    )
+    assert (column.type, column.levels, column.open) == ("multi", ("Hat", "Vest"), True)
+
+
+def test_a_rare_class_of_the_target_is_kept():
+    frame = pd.DataFrame({"harm": [*picks(["cut", "sprain"]), "fatal"]})
+    assert drafted(frame, "harm").codebook.columns["harm"].levels == ("cut", "fatal", "sprain")
+
+
+def test_joined_codes_are_a_multi_select_and_decimal_commas_are_not():
+    assert drafted_column(picks(["1", "2", "3", "1,2", "2,3", "1,2,3"])).type == "multi"
+    assert drafted_column(picks(["1", "2", "5", "1,5", "2,5", "7,5"])).type == "numeric"
+
+
+def test_a_point_that_nobody_chose_is_borrowed_from_like_questions():
+    frame = pd.DataFrame({"a": picks(AGREEMENT), "b": picks(AGREEMENT[2:], seed=1)})
+    assert list(drafted(frame).codebook.columns["b"].levels) == AGREEMENT
+
+
+def test_sites_are_groups_for_training_and_answers_otherwise():
+    frame = pd.DataFrame({"Site": picks([f"Yard {letter}" for letter in "ABCDEF"])})
+    assert drafted(frame).codebook.columns["Site"].role == "group"
+    assert drafted(frame, for_training=False).codebook.columns["Site"].role == "feature"
+
+
+def test_the_order_of_the_rows_changes_nothing():
+    frame = pd.DataFrame(
+        {"y": picks(["Nonfatal", "Fatal"]), "x": picks([*TRADES, "mason"], seed=1)}
+    )
+    assert drafted(frame, "y").text == drafted(frame[::-1], "y").text
+    assert drafted(frame, "y").codebook.columns["y"].levels == ("Nonfatal", "Fatal")
+
+
+@pytest.mark.parametrize(
+    ("target", "message"),
+    [("same", "only one value"), ("empty", "is empty"), ("Name", "names"), ("sane", 'mean "same"')],
+)
+def test_an_unfit_target_is_refused_with_its_cause(target, message):
+    with pytest.raises(DataError, match=message):
+        drafted(pd.DataFrame({"same": "no", "empty": np.nan, "Name": picks(PEOPLE)}), target)
+
+
+words = st.sampled_from(
+    [
+        *AGREEMENT,
+        *TRADES,
+        "",
+        "N/A",
+        "?",
+        "-99",
+        "1",
+        "2.0",
+        "007",
+        "1,5",
+        "(other)",
+        "=1",
+        'a"b',
+        "x;y",
+        "1-2",
+        "True",
+    ]
+)
+
+
+@given(
+    st.text(min_size=1, max_size=10).filter(str.strip),
+    st.lists(words | st.text(max_size=4), min_size=1, max_size=30),
+)
+def test_any_draft_loads_and_accepts_its_own_file(header, answers):
+    frame = pd.DataFrame({header: answers, "anchor": picks(["no", "yes"], len(answers))})
+    book = parse_codebook(drafted(frame).text)
+    assert list(as_prediction_reads(frame, book)[1]) == []

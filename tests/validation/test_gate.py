@@ -1,0 +1,213 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from tests.samples import CODEBOOK, CODEBOOK_TEXT, survey
+from tests.validation.builders import codebook, likert, likert_codebook, picks
+from toeboard_core.codebook import parse_codebook
+from toeboard_core.errors import AnswerError, DataError
+from toeboard_validation import expectations
+from toeboard_validation.intake import check
+from toeboard_validation.report import Refused
+from toeboard_validation.table import Table
+from toeboard_validation.times import parse_times
+
+HURT = '[columns.hurt]\nrole = "target"\ntype = "binary"\nlevels = ["no", "yes"]\n'
+
+
+def spoilt(rows):
+    frame = survey(100).astype({"trust": object, "hours": object})
+    frame.loc[rows, "trust"] = "canary"
+    return frame
+
+
+def test_a_few_bad_rows_are_set_aside_and_the_counts_add_up():
+    frame = spoilt([3, 10, 20, 30])
+    frame.loc[[3, 50], "hours"] = "forty"
+    frame.loc[60, "hurt"] = None
+    result = check(frame, CODEBOOK)
+    assert result.report.to_json()["rows"] == {"read": 100, "accepted": 95, "quarantined": 5}
+    places = [(one.row, one.column) for one in result.report.problems]
+    assert places[:3] == [(5, "trust"), (5, "hours"), (12, "trust")]
+    assert '"canary" is not in the codebook; expected one of 1, 2' in str(result.report.problems[0])
+    clean = Table.from_frame(frame.drop([3, 10, 20, 30, 50]), CODEBOOK)
+    assert result.table.digest == clean.digest
+    assert list(result.report.set_aside["source row"]) == [5, 12, 22, 32, 52]
+
+
+def test_more_than_the_share_stops_the_run():
+    with pytest.raises(Refused, match=r'6 of 100 rows have a bad answer \(6 in "trust"') as refusal:
+        check(spoilt(range(6)), CODEBOOK)
+    assert len(refusal.value.report.problems) == 7
+    assert check(spoilt(range(6)), CODEBOOK, max_bad_share=0.1).report.accepted == 94
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda f: f.rename(columns={"hours": "hour"}), '"hours": .*missing .did you mean "hour"'),
+        (lambda f: f.assign(trade=None), '"trade": the column is empty'),
+        (lambda f: f.assign(hours=" "), '"hours": the column is empty'),
+        (lambda f: f.assign(hurt="no"), '"hurt": the target has only one value'),
+        (lambda f: f.assign(trust=2.5), "100 of 100 rows"),
+        (lambda f: f[:0], "a header and no rows"),
+    ],
+)
+def test_refusals_name_their_cause(change, message):
+    with pytest.raises(Refused, match=message):
+        check(change(survey(100)), CODEBOOK)
+
+
+def test_a_sparse_column_passes_and_a_range_is_held():
+    frame = survey(100)
+    frame.loc[2:, "trade"] = None
+    frame.loc[7, "hours"] = 400
+    book = CODEBOOK.with_columns({"hours": {"range": (0, 100)}})
+    (problem,) = check(frame, book).report.problems
+    assert (problem.row, problem.cause) == (9, "is outside the range 0 to 100")
+
+
+def test_great_expectations_decides(monkeypatch):
+    generate = expectations.answer_expectations
+
+    def stricter(*given):
+        for expectation in generate(*given):
+            if getattr(expectation, "value_set", None) == ["mason", "roofer", "welder"]:
+                expectation.value_set = ["mason", "roofer"]
+            yield expectation
+
+    monkeypatch.setattr(expectations, "answer_expectations", stricter)
+    frame = survey(100)
+    report = check(frame, CODEBOOK, max_bad_share=0.9).report
+    assert report.quarantined == (frame["trade"] == "welder").sum()
+
+
+def test_the_artifacts_hold_the_suite_and_no_cell():
+    artifacts = check(spoilt([1]).assign(email="canary@example.org"), CODEBOOK).artifacts
+    assert "canary" not in "".join(artifacts.values())
+    assert "expect_column_values_to_be_in_set" in artifacts["gate/suite.json"]
+    results = json.loads(artifacts["gate/result.json"])[0]["results"]
+    assert [(r["column"], r["unexpected_rows"]) for r in results if not r["success"]] == [
+        ("trust", 1)
+    ]
+
+
+def test_files_pool_and_a_problem_names_its_file(tmp_path):
+    first, second = tmp_path / "a.csv", tmp_path / "b.xlsx"
+    survey(50, seed=1).to_csv(first, index=False)
+    spoilt([0]).rename(columns=str.upper).iloc[:, ::-1].to_excel(second, index=False)
+    result = check([first, second], CODEBOOK)
+    (problem,) = result.report.problems
+    assert (len(result.table), problem.file, problem.row) == (149, "b.xlsx", 2)
+    assert check([first, second], targets=["hurt"]).report.read == 150
+    with pytest.raises(DataError, match="the same rows"):
+        check([first, first], CODEBOOK)
+
+
+def test_an_open_list_learns_only_common_answers():
+    book = codebook(
+        '[columns.trade]\ntype = "nominal"\nopen = true\naliases = {mason = ["brickie"]}'
+    )
+    answers = ["Brickie"] * 2 + ["roofer"] * 3 + ["Roofer "] * 2 + ["canary"] * 4
+    table = check(pd.DataFrame({"trade": answers}), book, for_training=False).table
+    assert table.codebook.variables["trade"].levels == ("mason", "roofer", "(other)")
+    assert table.values["trade"].tolist() == [0] * 2 + [1] * 5 + [2] * 4
+
+
+def test_spellings_show_what_an_open_list_pooled():
+    frame = pd.DataFrame({"trade": ["mason", "Mason "] * 30 + ["masn"]})
+    spellings = check(frame, for_training=False).spellings("trade")
+    assert spellings.value_counts().to_dict() == {"mason": 60, "masn": 1}
+
+
+def test_the_same_rows_can_be_read_under_another_codebook():
+    result = check(spoilt([0]).assign(extra=1), CODEBOOK)
+    other = codebook(
+        '[columns.trade]\ntype = "binary"\nlevels = ["welder", "mason"]\n'
+        '[columns.extra]\ntype = "numeric"'
+    )
+    expected = result.table.values["trade"].map({0: 1, 2: 0})
+    assert_array_equal(result.under(other).values["trade"], expected)
+    assert result.under(codebook('[columns.absent]\ntype = "numeric"')) is None
+
+
+def test_absent_columns_can_leave_the_codebook_with_their_scales():
+    book = likert_codebook(3, '[scales.s]\nitems = ["q1", "q2"]')
+    result = check(likert(items=2), book, for_training=False, drop_absent=True)
+    assert list(result.table.values) == ["q0", "q1"]
+
+
+def test_another_target_does_not_turn_the_old_ones_into_features():
+    book = check(survey(), CODEBOOK, targets=["Trust"]).table.codebook
+    assert [one.name for one in book.targets + book.features] == ["trust", "trade", "hours"]
+
+
+def test_sites_and_repeated_ids_are_never_split():
+    book = parse_codebook(
+        CODEBOOK_TEXT + '[columns.site]\nrole = "group"\n[columns.who]\nrole = "id"'
+    )
+    frame = survey(8).assign(
+        site=["A", "a ", "B", "B", "C", "", "", "D"], who=["1", "2", "3", "x", "X", "", "", "8"]
+    )
+    table = check(frame, book).table
+    assert table.units.tolist() == [0, 0, 1, 1, 1, 2, 3, 4]
+    assert list(table.groups.categories) == ["A", "B", "C", "D"]
+
+
+@pytest.mark.parametrize(("items", "units"), [(30, 203), (4, 204)])
+def test_only_a_long_match_is_a_duplicate_and_straight_liners_are_not(items, units):
+    frame = likert(204, items)
+    frame.iloc[200], frame.iloc[201:] = frame.iloc[0], 5
+    table = check(frame, likert_codebook(items), for_training=False).table
+    assert (len(table), len(set(table.units))) == (204, units)
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        ["2024-03-01", "2024-03-25 14:30:00"],
+        ["01/03/2024", "25/03/2024 14:30"],
+        ["3/1/24", "3/25/24 2:30:00 PM"],
+        ["1.3.2024", "25.3.2024 14:30"],
+        ["2024/03/01", "2024/03/25 2:30:00 pm GMT+1"],
+        ["1 March 2024", "Mar 25, 2024 14:30"],
+        ["45352", "2024-03-25T15:30:00+01:00"],
+    ],
+    ids=lambda written: written[0],
+)
+def test_dates_are_right_where_the_column_settles_them(written):
+    expected = np.array(["2024-03-01", "2024-03-25T14:30"], dtype="datetime64[s]")
+    assert_array_equal(parse_times(pd.Index(written), None), expected)
+
+
+def test_dates_that_could_go_either_way_get_a_message():
+    book = likert_codebook(1, '[columns.when]\nrole = "time"')
+    frame = pd.DataFrame({"q0": 1, "when": ["01/02/2024", "03/04/2024", "", "soon"]})
+    with pytest.raises(Refused, match='"when": the dates could be day-first or month-first'):
+        check(frame, book, for_training=False)
+    book = book.with_columns({"when": {"dates": "day-first"}})
+    result = check(frame, book, for_training=False, max_bad_share=0.3)
+    assert result.table.times.astype("datetime64[D]").astype(str).tolist() == [
+        "2024-02-01",
+        "2024-04-03",
+        "NaT",
+    ]
+    assert result.report.problems[0].cause == "is not a date"
+    with pytest.raises(AnswerError, match="mix"):
+        parse_times(pd.Index(["13/02/2024", "02/13/2024"]), None)
+
+
+def test_a_giveaway_stops_a_declared_codebook_and_leaves_a_drafted_one():
+    frame = likert(items=2).assign(hurt=picks(["no", "yes"], 200))
+    frame["claim"] = (frame["hurt"] == "yes") * (100 + frame.index % 50)
+    book = likert_codebook(2, HURT + '[columns.claim]\ntype = "numeric"\n')
+    with pytest.raises(Refused, match='"claim": it gives away the target "hurt"'):
+        check(frame, book)
+    assert "claim" in check(frame, book.with_columns({"claim": {"trusted": True}})).table.values
+    result = check(frame, targets=["hurt"])
+    assert list(result.table.values) == ["q0", "q1", "hurt"]
+    assert 'Set aside (it gives away the target "hurt"): "claim".' in result.notes
+    assert parse_codebook(result.report.draft).columns["claim"].role == "ignore"
