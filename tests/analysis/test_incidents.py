@@ -16,11 +16,12 @@ from toeboard_analysis.demos.incidents import demo
 from toeboard_analysis.incidents import report
 from toeboard_analysis.incidents.analysis import analyse
 from toeboard_analysis.incidents.comparison import try_merges
+from toeboard_analysis.incidents.components import components
 from toeboard_analysis.incidents.gravity import drift, gravest
 from toeboard_analysis.incidents.log import log_of
 from toeboard_analysis.incidents.merging import like_levels
 from toeboard_analysis.incidents.nesting import BOOSTING, SVM, Task, harmonic_mean, score
-from toeboard_analysis.incidents.paths import components, paths_through
+from toeboard_analysis.incidents.paths import paths_through
 from toeboard_analysis.incidents.profiles import Mark
 from toeboard_analysis.incidents.selection import agreed
 from toeboard_analysis.incidents.spellings import as_aliases, suggest_respellings
@@ -186,10 +187,17 @@ def test_pooling_loses_no_case_and_leaves_no_small_level(answers, most):
 
 def test_components_are_those_of_one_hot_pca():
     frame = planted_log(3000)[["place", "event", "outcome"]]
-    plot = components(paths_through(fields_of(frame)))
+    *fields, outcome = fields_of(frame)
+    plot = components(fields, outcome)
     reference = PCA(2).fit(pd.get_dummies(frame[["place", "event"]]))
-    assert plot.paths.share_shown == 1
+    assert plot.circles.share_shown == 1
     assert plot.explained == pytest.approx(reference.explained_variance_ratio_)
+
+
+def test_flows_pool_levels_until_little_is_hidden():
+    paths = paths_through(fields_of(noise(400, 3, 0, "abcdefgh").assign(x2=["u", "v"] * 200)))
+    assert paths.cases.min() >= 5
+    assert paths.share_shown == paths.cases.sum() / 400 >= 0.85
 
 
 def test_twins_give_aways_and_constants_are_left_out():

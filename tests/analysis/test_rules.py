@@ -223,6 +223,7 @@ def test_cleaning_says_what_it_removed():
     cases = cases_of(table_of(frame), counts=["n1", "n2"], z_limit=3)
     assert (cases.cleaning.cases_before, cases.cleaning.removed) == (148, {"n1": 90})
     assert (cases.cleaning.respondents_affected, len(cases.units)) == (1, 58)
+    assert "90 of 148 cases (60.8%), from under 5 respondents" in cases.cleaning.summary
 
 
 def test_one_count_column_gives_the_rules_of_the_rows_it_stands_for():

@@ -59,10 +59,11 @@ class Field:
     def pool(self, most: int, fewest: int = 1) -> Self:
         """At most this many levels: the commonest, then the rest. None has under `fewest` cases."""
         sizes = self.counts
-        order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-        if len(order) <= most and (sizes[order] >= fewest).all():
+        if np.count_nonzero(sizes) <= most and (sizes[sizes > 0] >= fewest).all():
             return self.keep(sizes > 0)
-        named = min(most - 1, int(np.count_nonzero(sizes >= fewest)))
+        nameable = np.where(np.array(self.labels) == THE_REST, 0, sizes)
+        order = np.argsort(-nameable, kind="stable")
+        named = min(most - 1, int(np.count_nonzero(nameable >= fewest)))
         if named and sizes[order[named:]].sum() < fewest:
             named -= 1
         kept = np.sort(order[:named])

@@ -4,12 +4,15 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap, to_hex
 from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, Rectangle
 
-from toeboard_analysis.incidents.paths import Components, Paths
+from toeboard_analysis.incidents.components import Components
+from toeboard_analysis.incidents.paths import Paths
 from toeboard_analysis.page.drawing import (
+    AMBER,
     BLUE,
     COLOURS,
     GREY,
@@ -23,8 +26,16 @@ from toeboard_analysis.page.drawing import (
 from toeboard_analysis.page.text import wrap
 
 _PALETTE = (*COLOURS, "#6a4c93", GREY)
+_GRADES = LinearSegmentedColormap.from_list("grades", [BLUE, AMBER, "#a01010"])
 _BACKING = {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": "none", "alpha": 0.7}
 _LABELLED_LEVELS = 12
+
+
+def _colour(paths: Paths, level: int) -> str:
+    """Ordered levels run from cool to hot, so that a fatality is never green."""
+    if paths.is_graded:
+        return to_hex(_GRADES(level / (len(paths.labels[-1]) - 1)))
+    return _PALETTE[level % len(_PALETTE)]
 
 
 def _bare_axes(height: float) -> tuple[Canvas, Axes]:
@@ -88,7 +99,7 @@ def alluvial(paths: Paths) -> Canvas:
         axes.text(x, height - 0.45, title, ha="center", va="bottom", weight="bold")
         for level in shown:
             top, size = tops[levels == level, step].max(), thickness[levels == level].sum()
-            colour = _PALETTE[level % len(_PALETTE)] if step == steps - 1 else INK
+            colour = _colour(paths, level) if step == steps - 1 else INK
             corner = x - bar / 2, top - size
             axes.add_patch(Rectangle(corner, bar, size, color=colour, linewidth=0, zorder=3))
             axes.text(
@@ -104,27 +115,27 @@ def alluvial(paths: Paths) -> Canvas:
     for top, size, level in zip(tops, thickness, paths.levels[:, -1], strict=True):
         upper = np.interp(eased, range(steps), top)
         outline = np.interp(np.append(along, along[::-1]), range(steps), xs)
-        colour = _PALETTE[level % len(_PALETTE)]
+        colour = _colour(paths, level)
         axes.fill(outline, np.append(upper, upper[::-1] - size), color=colour, alpha=0.5, lw=0)
     return figure
 
 
 @drawn
 def component_plot(plot: Components) -> Canvas:
-    """A circle per combination, as large as its cases; a name at the centre of a level's cases."""
+    """Each circle is as large as its cases, and a name marks the centre of a level's cases."""
     figure = canvas(WIDE, 5.4, fitted=False)
     axes = figure.add_axes((0.06, 0.17, 0.92, 0.81), xticks=[], yticks=[])
-    paths = plot.paths
+    paths = plot.circles
     order = np.argsort(-paths.cases, kind="stable")
     outcomes = paths.levels[order, -1]
-    colours = [_PALETTE[level % len(_PALETTE)] for level in outcomes]
+    colours = [_colour(paths, level) for level in outcomes]
     areas = 900 * paths.cases[order] / paths.cases.max()
     axes.scatter(
         plot.points[order, 0],
         plot.points[order, 1],
         s=areas,
         c=colours,
-        alpha=0.65,
+        alpha=0.85,
         edgecolors="white",
     )
     axes.margins(0.2, 0.12)
@@ -142,7 +153,7 @@ def component_plot(plot: Components) -> Canvas:
             taken.append((x, y, width))
             axes.text(*place, label, ha="center", va="center", bbox=_BACKING)
     key = [
-        Line2D([], [], marker="o", linestyle="none", color=_PALETTE[level % len(_PALETTE)])
+        Line2D([], [], marker="o", linestyle="none", color=_colour(paths, level))
         for level in np.unique(outcomes)
     ]
     labels = [wrap(paths.labels[-1][level], 22, 1) for level in np.unique(outcomes)]

@@ -1,4 +1,4 @@
-"""Combinations of a few fields: the bands of an alluvial diagram, the dots of a component plot."""
+"""Combinations of a few fields, which are the bands of an alluvial diagram."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 
 from toeboard_analysis.incidents.fields import MISSING, Field
 from toeboard_analysis.privacy import SMALLEST_GROUP
-from toeboard_core.parsing import Floats
+
+FEWEST_LEVELS = 3
+ENOUGH_SHOWN = 0.85
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,47 +23,36 @@ class Paths:
     """A row per combination and a column per field."""
     cases: NDArray[np.intp]
     share_shown: float
+    is_graded: bool
+    """Whether the last field's levels are in order."""
 
 
 def paths_through(fields: Sequence[Field]) -> Paths:
+    """All but the last field lose levels until few cases are hidden in rare combinations."""
+    complete = np.all([each.codes != MISSING for each in fields], axis=0).mean()
+    for most in range(max(FEWEST_LEVELS, *(len(f.levels) for f in fields)), FEWEST_LEVELS - 1, -1):
+        paths = _paths([*(each.pool(most) for each in fields[:-1]), fields[-1]])
+        if paths.share_shown >= ENOUGH_SHOWN * complete:
+            break
+    return paths
+
+
+def combinations_of(fields: Sequence[Field]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The levels of each combination that occurs, and its cases."""
     codes = np.array([each.codes for each in fields])
     shape = [len(each.levels) for each in fields]
     counts = np.bincount(np.ravel_multi_index(codes[:, (codes != MISSING).all(axis=0)], shape))
-    shared = np.flatnonzero(counts >= SMALLEST_GROUP)
+    return np.column_stack(np.unravel_index(np.flatnonzero(counts), shape)), counts[counts > 0]
+
+
+def _paths(fields: Sequence[Field]) -> Paths:
+    levels, cases = combinations_of(fields)
+    shared = cases >= SMALLEST_GROUP
     return Paths(
         columns=[each.name for each in fields],
         labels=[each.labels for each in fields],
-        levels=np.column_stack(np.unravel_index(shared, shape)),
-        cases=counts[shared],
-        share_shown=float(counts[shared].sum() / codes.shape[1]),
+        levels=levels[shared],
+        cases=cases[shared],
+        share_shown=float(cases[shared].sum() / len(fields[0].codes)),
+        is_graded=fields[-1].is_ordered,
     )
-
-
-@dataclass(frozen=True, eq=False)
-class Components:
-    paths: Paths
-    """The last field only colours the plot."""
-    points: Floats
-    """Each path's place on the first two components."""
-    levels: dict[str, tuple[float, float]]
-    """The mean place of the cases at each level."""
-    explained: tuple[float, float]
-
-
-def components(paths: Paths) -> Components | None:
-    """Principal components of the levels' indicators, so the order of the levels is immaterial."""
-    names, indicators = [], []
-    for place, column in enumerate(paths.columns[:-1]):
-        for level in np.unique(paths.levels[:, place]):
-            names.append(f"{column}: {paths.labels[place][level]}")
-            indicators.append(paths.levels[:, place] == level)
-    if len(names) < len(paths.columns) + 1:
-        return None
-    present, weights = np.column_stack(indicators), paths.cases / paths.cases.sum()
-    centred = present - weights @ present
-    variances, axes = np.linalg.eigh(centred.T * weights @ centred)
-    points = centred @ axes[:, [-1, -2]]
-    centres = (present.T * weights) @ points / (weights @ present)[:, np.newaxis]
-    first, second = variances[[-1, -2]] / variances.sum()
-    places = {name: (x, y) for name, (x, y) in zip(names, centres.tolist(), strict=True)}
-    return Components(paths, points, places, (float(first), float(second)))

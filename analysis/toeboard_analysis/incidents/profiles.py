@@ -7,6 +7,7 @@ import numpy as np
 
 from toeboard_analysis.incidents.fields import Field, cross, is_vague
 from toeboard_analysis.privacy import SMALLEST_GROUP
+from toeboard_core.codebook import NO_YES
 
 MARKS = 5
 SMALLEST_MARK_RATIO = 1.2
@@ -25,9 +26,8 @@ class Mark:
     @property
     def brief(self) -> str:
         """A code, a yes or a no means nothing without its column."""
-        return (
-            self.label if sum(map(str.isalpha, self.label)) > 3 else f"{self.column} {self.label}"
-        )
+        speaks = any(map(str.isalpha, self.label)) and self.label.lower() not in NO_YES
+        return self.label if speaks else f"{self.column} {self.label}"
 
     @property
     def probability(self) -> float:

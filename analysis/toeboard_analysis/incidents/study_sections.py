@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 
 from toeboard_analysis.incidents import figures
+from toeboard_analysis.incidents.comparison import Prediction
+from toeboard_analysis.incidents.components import components
 from toeboard_analysis.incidents.fields import Field
 from toeboard_analysis.incidents.gravity import grave_shares
 from toeboard_analysis.incidents.kinds import ALPHA
 from toeboard_analysis.incidents.log import Log
-from toeboard_analysis.incidents.paths import components, paths_through
+from toeboard_analysis.incidents.paths import paths_through
 from toeboard_analysis.incidents.selection import TOP_RANKS
 from toeboard_analysis.incidents.study import Study
 from toeboard_analysis.page import Block, DataTable, Figure, Figures, Prose, Section, charts
@@ -162,7 +164,10 @@ def _flows(study: Study) -> Iterator[Block]:
     explained = [each for each in study.predictions if any(each.contributions.values())]
     # The first is the severity, where the log has one.
     explained[1:] = sorted(explained[1:], key=lambda each: -sum(each.contributions.values()))
-    for prediction in explained[:DIAGRAMS]:
+    by_fields: dict[frozenset[str], Prediction] = {}
+    for each in explained:
+        by_fields.setdefault(frozenset([each.column, *each.strongest(2)]), each)
+    for prediction in list(by_fields.values())[:DIAGRAMS]:
         names = [*reversed(prediction.strongest(2)), prediction.column]
         paths = paths_through([by_name[name] for name in names])
         if len(paths.cases):
@@ -170,7 +175,8 @@ def _flows(study: Study) -> Iterator[Block]:
                 f"Flows to {prediction.column}",
                 figures.alluvial(paths),
                 f"Each band is a combination that {SMALLEST_GROUP} or more records share; together "
-                f"they hold {paths.share_shown:.0%} of the log.",
+                f"they hold {paths.share_shown:.0%} of the log. Rare levels may look rarer "
+                "than they are.",
             )
 
 
@@ -179,12 +185,12 @@ def _components(study: Study) -> Iterator[Block]:
         return
     by_name, first = {each.name: each for each in study.main_fields}, study.predictions[0]
     names = first.strongest(3)
-    plot = components(paths_through([by_name[name] for name in (*names, first.column)]))
+    plot = components([by_name[name] for name in names], by_name[first.column])
     if plot:
         yield Figure(
             f"Principal components, coloured by {first.column}",
             figures.component_plot(plot),
-            f"Each circle is a combination of {', '.join(names)} that {SMALLEST_GROUP} or more "
-            f"records share, {plot.paths.share_shown:.0%} of the log in all. Like combinations lie "
-            "close together, and a name marks the centre of a level's records.",
+            f"Records that are alike in {', '.join(names)} lie close together, and a name marks "
+            f"the centre of a level's records. Each circle is {SMALLEST_GROUP} or more neighbours; "
+            f"together they hold {plot.circles.share_shown:.0%} of the log.",
         )

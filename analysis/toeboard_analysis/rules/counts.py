@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from toeboard_analysis.incidents.fields import find_name
+from toeboard_analysis.privacy import SMALLEST_GROUP
 from toeboard_core.answers import spelling_key
 from toeboard_core.errors import DataError
 from toeboard_core.variable import Variable
@@ -30,11 +31,17 @@ class Cleaning:
         return sum(self.removed.values())
 
     @property
+    def can_be_itemised(self) -> bool:
+        """Otherwise a column's removed cases could be read as one respondent's answer."""
+        return self.respondents_affected >= SMALLEST_GROUP
+
+    @property
     def summary(self) -> str:
+        people = self.respondents_affected if self.can_be_itemised else f"under {SMALLEST_GROUP}"
         return (
             f"Cleaning at z above {self.z_limit:g} removed {self.cases_removed:,} of "
             f"{self.cases_before:,} cases ({self.cases_removed / max(self.cases_before, 1):.1%}), "
-            f"in {self.counts_removed:,} counts from {self.respondents_affected:,} respondents. "
+            f"from {people} respondents. "
             "High counts may be the worst sites and not mistakes: compare a run without it."
         )
 

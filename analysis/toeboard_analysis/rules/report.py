@@ -192,8 +192,7 @@ def _data(analysis: RuleAnalysis, gate_notes: Sequence[str]) -> Iterator[Block]:
         if source not in ties.twins and fixed not in ties.twins
     ]
     yield Bullets([*notes, f"Rules and levels with under {SMALLEST_GROUP} people are not shown."])
-    if cases.cleaning and cases.cleaning.removed:
-        # A column's removed cases are often one respondent's answer, so only names are given.
+    if cases.cleaning and cases.cleaning.can_be_itemised:
         yield Prose(f"Cleaning removed counts from: {', '.join(cases.cleaning.removed)}.")
     used = [
         item.column for rule in analysis.leading(LEADING_RULES) for item in rule.given + rule.then

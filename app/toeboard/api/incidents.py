@@ -16,6 +16,7 @@ from toeboard_analysis.incidents.spellings import Respelling, suggest_respelling
 from toeboard_core.codebook import Codebook
 from toeboard_core.errors import DataError
 from toeboard_training.options import Progress, silent
+from toeboard_training.workers import warm_up
 from toeboard_validation.intake import Checked
 
 _BEFORE_TRAINING = 0.6
@@ -64,6 +65,8 @@ def incidents(
         data, demo_codebook = demo()
         codebook = codebook or demo_codebook
     progress("Checking the data", 0)
+    if not classes_only:
+        warm_up()
     checked = intake.checked(data, codebook, targets=target or (), sheet=sheet, for_training=False)
     if on_checked:
         on_checked(checked)
