@@ -100,7 +100,7 @@ def ours(
     """Seconds, with the bias correction and the start of local workers, and the naive best AUC."""
     started = time.perf_counter()
     validation = inputs.cross_validation(problem, folds, SEED, PREPARATION)
-    with open_workers(scheduler, processes=True) as workers:
+    with open_workers(scheduler) as workers:
         comparison = compare_strategies(validation, strategies, workers, SEED)
     return time.perf_counter() - started, comparison.naive
 

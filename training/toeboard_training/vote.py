@@ -42,11 +42,11 @@ class Vote:
     @property
     def kept(self) -> Mask:
         """By more than half of all ballots."""
-        return self.ballots.mean(axis=(1, 2)) > 0.5
+        return np.asarray(self.ballots.mean(axis=(1, 2)) > 0.5)
 
     @property
     def kept_per_target(self) -> Mask:
-        return self.ballots.mean(axis=2) > 0.5
+        return np.asarray(self.ballots.mean(axis=2) > 0.5)
 
     @property
     def in_common(self) -> Mask:

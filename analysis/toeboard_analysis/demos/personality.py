@@ -7,6 +7,7 @@ import pandas as pd
 
 from toeboard_analysis.demos import definition
 from toeboard_core.codebook import Codebook
+from toeboard_core.parsing import Floats
 
 
 def demo(seed: int = 0) -> tuple[pd.DataFrame, Codebook]:
@@ -14,12 +15,13 @@ def demo(seed: int = 0) -> tuple[pd.DataFrame, Codebook]:
     codebook, figures = definition("personality")
     rng = np.random.default_rng(seed)
 
-    def blurred(signal: np.ndarray, loading: float) -> np.ndarray:
-        return loading * signal + math.sqrt(1 - loading**2) * rng.standard_normal(len(signal))
+    def blurred(signal: Floats, loading: float) -> Floats:
+        noise: Floats = rng.standard_normal(len(signal))
+        return loading * signal + math.sqrt(1 - loading**2) * noise
 
     hidden = {name: rng.standard_normal(figures["rows"]) for name in codebook.scales}
     for intention, slopes in figures["slopes"].items():
-        signal = sum(slope * hidden[trait] for trait, slope in slopes.items())
+        signal = np.sum([slope * hidden[trait] for trait, slope in slopes.items()], axis=0)
         signal /= math.hypot(*slopes.values())
         hidden[intention] = blurred(signal, math.sqrt(figures["explained"]))
 

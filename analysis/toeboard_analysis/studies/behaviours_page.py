@@ -85,7 +85,7 @@ def in_brief(study: BehavioursStudy) -> list[str]:
 def _tuning_verdict(tuning: Tuning) -> str:
     differing = [
         f"{_TUNERS[each.tuner]} did {'better' if each.lead.value > 0 else 'worse'} "
-        f"({_FAMILIES[each.family]}, {each.lead.value:+.3f})"
+        f"({_FAMILIES[each.family]}, {each.lead.value:+z.3f})"
         for each in tuning.results
         if each.differs
     ]
@@ -223,14 +223,14 @@ def _switch_effects(tried: Sequence[Tried], families: Sequence[str], name: str) 
     def effect(switch: str, family: str) -> float:
         own = [each for each in tried if each.strategy.family == family]
         signed = [each.mean if getattr(each.strategy, switch) else -each.mean for each in own]
-        return round(2 * float(np.mean(signed)), 6) + 0.0
+        return 2 * float(np.mean(signed))
 
     frame = pd.DataFrame(
         {"Switch": label} | {_FAMILIES[family]: effect(switch, family) for family in families}
         for switch, label in _SWITCHES.items()
     )
     note = f"Mean {name} with the switch on, less the mean with it off. Trees ignore scaling."
-    return DataTable("What each switch does", frame, dict.fromkeys(frame, "+.3f"), note)
+    return DataTable("What each switch does", frame, dict.fromkeys(frame, "+z.3f"), note)
 
 
 def _vote(study: BehavioursStudy) -> list[Block]:
@@ -300,7 +300,7 @@ def _tuners(tuning: Tuning, name: str) -> list[Block]:
                 each.lead.value,
                 each.lead.low,
                 each.lead.high,
-                f"{each.lead.value:+.3f}",
+                f"{each.lead.value:+z.3f}",
                 firm=each.differs,
             )
             for each in own

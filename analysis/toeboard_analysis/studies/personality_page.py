@@ -20,7 +20,6 @@ from toeboard_analysis.page import (
     charts,
 )
 from toeboard_analysis.page.drawing import NARROW
-from toeboard_analysis.page.text import number
 from toeboard_analysis.studies import wording
 from toeboard_analysis.studies.measures import THRESHOLDS, Errors
 from toeboard_analysis.studies.personality import PersonalityStudy, TargetResult, Tried
@@ -35,7 +34,7 @@ _ERRORS = {"mse": "MSE", "nrmse": "NRMSE", "mse_over_range": "MSE / range", "map
 _ERROR_FORMATS = dict.fromkeys([*_ERRORS.values(), "Brier"], ".3f")
 _BRIER_NOTE = "An exact SVM's probabilities are not calibrated, which raises its Brier score."
 _ERRORS_NOTE = (
-    "NRMSE is the root of MSE over the target's range; the paper's takes no root, and is the next "
+    "NRMSE is √MSE divided by the target's range; the paper's takes no root, and is the next "
     "column. MAPE is not defined where an answer is 0. The thresholds ("
     + ", ".join(f"{_ERRORS[name]} {most}" for name, most in THRESHOLDS.items())
     + ") were set for scores from 1 to 5, and mean little on another scale."
@@ -162,7 +161,7 @@ def _families(result: TargetResult) -> list[Block]:
         DataTable(
             f"Against linear regression: {named(target)}",
             gains,
-            dict.fromkeys(gains, "+.3f"),
+            dict.fromkeys(gains, "+z.3f"),
             "The gain is how much lower the squared error is, on the same rows. The 95% intervals "
             "hold for the four together; one that includes 0 is within noise.",
         ),
@@ -180,7 +179,7 @@ def _weights(result: TargetResult, features: Sequence[Variable]) -> list[Block]:
             charts.Row(named(features[place]), each.mean(), each.min(), each.max(), text)
             for place in order[:_CHARTED_FEATURES]
             for each in [by_fold[:, place]]
-            for text in [f"{each.mean():.1%}"]
+            for text in [f"{each.mean():z.1%}"]
         ]
         drawing = charts.bars(rows, axis, ticks="{x:.0%}")
         return Figure(f"{title}: {named(result.target)}", drawing, note)
@@ -193,9 +192,8 @@ def _weights(result: TargetResult, features: Sequence[Variable]) -> list[Block]:
             "Linear coefficient": [result.coefficients.get(f.name, np.nan) for f in features],
         }
     ).dropna(axis=1, how="all")
-    formats = {"Garson": ".1%", "Permutation": ".1%", "Linear coefficient": "+.3f"}
-    note = "A coefficient is per point or level, with the other features held still. None of these "
-    note += "shows cause."
+    formats = {"Garson": ".1%", "Permutation": "z.1%", "Linear coefficient": "+z.3f"}
+    note = "A coefficient is per point or level, other features held still. Association, not cause."
     return [
         Heading("What the network leans on"),
         Figures(
@@ -261,7 +259,7 @@ def _grids(result: TargetResult) -> list[Block]:
             figures.append(Figure(label, charts.curves([line], names[0].capitalize(), measure)))
         elif len(own) > 1:
             grid = _grid(result.tried, family, names)
-            texts = [[number(v) if v >= 10 else f"{v:.3f}" for v in row] for row in grid.to_numpy()]
+            texts = [[f"{error:#.3g}" for error in row] for row in grid.to_numpy()]
             rows = [f"{names[0]} {value}" for value in grid.index]
             columns = [str(value) for value in grid.columns]
             drawing = charts.heat_map(grid, rows, columns, texts, limits=limits, width=NARROW)

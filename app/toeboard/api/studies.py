@@ -23,7 +23,7 @@ from toeboard_analysis.studies.inputs import FOLDS
 from toeboard_core.codebook import Codebook
 from toeboard_training.options import Options, Progress, silent
 from toeboard_training.problem import Problem, check_learnable
-from toeboard_training.workers import Workers, open_workers
+from toeboard_training.workers import Workers, open_workers, warm_up
 from toeboard_validation.intake import Checked
 
 
@@ -122,6 +122,8 @@ def _run(
 ) -> Study:
     options = Options(seed=params["seed"], scheduler=scheduler)
     progress("Checking the data", 0)
+    if not scheduler:
+        warm_up()
     if data is None:
         data, demo_codebook = demo()
         codebook = codebook or demo_codebook
@@ -137,7 +139,7 @@ def _run(
 
     params = {**params, "rows": len(table), "data_digest": table.digest}
     with logged_run(table.codebook.name, f"{name} study", params, checked) as run:
-        with open_workers(options.scheduler, processes=True) as workers:
+        with open_workers(options.scheduler) as workers:
             record, page, findings = conduct(checked, [*checked.notes, *warnings], workers)
         progress("Writing the page", 0.95)
         outputs.write(page)
