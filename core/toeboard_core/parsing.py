@@ -145,7 +145,7 @@ def read_column(parser: AnswerParser, cells: "pd.Series") -> Floats:
         numbers = text[~unread].to_numpy(object).astype(np.float64)
         values[:-1][~unread] = _without_missing_codes(parser, numbers)
     values[:-1][unread] = [parser.read(answer) for answer in distinct[unread].tolist()]
-    return values.take(codes)
+    return np.asarray(values.take(codes))
 
 
 def _without_missing_codes(parser: AnswerParser, numbers: Floats) -> Floats:

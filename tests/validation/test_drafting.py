@@ -96,6 +96,8 @@ def test_real_values_are_not_taken_for_missing_codes(answers):
         ("Q9", [f"+44 7700 9001{n:02}" for n in range(6)]),
         ("Phone", [7700900100 + n for n in range(6)]),
         ("Postcode", ["AB1 2CD", "EF3 4GH", "IJ5 6KL"]),
+        ("City", [f"{letter}ton" for letter in "ABCDEFGHIJKLMNOP"]),
+        ("Date", range(45_000, 45_100)),
         ("lat", [51.501, 52.402, 53.303]),
         ("Where", ["51.5012, -0.1419", "52.4000, -1.5000"]),
         ("Submitted", ["2024-03-01 10:00", "2024-03-02 11:30"]),
@@ -148,6 +150,11 @@ def test_write_ins_stay_out_of_the_codebook():
         "PPE (select all that apply)",
     )
     assert (column.type, column.levels, column.open) == ("multi", ("Hat", "Vest"), True)
+
+
+def test_write_ins_stay_out_of_a_tiny_files_codebook_too():
+    column = drafted_column([*picks(TRADES, 30), "Zed Quorn", "ask the new foreman"])
+    assert (list(column.levels), column.open) == (TRADES, True)
 
 
 def test_a_rare_class_of_the_target_is_kept():

@@ -39,7 +39,8 @@ def test_qualtrics(tmp_path, header_rows):
 
 
 def test_surveymonkey(tmp_path):
-    head = "Respondent ID,Collector ID,Hurt?,Which PPE?,,Rate these,\n,,Response,Hat,Gloves,Tools,Light\n"
+    head = "Respondent ID,Collector ID,Hurt?,Which PPE?,,Rate these,\n"
+    head += ",,Response,Hat,Gloves,Tools,Light\n"
     rows = "11,5,Yes,Hat,,Good,Poor\n12,5,No,,Gloves,Poor,Poor\n13,5,No,Hat,Gloves,Good,Good\n"
     _, values = gated(write(tmp_path, head + rows))
     assert values.to_dict("list") == {
@@ -106,6 +107,13 @@ def test_spss_labels_and_missing_codes_go_into_the_codebook(tmp_path):
     assert_array_equal(values.T, [[0, 1, 2, np.nan, 1, 0], [0, np.nan, 1, 0, 1, 0]])
     in_words = codebook('[columns.v1]\ntype = "ordinal"\nlevels = ["Never", "Sometimes", "Always"]')
     assert_array_equal(as_prediction_reads(tmp_path / "a.sav", in_words)[0]["v1"], values["v1"])
+
+
+def test_value_labels_that_are_names_stay_out_of_the_codebook(tmp_path):
+    labels = {"foreman": {1: "Zed Quorn", 2: "Ilsa Varga"}}
+    frame = pd.DataFrame({"foreman": picks([1, 2]), "q": picks([1, 2, 3], seed=1)})
+    pyreadstat.write_sav(frame, tmp_path / "a.sav", variable_value_labels=labels)
+    assert "Quorn" not in drafted(tmp_path / "a.sav").text
 
 
 def test_stata_labels_and_lettered_missing_values(tmp_path):

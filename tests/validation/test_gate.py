@@ -157,6 +157,14 @@ def test_sites_and_repeated_ids_are_never_split():
     assert list(table.groups.categories) == ["A", "B", "C", "D"]
 
 
+def test_a_file_without_the_id_leaves_the_others_repeats_in_force(tmp_path):
+    survey(6).assign(who=[1, 1, 2, 3, 4, 5]).to_csv(tmp_path / "a.csv")
+    survey(2, seed=1).to_csv(tmp_path / "b.csv")
+    book = parse_codebook(CODEBOOK_TEXT + '[columns.who]\nrole = "id"')
+    table = check([tmp_path / "a.csv", tmp_path / "b.csv"], book).table
+    assert table.units.tolist() == [0, 0, 1, 2, 3, 4, 5, 6]
+
+
 @pytest.mark.parametrize(("items", "units"), [(30, 203), (4, 204)])
 def test_only_a_long_match_is_a_duplicate_and_straight_liners_are_not(items, units):
     frame = likert(204, items)
@@ -181,6 +189,11 @@ def test_only_a_long_match_is_a_duplicate_and_straight_liners_are_not(items, uni
 def test_dates_are_right_where_the_column_settles_them(written):
     expected = np.array(["2024-03-01", "2024-03-25T14:30"], dtype="datetime64[s]")
     assert_array_equal(parse_times(pd.Index(written), None), expected)
+
+
+def test_columns_that_come_twice_do_not_make_a_match_look_longer():
+    frame = likert(500, 6).iloc[:, np.repeat(range(6), 2)].set_axis(likert(1, 12).columns, axis=1)
+    assert len(set(check(frame, likert_codebook(12), for_training=False).table.units)) == 500
 
 
 def test_dates_that_could_go_either_way_get_a_message():

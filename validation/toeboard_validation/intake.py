@@ -163,7 +163,8 @@ def _adapted(
 ) -> Codebook:
     if targets:
         codebook = with_targets(codebook, targets)
-    document = codebook.model_dump(exclude_defaults=True) | {"name": name or codebook.name}
+    document = codebook.model_dump(exclude_defaults=True)
+    document["name"] = name or codebook.name
     pool = Pool(sheets, codebook)
     if drop_absent and (present := set(filter(pool.has, codebook.columns))):
         document["columns"] = {n: c for n, c in document["columns"].items() if n in present}
@@ -185,7 +186,7 @@ def _codebook_notes(pool: Pool) -> Iterator[str]:
     if items := [variable.name for variable in variables if variable.role == "item"]:
         yield f"Not features, as they share answers with a target: {quoted(items)}."
     if (identifier := pool.codebook.column_with_role("id")) and not pool.has(identifier):
-        yield f"The id {quoted([identifier])} is missing, so a repeated respondent cannot be seen."
+        yield f"A file lacks the id {quoted([identifier])}, so its repeats cannot be seen."
 
 
 def _table(pool: Pool, codebook: Codebook, outcome: "Outcome") -> tuple[Table, list[str]]:
@@ -194,7 +195,7 @@ def _table(pool: Pool, codebook: Codebook, outcome: "Outcome") -> tuple[Table, l
     if len(codebook.variables) < values.shape[1]:
         values = values[list(codebook.variables)]
     links = {"every answer of another": units.duplicate_codes(values, codebook)}
-    if (identifier := codebook.column_with_role("id")) and pool.has(identifier):
+    if identifier := codebook.column_with_role("id"):
         links["another's id"] = pool.identities(identifier)[accepted]
     repeats = {what: units.count_repeats(codes) for what, codes in links.items()}
     joins = [codes for what, codes in links.items() if repeats[what]]

@@ -71,9 +71,11 @@ class Pool:
     def identities(self, name: str) -> NDArray[np.intp]:
         """A number for each distinct id, and -1 where there is none."""
         column = self.codebook.columns[name]
-        cells = pa.chunked_array(
-            [c for s, h in self._parts(name) for c in s.cells[h].chunks], pa.string()
-        )
+        parts = [
+            sheet.cells[own[name]] if name in own else pa.chunked_array([pa.repeat("", len(sheet))])
+            for sheet, own in zip(self.sheets, self.headers, strict=True)
+        ]
+        cells = pa.chunked_array([chunk for part in parts for chunk in part.chunks], pa.string())
         ids = pc.utf8_lower(pc.utf8_trim_whitespace(cells))
         missing = pa.array([*_NO_ID, *(str(code).lower() for code in column.missing)])
         ids = pc.if_else(pc.is_in(ids, missing), None, ids)

@@ -23,8 +23,8 @@ def find_target(typed: str, wordings: Mapping[str, str | None], where: str) -> s
 
 def with_targets(codebook: Codebook, targets: Sequence[str]) -> Codebook:
     """The codebook's other targets stay outcomes: they do not become features."""
-    entries = {**codebook.columns, **codebook.scales}
-    wordings = {name: entry.wording for name, entry in entries.items()}
+    wordings = {name: column.wording for name, column in codebook.columns.items()}
+    wordings |= {name: scale.wording for name, scale in codebook.scales.items()}
     chosen = {find_target(typed, wordings, "The codebook") for typed in targets}
     document = codebook.model_dump(exclude_defaults=True)
     scales = document.get("scales", {})

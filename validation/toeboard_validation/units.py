@@ -1,6 +1,7 @@
 """Which rows belong together, and so must never fall on both sides of a split."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from toeboard_core.codebook import Codebook
 Codes = NDArray[np.intp]
 
 _FEWEST_ITEMS_FOR_A_LINE = 8
+_ROWS_COMPARED = 20_000
 
 
 def join_units(rows: int, links: Iterable[Codes]) -> Codes:
@@ -51,22 +53,25 @@ def duplicate_codes(values: pd.DataFrame, codebook: Codebook) -> Codes:
     have no near miss: where people agree on everything by chance, others differ in one answer.
     """
     names = [name for name, variable in codebook.variables.items() if not variable.is_scale]
+    places = {name: place for place, name in enumerate(names)}
     codes = np.full(len(values), -1, dtype=np.intp)
     patterns = np.zeros(len(values), dtype=np.uint64)
-    for place, name in enumerate(names):
+    for name, place in places.items():
         patterns += _hashed(values[name], place)
     rows = np.flatnonzero(pd.Series(patterns).duplicated(keep=False))
     if not len(rows):
         return codes
+    for twin in _twins(values[names].head(_ROWS_COMPARED)):
+        patterns -= _hashed(values[twin], places.pop(twin))
     surprise = np.zeros(len(rows))
-    for name in names:
+    for name in places:
         answers = pd.factorize(values[name])[0]
         counts = np.bincount(answers[answers >= 0])
         # Questions are skipped in runs, so a shared blank is no evidence.
         surprise -= np.append(np.log(counts / counts.sum()), 0)[answers[rows]]
     rows = rows[surprise > np.log(100 * len(values) ** 2)]
     rows = rows[~straight_lined(values.iloc[rows], codebook)]
-    for place, name in enumerate(names):
+    for name, place in places.items():
         if not len(rows):
             break
         rest = pd.Series(patterns - _hashed(values[name], place))
@@ -75,6 +80,20 @@ def duplicate_codes(values: pd.DataFrame, codebook: Codebook) -> Codes:
         rows = rows[variety[rest.iloc[rows]].to_numpy() == 1]
     codes[rows] = pd.factorize(patterns[rows])[0]
     return codes
+
+
+def _twins(values: pd.DataFrame) -> set[str]:
+    """Columns that only restate a neighbour, as a label does its code, and so add no evidence."""
+    codes = {
+        name: pd.factorize(column, use_na_sentinel=False)[0] for name, column in values.items()
+    }
+    twins = set()
+    for pair in pairwise(codes):
+        coarse, fine = sorted(pair, key=lambda name: codes[name].max())
+        joint = np.unique(codes[fine] * len(values) + codes[coarse])
+        if len(joint) == codes[fine].max() + 1 <= len(values) / 10:
+            twins.add(coarse)
+    return twins
 
 
 def _hashed(column: pd.Series, place: int) -> NDArray[np.uint64]:

@@ -54,6 +54,7 @@ _ID_HEADER = re.compile(
     r"|respondent|participant|subject|record|case|row|unnamed(?: column 1| 0)"
 )
 _DATE_HEADER = re.compile(r"\b(?:date|datetime|day|created|submitted|occurred)\b")
+_PLACE_HEADER = re.compile(rf"{_ASKS}(?:home )?(?:location|city|town|village)")
 _MEASURE = re.compile(
     r"\b(?:income|salary|cost|pay|wage|amount|value|price|hours|total|score|sum|budget|revenue)s?\b"
 )
@@ -111,6 +112,8 @@ def private_kind(header: str, tally: Tally) -> str | None:
         return IDENTIFIER if is_number else None
     if is_id_header(header) and tally.distinct > 0.2 * tally.answered:
         return IDENTIFIER
+    if _PLACE_HEADER.fullmatch(words) and tally.distinct > 12:
+        return PLACE
     if _are_names(words, tally):
         return NAME
     return FREE_TEXT if _FREE_TEXT_HEADER.fullmatch(words) else None

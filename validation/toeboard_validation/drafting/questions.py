@@ -48,6 +48,7 @@ _COUNTED = re.compile(
     r"\b(?:how many|number of|count|years|months|days|hours|age|stories|storeys)\b"
 )
 _CODED = re.compile(r"\b(?:code|type|cause|category|trade|occupation|region|nature|department)s?\b")
+_BARE_OPTION = re.compile(r"\S+(?: [^\sA-Z]+)?")
 _STRAY_SHARE = 0.02
 _LONGEST_CLOSED_LIST = 30
 _FEW_ROWS = 50
@@ -133,10 +134,13 @@ def _guess_answers(
     worded = _worded_scale(tally, for_training)
     if worded and all(map(is_scale_word, map(str, worded.column.levels))):
         return worded
-    kind = private.private_kind(header, tally)
+    labelled_counts = {facts.labels.get(answer, answer): n for answer, n in tally.counts.items()}
+    in_words = replace(tally, counts=labelled_counts) if facts.labels else tally
+    kind = private.private_kind(header, in_words)
     if facts.wording and not kind:
-        kind = private.private_kind(facts.wording, tally)
-    if kind and not (worded and kind in (private.FREE_TEXT, private.NAME)):
+        kind = private.private_kind(facts.wording, in_words)
+    is_graded = worded or (facts.labels and in_order(list(labelled_counts)))
+    if kind and not (is_graded and kind in (private.FREE_TEXT, private.NAME)):
         return set_aside(kind)
     if facts.labels and (labelled := _labelled(tally, facts)):
         return labelled
@@ -262,16 +266,17 @@ def _numbers(words: str, tally: Tally, is_target: bool) -> Guess:
 
 def _categories(tally: Tally, is_target: bool) -> Guess:
     answers = [answer for answer in tally.counts if _can_be_listed(answer)]
-    rarest = min(tally.counts.values())
+    once = [answer for answer, count in tally.counts.items() if count == 1]
     is_short = len(answers) == tally.distinct <= _LONGEST_CLOSED_LIST
-    # Among many rows, an answer given once was probably typed into an "Other" box.
-    if is_short and (is_target or rarest > 1 or tally.rows < _FEW_ROWS):
+    # An answer given once was probably typed into an "Other" box, unless the file is tiny.
+    are_options = tally.rows < _FEW_ROWS and all(map(_BARE_OPTION.fullmatch, once))
+    if is_short and (is_target or not once or are_options):
         kind = "binary" if len(answers) == 2 else "nominal"
         ordered = negative_first(answers) if kind == "binary" else sorted_levels(answers)
         return _guess(type=kind, levels=[tally.level(answer) for answer in ordered])
     levels = common_levels(tally)
     if not levels:
-        return set_aside(private.FREE_TEXT)
+        return set_aside("no answer that is common enough to list")
     return _guess(type="nominal", levels=[tally.level(answer) for answer in levels], open=True)
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import tomlkit
 
@@ -48,7 +49,7 @@ def codebook_text(codebook: Codebook, reasons: Mapping[str, str]) -> str:
     return "\n".join(sections) + _CLOSING
 
 
-def _value(value: object) -> str:
+def _value(value: Any) -> str:
     if isinstance(value, dict):
         table = tomlkit.inline_table()
         table.update(value)
@@ -57,7 +58,7 @@ def _value(value: object) -> str:
         array = tomlkit.array()
         array.extend(value)
         return array.multiline(len(array.as_string()) > 88).as_string()
-    return tomlkit.item(value).as_string()  # type: ignore[call-overload,no-any-return]
+    return tomlkit.item(value).as_string()
 
 
 def assumptions(codebook: Codebook, reasons: Mapping[str, str]) -> Iterator[str]:

@@ -71,7 +71,11 @@ def column_answers(sheet: Sheet, header: str, column: Column) -> pd.Series:
         return pd.Series(answers)
     parser, written = AnswerParser(column), answers.categories
     # A label is surer than a code, which another wave's file may have given to another answer.
-    known = {code: label for code, label in labels.items() if column.open or parser.lists(label)}
+    known = {
+        code: label
+        for code, label in labels.items()
+        if parser.lists(label) or (column.open and not parser.lists(code))
+    }
     texts = written.map(lambda code: known.get(code, code)) if known else written
     plain = plain_numbers(texts, sheet.delimiter)
     if column.type != "numeric" and not plain.equals(texts):

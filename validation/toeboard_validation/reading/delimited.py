@@ -51,10 +51,18 @@ def read_delimited(path: Path) -> Iterator[Sheet]:
     if not lengths:
         return
     # The usual length of a row is read fastest, but the first wide row is the header.
-    usual = max(lengths, key=lambda length: (lengths[length], length))
+    usual = max(lengths, key=lambda length: (length > 1, lengths[length], length))
     width = next(length for length in lengths if length >= usual)
     check_shape(path.name, 0, width)
-    yield from _Blocks(path, encoding, delimiter, width, hidden_rows=int(bool(declared)))
+    try:
+        yield from _Blocks(path, encoding, delimiter, width, hidden_rows=int(bool(declared)))
+    except pa.ArrowInvalid as error:
+        if "straddling" not in str(error):
+            raise
+        raise DataError(
+            f"{path.name} has a row of more than {_BLOCK_BYTES >> 20} MB, which is the limit; "
+            'look for a quote (") that is opened and never closed.'
+        ) from error
 
 
 def _records(text: str, delimiter: str) -> Iterator[list[str]]:

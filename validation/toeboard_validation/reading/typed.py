@@ -133,11 +133,12 @@ def read_labelled(path: Path) -> Iterator[Sheet]:
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise ValueError(str(error)) from error
     facts = {}
+    spans: Mapping[str, Any] = meta.missing_ranges
     for header in frame:
         labels = meta.variable_value_labels.get(header, {})
         codes = [*labels, *frame[header].dropna().unique()]
         missing = list(meta.missing_user_values.get(header, []))
-        for span in meta.missing_ranges.get(header, []):
+        for span in spans.get(header, []):
             ends = [span["lo"]] if span["lo"] == span["hi"] else []
             missing += ends + [code for code in codes if span["lo"] <= code <= span["hi"]]
         frame[header] = frame[header].mask(frame[header].isin(missing))
