@@ -58,7 +58,7 @@ def _value(value: Any) -> str:
         array = tomlkit.array()
         array.extend(value)
         return array.multiline(len(array.as_string()) > 88).as_string()
-    return tomlkit.item(value).as_string()
+    return str(tomlkit.item(value).as_string())
 
 
 def assumptions(codebook: Codebook, reasons: Mapping[str, str]) -> Iterator[str]:
