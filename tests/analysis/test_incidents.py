@@ -25,6 +25,7 @@ from toeboard_analysis.incidents.paths import paths_through
 from toeboard_analysis.incidents.profiles import Mark
 from toeboard_analysis.incidents.selection import agreed
 from toeboard_analysis.incidents.spellings import as_aliases, suggest_respellings
+from toeboard_analysis.incidents.wording import percent
 from toeboard_analysis.page import render
 from toeboard_core.errors import DataError
 from toeboard_training.workers import open_workers
@@ -198,6 +199,10 @@ def test_flows_pool_levels_until_little_is_hidden():
     paths = paths_through(fields_of(noise(400, 3, 0, "abcdefgh").assign(x2=["u", "v"] * 200)))
     assert paths.cases.min() >= 5
     assert paths.share_shown == paths.cases.sum() / 400 >= 0.85
+
+
+def test_one_exception_is_never_rounded_away():
+    assert [percent(n / 550) for n in (0, 1, 275, 549, 550)] == ["0%", "<1%", "50%", ">99%", "100%"]
 
 
 def test_twins_give_aways_and_constants_are_left_out():

@@ -16,6 +16,7 @@ from toeboard_analysis.incidents.selection import SEPARATING_V, separation
 from toeboard_analysis.incidents.spellings import Respelling
 from toeboard_analysis.incidents.study import Study
 from toeboard_analysis.incidents.study_sections import study_sections
+from toeboard_analysis.incidents.wording import percent
 from toeboard_analysis.page import (
     Block,
     Bullets,
@@ -73,7 +74,7 @@ def build(
 def _findings(analysis: IncidentAnalysis) -> Iterator[Block]:
     log = analysis.log
     if log.severity and (periods := drift(log)):
-        shares = ", ".join(f"{each.share.value:.0%} {each.label}" for each in periods)
+        shares = ", ".join(f"{percent(each.share.value)} {each.label}" for each in periods)
         yield Prose(
             f"The share that is “{log.severity.labels[log.grave_level]}” changes sharply over "
             f"time: {shares}. Check whether what gets recorded has changed. If so, the shares "
@@ -91,9 +92,12 @@ def _findings(analysis: IncidentAnalysis) -> Iterator[Block]:
         yield Cards(
             [
                 Card(
-                    f"Class {profile.number}: {profile.share:.0%}, {profile.cases:,} records",
+                    f"Class {profile.number}: {percent(profile.share)}, {profile.cases:,} records",
                     " · ".join(mark.brief for mark in profile.marks[:3]) or profile.words,
-                    [f"{m.column} “{m.label}”: {m.probability:.0%}" for m in profile.marks[:3]],
+                    [
+                        f"{m.column} “{m.label}”: {percent(m.probability)}"
+                        for m in profile.marks[:3]
+                    ],
                 )
                 for profile in analysis.profiles
             ]
@@ -103,16 +107,17 @@ def _findings(analysis: IncidentAnalysis) -> Iterator[Block]:
 
 def _severity_cards(log: Log, severity: Field, study: Study) -> Iterator[Card]:
     by_name = {each.name: each for each in log.fields}
+    grave = severity.labels[log.grave_level]
     for name in (each.column for each in study.candidates):
         if found := gravest(log, by_name[name], severity):
             level, usual = found
             yield Card(
                 name,
-                f"{level.label}: {level.share.value:.0%} are “{severity.labels[log.grave_level]}”",
+                f"{level.label}: {percent(level.share.value)} are “{grave}”",
                 [
-                    f"Against {usual:.0%} of all records that give this variable.",
-                    f"{counted(level.cases, 'record')}; 95% interval {level.share.low:.0%} to "
-                    f"{level.share.high:.0%}.",
+                    f"Against {percent(usual)} of all records that give this variable.",
+                    f"{counted(level.cases, 'record')}; 95% interval {percent(level.share.low)} to "
+                    f"{percent(level.share.high)}.",
                 ],
             )
 
@@ -188,7 +193,7 @@ def _profiles(analysis: IncidentAnalysis) -> Iterator[Block]:
             ],
             columns=["Class", "Variable", "Level", "In the class", "In the log", *shares],
         ),
-        dict.fromkeys(shares, ".0%"),
+        dict.fromkeys(shares, ".1%"),
         "The share of the class counts only its records that give the variable.",
     )
     yield Fold("Level by level", [marks])

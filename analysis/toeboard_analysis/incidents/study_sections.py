@@ -15,6 +15,7 @@ from toeboard_analysis.incidents.log import Log
 from toeboard_analysis.incidents.paths import paths_through
 from toeboard_analysis.incidents.selection import TOP_RANKS
 from toeboard_analysis.incidents.study import Study
+from toeboard_analysis.incidents.wording import percent
 from toeboard_analysis.page import Block, DataTable, Figure, Figures, Prose, Section, charts
 from toeboard_analysis.page.text import counted
 from toeboard_analysis.privacy import SMALLEST_GROUP
@@ -62,7 +63,7 @@ def _selection(log: Log, severity: Field, study: Study) -> Iterator[Block]:
         commonest = sorted(levels, key=lambda each: -each.cases)[:PLOTTED_LEVELS]
         rows = [
             charts.Row(
-                f"{each.label} ({each.cases:,})", **vars(each.share), text=f"{each.share.value:.0%}"
+                f"{each.label} ({each.cases:,})", **vars(each.share), text=percent(each.share.value)
             )
             for each in sorted(commonest, key=lambda each: -each.share.value)
         ]
@@ -175,7 +176,7 @@ def _flows(study: Study) -> Iterator[Block]:
                 f"Flows to {prediction.column}",
                 figures.alluvial(paths),
                 f"Each band is a combination that {SMALLEST_GROUP} or more records share; together "
-                f"they hold {paths.share_shown:.0%} of the log. Rare levels may look rarer "
+                f"they hold {percent(paths.share_shown)} of the log. Rare levels may look rarer "
                 "than they are.",
             )
 
@@ -192,5 +193,5 @@ def _components(study: Study) -> Iterator[Block]:
             figures.component_plot(plot),
             f"Records that are alike in {', '.join(names)} lie close together, and a name marks "
             f"the centre of a level's records. Each circle is {SMALLEST_GROUP} or more neighbours; "
-            f"together they hold {plot.circles.share_shown:.0%} of the log.",
+            f"together they hold {percent(plot.circles.share_shown)} of the log.",
         )

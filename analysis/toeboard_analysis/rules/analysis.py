@@ -38,11 +38,9 @@ class RuleAnalysis:
         candidates = [
             rule
             for rule in self.shown
-            if rule.stands
-            and len(rule.then) == 1
+            if rule.is_plain
             and not any(is_vague(item.label) for item in rule.given + rule.then)
             and rule.lift >= SMALLEST_LEADING_LIFT
-            and rule.confidence_interval[0] > rule.simpler_confidence
         ]
         candidates.sort(key=lambda rule: rule.then[0].column not in self.cases.targets)
         chosen: list[Rule] = []

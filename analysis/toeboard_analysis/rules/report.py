@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from toeboard_analysis.incidents.fields import Field
+from toeboard_analysis.incidents.wording import percent
 from toeboard_analysis.page import (
     Block,
     Bullets,
@@ -32,7 +33,7 @@ from toeboard_analysis.rules.rule import Rule
 LEADING_RULES, PLOTTED_RULES, LISTED_RULES = 6, 12, 40
 WORKBOOK_RULES = 20_000
 PLOTTED_FIELDS, PLOTTED_LEVELS = 6, 8
-_RULE_FORMATS = {"Support": ".1%", "Confidence": ".0%", "Corrected p": "p"}
+_RULE_FORMATS = {"Support": ".1%", "Confidence": ".1%", "Corrected p": "p"}
 
 
 def words(items: Sequence[Item]) -> str:
@@ -62,8 +63,8 @@ def _findings(analysis: RuleAnalysis) -> Iterator[Block]:
         return
     yield Cards([_card(rule) for rule in leading])
     yield Prose(
-        "These account for the most cases beyond what chance would give. A rule says what is "
-        "recorded together; it does not say that one thing causes the other.",
+        "Rules about an outcome come first, then those with most cases beyond chance. A rule says "
+        "what is recorded together; it does not say that one thing causes the other.",
         "quiet",
     )
 
@@ -72,10 +73,10 @@ def _card(rule: Rule) -> Card:
     low, high = rule.confidence_interval
     return Card(
         f"With {words(rule.given)}",
-        f"{rule.confidence:.0%} have {words(rule.then)}",
+        f"{percent(rule.confidence)} have {words(rule.then)}",
         [
-            f"Against {rule.base_rate:.0%} of all cases: {rule.lift:.1f} times as often.",
-            f"{counted(rule.count, 'case')}; 95% interval {low:.0%} to {high:.0%}.",
+            f"Against {percent(rule.base_rate)} of all cases: {rule.lift:.1f} times as often.",
+            f"{counted(rule.count, 'case')}; 95% interval {percent(low)} to {percent(high)}.",
         ],
     )
 
@@ -130,8 +131,8 @@ def _rules(analysis: RuleAnalysis) -> Iterator[Block]:
         ]
         drawing = charts.forest(rows, "Lift, with 95% interval", reference=1, width=WIDE)
         yield Figure("The leading rules", drawing, "At a lift of 1, the two sides are unrelated.")
-    if standing := [rule for rule in shown if rule.stands]:
-        yield _consolidated("Rules that stand, by consequent", standing)
+    if plain := [rule for rule in shown if rule.is_plain]:
+        yield _consolidated("The plainest rules that stand, by consequent", plain)
     defined = [rule for rule in shown if rule.by_definition and rule.confidence == 1]
     if defined := [rule for rule in defined if not rule.redundant and not rule.repeats_column]:
         table = _consolidated("Rules that hold by definition, by consequent", defined)
@@ -152,7 +153,7 @@ def _consolidated(title: str, rules: Sequence[Rule], most: int = 3) -> DataTable
             "Overall": group[0].base_rate,
             "Rules": len(group),
             "If (confidence)": "; or ".join(
-                f"{words(rule.given)} ({rule.confidence:.0%})" for rule in group[:most]
+                f"{words(rule.given)} ({percent(rule.confidence)})" for rule in group[:most]
             ),
         }
         for then, group in by_then.items()

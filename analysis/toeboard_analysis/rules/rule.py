@@ -63,6 +63,12 @@ class Rule:
             self.redundant or self.by_definition or self.repeats_column
         )
 
+    @property
+    def is_plain(self) -> bool:
+        """It stands, says one thing, and is clearly more confident than any simpler rule."""
+        clearly_better = self.confidence_interval[0] > self.simpler_confidence
+        return self.stands and len(self.then) == 1 and clearly_better
+
     def to_json(self) -> dict[str, object]:
         return {
             "if": [str(item) for item in self.given],
@@ -132,4 +138,6 @@ def describe(items: Items, mined: Mined, ties: Ties) -> list[Rule]:
         )
     ]
     rules.sort(key=lambda rule: (-round(rule.excess, 6), -rule.confidence))
-    return sorted(rules, key=lambda r: (not r.stands, r.by_definition or r.repeats_column))
+    return sorted(
+        rules, key=lambda r: (not r.is_plain, not r.stands, r.by_definition or r.repeats_column)
+    )

@@ -93,7 +93,7 @@ def _show_summary(result: "Rules") -> None:
             " and ".join(map(str, rule.given)),
             " and ".join(map(str, rule.then)),
             f"{rule.count:,}",
-            f"{rule.confidence:.0%}",
+            f"{rule.confidence:.1%}",
             f"{rule.lift:.2f}",
         )
         for rule in analysis.leading(_SHOWN_RULES)
