@@ -6,6 +6,9 @@ from hypothesis import settings
 
 import toeboard_core  # noqa: F401  (turns telemetry off before any test imports a library)
 
+# Test files already run side by side. Tests of the worker processes raise this again.
+os.environ["LOKY_MAX_CPU_COUNT"] = "1"
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

@@ -2,7 +2,6 @@
 
 import os
 import sys
-import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -10,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 
 from toeboard_core.codebook import load_codebook
 from toeboard_core.parsing import Floats
@@ -90,11 +90,24 @@ def _miscalibration(truth: Floats, predicted: Floats) -> float:
     return float(np.mean(gaps))
 
 
+def _processor_seconds() -> float:
+    """Of this process and its workers, living or ended."""
+    me = psutil.Process()
+    return sum(sum(each.cpu_times()[:4]) for each in (me, *me.children(recursive=True)))
+
+
+@cache
+def _load_the_workers_libraries() -> None:
+    """Imports are left out of the peers' times too."""
+    fit_model(Split(TASKS[0], 0).train, Options(trials=4))
+
+
 def run_toeboard(split: Split, options: Options) -> pd.DataFrame:
     """Times everything from the table to the checked ONNX graph, and scores that graph."""
-    table, started = split.train, time.process_time()
+    _load_the_workers_libraries()
+    table, started = split.train, _processor_seconds()
     model = fit_model(table, options).model
-    spent = time.process_time() - started
+    spent = _processor_seconds() - started
     answers = split.test.values[list(model.manifest.encoding.features)].to_numpy()
     cards = model.manifest.targets.values()
     return split.score(Predictor(model).score(answers), spent).assign(

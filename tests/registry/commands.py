@@ -25,7 +25,6 @@ _PRELOADED = [
     "mlflow.store.tracking.sqlalchemy_store",
     "mlflow.store.model_registry.sqlalchemy_store",
     "catboost",
-    "skl2onnx",
     __name__,
 ]
 

@@ -108,7 +108,7 @@ def test_strategies_that_share_a_fit_predict_as_they_would_alone():
     together = predict_rows(TrainingSet(PROBLEM, 0), PROBLEM.answers, shared)
     for strategy, (deviations, _) in zip(shared, together, strict=True):
         ((alone, _),) = predict_rows(TrainingSet(PROBLEM, 0), PROBLEM.answers, [strategy])
-        assert deviations == pytest.approx(alone, rel=0.02, abs=0.02)
+        assert deviations == pytest.approx(alone, abs=1e-12)
     assert not np.allclose(together[0][0], together[2][0], atol=0.02)
 
 

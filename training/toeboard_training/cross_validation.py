@@ -57,7 +57,7 @@ class CrossValidation:
         advance: Callable[[float], None] | None = None,
     ) -> list[Evaluation]:
         """`advance` hears the share of the fits that are done."""
-        batches = _sharing_a_fit(strategies) if workers.share_memory else [range(len(strategies))]
+        batches = self._batches(strategies, workers)
         places = [(batch, number) for batch in batches for number in range(len(self.folds))]
         tests = [self.problem.answers[fold.test] for fold in self.folds]
         tasks = [(self._sets[k], tests[k], [strategies[i] for i in batch]) for batch, k in places]
@@ -73,6 +73,14 @@ class CrossValidation:
         return [
             Evaluation(*each) for each in zip(strategies, deviations, seconds.tolist(), strict=True)
         ]
+
+    def _batches(self, strategies: Sequence[Strategy], workers: Workers) -> list[list[int]]:
+        """A task prepares its fold afresh, so there are only enough to keep the workers level."""
+        if len(self.folds) % workers.count == 0 or len(self.folds) >= 4 * workers.count:
+            return [list(range(len(strategies)))]
+        groups = _sharing_a_fit(strategies)
+        count = min(len(groups), -(-4 * workers.count // len(self.folds)))
+        return [[index for group in groups[at::count] for index in group] for at in range(count)]
 
     def scored_rows(self, target: int) -> Rows:
         """The rows that were tested and that answer the target."""

@@ -1,20 +1,35 @@
-"""Runs independent fits side by side: on this machine's cores, or on a Dask cluster."""
+"""Runs independent fits side by side: on this machine's cores, or on a Dask cluster.
 
+Local workers are processes. Threads would start sooner, but CatBoost keeps global state, and two
+fits in one process now and then crash it.
+"""
+
+import os
+import signal
+import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from multiprocessing import Pipe, current_process
+from multiprocessing.util import Finalize
 from typing import Any, TypeVar
 
-import joblib
-from threadpoolctl import threadpool_limits
+from joblib import cpu_count
+from joblib.externals.loky import ProcessPoolExecutor
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from toeboard_core.errors import ToeboardError
 
 T = TypeVar("T")
 
-_CONNECT_SECONDS = 5
+# Each holds about 250 MB of libraries, and a search has too few fits at a time for more.
+MAX_PROCESSES = 16
+_IDLE_SECONDS, _CONNECT_SECONDS = 60, 5
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 @dataclass(frozen=True)
@@ -22,50 +37,104 @@ class Workers:
     executor: Executor
     count: int
     share_memory: bool
-    """If so, tasks may be small, as they all reach the same prepared training rows."""
+    """Whether tasks run in this process."""
 
     def map(self, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> Iterator[T]:
         """Results in the order of the tasks."""
         call = _as_is if self.share_memory else _in_another_process
         futures = [self.executor.submit(call, function, *task) for task in tasks]
-        try:
-            for future in futures:
-                yield future.result()
-        finally:
-            for future in futures:
-                future.cancel()
+        for future in futures:
+            yield future.result()
 
 
 def _as_is(function: Callable[..., T], *arguments: Any) -> T:
     return function(*arguments)
 
 
+_thread_pools = cache(ThreadpoolController)
+
+
 def _in_another_process(function: Callable[..., T], *arguments: Any) -> T:
-    # Another process has neither the caller's thread limit nor its warning filters.
-    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+    """There, neither the caller's thread limit nor its warning filters apply."""
+    with _thread_pools().limit(limits=1), warnings.catch_warnings(action="ignore"):
         return function(*arguments)
 
 
 @contextmanager
-def open_workers(scheduler: str | None = None, *, processes: bool = False) -> Iterator[Workers]:
-    """A worker per core, each held to one thread, so that results never depend on the count.
-
-    Threads start at once, and the libraries release the interpreter while they fit. Processes
-    take seconds to start and repay that only in a long run of very small fits.
-    """
-    cores = joblib.cpu_count()
-    with ExitStack() as stack:
-        stack.enter_context(threadpool_limits(1))
+def open_workers(scheduler: str | None = None) -> Iterator[Workers]:
+    """A worker per core, each held to one thread, so that results never depend on the count."""
+    with threadpool_limits(1):
         if scheduler:
-            client = stack.enter_context(_connect(scheduler))
-            threads = sum(client.nthreads().values())
-            yield Workers(client.get_executor(pure=False), threads, share_memory=False)
-        elif processes and cores > 1:
-            pool = joblib.externals.loky.ProcessPoolExecutor(cores)
-            stack.callback(pool.shutdown, kill_workers=True)
-            yield Workers(pool, cores, share_memory=False)
+            with _connect(scheduler) as client:
+                threads = sum(client.nthreads().values())
+                yield Workers(client.get_executor(pure=False), threads, share_memory=False)
+        elif _process_count() == 1:
+            executor = ThreadPoolExecutor(1)
+            try:
+                yield Workers(executor, 1, share_memory=True)
+            finally:
+                executor.shutdown(cancel_futures=True)
         else:
-            yield Workers(stack.enter_context(ThreadPoolExecutor(cores)), cores, share_memory=True)
+            with _stopped_on_failure() as workers:
+                yield workers
+
+
+def warm_up() -> None:
+    """Has the local workers load their libraries while the caller does something else."""
+    if _process_count() > 1:
+        _processes(os.getpid())[0].executor.submit(int)
+
+
+def _process_count() -> int:
+    # A daemon, such as a worker of another pool, may not have children.
+    return 1 if current_process().daemon else min(int(cpu_count()), MAX_PROCESSES)
+
+
+@contextmanager
+def _stopped_on_failure() -> Iterator[Workers]:
+    """The processes outlive a job, to serve the next, but not with a failed job's fits."""
+    workers, _ = _processes(os.getpid())
+    try:
+        yield workers
+    except BaseException as error:
+        _processes.cache_clear()
+        pool: Any = workers.executor
+        pool.shutdown(kill_workers=True)
+        if isinstance(error, BrokenExecutor):
+            raise ToeboardError(
+                "A worker process died, most likely for lack of memory. Run the same command to "
+                "resume; with LOKY_MAX_CPU_COUNT=1 it needs least."
+            ) from error
+        raise
+
+
+@cache
+def _processes(owner: int) -> tuple[Workers, object]:
+    """Cached by process id, as a fork cannot use its parent's. The pipe's end must stay alive."""
+    count = _process_count()
+    watched, held = Pipe(duplex=False)
+    pool = ProcessPoolExecutor(
+        count,
+        timeout=_IDLE_SECONDS,
+        initializer=_start_worker,
+        initargs=(watched,),
+        env=_ONE_THREAD,
+    )
+    # Or a caller that is itself a child process would wait at its exit for the idle timeout.
+    Finalize(None, pool.shutdown, kwargs={"kill_workers": True}, exitpriority=20)
+    return Workers(pool, count, share_memory=False), held
+
+
+def _start_worker(parent: Any) -> None:
+    def end_with_parent() -> None:
+        with suppress(EOFError, OSError):
+            parent.recv()
+        os._exit(1)
+
+    # Ctrl-C reaches every process in the terminal, and is the parent's to handle.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    import_module("toeboard_training.cross_validation")
 
 
 def _connect(scheduler: str) -> Any:

@@ -17,6 +17,7 @@ from toeboard_training import job
 from toeboard_training.options import Options, Progress, silent
 from toeboard_training.problem import Problem, check_learnable
 from toeboard_training.space import DEFAULT_FAMILIES
+from toeboard_training.workers import warm_up
 from toeboard_validation.intake import Checked
 
 # Kept back from a budget for registering and the report. Like the gate, they take longer on more
@@ -85,6 +86,8 @@ def train(
         study_storage=settings.study_storage(),
     )
     progress("Checking the data", 0)
+    if not scheduler:
+        warm_up()
     if data is None:
         from toeboard_analysis.demos.behaviours import demo
 

@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,21 +18,24 @@ from toeboard_training.families.linear import LinearModel
 from toeboard_training.graph import Graph, Tree
 from toeboard_training.ridge import Inputs
 
+# Concurrent fits in one process, as on a threaded Dask worker, can crash the interpreter.
+_ONE_FIT_AT_A_TIME = threading.Lock()
+
 
 @dataclass(frozen=True, eq=False)
 class Boosted:
     booster: CatBoost
     head: LinearModel
     """From the sum of the trees to outputs or probabilities."""
-    trees_fitted: int
-    """The `trees` setting that the booster's whole length stands for."""
+    lengthening: float
+    """Trees grown for each one that the settings ask for."""
 
     @property
     def classifies(self) -> bool:
         return self.head.classifies
 
     def predict(self, inputs: Inputs, settings: Mapping[str, Any]) -> Floats:
-        length = round(self.booster.tree_count_ * settings["trees"] / self.trees_fitted)
+        length = round(settings["trees"] * self.lengthening)
         sums = self.booster.predict(inputs, "RawFormulaVal", ntree_end=length, thread_count=1)
         return self.head.predict(sums.reshape(len(inputs), -1), settings)
 
@@ -96,8 +100,9 @@ def _fit(examples: Examples, settings: Mapping[str, Any]) -> Boosted:
             "allow_writing_files": False,
         }
     )
-    booster.fit(examples.inputs, labels, sample_weight=examples.weights, baseline=start)
-    return Boosted(booster, head, settings["trees"])
+    with _ONE_FIT_AT_A_TIME:
+        booster.fit(examples.inputs, labels, sample_weight=examples.weights, baseline=start)
+    return Boosted(booster, head, growth**0.15)
 
 
 CATBOOST = Family(
