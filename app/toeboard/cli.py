@@ -12,7 +12,7 @@ from toeboard.terminal import say
 from toeboard_core.errors import ToeboardError
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
 @click.version_option(package_name="toeboard")
 def toeboard() -> None:
     """From a safety survey or incident log to checked data, a model and a report.

@@ -2,12 +2,14 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import click
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+if TYPE_CHECKING:
+    from toeboard_core.stored_model import TargetCard
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -40,6 +42,19 @@ def show_table(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> None
         table.add_row(*(_plain(str(cell)) for cell in row))
     console = Console(markup=False, emoji=False, highlight=False)
     console.print(table)
+
+
+def show_scores(cards: Mapping[str, "TargetCard"]) -> None:
+    rows = [
+        (
+            name,
+            f"{card.metric.upper()} {card.estimate:.2f}",
+            f"{card.low:.2f} to {card.high:.2f}",
+            "beats the baseline" if card.beats_baseline else "not shown to beat the baseline",
+        )
+        for name, card in cards.items()
+    ]
+    show_table(("Target", "Score", "95% interval", "Verdict"), rows)
 
 
 @contextmanager

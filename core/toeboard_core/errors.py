@@ -4,6 +4,10 @@
 class ToeboardError(Exception):
     """Shown to the user as a message, never as a traceback."""
 
+    def details(self) -> dict[str, object]:
+        """What a program may want besides the message, as JSON values."""
+        return {}
+
 
 class CodebookError(ToeboardError):
     """The codebook cannot be read, or contradicts itself."""

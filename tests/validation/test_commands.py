@@ -7,7 +7,9 @@ from click.testing import CliRunner
 
 from tests.samples import CODEBOOK_TEXT, survey
 from toeboard.commands.init import init
+from toeboard.commands.train import train
 from toeboard.commands.validate import validate
+from toeboard_core.codebook import load_codebook
 from toeboard_core.errors import ToeboardError
 
 
@@ -64,3 +66,33 @@ def test_a_refusal_exits_1_and_still_prints_its_document(content):
     document = json.loads(result.stdout)
     assert (result.exit_code, document["passed"]) == (1, False)
     assert document["problems"][0]["message"] in result.stderr
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "survey.csv --target hurt strain",
+        "survey.csv --target hurt --target strain",
+        "survey.csv --target=hurt strain --name survey",
+        "--target hurt strain survey.csv",
+    ],
+)
+def test_targets_follow_one_flag_or_several(line):
+    assert run(init, line).exit_code == 0
+    assert [one.name for one in load_codebook(Path("survey.toml")).targets] == ["hurt", "strain"]
+
+
+def test_a_question_too_long_for_a_file_name_is_a_target():
+    question = "Were you hurt? " * 20
+    survey(100).rename(columns={"hurt": question}).to_csv("survey.csv", index=False)
+    assert run(init, ["survey.csv", "--target", "strain", question]).exit_code == 0
+
+
+def test_any_failure_under_json_prints_one_document(monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+    survey(100).drop(columns="trust").to_csv("survey.csv", index=False)
+    refused = CliRunner().invoke(train, "survey.csv --codebook c.toml --json")
+    document = json.loads(refused.stdout)
+    assert (refused.exit_code, document["problems"][0]["column"]) == (1, "trust")
+    assert "refused" in document["error"]
+    assert json.loads(run(validate, "survey.csv --codebook absent.toml --json").stdout)["problems"]

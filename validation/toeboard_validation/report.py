@@ -96,6 +96,9 @@ class Refused(DataError):
         super().__init__(report)
         self.report = report
 
+    def details(self) -> dict[str, object]:
+        return self.report.to_json()
+
     def __str__(self) -> str:
         report = self.report
         lines = [f"The gate refused {report.source}.", *report.problem_lines()]

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from toeboard.api import intake
-from toeboard.api.pages import listed, logged_run, outputs_for
+from toeboard.api.pages import checked_outputs, logged_run
 from toeboard.api.training import Training, train
 from toeboard_analysis.demos.incidents import demo
 from toeboard_analysis.incidents.analysis import MOST_CLASSES, IncidentAnalysis, analyse
@@ -61,19 +61,16 @@ def incidents(
     on_checked: Callable[[Checked], None] | None = None,
 ) -> Incidents:
     """Analyses a log, and registers a model of its target. With no data, the simulated demo."""
-    if data is None:
-        data, demo_codebook = demo()
-        codebook = codebook or demo_codebook
+    data, codebook = intake.or_demo(data, codebook, demo)
     progress("Checking the data", 0)
     if not classes_only:
         warm_up()
     checked = intake.checked(data, codebook, targets=target or (), sheet=sheet, for_training=False)
     if on_checked:
         on_checked(checked)
-    log = log_of(checked.table, listed(ignore))
+    log = log_of(checked.table, intake.listed(ignore))
     name, notes = log.codebook.name, list(log.notes)
-    outputs = outputs_for(f"{name}-incidents", output, workbook, figures)
-    outputs.check([codebook, *(data if isinstance(data, list | tuple) else [data])])
+    outputs = checked_outputs(f"{name}-incidents", [data, codebook], output, workbook, figures)
 
     nominal = {name for name, column in log.codebook.columns.items() if column.type == "nominal"}
     worded = [each.name for each in log.fields if each.name in nominal]
@@ -94,7 +91,7 @@ def incidents(
             try:
                 training = train(
                     data,
-                    _for_training(data, codebook, target, sheet, listed(ignore)),
+                    _for_training(data, codebook, target, sheet, intake.listed(ignore)),
                     target=target or (),
                     seed=seed,
                     trials=trials,

@@ -1,25 +1,27 @@
 """The gate, as every command that takes data calls it, and the twins of `init` and `validate`."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import pandas as pd
 
 from toeboard import settings
 from toeboard.terminal import say
 from toeboard_core.codebook import Codebook, load_codebook
-from toeboard_core.errors import CodebookError, DataError
+from toeboard_core.errors import CodebookError, ToeboardError
 from toeboard_validation.intake import MAX_BAD_SHARE, Checked, check
 from toeboard_validation.page import save_report
 from toeboard_validation.quality import Quality, assess
+from toeboard_validation.reading import FRAME_NAME
 from toeboard_validation.report import GateReport, Problem, Refused
 from toeboard_validation.writing import protect_inputs, replacing
 
 PathLike = str | os.PathLike[str]
 Data: TypeAlias = PathLike | Sequence[PathLike] | pd.DataFrame
+Given = TypeVar("Given")
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ def checked(
         result = check(
             _source(data),
             _codebook(codebook),
-            targets=_listed(targets),
+            targets=listed(targets),
             sheet=sheet,
             name=name,
             for_training=for_training,
@@ -64,19 +66,33 @@ def checked(
     return replace(result, report=_saved(result.report))
 
 
-def say_gate(result: Checked) -> None:
+def or_demo(
+    data: Given | None,
+    codebook: PathLike | Codebook | None,
+    demo: Callable[[], tuple[pd.DataFrame, Codebook]],
+) -> tuple[Given | pd.DataFrame, PathLike | Codebook | None]:
+    if data is not None:
+        return data, codebook
+    frame, demo_codebook = demo()
+    frame.attrs[FRAME_NAME] = "the simulated demo"
+    return frame, codebook or demo_codebook
+
+
+def say_gate(result: Checked, warnings: Sequence[str] = ()) -> None:
     report = result.report
     for line in (f"{report.source}: {report.counts}.", *report.problem_lines(), *report.notes):
         say(line)
     if report.problems or report.draft:
         say("\n".join(report.file_lines()))
+    for warning in warnings:
+        say(warning)
 
 
 def validate(
     data: Data,
     codebook: PathLike | Codebook | None = None,
     *,
-    targets: str | Sequence[str] = (),
+    target: str | Sequence[str] = (),
     sheet: str | None = None,
     max_bad_share: float = MAX_BAD_SHARE,
 ) -> Validation:
@@ -85,14 +101,14 @@ def validate(
         result = check(
             _source(data),
             _codebook(codebook),
-            targets=_listed(targets),
+            targets=listed(target),
             sheet=sheet,
             needs_target=False,
             max_bad_share=max_bad_share,
         )
     except Refused as refusal:
         return Validation(_saved(refusal.report), None)
-    except DataError as error:
+    except ToeboardError as error:
         problem = Problem(*str(error).partition("; ")[::2])
         return Validation(GateReport("the data", problems=[problem], refused=True), None)
     quality = assess(result.table)
@@ -103,7 +119,7 @@ def init(
     data: Data,
     output: PathLike,
     *,
-    targets: str | Sequence[str] = (),
+    target: str | Sequence[str] = (),
     sheet: str | None = None,
     name: str | None = None,
 ) -> GateReport:
@@ -112,7 +128,7 @@ def init(
     protect_inputs(path, source if isinstance(source, list) else ())
     try:
         report = check(
-            source, targets=_listed(targets), sheet=sheet, name=name, needs_target=False
+            source, targets=listed(target), sheet=sheet, name=name, needs_target=False
         ).report
     except Refused as refusal:
         report = refusal.report
@@ -141,8 +157,8 @@ def _codebook(codebook: PathLike | Codebook | None) -> Codebook | None:
     return load_codebook(Path(codebook)) if isinstance(codebook, str | os.PathLike) else codebook
 
 
-def _listed(targets: str | Sequence[str]) -> Sequence[str]:
-    return [targets] if isinstance(targets, str) else targets
+def listed(names: str | Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names
 
 
 def _saved(report: GateReport, quality: Quality | None = None) -> GateReport:

@@ -15,8 +15,15 @@ if TYPE_CHECKING:
     from toeboard_registry.runs import Run
 
 
-def listed(names: str | Sequence[str]) -> Sequence[str]:
-    return [names] if isinstance(names, str) else names
+def checked_outputs(name: str, inputs: Sequence[object], *paths: intake.PathLike | None) -> Outputs:
+    """`paths` are the page, the workbook and the figures. None of them may be an input."""
+    outputs = outputs_for(name, *paths)
+    outputs.check([one for given in inputs for one in _each(given)])
+    return outputs
+
+
+def _each(given: object) -> Sequence[object]:
+    return given if isinstance(given, list | tuple) else [given]
 
 
 def outputs_for(name: str, *paths: intake.PathLike | None) -> Outputs:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from toeboard.api.models import open_store
+from toeboard_core.errors import DataError
 from toeboard_registry import versions
 
 if TYPE_CHECKING:
@@ -41,6 +42,8 @@ def predict(
 
     source, output = data if isinstance(data, pd.DataFrame) else Path(data), Path(output)
     protect_inputs(output, [source])
+    if output.suffix.lower() not in (".csv", ".xlsx"):
+        raise DataError(f"{output}: the name of a predictions file must end in .csv or .xlsx.")
     version = versions.resolve(open_store(), model)
     predictor = Predictor.open(version.folder)
     answers = predictor.parser.columns

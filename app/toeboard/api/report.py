@@ -10,7 +10,8 @@ import numpy as np
 from toeboard import settings
 from toeboard.api import intake
 from toeboard.api.models import open_store
-from toeboard.api.pages import outputs_for
+from toeboard.api.pages import checked_outputs
+from toeboard_analysis.demos.behaviours import demo
 from toeboard_analysis.page import Outputs
 from toeboard_analysis.survey.findings import Findings, analyse
 from toeboard_analysis.survey.sections import compose
@@ -18,7 +19,7 @@ from toeboard_core.codebook import Codebook
 from toeboard_core.parsing import Floats
 from toeboard_core.stored_model import StoredModel
 from toeboard_registry import versions
-from toeboard_validation.intake import Checked
+from toeboard_validation.intake import MAX_BAD_SHARE, Checked
 
 if TYPE_CHECKING:
     from toeboard_analysis.survey.model_card import Evidence
@@ -44,7 +45,7 @@ def report(
     workbook: intake.PathLike | None = None,
     figures: intake.PathLike | None = None,
     sheet: str | None = None,
-    max_bad_share: float = 0.05,
+    max_bad_share: float = MAX_BAD_SHARE,
     on_checked: Callable[[Checked], None] | None = None,
 ) -> SurveyReport:
     """Writes survey quality and drivers to one HTML file. With no data, the simulated demo's.
@@ -52,14 +53,8 @@ def report(
     `model` adds that model's card, and its codebook serves if neither a codebook nor a target is
     given. With no `output`, the page goes under the home folder.
     """
-    outputs = outputs_for("survey", output, workbook, figures)
-    outputs.check([codebook, *(data if isinstance(data, list | tuple) else [data])])
     version = versions.resolve(open_store(), model) if model else None
-    if data is None:
-        from toeboard_analysis.demos.behaviours import demo
-
-        data, demo_codebook = demo()
-        codebook = codebook or demo_codebook
+    data, codebook = intake.or_demo(data, codebook, demo)
     if version and codebook is None and not target:
         codebook = StoredModel.open(version.folder).codebook
     checked = intake.checked(
@@ -67,9 +62,8 @@ def report(
     )
     if on_checked:
         on_checked(checked)
-    if not output:
-        name = f"{checked.table.codebook.name}-survey.html"
-        outputs = replace(outputs, page=outputs.page.with_name(name))
+    name = f"{checked.table.codebook.name}-survey"
+    outputs = checked_outputs(name, [data, codebook], output, workbook, figures)
     return _write(checked, outputs, _rescored(version, checked) if version else None, by)
 
 

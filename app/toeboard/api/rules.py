@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from toeboard.api import intake
-from toeboard.api.pages import listed, logged_run, outputs_for
+from toeboard.api.pages import checked_outputs, logged_run
 from toeboard_analysis.demos import observations
 from toeboard_analysis.rules import cases as case_forms
 from toeboard_analysis.rules.analysis import RuleAnalysis, analyse
@@ -56,9 +56,9 @@ def rules(
     """Mines the rules of a log. With no data, the simulated demo."""
     thresholds = Thresholds(support, confidence, lift, max_length or None, max_then)
     if data is None:
-        data, demo_codebook = observations.demo()
-        codebook, counts = codebook or demo_codebook, counts or observations.COUNT_COLUMNS
+        counts = counts or observations.COUNT_COLUMNS
         join = observations.lookup() if join is None else join
+    data, codebook = intake.or_demo(data, codebook, observations.demo)
     inputs = data, codebook, join
 
     checked = None
@@ -73,8 +73,8 @@ def rules(
             on_checked(checked)
         cases = case_forms.cases_of(
             checked.table,
-            ignore=listed(ignore),
-            counts=listed(counts),
+            ignore=intake.listed(ignore),
+            counts=intake.listed(counts),
             z_limit=z_limit,
             present_only=present_only,
         )
@@ -82,11 +82,10 @@ def rules(
         lookup = read_sheet(join if isinstance(join, pd.DataFrame) else Path(join))
         cases = case_forms.join(cases, lookup.cells.to_pandas())
 
-    outputs = outputs_for(f"{cases.name}-rules", output, workbook, figures)
-    outputs.check(inputs)
+    outputs = checked_outputs(f"{cases.name}-rules", inputs, output, workbook, figures)
     params = asdict(thresholds) | {"seed": seed, "z_limit": z_limit, "data_digest": cases.digest}
     with logged_run(cases.name, "rules", params, checked) as run:
-        analysis = analyse(cases, thresholds, listed(outcome), seed)
+        analysis = analyse(cases, thresholds, intake.listed(outcome), seed)
         outputs.write(build(analysis, checked.notes if checked else ()))
         run.log_metrics(analysis.metrics)
         run.log_file(outputs.page)

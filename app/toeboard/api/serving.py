@@ -50,10 +50,13 @@ def serve(
             stopped.set()
 
 
-def package(models: Sequence[str] = (), output: str | PathLike[str] | None = None) -> "Packaged":
+def package(
+    models: str | Sequence[str] = (), output: str | PathLike[str] | None = None
+) -> "Packaged":
     """Builds a Bento of the named models, or of every champion, and exports it to `output`."""
     store = open_store()
-    named = [_listed(versions.resolve(store, reference)) for reference in models]
+    references = [models] if isinstance(models, str) else models
+    named = [_listed(versions.resolve(store, reference)) for reference in references]
     listed = named or _required_champions(store)
 
     from toeboard_serving.bento import build_bento

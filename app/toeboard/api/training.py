@@ -10,6 +10,7 @@ from toeboard import settings
 from toeboard.api import intake
 from toeboard.api.models import open_store
 from toeboard.api.report import report_training
+from toeboard_analysis.demos.behaviours import demo
 from toeboard_core.codebook import Codebook
 from toeboard_core.errors import ToeboardError
 from toeboard_core.stored_model import TargetCard
@@ -18,7 +19,7 @@ from toeboard_training.options import Options, Progress, silent
 from toeboard_training.problem import Problem, check_learnable
 from toeboard_training.space import DEFAULT_FAMILIES
 from toeboard_training.workers import warm_up
-from toeboard_validation.intake import Checked
+from toeboard_validation.intake import MAX_BAD_SHARE, Checked
 
 # Kept back from a budget for registering and the report. Like the gate, they take longer on more
 # data or a slower machine.
@@ -61,8 +62,8 @@ def train(
     budget: float | None = None,
     name: str | None = None,
     sheet: str | None = None,
-    max_bad_share: float = 0.05,
-    families: Sequence[str] = DEFAULT_FAMILIES,
+    max_bad_share: float = MAX_BAD_SHARE,
+    families: str | Sequence[str] = DEFAULT_FAMILIES,
     nested: bool = False,
     scheduler: str | None = None,
     progress: Progress = silent,
@@ -79,7 +80,7 @@ def train(
     options = Options(
         seed=seed,
         trials=trials,
-        families=tuple(families),
+        families=tuple(intake.listed(families)),
         nested=nested,
         scheduler=scheduler,
         checkpoints=settings.home() / "searches",
@@ -88,11 +89,7 @@ def train(
     progress("Checking the data", 0)
     if not scheduler:
         warm_up()
-    if data is None:
-        from toeboard_analysis.demos.behaviours import demo
-
-        data, demo_codebook = demo()
-        codebook = codebook or demo_codebook
+    data, codebook = intake.or_demo(data, codebook, demo)
     checked = intake.checked(
         data, codebook, targets=target, sheet=sheet, name=name, max_bad_share=max_bad_share
     )

@@ -7,10 +7,9 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from toeboard import settings
 from toeboard.api import intake
 from toeboard.api.models import open_store
-from toeboard_analysis.page import Outputs
+from toeboard.api.pages import checked_outputs
 from toeboard_analysis.waves.checkup import check_up
 from toeboard_analysis.waves.comparison import Comparison, compare_waves
 from toeboard_analysis.waves.report import wave_report
@@ -65,15 +64,13 @@ def compare(
         on_checked(checked)
         return checked
 
-    exports = Path(workbook) if workbook else None, Path(figures) if figures else None
-    outputs = Outputs(Path(output or settings.home() / "reports" / "waves.html"), *exports)
-    outputs.check([old, new, codebook, old_codebook])
+    inputs = old, new, codebook, old_codebook
     # Drafted from both at once, so that an answer has the same place in each.
     codebook = codebook or old_codebook or gated(_pooled(old, new), None).table.codebook
     before, after = gated(old, old_codebook or codebook), gated(new, codebook)
+    name = f"{after.table.codebook.name}-waves"
+    outputs = checked_outputs(name, inputs, output, workbook, figures)
     comparison = _with_champion(compare_waves(before.table, after.table), after, model)
-    if not output:
-        outputs = replace(outputs, page=outputs.page.with_name(f"{comparison.name}-waves.html"))
     outputs.write(wave_report(comparison))
     return Compared(comparison, outputs.page)
 

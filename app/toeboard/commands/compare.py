@@ -5,33 +5,25 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from toeboard.commands.report import output_options
-from toeboard.terminal import json_option, show, show_json, show_table
+from toeboard import options
+from toeboard.terminal import show, show_json, show_table
 
 if TYPE_CHECKING:
     from toeboard_analysis.waves.comparison import Comparison
 
-_PATH = click.Path(path_type=Path)
 _MOST_LINES = 15
 
 
-@click.command()
-@click.argument("old", type=_PATH)
-@click.argument("new", type=_PATH)
-@click.option("--codebook", type=_PATH, help="Describes the columns; a wave may lack some.")
-@click.option("--old-codebook", type=_PATH, help="For OLD, if its answers were coded differently.")
-@click.option("--target", multiple=True, metavar="COL", help="An outcome to list first.")
-@click.option("--model", metavar="M", help="Score this version in place of the champion.")
-@click.option("--sheet", help="The sheet of each workbook.")
+@click.command(cls=options.TargetsCommand)
+@click.argument("old", type=options.PATH)
+@click.argument("new", type=options.PATH)
+@options.gate_options
 @click.option(
-    "--max-bad-share",
-    type=click.FloatRange(0, 1),
-    default=0.05,
-    show_default=True,
-    help="The share of rows that the gate may set aside.",
+    "--old-codebook", type=options.PATH, help="For OLD, if its answers were coded differently."
 )
-@output_options
-@json_option
+@click.option("--model", metavar="M", help="Score this version in place of the champion.")
+@options.output_options
+@options.json_option
 def compare(old: Path, new: Path, as_json: bool, **choices: Any) -> None:
     """Say what changed between two waves of a survey, and whether to retrain."""
     from toeboard.api import waves

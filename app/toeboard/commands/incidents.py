@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from toeboard.commands.report import output_options
-from toeboard.terminal import json_option, progress_bar, say, show, show_json, show_table
+from toeboard import options
+from toeboard.terminal import progress_bar, say, show, show_json, show_table
 
 if TYPE_CHECKING:
     from toeboard.api.incidents import Incidents
@@ -14,10 +14,10 @@ if TYPE_CHECKING:
 _CLASSES = click.IntRange(1, 30)
 
 
-@click.command(context_settings={"show_default": True})
-@click.argument("files", nargs=-1, type=click.Path(path_type=Path))
-@click.option("--codebook", type=click.Path(path_type=Path), help="Describes the columns.")
-@click.option("--sheet", help="The sheet of a workbook.")
+@click.command()
+@click.argument("files", nargs=-1, type=options.PATH)
+@options.codebook_option
+@options.sheet_option
 @click.option("--target", metavar="COL", help="The severity, of which a model is registered.")
 @click.option("--ignore", multiple=True, metavar="COL", help="Leave a column out; repeatable.")
 @click.option("--max-classes", type=_CLASSES, default=10, help="The most latent classes to try.")
@@ -25,18 +25,15 @@ _CLASSES = click.IntRange(1, 30)
 @click.option("--classes-only", is_flag=True, help="Stop after the latent classes.")
 @click.option("--model/--no-model", default=True, help="Register a model of the target.")
 @click.option("--trials", type=click.IntRange(1, 1000), help="Strategies to try for that model.")
-@click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0)
-@output_options
-@json_option
+@options.seed_option
+@options.output_options
+@options.json_option
 def incidents(files: tuple[Path, ...], as_json: bool, **choices: Any) -> None:
     """Find the kinds of incident in a log, and what goes with severity.
 
     Several FILES are pooled. With none, it runs on a simulated demo.
     """
-    if not files and choices["codebook"]:
-        raise click.UsageError("Give the data file that the codebook describes.")
-    if not files:
-        say("No file given: using the demo, a SIMULATED log.")
+    options.check_files(files, choices)
     with progress_bar() as progress:
         progress("Starting", 0)
         from toeboard.api import incidents as api

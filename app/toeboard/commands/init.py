@@ -4,21 +4,22 @@ from pathlib import Path
 
 import click
 
-from toeboard.terminal import json_option, say, show, show_json
+from toeboard import options
+from toeboard.terminal import say, show, show_json
 
 
-@click.command()
-@click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("--target", multiple=True, metavar="COL", help="A column to predict; repeatable.")
+@click.command(cls=options.TargetsCommand)
+@click.argument("files", nargs=-1, required=True, type=options.PATH)
+@options.target_option
 @click.option(
     "-o",
     "--output",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=options.FILE,
     help="Where to write it.  [default: the file's name with .toml, here]",
 )
 @click.option("--name", help="The model's name, in place of the file's.")
-@click.option("--sheet", help="The sheet of a workbook.")
-@json_option
+@options.sheet_option
+@options.json_option
 def init(
     files: tuple[Path, ...],
     target: tuple[str, ...],
@@ -34,7 +35,7 @@ def init(
     from toeboard.api import intake
 
     output = output or Path(f"{files[0].stem}.toml")
-    report = intake.init(files, output, targets=target, sheet=sheet, name=name)
+    report = intake.init(files, output, target=target, sheet=sheet, name=name)
     for note in report.notes:
         say(note)
     if report.problems:

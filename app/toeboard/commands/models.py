@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from toeboard.terminal import json_option, say, show, show_json, show_table
+from toeboard import options
+from toeboard.terminal import say, show, show_json, show_scores, show_table
 
 if TYPE_CHECKING:
     from toeboard_registry.lineage import Lineage
@@ -18,7 +19,7 @@ def models() -> None:
 
 @models.command("list")
 @click.argument("name", required=False)
-@json_option
+@options.json_option
 def list_versions(name: str | None, as_json: bool) -> None:
     """List every version, or those of the model NAME."""
     from toeboard.api.models import list_models
@@ -35,7 +36,7 @@ def list_versions(name: str | None, as_json: bool) -> None:
 
 @models.command("show")
 @click.argument("model", required=False)
-@json_option
+@options.json_option
 def show_version(model: str | None, as_json: bool) -> None:
     """Show where MODEL came from, its scores and why it was or was not promoted.
 
@@ -52,25 +53,13 @@ def show_version(model: str | None, as_json: bool) -> None:
             show(f"{label:<12}{fact}")
     if lineage.model:
         show("")
-        cards = lineage.model.manifest.targets
-        show_table(
-            ["Target", "Score", "95% interval", "Beats baseline"],
-            [
-                [
-                    name,
-                    f"{c.metric.upper()} {c.estimate:.2f}",
-                    f"{c.low:.2f} to {c.high:.2f}",
-                    "yes" if c.beats_baseline else "no",
-                ]
-                for name, c in cards.items()
-            ],
-        )
+        show_scores(lineage.model.manifest.targets)
 
 
 @models.command()
 @click.argument("model")
 @click.argument("version", type=int, required=False)
-@json_option
+@options.json_option
 def promote(model: str, version: int | None, as_json: bool) -> None:
     """Make MODEL, such as site-survey/3, the champion."""
     from toeboard.api import models as api
@@ -80,7 +69,7 @@ def promote(model: str, version: int | None, as_json: bool) -> None:
 
 @models.command()
 @click.argument("name", required=False)
-@json_option
+@options.json_option
 def rollback(name: str | None, as_json: bool) -> None:
     """Go back to the champion that NAME had before."""
     from toeboard.api import models as api

@@ -2,7 +2,8 @@ from pathlib import Path
 
 import click
 
-from toeboard.terminal import json_option, say, show, show_json
+from toeboard import options
+from toeboard.terminal import say, show, show_json
 
 
 @click.command()
@@ -16,10 +17,10 @@ from toeboard.terminal import json_option, say, show, show_json
 @click.option(
     "-o",
     "--output",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=options.FILE,
     help="Also export it as one .bento file, for `bentoml import` elsewhere.",
 )
-@json_option
+@options.json_option
 def package(models: tuple[str, ...], output: Path | None, as_json: bool) -> None:
     """Build a Bento: the service and its models, without your data."""
     from toeboard.api import serving

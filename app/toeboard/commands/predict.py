@@ -2,21 +2,22 @@ from pathlib import Path
 
 import click
 
-from toeboard.terminal import json_option, say, show_json
+from toeboard import options
+from toeboard.terminal import say, show_json
 
 
 @click.command()
-@click.argument("file", type=click.Path(path_type=Path))
+@click.argument("file", type=options.PATH)
 @click.option("-m", "--model", help="NAME (its champion), NAME/3 or NAME@alias.")
 @click.option(
     "-o",
     "--output",
     required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=options.FILE,
     help="The .csv or .xlsx file to write.",
 )
-@click.option("--sheet", help="The sheet of a workbook to read.")
-@json_option
+@options.sheet_option
+@options.json_option
 def predict(file: Path, model: str | None, output: Path, sheet: str | None, as_json: bool) -> None:
     """Predict every row of a file.
 

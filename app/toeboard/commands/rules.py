@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from toeboard.commands.report import output_options
-from toeboard.terminal import json_option, say, show, show_json, show_table
+from toeboard import options
+from toeboard.terminal import say, show, show_json, show_table
 
 if TYPE_CHECKING:
     from toeboard.api.rules import Rules
@@ -14,10 +14,10 @@ if TYPE_CHECKING:
 _SHOWN_RULES = 10
 
 
-@click.command(context_settings={"show_default": True})
-@click.argument("file", required=False, type=click.Path(path_type=Path))
-@click.option("--codebook", type=click.Path(path_type=Path), help="Describes the columns.")
-@click.option("--sheet", help="The sheet of a workbook.")
+@click.command()
+@click.argument("file", required=False, type=options.PATH)
+@options.codebook_option
+@options.sheet_option
 @click.option(
     "--support",
     "--min-support",
@@ -50,23 +50,20 @@ _SHOWN_RULES = 10
 )
 @click.option(
     "--join",
-    type=click.Path(path_type=Path),
+    type=options.PATH,
     help="A look-up table whose columns are added to each case, by its first column.",
 )
 @click.option("--baskets", is_flag=True, help="FILE has no header, and a case's items a line.")
 @click.option("--present-only", is_flag=True, help='In a yes/no column, "no" is not an item.')
-@click.option("--seed", type=click.IntRange(0), default=0, help="For the split halves.")
-@output_options
-@json_option
+@options.seed_option
+@options.output_options
+@options.json_option
 def rules(file: Path | None, as_json: bool, **choices: Any) -> None:
     """Find what is recorded together in a log.
 
     With no FILE, it runs on a simulated demo.
     """
-    if not file and choices["codebook"]:
-        raise click.UsageError("Give the data file that the codebook describes.")
-    if not file:
-        say("No file given: using the demo, a SIMULATED survey.")
+    options.check_files(file, choices)
     from toeboard.api import rules as api
     from toeboard.api.intake import say_gate
 

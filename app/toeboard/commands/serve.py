@@ -11,11 +11,10 @@ class _Say(logging.Handler):
 
 
 @click.command()
-@click.option("--port", type=click.IntRange(0, 65535), default=3000, show_default=True)
+@click.option("--port", type=click.IntRange(0, 65535), default=3000)
 @click.option(
     "--host",
     default="127.0.0.1",
-    show_default=True,
     help="Any address but loopback needs a secret in TOEBOARD_TOKEN.",
 )
 def serve(port: int, host: str) -> None:

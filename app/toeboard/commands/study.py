@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from toeboard.commands.report import output_options
-from toeboard.terminal import json_option, progress_bar, say, show, show_json, show_table
+from toeboard.options import json_option, output_options
+from toeboard.terminal import progress_bar, say, show, show_json, show_table
 
 if TYPE_CHECKING:
     from toeboard.api.studies import Study

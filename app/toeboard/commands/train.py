@@ -1,26 +1,23 @@
 """`toeboard train`."""
 
 import time
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from toeboard.terminal import json_option, progress_bar, say, show, show_json, show_table
+from toeboard import options
+from toeboard.terminal import progress_bar, say, show, show_json, show_scores
 
 if TYPE_CHECKING:
     from toeboard.api.training import Training
-    from toeboard_validation.intake import Checked
 
 
-@click.command()
-@click.argument("files", nargs=-1, type=click.Path(path_type=Path))
-@click.option("--codebook", type=click.Path(path_type=Path), help="Describes the columns.")
-@click.option("--target", multiple=True, metavar="COL", help="A column to predict; repeatable.")
+@click.command(cls=options.TargetsCommand)
+@click.argument("files", nargs=-1, type=options.PATH)
+@options.gate_options
 @click.option("--name", help="The model's name, in place of the codebook's or the file's.")
-@click.option("--sheet", help="The sheet of a workbook.")
-@click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0, show_default=True)
+@options.seed_option
 @click.option("--trials", type=click.IntRange(1, 1000), help="How many strategies to try.")
 @click.option(
     "--budget",
@@ -30,15 +27,8 @@ if TYPE_CHECKING:
 )
 @click.option("--family", "families", multiple=True, help="Search only these model families.")
 @click.option("--nested", is_flag=True, help="Estimate by nested cross-validation (slower).")
-@click.option(
-    "--max-bad-share",
-    type=click.FloatRange(0, 1),
-    default=0.05,
-    show_default=True,
-    help="The share of rows that the gate may set aside.",
-)
-@click.option("--scheduler", metavar="ADDRESS", help="Fit on this Dask cluster.")
-@json_option
+@options.scheduler_option
+@options.json_option
 def train(
     files: tuple[Path, ...],
     budget: float | None,
@@ -51,23 +41,19 @@ def train(
     Several FILES are pooled. With none, it trains on a simulated demo survey.
     """
     started = time.monotonic()
-    if files and not (choices["codebook"] or choices["target"]):
-        raise click.UsageError("Say what to predict, with --target COL or --codebook FILE.")
-    if not files and choices["codebook"]:
-        raise click.UsageError("Give the data file that the codebook describes.")
-    if not files:
-        say("No file given: training on the demo, a SIMULATED survey.")
+    options.check_files(files, choices, needs_target=True)
     if families:
         choices["families"] = families
     with progress_bar() as progress:
         progress("Starting", 0)
         from toeboard.api import training
+        from toeboard.api.intake import say_gate
 
         result = training.train(
             files or None,
             budget=budget and budget - (time.monotonic() - started),
             progress=progress,
-            on_checked=_say_before_search,
+            on_checked=say_gate,
             **choices,
         )
     if result.resumed_trials:
@@ -80,32 +66,14 @@ def train(
         _show_summary(result)
 
 
-def _say_before_search(checked: "Checked", warnings: Sequence[str]) -> None:
-    from toeboard.api.intake import say_gate
-
-    say_gate(checked)
-    for warning in warnings:
-        say(warning)
-
-
 def _show_summary(result: "Training") -> None:
     origin = " (SIMULATED data)" if result.simulated else ""
     show(f"\n{result.model}, version {result.version}{origin}\n")
-    rows = [
-        (
-            name,
-            f"{card.metric.upper()} {card.estimate:.2f}",
-            f"{card.low:.2f} to {card.high:.2f}",
-            "beats the baseline" if card.beats_baseline else "not shown to beat the baseline",
-        )
-        for name, card in result.targets.items()
-    ]
-    show_table(("Target", "Score", "95% interval", "Verdict"), rows)
+    show_scores(result.targets)
     show(f"\n{result.validation}\n{result.reason}")
     show(f"Report: {result.report}")
+    name = f'"{result.model}"' if " " in result.model else result.model
     if result.champion:
-        show(
-            f"Next:   toeboard serve   or   toeboard predict FILE --model {result.model} -o out.csv"
-        )
+        show(f"Next:   toeboard serve   or   toeboard predict FILE --model {name} -o out.csv")
     else:
-        show(f"Next:   toeboard models show {result.model}/{result.version}")
+        show(f"Next:   toeboard models show {name}/{result.version}")

@@ -6,8 +6,8 @@ from toeboard.terminal import say
 
 
 @click.command()
-@click.option("--port", type=click.IntRange(0, 65535), default=5000, show_default=True)
-@click.option("--host", default="127.0.0.1", show_default=True, help="The UI has no login.")
+@click.option("--port", type=click.IntRange(0, 65535), default=5000)
+@click.option("--host", default="127.0.0.1", help="The UI has no login.")
 def ui(port: int, host: str) -> None:
     """Browse runs, trials and models in MLflow's UI."""
     from toeboard.api.models import open_store

@@ -2,44 +2,28 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
-from toeboard.terminal import json_option, say, show, show_json
+from toeboard import options
+from toeboard.terminal import say, show, show_json
 
 _PROBLEMS_SHOWN = 25
 
 
-@click.command()
-@click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("--codebook", type=click.Path(path_type=Path), help="Left out, one is drafted.")
-@click.option("--target", multiple=True, metavar="COL", help="A column to predict; repeatable.")
-@click.option("--sheet", help="The sheet of a workbook.")
-@click.option(
-    "--max-bad-share",
-    type=click.FloatRange(0, 1),
-    default=0.05,
-    show_default=True,
-    help="The share of rows that the gate may set aside.",
-)
-@json_option
-def validate(
-    files: tuple[Path, ...],
-    codebook: Path | None,
-    target: tuple[str, ...],
-    sheet: str | None,
-    max_bad_share: float,
-    as_json: bool,
-) -> None:
+@click.command(cls=options.TargetsCommand)
+@click.argument("files", nargs=-1, required=True, type=options.PATH)
+@options.gate_options
+@options.json_option
+def validate(files: tuple[Path, ...], as_json: bool, **choices: Any) -> None:
     """Run the gate: check every answer against the codebook, and the survey's quality.
 
     Several FILES are pooled. The exit status is 1 if the data is refused.
     """
     from toeboard.api import intake
 
-    result = intake.validate(
-        files, codebook, targets=target, sheet=sheet, max_bad_share=max_bad_share
-    )
+    result = intake.validate(files, **choices)
     report = result.report
     for note in report.notes:
         say(note)

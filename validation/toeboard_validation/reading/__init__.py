@@ -27,6 +27,9 @@ from toeboard_validation.report import NO_ROWS, GateReport, Refused
 
 Source: TypeAlias = Path | pd.DataFrame
 
+FRAME_NAME = "toeboard.name"
+"""The key in a DataFrame's `attrs` for what messages should call it."""
+
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 _TYPED_READERS = {
     ".parquet": typed.read_parquet,
@@ -112,7 +115,7 @@ def _id_header(block: Sheet, codebook: Codebook, matched: dict[str, str]) -> str
 def _blocks(source: Source, sheet: str | None, expected: Collection[str]) -> Iterator[Sheet]:
     """At least one block, or an error."""
     if isinstance(source, pd.DataFrame):
-        yield typed.read_frame(source, "the DataFrame")
+        yield typed.read_frame(source, source.attrs.get(FRAME_NAME, "the DataFrame"))
         return
     if not source.is_file():
         raise DataError(f"{source} is {'not a file' if source.exists() else 'not found'}.")
