@@ -18,6 +18,8 @@ METHODS = ("importance", "chi_square", "boruta")
 
 _LEVEL = 0.05
 _ROUNDS, _TREES, _DEPTH, _MOST_ROWS = 20, 24, 5, 2000
+# Small leaves are where a shadow with many values fits noise.
+_LEAF_SHARE = 0.02
 _QUARTILES = (0.25, 0.5, 0.75)
 
 Mask = NDArray[np.bool_]
@@ -67,7 +69,8 @@ def vote_on(problem: Problem, target: int, seed: int) -> Vote:
 
     real, shadow = _importances(problem, target, np.random.default_rng([seed, target]))
     # Trees favour features with many values. Each one's own shadow shows by how much.
-    gain = np.maximum((real - shadow).mean(axis=0), 0)
+    real, shadow = real - shadow.mean(axis=0), shadow - shadow.mean(axis=0)
+    gain = np.maximum(real.mean(axis=0), 0)
     shares = gain / (gain.sum() or 1)
     hits = (real > shadow.max(axis=1, keepdims=True)).sum(axis=0)
     classes = _classes(problem.targets[target], outcome)
@@ -98,7 +101,11 @@ def _importances(problem: Problem, target: int, rng: np.random.Generator) -> lis
         for _ in range(_ROUNDS):
             rows = rng.permutation(len(answers))[:_MOST_ROWS]
             forest = RandomForestRegressor(
-                _TREES, max_depth=_DEPTH, max_features="sqrt", random_state=rng.integers(2**31)
+                _TREES,
+                max_depth=_DEPTH,
+                min_samples_leaf=_LEAF_SHARE,
+                max_features="sqrt",
+                random_state=rng.integers(2**31),
             )
             forest.fit(np.hstack([answers[rows], rng.permuted(answers[rows], axis=0)]), truth[rows])
             rounds.append(sum(tree.tree_.compute_feature_importances() for tree in forest))

@@ -153,7 +153,8 @@ def _classifications(comparison: Comparison) -> list[Block]:
         "that is furthest above its usual share finds more cases, with more false alarms. "
         "Precision, recall and F1 are of the positive level, or the mean over several classes."
     )
-    return [DataTable("Naming a class", pd.DataFrame(rows), note=note)] if rows else []
+    formats = dict.fromkeys(_MEASURES.values(), ".2f")
+    return [DataTable("Naming a class", pd.DataFrame(rows), formats, note)] if rows else []
 
 
 def _strategies(study: BehavioursStudy) -> list[Block]:

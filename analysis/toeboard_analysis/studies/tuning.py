@@ -22,10 +22,10 @@ ALL_FAMILIES = "all"
 MOST_ROWS = 500
 _FOLDS, _LEVEL = 5, 0.05
 
-# The slowest come first. CatBoost's rate already does what its length would, and a forest fits
-# all targets at once for the price of one.
+# The slowest come first. CatBoost's rate already does what its length would, and the trees are
+# quicker to fit for all targets at once.
 TUNED = (
-    Strategy("catboost", {"loss": "log", "trees": 100}),
+    Strategy("catboost", {"loss": "squared", "trees": 100}, pooled=True),
     Strategy("forest", pooled=True),
     Strategy("exact_svm"),
     Strategy("linear", {"loss": "log"}),
