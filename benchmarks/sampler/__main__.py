@@ -26,6 +26,7 @@ def main() -> None:
     # Optuna's samplers warn on every trial that has a parameter they can only draw at random.
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
+    warnings.filterwarnings("ignore", "Constraints have been set, but CmaEsSampler")
     print(timing() if arguments.part == "timing" else quality(arguments))
 
 

@@ -27,7 +27,7 @@ STYLES = {
 
 def plot(one: dict[str, Curves], several: list[Curves], path: Path) -> None:
     problems = list(one.values())
-    worst = list(one)[regret_ratios(problems, OURS, 50).argmax()]
+    worst = list(one)[regret_ratios(problems, OURS, 100).argmax()]
     figure = Figure(figsize=(12, 4.4), layout="constrained")
     overall, fronts, loss = figure.subplots(1, 3)
 
@@ -43,7 +43,7 @@ def plot(one: dict[str, Curves], several: list[Curves], path: Path) -> None:
     loss.set_ylabel("Median regret (lower is better)")
     for axes in (overall, loss):
         axes.set_yscale("log", base=2)
-        axes.yaxis.set_major_formatter(FormatStrFormatter("%.3g"))
+        axes.yaxis.set_major_formatter(FormatStrFormatter("%g"))
         axes.yaxis.set_minor_formatter(NullFormatter())
 
     figure.legend(*overall.get_legend_handles_labels(), loc="outside lower center", ncols=5)

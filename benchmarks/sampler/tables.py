@@ -68,4 +68,4 @@ def by_problem(results: dict[str, Curves], *, several: bool) -> str:
 def _cell(value: str | float) -> str:
     if isinstance(value, str):
         return value
-    return "–" if math.isnan(value) else f"{value:.3g}"
+    return "–" if math.isnan(value) else f"{round(value, 9):.3g}"
