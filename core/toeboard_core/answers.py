@@ -9,16 +9,16 @@ from toeboard_core.column import Column
 from toeboard_core.errors import AnswerError
 from toeboard_core.spelling import answer_key, spelling_key
 
-__all__ = ["UNREADABLE", "AnswerParser", "has_bands", "is_mangled_band", "spelling_key"]
-
 UNREADABLE = math.inf
 LARGEST = 1e18  # Its square still fits the 32-bit floats that models work in.
+LARGEST_FRACTION = 10  # In a range that ends here or below, 12% is 0.12.
 _LONGEST_ANSWER = 20_000
 _LEVELS_SHOWN = 12
 
 _MONTH = r"(jan|feb|m[aä]r|mrz|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])\.?"
 _DAY_AND_MONTH = re.compile(rf"\d\d?(-|\. ?){_MONTH}(-\d\d)?|{_MONTH}-\d\d?")
 _FULL_DATE = re.compile(r"(\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{2,4})([ t]00?:00[:.0]*)?")
+_PERCENTAGE = re.compile(r"([+-]?\d+(?:\.\d+|,\d\d?)?) ?%")
 _BAND = re.compile(r"\d ?[-/] ?\d|\d\+|^[<>]|(over|than|under) \d|\d or ")
 
 
@@ -32,6 +32,12 @@ def has_bands(answers: Iterable[object]) -> bool:
     """Whether any of these answers is a band such as 3-10, 11+ or "over 20"."""
     texts = map(spelling_key, answers)
     return any(_BAND.search(text) and not _FULL_DATE.fullmatch(text) for text in texts)
+
+
+def percentage(answer: object) -> float | None:
+    """12 for "12%"."""
+    written = _PERCENTAGE.fullmatch(spelling_key(answer))
+    return float(written[1].replace(",", ".")) if written else None
 
 
 class AnswerParser:
@@ -78,7 +84,7 @@ class AnswerParser:
         if (value := self._values.get(key)) is not None:
             return value
         if self.column.type == "numeric":
-            return UNREADABLE if isinstance(key, str) else key
+            return self._read_percentage(key) if isinstance(key, str) else key
         if self.is_mangled(key):
             return UNREADABLE
         return (
@@ -109,8 +115,20 @@ class AnswerParser:
         cause = "has an option that is" if self._is_multi else "is"
         return AnswerError(f"{cause} not in the codebook", self._expected)
 
+    def _read_percentage(self, text: str) -> float:
+        """A workbook holds 12% as 0.12 and people type it as 12, so the range must say which."""
+        if self.column.range is None or (points := percentage(text)) is None:
+            return UNREADABLE
+        return points if self.high > LARGEST_FRACTION else points / 100
+
     def _explain_number(self, text: str) -> AnswerError:
-        if isinstance(answer_key(text), float):
+        is_percentage = percentage(text) is not None
+        if is_percentage and self.column.range is None:
+            return AnswerError(
+                "is a percentage, which could count out of 1 or out of 100",
+                "write it as a plain number, or declare range = [0, 1] or [0, 100] in the codebook",
+            )
+        if is_percentage or isinstance(answer_key(text), float):
             return AnswerError(
                 f"is outside the range {self.low:g} to {self.high:g}",
                 "correct it, or list it under missing in the codebook",

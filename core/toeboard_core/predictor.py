@@ -10,7 +10,7 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from toeboard_core.errors import ModelError
+from toeboard_core.errors import DataError, ModelError
 from toeboard_core.headers import match_headers
 from toeboard_core.parsing import BadAnswer, Floats, TableParser
 from toeboard_core.stored_model import GRAPH_INPUT, GRAPH_OUTPUT, StoredModel, TargetCard
@@ -91,6 +91,8 @@ class Predictor:
         """A row per input row. One that cannot be scored is empty but for its `problem`."""
         import pandas as pd
 
+        if not isinstance(frame, pd.DataFrame):
+            raise DataError("Give a pandas DataFrame; `toeboard.predict` takes a file.")
         if not all(name in frame for name in self.parser.columns):
             frame = frame.rename(columns=str)
             headers = match_headers(list(frame), self.model.codebook)

@@ -2,28 +2,24 @@
 
 import csv
 import io
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from charset_normalizer import from_bytes
-
 from toeboard_core.codebook import Codebook
+from toeboard_core.decoding import NOT_TEXT, encoding_of
 from toeboard_core.headers import match_headers
+from toeboard_core.notation import plain_numbers
 from toeboard_core.spelling import spelling_key
 from toeboard_serving import limits
 from toeboard_serving.messages import Refusal
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_ROWS = 20
 _HEADER_WITHIN_CHARACTERS = 2**18
 _SPREADSHEET_ROWS = 2**20
-_WITH_COMMA = re.compile(r"[+-]?([1-9]\d{0,2}(\.\d{3})+|\d+)(,\d+)?")
-_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
 @dataclass(frozen=True)
@@ -47,12 +43,13 @@ class _Header:
 
 def read_csv(body: bytes, codebook: Codebook, columns: Sequence[str]) -> list[CsvRow]:
     """The rows below the header that are not empty; one more than the limit at most."""
-    decoded = from_bytes(body, cp_isolation=_ENCODINGS, threshold=1).best()
-    if decoded is None or "\0" in str(decoded):
+    if (encoding := encoding_of(body)) is None:
         raise Refusal(
-            422, "This is not a CSV file. Save it as CSV, or give it to `toeboard predict`."
+            422,
+            f"This is not a CSV file, or {NOT_TEXT}. Save it as CSV UTF-8, or give it to "
+            "`toeboard predict`.",
         )
-    text = str(decoded)
+    text = body.decode(encoding).removeprefix("\ufeff")
     if max(text.count("\n"), text.count("\r")) > _SPREADSHEET_ROWS:
         raise Refusal(413, f"The file may hold at most {limits.MAX_ROWS:,} rows.")
     header = _find_header(text[:_HEADER_WITHIN_CHARACTERS], codebook, columns)
@@ -64,18 +61,10 @@ def read_csv(body: bytes, codebook: Codebook, columns: Sequence[str]) -> list[Cs
         raise Refusal(422, "The file has a quotation mark that is not closed properly.") from error
     for name in columns:
         if codebook.columns[name].type == "numeric":
-            _replace_decimal_commas(rows, name, header.separator)
+            written = [row.answers[name] for row in rows]
+            for row, plain in zip(rows, plain_numbers(written, header.separator), strict=True):
+                row.answers[name] = plain
     return rows
-
-
-def _replace_decimal_commas(rows: Sequence[CsvRow], column: str, separator: str) -> None:
-    """Only where the column leaves no doubt. Otherwise the parser questions each comma."""
-    numbers = {text for row in rows if re.fullmatch(r"[-+\d.,]+", text := row.answers[column])}
-    evident = any("," in n and (separator == ";" or not _THOUSANDS.fullmatch(n)) for n in numbers)
-    if evident and all(map(_WITH_COMMA.fullmatch, numbers)):
-        for row in rows:
-            if row.answers[column] in numbers:
-                row.answers[column] = row.answers[column].replace(".", "").replace(",", ".")
 
 
 def _records(text: str, separator: str, strict: bool) -> Iterator[tuple[int, list[str]]]:

@@ -96,3 +96,11 @@ def test_any_failure_under_json_prints_one_document(monkeypatch):
     assert (refused.exit_code, document["problems"][0]["column"]) == (1, "trust")
     assert "refused" in document["error"]
     assert json.loads(run(validate, "survey.csv --codebook absent.toml --json").stdout)["problems"]
+
+
+def test_a_refused_files_page_does_not_advise_giving_it_again():
+    survey(100).assign(trade=["mason", "no such trade"] * 50).to_csv("survey.csv", index=False)
+    document = json.loads(run(validate, "survey.csv --codebook c.toml --json").stdout)
+    page = Path(document["files"]["page"]).read_text(encoding="utf-8")
+    assert "Refused." in page
+    assert "both files" not in page

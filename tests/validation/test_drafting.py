@@ -225,3 +225,67 @@ def test_any_draft_loads_and_accepts_its_own_file(header, answers):
     frame = pd.DataFrame({header: answers, "anchor": picks(["no", "yes"], len(answers))})
     book = parse_codebook(drafted(frame).text)
     assert list(as_prediction_reads(frame, book)[1]) == []
+
+
+@pytest.mark.parametrize(
+    ("header", "answers"),
+    [
+        ("Q3", PEOPLE),
+        ("", PEOPLE),
+        ("Signed off", ["Z. Quorn", "Varga, I", "O. Nwosu"]),
+        ("Q3", [7700900123, 7700900456, 7700900789]),
+        ("Q3", ["138 0013 8000", "139 0013 9000"]),
+        ("Q3", ["06 39 98 12 34", "06 39 98 56 78"]),
+        ("Q3", ["5550 0123", "5550 0456"]),
+    ],
+)
+def test_repeated_names_and_phones_are_not_written_whatever_the_header(header, answers):
+    draft = drafted(pd.DataFrame({header: picks(answers)}))
+    assert not draft.codebook.features
+    assert not any(str(answer) in draft.text for answer in answers)
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [
+        ["Steel Fixer", "Crane Operator", "Site Manager"],
+        ["Struck By", "Caught Between", "Fall From Height"],
+        ["Strongly Agree", "Strongly Disagree"],
+        [12_000_000, 35_500_000, 90_000_000],
+        ["11 12 13", "11 14 15", "12 13 14"],
+    ],
+)
+def test_categories_and_sums_under_a_bare_header_stay_features(answers):
+    assert drafted_column(picks(answers), "Q3").role == "feature"
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [(["12%", "7,5 %", "100%"], [0.12, 0.075, 1]), (["12%", "30", "5%"], [12, 30, 5])],
+)
+def test_percentages_are_numbers(written, read):
+    frame = pd.DataFrame({"Overtime": written})
+    values, bad = as_prediction_reads(frame, drafted(frame).codebook)
+    assert (values["Overtime"].tolist(), list(bad)) == (pytest.approx(read), [])
+
+
+def test_a_percentage_is_questioned_where_its_scale_is_in_doubt():
+    shares, numbers = (pd.DataFrame({"Overtime": x}) for x in (["12%", "30%"], [12.5, 30]))
+    for trained, later, cause in ((shares, numbers, "range"), (numbers, shares, "percentage")):
+        _, bad = as_prediction_reads(later, drafted(trained).codebook)
+        assert [cause in one.error.cause for one in bad] == [True, True]
+
+
+@pytest.mark.parametrize("slip", ["about 50", "#DIV/0!"])
+def test_one_slip_does_not_cost_a_small_file_its_numbers(slip):
+    assert drafted_column([slip, *(f"{n}.5" for n in range(30, 69))]).type == "numeric"
+
+
+def test_unclear_numbers_are_set_aside_under_their_own_cause():
+    draft = drafted(pd.DataFrame({"Outlay": [f"{n},{100 + n}" for n in range(10, 50)]}))
+    assert "1,234" in draft.reasons["Outlay"]
+
+
+def test_a_full_stop_makes_no_new_point_on_a_scale():
+    column = drafted_column([*picks(AGREEMENT), "Neutral."])
+    assert (list(column.levels), column.aliases) == (AGREEMENT, {"Neutral": ("Neutral.",)})

@@ -20,7 +20,7 @@ from tests.validation.builders import as_prediction_reads, codebook, drafted, wr
 from toeboard_core.errors import DataError
 from toeboard_validation.intake import check
 from toeboard_validation.reading import delimited, limits, read_chunks, read_sheet
-from toeboard_validation.reading.numbers import plain_numbers
+from toeboard_validation.reading.sheet import plain_numbers
 
 BOOK = codebook("""
 [columns.trust]
@@ -192,7 +192,7 @@ def test_prediction_needs_only_its_columns_and_passes_the_id_as_written(tmp_path
         ("a.csv", "trust,PPE worn,hours\n", "a header and no rows"),
         ("a.csv", "trust,PPE worn,hours", "a header and no rows"),
         ("a.csv", "1,2,4.5\n2,1,3\n1,1,2\n", "starts with answers"),
-        ("a.csv", "PK\3\4\0\0\0", "not UTF-8"),
+        ("a.csv", "PK\3\4\0\0\0", "not text in UTF-8"),
         ("a.jsonl", '{"a": 1}\n{"a": ', "line 2"),
         ("a.jsonl", "[1, 2]", "row 1"),
         ("a.json", "[" * 5000, "cannot be read"),
@@ -238,6 +238,13 @@ def test_a_workbook_is_measured_before_it_is_unpacked(tmp_path, monkeypatch):
         (["1,234", "7"], ";", ["1.234", "7"]),
         (["1,234", "7"], ",", ["1,234", "7"]),
         (["1.234", "1.234.567", "1 200,5"], ";", ["1234", "1234567", "1200.5"]),
+        (["1.200", "950"], ";", ["1200", "950"]),
+        (["1.200", "9.500"], ";", ["1.200", "9.500"]),
+        (["1.200", "950"], ",", ["1.200", "950"]),
+        (["1.200", "999"], ";", ["1.200", "999"]),
+        (["1,200", "950"], ",", ["1200", "950"]),
+        (["$1,200", "$25,000"], ",", ["1200", "25000"]),
+        (["1,040", "40.5"], ";", ["1,040", "40.5"]),
     ],
 )
 def test_the_column_settles_its_decimal_mark_or_it_stays_open(written, delimiter, plain):
@@ -262,3 +269,41 @@ def test_the_reader_loads_no_heavy_library():
     code = "import sys, toeboard_validation.reading; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], encoding="utf-8").split()
     assert {"scipy", "great_expectations"}.isdisjoint(loaded)
+
+
+@pytest.mark.parametrize(
+    ("answer", "encoding"),
+    [("Сварщик", "cp1251"), ("Συχνά", "cp1253"), ("非常同意", "gbk"), ("Cieśla", "cp1250")],
+)
+def test_another_code_page_is_read_where_excel_writes_it(tmp_path, monkeypatch, answer, encoding):
+    path = write(tmp_path, f"trade,hours\n{answer},40\nx,41\n", encoding=encoding)
+    if encoding != "cp1250":  # Nothing tells its letters from Western ones.
+        with pytest.raises(DataError, match="save it as CSV UTF-8"):
+            read_sheet(path)
+    monkeypatch.setattr("locale.getencoding", lambda: encoding.replace("gbk", "cp936"))
+    assert read_sheet(path).cells["trade"].to_pylist() == [answer, "x"]
+
+
+@pytest.mark.parametrize("answer", ["albañil", "£5", "30°", "ação", "créée", "«é»", "×××××"])
+def test_western_text_is_never_taken_for_another_script(tmp_path, answer):
+    path = write(tmp_path, f"trade,hours\n{answer},40\nx,41\n", encoding="cp1252")
+    assert read_sheet(path).cells["trade"].to_pylist() == [answer, "x"]
+
+
+@pytest.mark.parametrize("margin", ["", ","])
+def test_summaries_and_notes_under_the_table_are_no_respondents(tmp_path, margin):
+    lines = ["site,trust,hours", "A,1,40", "B,4,50", "Average,2.5,45", "Total,,90", "Source: HR,,"]
+    sheet = read_sheet(write(tmp_path, "".join(f"{margin}{line}\n" for line in lines)))
+    assert (sheet.rows.tolist(), len(sheet.notes)) == ([2, 3], 3)
+
+
+@pytest.mark.parametrize("first", ["Average,1,Yes", "Good,1,Yes"])
+def test_a_last_answer_of_average_is_a_respondents(tmp_path, first):
+    last = "Average,4," + "No" * first.startswith("Good")
+    assert len(read_sheet(write(tmp_path, f"rating,trust,hurt\n{first}\nPoor,2,No\n{last}\n"))) == 3
+
+
+def test_points_between_thousands_reach_the_parser_as_thousands(tmp_path):
+    path = write(tmp_path, "cost;hours\n1.200;7,5\n950;8\n")
+    values, _ = as_prediction_reads(path, codebook('[columns.cost]\ntype = "numeric"'))
+    assert values["cost"].tolist() == [1200, 950]

@@ -14,7 +14,8 @@ _ASKS = r"(?:(?:please )?(?:what is|what s|enter|write|type|give|provide|record)
 _PERSON = (
     "worker|employee|respondent|participant|supervisor|foreman|manager|inspector|observer|"
     "operator|witness|reporter|interviewer|enumerator|auditor|assessor|victim|person|driver|"
-    "superintendent|investigator|colleague|staff|officer|engineer"
+    "superintendent|investigator|colleague|staff|officer|engineer|"
+    "chargehand|ganger|leader|mentor|buddy|boss|trainer|instructor|owner|author|approver"
 )
 _ASIDE = r"(?: optional| if .*| \d)?"
 
@@ -56,13 +57,17 @@ _ID_HEADER = re.compile(
 _DATE_HEADER = re.compile(r"\b(?:date|datetime|day|created|submitted|occurred)\b")
 _PLACE_HEADER = re.compile(rf"{_ASKS}(?:home )?(?:location|city|town|village)")
 _MEASURE = re.compile(
-    r"\b(?:income|salary|cost|pay|wage|amount|value|price|hours|total|score|sum|budget|revenue)s?\b"
+    r"\b(?:income|salary|cost|pay|wage|amount|value|price|hours|total|score|sum|budget|revenue"
+    r"|turnover|sale|size|population)s?\b"
 )
 
 _VALUES = {
     CONTACT: re.compile(
         r"[^\s@]@[\w-]+\.\w|https?://|\bwww\.|\b\d{1,3}(?:\.\d{1,3}){3}$|\+\d[\d ()-]{8,}\d"
         r"|\(?\b\d{3}\)?[ .-]\d{3}[ .-]\d{4}\b|\b0\d{2,4}[ -]?\d{3,4}[ -]?\d{3,4}\b"
+        r"|^(?=(?:\D*\d){9})(?=0|.*\d{3})(?!\d{1,3}(?:[ .]\d{3})+$|(?:19|20)\d\d[ -])"
+        r"\(?\d{2,5}\)?(?:[ .-]\d{2,5}){2,4}$"
+        r"|^[2-9]\d{3,4} \d{4,6}$"
     ),
     IDENTIFIER: re.compile(r"(?i)^[0-9a-f]{8}-[0-9a-f]{4}-|^R_\w{15}$|^\d{3}-\d\d-\d{4}$"),
     PLACE: re.compile(
@@ -82,6 +87,16 @@ _COMMON_NAMES = frozenset(
     martinez murphy nguyen patel rodriguez silva singh smith taylor wang williams wilson wong
     zhang""".split()  # noqa: SIM905
 )
+_SAYS_NOTHING = re.compile(
+    r"(?:q|question|v|var|x|c|col|column|field|item|unnamed(?: column)?|[a-z])?[ \d]*[a-z]?"
+)
+# Words of categories, and endings that such words have and names seldom do.
+_ORDINARY = re.compile(
+    r"(?i)\w{3}(?:ing|tion|sion|ment|ness|ity|ical|ial|ive|ous|ure|ance|ence|ist|ian|ator|ed|ly)s?\b"
+    r"|\b(?:a|of|by|in|on|or|and|the|to|at|new|north|south|east|west|steel|crane|plant|hard|high|"
+    r"low|lost|near|first|day|night|fall|heavy|light|civil|road|general|very|work|school|tower)s?\b"
+)
+_INITIALLED = re.compile(r"(?:[A-Z]\. ?)+[^\W\d][\w'’-]{2,}|[^\W\d][\w'’-]{2,}, (?:[A-Z]\.? ?)+")
 _NAME_SHAPE = re.compile(r"(?:[^\W\d][\w'’-]*\.?,? ){0,3}[^\W\d][\w'’-]*\.?")
 
 
@@ -129,6 +144,8 @@ def is_record_number(header: str, numbers: Collection[float], distinct: int, row
     if not numbers or not all(float(number).is_integer() for number in numbers):
         return False
     low, high = min(numbers), max(numbers)
+    if _are_long_codes(header, numbers):
+        return True
     if is_id_header(header):
         return distinct > 0.8 * rows or (
             distinct > max(0.2 * rows, 15) and "index" not in header.lower()
@@ -136,6 +153,26 @@ def is_record_number(header: str, numbers: Collection[float], distinct: int, row
     if rows < 20 or distinct < 0.9 * rows or _MEASURE.search(header_words(header)):
         return False
     return high - low < 1.1 * rows or low >= 1e7 or (low >= 1e5 and high < 1.2 * low)
+
+
+def _are_long_codes(header: str, numbers: Collection[float]) -> bool:
+    """Phone and card numbers, however often they repeat. Sums that large are round or say so."""
+    long = [number for number in numbers if number >= 1e7 and number % 1000]
+    return len(long) > 0.8 * len(numbers) and not _MEASURE.search(header_words(header))
+
+
+def could_be_names(header: str, tally: Tally) -> bool:
+    """Under a header such as Q3, capitalised words with no ordinary word among them."""
+    if not _SAYS_NOTHING.fullmatch(header_words(header)):
+        return False
+    shaped = [
+        answer
+        for answer in tally.counts
+        if _NAME_SHAPE.fullmatch(answer)
+        and sum(word[0].isupper() and len(word) > 1 for word in answer.split()) > 1
+    ]
+    ordinary = [answer for answer in shaped if _ORDINARY.search(answer) or _ROLE.search(answer)]
+    return len(shaped) >= 0.6 * len(tally.counts) and len(ordinary) <= 0.25 * len(shaped)
 
 
 def is_free_text(header: str, tally: Tally) -> bool:
@@ -164,7 +201,10 @@ def _has_common_name(answer: str) -> bool:
 
 def _are_names(words: str, tally: Tally) -> bool:
     answers = list(tally.counts)
-    if sum(map(_has_common_name, answers)) >= 0.25 * len(answers):
+    if (
+        sum(bool(_has_common_name(a) or _INITIALLED.fullmatch(a)) for a in answers)
+        >= len(answers) / 4
+    ):
         return True
     shaped = [
         a for a in answers if _NAME_SHAPE.fullmatch(a) and a.istitle() and not _ROLE.search(a)

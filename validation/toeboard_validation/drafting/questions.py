@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from toeboard_core.answers import has_bands, is_mangled_band
+from toeboard_core.answers import LARGEST_FRACTION, has_bands, is_mangled_band, percentage
 from toeboard_core.column import MAX_LEVELS, MAX_OPTIONS, NO_YES, OTHER, Column
 from toeboard_core.spelling import answer_key, spelling_key
 from toeboard_validation.drafting import private
@@ -19,36 +19,21 @@ from toeboard_validation.drafting.ordering import (
 from toeboard_validation.drafting.tally import RARE_BELOW, Tally
 from toeboard_validation.reading.sheet import Facts
 
-_NO_ANSWER = {"?", "??", "[]", ".", "-", "--", "#n/a", "#null!", "-99", "-999", "-9999"}
+_NO_ANSWER = {"?", "??", "[]", ".", "-", "--", "-99", "-999", "-9999"}
+_NO_ANSWER |= {"#n/a", "#null!", "#div/0!", "#value!", "#num!", "#ref!"}
 _NO_NUMBER = {"na", "n/a", "n.a.", "nan", "null", "none", "nil", "missing", "unknown"}
-_CODES = {
-    -9999,
-    -999,
-    -99,
-    -98,
-    -88,
-    -77,
-    -9,
-    -8,
-    -7,
-    -1,
-    77,
-    88,
-    97,
-    98,
-    99,
-    888,
-    998,
-    999,
-    9999,
-    99999,
-}
+_CODES = {-9999, -999, -99, -98, -88, -77, -9, -8, -7, -1}
+_CODES |= {77, 88, 97, 98, 99, 888, 998, 999, 9999, 99999}
 _TICKS = {"x", "✓", "✔", "1", "y", "yes", "true", "checked", "selected", "on"}
 _COUNTED = re.compile(
     r"\b(?:how many|number of|count|years|months|days|hours|age|stories|storeys)\b"
 )
 _CODED = re.compile(r"\b(?:code|type|cause|category|trade|occupation|region|nature|department)s?\b")
 _BARE_OPTION = re.compile(r"\S+(?: [^\sA-Z]+)?")
+_NUMBER_LIKE = re.compile(r"[-+$€£ ]*\d[\d., ]*[a-z ]{0,8}$")
+_UNCLEAR_NUMBERS = (
+    'numbers with words among them, or written like 1,234; declare type = "numeric" to see which'
+)
 _STRAY_SHARE = 0.02
 _LONGEST_CLOSED_LIST = 30
 _FEW_ROWS = 50
@@ -131,6 +116,8 @@ def _guess_answers(
         return set_aside("dates, or bands such as 1-2 that Excel turned into dates")
     tally = _without(tally, mangled)
     about = f"{header} {facts.wording}" if facts.wording else header
+    if shares := _percentages(tally):
+        return shares
     worded = _worded_scale(tally, for_training)
     if worded and all(map(is_scale_word, map(str, worded.column.levels))):
         return worded
@@ -139,6 +126,8 @@ def _guess_answers(
     kind = private.private_kind(header, in_words)
     if facts.wording and not kind:
         kind = private.private_kind(facts.wording, in_words)
+    if not kind and private.could_be_names(facts.wording or header, in_words):
+        kind = private.NAME
     is_graded = worded or (facts.labels and in_order(list(labelled_counts)))
     if kind and not (is_graded and kind in (private.FREE_TEXT, private.NAME)):
         return set_aside(kind)
@@ -150,13 +139,43 @@ def _guess_answers(
     if options:
         return multi_select(options, tally)
     has_lettered_codes = sum(bool(re.fullmatch(r"[A-Z]+\d+", a)) for a in tally.counts) > 1
-    if tally.share(list(tally.numbers)) >= 1 - _STRAY_SHARE and not has_lettered_codes:
+    if _are_numbers(tally) and not has_lettered_codes:
         return _numbers(private.header_words(about), tally, is_target)
     if worded:
         return worded
+    if (
+        tally.unique_share > 0.2
+        and tally.share(list(filter(_NUMBER_LIKE.match, tally.counts))) > 0.8
+    ):
+        return set_aside(_UNCLEAR_NUMBERS)
     if private.is_free_text(about, tally):
         return set_aside(private.FREE_TEXT if tally.answered >= 5 else "too few answers to tell")
     return _categories(tally, is_target)
+
+
+def _are_numbers(tally: Tally) -> bool:
+    """All but a few slips, to which the gate will point. In a small file one slip is over 2%."""
+    share = tally.share(list(tally.numbers))
+    return share >= 1 - _STRAY_SHARE or (share >= 0.95 and round((1 - share) * tally.answered) <= 2)
+
+
+def _percentages(tally: Tally) -> Guess | None:
+    """Out of 1, as a workbook holds them, unless some are typed without their sign."""
+    points = {a: p for a in tally.counts if "%" in a and (p := percentage(a)) is not None}
+    if not points or len(points) < 0.5 * len(tally.numbers):
+        return None
+    words = list(tally.counts.keys() - points.keys() - tally.numbers.keys())
+    if tally.share([a for a in words if spelling_key(a) not in _NO_NUMBER]) > _STRAY_SHARE:
+        return None
+    whole = 100 if any(abs(number) > 1 for number in tally.numbers.values()) else 1
+    is_share = all(0 <= one <= 100 for one in points.values())
+    widest = LARGEST_FRACTION * whole
+    return _guess(
+        f"By its range, 12% is read as {0.12 * whole:g}.",
+        type="numeric",
+        range=(0, whole) if is_share else (-widest, widest),
+        missing=sorted(a for a in words if spelling_key(a) in _NO_NUMBER - {"none", "nil"}),
+    )
 
 
 def _are_decimals(tally: Tally) -> bool:
@@ -172,7 +191,12 @@ def _are_decimals(tally: Tally) -> bool:
 def _worded_scale(tally: Tally, for_training: bool) -> Guess | None:
     if tally.distinct > _LONGEST_CLOSED_LIST or len(tally.numbers) == tally.distinct:
         return None
-    answers = list(tally.counts)
+    # "Agree." is "Agree", and the commoner comes first.
+    spellings: dict[str, list[str]] = {}
+    for answer in tally.counts:
+        key = spelling_key(answer)
+        spellings.setdefault(key if is_no_opinion(answer) else key.rstrip("."), []).append(answer)
+    answers = [first for first, *_ in spellings.values()]
     aside = [a for a in answers if is_no_opinion(a) or spelling_key(a) in ("n/a", "na")]
     on_scale = [answer for answer in answers if answer not in aside]
     # An answer off the scale is a slip if it is rare enough; the gate will point to its row.
@@ -184,11 +208,13 @@ def _worded_scale(tally: Tally, for_training: bool) -> Guess | None:
         return None
     aside.sort()
     spelt = [tally.level(answer) for answer in levels]
+    aliases = {first: rest for first, *rest in spellings.values() if rest and first in levels}
     if aside and not (for_training and len(levels) > 2 and all(map(is_no_opinion, aside))):
         hint = f'If "{aside[0]}" means no answer, move it to missing and make the type ordinal.'
-        return _guess(hint if len(levels) > 2 else "", type="nominal", levels=spelt + aside)
+        hint = hint if len(levels) > 2 else ""
+        return _guess(hint, type="nominal", levels=spelt + aside, aliases=aliases)
     kind = "binary" if len(levels) == 2 else "ordinal"
-    return _guess(type=kind, levels=spelt, missing=aside)
+    return _guess(type=kind, levels=spelt, missing=aside, aliases=aliases)
 
 
 def _labelled(tally: Tally, facts: Facts) -> Guess | None:

@@ -12,14 +12,14 @@ from toeboard_core.codebook import Codebook, Column, suggestion
 from toeboard_core.errors import AnswerError
 from toeboard_core.headers import match_headers
 from toeboard_core.spelling import spelling_key
-from toeboard_validation.reading.numbers import plain_numbers
-from toeboard_validation.reading.sheet import Sheet
+from toeboard_validation.reading.sheet import Sheet, plain_numbers
 from toeboard_validation.report import Problem
 
 TOO_MANY_CELLS = AnswerError(
     "is in a row with more cells than there are headers",
     "put quotes round any answer that holds the separator",
 )
+_DECIMALS = r"\.(\d\d?|\d{4,})$"
 
 
 def expected_headers(codebook: Codebook) -> set[str]:
@@ -64,7 +64,7 @@ def repeated_headers(
 def column_answers(sheet: Sheet, header: str, column: Column) -> pd.Series:
     """Floats where a numeric column is all plain numbers, and otherwise categories of text."""
     labels = sheet.about(header).labels
-    if column.type == "numeric" and (numbers := _as_floats(sheet.cells[header])) is not None:
+    if column.type == "numeric" and (numbers := _as_floats(sheet, header)) is not None:
         return pd.Series(numbers, copy=False)
     answers = sheet.answers(header)
     if not column.holds_answers or column.type == "multi":
@@ -89,7 +89,11 @@ def column_answers(sheet: Sheet, header: str, column: Column) -> pd.Series:
     return pd.Series(pd.Categorical.from_codes(codes[answers.codes], distinct, validate=False))
 
 
-def _as_floats(cells: pa.ChunkedArray) -> np.ndarray | None:
+def _as_floats(sheet: Sheet, header: str) -> np.ndarray | None:
+    cells = sheet.cells[header]
+    # Between semicolons a point marks thousands, unless some number shows otherwise.
+    if sheet.delimiter == ";" and not pc.any(pc.match_substring_regex(cells, _DECIMALS)).as_py():
+        return None
     try:
         numbers = pc.if_else(pc.equal(cells, ""), None, cells).cast(pa.float64())
     except pa.ArrowInvalid:

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-import charset_normalizer
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from toeboard_core.decoding import NOT_TEXT, encoding_of
 from toeboard_core.errors import DataError
 from toeboard_validation.reading.layout import HEAD_ROWS
 from toeboard_validation.reading.limits import check_shape
@@ -21,7 +21,6 @@ from toeboard_validation.reading.sheet import Sheet, text_table
 
 _BLOCK_BYTES = 4 << 20
 _SAMPLE_BYTES = 1 << 20
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
 
 
 def text_encoding(path: Path) -> str:
@@ -31,13 +30,12 @@ def text_encoding(path: Path) -> str:
         sample = next((block for block in blocks if b"\0" in block or not block.isascii()), b"")
         while not sample[-2:].isascii() and (more := file.read(2)):
             sample += more
-    match = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1).best()
-    if match is None or "\0" in str(match):
+    if (encoding := encoding_of(sample)) is None:
         raise DataError(
-            f"{path.name} is not UTF-8, UTF-16 or Windows-1252 text; save it as CSV UTF-8, or "
-            "give it the ending of its real format, such as .xlsx."
+            f"{path.name} {NOT_TEXT}; save it as CSV UTF-8 or as a workbook, or give it the "
+            "ending of its real format, such as .xlsx."
         )
-    return match.encoding
+    return encoding
 
 
 def read_delimited(path: Path) -> Iterator[Sheet]:

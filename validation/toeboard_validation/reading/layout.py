@@ -6,6 +6,8 @@ from dataclasses import replace
 from itertools import chain
 from statistics import median_low
 
+import pyarrow.compute as pc
+
 from toeboard_core.errors import DataError
 from toeboard_core.spelling import answer_key, spelling_key
 from toeboard_validation.reading.sheet import Facts, Sheet, rows_where
@@ -38,6 +40,12 @@ _TOOL_COLUMNS = {
         "referrerurl|totaltime|interviewtime|(group|question)time.*",
     ),
 }
+_TOTAL = re.compile(r"(?:(?:grand )?totals?|sum):?")
+_STATISTIC = re.compile(
+    r"(?:average|avg|mean|median|mode|count|sd|st(?:d|andard)?\.? ?dev\w*"
+    r"|m(?:in|ax)(?:imum)?)[.:]?"
+)
+_NOTE = re.compile(r"(?:source|notes?|key|nb)\b ?:|\*+ ?\w|(?:exported|generated|printed) \w")
 _SURVEYMONKEY_SUBHEADS = {"response", "open-ended response"}
 
 
@@ -65,19 +73,25 @@ def apply_layout(blocks: Iterator[Sheet], expected: Collection[str]) -> Iterator
         for texts in not_answers:
             keep &= ~rows_where(block.cells, texts)
         block = block.keep(keep)
-        if _ends_in_totals(block):
-            note = f"{block.name} row {block.rows[-1]} holds totals, and is left out."
+        while len(block) > 1 and (kind := _footer(block)):
+            note = f"{block.name} row {block.rows[-1]} holds {kind}, and is left out."
             block = replace(block.keep(block.rows < block.rows[-1]), notes=(*block.notes, note))
         yield name_columns(block, headers, facts)
 
 
-def _ends_in_totals(block: Sheet) -> bool:
-    labels = block.cells.column(0)
-    if len(block) < 2 or not re.fullmatch(
-        r"(?i)\s*((grand )?totals?|sum):?\s*", labels[-1].as_py()
-    ):
-        return False
-    return bool(labels.index(labels[-1]).as_py() == len(block) - 1)
+def _footer(block: Sheet) -> str | None:
+    """What the last row holds, if it is no respondent's."""
+    columns = block.cells.columns
+    at = next((at for at, one in enumerate(columns) if pc.any(pc.not_equal(one, "")).as_py()), 0)
+    label, *rest = (column[-1].as_py() for column in columns[at:])
+    key, others = spelling_key(label), [text for text in rest if text.strip()]
+    if len(rest) > 1 and not others and _NOTE.match(key):
+        return "a note"
+    is_summary = _TOTAL.fullmatch(key) or (
+        _STATISTIC.fullmatch(key) and not any(re.search(r"^[^\W\d]", text) for text in others)
+    )
+    # "Average" is also an answer, but then others have given it too.
+    return "totals" if is_summary and columns[at].index(label).as_py() == len(block) - 1 else None
 
 
 def name_columns(sheet: Sheet, headers: Sequence[str], facts: Sequence[Facts]) -> Sheet:

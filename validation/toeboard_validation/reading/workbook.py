@@ -47,7 +47,7 @@ def _choose(
     titles = [one.name for one in sheets]
     if choice is not None:
         named = [title for title in titles if spelling_key(title) == spelling_key(choice)]
-        named += [title for at, title in enumerate(titles, 1) if str(at) == choice]
+        named += [title for at, title in enumerate(titles, 1) if str(at) == str(choice)]
         if not named:
             raise DataError(f'{name} has no sheet "{choice}"; it has {_quoted(titles)}.')
         return load(named[0]), ()
