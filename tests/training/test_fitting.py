@@ -122,11 +122,17 @@ def test_too_few_rows_are_refused():
         fit_model(every_kind(15))
 
 
-def test_one_mistyped_number_does_not_spoil_the_model():
-    table = every_kind(200, gaps=0)
-    clean = fit_model(table, LINEAR).model.manifest.targets["strain"].estimate
-    table.values.loc[0, "hours"] = 4e30
-    assert fit_model(table, LINEAR).model.manifest.targets["strain"].estimate > clean - 0.05
+@pytest.mark.parametrize("typed", [400, 4e30])
+def test_one_mistyped_number_spoils_no_trial_for_the_other_rows(typed):
+    clean, table = every_kind(200, gaps=0), every_kind(200, gaps=0)
+    table.values.loc[0, "hours"] = typed
+    strain = clean.values["strain"].to_numpy()
+
+    def errors(rows):
+        trials = fit_model(rows, LINEAR).trials
+        return [np.var((strain - trial.evaluation.deviations[:, -1])[1:]) for trial in trials]
+
+    assert errors(table) == pytest.approx(errors(clean), rel=0.15)
 
 
 def test_past_the_row_limits_a_sample_is_used_and_the_card_says_so(monkeypatch):
@@ -149,3 +155,57 @@ def test_an_export_that_differs_from_its_source_is_refused(monkeypatch):
     monkeypatch.setattr(Forest, "export", lambda self, *rest: export(Forest(self.trees[1:]), *rest))
     with pytest.raises(ModelError, match="differs from the fitted one"):
         fit_model(every_kind(80), Options(trials=1, families=["forest"]))
+
+
+def strain_answered(where):
+    table = every_kind(len(where), gaps=0)
+    table.values.loc[~where, "strain"] = np.nan
+    return table
+
+
+@pytest.mark.parametrize("alone", [False, True])
+def test_a_target_answered_at_one_site_trains_and_claims_nothing(alone):
+    site = np.arange(160) % 4
+    table = replace(strain_answered(site == 0), units=site)
+    if alone:
+        table.values.loc[site > 0, ["hurt", "event", "worry"]] = np.nan
+    assert any("one group only" in note for note in check_learnable(Problem.from_table(table)))
+    card = fit_model(table, LINEAR).model.manifest.targets["strain"]
+    assert not card.beats_baseline
+    assert -250 < card.margins[0] < -30 < 30 < card.margins[1] < 250
+
+
+def test_a_target_first_asked_in_a_later_period_is_scored_from_then_on():
+    day = np.arange(240)
+    table = replace(strain_answered(day >= 120), times=np.datetime64("2020-01-01") + day)
+    result = fit_model(table, LINEAR)
+    assert np.nanmin(result.held_out["strain"]) > 700
+    assert result.model.manifest.targets["strain"].estimate > 0.4
+
+
+def test_nested_validation_works_with_two_sites():
+    table = replace(every_kind(120), units=np.arange(120) % 2)
+    cards = fit_model(table, replace(LINEAR, nested=True)).model.manifest.targets
+    assert cards["strain"].estimate > 0.3
+
+
+def test_a_count_is_never_predicted_to_be_negative_but_a_change_can_be():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=150)
+    targets = {"cuts": (NUMBER, rng.poisson(np.exp(x - 1))), "change": (NUMBER, x)}
+    table = table_of({"x": (NUMBER, x)}, targets)
+    columns = predict(fit_model(table, LINEAR).model, table)
+    assert columns["cuts"].min() == columns["cuts:low"].min() == 0
+    assert columns["change"].min() < -1
+
+
+def test_the_positive_level_may_be_listed_first():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=200)
+    hurt = x + rng.normal(0, 0.5, 200) > 1
+    column, answers = no_yes(hurt)
+    declared = column | {"levels": ["yes", "no"], "positive": "yes"}
+    table = table_of({"x": (NUMBER, x)}, {"hurt": (declared, answers)})
+    model = fit_model(table, LINEAR).model
+    assert model.manifest.targets["hurt"].threshold == pytest.approx(hurt.mean())
+    assert ((predict(model, table)["hurt"] == "yes") == hurt).mean() > 0.75

@@ -49,6 +49,11 @@ class CrossValidation:
         """For each tested row, the baseline of the rows that predict it."""
         for fold, training in zip(folds, self._sets, strict=True):
             self.baselines[fold.test] = training.problem.baseline
+            # Rows that never answer a target say nothing of it, not even its mean.
+            for target in np.flatnonzero(np.isnan(training.problem.outcomes).all(axis=0)).tolist():
+                span = problem.spans[target]
+                known = problem.baseline[span] if problem.is_confined(target) else np.nan
+                self.baselines[fold.test, span] = known
 
     def evaluate(
         self,
@@ -118,7 +123,8 @@ def predict_rows(
     training: TrainingSet, answers: Floats, strategies: Sequence[Strategy]
 ) -> list[tuple[Floats, float]]:
     """Each strategy's deviations for new rows, and the processor seconds that they took."""
-    terms, results = training.encoding.apply(answers), {}
+    terms = training.encoding.apply(answers)
+    results: dict[int, tuple[Floats, float]] = {}
     for sharing in _sharing_a_fit(strategies, training):
         started = time.thread_time()
         length = FAMILIES[strategies[sharing[0]].family].length

@@ -113,7 +113,7 @@ def _auc(resampled: Floats, class_rows: Floats) -> tuple[float, float, float]:
 
     # Resampling a handful of cases understates their uncertainty: Hanley and McNeil's formula,
     # at an AUC drawn towards a half by one doubtful case, is the floor.
-    members = class_rows[-len(seen) :][seen]
+    members = class_rows[-resampled.shape[1] :][seen]
     few = np.minimum(members, class_rows.sum() - members)
     many = class_rows.sum() - few
 

@@ -133,7 +133,7 @@ def _ensemble(candidates: Candidates, counts: Floats) -> Floats:
 def _refit(
     training: TrainingSet, trials: Sequence[Trial], weights: Floats, workers: Workers
 ) -> list[WeightedMember]:
-    used = np.flatnonzero(weights.any(axis=1))
+    used = np.flatnonzero(weights.any(axis=1)).tolist()
     strategies = [trials[index].evaluation.strategy for index in used]
     wanted = [np.flatnonzero(weights[index]).tolist() for index in used]
     tasks = [(training, *task) for task in zip(strategies, wanted, strict=True)]

@@ -1,6 +1,6 @@
 """Splits shared by every target and strategy. A unit never sits on both sides of one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,9 @@ class Fold:
 
 def make_folds(problem: Problem, count: int, seed: int) -> list[Fold]:
     """Up to `count` folds, in time order if the problem has times. No row is tested twice."""
+    if not np.ptp(problem.units):
+        # One site, as inside a fold of two, leaves no other to train on.
+        problem = replace(problem, units=np.arange(len(problem)))
     if problem.times is not None:
         return _forward_folds(problem, count)
     assigned = _balanced_assignment(problem, count, np.random.default_rng(seed))

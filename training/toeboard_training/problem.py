@@ -51,6 +51,10 @@ class Problem:
             times=None if self.times is None else self.times[rows],
         )
 
+    def is_confined(self, target: int) -> bool:
+        """Whether one unit alone answers the target, so that no other can score it."""
+        return len(np.unique(self.units[~np.isnan(self.outcomes[:, target])])) == 1
+
     @cached_property
     def spans(self) -> list[slice]:
         """Where each target's columns lie in `truth` and in every prediction."""
@@ -84,7 +88,8 @@ def check_learnable(problem: Problem) -> list[str]:
             "There is no feature to predict from. Declare at least one in the codebook."
         )
     notes = []
-    for target, outcome in zip(problem.targets, problem.outcomes.T, strict=True):
+    for position, target in enumerate(problem.targets):
+        outcome = problem.outcomes[:, position]
         answered = outcome[~np.isnan(outcome)]
         if len(answered) < MIN_ROWS:
             raise DataError(
@@ -100,6 +105,11 @@ def check_learnable(problem: Problem) -> list[str]:
             )
         if target.is_categorical:
             notes += _rare_class_notes(target, answered)
+        if problem.is_confined(position):
+            notes.append(
+                f'"{target.name}" is answered in one group only, so it cannot be scored on '
+                'another. To score it within that group, give the group column role = "ignore".'
+            )
     return notes
 
 

@@ -20,7 +20,7 @@ def as_predictions(target: Variable, raw: Floats, soft: Floats) -> Floats:
     if not target.is_categorical:
         return raw
     positive: Floats = soft * np.logaddexp(0, np.maximum(raw / soft, LOWEST_STEP))
-    return positive / positive.sum(axis=1, keepdims=True)
+    return np.asarray(positive / positive.sum(axis=1, keepdims=True))
 
 
 def class_aucs(truth: Floats, predictions: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """The search space, and the portfolio that every search starts from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
@@ -10,14 +10,14 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution
 
 from toeboard_training.families import FAMILIES
 from toeboard_training.problem import Problem
-from toeboard_training.strategy import Strategy
+from toeboard_training.strategy import Settings, Strategy
 
 DEFAULT_FAMILIES = ("linear", "svm", "forest", "catboost")
 
 
 _pooled = partial(Strategy, pooled=True, factors=True)
-_squared = partial(dict, loss="squared")
-_random_cuts = partial(dict, cuts="random")
+_squared: Callable[..., Settings] = partial(dict, loss="squared")
+_random_cuts: Callable[..., Settings] = partial(dict, cuts="random")
 
 # Shrunken models that err in different ways. The most useful come first, for a short budget.
 PORTFOLIO = (

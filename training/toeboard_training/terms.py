@@ -41,6 +41,13 @@ def fit_encoding(problem: Problem, one_hot_ordinals: bool) -> Encoding:
     return Encoding(features=tuple(f.name for f in problem.features), terms=tuple(terms))
 
 
+def usual_range(ordered: Floats) -> tuple[float, float]:
+    """Of two or more sorted numbers, without the outer hundredth at each end."""
+    trimmed = max(1, len(ordered) // 100)
+    low, high = sorted((ordered[trimmed], ordered[-1 - trimmed]))
+    return low, high
+
+
 def _value_term(index: int, feature: Variable, answered: Floats) -> Term:
     if len(answered) < _MIN_LEVEL_ROWS:
         return Term(feature=index, mean=0, low=0, high=0)
@@ -48,8 +55,7 @@ def _value_term(index: int, feature: Variable, answered: Floats) -> Term:
     if not feature.is_categorical:
         # Fences, so that one mistyped number neither flattens the rest nor runs off the scale.
         ordered = np.sort(answered.clip(-_LARGEST, _LARGEST))
-        trimmed = max(1, len(ordered) // 100)
-        low, high = sorted((ordered[trimmed], ordered[-1 - trimmed]))
+        low, high = usual_range(ordered)
         reach = (high - low) / 4 or 4 * ordered.std()
         low, high = low - reach, high + reach
     return Term(feature=index, mean=answered.clip(low, high).mean(), low=low, high=high)

@@ -39,8 +39,7 @@ def tune(problem: Problem, base: Strategy, trials: int, seed: int) -> dict[str, 
     """What each of `TUNERS` picks, having seen only these rows. The settings of `base` stay."""
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     # Only a choice comes out of these folds, never a score, so they need not be in time order.
-    units = problem.units if np.ptp(problem.units) else np.arange(len(problem))
-    problem = replace(problem, units=units, times=None)
+    problem = replace(problem, times=None)
     validation = CrossValidation(problem, make_folds(problem, INNER_FOLDS, seed), seed)
     space = {k: v for k, v in FAMILIES[base.family].space.items() if k not in base.settings}
 

@@ -91,4 +91,4 @@ def _common_factors(standardised: Floats) -> Floats:
     rows, width = standardised.shape
     strengths, directions = np.linalg.eigh(standardised.T @ standardised / rows)
     real = np.flatnonzero(strengths > max((1 + np.sqrt(width / rows)) ** 2, 1.3))
-    return directions[:, real] * _FACTOR_WEIGHT * strengths[real] ** 0.25
+    return np.asarray(directions[:, real] * _FACTOR_WEIGHT * strengths[real] ** 0.25)

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from catboost import CatBoost
+from numpy.typing import NDArray
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
 from toeboard_core.parsing import Floats
@@ -66,6 +67,7 @@ def _unfolded(splits: list[dict[str, Any]], leaf_values: list[float]) -> Tree:
 def _fit(examples: Examples, settings: Mapping[str, Any]) -> Boosted:
     width = examples.outputs.shape[1]
     head = LinearModel(np.eye(width), np.zeros(width))
+    labels: NDArray[Any]
     loss, labels, start = "MultiRMSE", examples.outputs, None
     if width == 1:
         loss, labels = "RMSE", examples.outputs[:, 0]

@@ -27,7 +27,7 @@ class Forest:
 
     def predict(self, inputs: Inputs, settings: Mapping[str, Any]) -> Floats:
         inputs = np.ascontiguousarray(inputs)
-        total: Floats = sum(tree.predict(inputs) for tree in self.trees)
+        total = np.asarray(sum(tree.predict(inputs) for tree in self.trees))
         return total.reshape(len(inputs), -1) / len(self.trees)
 
     def export(self, graph: Graph, inputs: str) -> str:
@@ -60,7 +60,8 @@ def _fit(examples: Examples, settings: Mapping[str, Any]) -> Forest:
         weights = examples.weights
         if not random_cuts or rows > _MOST_ROWS_PER_TREE:
             drawn = rng.randint(rows, size=min(rows, _MOST_ROWS_PER_TREE))
-            weights = np.bincount(drawn, minlength=rows) * (1.0 if weights is None else weights)
+            times = np.bincount(drawn, minlength=rows).astype(np.float64)
+            weights = times if weights is None else times * weights
         trees.append(grower.fit(inputs, examples.outputs, weights, check_input=False).tree_)
     return Forest(trees)
 
