@@ -5,7 +5,14 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import stats
 
-from toeboard_analysis.association import chi_square, cross_table, holm, odds_ratio, share
+from toeboard_analysis.association import (
+    chi_square,
+    cross_table,
+    holm,
+    odds_ratio,
+    share,
+    share_among,
+)
 
 tables = arrays(int, st.tuples(st.integers(2, 5), st.integers(2, 5)), elements=st.integers(1, 90))
 
@@ -44,3 +51,12 @@ def test_a_share_has_wilsons_interval(count, others):
 def test_holm_steps_down_and_keeps_the_order():
     assert holm([0.04, 0.01, 0.03, 0.6]) == pytest.approx([0.09, 0.04, 0.09, 0.6])
     assert len(holm([])) == 0
+
+
+def test_a_share_over_sites_that_differ_has_an_interval_that_covers():
+    rng, site = np.random.default_rng(0), np.arange(600) % 12
+    samples = [(rng.random(600) < rng.beta(3, 3, 12)[site]).astype(float) for _ in range(200)]
+    by_site = [share_among(flags, site) for flags in samples]
+    by_row = [share_among(flags, np.arange(600)) for flags in samples]
+    assert np.mean([each.low < 0.5 < each.high for each in by_site]) > 0.9
+    assert np.mean([each.low < 0.5 < each.high for each in by_row]) < 0.7

@@ -23,11 +23,13 @@ from toeboard_analysis.incidents.merging import like_levels
 from toeboard_analysis.incidents.nesting import BOOSTING, SVM, Task, harmonic_mean, score
 from toeboard_analysis.incidents.paths import paths_through
 from toeboard_analysis.incidents.profiles import Mark
-from toeboard_analysis.incidents.selection import agreed
+from toeboard_analysis.incidents.selection import agreed, rank_fields
 from toeboard_analysis.incidents.spellings import as_aliases, suggest_respellings
-from toeboard_analysis.incidents.wording import percent
+from toeboard_analysis.incidents.study import run_study
 from toeboard_analysis.page import render
+from toeboard_analysis.page.text import percent
 from toeboard_core.errors import DataError
+from toeboard_training.options import silent
 from toeboard_training.workers import open_workers
 from toeboard_validation.table import Table
 
@@ -202,7 +204,8 @@ def test_flows_pool_levels_until_little_is_hidden():
 
 
 def test_one_exception_is_never_rounded_away():
-    assert [percent(n / 550) for n in (0, 1, 275, 549, 550)] == ["0%", "<1%", "50%", ">99%", "100%"]
+    shown = [percent(n / 5500) for n in (0, 1, 11, 2750, 5499, 5500)]
+    assert shown == ["0%", "<0.1%", "0.2%", "50%", ">99.9%", "100%"]
 
 
 def test_twins_give_aways_and_constants_are_left_out():
@@ -246,3 +249,31 @@ def test_misspellings_are_pointed_out_and_opposites_are_not():
         "Scaffold": ["Scafold"],
         "Struck-by": ["struck by"],
     }
+
+
+def test_what_only_marks_a_site_is_no_finding_but_a_real_risk_still_is():
+    site, alarms = np.arange(1200) % 12, {"sites": 0, "rows": 0}
+    for seed in range(15):
+        rng = np.random.default_rng(seed)
+        frame = pd.DataFrame({"client": np.array(list("abc"))[site % 3], "fell": rng.random(1200)})
+        frame["fell"] = np.where(frame["fell"] < 0.3, "yes", "no")
+        risk = rng.beta(2, 8, 12)[site] + 0.3 * (frame["fell"] == "yes")
+        frame["y"] = np.where(rng.random(1200) < risk, "fatal", "hurt")
+        plain = log_of(table_of(frame, "y"))
+        for name, log in ("rows", plain), ("sites", replace(plain, units=site)):
+            client, fell = log.others
+            ranked = rank_fields(log.others, log.severity, fell, log.units, np.array([0, 1.0]))
+            assert gravest(log, fell, log.severity)
+            assert ranked[0].selected
+            alarms[name] += bool(gravest(log, client, log.severity)) or ranked[1].p_corrected < 0.05
+    assert alarms["sites"] <= 2
+    assert alarms["rows"] >= 8
+
+
+def test_severity_is_not_scored_on_variables_that_were_chosen_for_it():
+    frame = noise(80, 60, 0, "ab").assign(y=np.random.default_rng(1).choice(["fatal", "hurt"], 80))
+    log = replace(log_of(table_of(frame, "y")), units=np.zeros(80, np.intp))
+    # Classes that follow the severity make its chance companions the stand-ins.
+    severity = run_study(log, replace(log.severity, name="class"), 0, silent).predictions[0]
+    assert severity.column == "y"
+    assert max(each.nested.accuracy for each in severity.accuracy.values()) < 0.6

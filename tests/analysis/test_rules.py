@@ -18,6 +18,7 @@ from toeboard_analysis.rules.mining import Thresholds
 from toeboard_analysis.rules.reliability import Reliability, accuracy
 from toeboard_core.codebook import parse_codebook
 from toeboard_core.errors import DataError
+from toeboard_validation.intake import check
 from toeboard_validation.table import Table
 
 
@@ -267,3 +268,15 @@ def test_a_join_reports_gaps_and_refuses_contradictions():
     assert "lacks" in joined.notes[0]
     with pytest.raises(DataError, match="two different rows"):
         join(cases, pd.DataFrame({"act": ["a", "a"], "law": ["x", "y"]}))
+
+
+def test_an_answer_that_a_drafted_codebook_pools_is_still_an_item():
+    tools = ["ladder"] * 30 + ["saw"] * 25 + ["auger"] * 4 + ["winch"] + ["kim@example.com"] * 5
+    frame = pd.DataFrame({"tool": tools, "event": ["fall"] * 30 + ["cut"] * 25 + ["caught"] * 10})
+    checked = check(frame, for_training=False)
+    assert "auger" not in checked.table.codebook.columns["tool"].levels
+    analysis = analyse(cases_of(checked.table, spellings=checked.spellings), Thresholds())
+    rule = find(analysis, ["tool=auger"], ["event=caught"])
+    assert rule.count == 4
+    assert rule not in analysis.shown
+    assert "kim@" not in str(analysis.to_json())

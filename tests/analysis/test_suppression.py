@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.analysis.surveys import FLAG, NUMBER, findings_of, from_cells, nominal, table_of, target
 from toeboard_analysis.page import Outputs
-from toeboard_analysis.privacy import withheld
+from toeboard_analysis.privacy import is_telling, withheld, withheld_answers
 from toeboard_analysis.survey.bands import band
 from toeboard_analysis.survey.groups import POOL, Grouping, break_down
 from toeboard_analysis.survey.sections import compose
@@ -47,7 +47,7 @@ def test_the_groups_shown_add_up_to_everyone_whoever_did_not_answer(counts, seed
     sites = pd.Categorical.from_codes(np.repeat(np.arange(len(counts)) - 1, counts), range(9))
     values = np.where(rng.random(len(sites)) < 0.3, np.nan, rng.normal(size=len(sites)))
     bands = band(Variable("x", "numeric", "target", "x", ("x",)), values)
-    breakdown = break_down(bands, values, Grouping.of("site", sites))
+    breakdown = break_down(bands, values, np.arange(len(values)), Grouping.of("site", sites))
     if breakdown and breakdown.groups:
         assert min(score.rows for score in breakdown.groups) >= 5
         assert sum(score.rows for score in breakdown.groups) == breakdown.everyone.rows
@@ -101,3 +101,29 @@ def test_two_questions_that_differ_by_a_few_people_are_not_both_shown():
     columns = {"site": (FLAG, place < 53), "crew": (FLAG, place < 50), "y": (target(FLAG), hurt)}
     drivers = findings_of(table_of(columns)).drivers
     assert sorted(driver.withheld for driver in drivers) == [False, True]
+
+
+@given(st.lists(st.lists(st.sampled_from([0.0, 1.0]), max_size=8), min_size=1, max_size=6))
+def test_neither_a_group_shown_nor_the_rest_together_gives_its_answers_away(answers):
+    groups = [np.array(each) for each in answers]
+    everyone, hidden = np.concatenate(groups), withheld_answers(groups)
+    rest = everyone[hidden.repeat([len(each) for each in groups])]
+    for told in [rest, *(each for each, hide in zip(groups, hidden, strict=True) if not hide)]:
+        assert not is_telling(told, everyone)
+        assert len(told) in (0, len(everyone)) or len(told) >= 5
+
+
+def test_a_crew_who_all_answered_alike_is_shown_neither_by_site_nor_by_trade():
+    sites = np.repeat(["Harbour", "Viaduct", "Depot", "Kiosk"], [60, 50, 20, 7])
+    hurt = np.where(sites == "Kiosk", 1, np.arange(137) % 3 == 0)
+    columns = {"roofer": (FLAG, sites == "Kiosk"), "hurt": (target(FLAG), hurt)}
+    findings = findings_of(table_of(columns, sites=sites))
+    shown = {score.group: score.rows for score in findings.breakdowns[0].groups}
+    assert shown == {"Harbour": 60, "Viaduct": 50, POOL: 27}
+    assert findings_of(table_of(columns)).drivers[0].withheld
+
+
+def test_a_crew_with_no_case_of_a_rare_outcome_is_still_shown():
+    sites = np.repeat(["Harbour", "Viaduct", "Kiosk"], [100, 100, 7])
+    columns = {"hurt": (target(FLAG), np.arange(207) % 20 == 10)}
+    assert len(findings_of(table_of(columns, sites=sites)).breakdowns[0].groups) == 3

@@ -131,3 +131,12 @@ def test_an_export_that_repeats_the_first_wave_is_compared_on_the_rest():
     cumulative = compare_waves(table(old), table(pd.concat([old, new])))
     assert cumulative.changes == compare_waves(table(old), table(new)).changes
     assert "200 rows" in cumulative.notes[0]
+
+
+def test_a_crew_who_all_gave_one_answer_is_not_shown():
+    rng, sites = np.random.default_rng(0), np.repeat(["a", "b", "c", "crew"], [60, 50, 30, 6])
+    old, new = answers(rng, 146), answers(rng, 146)
+    new.loc[sites == "crew", "q0"] = 1
+    changes = compare_waves(table(old, sites), table(new, sites)).sites
+    assert {change.site for change in changes if change.name == "q0"} == {"a", "b"}
+    assert len({change.site for change in changes if change.name == "q1"}) == 4

@@ -14,7 +14,6 @@ from toeboard_analysis.incidents.nesting import (
     GRIDS,
     OUTER_FOLDS,
     Accuracy,
-    Features,
     Task,
 )
 from toeboard_core.parsing import Floats
@@ -26,6 +25,9 @@ MOST_MERGED_FIELDS = 3
 # The loss that the paper accepted.
 TOLERATED_LOSS = 0.03
 SURE_Z = 3
+
+Selections = Sequence[tuple[Fold, Sequence[Field]]]
+"""Each outer fold, with the fields that its own training rows select."""
 
 
 @dataclass(frozen=True)
@@ -49,10 +51,10 @@ class Prediction:
 def try_merges(
     task: Task,
     selected: Sequence[Field],
-    by_fold: Sequence[tuple[Fold, Sequence[Field]]],
+    by_fold: Selections,
     workers: Workers,
 ) -> list[MergeTrial]:
-    """Each of the widest fields merged or not. `by_fold` holds each fold's own selection."""
+    """Each of the widest fields merged or not."""
     widest = sorted(selected, key=lambda each: -len(each.levels))[:MOST_MERGED_FIELDS]
     wide = [each.name for each in widest if len(each.levels) > MERGED_LEVELS + 1]
     choices = [sum(picks, ()) for picks in product(*([(), (name,)] for name in wide))]
@@ -78,9 +80,10 @@ def simplest(trials: Sequence[MergeTrial]) -> MergeTrial:
     return max(holding, key=lambda trial: (len(trial.merged), accuracy(trial)))
 
 
-def predict_from_rest(task: Task, rest: Sequence[Field]) -> Prediction:
-    unchanged: Features = partial(_merge, rest, (), task.target)
-    outer = [(fold, unchanged) for fold in task.folds(task.rows, OUTER_FOLDS)]
+def predict_from_rest(task: Task, rest: Sequence[Field], by_fold: Selections = ()) -> Prediction:
+    """Where `rest` was selected for going with the target, `by_fold` stands in for the scoring."""
+    by_fold = by_fold or [(fold, rest) for fold in task.folds(task.rows, OUTER_FOLDS)]
+    outer = [(fold, partial(_merge, own, (), task.target)) for fold, own in by_fold]
     rise, error = task.importance(rest, task.rows)
     sure: Floats = np.where(rise > SURE_Z * error, rise, 0)
     return Prediction(

@@ -11,9 +11,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from toeboard_analysis.association import cross_table
-from toeboard_core.answers import spelling_key
 from toeboard_core.codebook import Codebook
 from toeboard_core.errors import DataError
+from toeboard_core.spelling import spelling_key
 from toeboard_core.variable import Variable
 from toeboard_validation.table import Table
 

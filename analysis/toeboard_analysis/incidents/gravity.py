@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from toeboard_analysis.association import Estimate, chi_square, share
+from toeboard_analysis.association import ALPHA, Estimate, by_group, chi_square, share_among
+from toeboard_analysis.incidents.clustering import excess_p, shared_units
 from toeboard_analysis.incidents.fields import MISSING, Field, cross, is_vague
-from toeboard_analysis.incidents.kinds import ALPHA
 from toeboard_analysis.incidents.log import Log
 from toeboard_analysis.privacy import SMALLEST_GROUP, withheld
 
@@ -17,18 +17,22 @@ DRIFTING_V = 0.2
 
 @dataclass(frozen=True)
 class GraveShare:
+    level: int
     label: str
     cases: int
     share: Estimate
 
 
-def grave_shares(column: Field, severity: Field, grave_level: int) -> list[GraveShare]:
+def grave_shares(log: Log, column: Field, severity: Field) -> list[GraveShare]:
     """For each level with enough cases to show."""
-    counts = cross(column, severity)[1:, 1:]
-    cases = counts.sum(axis=1)
+    known = np.flatnonzero((column.codes != MISSING) & (severity.codes != MISSING))
+    groups = by_group(known, column.codes[known], len(column.levels))
+    grave = (severity.codes == log.grave_level).astype(np.float64)
+    hidden = withheld([len(rows) for rows in groups])
     return [
-        GraveShare(column.labels[i], int(cases[i]), share(counts[i, grave_level], cases[i]))
-        for i in np.flatnonzero((cases > 0) & ~withheld(cases))
+        GraveShare(i, column.labels[i], len(rows), share_among(grave[rows], log.units[rows]))
+        for i, rows in enumerate(groups)
+        if len(rows) and not hidden[i]
     ]
 
 
@@ -36,15 +40,19 @@ def gravest(log: Log, column: Field, severity: Field) -> tuple[GraveShare, float
     """The level with most grave cases beyond the usual share, if that is sure; and that share.
 
     The test is exact, since grave cases are often few, and corrected for every level in the log.
+    Where records share a site, one that allows for that must agree.
     """
     overall = cross(column, severity)[1:, 1:].sum(axis=0)
     usual = float(overall[log.grave_level] / max(overall.sum(), 1))
     tests = sum(len(each.levels) for each in log.others)
+    by_unit = np.zeros(len(column.levels))
+    if clusters := shared_units(log.units):
+        by_unit = excess_p(column, severity, clusters)[:, log.grave_level]
     sure = [
         level
-        for level in grave_shares(column, severity, log.grave_level)
+        for level in grave_shares(log, column, severity)
         if (grave := round(level.cases * level.share.value)) >= SMALLEST_GROUP
-        and stats.binom.sf(grave - 1, level.cases, usual) * tests < ALPHA
+        and max(stats.binom.sf(grave - 1, level.cases, usual), by_unit[level.level]) * tests < ALPHA
         and not is_vague(level.label)
     ]
     best = max(sure, key=lambda level: level.cases * (level.share.value - usual), default=None)
@@ -66,4 +74,4 @@ def drift(log: Log) -> list[GraveShare]:
     periods = Field("Period", names, names, codes.astype(np.int32))
     test = chi_square(cross(periods, log.severity)[1:, 1:])
     drifts = test.cramers_v >= DRIFTING_V and test.p < 0.001
-    return grave_shares(periods, log.severity, log.grave_level) if drifts else []
+    return grave_shares(log, periods, log.severity) if drifts else []

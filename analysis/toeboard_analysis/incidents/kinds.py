@@ -9,10 +9,9 @@ from itertools import combinations
 
 import numpy as np
 
-from toeboard_analysis.association import chi_square, holm
+from toeboard_analysis.association import ALPHA, chi_square, holm
 from toeboard_analysis.incidents.fields import Field, cross, sampled
 
-ALPHA = 0.05
 MOST_LEVELS = 10
 
 

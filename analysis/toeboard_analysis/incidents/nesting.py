@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from toeboard_analysis.association import design_effect
 from toeboard_analysis.incidents.fields import MISSING, Field
 from toeboard_core.parsing import Floats
 from toeboard_core.variable import Variable
@@ -117,8 +118,8 @@ class Task:
         Returns the rise and its standard error, both as shares of the baseline's score.
         """
         problem, rng = self._problem(features), np.random.default_rng(self.seed)
-        rises, baseline_errors = [], []
-        for fold in self.folds(rows, INNER_FOLDS):
+        rises, baseline_errors, folds = [], [], self.folds(rows, INNER_FOLDS)
+        for fold in folds:
             answers, truth = problem.answers[fold.test], problem.truth[fold.test]
             copies = np.tile(answers, (len(features) + 1, SHUFFLES, 1, 1))
             for place in range(len(features)):
@@ -129,7 +130,9 @@ class Task:
             rises.append((errors[:-1] - errors[-1]).mean(axis=1))
             baseline_errors.append(((truth - problem.take(fold.train).baseline) ** 2).sum(axis=1))
         shares = np.hstack(rises) / max(np.concatenate(baseline_errors).mean(), 1e-12)
-        return shares.mean(axis=1), shares.std(axis=1) / np.sqrt(shares.shape[1])
+        units = self.units[np.concatenate([fold.test for fold in folds])]
+        variances = shares.var(axis=1) * [design_effect(each, units) for each in shares]
+        return shares.mean(axis=1), np.sqrt(variances / len(units))
 
     def _classes(self, features: Features, fold: Fold, grid: Sequence[Strategy]) -> Rows:
         chosen = features(fold.train)

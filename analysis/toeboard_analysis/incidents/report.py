@@ -16,7 +16,6 @@ from toeboard_analysis.incidents.selection import SEPARATING_V, separation
 from toeboard_analysis.incidents.spellings import Respelling
 from toeboard_analysis.incidents.study import Study
 from toeboard_analysis.incidents.study_sections import study_sections
-from toeboard_analysis.incidents.wording import percent
 from toeboard_analysis.page import (
     Block,
     Bullets,
@@ -33,7 +32,7 @@ from toeboard_analysis.page import (
     charts,
 )
 from toeboard_analysis.page.drawing import WIDE
-from toeboard_analysis.page.text import counted
+from toeboard_analysis.page.text import counted, percent
 from toeboard_analysis.privacy import SMALLEST_GROUP
 from toeboard_core.stored_model import TargetCard
 

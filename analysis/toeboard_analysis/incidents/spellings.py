@@ -10,7 +10,7 @@ import tomlkit
 
 from toeboard_analysis.incidents.fields import Field
 from toeboard_analysis.privacy import SMALLEST_GROUP
-from toeboard_core.answers import spelling_key
+from toeboard_core.spelling import spelling_key
 
 MOST_STANDARD_TERMS = 200
 MOST_SPELLINGS = 2_000

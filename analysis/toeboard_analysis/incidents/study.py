@@ -8,6 +8,7 @@ import numpy as np
 from toeboard_analysis.incidents.comparison import (
     MergeTrial,
     Prediction,
+    Selections,
     predict_from_rest,
     simplest,
     try_merges,
@@ -50,19 +51,24 @@ def run_study(log: Log, classes: Field, seed: int, progress: Progress) -> Study 
     rng = np.random.default_rng(seed)
     rows = np.sort(rng.choice(usable, min(len(usable), MOST_CASES), replace=False))
     study = Study(len(rows))
+    by_fold: Selections = ()
     with open_workers() as workers:
         if log.severity:
             progress("Selecting variables and merging levels", 0.2)
             task = Task(log.severity.take(rows), log.units[rows], seed)
             sampled = [each.take(rows) for each in log.others]
-            study = _explain_severity(log, log.severity, classes, task, sampled, workers)
+            folds = task.folds(task.rows, OUTER_FOLDS)
+            selections = [(task, sampled, len(classes.levels), fold.train) for fold in folds]
+            by_fold = list(zip(folds, workers.map(select_within, selections), strict=True))
+            study = _explain_severity(log, classes, task, sampled, by_fold, workers)
 
         progress("Predicting each variable from the rest", 0.45)
         main = _main_fields(log, classes, study.candidates)
         sampled = [each.take(rows) for each in main]
         tasks = [Task(each, log.units[rows], seed) for each in sampled]
+        afresh = {log.severity and log.severity.name: [(f, _pooled(own)) for f, own in by_fold]}
         jobs = [
-            (task, [each for each in sampled if each is not task.target])
+            (task, [e for e in sampled if e is not task.target], afresh.get(task.target.name, ()))
             for task in tasks
             if len(task.rows) >= FEWEST_CASES and len(sampled) > 1
         ]
@@ -72,21 +78,20 @@ def run_study(log: Log, classes: Field, seed: int, progress: Progress) -> Study 
 
 def _explain_severity(
     log: Log,
-    severity: Field,
     classes: Field,
     task: Task,
     sampled: Sequence[Field],
+    by_fold: Selections,
     workers: Workers,
 ) -> Study:
+    severity = log.severity
+    assert severity
     importance, _ = task.importance(sampled, task.rows)
-    candidates = rank_fields(log.others, severity, classes, importance.tolist())
+    candidates = rank_fields(log.others, severity, classes, log.units, importance)
     names = {each.column for each in candidates if each.selected}
     selected = [each for each in log.others if each.name in names]
     if not selected:
         return Study(len(task.rows), candidates)
-    folds = task.folds(task.rows, OUTER_FOLDS)
-    jobs = [(task, sampled, len(classes.levels), fold.train) for fold in folds]
-    by_fold = list(zip(folds, workers.map(select_within, jobs), strict=True))
     trials = try_merges(task, selected, by_fold, workers)
     chosen = simplest(trials)
     groups = [
@@ -106,6 +111,10 @@ def _main_fields(log: Log, classes: Field, candidates: Sequence[Candidate]) -> l
         rest = [each for each in log.others if each not in main]
         main += sorted(rest, key=lambda each: -separation(each, classes))
     main = [log.severity, *main] if log.severity else main
-    # Pooling by frequency looks at no other field, so it cannot flatter their prediction.
-    pooled = (each.pool(MAIN_LEVELS, SMALLEST_GROUP) for each in main[:MAIN_FIELDS])
+    return _pooled(main[:MAIN_FIELDS])
+
+
+def _pooled(fields: Sequence[Field]) -> list[Field]:
+    """Pooling by frequency looks at no other field, so it cannot flatter their prediction."""
+    pooled = (each.pool(MAIN_LEVELS, SMALLEST_GROUP) for each in fields)
     return [each for each in pooled if len(each.levels) > 1]

@@ -5,19 +5,18 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from toeboard_analysis.association import ALPHA
 from toeboard_analysis.incidents import figures
 from toeboard_analysis.incidents.comparison import Prediction
 from toeboard_analysis.incidents.components import components
 from toeboard_analysis.incidents.fields import Field
 from toeboard_analysis.incidents.gravity import grave_shares
-from toeboard_analysis.incidents.kinds import ALPHA
 from toeboard_analysis.incidents.log import Log
 from toeboard_analysis.incidents.paths import paths_through
 from toeboard_analysis.incidents.selection import TOP_RANKS
 from toeboard_analysis.incidents.study import Study
-from toeboard_analysis.incidents.wording import percent
 from toeboard_analysis.page import Block, DataTable, Figure, Figures, Prose, Section, charts
-from toeboard_analysis.page.text import counted
+from toeboard_analysis.page.text import counted, percent
 from toeboard_analysis.privacy import SMALLEST_GROUP
 
 DIAGRAMS = 3
@@ -54,12 +53,13 @@ def _selection(log: Log, severity: Field, study: Study) -> Iterator[Block]:
         {"Importance": "z.3f", "Chi-square": ",.1f", "p": "p", "Corrected p": "p"},
         f"A variable is selected when it is in the top {TOP_RANKS} on importance, p and V, has p "
         f"of {ALPHA} or less, and separates the latent classes. Importance is how much boosting's "
-        "held-out error grows when the variable is shuffled. In a sparse table, p is only rough.",
+        "held-out error grows when the variable is shuffled. In a sparse table, p is only rough. "
+        "Where records share a site or an id, the selection and the corrected p allow for that.",
     )
     by_name, grave = {each.name: each for each in log.fields}, severity.labels[log.grave_level]
     plots = []
     for name in [each.column for each in study.candidates if each.selected][:PLOTTED_FIELDS]:
-        levels = grave_shares(by_name[name], severity, log.grave_level)
+        levels = grave_shares(log, by_name[name], severity)
         commonest = sorted(levels, key=lambda each: -each.cases)[:PLOTTED_LEVELS]
         rows = [
             charts.Row(
@@ -131,7 +131,7 @@ def _predictions(study: Study) -> Iterator[Block]:
         ),
         f"On up to {counted(study.cases, 'record')}, with rarer levels pooled. The baseline always "
         "guesses the commonest level. The paper's F1 is the harmonic mean of precision and recall. "
-        "These variables were chosen on the whole log, which can flatter the severity's row.",
+        "The severity is predicted from variables that each fold selected afresh.",
     )
     names = [each.name for each in study.main_fields]
     grid = [[each.contributions.get(name, np.nan) for name in names] for each in study.predictions]

@@ -26,6 +26,14 @@ def number(value: float) -> str:
     return format(value, ",.0f" if size >= 1000 else ".2g" if 0 < size < 0.01 else ".2f")
 
 
+def percent(share: float) -> str:
+    """Never rounded to all or none, since the exception may be a death."""
+    gap = min(share, 1 - share)
+    if 0 < gap < 0.001:
+        return "<0.1%" if share < 0.5 else ">99.9%"
+    return f"{share:.{1 if 0 < gap < 0.05 else 0}%}"
+
+
 def cell(value: object, spec: str = "") -> str:
     if pd.isna(value):
         return "–"

@@ -11,8 +11,8 @@ import numpy as np
 
 from toeboard_analysis.rules.cases import Cases
 from toeboard_analysis.rules.items import Item
-from toeboard_core.answers import spelling_key
 from toeboard_core.errors import DataError
+from toeboard_core.spelling import spelling_key
 from toeboard_validation.reading import limits
 from toeboard_validation.reading.delimited import text_encoding
 

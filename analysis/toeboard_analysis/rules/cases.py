@@ -1,12 +1,13 @@
 """The cases to mine: a row each, or counts expanded to cases."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from toeboard_analysis.association import by_group
 from toeboard_analysis.incidents.fields import (
     MISSING,
     Field,
@@ -18,8 +19,9 @@ from toeboard_analysis.incidents.fields import (
 )
 from toeboard_analysis.rules.counts import Cleaning, clean, count_columns, read_counts
 from toeboard_analysis.rules.items import Item, Occurrence
-from toeboard_core.answers import spelling_key
 from toeboard_core.errors import DataError
+from toeboard_core.spelling import spelling_key
+from toeboard_validation.drafting.private import could_identify
 from toeboard_validation.table import Table
 
 COUNTED_COLUMN = "behaviour"
@@ -51,8 +53,12 @@ def cases_of(
     counts: Sequence[str] = (),
     z_limit: float | None = None,
     present_only: bool = False,
+    spellings: Callable[[str], pd.Categorical] | None = None,
 ) -> Cases:
-    """`counts` names the columns that hold numbers of cases; `UB*` stands for several."""
+    """`counts` names the columns that hold numbers of cases; `UB*` stands for several.
+
+    `spellings` gives a column's answers as written, so that those an open list pools are items too.
+    """
     codebook = table.codebook
     variables, left_out = variables_without(codebook, ignore)
     counted = count_columns(counts, variables)
@@ -72,7 +78,7 @@ def cases_of(
     if not len(rows):
         raise DataError("The counts add up to no cases.")
 
-    ticks = []
+    ticks: list[Occurrence] = []
     for variable in variables:
         if variable in counted:
             continue
@@ -85,6 +91,9 @@ def cases_of(
         else:
             # An open list's pooled level is not an answer that anyone gave.
             fields.append(column.keep(np.arange(len(column.levels)) != variable.other))
+            if spellings and variable.other is not None:
+                pooled = np.flatnonzero(column.codes == variable.other)
+                ticks += _unlisted(source, pooled, spellings(source)[rows[pooled]])
     site = codebook.column_with_role("group")
     if site and site not in left_out and table.groups is not None:
         fields.append(field_from(site, table.groups).take(rows))
@@ -113,6 +122,15 @@ def cases_of(
         simulated=codebook.simulated,
         notes=notes,
     )
+
+
+def _unlisted(
+    column: str, cases: NDArray[np.intp], answers: pd.Categorical
+) -> Iterator[Occurrence]:
+    groups = by_group(cases, answers.codes + 1, len(answers.categories) + 1)[1:]
+    for answer, found in zip(answers.categories, groups, strict=True):
+        if len(found) and not could_identify(answer):
+            yield Item(column, answer, answer), found
 
 
 def join(cases: Cases, lookup: pd.DataFrame) -> Cases:

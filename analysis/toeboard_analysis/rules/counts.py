@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from toeboard_analysis.incidents.fields import find_name
 from toeboard_analysis.privacy import SMALLEST_GROUP
-from toeboard_core.answers import spelling_key
 from toeboard_core.errors import DataError
+from toeboard_core.spelling import spelling_key
 from toeboard_core.variable import Variable
 from toeboard_validation.table import Table
 

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from toeboard_analysis.incidents.fields import Field
-from toeboard_analysis.incidents.wording import percent
 from toeboard_analysis.page import (
     Block,
     Bullets,
@@ -23,7 +22,7 @@ from toeboard_analysis.page import (
     charts,
 )
 from toeboard_analysis.page.drawing import WIDE
-from toeboard_analysis.page.text import counted
+from toeboard_analysis.page.text import counted, percent
 from toeboard_analysis.privacy import SMALLEST_GROUP, withheld
 from toeboard_analysis.rules.analysis import RuleAnalysis
 from toeboard_analysis.rules.cases import Cases

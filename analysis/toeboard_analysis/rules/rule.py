@@ -6,13 +6,12 @@ from itertools import product
 
 import numpy as np
 
+from toeboard_analysis.association import ALPHA
 from toeboard_analysis.incidents.ties import Ties
 from toeboard_analysis.rules.evidence import weigh
 from toeboard_analysis.rules.items import Item, Items
 from toeboard_analysis.rules.mining import Itemset, Mined
 from toeboard_analysis.rules.reliability import accuracy
-
-ALPHA = 0.05
 
 
 @dataclass(frozen=True, slots=True)

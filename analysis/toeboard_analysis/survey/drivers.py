@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toeboard_analysis.association import ChiSquare, OddsRatio, chi_square, holm, odds_ratio, tally
-from toeboard_analysis.privacy import SMALLEST_GROUP
+from toeboard_analysis.privacy import SMALLEST_GROUP, SMALLEST_UNANIMOUS_GROUP, is_telling
 from toeboard_analysis.survey.bands import Bands
 from toeboard_analysis.survey.chance import Clusters, agreement
 from toeboard_analysis.survey.disclosure import Comparison, discloses
@@ -153,8 +153,17 @@ def _drivers_of(
             z=z,
             p_robust=p,
             inside=inside,
-            withheld=bool(min(*rows, *fourfold.sum(axis=0)) < SMALLEST_GROUP),
+            withheld=_gives_away(fourfold.astype(np.intp)),
         )
+
+
+def _gives_away(fourfold: NDArray[np.intp]) -> bool:
+    """`fourfold` counts the sides by the outcomes."""
+    sides, outcomes = fourfold.sum(axis=1), fourfold.sum(axis=0)
+    return bool(min(*sides, *outcomes) < SMALLEST_GROUP) or any(
+        is_telling(np.repeat([1.0, 0.0], side), np.repeat([1.0, 0.0], outcomes))
+        for side in fourfold[sides < SMALLEST_UNANIMOUS_GROUP]
+    )
 
 
 def _both_sides(inside: NDArray[np.bool_]) -> Floats:

@@ -10,9 +10,9 @@ from toeboard_analysis.survey.bands import Bands, band
 from toeboard_analysis.survey.drivers import Driver, find_drivers
 from toeboard_analysis.survey.groups import Breakdown, Grouping, break_down
 from toeboard_analysis.survey.priorities import Priority, choose_priorities
-from toeboard_core.answers import spelling_key
 from toeboard_core.codebook import Codebook
 from toeboard_core.errors import DataError
+from toeboard_core.spelling import spelling_key
 from toeboard_validation.quality import Quality, assess
 from toeboard_validation.report import GateReport
 from toeboard_validation.table import Table
@@ -54,7 +54,9 @@ def analyse(table: Table, gate: GateReport, by: str | None = None) -> Findings:
     grouping = _grouping(table, bands, by)
     measured = [target for target in codebook.targets if target.kind != "nominal"]
     measured += [v for v in codebook.variables.values() if v.is_scale and v.role != "target"]
-    breakdowns = [break_down(bands[v.name], values[v.name], grouping) for v in measured]
+    breakdowns = [
+        break_down(bands[v.name], values[v.name], table.units, grouping) for v in measured
+    ]
     drivers = find_drivers(table, bands, grouping)
     return Findings(
         codebook=codebook,

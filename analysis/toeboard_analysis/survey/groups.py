@@ -8,16 +8,17 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import special
 
-from toeboard_analysis.association import Estimate, share
-from toeboard_analysis.privacy import SMALLEST_GROUP, withheld
+from toeboard_analysis.association import Estimate, by_group, design_effect, share_among
+from toeboard_analysis.privacy import SMALLEST_GROUP, withheld, withheld_answers
 from toeboard_analysis.survey.bands import Bands, Positions
 from toeboard_analysis.survey.splits import target_splits
 from toeboard_core.parsing import Floats
 from toeboard_core.variable import Variable
 
-POOL = "Smaller groups, together"
+Rows = NDArray[np.intp]
+
+POOL = "Other groups, together"
 _NOT_GIVEN = "Not given"
 
 
@@ -46,7 +47,15 @@ class Grouping:
     def among(self, answered: NDArray[np.bool_]) -> Self:
         """Pooled further, so that no group is small among these rows either."""
         sizes = np.bincount(self.positions[answered], minlength=len(self.labels))
-        kept = (sizes > 0) & ~withheld(sizes)
+        return self.without((sizes == 0) | withheld(sizes))
+
+    def rows(self, among: NDArray[np.bool_]) -> list[Rows]:
+        """Each group's places among these rows."""
+        return by_group(np.arange(among.sum()), self.positions[among], len(self.labels))
+
+    def without(self, hidden: NDArray[np.bool_]) -> Self:
+        """With these groups in the pool."""
+        kept = ~hidden
         kept[-1] = False
         places = np.where(kept, kept.cumsum() - 1, kept.sum())
         labels = [label for label, keep in zip(self.labels, kept, strict=True) if keep]
@@ -70,40 +79,35 @@ class Breakdown:
     groups: Sequence[GroupScore]
 
 
-def break_down(bands: Bands, values: Floats, grouping: Grouping | None) -> Breakdown | None:
+def break_down(
+    bands: Bands, values: Floats, units: Rows, grouping: Grouping | None
+) -> Breakdown | None:
     """None where even the figure for everyone would describe a small group."""
     variable, answered = bands.variable, ~np.isnan(values)
     if not bands.can_be_shown or (variable.is_categorical and len(bands.members) < 2):
         return None
-    numbers, outcome = values[answered], None
+    numbers, units, outcome = values[answered], units[answered], None
     if variable.is_categorical:
         splits = target_splits(bands)
         numbers = splits.inside[bands.positions[answered], 0].astype(np.float64)
         outcome = splits.labels[0][0]
-    (everyone,) = _scores(variable, numbers, np.zeros(len(numbers), np.intp), ["Everyone"])
+    everyone = _score(variable, "Everyone", numbers, units)
     if grouping is None:
         return Breakdown(variable, outcome, everyone, [])
     grouping = grouping.among(answered)
-    groups = _scores(variable, numbers, grouping.positions[answered], grouping.labels)
+    grouping = grouping.without(withheld_answers([numbers[r] for r in grouping.rows(answered)]))
+    groups = [
+        _score(variable, label, numbers[rows], units[rows])
+        for label, rows in zip(grouping.labels, grouping.rows(answered), strict=True)
+        if len(rows) >= SMALLEST_GROUP
+    ]
     return Breakdown(variable, outcome, everyone, groups if len(groups) > 1 else [])
 
 
-def _scores(
-    variable: Variable, numbers: Floats, positions: Positions, labels: Sequence[str]
-) -> list[GroupScore]:
-    sizes = np.bincount(positions, minlength=len(labels))
-    sums = np.bincount(positions, numbers, len(labels))
-    means = sums / np.maximum(sizes, 1)
-    squares = np.bincount(positions, (numbers - means[positions]) ** 2, len(labels))
-    scores = []
-    for group in np.flatnonzero(sizes >= SMALLEST_GROUP).tolist():
-        rows, mean = int(sizes[group]), float(means[group])
-        if variable.is_categorical:
-            estimate = share(float(sums[group]), rows)
-        else:
-            error = math.sqrt(squares[group] / (rows - 1) / rows)
-            half = float(special.stdtrit(rows - 1, 0.975)) * error
-            least, greatest = variable.bounds or (-math.inf, math.inf)
-            estimate = Estimate(mean, max(mean - half, least), min(mean + half, greatest))
-        scores.append(GroupScore(labels[group], rows, estimate))
-    return scores
+def _score(variable: Variable, group: str, numbers: Floats, units: Rows) -> GroupScore:
+    rows = len(numbers)
+    if variable.is_categorical:
+        return GroupScore(group, rows, share_among(numbers, units))
+    error = math.sqrt(numbers.var(ddof=1) * design_effect(numbers, units) / rows)
+    estimate = Estimate.student(float(numbers.mean()), error, rows - 1)
+    return GroupScore(group, rows, estimate.within(*variable.bounds or (-math.inf, math.inf)))

@@ -69,14 +69,11 @@ def measure(
         return None
     subgroups = [SubgroupScore("", "Everyone", len(truth), _score(target, truth, held_out))]
     for grouping in (each.among(scored) for each in groupings):
-        positions = grouping.positions[scored]
-        sizes = np.bincount(positions, minlength=len(grouping.labels))
-        parts = np.split(positions.argsort(kind="stable"), sizes.cumsum()[:-1])
         subgroups += [
             SubgroupScore(
                 grouping.title, label, len(rows), _score(target, truth[rows], held_out[rows])
             )
-            for label, rows in zip(grouping.labels, parts, strict=True)
+            for label, rows in zip(grouping.labels, grouping.rows(scored), strict=True)
             if 0 < len(rows) < len(truth)
         ]
     if not target.is_categorical:

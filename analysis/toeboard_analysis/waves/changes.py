@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from toeboard_analysis.association import holm
-from toeboard_analysis.privacy import SMALLEST_GROUP, withheld
+from toeboard_analysis.association import ALPHA, by_group, holm
+from toeboard_analysis.privacy import SMALLEST_GROUP, withheld_answers
 from toeboard_analysis.waves.measures import Measure, Section
 from toeboard_analysis.waves.shift import Shift, Strata, shift
 from toeboard_core.parsing import Floats
 from toeboard_validation.table import Table
 
-LEVEL = 0.05
 _FEWEST_SITES = 3
 
 Basis = Literal["respondents", "within sites", "site means"]
@@ -37,7 +36,7 @@ class Change:
 
     @property
     def changed(self) -> bool:
-        return self.p_corrected < LEVEL
+        return self.p_corrected < ALPHA
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +89,7 @@ def overall_changes(measures: Sequence[Measure], sites: Sites) -> list[Change]:
 
 
 def site_changes(measures: Sequence[Measure], sites: Sites) -> list[Change]:
-    """Sites with a handful of answers in either wave are left out."""
+    """Sites whose figure in either wave would give people away are left out."""
     return _corrected([change for measure in measures for change in _by_site(measure, sites)])
 
 
@@ -98,8 +97,8 @@ def _by_site(measure: Measure, sites: Sites) -> Iterator[Change]:
     if len(sites.names) < 2:
         return
     count = len(sites.names) + 1
-    old, new = (_split(values, codes, count) for values, codes in _answers(measure, sites))
-    hidden = withheld(list(map(len, old))) | withheld(list(map(len, new)))
+    old, new = (by_group(values, codes, count) for values, codes in _answers(measure, sites))
+    hidden = withheld_answers(old) | withheld_answers(new)
     for name, before, after, hide in zip(sites.names, old, new, hidden, strict=False):
         if not hide and (moved := _plain_shift(before, after)):
             yield _change(measure, name, before, after, moved)
@@ -111,11 +110,6 @@ def _answers(measure: Measure, sites: Sites) -> list[tuple[Floats, Strata]]:
         answered = ~np.isnan(scored.answers)
         found.append((scored.values(answered), codes[answered]))
     return found
-
-
-def _split(values: Floats, codes: Strata, count: int) -> list[Floats]:
-    ends = np.cumsum(np.bincount(codes, minlength=count))
-    return np.split(values[np.argsort(codes, kind="stable")], ends[:-1])
 
 
 def _site_means(values: Floats, codes: Strata) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri, stdtrit
 
-from toeboard_analysis.association import Z_95, Estimate
+from toeboard_analysis.association import ALPHA, Z_95, Estimate
 from toeboard_core.errors import DataError
 from toeboard_registry.decision import MIN_EVENTS, MIN_ROWS
 from toeboard_registry.rescoring import Rescored, rescore
@@ -18,7 +18,6 @@ from toeboard_training import scores
 from toeboard_validation.intake import Checked
 
 _JACKKNIFE_GROUPS = 30
-_FALSE_ALARMS = 0.05
 _SMALLEST_DROP = 0.03
 _SMALLEST_BIAS = 0.1
 """In standard deviations of the target: about five points of a share near a half."""
@@ -116,7 +115,7 @@ def _score(rescored: Rescored, name: str) -> TargetScore | None:
         return None
 
     # Each target has two chances of a false alarm, and the worst class was picked from several.
-    tail, freedom = _FALSE_ALARMS / (2 * len(cards)), int(groups.max())
+    tail, freedom = ALPHA / (2 * len(cards)), int(groups.max())
     noise = np.hypot(
         stdtrit(freedom, 1 - tail) * error, ndtri(1 - tail) * (card.estimate - card.low) / Z_95
     )
@@ -124,14 +123,13 @@ def _score(rescored: Rescored, name: str) -> TargetScore | None:
     gap_error = float(np.hypot(gap_error, gaps[:, worst].std() / np.sqrt(card.rows)))
     gap_noise = stdtrit(freedom, 1 - tail / max(2, 2 * target.width - 2)) * gap_error
     varies = len(values) - np.unique(values, return_counts=True)[1].max() >= MIN_EVENTS
-    reach = float(stdtrit(freedom, 0.975)) * error
     floor = 0.0 if target.is_categorical else -np.inf
     return TargetScore(
         name,
         card.metric,
         len(values),
         Estimate(card.estimate, card.low, card.high),
-        Estimate(value, max(value - reach, floor), min(value + reach, 1.0)) if varies else None,
+        Estimate.student(value, error, freedom).within(floor, 1.0) if varies else None,
         dropped=bool(
             varies and card.beats_baseline and card.estimate - value > max(noise, _SMALLEST_DROP)
         ),

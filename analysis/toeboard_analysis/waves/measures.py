@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from toeboard_core.answers import spelling_key
 from toeboard_core.parsing import Floats
+from toeboard_core.spelling import spelling_key
 from toeboard_core.variable import Variable
 from toeboard_validation.table import Table
 

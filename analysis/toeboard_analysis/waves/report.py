@@ -96,7 +96,7 @@ def _sites(changes: Sequence[Change]) -> Iterator[Block]:
         yield Prose(
             "No single site changed beyond noise. At a small site, only a large change shows."
         )
-    yield Prose("Sites with a handful of answers in either wave are not shown.", "quiet")
+    yield Prose("A site is not shown where its figure would give people's answers away.", "quiet")
     yield Fold("Every site and question", [_table("All sites", changes)])
 
 

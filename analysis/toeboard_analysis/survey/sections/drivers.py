@@ -37,7 +37,7 @@ def section(findings: Findings) -> Section:
     blocks += _map(plotted, findings)
     blocks.append(Fold("The tests in a table", [_table(shown)]))
     if left_out := len(findings.drivers) - len(shown):
-        text = f"{counted(left_out, 'comparison')} left out, to protect groups of under five."
+        text = f"{counted(left_out, 'comparison')} left out, to protect small groups."
         blocks.append(Prose(text, "quiet"))
     return Section("Drivers", blocks)
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from toeboard_analysis.association import FEWEST_UNITS
 from toeboard_analysis.page import Block, DataTable, Figure, Figures, Fold, Prose, Section
 from toeboard_analysis.page.charts import Row, forest
-from toeboard_analysis.page.text import number
+from toeboard_analysis.page.text import number, percent
 from toeboard_analysis.survey.findings import Findings
 from toeboard_analysis.survey.groups import Breakdown
-from toeboard_analysis.survey.sections.wording import percent
 
 _MOST_FIGURES, _MOST_GROUPS = 12, 12
 
@@ -23,7 +23,7 @@ def section(findings: Findings) -> Section:
         hint = "To see these by site or crew, give a column the role “group”, or use --by COLUMN."
         return Section("Scores", [table, Prose(hint, "quiet")])
     if not divided:
-        reason = "The groups are too few or too small to be shown apart."
+        reason = "The groups are too few, too small or too much alike to be shown apart."
         return Section("Scores", [table, Prose(reason, "quiet")])
     blocks: list[Block] = [
         Prose(
@@ -88,6 +88,6 @@ def _table(breakdowns: Sequence[Breakdown]) -> DataTable:
         frame = frame.drop(columns="Group")
     note = (
         "Low and high bound the 95% interval (Wilson's for a share, Student's for an average), "
-        "which takes the responses to be independent."
+        f"widened where responses come from {FEWEST_UNITS} or more sites that differ."
     )
     return DataTable("Outcomes and scale scores", frame, note=note, page_rows=500, grouped=True)

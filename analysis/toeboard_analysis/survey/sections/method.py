@@ -18,8 +18,9 @@ _DRIVERS = (
     "whom to help.",
 )
 _PRIVACY = (
-    "Nothing is shown for a group of under five. Such groups are pooled with others, so that "
-    "taking the groups shown from the total does not give them away."
+    "Nothing is shown for a group of under five, or for one of under twenty whose figure would "
+    "give each member's answer. Such groups are pooled with others, so that taking the groups "
+    "shown from the total does not give them away."
 )
 
 

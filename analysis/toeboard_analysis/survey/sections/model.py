@@ -85,8 +85,8 @@ def _held_out(card: "ModelCard") -> list[Block]:
     if not card.performances:
         return [Prose(_NO_ROWS if not card.cross_validated else "Too few rows to show.", "caution")]
     source = (
-        "Each row was predicted in cross-validation, by a fit that left it out. Unlike the scores "
-        "above, these are not corrected for the tuning, so they can look slightly better."
+        "Each row was predicted in cross-validation, by fits and weights chosen without it. The "
+        "scores above are means over resamples, so these can differ from them a little."
         if card.cross_validated
         else "Only this file's rows that the model was not fitted on are used here."
     )

@@ -1,7 +1,7 @@
 """Drivers in plain words."""
 
 from toeboard_analysis.association import Estimate
-from toeboard_analysis.page.text import number
+from toeboard_analysis.page.text import number, percent
 from toeboard_analysis.survey.drivers import Driver
 
 
@@ -30,12 +30,6 @@ def contrast(driver: Driver) -> str:
 
 def sentence(driver: Driver) -> str:
     return f"{driver.target.wording if driver.means else outcome(driver)}: {contrast(driver)}."
-
-
-def percent(share: float) -> str:
-    """Never rounded to none or all."""
-    gap = min(share, 1 - share)
-    return f"{share:.{0 if gap == 0 or gap >= 0.05 else 1 if gap >= 0.001 else 4}%}"
 
 
 def ratio(value: float) -> str:
