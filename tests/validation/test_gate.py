@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 from tests.samples import CODEBOOK, CODEBOOK_TEXT, survey
 from tests.validation.builders import codebook, likert, likert_codebook, picks
 from toeboard_core.codebook import parse_codebook
-from toeboard_core.errors import AnswerError, DataError
+from toeboard_core.errors import AnswerError, CodebookError, DataError
 from toeboard_validation import expectations
 from toeboard_validation.intake import check
 from toeboard_validation.report import Refused
@@ -224,3 +224,39 @@ def test_a_giveaway_stops_a_declared_codebook_and_leaves_a_drafted_one():
     assert list(result.table.values) == ["q0", "q1", "hurt"]
     assert 'Set aside (it gives away the target "hurt"): "claim".' in result.notes
     assert parse_codebook(result.report.draft).columns["claim"].role == "ignore"
+
+
+def test_a_target_may_not_take_the_name_of_the_problem_column():
+    with pytest.raises(CodebookError, match="another name"):
+        check(survey().rename(columns={"hurt": "problem"}), targets=["problem"])
+
+
+def test_an_export_that_holds_an_earlier_one_is_seen_however_short_the_survey():
+    frame = likert(150, items=3)
+    alone = check(frame, likert_codebook(3), for_training=False).table.units
+    pooled = check(pd.concat([frame[:100], frame]), likert_codebook(3), for_training=False)
+    assert len(set(alone)) == len(set(pooled.table.units)) == 150
+    assert (pooled.table.units[:100] == pooled.table.units[100:200]).all()
+
+
+def test_a_shuffled_second_copy_of_a_short_survey_is_seen():
+    frame = likert(150, items=9, loading=0.3)
+    twice = pd.concat([frame, frame]).sample(frac=1, random_state=0)
+    units = check(twice, likert_codebook(9), for_training=False).table.units
+    assert (pd.Series(units).groupby(twice.index).nunique() == 1).mean() > 0.8
+
+
+WHO_AND_WHERE = '[columns.who]\nrole = "id"\n[columns.site]\nrole = "group"\n'
+
+
+def test_a_single_site_keeps_its_repeated_respondents_together():
+    frame = likert(60, items=3).assign(who=np.arange(60) // 2 + 1, site="A")
+    units = check(frame, likert_codebook(3, WHO_AND_WHERE), for_training=False).table.units
+    assert_array_equal(units, np.arange(60) // 2)
+
+
+def test_ids_that_restart_at_each_site_do_not_chain_the_sites_together():
+    frame = likert(60, items=3).assign(who=np.arange(60) % 10 + 1, site=np.arange(60) // 10)
+    checked = check(frame, likert_codebook(3, WHO_AND_WHERE), for_training=False)
+    assert_array_equal(checked.table.units, np.arange(60) // 10)
+    assert "Groups are kept apart" in checked.notes[-1]

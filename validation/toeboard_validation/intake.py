@@ -100,6 +100,11 @@ def check(
         raise CodebookError(
             'There is no target. Name one with --target, or set role = "target" in the codebook.'
         )
+    if for_training and any(target.name == "problem" for target in codebook.targets):
+        raise CodebookError(
+            'Predictions have a column "problem" of their own, so the target needs another name. '
+            'Rename it in the file, or in a codebook with headers = ["problem"].'
+        )
 
     from toeboard_validation import gate  # Great Expectations takes seconds to load.
 
@@ -199,18 +204,25 @@ def _table(pool: Pool, codebook: Codebook, outcome: "Outcome") -> tuple[Table, l
         links["another's id"] = pool.identities(identifier)[accepted]
     repeats = {what: units.count_repeats(codes) for what, codes in links.items()}
     joins = [codes for what, codes in links.items() if repeats[what]]
-    groups = times = None
-    if group := codebook.column_with_role("group"):
-        groups = pool.labels(group)[accepted].remove_unused_categories()
-        joins.append(groups.codes.astype(np.intp))
-    if outcome.seconds is not None:
-        times = pd.to_datetime(outcome.seconds, unit="s").as_unit("s").to_numpy()
+    joined = units.join_units(len(values), joins)
     notes = [
         f"Rows that repeat {what}: {count:,}. They are kept, on the same side of every split."
         for what, count in repeats.items()
         if count
     ]
-    return Table(codebook, values, units.join_units(len(values), joins), groups, times), notes
+    groups = times = None
+    if group := codebook.column_with_role("group"):
+        groups = pool.labels(group)[accepted].remove_unused_categories()
+        joined, is_whole = units.join_groups(joined, groups.codes.astype(np.intp))
+        if not is_whole:
+            notes = [
+                f"Ids or answers recur across most of {quoted([group])}, as when each numbers its "
+                "people from 1. Groups are kept apart; rows in different ones count as different "
+                "people."
+            ]
+    if outcome.seconds is not None:
+        times = pd.to_datetime(outcome.seconds, unit="s").as_unit("s").to_numpy()
+    return Table(codebook, values, joined, groups, times), notes
 
 
 def _artifacts(report: GateReport, outcome: "Outcome") -> dict[str, str]:

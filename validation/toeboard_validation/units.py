@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from toeboard_core.codebook import Codebook
@@ -13,6 +14,9 @@ Codes = NDArray[np.intp]
 
 _FEWEST_ITEMS_FOR_A_LINE = 8
 _ROWS_COMPARED = 20_000
+_RUN = 8
+_MOST_COPIES = 4  # More are a design that cycles through its patterns.
+_WHOLESALE = 0.2
 
 
 def join_units(rows: int, links: Iterable[Codes]) -> Codes:
@@ -33,6 +37,20 @@ def join_units(rows: int, links: Iterable[Codes]) -> Codes:
     return np.asarray(connected_components(graph, directed=False)[1], dtype=np.intp)
 
 
+def join_groups(repeats: Codes, groups: Codes) -> tuple[Codes, bool]:
+    """Units that hold each group whole, and whether they hold each repeat whole as well.
+
+    They do not where repeats would chain most groups into one, leaving nothing to test on.
+    """
+    rows, count = len(groups), int(groups.max(initial=-1)) + 1
+    if count < 2:
+        return repeats, True
+    joined = join_units(rows, [repeats, groups])
+    if len(np.unique(joined[groups >= 0])) >= max(min(count, 3), count / 2):
+        return joined, True
+    return join_units(rows, [groups, np.where(groups < 0, repeats, -1)]), False
+
+
 def straight_lined(values: pd.DataFrame, codebook: Codebook) -> NDArray[np.bool_]:
     """Rows that give one answer to every item of the longest run of like questions."""
     batteries: dict[object, list[str]] = {}
@@ -47,21 +65,49 @@ def straight_lined(values: pd.DataFrame, codebook: Codebook) -> NDArray[np.bool_
 
 
 def duplicate_codes(values: pd.DataFrame, codebook: Codebook) -> Codes:
-    """A shared code for rows whose answers match at a length beyond chance, else -1.
-
-    The match must be unlikely if the questions were independent. They are not, so it must also
-    have no near miss: where people agree on everything by chance, others differ in one answer.
-    """
+    """A shared code for rows whose answers match at a length beyond chance, else -1."""
     names = [name for name, variable in codebook.variables.items() if not variable.is_scale]
-    places = {name: place for place, name in enumerate(names)}
-    codes = np.full(len(values), -1, dtype=np.intp)
     patterns = np.zeros(len(values), dtype=np.uint64)
-    for name, place in places.items():
+    for place, name in enumerate(names):
         patterns += _hashed(values[name], place)
     rows = np.flatnonzero(pd.Series(patterns).duplicated(keep=False))
     if not len(rows):
+        return np.full(len(values), -1, dtype=np.intp)
+    links = _copied_runs(patterns), _copied_rows(values[names], codebook, patterns, rows)
+    joined = join_units(len(values), links)
+    return np.where(np.bincount(joined)[joined] > 1, joined, -1)
+
+
+def _copied_runs(patterns: NDArray[np.uint64]) -> Codes:
+    """Rows that come again in the same order, as when one export holds an earlier one."""
+    codes = np.full(len(patterns), -1, dtype=np.intp)
+    if len(patterns) < 2 * _RUN:
         return codes
-    for twin in _twins(values[names].head(_ROWS_COMPARED)):
+    kinds = pd.factorize(patterns)[0]
+    # In a sorted file, a row like the one before it is no surprise.
+    surprise = np.log(len(kinds) / np.bincount(kinds))[kinds] * (kinds != np.roll(kinds, 1))
+    weights = pd.util.hash_array(np.arange(1, _RUN + 1))
+    runs = pd.factorize(sliding_window_view(patterns, _RUN) @ weights)[0]
+    copies = np.bincount(runs)[runs]
+    is_long = sliding_window_view(surprise, _RUN).sum(axis=1) > np.log(100 * len(kinds) ** 2)
+    starts = np.flatnonzero(is_long & (copies > 1) & (copies <= _MOST_COPIES))
+    firsts = pd.Series(starts).groupby(runs[starts]).transform("first").to_numpy()
+    for offset in range(_RUN):
+        codes[starts + offset] = firsts + offset
+    return codes
+
+
+def _copied_rows(
+    values: pd.DataFrame, codebook: Codebook, patterns: NDArray[np.uint64], rows: Codes
+) -> Codes:
+    """Of the rows that match another, those whose match is unlikely by itself.
+
+    It must be unlikely if the questions were independent. They are not, so it must also have no
+    near miss: where people agree on everything by chance, others differ in one answer.
+    """
+    places = {name: place for place, name in enumerate(values)}
+    codes, patterns = np.full(len(values), -1, dtype=np.intp), patterns.copy()
+    for twin in _twins(values.head(_ROWS_COMPARED)):
         patterns -= _hashed(values[twin], places.pop(twin))
     surprise = np.zeros(len(rows))
     for name in places:
@@ -69,8 +115,12 @@ def duplicate_codes(values: pd.DataFrame, codebook: Codebook) -> Codes:
         counts = np.bincount(answers[answers >= 0])
         # Questions are skipped in runs, so a shared blank is no evidence.
         surprise -= np.append(np.log(counts / counts.sum()), 0)[answers[rows]]
-    rows = rows[surprise > np.log(100 * len(values) ** 2)]
-    rows = rows[~straight_lined(values.iloc[rows], codebook)]
+    # Chance may explain one match in a hundred files or, where they abound, one in a hundred.
+    is_rare, is_unique = (surprise > np.log(100 * len(values) ** power) for power in (1, 2))
+    is_varied = ~straight_lined(values.iloc[rows], codebook)
+    beyond_doubt = rows[is_unique & is_varied]
+    many = _WHOLESALE * len(values)
+    rows = rows[is_rare & is_varied] if is_rare.sum() >= many else beyond_doubt
     for name, place in places.items():
         if not len(rows):
             break
@@ -78,6 +128,7 @@ def duplicate_codes(values: pd.DataFrame, codebook: Codebook) -> Codes:
         near = rest.isin(rest.iloc[rows]).to_numpy()
         variety = pd.Series(patterns[near]).groupby(rest[near].to_numpy()).nunique()
         rows = rows[variety[rest.iloc[rows]].to_numpy() == 1]
+    rows = rows if len(rows) >= many else np.intersect1d(rows, beyond_doubt)
     codes[rows] = pd.factorize(patterns[rows])[0]
     return codes
 
