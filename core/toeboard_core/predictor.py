@@ -133,7 +133,7 @@ def problems_by_row(bad_answers: Iterable[BadAnswer]) -> dict[int, str]:
 def label_positions(target: Variable, threshold: float | None, scores: Floats) -> NDArray[np.intp]:
     """The predicted level's position: by the threshold if there is one, else the likeliest."""
     if threshold is None:
-        return scores.argmax(axis=1)
+        return np.asarray(scores.argmax(axis=1))
     return np.where(scores[:, target.positive] >= threshold, target.positive, 1 - target.positive)
 
 

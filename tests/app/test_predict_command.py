@@ -112,3 +112,10 @@ def test_a_refused_file_leaves_the_earlier_output_as_it_was(tmp_path, frame):
         predict("in.csv", "out.csv")
     assert (tmp_path / "out.csv").read_text(encoding="utf-8") == "earlier"
     assert {path.name for path in tmp_path.iterdir()} == {"in.csv", "out.csv"}
+
+
+def test_a_file_of_another_kind_is_never_replaced_by_predictions(tmp_path):
+    (tmp_path / "survey.toml").write_text("edited", encoding="utf-8")
+    with pytest.raises(DataError, match="must end in"):
+        predict(wide_survey(4), "survey.toml")
+    assert (tmp_path / "survey.toml").read_text(encoding="utf-8") == "edited"

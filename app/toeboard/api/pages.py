@@ -17,18 +17,11 @@ if TYPE_CHECKING:
 
 def checked_outputs(name: str, inputs: Sequence[object], *paths: intake.PathLike | None) -> Outputs:
     """`paths` are the page, the workbook and the figures. None of them may be an input."""
-    outputs = outputs_for(name, *paths)
-    outputs.check([one for given in inputs for one in _each(given)])
-    return outputs
-
-
-def _each(given: object) -> Sequence[object]:
-    return given if isinstance(given, list | tuple) else [given]
-
-
-def outputs_for(name: str, *paths: intake.PathLike | None) -> Outputs:
     page, workbook, figures = (None if path is None else Path(path) for path in paths)
-    return Outputs(page or settings.home() / "reports" / f"{name}.html", workbook, figures)
+    outputs = Outputs(page or settings.home() / "reports" / f"{name}.html", workbook, figures)
+    for given in inputs:
+        outputs.check(given if isinstance(given, list | tuple) else [given])
+    return outputs
 
 
 @contextmanager

@@ -77,6 +77,7 @@ def rules(
             counts=intake.listed(counts),
             z_limit=z_limit,
             present_only=present_only,
+            spellings=checked.spellings,
         )
     if join is not None:
         lookup = read_sheet(join if isinstance(join, pd.DataFrame) else Path(join))

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from toeboard.api import intake
-from toeboard.api.pages import logged_run, outputs_for
+from toeboard.api.pages import checked_outputs, logged_run
 from toeboard_analysis.demos.behaviours import demo as behaviours_demo
 from toeboard_analysis.demos.personality import demo as personality_demo
 from toeboard_analysis.page import Report
@@ -24,7 +24,7 @@ from toeboard_core.codebook import Codebook
 from toeboard_training.options import Options, Progress, silent
 from toeboard_training.problem import Problem, check_learnable
 from toeboard_training.workers import Workers, open_workers, warm_up
-from toeboard_validation.intake import Checked
+from toeboard_validation.intake import MAX_BAD_SHARE, Checked
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ def _run(
     *,
     target: str | Sequence[str] = (),
     sheet: str | None = None,
-    max_bad_share: float = 0.05,
+    max_bad_share: float = MAX_BAD_SHARE,
     scheduler: str | None = None,
     output: intake.PathLike | None = None,
     workbook: intake.PathLike | None = None,
@@ -124,9 +124,7 @@ def _run(
     progress("Checking the data", 0)
     if not scheduler:
         warm_up()
-    if data is None:
-        data, demo_codebook = demo()
-        codebook = codebook or demo_codebook
+    data, codebook = intake.or_demo(data, codebook, demo)
     checked = intake.checked(
         data, codebook, targets=target, sheet=sheet, max_bad_share=max_bad_share
     )
@@ -134,8 +132,8 @@ def _run(
     warnings = check_learnable(Problem.from_table(table))
     if on_checked:
         on_checked(checked, warnings)
-    outputs = outputs_for(f"{table.codebook.name}-{name}", output, workbook, figures)
-    outputs.check([codebook, *(data if isinstance(data, list | tuple) else [data])])
+    stem = f"{table.codebook.name}-{name}"
+    outputs = checked_outputs(stem, [data, codebook], output, workbook, figures)
 
     params = {**params, "rows": len(table), "data_digest": table.digest}
     with logged_run(table.codebook.name, f"{name} study", params, checked) as run:
