@@ -1,10 +1,17 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.training.problems import NUMBER, noise_features, table_of
+from toeboard_training import fitting
+from toeboard_training.cross_validation import CrossValidation
 from toeboard_training.ensemble import Candidates, fit_weights
-from toeboard_training.estimate import Estimate, verdicts
+from toeboard_training.estimate import Estimate, estimate_score, verdicts
+from toeboard_training.folds import make_folds
+from toeboard_training.problem import Problem
 
 
 def candidates(deviations, truth, portfolio):
@@ -59,3 +66,18 @@ def test_verdicts_hold_one_percent_over_all_targets(p_values, skills, expected):
         Estimate(0.7, 0.6, 0.8, s, p, np.zeros(0)) for p, s in zip(p_values, skills, strict=True)
     ]
     assert verdicts(estimates) == expected
+
+
+def test_no_row_is_scored_under_weights_that_it_helped_to_choose():
+    rng = np.random.default_rng(0)
+    truth, members = rng.normal(size=60), rng.normal(0, 0.5, (12, 60))
+    problem = Problem.from_table(table_of(noise_features(rng, 60, 1), {"y": (NUMBER, truth)}))
+    validation = CrossValidation(problem, make_folds(problem, 5, 0), 0)
+
+    def held_out(outcomes):
+        choose = partial(fitting._ensemble, candidates(members, outcomes, 4))
+        return estimate_score(validation, 0, choose, 0).deviations[:, 0]
+
+    before, after = held_out(truth), held_out(np.r_[truth[0] + 5, truth[1:]])
+    assert before[0] == pytest.approx(after[0], abs=1e-12)
+    assert np.abs(before - after).max() > 0.001

@@ -27,7 +27,7 @@ class Forest:
 
     def predict(self, inputs: Inputs, settings: Mapping[str, Any]) -> Floats:
         inputs = np.ascontiguousarray(inputs)
-        total = np.asarray(sum(tree.predict(inputs) for tree in self.trees))
+        total: Floats = np.asarray(sum(tree.predict(inputs) for tree in self.trees))
         return total.reshape(len(inputs), -1) / len(self.trees)
 
     def export(self, graph: Graph, inputs: str) -> str:
