@@ -12,6 +12,7 @@ from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
 from tests.analysis.logs import fields_of, noise, planted_log, table_of
 from toeboard_analysis.association import cramers_v
+from toeboard_analysis.classification import Classification
 from toeboard_analysis.demos.incidents import demo
 from toeboard_analysis.incidents import report
 from toeboard_analysis.incidents.analysis import analyse
@@ -20,7 +21,7 @@ from toeboard_analysis.incidents.components import components
 from toeboard_analysis.incidents.gravity import drift, gravest
 from toeboard_analysis.incidents.log import log_of
 from toeboard_analysis.incidents.merging import like_levels
-from toeboard_analysis.incidents.nesting import BOOSTING, SVM, Task, harmonic_mean, score
+from toeboard_analysis.incidents.nesting import BOOSTING, SVM, Task
 from toeboard_analysis.incidents.paths import paths_through
 from toeboard_analysis.incidents.profiles import Mark
 from toeboard_analysis.incidents.selection import agreed, rank_fields
@@ -98,7 +99,9 @@ def test_the_selection_rule_gives_the_papers_six():
 
 def test_f1_and_percentages_match_tables_5_and_6():
     for precision, recall, printed in TABLE_5:
-        assert harmonic_mean(precision, recall) == pytest.approx(printed, abs=0.01)
+        assert Classification(precision=precision, recall=recall).f1_of_means == pytest.approx(
+            printed, abs=0.01
+        )
     for in_class, in_log, printed in TABLE_6:
         captured = Mark("", "", in_class, in_log, in_class).captured
         assert 100 * captured == pytest.approx(printed, abs=0.006)
@@ -110,8 +113,8 @@ def test_scores_are_those_of_scikit_learn(pairs):
     *expected, _ = precision_recall_fscore_support(
         truth, predicted, labels=np.unique(truth), average="macro", zero_division=0
     )
-    ours = score(truth, predicted)
-    assert [ours.precision, ours.recall, ours.macro_f1] == pytest.approx(expected)
+    ours = Classification.of(truth, predicted)
+    assert [ours.precision, ours.recall, ours.f1] == pytest.approx(expected)
     assert ours.accuracy == pytest.approx(accuracy_score(truth, predicted))
 
 

@@ -162,3 +162,10 @@ def test_mistakes_get_a_message():
     assert (ran.exit_code, "Say what to predict" in ran.stderr) == (2, True)
     with pytest.raises(ToeboardError, match="0 to leave the tuners out"):
         behaviours.Plan(splits=1)
+
+
+def test_a_target_answered_in_one_group_is_refused_by_name(workers):
+    table = replace(mixed(1), units=np.arange(240) % 3)
+    table.values.loc[table.units > 0, "strain"] = np.nan
+    with pytest.raises(ToeboardError, match='"strain" is answered in one group'):
+        personality.study(table, workers, 0, 3)

@@ -16,6 +16,7 @@ from toeboard_analysis.survey.importance import importance
 from toeboard_analysis.survey.performance import measure
 from toeboard_core.errors import DataError
 from toeboard_core.predictor import Predictor
+from toeboard_core.variable import Variable
 from toeboard_registry.promotion import publish
 from toeboard_validation.table import Table
 
@@ -86,7 +87,7 @@ def test_scores_and_confusion_use_only_rows_with_a_held_out_prediction():
     for scores in held_out.values():
         scores[:100] = np.nan
     sites = Grouping.of("site", pd.Categorical(np.repeat(["a", "b", "c", "d"], [103, 97, 50, 150])))
-    binary = measure(HURT, 0.45, hurt, held_out["hurt"], [sites])
+    binary = measure(HURT, 0.45, hurt, held_out["hurt"], table.units, [sites])
     chances = held_out["hurt"][100:, 1]
     everyone = binary.subgroups[0].estimate
     assert everyone.low < everyone.value < everyone.high
@@ -94,7 +95,9 @@ def test_scores_and_confusion_use_only_rows_with_a_held_out_prediction():
     assert np.trapezoid(binary.roc[0].y, binary.roc[0].x) == pytest.approx(everyone.value)
     assert (binary.confusion.counts == confusion_matrix(hurt[100:], chances >= 0.45)).all()
     assert [score.rows for score in binary.subgroups] == [300, 97, 150, 53]
-    numeric = measure(STRAIN, None, strain, held_out["strain"], []).subgroups[0].estimate
+    numeric = (
+        measure(STRAIN, None, strain, held_out["strain"], table.units, []).subgroups[0].estimate
+    )
     assert numeric.value == pytest.approx(r2_score(strain[100:], held_out["strain"][100:]))
 
 
@@ -109,3 +112,18 @@ def test_a_real_survey_gets_every_pair_and_three_priorities(real_data):
     codebook = findings.codebook
     assert len(findings.drivers) == len(codebook.features) * len(codebook.targets)
     assert len(findings.priorities) == 3
+
+
+@pytest.mark.parametrize("kind", ["binary", "numeric"])
+def test_a_subgroup_score_gains_no_certainty_from_repeated_rows(kind):
+    rng = np.random.default_rng(0)
+    truth, levels = np.arange(100.0) % 2, ("no", "yes") if kind == "binary" else ()
+    guess = 0.4 + 0.2 * truth + rng.normal(0, 0.15, 100)
+    guesses = np.column_stack([1 - guess, guess]) if levels else guess[:, None]
+    target = Variable("y", kind, "target", "y", ("y",), levels, levels)
+
+    def width(rows):
+        score = measure(target, None, truth[rows], guesses[rows], rows, []).subgroups[0].estimate
+        return score.high - score.low
+
+    assert width(np.arange(100).repeat(9)) == pytest.approx(width(np.arange(100)), rel=0.1)

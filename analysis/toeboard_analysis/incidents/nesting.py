@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from toeboard_analysis.association import design_effect
+from toeboard_analysis.classification import Classification
 from toeboard_analysis.incidents.fields import MISSING, Field
 from toeboard_core.parsing import Floats
 from toeboard_core.variable import Variable
@@ -33,38 +33,8 @@ Features = Callable[[Rows], Sequence[Field]]
 
 
 @dataclass(frozen=True)
-class Scores:
-    accuracy: float
-    precision: float
-    recall: float
-    """Precision and recall are means over the classes that occur."""
-    macro_f1: float
-    """The usual mean of the classes' F1."""
-
-    @property
-    def paper_f1(self) -> float:
-        return harmonic_mean(self.precision, self.recall)
-
-
-def harmonic_mean(precision: float, recall: float) -> float:
-    return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
-
-
-def score(truth: NDArray[np.integer], predicted: NDArray[np.integer]) -> Scores:
-    classes = np.unique(truth)[:, np.newaxis]
-    actual, called = truth == classes, predicted == classes
-    hits = (actual & called).sum(axis=1)
-    return Scores(
-        accuracy=float(hits.sum() / len(truth)),
-        precision=float((hits / np.maximum(called.sum(axis=1), 1)).mean()),
-        recall=float((hits / actual.sum(axis=1)).mean()),
-        macro_f1=float((2 * hits / (actual.sum(axis=1) + called.sum(axis=1))).mean()),
-    )
-
-
-@dataclass(frozen=True)
 class Accuracy:
-    nested: Scores
+    nested: Classification
     """Settings are chosen inside each outer fold. This is the one to believe."""
     unnested: float
     """The best setting's accuracy, on the same folds that chose it."""
@@ -106,7 +76,7 @@ class Task:
             commonest.append(tested[-1] == np.bincount(truth[fold.train]).argmax())
             refitted.append(seen == truth[fold.train])
         return Accuracy(
-            nested=score(np.concatenate(tested), np.concatenate(nested)),
+            nested=Classification.of(np.concatenate(tested), np.concatenate(nested)),
             unnested=float((np.hstack(by_setting) == np.concatenate(tested)).mean(axis=1).max()),
             fitted_rows=float(np.hstack(refitted).mean(axis=1).max()),
             baseline=float(np.concatenate(commonest).mean()),

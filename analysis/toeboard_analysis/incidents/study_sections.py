@@ -120,8 +120,8 @@ def _predictions(study: Study) -> Iterator[Block]:
                 "Accuracy": each.nested.accuracy,
                 "Precision": each.nested.precision,
                 "Recall": each.nested.recall,
-                "Paper's F1": each.nested.paper_f1,
-                "Macro F1": each.nested.macro_f1,
+                "Paper's F1": each.nested.f1_of_means,
+                "Macro F1": each.nested.f1,
             }
             for prediction in study.predictions
             for learner, each in prediction.accuracy.items()

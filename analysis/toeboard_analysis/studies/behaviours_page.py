@@ -26,7 +26,7 @@ from toeboard_analysis.studies import wording
 from toeboard_analysis.studies.behaviours import BehavioursStudy
 from toeboard_analysis.studies.strategies import MOST_EXACT_ROWS, SWITCHES, Comparison, Tried
 from toeboard_analysis.studies.tuning import ALL_FAMILIES, REFERENCE, Tuning
-from toeboard_analysis.studies.wording import named, score_name
+from toeboard_analysis.studies.wording import score_name
 from toeboard_core.codebook import Codebook
 from toeboard_training.tuners import COMMON_STARTS, INNER_FOLDS
 
@@ -98,7 +98,7 @@ def _best(study: BehavioursStudy) -> list[Block]:
     comparison, name = study.comparison, score_name(study.problem.targets)
     rows = [
         charts.Row(
-            named(each.target),
+            each.target.wording,
             score.value,
             score.low,
             score.high,
@@ -112,7 +112,7 @@ def _best(study: BehavioursStudy) -> list[Block]:
     chance = {"AUC": 0.5, "R²": 0.0}.get(name)
     scores = pd.DataFrame(
         {
-            "Target": named(each.target),
+            "Target": each.target.wording,
             "Score": score_name([each.target]),
             "Naive": each.choice.naive,
             "Corrected": each.choice.corrected.value,
@@ -141,7 +141,7 @@ def _best(study: BehavioursStudy) -> list[Block]:
 
 def _classifications(comparison: Comparison) -> list[Block]:
     rows = [
-        {"Target": named(each.target), "Class named": rule}
+        {"Target": each.target.wording, "Class named": rule}
         | {_MEASURES[key]: value for key, value in asdict(measured).items()}
         | {"Accuracy of the commonest class": each.commonest}
         for each in comparison.winners
@@ -169,7 +169,7 @@ def _strategies(study: BehavioursStudy) -> list[Block]:
         if column in means
     ]
     per_target = pd.DataFrame(
-        {"Code": each.strategy.code, "Target": named(target), name: score}
+        {"Code": each.strategy.code, "Target": target.wording, name: score}
         | {_MEASURES[key]: value for key, value in asdict(measured).items()}
         for each in tried
         for target, score, measured in zip(targets, each.scores, each.classifications, strict=True)
@@ -237,8 +237,8 @@ def _switch_effects(tried: Sequence[Tried], families: Sequence[str], name: str) 
 def _vote(study: BehavioursStudy) -> list[Block]:
     vote, features, targets = study.vote, study.problem.features, study.problem.targets
     order = np.lexsort([-vote.importance.mean(axis=1), -vote.votes])
-    labels = np.array([named(feature) for feature in features])
-    heads = [named(target) for target in targets]
+    labels = np.array([feature.wording for feature in features])
+    heads = [target.wording for target in targets]
     shown = order[:_MAPPED_FEATURES], slice(_MAPPED_TARGETS)
     ballots = [["".join(np.array(list("ICB"))[each]) for each in row] for row in vote.ballots]
 

@@ -56,6 +56,11 @@ def cross_validation(
         raise ToeboardError(f"Use 2 to {MOST_FOLDS} folds.")
     validation = CrossValidation(problem, make_folds(problem, folds, seed), seed, preparation)
     for position, target in enumerate(problem.targets):
+        if problem.is_confined(position):
+            raise DataError(
+                f'"{target.name}" is answered in one group only, so it cannot be scored on '
+                'another. Study the other targets, or give the group column role = "ignore".'
+            )
         if len(set(problem.outcomes[validation.scored_rows(position), position].tolist())) < 2:
             raise DataError(
                 f'"{target.name}" does not vary in the rows that a model could be scored on, such '

@@ -4,19 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from toeboard_analysis.classification import Classification
 from toeboard_core.parsing import Floats
 from toeboard_core.variable import Variable
 
 THRESHOLDS = {"mse": 0.25, "nrmse": 0.1, "mse_over_range": 0.1, "mape": 0.1}
 """What the personality paper calls satisfactory, for scores from 1 to 5."""
-
-
-@dataclass(frozen=True)
-class Classification:
-    accuracy: float = np.nan
-    precision: float = np.nan
-    recall: float = np.nan
-    f1: float = np.nan
 
 
 def classification(
@@ -25,20 +18,8 @@ def classification(
     """Of the likeliest class: for a binary target's positive level, else averaged over classes."""
     if not target.is_categorical:
         return Classification()
-    cells = truth.argmax(axis=1) * target.width + predictions.argmax(axis=1)
-    confusion = np.bincount(cells, weights, target.width**2).reshape(target.width, -1)
-    hits, actual, named = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
-    counted = [target.positive] if target.kind == "binary" else np.flatnonzero(actual)
-
-    def mean_share(totals: Floats) -> float:
-        return float(np.mean(hits[counted] / np.maximum(totals[counted], 1e-12)))
-
-    return Classification(
-        float(hits.sum() / confusion.sum()),
-        precision=mean_share(named),
-        recall=mean_share(actual),
-        f1=mean_share((named + actual) / 2),
-    )
+    positive = target.positive if target.kind == "binary" else None
+    return Classification.of(truth.argmax(axis=1), predictions.argmax(axis=1), positive, weights)
 
 
 @dataclass(frozen=True)

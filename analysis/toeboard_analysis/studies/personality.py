@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
-from scipy import special
 
-from toeboard_analysis.association import Estimate
+from toeboard_analysis.association import ALPHA, Estimate, unit_error
 from toeboard_analysis.studies import inputs
 from toeboard_analysis.studies.choice import Choice, Contest, beat_baseline, choose
 from toeboard_analysis.studies.measures import Errors, errors, squared_errors
@@ -28,7 +27,7 @@ from toeboard_validation.table import Table
 MOST_EXACT_ROWS = 3000
 NEURONS, LAYERS = (4, 5, 6, 7, 8), (1, 2)
 _FEWEST_IN_PART = 5
-# The families that linear regression is compared with.
+# The families that linear regression is compared with. The intervals hold for all of them at once.
 _RIVALS = 4
 
 # With so slight a penalty, the ridge is ordinary least squares.
@@ -173,37 +172,28 @@ def _families(contest: Contest, evaluations: Sequence[Evaluation], seed: int) ->
     problem, strategies = contest.validation.problem, [each.strategy for each in evaluations]
     target, outcomes = problem.targets[contest.target], problem.outcomes[:, contest.target]
     linear = squared_errors(contest.truth, contest.predictions[strategies.index(LEAST_SQUARES)])
-    results = []
+    units, results = problem.units[contest.rows], []
     for own in _by_family(strategies):
         heat = Contest(contest.validation, contest.target, [evaluations[index] for index in own])
         choice = choose(heat, [heat], seed)
         truth = contest.truth[choice.places]
         losses = choice.weights * squared_errors(truth, choice.predictions)
         gains = linear - np.bincount(choice.places, losses, len(linear))
+        error, freedom = unit_error(gains, units)
         held_out = contest.validation.predictions(
             contest.target, contest.rows, choice.corrected.deviations
         )
-        shown = measure(target, None, outcomes[contest.rows], held_out, [])
+        shown = measure(target, None, outcomes[contest.rows], held_out, units, [])
         results.append(
             FamilyResult(
                 strategies[own[choice.best]],
                 choice,
                 errors(truth, choice.predictions, _range(contest), choice.weights),
-                _mean_by_unit(gains, problem.units[contest.rows]),
+                Estimate.student(float(gains.mean()), error, freedom, ALPHA / _RIVALS),
                 shown.calibration if shown else [],
             )
         )
     return results
-
-
-def _mean_by_unit(values: Floats, units: Rows) -> Estimate:
-    """Its interval counts a group's rows as moving together, and holds for all rivals at once."""
-    mean = float(values.mean())
-    sums = np.bincount(np.unique(units, return_inverse=True)[1], values - mean)
-    freedom = max(len(sums) - 1, 1)
-    error = np.sqrt((sums**2).sum() * len(sums) / freedom) / len(values)
-    reach = float(special.stdtrit(freedom, 1 - 0.025 / _RIVALS) * error)
-    return Estimate(mean, mean - reach, mean + reach)
 
 
 def _on_split(

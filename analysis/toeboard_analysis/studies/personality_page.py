@@ -23,7 +23,7 @@ from toeboard_analysis.page.drawing import NARROW
 from toeboard_analysis.studies import wording
 from toeboard_analysis.studies.measures import THRESHOLDS, Errors
 from toeboard_analysis.studies.personality import PersonalityStudy, TargetResult, Tried
-from toeboard_analysis.studies.wording import FAMILY_NAMES, named, score_name
+from toeboard_analysis.studies.wording import FAMILY_NAMES, score_name
 from toeboard_core.variable import Variable
 from toeboard_training.families import FAMILIES
 from toeboard_validation.quality import assess
@@ -57,13 +57,13 @@ def build(study: PersonalityStudy, table: Table, notes: Sequence[str] = ()) -> R
             *_split(result, study.split_sizes),
             *_grids(result),
         ]
-        sections.append(Section(named(result.target), blocks))
+        sections.append(Section(result.target.wording, blocks))
     subtitle, codebook = wording.subtitle(study.problem, study.validation), table.codebook
     return Report(f"Personality study: {codebook.name}", subtitle, codebook.simulated, sections)
 
 
 def in_brief(study: PersonalityStudy) -> list[str]:
-    return [f"{named(each.target)}: {_finding(each, study)}" for each in study.targets]
+    return [f"{each.target.wording}: {_finding(each, study)}" for each in study.targets]
 
 
 def _finding(result: TargetResult, study: PersonalityStudy) -> str:
@@ -75,7 +75,7 @@ def _finding(result: TargetResult, study: PersonalityStudy) -> str:
         text = f"better than linear regression by more than noise: {', '.join(better)}."
     if result.weights:
         first = study.problem.features[result.weights.permutation.mean(axis=0).argmax()]
-        text += f" The network leans most on “{named(first)}”."
+        text += f" The network leans most on “{first.wording}”."
     return text
 
 
@@ -83,7 +83,7 @@ def _scales(table: Table) -> DataTable:
     variables = table.codebook.variables
     frame = pd.DataFrame(
         {
-            "Scale": named(variables[scale.name]),
+            "Scale": variables[scale.name].wording,
             "Role": variables[scale.name].role,
             "Items": len(table.codebook.scales[scale.name].items),
             "Reversed": len(table.codebook.scales[scale.name].reverse),
@@ -119,7 +119,7 @@ def _families(result: TargetResult) -> list[Block]:
     ]
     chance = 0.5 * target.is_categorical
     forest = charts.forest(rows, f"Corrected {name}, with its 95% interval", reference=chance)
-    figures = [Figure(f"Families: {named(target)}", forest, "The tick is the baseline.")]
+    figures = [Figure(f"Families: {target.wording}", forest, "The tick is the baseline.")]
     lines = [
         charts.Line(FAMILY_NAMES[each.best.family], each.curves[0].x, each.curves[0].y, "both")
         for each in result.families
@@ -130,7 +130,7 @@ def _families(result: TargetResult) -> list[Block]:
         what = f"share of “{label}”" if target.is_categorical else "mean"
         figures.append(
             Figure(
-                f"Predicted against actual: {named(target)}",
+                f"Predicted against actual: {target.wording}",
                 charts.curves(lines, f"Predicted {what}", f"Actual {what}", diagonal=True),
                 "Held-out rows, grouped by their prediction so that no point is one person. "
                 "Individuals scatter far more widely than these means.",
@@ -152,14 +152,14 @@ def _families(result: TargetResult) -> list[Block]:
     return [
         Figures(figures),
         DataTable(
-            f"Cross-validated: {named(target)}",
+            f"Cross-validated: {target.wording}",
             pd.DataFrame(table),
             _ERROR_FORMATS | dict.fromkeys((name, f"Naive {name}"), ".3f"),
             "All but the naive score are corrected for the choice of settings. "
             + (_BRIER_NOTE if target.is_categorical else _ERRORS_NOTE),
         ),
         DataTable(
-            f"Against linear regression: {named(target)}",
+            f"Against linear regression: {target.wording}",
             gains,
             dict.fromkeys(gains, "+z.3f"),
             "The gain is how much lower the squared error is, on the same rows. The 95% intervals "
@@ -176,17 +176,17 @@ def _weights(result: TargetResult, features: Sequence[Variable]) -> list[Block]:
 
     def chart(title: str, by_fold: np.ndarray, axis: str, note: str) -> Figure:
         rows = [
-            charts.Row(named(features[place]), each.mean(), each.min(), each.max(), text)
+            charts.Row(features[place].wording, each.mean(), each.min(), each.max(), text)
             for place in order[:_CHARTED_FEATURES]
             for each in [by_fold[:, place]]
             for text in [f"{each.mean():z.1%}"]
         ]
         drawing = charts.bars(rows, axis, ticks="{x:.0%}")
-        return Figure(f"{title}: {named(result.target)}", drawing, note)
+        return Figure(f"{title}: {result.target.wording}", drawing, note)
 
     frame = pd.DataFrame(
         {
-            "Feature": [named(feature) for feature in features],
+            "Feature": [feature.wording for feature in features],
             "Garson": garson.mean(axis=0),
             "Permutation": permutation.mean(axis=0),
             "Linear coefficient": [result.coefficients.get(f.name, np.nan) for f in features],
@@ -213,7 +213,7 @@ def _weights(result: TargetResult, features: Sequence[Variable]) -> list[Block]:
                 ),
             ]
         ),
-        DataTable(f"Weights: {named(result.target)}", frame.iloc[order], formats, note, 15),
+        DataTable(f"Weights: {result.target.wording}", frame.iloc[order], formats, note, 15),
     ]
 
 
@@ -227,7 +227,7 @@ def _split(result: TargetResult, sizes: dict[str, int]) -> list[Block]:
         for part in reversed(sizes)
         for each in result.split
     )
-    tested, title = frame["Rows"] == "test", named(result.target)
+    tested, title = frame["Rows"] == "test", result.target.wording
     return [
         heading,
         Prose(
@@ -243,7 +243,7 @@ def _split(result: TargetResult, sizes: dict[str, int]) -> list[Block]:
 
 
 def _grids(result: TargetResult) -> list[Block]:
-    measure, title = "Brier" if result.target.is_categorical else "MSE", named(result.target)
+    measure, title = "Brier" if result.target.is_categorical else "MSE", result.target.wording
     errors = [each.errors.mse for each in result.tried]
     limits = min(errors), max(result.baseline.mse, 1.1 * min(errors))
     grids: dict[tuple[str, ...], list[Tried]] = {}

@@ -6,8 +6,9 @@ from itertools import product
 
 import numpy as np
 
+from toeboard_analysis.classification import Classification
 from toeboard_analysis.studies.choice import Choice, Contest, beat_baseline, choose
-from toeboard_analysis.studies.measures import Classification, classification
+from toeboard_analysis.studies.measures import classification
 from toeboard_core.variable import Variable
 from toeboard_training.cross_validation import CrossValidation
 from toeboard_training.strategy import Settings, Strategy

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from toeboard_analysis.association import Estimate, holm
+from toeboard_analysis.association import ALPHA, Estimate, holm
 from toeboard_analysis.studies.measures import classification
 from toeboard_core.parsing import Floats
 from toeboard_training.cross_validation import CrossValidation, predict_rows
@@ -20,7 +20,7 @@ from toeboard_training.workers import Workers
 REFERENCE = "mosma"
 ALL_FAMILIES = "all"
 MOST_ROWS = 500
-_FOLDS, _LEVEL = 5, 0.05
+_FOLDS = 5
 
 # The slowest come first. CatBoost's rate already does what its length would, and the trees are
 # quicker to fit for all targets at once.
@@ -48,7 +48,7 @@ class Tuned:
 
     @property
     def differs(self) -> bool:
-        return self.p < _LEVEL
+        return self.p < ALPHA
 
 
 @dataclass(frozen=True)
@@ -103,9 +103,8 @@ def paired(differences: Floats, overlap: float) -> tuple[Estimate, float]:
     """
     mean, freedom = float(differences.mean()), len(differences) - 1
     error = float(np.sqrt(differences.var(ddof=1) * (1 / len(differences) + overlap)))
-    reach = float(special.stdtrit(freedom, 0.975)) * error
     p = 2 * float(special.stdtr(freedom, -abs(mean) / max(error, 1e-9)))
-    return Estimate(mean, mean - reach, mean + reach), p
+    return Estimate.student(mean, error, freedom), p
 
 
 def _corrected(results: Sequence[Tuned]) -> list[Tuned]:

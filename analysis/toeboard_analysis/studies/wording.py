@@ -36,10 +36,6 @@ def score_name(targets: Sequence[Variable]) -> str:
     return " or ".join(sorted({"AUC" if each.is_categorical else "R²" for each in targets}))
 
 
-def named(variable: Variable) -> str:
-    return variable.wording or variable.name
-
-
 def settings_text(strategy: Strategy) -> str:
     shown = strategy.full_settings if strategy.family == "network" else strategy.settings
     return ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in shown.items())
@@ -52,7 +48,7 @@ def verdict(beats_baseline: bool) -> str:
 def score_card(target: Variable, choice: Choice, beats: bool, *more: str) -> Card:
     score = choice.corrected
     return Card(
-        named(target),
+        target.wording,
         f"{score_name([target])} {score.value:.2f}: {verdict(beats)}",
         [f"95% interval {score.low:.2f} to {score.high:.2f}; naive {choice.naive:.2f}.", *more],
         "good" if beats else "caution",

@@ -49,6 +49,7 @@ def model_card(evidence: Evidence, findings: Findings, table: Table) -> ModelCar
             card.threshold,
             evidence.table.values[name].to_numpy(),
             evidence.held_out[name],
+            table.units,
             groupings,
         )
         for name, card in model.manifest.targets.items()

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
+from numpy.typing import NDArray
+from scipy import special, stats
 
-from toeboard_analysis.association import Z_95, Estimate, cross_table
+from toeboard_analysis.association import Z_95, Estimate, cross_table, design_effect
 from toeboard_analysis.privacy import SMALLEST_GROUP
 from toeboard_analysis.survey.bands import Bands, band
-from toeboard_analysis.survey.groups import Grouping
+from toeboard_analysis.survey.groups import Grouping, Rows
 from toeboard_core.parsing import Floats
 from toeboard_core.predictor import label_positions
 from toeboard_core.variable import Variable
@@ -59,19 +60,23 @@ def measure(
     threshold: float | None,
     truth: Floats,
     held_out: Floats,
+    units: Rows,
     groupings: Sequence[Grouping],
 ) -> Performance | None:
     """A row counts if it has both an answer and a held-out prediction. None if too few have."""
     scored = ~np.isnan(truth) & ~np.isnan(held_out).any(axis=1)
-    truth, held_out = truth[scored], held_out[scored]
+    truth, held_out, units = truth[scored], held_out[scored], units[scored]
     bands = band(target, truth)
     if len(truth) < FEWEST_ROWS or len(bands.members) < 2 or not bands.can_be_shown:
         return None
-    subgroups = [SubgroupScore("", "Everyone", len(truth), _score(target, truth, held_out))]
+    subgroups = [SubgroupScore("", "Everyone", len(truth), _score(target, truth, held_out, units))]
     for grouping in (each.among(scored) for each in groupings):
         subgroups += [
             SubgroupScore(
-                grouping.title, label, len(rows), _score(target, truth[rows], held_out[rows])
+                grouping.title,
+                label,
+                len(rows),
+                _score(target, truth[rows], held_out[rows], units[rows]),
             )
             for label, rows in zip(grouping.labels, grouping.rows(scored), strict=True)
             if 0 < len(rows) < len(truth)
@@ -132,13 +137,13 @@ def _confusion(bands: Bands, predicted: np.ndarray) -> Confusion:
     return Confusion(bands.labels, [target.labels[level] for level in levels], counts[:, levels])
 
 
-def _score(target: Variable, truth: Floats, predictions: Floats) -> Estimate | None:
+def _score(target: Variable, truth: Floats, predictions: Floats, units: Rows) -> Estimate | None:
     if len(truth) < FEWEST_ROWS:
         return None
-    return _auc(truth, predictions) if target.is_categorical else _r2(truth, predictions)
+    return (_auc if target.is_categorical else _r2)(truth, predictions, units)
 
 
-def _auc(truth: Floats, predictions: Floats) -> Estimate | None:
+def _auc(truth: Floats, predictions: Floats, units: Rows) -> Estimate | None:
     """With Hanley and McNeil's error; the classes' errors are averaged, which can only widen it."""
     indicators = (truth[:, None] == np.arange(predictions.shape[1])).astype(np.float64)
     aucs = class_aucs(indicators, predictions)
@@ -153,18 +158,31 @@ def _auc(truth: Floats, predictions: Floats) -> Estimate | None:
     a = (aucs * fewer + 0.5) / (fewer + 1)
     spread = 1 + (len(truth) / 2 - 1) * ((1 - a) / (2 - a) + a / (1 + a))
     error = float(np.sqrt(a * (1 - a) * spread / (cases * others)).mean())
+    drawn = np.arange(predictions.shape[1])[-len(enough) :][enough]
+    influence = np.sum([_influence(truth == k, predictions[:, k]) for k in drawn], axis=0)
+    error *= math.sqrt(design_effect(influence, units))
     centre, value = float(a.mean()), float(aucs.mean())
     half = Z_95 * error / (centre * (1 - centre))
     low, high = special.expit(special.logit(centre) + np.array([-half, half])).tolist()
     return Estimate(value, min(low, value), max(high, value))
 
 
-def _r2(truth: Floats, predictions: Floats) -> Estimate | None:
+def _influence(is_case: NDArray[np.bool_], predictions: Floats) -> Floats:
+    """How far each row moves the AUC: the share of the other side that it outranks, centred."""
+    ranks, influence = stats.rankdata(predictions), np.zeros(len(is_case))
+    for side, sign in ((is_case, 1), (~is_case, -1)):
+        outranked = (ranks[side] - stats.rankdata(predictions[side])) / (~side).sum()
+        influence[side] = sign * (outranked - outranked.mean()) / side.sum()
+    return influence
+
+
+def _r2(truth: Floats, predictions: Floats, units: Rows) -> Estimate | None:
     """Against the subgroup's own mean, with the delta method on the log of the ratio of errors."""
     errors, deviations = (truth - predictions[:, 0]) ** 2, (truth - truth.mean()) ** 2
     if not errors.any() or truth.min() == truth.max():
         return None
     value = skill(truth[:, None], predictions, truth.mean(keepdims=True))
     influence = errors / errors.mean() - deviations / deviations.mean()
-    factor = math.exp(Z_95 * influence.std(ddof=1) / math.sqrt(len(truth)))
+    variance = influence.var(ddof=1) * design_effect(influence, units) / len(truth)
+    factor = math.exp(Z_95 * math.sqrt(variance))
     return Estimate(value, 1 - (1 - value) * factor, 1 - (1 - value) / factor)

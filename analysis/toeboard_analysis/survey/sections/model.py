@@ -163,8 +163,8 @@ def _subgroups(performances: Sequence["Performance"]) -> DataTable:
         rows, columns=["Outcome", "Question", "Group", "Rows", "Score", "Low", "High"]
     )
     note = (
-        "AUC or R² within each group, with an approximate 95% interval that takes responses to be "
-        "independent. A dash means too few rows, or too few of one answer."
+        "AUC or R² within each group, with an approximate 95% interval, widened where sites "
+        "differ. A dash means too few rows, or too few of one answer."
     )
     formats = dict.fromkeys(["Score", "Low", "High"], ".2f")
     return DataTable("Scores by subgroup", frame, formats, note, page_rows=400, grouped=True)
