@@ -85,7 +85,7 @@ def test_the_demo_says_it_is_simulated_and_logs_a_run_per_trial(home):
     assert not list((home / "searches").iterdir())
 
     client = MlflowClient(f"sqlite:///{(home / 'mlflow.db').as_posix()}")
-    runs = client.search_runs(client.get_experiment_by_name("demo-behaviours").experiment_id)
+    runs = client.search_runs(client.get_experiment_by_name("simulated-behaviours").experiment_id)
     (parent,) = [each for each in runs if "mlflow.parentRunId" not in each.data.tags]
     children = [each for each in runs if each is not parent]
     assert parent.data.tags["data"] == "simulated"

@@ -209,3 +209,14 @@ def test_the_positive_level_may_be_listed_first():
     model = fit_model(table, LINEAR).model
     assert model.manifest.targets["hurt"].threshold == pytest.approx(hurt.mean())
     assert ((predict(model, table)["hurt"] == "yes") == hurt).mean() > 0.75
+
+
+def test_in_time_order_following_a_drift_does_not_inflate_r2():
+    rng = np.random.default_rng(0)
+    late = np.arange(400) >= 120
+    hours = rng.normal(size=400) + 4 * late
+    strain = hours + rng.normal(size=400)
+    table = table_of({"hours": (NUMBER, hours)}, {"strain": (NUMBER, strain)})
+    days = np.datetime64("2020-01-01") + np.arange(400).astype("timedelta64[D]")
+    card = fit_model(replace(table, times=days), LINEAR).model.manifest.targets["strain"]
+    assert card.estimate == pytest.approx(0.5, abs=0.1)

@@ -92,6 +92,16 @@ class CrossValidation:
         column = self.problem.spans[target].start
         return np.flatnonzero(~np.isnan(self.problem.truth[:, column] + self.baselines[:, column]))
 
+    def rival(self, target: int) -> Floats:
+        """For each scored row, the baseline prediction that skill and R2 are measured against."""
+        rows, span = self.scored_rows(target), self.problem.spans[target]
+        truth, baselines = self.problem.truth[rows, span], self.baselines[rows, span]
+        if self.problem.times is None or self.problem.targets[target].is_categorical:
+            return baselines
+        # After a drift the earlier mean is so far off that merely following it would look skilful.
+        hindsight = np.full_like(truth, truth.mean())
+        return min(baselines, hindsight, key=lambda guess: scores.squared_error(truth, guess))
+
     def predictions(self, target: int, rows: Rows, deviations: Floats) -> Floats:
         """What was predicted for these rows, given their deviations for this target."""
         return self._finish(target, self.baselines[rows, self.problem.spans[target]] + deviations)
@@ -109,7 +119,7 @@ class CrossValidation:
         rows, span = self.scored_rows(target), self.problem.spans[target]
         truth, own = self.problem.truth[rows, span], deviations[rows, span]
         predicted = self.predictions(target, rows, own)
-        value = skill = scores.skill(truth, predicted, self.baselines[rows, span])
+        value = skill = scores.skill(truth, predicted, self.rival(target))
         if self.problem.targets[target].is_categorical:
             value = scores.auc(truth, self.rankings(target, own))
         return Score(value, scores.squared_error(truth, predicted), skill)

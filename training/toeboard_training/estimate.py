@@ -40,7 +40,7 @@ def estimate_score(
 ) -> Estimate:
     problem, rows = validation.problem, validation.scored_rows(target)
     span, categorical = problem.spans[target], problem.targets[target].is_categorical
-    truth, baselines = problem.truth[rows, span], validation.baselines[rows, span]
+    truth, baselines = problem.truth[rows, span], validation.rival(target)
     units, unit_of_row = np.unique(problem.units[rows], return_inverse=True)
     rng = np.random.default_rng([seed, target])
 
