@@ -3,10 +3,10 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from importlib.metadata import version
 
 import numpy as np
 
+from toeboard_registry.lineage import library_versions
 from toeboard_registry.promotion import Published, publish
 from toeboard_registry.runs import ChildRun
 from toeboard_registry.store import Store
@@ -14,8 +14,6 @@ from toeboard_training.fitting import Fitted, fit_model
 from toeboard_training.options import Options, Progress, silent
 from toeboard_training.problem import Problem, check_learnable
 from toeboard_validation.intake import Checked
-
-_LIBRARIES = ("toeboard", "numpy", "scikit-learn", "catboost", "optuna", "onnxruntime", "mlflow")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +27,7 @@ def train(checked: Checked, store: Store, options: Options, progress: Progress =
     table = checked.table
     check_learnable(Problem.from_table(table))
     params = {"seed": options.seed, "rows": len(table), "data_digest": table.digest}
-    tags = {f"version.{name}": version(name) for name in _LIBRARIES}
+    tags = {f"version.{name}": number for name, number in library_versions().items()}
     tags["data"] = "simulated" if table.codebook.simulated else "real"
     # Opened first, so that an unreachable server is found before the search and not after.
     with store.run(table.codebook.name, "training", params=params, tags=tags) as run:
