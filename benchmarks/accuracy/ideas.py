@@ -15,7 +15,7 @@ from toeboard_training.strategy import Strategy
 from toeboard_validation.table import Table
 
 _SEEDS = range(3)
-_PLAIN = {"pooled": False, "factors": False, "linear_start": "none", "selection": False}
+_PLAIN = {"pooled": False, "linear_start": "none", "selection": False}
 
 
 def _portfolio_only(portfolio: Sequence[Strategy]) -> pd.DataFrame:
@@ -57,7 +57,7 @@ def report() -> None:
     for switch, off in _PLAIN.items():
         changed = [replace(strategy, **{switch: off}) for strategy in PORTFOLIO]
         variants[f"... with {switch} = {off}"] = _portfolio_only(changed)
-    variants["... with all four switches off"] = _portfolio_only(
+    variants["... with all three switches off"] = _portfolio_only(
         [replace(strategy, **_PLAIN) for strategy in PORTFOLIO]
     )
 

@@ -60,7 +60,9 @@ class Run:
                 client.set_terminated(created.info.run_id)
             if children:
                 view = trials_view(self.id, children[0].params, children[0].metrics)
-                client.set_experiment_tag(self.experiment_id, VIEW_TAG, view)
+                # MLflow fails the later of two trainings that add it at once; either view will do.
+                with suppress(MlflowException):
+                    client.set_experiment_tag(self.experiment_id, VIEW_TAG, view)
 
     def _log(self, run_id: str, params: Mapping[str, object], metrics: Mapping[str, float]) -> None:
         now = int(time.time() * 1000)

@@ -22,9 +22,7 @@ PROBLEM = Problem.from_table(TABLE)
 
 
 def strategies(family):
-    switches = dict.fromkeys(
-        ("selection", "smote", "one_hot", "scaling", "pooled", "factors"), st.booleans()
-    )
+    switches = dict.fromkeys(("selection", "smote", "one_hot", "scaling", "pooled"), st.booleans())
     start = st.sampled_from(["none", "input", "offset"])
     return st.builds(Strategy, st.just(family), st.just({}), linear_start=start, **switches)
 

@@ -1,7 +1,7 @@
 """A member: one strategy fitted to one set of training rows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -89,7 +89,7 @@ def _fit_part(
         if strategy.linear_start == "input":
             copies = max(1, inputs.shape[1] // _INPUTS_PER_LINEAR_INPUT // outputs.shape[1])
             left_out = np.tile(ridge.left_out() - ridge.intercept, copies)
-            view = view.with_mixtures(np.tile(ridge.coefficients, copies))
+            view = replace(view, mixtures=np.tile(ridge.coefficients, copies))
             inputs = np.hstack([inputs, left_out.astype(np.float32)])
         else:
             outputs, classes = outputs - _OFFSET_SHARE * ridge.left_out(), None

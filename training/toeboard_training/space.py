@@ -15,18 +15,18 @@ from toeboard_training.strategy import Settings, Strategy
 DEFAULT_FAMILIES = ("linear", "svm", "forest", "catboost")
 
 
-_pooled = partial(Strategy, pooled=True, factors=True)
+_pooled = partial(Strategy, pooled=True)
 _squared: Callable[..., Settings] = partial(dict, loss="squared")
 _random_cuts: Callable[..., Settings] = partial(dict, cuts="random")
 
 # Shrunken models that err in different ways. The most useful come first, for a short budget.
 PORTFOLIO = (
-    Strategy("linear", selection=True, factors=True),
+    Strategy("linear", selection=True),
     _pooled("forest", _random_cuts(leaf_rows=8, input_share=0.3), linear_start="input"),
     _pooled("catboost", _squared(depth=4, trees=100, rate=0.03), linear_start="offset"),
     _pooled("svm", {"gamma": 1.5, "curvature": 1.0}, selection=True),
     _pooled("forest", {"leaf_rows": 3, "input_share": 0.15}),
-    Strategy("linear", factors=True),
+    Strategy("linear"),
     _pooled(
         "forest", _random_cuts(leaf_rows=12, input_share=0.4), linear_start="input", selection=True
     ),
@@ -49,7 +49,6 @@ class Space:
             "one_hot": any(feature.kind == "nominal" for feature in problem.features),
             "scaling": True,
             "pooled": len(problem.targets) > 1,
-            "factors": sum(feature.kind != "nominal" for feature in problem.features) > 2,
         }
         return cls(families, [switch for switch, matters in useful.items() if matters])
 

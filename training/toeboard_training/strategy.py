@@ -20,8 +20,6 @@ class Strategy:
     scaling: bool = True
     pooled: bool = False
     """Fit all targets as one, so that related ones lend each other strength. Not with SMOTE."""
-    factors: bool = False
-    """Add the features' common factors as inputs."""
     linear_start: Literal["none", "input", "offset"] = "none"
     """Give the model a ridge regression's prediction as an input, or have it fit the rest."""
 

@@ -78,7 +78,6 @@ class TrainingSet:
         switches = {
             "one_hot": strategy.one_hot,
             "scaling": strategy.scaling or FAMILIES[strategy.family].is_tree,
-            "factors": strategy.factors,
         }
         kept = self.kept_features(strategy.selection)
         return self._once(
@@ -107,7 +106,7 @@ class TrainingSet:
             if absent.all():
                 deviations[:, span] = 0
             elif absent.any():
-                inputs = self.view(Strategy("linear", factors=True)).apply(self.terms)
+                inputs = self.view(Strategy("linear")).apply(self.terms)
                 ridge = fit_ridge(inputs[~absent], deviations[~absent, span])
                 deviations[absent, span] = inputs[absent] @ ridge.coefficients + ridge.intercept
         return deviations

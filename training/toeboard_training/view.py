@@ -1,7 +1,6 @@
 """A view: the inputs that a strategy's switches make of the encoding's terms."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +15,6 @@ from toeboard_training.ridge import Inputs
 
 # An even split gets unit variance, and a rare level far less, so that it is shrunk harder.
 _INDICATOR_SCALE = 2.0
-_FACTOR_WEIGHT = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,29 +22,23 @@ class View:
     columns: Rows
     centre: Inputs
     scale: Inputs
-    mixtures: Floats
+    mixtures: Floats | None = None
     """Further inputs, each a weighted sum of the scaled columns."""
 
     def apply(self, terms: Inputs) -> Inputs:
         scaled = (terms.take(self.columns, axis=1) - self.centre) * self.scale
-        if not self.mixtures.size:
+        if self.mixtures is None:
             return scaled
         return np.hstack([scaled, (scaled @ self.mixtures).astype(np.float32)])
 
     def export(self, graph: Graph) -> str:
         picked = graph.add("Gather", GRAPH_INPUT, self.columns.astype(np.int64), axis=1)
         scaled = graph.add("Mul", graph.add("Sub", picked, self.centre), self.scale)
-        if not self.mixtures.size:
+        if self.mixtures is None:
             return scaled
         # In 32 bits the last digit, and with it a tree's path, would vary with the batch size.
         mixed = graph.add("MatMul", graph.add("Cast", scaled, to=TensorProto.DOUBLE), self.mixtures)
         return graph.add("Concat", scaled, graph.add("Cast", mixed, to=TensorProto.FLOAT), axis=1)
-
-    def with_mixtures(self, mixtures: Floats) -> Self:
-        """Adds inputs that are weighted sums of the present ones, mixtures included."""
-        plain = len(self.columns)
-        added = mixtures[:plain] + self.mixtures @ mixtures[plain:]
-        return replace(self, mixtures=np.hstack([self.mixtures, added]))
 
 
 def fit_view(
@@ -56,7 +48,6 @@ def fit_view(
     *,
     one_hot: bool,
     scaling: bool,
-    factors: bool,
 ) -> View:
     """`kept` marks the selected features. Terms that never vary are left out."""
     feature = np.array([term.feature for term in encoding.terms])
@@ -71,24 +62,8 @@ def fit_view(
     picked = terms.take(columns, axis=1)
     spread = np.where(varies[columns], picked.std(axis=0, dtype=np.float64), 1)
     scale = np.where(is_value[columns], 1 / spread, _INDICATOR_SCALE)
-    view = View(
+    return View(
         columns,
         centre=picked.mean(axis=0, dtype=np.float64).astype(np.float32),
         scale=(scale if scaling else np.ones(len(columns))).astype(np.float32),
-        mixtures=np.zeros((len(columns), 0)),
     )
-    graded = is_value[columns]
-    if not factors or graded.sum() < 3:
-        return view
-    loadings = _common_factors((picked - view.centre)[:, graded] / spread[graded])
-    mixtures = np.zeros((len(columns), loadings.shape[1]))
-    mixtures[graded] = loadings / (spread * view.scale)[graded, None]
-    return view.with_mixtures(mixtures)
-
-
-def _common_factors(standardised: Floats) -> Floats:
-    """The principal components above the Marchenko-Pastur edge, which noise does not pass."""
-    rows, width = standardised.shape
-    strengths, directions = np.linalg.eigh(standardised.T @ standardised / rows)
-    real = np.flatnonzero(strengths > max((1 + np.sqrt(width / rows)) ** 2, 1.3))
-    return np.asarray(directions[:, real] * _FACTOR_WEIGHT * strengths[real] ** 0.25)

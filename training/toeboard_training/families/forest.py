@@ -9,7 +9,7 @@ from optuna.distributions import CategoricalDistribution, FloatDistribution, Int
 from sklearn.tree import DecisionTreeRegressor
 
 from toeboard_core.parsing import Floats
-from toeboard_training.families.family import Examples, Family
+from toeboard_training.families.family import TYPICAL_ROWS, Examples, Family
 from toeboard_training.graph import Graph, Tree
 from toeboard_training.ridge import Inputs
 
@@ -55,14 +55,14 @@ def _fit(examples: Examples, settings: Mapping[str, Any]) -> Forest:
         max_leaf_nodes=_MOST_LEAVES if rows > 2 * _MOST_LEAVES else None,
         random_state=rng,
     )
-    inputs, trees = np.asfortranarray(examples.inputs), []
+    # Weights go into the draw. Passed to a tree, they would let synthetic rows fill whole leaves.
+    odds = None if examples.weights is None else examples.weights / examples.weights.sum()
+    draws = min(round(examples.size * TYPICAL_ROWS), _MOST_ROWS_PER_TREE)
+    inputs, trees, counts = np.asfortranarray(examples.inputs), [], None
     for _ in range(_TREES):
-        weights = examples.weights
-        if not random_cuts or rows > _MOST_ROWS_PER_TREE:
-            drawn = rng.randint(rows, size=min(rows, _MOST_ROWS_PER_TREE))
-            times = np.bincount(drawn, minlength=rows).astype(np.float64)
-            weights = times if weights is None else times * weights
-        trees.append(grower.fit(inputs, examples.outputs, weights, check_input=False).tree_)
+        if not random_cuts or draws < rows:
+            counts = np.bincount(rng.choice(rows, draws, p=odds), minlength=rows)
+        trees.append(grower.fit(inputs, examples.outputs, counts, check_input=False).tree_)
     return Forest(trees)
 
 
