@@ -8,28 +8,48 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from contextlib import chdir, suppress
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import psutil
 
+import toeboard
+from tests.serving.processes import TOEBOARD, client_for, running
+
 _ANSWERS = np.array(["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"])
-_TARGETS = ("--target", "hurt", "--target", "near miss")
-_WITH_CODEBOOK = ("--codebook", "survey.toml")
+_OUTCOMES = ["hurt", "near miss"]
+_TARGETS = ("--target", *_OUTCOMES)
+_DATA = ("survey.csv", "survey.toml")
+_GATED = ("survey.csv", "--codebook", "survey.toml")
+_BOTH = ("survey.csv", "later.csv")
+# Each command's arguments, and its Python twin.
 _COMMANDS = {
-    "--help": ("--help",),
-    "init": ("init", "survey.csv", *_TARGETS, "-o", "survey.toml"),
-    "validate": ("validate", "survey.csv", *_WITH_CODEBOOK),
-    "train": ("train", "survey.csv", *_WITH_CODEBOOK),
-    "predict": ("predict", "later.csv", "--model", "survey", "-o", "out.csv"),
-    "models list": ("models", "list"),
-    "report": ("report", "survey.csv", *_WITH_CODEBOOK, "-o", "report.html"),
-    "compare": ("compare", "survey.csv", "later.csv", *_WITH_CODEBOOK),
-    "rules": ("rules", "survey.csv", *_WITH_CODEBOOK, "-o", "rules.html"),
-    "package": ("package",),
+    "--help": (("--help",), None),
+    "init": (
+        ("init", "survey.csv", *_TARGETS, "-o", "survey.toml"),
+        lambda: toeboard.init(*_DATA, target=_OUTCOMES),
+    ),
+    "validate": (("validate", *_GATED), lambda: toeboard.validate(*_DATA)),
+    "train": (("train", *_GATED), lambda: toeboard.train(*_DATA)),
+    "predict": (
+        ("predict", "later.csv", "--model", "survey/1", "-o", "out.csv"),
+        lambda: toeboard.predict("later.csv", "out.csv", "survey/1"),
+    ),
+    "models list": (("models", "list"), lambda: toeboard.list_models()),
+    "package": (("package",), lambda: toeboard.package()),
+    "report": (("report", *_GATED), lambda: toeboard.report(*_DATA)),
+    "compare": (("compare", *_BOTH, *_GATED[1:]), lambda: toeboard.compare(*_BOTH, _DATA[1])),
+    "rules": (("rules", *_GATED), lambda: toeboard.rules(*_DATA)),
+    "incidents --no-model": (
+        ("incidents", *_GATED, "--no-model"),
+        lambda: toeboard.incidents(*_DATA, model=False),
+    ),
+    "study personality": (("study", "personality", *_GATED), None),
+    "study behaviours --splits 0": (("study", "behaviours", *_GATED, "--splits", "0"), None),
 }
 
 
@@ -51,7 +71,7 @@ def _measure(folder: Path, arguments: Sequence[str]) -> str:
     homes = {"TOEBOARD_HOME": str(folder / "home"), "BENTOML_HOME": str(folder / "bentoml")}
     started, peak = time.monotonic(), 0
     with tempfile.TemporaryFile() as log:
-        command = [sys.executable, "-m", "toeboard", *arguments]
+        command = [*TOEBOARD, *arguments]
         process = psutil.Popen(command, cwd=folder, env=os.environ | homes, stdout=log, stderr=log)
         while process.poll() is None:
             with suppress(psutil.Error):
@@ -65,17 +85,42 @@ def _measure(folder: Path, arguments: Sequence[str]) -> str:
     return f"{time.monotonic() - started:.2f} s, {peak / 1e6:,.0f} MB"
 
 
+def _seconds(call: Callable[[], object] | None) -> str:
+    if call is None:
+        return ""
+    started = time.monotonic()
+    call()
+    return f"{time.monotonic() - started:.2f} s"
+
+
+def _over_http() -> str:
+    rows = pd.read_csv("later.csv").to_json(orient="records")
+    with running(*TOEBOARD, "serve", "--port", 0) as server, client_for(server.url) as client:
+        body = f'{{"rows": {rows}}}'
+        spent = _seconds(lambda: client.post("/predict", content=body).raise_for_status())
+        return f"{spent}, {server.process.memory_info().rss / 1e6:,.0f} MB"
+
+
 def sizes(scratch: Path) -> None:
+    """Python is timed in one long session, so that it shows the work without the start-up."""
+    for module in ("toeboard.api.training", "toeboard_validation.gate", "mlflow", "bentoml"):
+        import_module(module)
+    os.environ["BENTOML_HOME"] = str(scratch / "bentoml")
     columns = []
-    for rows in (300, 10_000):
+    for rows in (300, 3_000):
         folder = scratch / str(rows)
         folder.mkdir()
-        for seed, name in enumerate(("survey.csv", "later.csv")):
+        os.environ["TOEBOARD_HOME"] = str(folder / "home")
+        for seed, name in enumerate(_BOTH):
             _write_survey(folder / name, rows, seed)
-        columns.append([_measure(folder, arguments) for arguments in _COMMANDS.values()])
-    print("| Command | 300 rows | 10,000 rows |\n|---|---|---|")
-    for name, small, large in zip(_COMMANDS, *columns, strict=True):
-        print(f"| `{name}` | {small} | {large} |", flush=True)
+        with chdir(folder):
+            times = [
+                (_measure(folder, words), _seconds(twin)) for words, twin in _COMMANDS.values()
+            ]
+            columns += zip(*times, (_over_http(), ""), strict=True)
+    print("| Command | 300 rows | In Python | 3,000 rows | In Python |\n|---|---|---|---|---|")
+    for name, *cells in zip([*_COMMANDS, "POST /predict"], *columns, strict=True):
+        print(f"| `{name}` | {' | '.join(cells)} |", flush=True)
 
 
 def training(scratch: Path) -> None:
