@@ -1,5 +1,6 @@
 """Which of a file's headers is which of a codebook's columns."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from toeboard_core.codebook import Codebook
@@ -22,6 +23,7 @@ def match_headers(
         *((name, by_header.get(spelling_key(h))) for name, one in columns for h in one.headers),
         *((name, by_header.get(wording)) for wording, name in worded.items()),
         *((name, file_worded.get(spelling_key(name))) for name in codebook.columns),
+        *((name, by_header.get(_other_repeat(name, codebook))) for name in codebook.columns),
     ]
     matched: dict[str, str] = {}
     taken = set()
@@ -30,6 +32,15 @@ def match_headers(
             matched[name] = header
             taken.add(header)
     return matched
+
+
+def _other_repeat(name: str, codebook: Codebook) -> str:
+    """Our reader calls the second column with one header `Q (2)`, and pandas calls it `Q.1`."""
+    if (ours := re.fullmatch(r"(.*) \((\d+)\)", name)) and ours[1] in codebook.columns:
+        name = f"{ours[1]}.{int(ours[2]) - 1}"
+    elif (theirs := re.fullmatch(r"(.*)\.(\d+)", name)) and theirs[1] in codebook.columns:
+        name = f"{theirs[1]} ({int(theirs[2]) + 1})"
+    return spelling_key(name)
 
 
 def _by_wording(pairs: Iterable[tuple[str, str | None]]) -> dict[str, str]:

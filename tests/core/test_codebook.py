@@ -107,3 +107,12 @@ answers = st.one_of(st.integers(-99, 99), st.text(min_size=1, max_size=8)).filte
 def test_any_codebook_survives_its_own_toml(header, levels):
     book = Codebook(name="s", columns={header: Column(type="nominal", levels=levels)})
     assert parse_codebook(book.to_toml()) == book
+
+
+def test_a_repeated_header_matches_however_pandas_or_our_reader_numbered_it():
+    def book(*names):
+        return Codebook(name="x", columns={name: {"type": "numeric"} for name in names})
+
+    assert match_headers(["Safe?", "Safe?.1"], book("Safe?", "Safe? (2)"))["Safe? (2)"] == "Safe?.1"
+    assert match_headers(["Safe?", "Safe? (2)"], book("Safe?", "Safe?.1"))["Safe?.1"] == "Safe? (2)"
+    assert match_headers(["Q3.1"], book("Q3 (2)")) == {}

@@ -10,7 +10,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -81,7 +81,13 @@ def open_workers(scheduler: str | None = None) -> Iterator[Workers]:
 
 def warm_up() -> None:
     """Has the local workers load their libraries while the caller does something else."""
-    if _process_count() > 1:
+    if _process_count() == 1:
+        return
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            # They inherit this, so that Ctrl-C prints no traceback while they are still starting.
+            before = signal.signal(signal.SIGINT, signal.SIG_IGN)
+            stack.callback(signal.signal, signal.SIGINT, before or signal.SIG_DFL)
         _processes(os.getpid())[0].executor.submit(int)
 
 
