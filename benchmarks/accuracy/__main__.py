@@ -1,4 +1,4 @@
-"""`python -m benchmarks.accuracy [PART...]`; all parts take about an hour on two cores."""
+"""`python -m benchmarks.accuracy [PART...]`; all parts take about 25 minutes on two cores."""
 
 import sys
 from functools import partial
