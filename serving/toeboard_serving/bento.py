@@ -24,7 +24,10 @@ _LIBRARIES = (
     "numpy",
     "onnxruntime",
     "orjson",
+    "pandas",
+    "pyarrow",
     "pydantic",
+    "python-calamine",
 )
 _IMAGE_PLATFORM = {"sys_platform": "linux", "platform_system": "Linux", "os_name": "posix"}
 # Only the image gets these. A container is reached from outside its loopback, with a token.

@@ -1,6 +1,7 @@
 """The HTTP routes. They stand in front of BentoML's own, whose middleware costs several times
 what a prediction does and logs the input when it fails."""
 
+import asyncio
 import logging
 import time
 import traceback
@@ -114,10 +115,13 @@ class Front:
         return self._counted(await predict_rows(champion, asked.rows, asked.explain))
 
     async def _predict_file(self, request: Request) -> Response:
-        return await self._bodies.answer(request, partial(self._answer_file, self._named(request)))
+        name = request.query_params.get("name", "upload.csv")
+        predict = partial(predict_file, self._named(request), name)
 
-    async def _answer_file(self, champion: Champion, body: bytes) -> Response:
-        return self._counted(await predict_file(champion, body))
+        async def answer(body: bytes) -> Response:
+            return self._counted(await asyncio.to_thread(predict, body))
+
+        return await self._bodies.answer(request, answer)
 
     def _counted(self, reply: Mapping[str, Any]) -> Response:
         self._metrics.rows.labels(reply["model"]).inc(len(reply["predictions"]))

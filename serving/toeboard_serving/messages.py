@@ -39,6 +39,7 @@ class Predictions(ModelSummary):
 class FilePredictions(ModelSummary):
     rows: list[int] = Field(description="Each prediction's row, as a spreadsheet numbers it.")
     ids: list[str] | None = Field(description="The id column, if the file has one.")
+    notes: list[str] = Field(description="Which sheet was read, and rows such as totals left out.")
     predictions: list[Prediction] = Field(
         description="A row that cannot be scored has nulls, and the reason in `problem`."
     )

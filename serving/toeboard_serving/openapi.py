@@ -17,6 +17,12 @@ Document = dict[str, Any]
 
 _REFERENCE = "#/components/schemas/{model}"
 _BODY_REFUSALS = (400, 404, 408, 413, 422, 429, 503)
+_FILE_NAME = {
+    "name": "name",
+    "in": "query",
+    "description": "The file's name. Its ending says whether the body is text or a workbook.",
+    "schema": {"type": "string", "default": "upload.csv"},
+}
 
 
 def openapi_document(served: Mapping[str, Champion], needs_token: bool) -> Document:
@@ -54,9 +60,10 @@ def _paths(served: Mapping[str, Champion]) -> Document:
         "/models/{model}/predict-file": named
         | {
             "post": _operation(
-                "predict_file", "Predict a CSV file", _json(FilePredictions), *_BODY_REFUSALS
+                "predict_file", "Predict a file", _json(FilePredictions), *_BODY_REFUSALS
             )
             | _body("text/csv", {"type": "string"})
+            | {"parameters": [_FILE_NAME]}
         },
         "/metrics": {"get": _operation("metrics", "Prometheus metrics", text)},
         **{

@@ -54,7 +54,7 @@ def decode_request(body: bytes) -> PredictRequest:
     return request
 
 
-def limit_rows(count: int, most: int = limits.MAX_ROWS) -> None:
+def _limit_rows(count: int, most: int) -> None:
     if count > most:
         raise Refusal(
             413,
@@ -63,14 +63,14 @@ def limit_rows(count: int, most: int = limits.MAX_ROWS) -> None:
         )
 
 
-async def slices(rows: Sequence[Row]) -> AsyncIterator[tuple[int, Sequence[Row]]]:
+async def _slices(rows: Sequence[Row]) -> AsyncIterator[tuple[int, Sequence[Row]]]:
     for start in range(0, len(rows), _ROWS_PER_SLICE):
         if start:
             await asyncio.sleep(0)
         yield start, rows[start : start + _ROWS_PER_SLICE]
 
 
-async def predictions_of(predictor: Predictor, values: Floats) -> list[Prediction]:
+async def _predictions_of(predictor: Predictor, values: Floats) -> list[Prediction]:
     if len(values) < _ROWS_WORTH_A_THREAD:
         columns = predictor.predict_values(values)
     else:
@@ -81,16 +81,16 @@ async def predictions_of(predictor: Predictor, values: Floats) -> list[Predictio
 
 async def predict_rows(champion: Champion, rows: Sequence[Row], explain: bool) -> dict[str, Any]:
     """The reply, shaped as `Predictions`. One bad answer refuses the whole request."""
-    limit_rows(len(rows), limits.MAX_EXPLAINED_ROWS if explain else limits.MAX_ROWS)
+    _limit_rows(len(rows), limits.MAX_EXPLAINED_ROWS if explain else limits.MAX_ROWS)
     predictor = champion.predictor
     values = np.empty((len(rows), len(predictor.model.manifest.encoding.features)))
-    async for start, part in slices(rows):
+    async for start, part in _slices(rows):
         _check_nesting(part, start)
         parsed = predictor.parser.parse_rows(part)
         if parsed.bad_answers:
             raise _refuse_answers(parsed.bad_answers, start)
         values[start : start + len(part)] = parsed.values
-    predictions = await predictions_of(predictor, values) if rows else []
+    predictions = await _predictions_of(predictor, values) if rows else []
     reply = {**champion.summary, "predictions": predictions}
     if explain:
         explained = champion.explainer.explain

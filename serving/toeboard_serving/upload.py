@@ -1,37 +1,49 @@
 """Predictions for an uploaded file. Unlike `POST /predict`, a bad row spoils only itself."""
 
-import asyncio
+from pathlib import PurePosixPath
 from typing import Any
 
-from toeboard_core.predictor import problems_by_row
+from toeboard_core.errors import DataError
+from toeboard_core.reading.limits import Limits, TooLarge
+from toeboard_serving import limits
 from toeboard_serving.champions import Champion
-from toeboard_serving.csv_file import read_csv
-from toeboard_serving.messages import Prediction, Refusal
-from toeboard_serving.scoring import limit_rows, predictions_of, slices
+from toeboard_serving.messages import Refusal
 
-_SHIFTED = "The row has more cells than the header; look for a stray separator"
+_ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
+_LIMITS = Limits(
+    unpacked_workbook_bytes=limits.MAX_UNPACKED_BYTES,
+    workbook_cells=limits.MAX_FILE_CELLS,
+    rows=limits.MAX_ROWS,
+    cells=limits.MAX_FILE_CELLS,
+    remedy="send it in parts, or use `toeboard predict`",
+)
 
 
-async def predict_file(champion: Champion, body: bytes) -> dict[str, Any]:
+def predict_file(champion: Champion, name: str, body: bytes) -> dict[str, Any]:
     """The reply, shaped as `FilePredictions`."""
-    predictor = champion.predictor
-    rows = await asyncio.to_thread(
-        read_csv, body, predictor.model.codebook, predictor.parser.columns
-    )
-    if not rows:
-        raise Refusal(422, "The file has no rows below its header.")
-    limit_rows(len(rows))
-    predictions: list[Prediction] = []
-    async for start, part in slices([row.answers for row in rows]):
-        parsed = predictor.parser.parse_rows(part)
-        problems = problems_by_row(parsed.bad_answers)
-        for position, prediction in enumerate(await predictions_of(predictor, parsed.values)):
-            problem = _SHIFTED if rows[start + position].is_shifted else problems.get(position, "")
-            kept = dict.fromkeys(prediction) if problem else prediction
-            predictions.append(kept | {"problem": problem})
+    # A service that is sent only JSON never loads pandas and Arrow.
+    import pandas as pd
+
+    from toeboard_core.reading.chunks import read_chunks
+    from toeboard_core.reading.file import File
+
+    if PurePosixPath(name).suffix.lower() not in _ENDINGS:
+        raise Refusal(
+            422,
+            f"The file's name must end in one of {', '.join(_ENDINGS)}. Give other formats to "
+            "`toeboard predict`.",
+        )
+    predictor, file = champion.predictor, File(name, body, _LIMITS)
+    try:
+        chunks = list(read_chunks(file, predictor.model.codebook, predictor.parser.columns))
+        predicted = pd.concat(predictor.predict(chunk.answers) for chunk in chunks)
+    except DataError as error:
+        raise Refusal(413 if isinstance(error, TooLarge) else 422, str(error)) from None
+    ids = [one for chunk in chunks if chunk.ids is not None for one in chunk.ids]
     return {
         **champion.summary,
-        "rows": [row.number for row in rows],
-        "ids": None if rows[0].identifier is None else [row.identifier for row in rows],
-        "predictions": predictions,
+        "rows": predicted.index.tolist(),
+        "ids": ids or None,
+        "notes": list(dict.fromkeys(note for chunk in chunks for note in chunk.notes)),
+        "predictions": predicted.astype(object).where(predicted.notna(), None).to_dict("records"),
     }

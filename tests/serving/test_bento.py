@@ -54,7 +54,7 @@ def test_it_serves_on_loopback_from_an_environment_made_of_its_own_requirements(
     run(*uv, "venv", "--python", sys.executable, environment)
     run(*uv, "pip", "install", "--python", environment, "-r", requirements)
     installed = json.loads(run(*uv, "pip", "list", "--python", environment, "--format", "json"))
-    absent = {"toeboard", "mlflow", "great-expectations", "scikit-learn", "catboost", "pandas"}
+    absent = {"toeboard", "mlflow", "great-expectations", "scikit-learn", "catboost"}
     assert not absent & {library["name"] for library in installed}
 
     monkeypatch.setenv("BENTOML_HOME", str(tmp_path / "another-machine"))

@@ -1,3 +1,6 @@
+import io
+
+import pandas as pd
 import pytest
 
 from tests.serving.hosting import edited_model, hosting
@@ -14,8 +17,8 @@ def host(tmp_path_factory):
         yield started
 
 
-def upload(client, content):
-    return client.post("/models/site-survey/predict-file", content=content)
+def upload(client, content, **query):
+    return client.post("/models/site-survey/predict-file", content=content, params=query)
 
 
 def test_a_file_gives_what_its_rows_give_as_json(client):
@@ -53,6 +56,21 @@ def test_ordinary_exports_give_the_same_predictions(client, content, rows):
     assert upload(client, content).json() == upload(client, CLEAN).json() | {"rows": rows}
 
 
+def test_a_row_of_totals_is_no_worker(client):
+    reply = upload(client, CLEAN + "Total,4,,40.5\n").json()
+    assert reply["predictions"] == upload(client, CLEAN).json()["predictions"]
+    assert reply["notes"] == ["upload.csv row 4 holds totals, and is left out."]
+
+
+def test_a_workbook_gives_what_its_csv_gives(client):
+    workbook = io.BytesIO()
+    pd.read_csv(io.StringIO(CLEAN), dtype={"id": str}).to_excel(workbook, index=False)
+    reply = upload(client, workbook.getvalue(), name="Wave 2.XLSX")
+    assert reply.json() == upload(client, CLEAN).json()
+    assert "cannot be read" in upload(client, CLEAN, name="a.xlsx").json()["error"]
+    assert "must end in" in upload(client, CLEAN, name="a.sav").json()["error"]
+
+
 @pytest.mark.parametrize(
     ("separator", "written", "hours"),
     [
@@ -82,14 +100,15 @@ def test_a_bad_row_keeps_its_place(client, line, cause):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("", "no column"),
+        ("", "is empty"),
         ("trust,trade,hours\n", "no rows"),
-        ("trust,trade\n1,roofer\n", 'no column "hours"'),
+        ("trust,trade\n1,roofer\n", '"hours": the column is missing'),
         ("trust,trade,hours,trust\n1,roofer,40,4\n", "trust"),
-        (CLEAN.replace("Agree", '"Agree'), "quotation mark"),
-        (b"PK\x03\x04\x14\x00\x00\x00 a workbook", "not a CSV file"),
-        (CLEAN + "9,1,roofer,40\n" * limits.MAX_ROWS, "at most 10,000 rows"),
-        (CLEAN + "," * limits.MAX_FILE_CELLS, "at most 10,000,000 cells"),
+        (CLEAN.replace("Agree", '"Agree'), "not closed"),
+        (b"PK\x03\x04\x14\x00\x00\x00 a workbook", "is not text"),
+        (CLEAN + "9,1,roofer,40\n" * limits.MAX_ROWS, "more than 10,000 rows"),
+        (CLEAN + "\n" * 2 * limits.MAX_FILE_CELLS, "more than 5,000,000 cells"),
+        (CLEAN + "x\n" * 1_000_000, "more than 10,000 rows"),
     ],
     ids=lambda value: repr(value)[:30],
 )

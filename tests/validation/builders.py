@@ -5,8 +5,9 @@ import pandas as pd
 
 from toeboard_core.codebook import parse_codebook
 from toeboard_core.parsing import TableParser
+from toeboard_core.reading.chunks import read_chunks
+from toeboard_core.reading.sources import read_sheet
 from toeboard_validation.drafting import draft_codebook
-from toeboard_validation.reading import read_chunks, read_sheet
 
 AGREEMENT = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
 
@@ -24,7 +25,7 @@ def write(folder, content, name="survey.csv", encoding="utf-8"):
 def as_prediction_reads(source, book, **options):
     """The parsed values and bad answers, by the path that `toeboard predict` takes."""
     parser = TableParser(book, book.variables)
-    frame = pd.concat(read_chunks(source, book, parser.columns, **options))
+    frame = pd.concat(one.answers for one in read_chunks(source, book, parser.columns, **options))
     parsed = parser.parse_frame(frame)
     return pd.DataFrame(parsed.values, frame.index, list(book.variables)), parsed.bad_answers
 

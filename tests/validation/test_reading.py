@@ -18,9 +18,13 @@ from numpy.testing import assert_array_equal
 
 from tests.validation.builders import as_prediction_reads, codebook, drafted, write
 from toeboard_core.errors import DataError
+from toeboard_core.reading import delimited, file
+from toeboard_core.reading.chunks import read_chunks
+from toeboard_core.reading.file import File
+from toeboard_core.reading.limits import Limits
+from toeboard_core.reading.notation import plain_numbers
+from toeboard_core.reading.sources import read_sheet
 from toeboard_validation.intake import check
-from toeboard_validation.reading import delimited, limits, read_chunks, read_sheet
-from toeboard_validation.reading.sheet import plain_numbers
 
 BOOK = codebook("""
 [columns.trust]
@@ -166,7 +170,7 @@ def test_an_unclosed_quote_loses_no_rows_in_silence(tmp_path, cell):
 
 def test_blocks_join_up_and_a_late_accent_sets_the_encoding(tmp_path, monkeypatch):
     monkeypatch.setattr(delimited, "_BLOCK_BYTES", 256)
-    monkeypatch.setattr(delimited, "_SAMPLE_BYTES", 256)
+    monkeypatch.setattr(file, "SAMPLE_BYTES", 256)
     lines = [f"Agree,NA,{n}" if n % 7 else "Agree,NA" for n in range(3, 400)]
     text = "\n".join(["trust,PPE worn,hours", "Agree,NA,2", *lines, "Très d’accord,NA,400"])
     path = write(tmp_path, text, encoding="cp1252")
@@ -178,8 +182,9 @@ def test_blocks_join_up_and_a_late_accent_sets_the_encoding(tmp_path, monkeypatc
 
 def test_prediction_needs_only_its_columns_and_passes_the_id_as_written(tmp_path):
     path = write(tmp_path, "ID,hours,name\n007,8,Ann\n")
-    (frame,) = read_chunks(path, BOOK, ["hours"])
-    assert frame.to_dict("records") == [{"ID": "007", "hours": 8}]
+    (chunk,) = read_chunks(path, BOOK, ["hours"])
+    assert chunk.answers.to_dict("records") == [{"hours": 8}]
+    assert (chunk.ids.name, chunk.ids.tolist()) == ("ID", ["007"])
     with pytest.raises(DataError, match='"trust": the column is missing'):
         list(read_chunks(path, BOOK, ["trust"]))
 
@@ -206,14 +211,14 @@ def test_a_file_that_cannot_be_used_is_refused_with_its_cause(tmp_path, name, co
             read(write(tmp_path, content, name), BOOK)
 
 
-@pytest.mark.parametrize("limit", ["FILE_BYTES", "ROWS", "COLUMNS", "CELLS"])
+@pytest.mark.parametrize("limit", ["file_bytes", "rows", "columns", "cells"])
 def test_limits(tmp_path, monkeypatch, limit):
-    monkeypatch.setattr(limits, limit, 2)
+    monkeypatch.setattr(file, "LIMITS", Limits(**{limit: 2}))
     with pytest.raises(DataError, match=r"more than 2 .* limit"):
         read_sheet(write(tmp_path, CLEAN))
 
 
-def test_a_workbook_is_measured_before_it_is_unpacked(tmp_path, monkeypatch):
+def test_a_workbook_is_measured_before_it_is_unpacked(tmp_path):
     path = workbook(tmp_path, data=[["a"], [1]])
     book = openpyxl.load_workbook(path)
     book.active["XFD1048576"].number_format = "0.0"
@@ -225,9 +230,14 @@ def test_a_workbook_is_measured_before_it_is_unpacked(tmp_path, monkeypatch):
         read_sheet(path)
     with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings2.xml", b" " * 2_000_000)
-    monkeypatch.setattr(limits, "UNPACKED_WORKBOOK_BYTES", 1_000_000)
     with pytest.raises(DataError, match="bytes unpacked"):
-        read_sheet(path)
+        read_sheet(File(path.name, path, Limits(unpacked_workbook_bytes=1_000_000)))
+
+
+def test_empty_lines_under_a_wide_header_are_refused_before_they_fill_the_memory(tmp_path):
+    header = ",".join(f"q{number}" for number in range(1000))
+    with pytest.raises(DataError, match="counting empty rows"):
+        read_sheet(write(tmp_path, header + "\n" * 2_000_000))
 
 
 @pytest.mark.parametrize(
@@ -266,25 +276,30 @@ def test_whatever_the_csv_module_writes_comes_back(tmp_path_factory, rows, by):
 
 
 def test_the_reader_loads_no_heavy_library():
-    code = "import sys, toeboard_validation.reading; print(*sys.modules)"
+    code = "import sys, toeboard_core.reading.chunks; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], encoding="utf-8").split()
     assert {"scipy", "great_expectations"}.isdisjoint(loaded)
 
 
 @pytest.mark.parametrize(
     ("answer", "encoding"),
-    [("Сварщик", "cp1251"), ("Συχνά", "cp1253"), ("非常同意", "gbk"), ("Cieśla", "cp1250")],
+    [
+        ("Сварщик", "cp1251"),
+        ("Συχνά", "cp1253"),
+        ("非常同意", "gbk"),
+        ("Cieśla częściowo zmęczony stałą pracą", "cp1250"),
+        ("Kaynakçı", "cp1254"),
+    ],
 )
 def test_another_code_page_is_read_where_excel_writes_it(tmp_path, monkeypatch, answer, encoding):
     path = write(tmp_path, f"trade,hours\n{answer},40\nx,41\n", encoding=encoding)
-    if encoding != "cp1250":  # Nothing tells its letters from Western ones.
-        with pytest.raises(DataError, match="save it as CSV UTF-8"):
-            read_sheet(path)
+    with pytest.raises(DataError, match="save it as CSV UTF-8"):
+        read_sheet(path)
     monkeypatch.setattr("locale.getencoding", lambda: encoding.replace("gbk", "cp936"))
     assert read_sheet(path).cells["trade"].to_pylist() == [answer, "x"]
 
 
-@pytest.mark.parametrize("answer", ["albañil", "£5", "30°", "ação", "créée", "«é»", "×××××"])
+@pytest.mark.parametrize("answer", ["albañil", "£5", "30°", "ação", "créée", "«é»", "×××××", "5m³"])
 def test_western_text_is_never_taken_for_another_script(tmp_path, answer):
     path = write(tmp_path, f"trade,hours\n{answer},40\nx,41\n", encoding="cp1252")
     assert read_sheet(path).cells["trade"].to_pylist() == [answer, "x"]

@@ -13,11 +13,11 @@ from toeboard_core.codebook import Codebook
 from toeboard_core.derivation import Derivation
 from toeboard_core.errors import AnswerError
 from toeboard_core.parsing import Floats
+from toeboard_core.problem import NO_ROWS, Problem
+from toeboard_core.reading import alignment
 from toeboard_validation import expectations
 from toeboard_validation.expectations import EXTRA_CELLS, SET_ASIDE, Failure, Verdict
 from toeboard_validation.pool import Pool
-from toeboard_validation.reading import alignment
-from toeboard_validation.report import NO_ROWS, Problem
 
 _PROBLEMS_LISTED = 10_000
 _ANSWER_SHOWN = 40

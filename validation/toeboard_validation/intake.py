@@ -15,15 +15,16 @@ from toeboard_core.answers import AnswerParser
 from toeboard_core.codebook import Codebook
 from toeboard_core.derivation import Derivation
 from toeboard_core.errors import CodebookError, DataError
+from toeboard_core.problem import NO_ROWS, Problem
+from toeboard_core.reading.layout import UNNAMED
+from toeboard_core.reading.sheet import Sheet
+from toeboard_core.reading.sources import read_sheet
 from toeboard_validation import units
 from toeboard_validation.drafting import draft_codebook
 from toeboard_validation.drafting.text import quoted
 from toeboard_validation.giveaways import find_giveaways
 from toeboard_validation.pool import Pool
-from toeboard_validation.reading import read_sheet
-from toeboard_validation.reading.layout import UNNAMED
-from toeboard_validation.reading.sheet import Sheet
-from toeboard_validation.report import NO_ROWS, GateReport, Problem, Refused
+from toeboard_validation.report import GateReport, Refused
 from toeboard_validation.table import Table
 from toeboard_validation.targets import with_targets
 
@@ -54,6 +55,14 @@ class Checked:
     def spellings(self, name: str) -> pd.Categorical:
         """A column's answers as written, rare ones included: for the terminal, never to store."""
         return Pool(self._sheets, self.table.codebook).labels(name)[self._accepted]
+
+    def identities_beside(self, later: "Checked") -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """A number for each row's id, alike in both tables, and -1 where there is none."""
+        pool = Pool([*self._sheets, *later._sheets], later.table.codebook)
+        name = pool.codebook.column_with_role("id")
+        codes = pool.identities(name) if name else np.full(len(pool), -1)
+        first, second = np.split(codes, [len(self._accepted)])
+        return first[self._accepted], second[later._accepted]
 
     def under(self, codebook: Codebook) -> Table | None:
         """The same rows as another codebook reads them; None if they lack one of its columns."""
@@ -204,7 +213,7 @@ def _table(pool: Pool, codebook: Codebook, outcome: "Outcome") -> tuple[Table, l
         links["another's id"] = pool.identities(identifier)[accepted]
     repeats = {what: units.count_repeats(codes) for what, codes in links.items()}
     joins = [codes for what, codes in links.items() if repeats[what]]
-    joined = units.join_units(len(values), joins)
+    people = joined = units.join_units(len(values), joins)
     notes = [
         f"Rows that repeat {what}: {count:,}. They are kept, on the same side of every split."
         for what, count in repeats.items()
@@ -213,8 +222,9 @@ def _table(pool: Pool, codebook: Codebook, outcome: "Outcome") -> tuple[Table, l
     groups = times = None
     if group := codebook.column_with_role("group"):
         groups = pool.labels(group)[accepted].remove_unused_categories()
-        joined, is_whole = units.join_groups(joined, groups.codes.astype(np.intp))
+        joined, is_whole = units.join_groups(people, groups.codes.astype(np.intp))
         if not is_whole:
+            people = pd.factorize(people * (len(groups.categories) + 1) + groups.codes + 1)[0]
             notes = [
                 f"Ids or answers recur across most of {quoted([group])}, as when each numbers its "
                 "people from 1. Groups are kept apart; rows in different ones count as different "
@@ -222,7 +232,7 @@ def _table(pool: Pool, codebook: Codebook, outcome: "Outcome") -> tuple[Table, l
             ]
     if outcome.seconds is not None:
         times = pd.to_datetime(outcome.seconds, unit="s").as_unit("s").to_numpy()
-    return Table(codebook, values, joined, groups, times), notes
+    return Table(codebook, values, joined, groups, times, people), notes
 
 
 def _artifacts(report: GateReport, outcome: "Outcome") -> dict[str, str]:

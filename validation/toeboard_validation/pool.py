@@ -13,12 +13,12 @@ from toeboard_core.answers import UNREADABLE, AnswerParser
 from toeboard_core.codebook import Codebook
 from toeboard_core.column import MAX_LEVELS, MAX_OPTIONS
 from toeboard_core.parsing import Floats, read_column
+from toeboard_core.reading.alignment import column_answers, find_columns
+from toeboard_core.reading.sheet import Sheet
 from toeboard_core.spelling import answer_key
 from toeboard_validation.drafting.choices import find_options
 from toeboard_validation.drafting.questions import common_levels
 from toeboard_validation.drafting.tally import Tally
-from toeboard_validation.reading.alignment import column_answers, find_columns
-from toeboard_validation.reading.sheet import Sheet
 from toeboard_validation.times import parse_times
 
 _NO_ID = ("", "0", "-", "?", "na", "n/a", "none", "unknown", "anonymous")

@@ -8,32 +8,7 @@ from typing import Any
 import pandas as pd
 
 from toeboard_core.errors import DataError
-
-
-@dataclass(frozen=True)
-class Problem:
-    cause: str
-    remedy: str
-    column: str | None = None
-    row: int | None = None
-    """The number a spreadsheet shows; None for a problem of the whole file or column."""
-    file: str | None = None
-    answer: str | None = None
-    """The start of the cell at fault. It is shown in the terminal and kept nowhere."""
-
-    @property
-    def message(self) -> str:
-        quoted = "" if self.answer is None else f'"{self.answer}" '
-        return quoted + "; ".join(filter(None, [self.cause, self.remedy]))
-
-    def __str__(self) -> str:
-        row = None if self.row is None else f"row {self.row}"
-        source = " ".join(filter(None, [self.file, row]))
-        place = ", ".join(filter(None, [source, self.column and f'"{self.column}"']))
-        return f"{place}: {self.message}" if place else self.message
-
-
-NO_ROWS = Problem("there is a header and no rows", "export it again with the responses")
+from toeboard_core.problem import Problem
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +38,7 @@ class GateReport:
             "source": self.source,
             "passed": not self.refused,
             "rows": {"read": self.read, "accepted": self.accepted, "quarantined": self.quarantined},
-            "problems": [vars(one) | {"message": one.message} for one in self.problems],
+            "problems": [one.to_json() for one in self.problems],
             "problems_unlisted": self.unlisted,
             "notes": list(self.notes),
             "files": {kind: str(path) for kind, path in self.files.items()},

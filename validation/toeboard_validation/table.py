@@ -25,6 +25,8 @@ class Table:
     """Rows with one number here (a group, a repeated id, a duplicate) are never split apart."""
     groups: pd.Categorical | None = None
     times: NDArray[np.datetime64] | None = None
+    people: NDArray[np.intp] | None = None
+    """Like `units`, but joining only repeated ids and duplicates."""
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, codebook: Codebook) -> Self:
@@ -47,6 +49,7 @@ class Table:
             units=self.units[rows],
             groups=None if self.groups is None else self.groups[rows],
             times=None if self.times is None else self.times[rows],
+            people=None if self.people is None else self.people[rows],
         )
 
     @cached_property

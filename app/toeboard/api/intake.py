@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypedDict, TypeVar, Unpack
 
 import pandas as pd
 
@@ -12,16 +12,25 @@ from toeboard import settings
 from toeboard.terminal import say
 from toeboard_core.codebook import Codebook, load_codebook
 from toeboard_core.errors import CodebookError, ToeboardError
+from toeboard_core.problem import Problem
+from toeboard_core.reading.sources import FRAME_NAME
 from toeboard_validation.intake import MAX_BAD_SHARE, Checked, check
 from toeboard_validation.page import save_report
 from toeboard_validation.quality import Quality, assess
-from toeboard_validation.reading import FRAME_NAME
-from toeboard_validation.report import GateReport, Problem, Refused
+from toeboard_validation.report import GateReport, Refused
 from toeboard_validation.writing import protect_inputs, replacing
 
 PathLike = str | os.PathLike[str]
 Data: TypeAlias = PathLike | Sequence[PathLike] | pd.DataFrame
 Given = TypeVar("Given")
+
+
+class _Choices(TypedDict, total=False):
+    sheet: str | None
+    name: str | None
+    for_training: bool
+    drop_absent: bool
+    max_bad_share: float
 
 
 @dataclass(frozen=True)
@@ -43,24 +52,11 @@ def checked(
     codebook: PathLike | Codebook | None = None,
     *,
     targets: str | Sequence[str] = (),
-    sheet: str | None = None,
-    name: str | None = None,
-    for_training: bool = True,
-    drop_absent: bool = False,
-    max_bad_share: float = MAX_BAD_SHARE,
+    **choices: Unpack[_Choices],
 ) -> Checked:
     """Runs the gate and saves its page, whether or not the data passes."""
     try:
-        result = check(
-            _source(data),
-            _codebook(codebook),
-            targets=listed(targets),
-            sheet=sheet,
-            name=name,
-            for_training=for_training,
-            drop_absent=drop_absent,
-            max_bad_share=max_bad_share,
-        )
+        result = check(_source(data), _codebook(codebook), targets=listed(targets), **choices)
     except Refused as refusal:
         raise Refused(_saved(refusal.report)) from None
     return replace(result, report=_saved(result.report))

@@ -1,7 +1,7 @@
 """Batch prediction."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -37,7 +37,7 @@ def predict(
     import pandas as pd
 
     from toeboard_core.predictor import Predictor, model_warnings
-    from toeboard_validation.reading import read_chunks
+    from toeboard_core.reading.chunks import read_chunks
     from toeboard_validation.writing import protect_inputs, write_csv, write_xlsx
 
     source, output = data if isinstance(data, pd.DataFrame) else Path(data), Path(output)
@@ -51,13 +51,12 @@ def predict(
 
     def predictions(numbered: bool) -> Iterator[pd.DataFrame]:
         for chunk in read_chunks(source, predictor.model.codebook, answers, sheet=sheet):
-            identifiers, predicted = chunk.drop(columns=answers), predictor.predict(chunk)
-            tally.add(predicted["problem"])
-            if numbered:
-                identifiers = pd.DataFrame({"row": chunk.index}, index=chunk.index)
-            elif identifiers.columns.empty and tally.has_gaps:
+            predicted = predictor.predict(chunk.answers)
+            tally.add(predicted["problem"], chunk.notes)
+            ids = predicted.index.to_series(name="row") if numbered else chunk.ids
+            if ids is None and tally.has_gaps:
                 raise _OutOfLine
-            yield pd.concat([identifiers, predicted], axis=1)
+            yield pd.concat([ids, predicted], axis=1)
 
     def write(frames: Iterator[pd.DataFrame]) -> None:
         if output.suffix.lower() == ".xlsx":
@@ -73,7 +72,7 @@ def predict(
         write(predictions(numbered=True))
         warnings.append('The file has empty rows, so match predictions to it by the column "row".')
     counts = tally.rows, tally.unscored, tally.first_problem
-    return Predicted(version.name, version.number, output, *counts, warnings)
+    return Predicted(version.name, version.number, output, *counts, [*tally.notes, *warnings])
 
 
 class _OutOfLine(Exception):
@@ -87,9 +86,11 @@ class _Tally:
     first_problem: str | None = None
     first_row: int = 0
     has_gaps: bool = False
+    notes: list[str] = field(default_factory=list)
 
-    def add(self, problems: "pd.Series") -> None:
+    def add(self, problems: "pd.Series", notes: Sequence[str]) -> None:
         """`problems` is indexed by the spreadsheet's row numbers."""
+        self.notes += [note for note in notes if note not in self.notes]
         if not self.rows:
             self.first_row = problems.index[0]
         self.rows += len(problems)

@@ -100,7 +100,8 @@ function predictPerson() {
 }
 
 function predictFile() {
-  const ask = () => call(`${modelPath(card.model)}/predict-file`, byId("file").files[0]);
+  const [file] = byId("file").files;
+  const ask = () => call(`${modelPath(card.model)}/predict-file?name=${encodeURIComponent(file.name)}`, file);
   return showResult(ask, (reply) => fileResult(card, reply));
 }
 

@@ -85,11 +85,11 @@ function influenceItem(outcome, { wording, answer, effect }) {
 }
 
 export function fileResult(card, reply) {
-  const { predictions, rows, ids } = reply;
+  const { predictions, rows, ids, notes } = reply;
   const view = fromTemplate("file-result");
   const unscored = predictions.filter((prediction) => prediction.problem).length;
   const cut = rows.length > MOST_TABLE_ROWS ? ` The table shows the first ${MOST_TABLE_ROWS}.` : "";
-  view.summary.textContent = `Scored ${rows.length - unscored} of ${rows.length} rows.${cut}`;
+  view.summary.textContent = [`Scored ${rows.length - unscored} of ${rows.length} rows.${cut}`, ...notes].join(" ");
   const weak = card.outcomes.filter(({ target }) => !reply.targets[target].beats_baseline);
   view.weak.hidden = !weak.length;
   view.weak.textContent = `Not shown to beat the baseline, so do not act on: ${weak.map((o) => o.wording).join("; ")}.`;

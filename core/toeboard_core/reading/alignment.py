@@ -11,9 +11,10 @@ from toeboard_core.answers import AnswerParser
 from toeboard_core.codebook import Codebook, Column, suggestion
 from toeboard_core.errors import AnswerError
 from toeboard_core.headers import match_headers
+from toeboard_core.problem import Problem
+from toeboard_core.reading.notation import plain_numbers
+from toeboard_core.reading.sheet import Sheet
 from toeboard_core.spelling import spelling_key
-from toeboard_validation.reading.sheet import Sheet, plain_numbers
-from toeboard_validation.report import Problem
 
 TOO_MANY_CELLS = AnswerError(
     "is in a row with more cells than there are headers",

@@ -1,12 +1,11 @@
 """Numbers as spreadsheets write them: 1,5 and 1.234,5 and $1,234.50."""
 
 import re
-from collections.abc import Sequence
+
+import pandas as pd
 
 _GAPS = " '’\u00a0\u202f"
-NEEDS_REWRITING = rf"[,$€£¥]|\d[{_GAPS}]\d|\.\d{{3}}\."
-"""Without semicolons between cells, `plain_numbers` changes no column that lacks this."""
-
+_NEEDS_REWRITING = rf"[,$€£¥]|\d[{_GAPS}]\d|\.\d{{3}}\."
 _HUNDREDS = re.compile(r"(?!(\d)\1)[1-9]\d\d")  # Not a missing code such as 999.
 _CURRENCY = re.compile(r"^(?:[A-Z]{0,2}\$|[€£¥])\s*|\s*[€£¥$]$")
 
@@ -24,12 +23,15 @@ class _Notation:
 _POINT, _COMMA = _Notation(".", ","), _Notation(",", ".")
 
 
-def plain_numbers(answers: Sequence[str], separator: str | None) -> list[str]:
+def plain_numbers(written: pd.Index, separator: str | None) -> pd.Index:
     """Rewrites one column's distinct answers with a decimal point and no grouping.
 
     The column's own answers settle what 1,234 means. Failing that, a semicolon between cells
     shows a decimal comma. Failing that too, it is left for the parser to question.
     """
+    if not written.str.contains(_NEEDS_REWRITING + (r"|\.\d{3}" if separator == ";" else "")).any():
+        return written
+    answers = written.tolist()
     texts = [_CURRENCY.sub("", answer.strip()).replace("−", "-") for answer in answers]
     by_point, by_comma = set(filter(_POINT.fits, texts)), set(filter(_COMMA.fits, texts))
     points, commas, either = by_point - by_comma, by_comma - by_point, by_point & by_comma
@@ -42,4 +44,4 @@ def plain_numbers(answers: Sequence[str], separator: str | None) -> list[str]:
         by_point, by_comma = by_point - with_comma, by_comma - with_comma
     plain = {text: _COMMA.rewritten(text) for text in by_comma - by_point}
     plain |= {text: _POINT.rewritten(text) for text in by_point}
-    return list(map(plain.get, texts, answers))
+    return pd.Index(list(map(plain.get, texts, answers)), dtype="str")

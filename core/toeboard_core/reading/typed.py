@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,10 +13,10 @@ import pyarrow.compute as pc
 from python_calamine import CellError
 
 from toeboard_core.errors import DataError
-from toeboard_validation.reading import limits
-from toeboard_validation.reading.delimited import text_encoding
-from toeboard_validation.reading.layout import name_columns
-from toeboard_validation.reading.sheet import Facts, Sheet
+from toeboard_core.reading.file import File
+from toeboard_core.reading.layout import name_columns
+from toeboard_core.reading.limits import LIMITS
+from toeboard_core.reading.sheet import Facts, Sheet
 
 _CELLS_PER_BLOCK = 2_000_000
 _RECORDS_PER_BLOCK = 20_000
@@ -62,7 +61,7 @@ def read_frame(
     rows: Sequence[int] | None = None,
     facts: Mapping[str, Facts] | None = None,
 ) -> Sheet:
-    limits.check_shape(name, *frame.shape)
+    LIMITS.check_shape(name, *frame.shape)
     if named := [level for level in frame.index.names if level and level not in frame]:
         frame = frame.reset_index(named)
     described = []
@@ -77,59 +76,61 @@ def read_frame(
     return name_columns(Sheet(name, cells, numbers), list(map(str, frame.columns)), described)
 
 
-def read_parquet(path: Path) -> Iterator[Sheet]:
+def read_parquet(file: File) -> Iterator[Sheet]:
     from pyarrow.parquet import ParquetFile
 
-    with ParquetFile(path) as file:
-        width, first = len(file.schema_arrow), _FIRST_ROW
-        limits.check_shape(path.name, file.metadata.num_rows, width)
-        yield read_frame(file.schema_arrow.empty_table().to_pandas(), path.name)
-        for batch in file.iter_batches(_CELLS_PER_BLOCK // max(width, 1)):
+    with file.open() as stream, ParquetFile(stream) as parquet:
+        width, first = len(parquet.schema_arrow), _FIRST_ROW
+        file.limits.check_shape(file.name, parquet.metadata.num_rows, width)
+        yield read_frame(parquet.schema_arrow.empty_table().to_pandas(), file.name)
+        for batch in parquet.iter_batches(_CELLS_PER_BLOCK // max(width, 1)):
             frame = batch.to_pandas(integer_object_nulls=True)
-            yield read_frame(frame, path.name, range(first, first + len(frame)))
+            yield read_frame(frame, file.name, range(first, first + len(frame)))
             first += len(frame)
 
 
-def read_json(path: Path) -> Iterator[Sheet]:
+def read_json(file: File) -> Iterator[Sheet]:
     """JSON Lines, or one array of objects. A key left out of a record is a missing answer."""
     keys: dict[str, None] = {}
-    records = _json_records(path)
+    records = _json_records(file)
     while block := dict(islice(records, _RECORDS_PER_BLOCK)):
         for number, record in block.items():
             if not isinstance(record, dict):
-                raise DataError(f'{path.name} row {number}: expected {{"column": "answer", ...}}.')
+                raise DataError(f'{file.name} row {number}: expected {{"column": "answer", ...}}.')
             if record.keys() != keys.keys():
                 keys |= dict.fromkeys(record)
-        limits.check_shape(path.name, len(block), len(keys))
+        file.limits.check_shape(file.name, len(block), len(keys))
         columns = {key: [record.get(key) for record in block.values()] for key in keys}
-        yield read_frame(pd.DataFrame(columns, dtype=object), path.name, list(block))
+        yield read_frame(pd.DataFrame(columns, dtype=object), file.name, list(block))
 
 
-def _json_records(path: Path) -> Iterator[tuple[int, Any]]:
-    with path.open(encoding=text_encoding(path)) as file:
-        for number, line in enumerate(file, start=1):
+def _json_records(file: File) -> Iterator[tuple[int, Any]]:
+    with file.open_text(file.encoding()) as text:
+        for number, line in enumerate(text, start=1):
             line = line.lstrip("\ufeff").strip()
             try:
                 if line.startswith("[") and number == 1:
-                    yield from enumerate(json.loads(line + "\n" + file.read()), start=1)
+                    yield from enumerate(json.loads(line + "\n" + text.read()), start=1)
                 elif line:
                     yield number, json.loads(line)
             except json.JSONDecodeError as error:
                 raise DataError(
-                    f"{path.name} line {number + error.lineno - 1} is not valid JSON "
+                    f"{file.name} line {number + error.lineno - 1} is not valid JSON "
                     f"({error.msg}); write one object on each line, or one array of objects."
                 ) from error
 
 
-def read_labelled(path: Path) -> Iterator[Sheet]:
+def read_labelled(file: File) -> Iterator[Sheet]:
     """SPSS and Stata. Answers that the file declares missing come back blank."""
     import pyreadstat
 
-    read = pyreadstat.read_dta if path.suffix.lower() == ".dta" else pyreadstat.read_sav
+    read = pyreadstat.read_dta if file.suffix == ".dta" else pyreadstat.read_sav
     try:
-        _, meta = read(str(path), metadataonly=True)
-        limits.check_shape(path.name, meta.number_rows or 0, meta.number_columns or 0)
-        frame, meta = read(str(path), user_missing=True)
+        with file.open() as stream:
+            _, meta = read(stream, metadataonly=True)
+        file.limits.check_shape(file.name, meta.number_rows or 0, meta.number_columns or 0)
+        with file.open() as stream:
+            frame, meta = read(stream, user_missing=True)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise ValueError(str(error)) from error
     facts = {}
@@ -148,4 +149,4 @@ def read_labelled(path: Path) -> Iterator[Sheet]:
             missing=tuple(dict.fromkeys(map(cell_text, missing))),
             is_ordered=meta.variable_measure.get(header) == "ordinal",
         )
-    yield read_frame(frame, path.name, facts=facts)
+    yield read_frame(frame, file.name, facts=facts)

@@ -10,8 +10,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from toeboard_core import notation
-
 
 @dataclass(frozen=True)
 class Facts:
@@ -59,14 +57,6 @@ class Sheet:
         if mask.all():
             return self
         return replace(self, cells=self.cells.filter(mask), rows=self.rows[mask])
-
-
-def plain_numbers(answers: pd.Index, delimiter: str | None) -> pd.Index:
-    """The answers themselves where none needs rewriting, which is found out quickly."""
-    signs = notation.NEEDS_REWRITING + (r"|\.\d{3}" if delimiter == ";" else "")
-    if not answers.str.contains(signs).any():
-        return answers
-    return pd.Index(notation.plain_numbers(answers.tolist(), delimiter), dtype="str")
 
 
 def text_table(rows: Sequence[Sequence[str]], width: int) -> pa.Table:

@@ -6,35 +6,33 @@ from collections.abc import Collection, Iterator
 from contextlib import closing
 from functools import partial
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from toeboard_core.errors import DataError
+from toeboard_core.reading.file import File
+from toeboard_core.reading.layout import HEAD_ROWS
+from toeboard_core.reading.sheet import Sheet
+from toeboard_core.reading.typed import cell_texts
 from toeboard_core.spelling import spelling_key
-from toeboard_validation.reading import limits
-from toeboard_validation.reading.layout import HEAD_ROWS
-from toeboard_validation.reading.sheet import Sheet
-from toeboard_validation.reading.typed import cell_texts
 
 _CELLS_PER_BLOCK = 1_000_000
-_DIMENSION = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
+_WORKSHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
 _FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 
 
-def read_workbook(path: Path, choice: str | None, expected: Collection[str]) -> Iterator[Sheet]:
-    if zipfile.is_zipfile(path):
-        _check_size(path)
-    with closing(CalamineWorkbook.from_path(path)) as workbook:
-        sheet, notes = _choose(workbook, path.name, choice, expected)
+def read_workbook(file: File, choice: str | None, expected: Collection[str]) -> Iterator[Sheet]:
+    _check_size(file)
+    with file.open() as stream, closing(CalamineWorkbook.from_filelike(stream)) as workbook:
+        sheet, notes = _choose(workbook, file.name, choice, expected)
     if sheet.start is None:
         return
     rows, first = sheet.iter_rows(preserve_errors=True), 1
     while block := list(islice(rows, max(HEAD_ROWS, _CELLS_PER_BLOCK // sheet.width))):
         columns = {str(at): cell_texts(cells) for at, cells in enumerate(zip(*block, strict=True))}
-        yield Sheet(path.name, pa.table(columns), first + np.arange(len(block)), notes=notes)
+        yield Sheet(file.name, pa.table(columns), first + np.arange(len(block)), notes=notes)
         first += len(block)
 
 
@@ -72,28 +70,24 @@ def _quoted(titles: list[str]) -> str:
     return ", ".join(f'"{title}"' for title in titles)
 
 
-def _check_size(path: Path) -> None:
+def _check_size(file: File) -> None:
     """The library holds a sheet as one rectangle, so a lone far-off cell costs gigabytes."""
-    with zipfile.ZipFile(path) as archive:
+    limits, what = file.limits, "cells between A1 and its last filled cell"
+    with file.open() as stream:
+        if not zipfile.is_zipfile(stream):
+            return
+        archive = zipfile.ZipFile(stream)
         unpacked = sum(member.file_size for member in archive.infolist())
-        limits.check_limit(path.name, "bytes unpacked", unpacked, limits.UNPACKED_WORKBOOK_BYTES)
-        for member in archive.namelist():
-            if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", member):
-                continue
-            with archive.open(member) as file:
-                block = file.read(1 << 20)
-                stated = _DIMENSION.search(block)
-                if stated and _place(stated[1]) * int(stated[2]) <= limits.WORKBOOK_CELLS:
-                    continue
-                # Formatting alone can stretch the stated size, so the filled cells decide.
-                width = 0
-                while block:
-                    if cells := _FILLED_CELL.findall(block):
+        limits.check(file.name, "bytes unpacked", unpacked, limits.unpacked_workbook_bytes)
+        for member in filter(_WORKSHEET.fullmatch, archive.namelist()):
+            # The size that a sheet states can be stale, or stretched by formatting alone.
+            width = 0
+            with archive.open(member) as xml:
+                while piece := xml.read(1 << 20):
+                    if cells := _FILLED_CELL.findall(piece):
                         width = max(width, *map(_place, {letters for letters, _ in cells}))
-                        what = "cells between A1 and its last filled cell"
                         area = width * int(cells[-1][1])
-                        limits.check_limit(path.name, what, area, limits.WORKBOOK_CELLS)
-                    block = file.read(1 << 20)
+                        limits.check(file.name, what, area, limits.workbook_cells)
 
 
 def _place(letters: bytes) -> int:

@@ -9,8 +9,8 @@ from statistics import median_low
 import pyarrow.compute as pc
 
 from toeboard_core.errors import DataError
+from toeboard_core.reading.sheet import Facts, Sheet, rows_where
 from toeboard_core.spelling import answer_key, spelling_key
-from toeboard_validation.reading.sheet import Facts, Sheet, rows_where
 
 HEAD_ROWS = 100
 UNNAMED = "Unnamed column"

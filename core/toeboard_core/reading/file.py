@@ -1,0 +1,79 @@
+"""A file to be read: one on disk, or an upload, which stays in memory."""
+
+import io
+import locale
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+import pyarrow as pa
+from charset_normalizer import from_bytes
+
+from toeboard_core.errors import DataError
+from toeboard_core.reading.limits import LIMITS, Limits
+
+SAMPLE_BYTES = 1 << 20
+
+_LONGEST_WORD = 500
+_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_32"]
+_WESTERN = "cp1252"
+# What another code page looks like when read as Western: four accented letters in a row, a sign
+# or an accented capital inside a word, or the letters in the places of Turkish and Czech ones.
+_NOT_WESTERN = re.compile(
+    r"(?=[¡-ÿ]{0,3}[À-ÿ])([¡-ÿ])(?!\1)[¡-ÿ]{3}|[a-z][À-ÖØ-ÞŽŸ³¹¿£¥¯¾][^\W\d]|[ýþðÝÞÐ]"
+)
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    content: Path | bytes = field(repr=False)
+    limits: Limits = LIMITS
+
+    @classmethod
+    def at(cls, path: Path) -> Self:
+        if not path.is_file():
+            raise DataError(f"{path} is {'not a file' if path.exists() else 'not found'}.")
+        LIMITS.check(path.name, "bytes", path.stat().st_size, LIMITS.file_bytes)
+        return cls(path.name, path, LIMITS)
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.name).suffix.lower()
+
+    def open(self) -> pa.NativeFile:
+        if isinstance(self.content, bytes):
+            return pa.BufferReader(self.content)
+        return pa.input_stream(self.content, compression=None)
+
+    def open_text(self, encoding: str, newline: str | None = None) -> io.TextIOWrapper:
+        return io.TextIOWrapper(self.open(), encoding, newline=newline)
+
+    def pieces(self) -> Iterator[bytes]:
+        with self.open() as stream:
+            while piece := stream.read(SAMPLE_BYTES):
+                for _ in range(_LONGEST_WORD):
+                    if not piece[-2:].isascii():  # It might end inside a letter.
+                        piece += stream.read(2)
+                yield piece
+
+    def encoding(self) -> str:
+        """Unicode, or the code page that Excel writes here. Guessing among the rest goes wrong."""
+        sample = next((one for one in self.pieces() if b"\0" in one or not one.isascii()), b"")
+        local = locale.getencoding()
+        code_page = local if local.startswith("cp") and local != "cp65001" else _WESTERN
+        match = from_bytes(sample, cp_isolation=[*_UNICODE, code_page], threshold=1).best()
+        text = str(match)
+        if (
+            match is None
+            or "\0" in text
+            or (match.encoding == _WESTERN and _NOT_WESTERN.search(text))
+        ):
+            raise DataError(
+                f"{self.name} is not text in UTF-8, UTF-16 or this computer's Windows code page; "
+                "save it as CSV UTF-8 or as a workbook, or give it the ending of its real "
+                "format, such as .xlsx."
+            )
+        return match.encoding
