@@ -91,6 +91,8 @@ def test_real_values_are_not_taken_for_missing_codes(answers):
         ("Who is your foreman?", PEOPLE),
         ("Reported by", PEOPLE),
         ("worker_name", PEOPLE),
+        ("Q6", ["Zed", "Ilsa", "Obi"]),
+        ("Which lead do you work under?", ["Tadhg", "Oisin", "Kwame", "Bartek", "Ionut"]),
         ("Q7", ["John Quorn", "Maria Varga", "Obi Nwosu"]),
         ("Q8", [f"w{n}@example.org" for n in range(6)]),
         ("Q9", [f"+44 7700 9001{n:02}" for n in range(6)]),
@@ -122,6 +124,7 @@ def test_private_columns_are_never_features_and_leave_no_value(header, answers):
         ("What best describes your location?", ["Rural", "Suburban", "Urban"]),
         ("I know my safety officer's name", AGREEMENT),
         ("Name the main hazard on your site", ["Dust", "Falls", "Noise"]),
+        ("State", ["Georgia", "Virginia", "Texas"]),
         ("Time of day", ["Morning", "Afternoon", "Night"]),
         ("Time in the trade", range(40)),
         ("Do you use your phone", ["Never", "Often", "Always"]),
@@ -172,10 +175,11 @@ def test_a_point_that_nobody_chose_is_borrowed_from_like_questions():
     assert list(drafted(frame).codebook.columns["b"].levels) == AGREEMENT
 
 
-def test_sites_are_groups_for_training_and_answers_otherwise():
-    frame = pd.DataFrame({"Site": picks([f"Yard {letter}" for letter in "ABCDEF"])})
-    assert drafted(frame).codebook.columns["Site"].role == "group"
-    assert drafted(frame, for_training=False).codebook.columns["Site"].role == "feature"
+@pytest.mark.parametrize(("sites", "role_for_folds"), [("ABCDEF", "group"), ("AB", "feature")])
+def test_two_sites_are_groups_for_a_test_but_folds_need_five(sites, role_for_folds):
+    frame = pd.DataFrame({"Site": picks([f"Yard {letter}" for letter in sites])})
+    assert drafted(frame).codebook.columns["Site"].role == role_for_folds
+    assert drafted(frame, for_training=False).codebook.columns["Site"].role == "group"
 
 
 def test_the_order_of_the_rows_changes_nothing():
@@ -251,6 +255,10 @@ def test_repeated_names_and_phones_are_not_written_whatever_the_header(header, a
         ["Steel Fixer", "Crane Operator", "Site Manager"],
         ["Struck By", "Caught Between", "Fall From Height"],
         ["Strongly Agree", "Strongly Disagree"],
+        ["Mason", "Carpenter", "Roofer"],
+        ["Red", "Amber", "Green"],
+        ["April", "May", "June"],
+        ["Maurer", "Zimmerer", "Maler"],
         [12_000_000, 35_500_000, 90_000_000],
         ["11 12 13", "11 14 15", "12 13 14"],
     ],

@@ -78,7 +78,6 @@ def test_vif_matches_statsmodels():
 def test_cochran():
     assert cochran(292).needed == np.ceil(samplesize_confint_proportion(0.5, 0.05)) == 385
     assert cochran(292, z=1.65).needed == 273
-    assert cochran(278, population=1000).needed == 278
     assert cochran(385).margin == approx(0.05, abs=1e-4)
 
 

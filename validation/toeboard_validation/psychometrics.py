@@ -20,15 +20,9 @@ class Cochran:
     """The margin that the respondents at hand give."""
 
 
-def cochran(
-    rows: int, population: int | None = None, margin: float = 0.05, z: float = _Z_95
-) -> Cochran:
+def cochran(rows: int, z: float = _Z_95) -> Cochran:
     spread = z * 0.5
-    needed, unsampled = (spread / margin) ** 2, 1.0
-    if population:
-        needed /= 1 + (needed - 1) / population
-        unsampled = max(population - rows, 0) / max(population - 1, 1)
-    return Cochran(math.ceil(needed), spread * math.sqrt(unsampled / max(rows, 1)))
+    return Cochran(math.ceil((spread / 0.05) ** 2), spread / math.sqrt(max(rows, 1)))
 
 
 def cronbach_alpha(covariance: Floats) -> float | None:

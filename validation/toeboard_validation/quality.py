@@ -76,14 +76,14 @@ class Quality:
         return asdict(self)
 
 
-def assess(table: Table, population: int | None = None) -> Quality:
+def assess(table: Table) -> Quality:
     codebook = table.codebook
     quality = Quality(
         rows=len(table),
         scales=[_reliability(table, name) for name in codebook.scales],
         factorability=_factorability(table),
         vif=_vif(table),
-        cochran=psychometrics.cochran(len(table), population),
+        cochran=psychometrics.cochran(len(table)),
         events=[_events(table, target) for target in codebook.targets],
         straight_lining=int(units.straight_lined(table.values, codebook).sum()),
         duplicates=units.count_repeats(units.duplicate_codes(table.values, codebook)),

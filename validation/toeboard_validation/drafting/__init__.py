@@ -14,14 +14,14 @@ from toeboard_core.answers import UNREADABLE, AnswerParser
 from toeboard_core.codebook import Codebook, Column
 from toeboard_core.column import MAX_OPTIONS
 from toeboard_core.errors import AnswerError, DataError
+from toeboard_core.reading.layout import UNNAMED
+from toeboard_core.reading.sheet import Sheet
 from toeboard_core.spelling import answer_key, spelling_key
 from toeboard_validation.drafting import private, text
 from toeboard_validation.drafting.ordering import in_order
 from toeboard_validation.drafting.questions import Guess, guess_question, set_aside
 from toeboard_validation.drafting.tally import Tally
 from toeboard_validation.drafting.twins import find_twins
-from toeboard_validation.reading.layout import UNNAMED
-from toeboard_validation.reading.sheet import Sheet
 from toeboard_validation.targets import find_target
 from toeboard_validation.times import date_order, parse_times
 
@@ -162,10 +162,12 @@ def _special_roles(
         guess, tally, words = guesses.get(header), tallies[header], private.header_words(header)
         if guess is None or guess.column.role == "target" or not tally.counts:
             continue
-        is_site = _SITE.fullmatch(words) and _FEWEST_GROUPS <= tally.distinct <= tally.answered / 2
+        # Folds need several groups, but two sites are enough to mislead a test.
+        fewest = _FEWEST_GROUPS if for_training or not re.search("site|crew", words) else 2
+        is_site = _SITE.fullmatch(words) and fewest <= tally.distinct <= tally.answered / 2
         is_id = guess.reason in (private.IDENTIFIER, _TOOL) and private.is_id_header(header)
-        if is_site and for_training and not _could_be_a_rating(words, tally):
-            reason = "Rows that share one are never split between training and testing."
+        if is_site and not _could_be_a_rating(words, tally):
+            reason = "Rows that share one are not taken to be independent of each other."
             found.setdefault("group", (header, Guess(Column(role="group"), reason)))
         elif is_id and tally.distinct >= max(0.2 * tally.rows, min(tally.rows, 5)):
             reason = "It is never a feature, and is copied to prediction files."

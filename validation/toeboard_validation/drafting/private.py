@@ -4,35 +4,29 @@ import re
 from collections.abc import Collection
 
 from toeboard_core.spelling import spelling_key
+from toeboard_validation.drafting.names import ASKS, PERSON, are_names, has_common_name
 from toeboard_validation.drafting.tally import Tally
 from toeboard_validation.times import look_like_dates
 
 IDENTIFIER, NAME, CONTACT = "an identifier", "names", "contact details"
 PLACE, DATE, FREE_TEXT = "a precise location", "dates or times", "free text"
 
-_ASKS = r"(?:(?:please )?(?:what is|what s|enter|write|type|give|provide|record) )?(?:your |the )?"
-_PERSON = (
-    "worker|employee|respondent|participant|supervisor|foreman|manager|inspector|observer|"
-    "operator|witness|reporter|interviewer|enumerator|auditor|assessor|victim|person|driver|"
-    "superintendent|investigator|colleague|staff|officer|engineer|"
-    "chargehand|ganger|leader|mentor|buddy|boss|trainer|instructor|owner|author|approver"
-)
 _ASIDE = r"(?: optional| if .*| \d)?"
 
 # Whole headers, so that a question which merely mentions a name or a place is not caught.
 _HEADERS = {
-    CONTACT: rf"{_ASKS}(?:\w+ ){{0,2}}(?:e ?mail|phone|telephone|tel|mobile|whatsapp|fax)"
+    CONTACT: rf"{ASKS}(?:\w+ ){{0,2}}(?:e ?mail|phone|telephone|tel|mobile|whatsapp|fax)"
     r"(?: address| number| no)?|(?:\w+ )?contact(?: number| details| info\w*| no)|ip(?: ?address)?",
-    NAME: rf"{_ASKS}(?:(?:first|last|full|given|family|middle|nick|user|recipient|contact|and|"
-    rf"injured|site|line|{_PERSON}|s) ?)*(?:name|surname|forename|initials|signature)"
-    rf"|{_ASKS}name (?:of|and) .*(?:{_PERSON}|injured|surname)\b.*"
+    NAME: rf"{ASKS}(?:(?:first|last|full|given|family|middle|nick|user|recipient|contact|and|"
+    rf"injured|site|line|{PERSON}|s) ?)*(?:name|surname|forename|initials|signature)"
+    rf"|{ASKS}name (?:of|and) .*(?:{PERSON}|injured|surname)\b.*"
     "|nom|nombre|vorname|nachname|姓名",
-    PLACE: rf"{_ASKS}(?:(?:home|street|postal|mailing|site|work|{_PERSON}) )?"
+    PLACE: rf"{ASKS}(?:(?:home|street|postal|mailing|site|work|{PERSON}) )?"
     r"(?:address|street|post ?code|postal code|zip(?: ?code)?)(?: line)?"
     r"|(?:\w+ )?(?:lat|lon|lng|latitude|longitude|gps|coordinates|easting|northing)",
-    DATE: rf"{_ASKS}(?:date of birth|birth ?date|birthday|dob|time ?stamp)",
-    IDENTIFIER: rf"{_ASKS}(?:ssn|uuid|guid|token|(?:social security|passport|national insurance|"
-    rf"badge|payroll|licen[cs]e|id card|{_PERSON}) ?(?:number|no|nr|id|code))",
+    DATE: rf"{ASKS}(?:date of birth|birth ?date|birthday|dob|time ?stamp)",
+    IDENTIFIER: rf"{ASKS}(?:ssn|uuid|guid|token|(?:social security|passport|national insurance|"
+    rf"badge|payroll|licen[cs]e|id card|{PERSON}) ?(?:number|no|nr|id|code))",
 }
 _FREE_TEXT_HEADER = re.compile(
     r"(?:\w+ ){0,2}(?:comments?|remarks?|notes?|narrative|abstract|suggestions?|free text)"
@@ -43,19 +37,13 @@ _FREE_TEXT_HEADER = re.compile(
 _PROSE_HEADER = re.compile(
     r"\b(?:describe|description|explain|why|details|summary|what happened)\b"
 )
-_ABOUT_A_PERSON = re.compile(rf"\b(?:{_PERSON}|who|whom|names?|assigned to|\w+ed by)\b")
-_ROLE = re.compile(
-    rf"(?i)\b(?:{_PERSON}|safety|site|team|crew|rep|union|nobody|none|other|self|myself|yes|no|"
-    r"not|\w*contractor|client|management|office|full|part|time|shift|senior|junior|"
-    r"skilled|labou?rer)s?\b"
-)
 _ID_WORD = r"(?:id|identifier|uid|nr|no|num|number|ref|reference|serial|index|key|#)"
 _ID_HEADER = re.compile(
     rf"(?:\w+ ){{0,3}}{_ID_WORD}|id .*|(?:respondent|response|case|record|user|subj|p)id"
     r"|respondent|participant|subject|record|case|row|unnamed(?: column 1| 0)"
 )
 _DATE_HEADER = re.compile(r"\b(?:date|datetime|day|created|submitted|occurred)\b")
-_PLACE_HEADER = re.compile(rf"{_ASKS}(?:home )?(?:location|city|town|village)")
+_PLACE_HEADER = re.compile(rf"{ASKS}(?:home )?(?:location|city|town|village)")
 _MEASURE = re.compile(
     r"\b(?:income|salary|cost|pay|wage|amount|value|price|hours|total|score|sum|budget|revenue"
     r"|turnover|sale|size|population)s?\b"
@@ -76,28 +64,6 @@ _VALUES = {
     ),
     DATE: re.compile(r"(?i)^\d\d?:\d\d(?::\d\d[.\d]*)?(?: ?[ap]m)?$"),
 }
-_COMMON_NAMES = frozenset(
-    """aaron adam ahmed alan alex ali alice amy ana andrew ann anna anne anthony ben bob brian
-    carlos carol charles chris daniel dave david elena elizabeth emily emma eric fatima frank gary
-    george hannah hassan ian ivan james jane jason jennifer jessica jim joe john jorge jose
-    joseph juan karen kate kevin laura li linda lisa luis maria mary matthew michael miguel mike
-    mohammed muhammad nancy olga omar patrick paul pedro peter priya rachel raj richard robert sam
-    sara sarah scott sean sofia stephen steve steven susan thomas tim tom tony wei william
-    anderson chan chen davis garcia gonzalez hernandez johnson jones khan kim kumar lee liu lopez
-    martinez murphy nguyen patel rodriguez silva singh smith taylor wang williams wilson wong
-    zhang""".split()  # noqa: SIM905
-)
-_SAYS_NOTHING = re.compile(
-    r"(?:q|question|v|var|x|c|col|column|field|item|unnamed(?: column)?|[a-z])?[ \d]*[a-z]?"
-)
-# Words of categories, and endings that such words have and names seldom do.
-_ORDINARY = re.compile(
-    r"(?i)\w{3}(?:ing|tion|sion|ment|ness|ity|ical|ial|ive|ous|ure|ance|ence|ist|ian|ator|ed|ly)s?\b"
-    r"|\b(?:a|of|by|in|on|or|and|the|to|at|new|north|south|east|west|steel|crane|plant|hard|high|"
-    r"low|lost|near|first|day|night|fall|heavy|light|civil|road|general|very|work|school|tower)s?\b"
-)
-_INITIALLED = re.compile(r"(?:[A-Z]\. ?)+[^\W\d][\w'’-]{2,}|[^\W\d][\w'’-]{2,}, (?:[A-Z]\.? ?)+")
-_NAME_SHAPE = re.compile(r"(?:[^\W\d][\w'’-]*\.?,? ){0,3}[^\W\d][\w'’-]*\.?")
 
 
 def header_words(header: str) -> str:
@@ -129,7 +95,7 @@ def private_kind(header: str, tally: Tally) -> str | None:
         return IDENTIFIER
     if _PLACE_HEADER.fullmatch(words) and tally.distinct > 12:
         return PLACE
-    if _are_names(words, tally):
+    if are_names(words, tally.counts):
         return NAME
     return FREE_TEXT if _FREE_TEXT_HEADER.fullmatch(words) else None
 
@@ -161,20 +127,6 @@ def _are_long_codes(header: str, numbers: Collection[float]) -> bool:
     return len(long) > 0.8 * len(numbers) and not _MEASURE.search(header_words(header))
 
 
-def could_be_names(header: str, tally: Tally) -> bool:
-    """Under a header such as Q3, capitalised words with no ordinary word among them."""
-    if not _SAYS_NOTHING.fullmatch(header_words(header)):
-        return False
-    shaped = [
-        answer
-        for answer in tally.counts
-        if _NAME_SHAPE.fullmatch(answer)
-        and sum(word[0].isupper() and len(word) > 1 for word in answer.split()) > 1
-    ]
-    ordinary = [answer for answer in shaped if _ORDINARY.search(answer) or _ROLE.search(answer)]
-    return len(shaped) >= 0.6 * len(tally.counts) and len(ordinary) <= 0.25 * len(shaped)
-
-
 def is_free_text(header: str, tally: Tally) -> bool:
     """Most people wrote something of their own, or many did where prose was asked for."""
     words = [len(answer.split()) for answer in tally.counts]
@@ -189,34 +141,4 @@ def is_free_text(header: str, tally: Tally) -> bool:
 
 def could_identify(answer: str) -> bool:
     """For a single answer, such as one typed into an "Other" box."""
-    return bool(_VALUES[CONTACT].search(answer)) or _has_common_name(answer)
-
-
-def _has_common_name(answer: str) -> bool:
-    words = re.findall(r"\w+", answer.casefold())
-    is_titled = len(words) > 1 and words[0] in ("mr", "mrs", "ms", "dr")
-    is_known = is_titled or not _COMMON_NAMES.isdisjoint(words)
-    return is_known and bool(_NAME_SHAPE.fullmatch(answer))
-
-
-def _are_names(words: str, tally: Tally) -> bool:
-    answers = list(tally.counts)
-    if (
-        sum(bool(_has_common_name(a) or _INITIALLED.fullmatch(a)) for a in answers)
-        >= len(answers) / 4
-    ):
-        return True
-    shaped = [
-        a for a in answers if _NAME_SHAPE.fullmatch(a) and a.istitle() and not _ROLE.search(a)
-    ]
-    if not _ABOUT_A_PERSON.search(words) or len(shaped) < 0.8 * len(answers):
-        return False
-    # One capitalised word is as likely a trade, unless the header asks for nothing but a person.
-    asks = rf"(?:who .*|{_ASKS}(?:\w+ )?)(?:{_PERSON})"
-    asks += "|(?:reported|completed|signed|observed|inspected) by"
-    if re.fullmatch(asks, words):
-        return True
-    is_attribute = re.search(
-        r"\b(?:trade|role|type|title|job|occupation|status|best|caused)\b", words
-    )
-    return not is_attribute and all(" " in answer for answer in shaped)
+    return bool(_VALUES[CONTACT].search(answer)) or has_common_name(answer)

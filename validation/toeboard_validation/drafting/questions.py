@@ -7,9 +7,11 @@ from typing import Any
 
 from toeboard_core.answers import LARGEST_FRACTION, has_bands, is_mangled_band, percentage
 from toeboard_core.column import MAX_LEVELS, MAX_OPTIONS, NO_YES, OTHER, Column
+from toeboard_core.reading.sheet import Facts
 from toeboard_core.spelling import answer_key, spelling_key
 from toeboard_validation.drafting import private
 from toeboard_validation.drafting.choices import find_options
+from toeboard_validation.drafting.names import could_be_names
 from toeboard_validation.drafting.ordering import (
     in_order,
     is_no_opinion,
@@ -17,7 +19,6 @@ from toeboard_validation.drafting.ordering import (
     negative_first,
 )
 from toeboard_validation.drafting.tally import RARE_BELOW, Tally
-from toeboard_validation.reading.sheet import Facts
 
 _NO_ANSWER = {"?", "??", "[]", ".", "-", "--", "-99", "-999", "-9999"}
 _NO_ANSWER |= {"#n/a", "#null!", "#div/0!", "#value!", "#num!", "#ref!"}
@@ -126,7 +127,7 @@ def _guess_answers(
     kind = private.private_kind(header, in_words)
     if facts.wording and not kind:
         kind = private.private_kind(facts.wording, in_words)
-    if not kind and private.could_be_names(facts.wording or header, in_words):
+    if not kind and could_be_names(private.header_words(facts.wording or header), in_words.counts):
         kind = private.NAME
     is_graded = worded or (facts.labels and in_order(list(labelled_counts)))
     if kind and not (is_graded and kind in (private.FREE_TEXT, private.NAME)):
