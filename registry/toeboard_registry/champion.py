@@ -5,66 +5,70 @@ from datetime import date
 
 from toeboard_core.errors import ModelError
 from toeboard_registry import versions
+from toeboard_registry.locks import promotion_lock
 from toeboard_registry.store import Store
-from toeboard_registry.versions import CHAMPION, Entry
+from toeboard_registry.versions import CHAMPION, Version
 
 BY_HAND_TAG = "toeboard.by_hand"
-_FORMER_TAG = "toeboard.former_champions"
+_SUCCESSION_TAG = "toeboard.former_champions"
 
 
-def promote(store: Store, reference: str) -> Entry:
+def promote(store: Store, reference: str) -> Version:
     """By hand, whatever the comparison said."""
-    entry = versions.find(store, reference, or_latest=True)
-    if reference == entry.name:
-        latest = versions.quoted(versions.find(store, f"{entry.name}@latest"))
-        raise ModelError(f"Say which version to promote. The latest is {latest}.")
-    if CHAMPION not in entry.aliases:
-        with store.lock(CHAMPION):
-            _check_and_note(store, entry, "Promoted by hand")
-            crown(store, entry.name, entry.number)
-    return entry
+    version = versions.find(store, reference, or_latest=True)
+    if reference == version.name:
+        latest = versions.find(store, f"{version.name}@latest")
+        raise ModelError(f"Say which version to promote. The latest is {versions.quoted(latest)}.")
+    if CHAMPION not in version.aliases:
+        with promotion_lock(store):
+            _check_and_note(store, version, "Promoted by hand")
+            crown(store, version.name, version.number)
+    return version
 
 
-def rollback(store: Store, name: str | None) -> Entry:
+def rollback(store: Store, name: str | None) -> Version:
     """To the champion before this one. Repeating it goes further back."""
     current = versions.find(store, name)
     if CHAMPION not in current.aliases:
         raise ModelError(f"To go back to {current}, use `toeboard models promote`.")
-    with store.lock(CHAMPION):
-        existing = {e.number: e for e in versions.entries(store) if e.name == current.name}
-        former = [n for n in _former(store, current.name, current.number) if n in existing]
-        if not former:
+    with promotion_lock(store):
+        existing = {v.number: v for v in versions.listed(store) if v.name == current.name}
+        earlier = [n for n in _succession(store, current.name) if n in existing]
+        while earlier and CHAMPION in existing[earlier[-1]].aliases:
+            earlier.pop()
+        if not earlier:
             raise ModelError(f"{current} had no champion before it to roll back to.")
-        entry = existing[former.pop()]
-        _check_and_note(store, entry, f"Rolled back to from version {current.number}")
-        with store.client() as client:
-            client.set_registered_model_alias(entry.name, CHAMPION, str(entry.number))
-            client.set_registered_model_tag(entry.name, _FORMER_TAG, json.dumps(former))
-    return entry
+        version = existing[earlier[-1]]
+        _check_and_note(store, version, f"Rolled back to from version {current.number}")
+        _move(store, version.name, earlier)
+    return version
 
 
 def crown(store: Store, name: str, number: int) -> None:
-    """The caller holds the `CHAMPION` lock."""
+    """The caller holds the promotion lock."""
+    _move(store, name, [*_succession(store, name), number])
+
+
+def _succession(store: Store, name: str) -> list[int]:
+    """The champions so far, ending with the present one even if MLflow's UI made it so."""
     with store.client() as client:
-        if current := versions.champion_of(store, name):
-            former = [*_former(store, name, current.number), current.number]
-            client.set_registered_model_tag(name, _FORMER_TAG, json.dumps(former))
-        client.set_registered_model_alias(name, CHAMPION, str(number))
+        model = client.get_registered_model(name)
+    numbers: list[int] = json.loads(model.tags.get(_SUCCESSION_TAG, "[]"))
+    if CHAMPION in model.aliases and numbers[-1:] != [int(model.aliases[CHAMPION])]:
+        numbers.append(int(model.aliases[CHAMPION]))
+    return numbers
 
 
-def _former(store: Store, name: str, current: int) -> list[int]:
-    """Oldest first. A crash between the two writes of a move leaves the champion itself on top."""
+def _move(store: Store, name: str, succession: list[int]) -> None:
     with store.client() as client:
-        former: list[int] = json.loads(
-            client.get_registered_model(name).tags.get(_FORMER_TAG, "[]")
-        )
-    return former[:-1] if former[-1:] == [current] else former
+        client.set_registered_model_alias(name, CHAMPION, str(succession[-1]))
+        client.set_registered_model_tag(name, _SUCCESSION_TAG, json.dumps(succession))
 
 
-def _check_and_note(store: Store, entry: Entry, note: str) -> None:
+def _check_and_note(store: Store, version: Version, note: str) -> None:
     from toeboard_core.stored_model import StoredModel
 
-    StoredModel.open(versions.fetch(store, entry).folder)
+    StoredModel.open(versions.fetch(store, version))
     with store.client() as client:
         text = f"{note} on {date.today()}."
-        client.set_model_version_tag(entry.name, str(entry.number), BY_HAND_TAG, text)
+        client.set_model_version_tag(version.name, str(version.number), BY_HAND_TAG, text)

@@ -15,8 +15,6 @@ _ARTIFACT_COLUMNS = {
     "logged_models": "artifact_location",
     "model_versions": "storage_location",
 }
-# MLflow's built-in experiment. Its location records where the artifacts were when last opened.
-_DEFAULT_EXPERIMENT = 0
 
 
 def database_uri(path: Path) -> str:
@@ -25,8 +23,8 @@ def database_uri(path: Path) -> str:
 
 @contextmanager
 def connect(path: Path) -> Iterator[sqlite3.Connection]:
-    """One transaction. `rw` never creates a file, and still reads a write-protected one."""
-    with closing(sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True, timeout=30)) as db, db:
+    """One transaction. Not by URI: SQLite refuses one that names a Windows network share."""
+    with closing(sqlite3.connect(path, timeout=30)) as db, db:
         yield db
 
 
@@ -37,6 +35,13 @@ def prepare(path: Path, artifacts: Path) -> None:
     else:
         _create(path, artifacts)
     _relocate(path, artifacts)
+
+
+def needs_tidying(path: Path, artifacts: Path) -> bool:
+    """Whether the home has moved, or has a run that may be dead."""
+    with connect(path) as db:
+        running = db.execute("SELECT 1 FROM runs WHERE status = 'RUNNING'").fetchone()
+        return bool(running) or _recorded_artifacts(db) != artifacts.as_uri()
 
 
 def _create(path: Path, artifacts: Path) -> None:
@@ -87,18 +92,20 @@ def _draft(path: Path) -> Iterator[Path]:
 
 def _copy(source: Path, target: Path) -> None:
     """In one transaction, so that other processes see the old content or the new."""
-    with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(target)) as new:
+    with connect(source) as old, connect(target) as new:
         old.backup(new)
+
+
+def _recorded_artifacts(db: sqlite3.Connection) -> str:
+    """Where the artifacts were when MLflow last opened the store, by its built-in experiment."""
+    query = "SELECT artifact_location FROM experiments WHERE experiment_id = 0"
+    return str(db.execute(query).fetchone()[0]).removesuffix("/0")
 
 
 def _relocate(path: Path, artifacts: Path) -> None:
     """MLflow stores absolute paths, which go stale when the home is moved or copied."""
     with connect(path) as db:
-        (location,) = db.execute(
-            "SELECT artifact_location FROM experiments WHERE experiment_id = ?",
-            (_DEFAULT_EXPERIMENT,),
-        ).fetchone()
-        old, new = location.removesuffix(f"/{_DEFAULT_EXPERIMENT}"), artifacts.as_uri()
+        old, new = _recorded_artifacts(db), artifacts.as_uri()
         if old == new:
             return
         for table, column in _ARTIFACT_COLUMNS.items():

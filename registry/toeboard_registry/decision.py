@@ -1,7 +1,7 @@
 """Whether a challenger should replace the champion."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -18,6 +18,10 @@ MIN_EVENTS = 5
 """Rows outside the commonest answer: without any, always predicting that answer would win."""
 MARGIN = 0.02
 """The loss of skill that "no worse" must rule out."""
+_UNSURE = (
+    "Which of these rows the champion was fitted on cannot be told, so no scores are compared. "
+    "To compare them, train on the champion's file followed by the new one."
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,13 @@ def contest(
     champion: Rescored,
     against: str,
 ) -> Decision:
+    """Rows that the champion may have been fitted on can only favour it.
+
+    So where there are too few others they are used, and only a win on them counts.
+    """
+    is_clean = champion.fair.sum() >= MIN_ROWS or not champion.unsure.any()
+    if not is_clean:
+        champion = replace(champion, unsure=np.zeros_like(champion.unsure))
     savings, obstacles = {}, []
     for name, card in champion.model.manifest.targets.items():
         try:
@@ -51,6 +62,8 @@ def contest(
     targets = {name: mean_gain([saving], table.units) for name, saving in savings.items()}
     harmed = [name for name, own in targets.items() if own.high < 0 and own.estimate < -MARGIN]
     promote = not harmed and gain.estimate >= 0 and gain.low > -MARGIN
+    if not (promote or is_clean):
+        return Decision(False, f"It cannot be shown to be as good as {against}. {_UNSURE}", against)
     quoted = gain
     if promote:
         verdict = f"is {'better' if gain.low > 0 else 'no worse'} than {against}"
@@ -61,14 +74,8 @@ def contest(
         quoted = targets[harmed[0]]
     else:
         verdict = f"cannot be shown to be as good as {against}"
-    if (champion.unsure & champion.fair).any():
-        rows = (
-            f"{quoted.rows:,} rows (too alike to be sure that {against} was not fitted on some, "
-            "which would flatter it)"
-        )
-    else:
-        rows = f"{quoted.rows:,} rows that neither was fitted on"
-    reason = f"It {verdict}: on {rows}, its gain in skill is {quoted}."
+    rows = "that neither was fitted on" if is_clean else "that can only have favoured the champion"
+    reason = f"It {verdict}: on {quoted.rows:,} rows {rows}, its gain in skill is {quoted}."
     return Decision(promote, reason, against, gain, targets)
 
 

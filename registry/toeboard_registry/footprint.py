@@ -5,15 +5,19 @@ Three salted sketches of the features, each far too small to hold what it stands
 - one number for all the rows, which finds them again as a block, in any order;
 - 32 bits for each stretch of 16 consecutive rows, which finds what is left of an edited file;
 - a bit per pattern of answers, which finds single rows. One stranger in eight matches it too.
-  It is not kept when there are so few possible patterns that someone could try them all.
 
-Targets are left out, so a footprint cannot be asked for anyone's outcome, and the rows that it
-wrongly drops from a comparison are not chosen by outcome.
+Whatever can tell that one row is new can also hint that one person took part. So the third stays
+in the home that trained the model, and is not made where all possible patterns could be tried.
+Targets are left out, so the rows that a comparison wrongly drops are not chosen by outcome.
 """
 
 import hashlib
 import math
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -21,7 +25,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
-from toeboard_core.stored_model import Manifest
+from toeboard_core.errors import ModelError
+from toeboard_registry import versions
+from toeboard_registry.store import Store
 from toeboard_validation.table import Table
 
 FOOTPRINT_FILE = "footprint.json"
@@ -51,53 +57,92 @@ class Footprint(BaseModel):
     rows: int
     total: int
     stretches: bytes
-    patterns: bytes
+    patterns: bytes = b""
+    last_day: str = "NaT"
 
     @classmethod
-    def of(cls, table: Table, manifest: Manifest) -> Self:
+    def of(cls, table: Table, features: Sequence[str]) -> Self:
         salt = int.from_bytes(hashlib.sha256(table.digest.encode()).digest()[:8])
-        rows = _row_hashes(table, manifest, salt)
+        rows = _row_hashes(table, features, salt)
         stretches = _stretch_hashes(rows)
         starts = np.arange(len(stretches))
         kept = (starts % _STRETCH == 0) | (starts == len(stretches) - 1)
         # In a sorted file a stretch of equal rows says nothing about whose rows they are.
         changes = np.cumsum(rows != np.roll(rows, 1))
         kept &= changes[starts + _STRETCH - 1] - changes[starts] >= _STRETCH // 2
-        distinct = len(np.unique(rows))
-        bits = np.zeros(distinct * _BITS_PER_PATTERN, dtype=bool)
+        bits = np.zeros(len(np.unique(rows)) * _BITS_PER_PATTERN, dtype=bool)
         bits[rows % np.uint64(len(bits))] = True
-        is_wide = _entropy(table, manifest) >= math.log2(len(bits) * _DECOYS_PER_PATTERN)
         return cls(
             salt=salt,
             rows=len(rows),
             total=int(rows.sum()),
             stretches=np.unique(stretches[kept]).astype("<u4").tobytes(),
-            patterns=np.packbits(bits).tobytes() if is_wide else b"",
+            patterns=np.packbits(bits).tobytes() if _is_wide(table, features, rows) else b"",
+            last_day=str(np.fmax.reduce(_days(table))),
         )
 
-    def recognise(self, table: Table, manifest: Manifest) -> Recognised:
-        """`table` is parsed by the model's own codebook."""
-        rows = _row_hashes(table, manifest, self.salt)
-        sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(rows)])
-        blocks = np.flatnonzero(sums[self.rows :] - sums[: -self.rows] == np.uint64(self.total))
-        unsure = np.zeros(len(rows), dtype=bool)
-        if len(blocks):
-            seen = _covered(blocks, self.rows, len(rows))
-        else:
+    def save(self, store: Store, run_id: str, artifacts: Path) -> None:
+        """Whole in the home, and without the single-row test in the folder that goes to MLflow."""
+        private = _private_file(store, run_id)
+        private.parent.mkdir(parents=True, exist_ok=True)
+        private.write_text(self.model_dump_json(), encoding="utf-8")
+        shared = self.model_dump_json(exclude={"patterns"})
+        (artifacts / FOOTPRINT_FILE).write_text(shared, encoding="utf-8")
+
+    @classmethod
+    def open(cls, store: Store, version: versions.Version) -> Self:
+        with suppress(OSError, ValueError):
+            return cls.model_validate_json(_private_file(store, version.run_id).read_bytes())
+        path = versions.fetch(store, version, FOOTPRINT_FILE)
+        try:
+            return cls.model_validate_json(path.read_bytes())
+        except (OSError, ValueError) as error:
+            raise ModelError(f"{path} is missing or damaged.") from error
+
+    def recognise(
+        self, table: Table, features: Sequence[str], earlier: Table | None = None
+    ) -> Recognised:
+        """The tables are parsed by the model's own codebook. `earlier` is a wave before `table`."""
+        rows = _row_hashes(table, features, self.salt)
+        is_wide = _is_wide(table, features, rows)
+        seen, unsure = self._in_blocks(rows), np.zeros(len(rows), dtype=bool)
+        if not seen.any():
             known = np.isin(_stretch_hashes(rows), np.frombuffer(self.stretches, "<u4"))
-            seen = _covered(np.flatnonzero(known), _STRETCH, len(rows))
+            seen, unsure = _covered(np.flatnonzero(known), _STRETCH, len(rows)), ~unsure
             if self.patterns:
                 bits = np.unpackbits(np.frombuffer(self.patterns, np.uint8)).astype(bool)
-                matches = bits[rows % np.uint64(len(bits))]
+                unsure = bits[rows % np.uint64(len(bits))]
                 _, which, counts = np.unique(rows, return_inverse=True, return_counts=True)
-                unsure = matches & (counts[which] >= _COMMON)
-                seen |= matches & ~unsure
-            else:
-                unsure = ~seen
-        if table.groups is None:
-            # A respondent who was submitted twice is seen in both places.
+                seen |= unsure & (counts[which] < _COMMON)
+            unsure &= ~(_days(table) > np.datetime64(self.last_day, "D"))
+            if earlier is not None:
+                before = _row_hashes(earlier, features, self.salt)
+                if self._in_blocks(before).any():
+                    unsure &= np.isin(rows, before) if is_wide else _holds_all(rows, before)
+        # A respondent who was submitted twice is seen in both places.
+        if is_wide:
+            seen = np.isin(rows, rows[seen])
+        elif table.groups is None:
             seen = pd.Series(seen).groupby([table.units, rows]).transform("any").to_numpy()
         return Recognised(seen, unsure & ~seen)
+
+    def _in_blocks(self, rows: Hashes) -> Mask:
+        sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(rows)])
+        starts = np.flatnonzero(sums[self.rows :] - sums[: -self.rows] == np.uint64(self.total))
+        return _covered(starts, self.rows, len(rows))
+
+
+def _private_file(store: Store, run_id: str) -> Path:
+    return store.home / "footprints" / f"{run_id}.json"
+
+
+def _days(table: Table) -> NDArray[np.datetime64]:
+    return np.asarray(["NaT"] if table.times is None else table.times, "datetime64[D]")
+
+
+def _holds_all(rows: Hashes, others: Hashes) -> bool:
+    """As a later export does, which has every earlier row somewhere among the new ones."""
+    return not Counter(others.tolist()) - Counter(rows.tolist())
 
 
 def _mix(hashes: Hashes) -> Hashes:
@@ -107,9 +152,9 @@ def _mix(hashes: Hashes) -> Hashes:
     return hashes ^ (hashes >> np.uint64(31))
 
 
-def _row_hashes(table: Table, manifest: Manifest, salt: int) -> Hashes:
+def _row_hashes(table: Table, features: Sequence[str], salt: int) -> Hashes:
     hashes = np.full(len(table), salt, np.uint64)
-    for name in manifest.encoding.features:
+    for name in features:
         # Single precision hides last-digit differences between formats; adding 0 turns -0 into 0.
         values = table.values[name].fillna(np.inf).to_numpy(np.float32) + np.float32(0)
         hashes = _mix(hashes + values.view(np.uint32))
@@ -132,8 +177,9 @@ def _covered(starts: NDArray[np.intp], length: int, rows: int) -> Mask:
     return np.cumsum(edges[:-1]) > 0
 
 
-def _entropy(table: Table, manifest: Manifest) -> float:
-    """Bits in a row's features, to someone who knows how common each answer is."""
-    columns = (table.values[name] for name in manifest.encoding.features)
-    shares = (column.value_counts(normalize=True, dropna=False) for column in columns)
-    return float(-sum((share * np.log2(share)).sum() for share in shares))
+def _is_wide(table: Table, features: Sequence[str], rows: Hashes) -> bool:
+    """Whether far more patterns are likely than occur, to someone who knows each answer's share."""
+    shares = (table.values[name].value_counts(normalize=True, dropna=False) for name in features)
+    entropy = -sum((share * np.log2(share)).sum() for share in shares)
+    patterns = len(np.unique(rows)) * _BITS_PER_PATTERN * _DECOYS_PER_PATTERN
+    return bool(entropy >= math.log2(patterns))

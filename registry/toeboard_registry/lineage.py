@@ -3,7 +3,6 @@
 import json
 import platform
 from dataclasses import dataclass
-from datetime import datetime
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -38,13 +37,23 @@ class Lineage:
     model: StoredModel | None
     problem: str | None
     """Why there is no `model`."""
-    created: datetime
-    data_digest: str
-    libraries: dict[str, str]
-    summary: str
-    decision: dict[str, Any]
-    """The fields of a `Decision`."""
-    by_hand: str | None
+
+    @property
+    def data_digest(self) -> str:
+        return self.version.tags.get(_DIGEST_TAG, "")
+
+    @property
+    def libraries(self) -> dict[str, str]:
+        return dict(json.loads(self.version.tags.get(_LIBRARIES_TAG, "{}")))
+
+    @property
+    def decision(self) -> dict[str, Any]:
+        """The fields of a `Decision`."""
+        return dict(json.loads(self.version.tags.get(DECISION_TAG, "{}")))
+
+    @property
+    def by_hand(self) -> str | None:
+        return self.version.tags.get(BY_HAND_TAG)
 
     @property
     def codebook_file(self) -> Path:
@@ -56,7 +65,7 @@ class Lineage:
             "version": self.version.number,
             "champion": versions.CHAMPION in self.version.aliases,
             "aliases": list(self.version.aliases),
-            "created": self.created.isoformat(timespec="seconds"),
+            "created": self.version.created.isoformat(timespec="seconds"),
             "run_id": self.version.run_id,
             "data_digest": self.data_digest,
             "codebook": str(self.codebook_file),
@@ -67,7 +76,7 @@ class Lineage:
         }
         if self.model is None:
             return document
-        manifest = self.model.manifest.model_dump(mode="json", exclude={"encoding"})
+        manifest = self.model.manifest.model_dump(mode="json", exclude={"encoding", "intervals"})
         return document | manifest | {"simulated": self.model.codebook.simulated}
 
 
@@ -80,22 +89,8 @@ def lineage_tags(digest: str) -> dict[str, str]:
     return {_DIGEST_TAG: digest, _LIBRARIES_TAG: json.dumps(library_versions())}
 
 
-def trace(store: Store, entry: versions.Entry) -> Lineage:
-    version = versions.locate(store, entry)
+def trace(store: Store, version: versions.Version) -> Lineage:
     try:
-        model, problem = StoredModel.open(versions.fetch(store, entry).folder), None
+        return Lineage(version, StoredModel.open(versions.fetch(store, version)), None)
     except ModelError as error:
-        model, problem = None, str(error)
-    with store.client() as client:
-        record = client.get_model_version(entry.name, str(entry.number))
-    return Lineage(
-        version,
-        model,
-        problem,
-        datetime.fromtimestamp(record.creation_timestamp / 1000).astimezone(),
-        record.tags.get(_DIGEST_TAG, ""),
-        json.loads(record.tags.get(_LIBRARIES_TAG, "{}")),
-        record.description or "",
-        json.loads(record.tags.get(DECISION_TAG, "{}")),
-        record.tags.get(BY_HAND_TAG),
-    )
+        return Lineage(version, None, str(error))

@@ -10,12 +10,16 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
-from mlflow.entities import Run
 
 from toeboard_core.errors import ModelError
+from toeboard_registry import database
 from toeboard_registry.store import Store
+
+if TYPE_CHECKING:
+    from mlflow.entities import Run
 
 OWNER_TAG, HEARTBEAT_TAG = "toeboard.process", "toeboard.heartbeat"
 _HEARTBEAT_SECONDS, _SILENCE_SECONDS = 60, 15 * 60
@@ -51,6 +55,15 @@ def heartbeat(store: Store, run_id: str) -> Iterator[None]:
         done.set()
 
 
+def tidy(store: Store) -> None:
+    """Closes a home's dead runs and mends its paths, loading MLflow only if there is a need."""
+    if store.is_embedded and store.database.exists():
+        with store.reading():
+            is_needed = database.needs_tidying(store.database, store.artifacts)
+        if is_needed:
+            close_dead_runs(store)
+
+
 def close_dead_runs(store: Store, experiment_ids: list[str] | None = None) -> None:
     """Marks them KILLED, in the given experiments or in all."""
     with store.client() as client, store.lock("dead-runs"):
@@ -62,7 +75,7 @@ def close_dead_runs(store: Store, experiment_ids: list[str] | None = None) -> No
                 client.set_terminated(run.info.run_id, "KILLED")
 
 
-def _is_dead(store: Store, run: Run) -> bool:
+def _is_dead(store: Store, run: "Run") -> bool:
     owner = run.data.tags[OWNER_TAG]
     if owner.isalnum() and _lock_file(store, owner).exists():
         with suppress(Timeout), FileLock(_lock_file(store, owner), timeout=0):

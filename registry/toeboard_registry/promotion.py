@@ -19,10 +19,11 @@ from toeboard_registry.champion import crown
 from toeboard_registry.decision import Decision, contest, undecided
 from toeboard_registry.footprint import FOOTPRINT_FILE, Footprint
 from toeboard_registry.lineage import DECISION_TAG, lineage_tags
+from toeboard_registry.locks import promotion_lock
 from toeboard_registry.pyfunc import save_pyfunc
 from toeboard_registry.rescoring import rescore
-from toeboard_registry.runs import Run, unless_it_exists
-from toeboard_registry.store import Store
+from toeboard_registry.runs import Run
+from toeboard_registry.store import Store, unless_beaten_to_it
 from toeboard_validation.intake import Checked
 
 
@@ -39,16 +40,27 @@ def publish(
 ) -> Published:
     """`held_out` predicts each row of the table without that row, or is NaN there."""
     name = model.codebook.name
-    origin = "Trained on simulated data. " if model.codebook.simulated else ""
     _log_model(run, model, checked)
-    with store.lock(versions.CHAMPION), store.client() as client:
-        while True:
-            champion = versions.champion_of(store, name)
-            decision = _decide(store, champion, model, checked, held_out)
-            # The lock is this home's alone, and a colleague may have promoted meanwhile.
+    while True:
+        champion = versions.champion_of(store, name)
+        decision = _decide(store, champion, model, checked, held_out)
+        with promotion_lock(store):
+            # Otherwise another training has promoted meanwhile, and is the one to meet.
             if versions.champion_of(store, name) == champion:
+                number = _register(run, model, checked, decision)
                 break
-        with unless_it_exists():
+    reason = decision.reason
+    if decision.against and not decision.promote:
+        command = f"toeboard models promote {versions.quoted(f'{name}/{number}')}"
+        reason += f" To make it the champion all the same: {command}"
+    return Published(name, number, decision.promote, reason)
+
+
+def _register(run: Run, model: StoredModel, checked: Checked, decision: Decision) -> int:
+    name = model.codebook.name
+    origin = "Trained on simulated data. " if model.codebook.simulated else ""
+    with run.store.client() as client:
+        with unless_beaten_to_it():
             client.create_registered_model(name)
         client.set_registered_model_tag(name, versions.MARK_TAG, "true")
         created = client.create_model_version(
@@ -58,21 +70,16 @@ def publish(
             lineage_tags(checked.table.digest) | {DECISION_TAG: json.dumps(asdict(decision))},
             description=origin + decision.reason,
         )
-        number = int(created.version)
-        if decision.promote:
-            crown(store, name, number)
-    reason = decision.reason
-    if decision.against and not decision.promote:
-        command = f"toeboard models promote {versions.quoted(f'{name}/{number}')}"
-        reason += f" To make it the champion all the same: {command}"
-    return Published(name, number, decision.promote, reason)
+    if decision.promote:
+        crown(run.store, name, int(created.version))
+    return int(created.version)
 
 
 def _log_model(run: Run, model: StoredModel, checked: Checked) -> None:
-    footprint = Footprint.of(checked.table, model.manifest)
+    footprint = Footprint.of(checked.table, model.manifest.encoding.features)
     with run.store.client() as client, tempfile.TemporaryDirectory() as scratch:
         save_pyfunc(model, Path(scratch, versions.PYFUNC_FOLDER), run.id)
-        Path(scratch, FOOTPRINT_FILE).write_text(footprint.model_dump_json(), encoding="utf-8")
+        footprint.save(run.store, run.id, Path(scratch))
         client.log_artifacts(run.id, scratch)
     if run.store.is_embedded:
         _flush(run.store.run_folder(run.id))
@@ -87,7 +94,7 @@ def _flush(folder: Path) -> None:
 
 def _decide(
     store: Store,
-    champion: versions.Entry | None,
+    champion: versions.Version | None,
     model: StoredModel,
     checked: Checked,
     held_out: Mapping[str, Floats],

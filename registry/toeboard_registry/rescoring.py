@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from toeboard_core.codebook import Codebook
-from toeboard_core.errors import DataError, ModelError
+from toeboard_core.errors import DataError
 from toeboard_core.parsing import Floats
 from toeboard_core.predictor import Predictor
 from toeboard_core.stored_model import StoredModel
 from toeboard_registry import versions
-from toeboard_registry.footprint import FOOTPRINT_FILE, Footprint, Mask
+from toeboard_registry.footprint import Footprint, Mask
 from toeboard_registry.store import Store
 from toeboard_validation.intake import Checked
 from toeboard_validation.table import Table
@@ -25,18 +25,23 @@ class Rescored:
     seen: Mask
     """The model was fitted on these rows."""
     unsure: Mask
-    """It may have been fitted on some of these, which can only flatter it."""
+    """It may have been fitted on some of these, so a score on them could flatter it."""
     unreadable: Mask
     """These hold an answer that its codebook does not know, so it would refuse them."""
 
     @property
     def fair(self) -> Mask:
-        return ~self.seen & ~self.unreadable
+        return ~self.seen & ~self.unsure & ~self.unreadable
 
 
-def rescore(store: Store, entry: versions.Entry, checked: Checked) -> Rescored:
-    """Raises `DataError` if the data lacks one of the model's features."""
-    predictor = Predictor.open(versions.fetch(store, entry).folder)
+def rescore(
+    store: Store, version: versions.Version, checked: Checked, *, earlier: Checked | None = None
+) -> Rescored:
+    """Raises `DataError` if the data lacks one of the model's features.
+
+    If the model was fitted on an `earlier` wave, that settles which rows are new to it.
+    """
+    predictor = Predictor.open(versions.fetch(store, version))
     model, features = predictor.model, list(predictor.model.manifest.encoding.features)
     targets = [name for name in model.manifest.targets if _has(checked, model.codebook, name)]
     table = checked.under(_part(model.codebook, [*features, *targets]))
@@ -46,7 +51,8 @@ def rescore(store: Store, entry: versions.Entry, checked: Checked) -> Rescored:
     unreadable = np.zeros(len(table), dtype=bool)
     for name in set(features) & set(checked.table.values):
         unreadable |= (table.values[name].isna() & checked.table.values[name].notna()).to_numpy()
-    recognised = _footprint(store, entry).recognise(table, model.manifest)
+    before = earlier.under(_part(model.codebook, features)) if earlier else None
+    recognised = Footprint.open(store, version).recognise(table, features, before)
     scores = predictor.score(table.values[features].to_numpy())
     return Rescored(model, table, scores, recognised.seen, recognised.unsure, unreadable)
 
@@ -63,14 +69,6 @@ def _part(codebook: Codebook, variables: list[str]) -> Codebook:
         columns={name: column for name, column in codebook.columns.items() if name in sources},
         scales={name: scale for name, scale in codebook.scales.items() if name in variables},
     )
-
-
-def _footprint(store: Store, entry: versions.Entry) -> Footprint:
-    path = versions.artifact(store, entry, FOOTPRINT_FILE)
-    try:
-        return Footprint.model_validate_json(path.read_bytes())
-    except (OSError, ValueError) as error:
-        raise ModelError(f"{path} is missing or damaged.") from error
 
 
 def _listed(names: list[str]) -> str:

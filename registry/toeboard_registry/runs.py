@@ -14,7 +14,7 @@ from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
 from toeboard_core.errors import ModelError
 from toeboard_registry import liveness
 from toeboard_registry.keys import legal_key
-from toeboard_registry.store import Store
+from toeboard_registry.store import Store, unless_beaten_to_it
 from toeboard_registry.views import VIEW_TAG, trials_view
 
 # Without it, MLflow's UI opens an experiment on its view for language models.
@@ -83,11 +83,9 @@ def open_run(
     experiment_id = _experiment_id(store, experiment)
     liveness.close_dead_runs(store, None if store.is_embedded else [experiment_id])
     with liveness.ownership(store) as owner:
-        all_tags = {legal_key(key): text for key, text in tags.items()}
+        tags = {legal_key(key): text for key, text in tags.items()} | {liveness.OWNER_TAG: owner}
         with store.client() as client:
-            created = client.create_run(
-                experiment_id, tags=all_tags | {liveness.OWNER_TAG: owner}, run_name=name
-            )
+            created = client.create_run(experiment_id, tags=tags, run_name=name)
         run = Run(store, created.info.run_id, experiment_id, owner)
         try:
             with liveness.heartbeat(store, run.id):
@@ -111,19 +109,12 @@ def _experiment_id(store: Store, name: str) -> str:
     with store.client() as client:
         found = client.get_experiment_by_name(name)
         if found is None:
-            with unless_it_exists():
+            with unless_beaten_to_it():
                 client.create_experiment(name, location, _EXPERIMENT_TAGS)
             return _experiment_id(store, name)
+        # Such as MLflow's own "Default", whose files are not where `run_folder` looks.
+        if store.is_embedded and found.artifact_location != location:
+            return _experiment_id(store, f"{name} (toeboard)")
         if found.lifecycle_stage == "deleted":
             client.restore_experiment(found.experiment_id)
         return str(found.experiment_id)
-
-
-@contextmanager
-def unless_it_exists() -> Iterator[None]:
-    """Around a creation that another training may have made first."""
-    try:
-        yield
-    except MlflowException as error:
-        if error.error_code != "RESOURCE_ALREADY_EXISTS":
-            raise

@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
 from toeboard_core.errors import ModelError
 from toeboard_registry import database
@@ -57,8 +58,10 @@ class Store:
         return open_run(self, experiment, name, params or {}, tags or {})
 
     def run_folder(self, run_id: str) -> Path:
-        """Where the embedded store keeps a run's files, wherever the home has been moved."""
-        return self.artifacts / run_id / "artifacts"
+        """Where this machine keeps a run's files, wherever the home has been moved."""
+        if self.is_embedded:
+            return self.artifacts / run_id / "artifacts"
+        return self.home / "downloads" / run_id
 
     def add_file(self, run_id: str, path: Path) -> None:
         """Adds a file to a run, finished or not."""
@@ -79,9 +82,17 @@ class Store:
         try:
             yield self._client
         except (MlflowException, RequestException, SQLAlchemyError, sqlite3.Error) as error:
-            raise self.failure(error) from error
+            raise self._failure(error) from error
 
-    def failure(self, error: BaseException) -> ModelError:
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Like `client`, around reads of the embedded database that do without MLflow."""
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise self._failure(error) from error
+
+    def _failure(self, error: BaseException) -> ModelError:
         while cause := error.__cause__ or error.__context__:
             error = cause
         detail = _without_passwords(str(error)).partition("\n")[0][:200]
@@ -152,6 +163,18 @@ class Store:
         engine.dispose()
 
 
+@contextmanager
+def unless_beaten_to_it() -> Iterator[None]:
+    """Around a step that fails if another process has just created or removed the same name."""
+    from mlflow.exceptions import MlflowException
+
+    try:
+        yield
+    except MlflowException as error:
+        if error.error_code not in ("RESOURCE_ALREADY_EXISTS", "RESOURCE_DOES_NOT_EXIST"):
+            raise
+
+
 def with_driver(url: str) -> str:
     """SQLAlchemy's default for PostgreSQL is not the driver that the `postgres` extra installs."""
     return re.sub(r"^postgres(ql)?://", "postgresql+psycopg2://", url)
@@ -159,7 +182,7 @@ def with_driver(url: str) -> str:
 
 def _sqlite_file(uri: str) -> Path | None:
     path = uri.removeprefix("sqlite:///")
-    return None if path == uri else Path(path).resolve()
+    return None if path == uri else Path(unquote(path)).resolve()
 
 
 def _without_passwords(text: str) -> str:

@@ -1,17 +1,23 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.registry.builders import WIDE, model_for, wide_survey
+from tests.registry.builders import WIDE, enter, wide_survey
 from tests.samples import CODEBOOK, survey
+from toeboard_registry import versions
 from toeboard_registry.footprint import Footprint
+from toeboard_registry.rescoring import rescore
+from toeboard_registry.store import Store
+from toeboard_validation.intake import check
 from toeboard_validation.table import Table
 
 BOTH = Table.from_frame(wide_survey(600, seed=3), WIDE)
-MANIFEST = model_for().manifest
-FOOTPRINT = Footprint.of(BOTH.take(np.arange(300)), MANIFEST)
+FEATURES = [feature.name for feature in WIDE.features]
+FOOTPRINT = Footprint.of(BOTH.take(np.arange(300)), FEATURES)
 
 
 def log(rows, seed):
@@ -19,22 +25,29 @@ def log(rows, seed):
     return survey(rows, seed).assign(hours=40, strain=3)
 
 
-def recognise(fitted, offered, codebook=CODEBOOK):
-    manifest = model_for(codebook).manifest
-    stored = Footprint.of(Table.from_frame(fitted, codebook), manifest).model_dump_json()
-    footprint = Footprint.model_validate_json(stored)
-    return footprint.recognise(Table.from_frame(offered, codebook), manifest)
+def table(frame, codebook):
+    times = frame["day"].to_numpy() if "day" in frame else None
+    return replace(Table.from_frame(frame, codebook), times=times)
+
+
+def recognise(fitted, offered, codebook=CODEBOOK, earlier=None):
+    features = [feature.name for feature in codebook.features]
+    stored = Footprint.of(table(fitted, codebook), features).model_dump_json()
+    before = None if earlier is None else table(earlier, codebook)
+    return Footprint.model_validate_json(stored).recognise(
+        table(offered, codebook), features, before
+    )
 
 
 @given(st.lists(st.integers(0, 599), min_size=1, max_size=400, unique=True))
 def test_no_fitted_row_is_ever_taken_for_fresh(picked):
     rows = np.array(picked)
-    assert FOOTPRINT.recognise(BOTH.take(rows), MANIFEST).seen[rows < 300].all()
+    assert FOOTPRINT.recognise(BOTH.take(rows), FEATURES).seen[rows < 300].all()
 
 
 def test_about_one_stranger_in_eight_matches():
     strangers = Table.from_frame(wide_survey(4000, seed=9), WIDE)
-    assert FOOTPRINT.recognise(strangers, MANIFEST).seen.mean() == pytest.approx(0.12, abs=0.03)
+    assert FOOTPRINT.recognise(strangers, FEATURES).seen.mean() == pytest.approx(0.12, abs=0.03)
 
 
 def test_it_cannot_be_asked_for_one_respondents_outcome():
@@ -45,10 +58,7 @@ def test_it_cannot_be_asked_for_one_respondents_outcome():
 
 def test_rows_of_few_patterns_cannot_be_listed_by_trying_them_all():
     fitted = survey(300).assign(hours=lambda frame: frame.hours.round())
-    assert (
-        Footprint.of(Table.from_frame(fitted, CODEBOOK), model_for(CODEBOOK).manifest).patterns
-        == b""
-    )
+    assert not Footprint.of(table(fitted, CODEBOOK), FEATURES[:3]).patterns
     assert not recognise(fitted, fitted[::2]).seen.any()
 
 
@@ -78,10 +88,37 @@ def test_a_new_wave_of_the_same_patterns_is_not_taken_for_the_old(order):
     assert found.unsure.all()
 
 
+def test_rows_dated_after_the_last_fitted_one_are_new():
+    days = pd.date_range("2024-01-01", periods=300).repeat(2)
+    whole = log(600, 1).assign(day=days)
+    shuffled = whole.sample(frac=1, random_state=0)
+    assert (recognise(whole[:400], shuffled).unsure == (shuffled.index < 400)).all()
+
+
+def test_the_wave_it_was_fitted_on_settles_that_the_next_is_new():
+    old, new, other = (survey(300, seed) for seed in (1, 2, 3))
+    assert not recognise(old, new, earlier=old).unsure.any()
+    assert recognise(old, new, earlier=other).unsure.all()
+    pooled = pd.concat([old, new]).sample(frac=1, random_state=0)
+    assert recognise(old, pooled, earlier=old).unsure.all()
+
+
+def test_nothing_in_mlflow_tells_one_respondent_from_a_stranger(store, tmp_path):
+    fitted = wide_survey(300, seed=3)
+    enter(store, fitted)
+    mixed = check(pd.concat([fitted[:100:2], wide_survey(50, seed=4)]), WIDE)
+    colleague = Store(tmp_path / "colleague", store.uri)
+    version = versions.find(colleague, None)
+    assert rescore(colleague, version, mixed).unsure.all()
+    vouched = rescore(colleague, version, mixed, earlier=check(fitted, WIDE))
+    assert vouched.fair.tolist() == [False] * 50 + [True] * 50
+    assert rescore(store, versions.find(store, None), mixed).seen[:50].all()
+
+
 def test_stored_footprints_keep_their_meaning():
     stored = Footprint(salt=1, rows=2, total=11112885144130274771, stretches=b"", patterns=b"")
     frame = pd.DataFrame(
         {"trust": [1, 2, 3], "trade": "mason", "hours": [40, None, 0.1], "hurt": "no", "strain": 2}
     )
-    found = stored.recognise(Table.from_frame(frame, CODEBOOK), model_for(CODEBOOK).manifest)
+    found = stored.recognise(Table.from_frame(frame, CODEBOOK), FEATURES[:3])
     assert found.seen.tolist() == [False, True, True]

@@ -1,3 +1,6 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor, wait
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,10 +8,11 @@ import pytest
 from tests.registry.builders import WIDE, WIDE_TEXT, enter, held_out, model_for, wide_survey
 from tests.samples import CODEBOOK, survey
 from toeboard_core.codebook import parse_codebook
-from toeboard_registry import versions
+from toeboard_registry import locks, promotion, versions
 from toeboard_registry.decision import contest
 from toeboard_registry.lineage import trace
 from toeboard_registry.rescoring import rescore
+from toeboard_registry.store import Store
 from toeboard_validation.intake import check
 from toeboard_validation.table import Table
 
@@ -104,7 +108,54 @@ def test_a_log_of_few_patterns_can_still_change_its_champion(store):
     assert "same rows" in enter(store, first[::-1], 1.0, CODEBOOK).reason
     better = enter(store, second, 1.0, CODEBOOK)
     assert better.champion
-    assert "too alike" in better.reason
+    assert "can only have favoured the champion" in better.reason
+
+
+def test_no_score_is_given_where_old_rows_may_hide_among_the_new(store):
+    first, second = survey(300, 1), survey(300, 2)
+    enter(store, first, 1.0, CODEBOOK)
+    pooled = pd.concat([first, second])
+    hidden = enter(store, pooled.sample(frac=1, random_state=0), 0.2, CODEBOOK)
+    assert not hidden.champion
+    assert "gain" not in hidden.reason
+    assert (decision(store)["gain"], decision(store)["targets"]) == (None, {})
+    assert "is worse than site-survey/1: on 300 rows" in enter(store, pooled, 0.2, CODEBOOK).reason
+
+
+def test_of_two_colleagues_who_promote_at_once_the_later_meets_the_earlier(
+    store, tmp_path, monkeypatch
+):
+    enter(store, FIRST, strength=0.2)
+    first, second = (Store(tmp_path / name, store.uri) for name in "ab")
+    crown, racing = promotion.crown, []
+
+    def crown_slowly(*arguments):
+        if not racing:
+            racing.append(pool.submit(enter, second, wide_survey(300, seed=3), 0.5))
+            decided.wait(60)
+            wait(racing, timeout=0.5)
+        crown(*arguments)
+
+    def decide(*arguments, real=promotion.contest):
+        result = real(*arguments)
+        if racing:
+            decided.set()
+        return result
+
+    monkeypatch.setattr(promotion, "crown", crown_slowly)
+    monkeypatch.setattr(promotion, "contest", decide)
+    decided = threading.Event()
+    with ThreadPoolExecutor(1) as pool:
+        assert enter(first, SECOND, strength=1.0).champion
+    assert not racing[0].result().champion
+    assert (champion(store), decision(store, 3)["against"]) == (2, "site-survey/2")
+
+
+def test_the_lock_of_a_colleague_who_crashed_is_given_up(store, tmp_path, monkeypatch):
+    monkeypatch.setattr(locks, "_ABANDONED_SECONDS", 0.1)
+    with store.client() as client:
+        locks._acquire(client, "another home")
+    assert enter(Store(tmp_path / "mine", store.uri), FIRST).champion
 
 
 def test_an_added_question_and_reordered_levels_do_not_hide_the_old_rows(store):

@@ -1,11 +1,14 @@
 import json
+import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
+from mlflow import MlflowClient
 
-from tests.registry.builders import enter, wide_survey
+from tests.registry.builders import WIDE, enter, wide_survey
 from toeboard.api import models as api
 from toeboard.commands.models import models
 from toeboard_core.errors import ModelError
@@ -34,7 +37,11 @@ def test_every_way_of_naming_a_version_agrees_with_mlflow(three, tmp_path):
     numbers = {None: 1, "site-survey": 1, "site-survey/2": 2, "site-survey@trial": 2}
     numbers |= {"models:/site-survey@champion": 1, "site-survey@latest": 2}
     through_mlflow = Store(tmp_path / "other", three.uri)
-    assert versions.entries(through_mlflow) == versions.entries(three)
+    theirs, ours = (
+        [replace(version, run_folder=None) for version in versions.listed(store)]
+        for store in (through_mlflow, three)
+    )
+    assert theirs == ours
     for reference, number in numbers.items():
         assert versions.resolve(three, reference).number == number
     assert (versions.champions(through_mlflow)[0].folder / "graph.onnx").exists()
@@ -59,11 +66,14 @@ def test_looking_in_an_empty_home_creates_nothing(tmp_path, monkeypatch):
 
 def test_the_homes_own_database_as_the_tracking_uri_is_still_embedded(store):
     assert Store(store.home, f"sqlite:///{store.home}/mlflow.db").is_embedded
+    awkward = store.home / "100% Größe"
+    assert Store(awkward, Store(awkward).uri).is_embedded
 
 
-def test_loading_a_model_does_not_import_mlflow(store):
+def test_loading_or_listing_models_does_not_import_mlflow(store):
     enter(store, wide_survey(60))
-    code = "import sys, toeboard.api.models as m; m.load(); assert 'mlflow' not in sys.modules"
+    code = "import sys, toeboard; toeboard.load(); toeboard.list_models(); toeboard.show_model()\n"
+    code += "assert 'mlflow' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
@@ -78,6 +88,26 @@ def test_rollback_retraces_promotions_one_by_one(three):
     with pytest.raises(ModelError, match="no champion before it"):
         api.rollback("site-survey")
     assert versions.resolve(three, "site-survey").number == 1
+
+
+def test_rollback_undoes_a_move_made_in_mlflow(three):
+    api.promote("site-survey/2")
+    with three.client() as client:
+        client.set_registered_model_alias("site-survey", "champion", "3")
+    assert [api.rollback().number for _ in range(2)] == [2, 1]
+
+
+def test_listing_mends_the_paths_of_a_moved_home(three, tmp_path, monkeypatch):
+    moved = shutil.copytree(three.home, tmp_path / "moved")
+    monkeypatch.setenv("TOEBOARD_HOME", str(moved))
+    run_id = api.list_models()[0].version.run_id
+    direct = MlflowClient(Store(moved).uri)
+    assert direct.get_run(run_id).info.artifact_uri.startswith(moved.as_uri())
+
+
+def test_a_model_may_share_the_name_of_mlflows_own_experiment(store):
+    enter(store, wide_survey(60), codebook=WIDE.model_copy(update={"name": "Default"}))
+    assert api.show_model("Default").problem is None
 
 
 def test_a_damaged_version_is_listed_but_cannot_be_promoted(three):

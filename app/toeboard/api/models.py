@@ -29,7 +29,7 @@ def list_models(name: str | None = None) -> list["Lineage"]:
     store = _tidied_store()
     if name:
         name = versions.find(store, name, or_latest=True).name
-    return [trace(store, entry) for entry in versions.entries(store) if name in (None, entry.name)]
+    return [trace(store, each) for each in versions.listed(store) if not name or each.name == name]
 
 
 def show_model(model: str | None = None) -> "Lineage":
@@ -40,20 +40,19 @@ def show_model(model: str | None = None) -> "Lineage":
     return trace(store, versions.find(store, model, or_latest=True))
 
 
-def promote(model: str) -> versions.Entry:
+def promote(model: str) -> versions.Version:
     """Makes `NAME/3` the champion, whatever the comparison said."""
     return champion.promote(open_store(), model)
 
 
-def rollback(name: str | None = None) -> versions.Entry:
+def rollback(name: str | None = None) -> versions.Version:
     """Goes back to the champion before the present one."""
     return champion.rollback(open_store(), name)
 
 
 def _tidied_store() -> Store:
-    from toeboard_registry.liveness import close_dead_runs
+    from toeboard_registry.liveness import tidy
 
     store = open_store()
-    if store.is_embedded and store.database.exists():
-        close_dead_runs(store)
+    tidy(store)
     return store

@@ -9,7 +9,7 @@ from toeboard.terminal import say, show, show_json, show_scores, show_table
 
 if TYPE_CHECKING:
     from toeboard_registry.lineage import Lineage
-    from toeboard_registry.versions import Entry
+    from toeboard_registry.versions import Version
 
 
 @click.group()
@@ -77,16 +77,16 @@ def rollback(name: str | None, as_json: bool) -> None:
     _show_champion(api.rollback(name), as_json)
 
 
-def _show_champion(entry: "Entry", as_json: bool) -> None:
+def _show_champion(version: "Version", as_json: bool) -> None:
     if as_json:
-        show_json({"model": entry.name, "version": entry.number, "champion": True})
+        show_json({"model": version.name, "version": version.number, "champion": True})
     else:
-        show(f"{entry} is the champion.")
+        show(f"{version} is the champion.")
 
 
 def _line(lineage: "Lineage") -> list[str]:
     version = lineage.version
-    start = [str(version), ", ".join(version.aliases), f"{lineage.created:%Y-%m-%d %H:%M}"]
+    start = [str(version), ", ".join(version.aliases), f"{version.created:%Y-%m-%d %H:%M}"]
     if lineage.model is None:
         return [*start, "", "cannot be opened"]
     cards = lineage.model.manifest.targets.values()
@@ -98,8 +98,8 @@ def _facts(lineage: "Lineage") -> dict[str, object]:
     version, model = lineage.version, lineage.model
     facts: dict[str, object] = {
         "Model": f"{version} {' '.join(f'@{alias}' for alias in version.aliases)}",
-        "Trained": f"{lineage.created:%Y-%m-%d %H:%M}",
-        "Decision": lineage.summary,
+        "Trained": f"{version.created:%Y-%m-%d %H:%M}",
+        "Decision": version.description,
         "Since then": lineage.by_hand,
         "Problem": lineage.problem,
         "Run": version.run_id,

@@ -67,13 +67,15 @@ def train(
 
 
 def _show_summary(result: "Training") -> None:
+    from toeboard_registry.versions import quoted
+
     origin = " (SIMULATED data)" if result.simulated else ""
     show(f"\n{result.model}, version {result.version}{origin}\n")
     show_scores(result.targets)
     show(f"\n{result.validation}\n{result.reason}")
     show(f"Report: {result.report}")
-    name = f'"{result.model}"' if " " in result.model else result.model
     if result.champion:
+        name = quoted(result.model)
         show(f"Next:   toeboard serve   or   toeboard predict FILE --model {name} -o out.csv")
     else:
-        show(f"Next:   toeboard models show {name}/{result.version}")
+        show(f"Next:   toeboard models show {quoted(f'{result.model}/{result.version}')}")
