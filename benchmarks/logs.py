@@ -23,6 +23,7 @@ from stepmix import StepMix
 
 from toeboard_analysis.incidents.fields import Field, field_from
 from toeboard_analysis.incidents.latent import fit_latent_models
+from toeboard_analysis.rules.blocks import Blocks
 from toeboard_analysis.rules.items import Items, occurrences
 from toeboard_analysis.rules.mining import Thresholds, mine
 
@@ -63,7 +64,8 @@ def fields_of(frame: pd.DataFrame) -> list[Field]:
 def against_mlxtend(frame: pd.DataFrame) -> Iterator[Line]:
     start = time.perf_counter()
     found = occurrences(fields_of(frame), 0.05 * len(frame))
-    ours = mine(Items.pack(found, np.arange(len(frame)), False, 0), Thresholds())
+    rows = np.arange(len(frame))
+    ours = mine(Items.pack(found, Blocks.deal(rows, rows, 0)), Thresholds())
     middle = time.perf_counter()
     itemsets = apriori(pd.get_dummies(frame), 0.05, max_len=3, low_memory=True)
     theirs = association_rules(itemsets, min_threshold=0.5).query("lift > 1.000000001")

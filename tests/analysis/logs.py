@@ -1,11 +1,15 @@
 """Small logs for the tests of rules and incidents."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from toeboard_analysis.incidents.fields import Field
 from toeboard_core.codebook import Codebook, Column
 from toeboard_validation.table import Table
+
+SITE = Column(role="group")
 
 
 def fields_of(frame):
@@ -43,3 +47,32 @@ def planted_log(rows=600, seed=0):
     frame["event"] = np.where(fell, "fall", rng.choice(["cut", "shock"], rows))
     frame["outcome"] = np.where(rng.random(rows) < np.where(fell, 0.8, 0.1), "fatal", "hurt")
     return frame
+
+
+def site_log(sites, seed, *, rows=800, effect=0.0, records_each=1, blank=0.0):
+    """Sites of unlike size, each with its own mix of every column; and so has each person.
+
+    Within a site the columns are unrelated, except that `effect` makes night work hurt more.
+    """
+    rng = np.random.default_rng(seed)
+    person = np.arange(rows) // records_each
+    sizes = rng.lognormal(0, 0.6, sites)
+    site = rng.choice(sites, rows, p=sizes / sizes.sum())[person]
+
+    def flags(usual, push=0.0):
+        odds = usual + rng.normal(size=sites)[site] + push
+        odds += rng.normal(size=rows)[person] * (records_each > 1)
+        return odds + rng.logistic(size=rows) > 0
+
+    frame = pd.DataFrame({"night": flags(0), "wet": flags(0), "crane": flags(-2)})
+    frame["hurt"] = flags(-0.5, effect * frame["night"])
+    frame["public"] = (rng.permutation(sites) % 2 == 0)[site]
+    table = table_of(frame.map({True: "yes", False: "no"}.get), "hurt")
+    is_blank = (rng.random(rows) < blank)[person]
+    return replace(
+        table,
+        codebook=Codebook(name="log", columns={**table.codebook.columns, "site": SITE}),
+        units=np.where(is_blank, sites + person, site),
+        people=person,
+        groups=pd.Categorical(np.where(is_blank, None, np.char.add("S", site.astype(str)))),
+    )

@@ -8,12 +8,14 @@ from hypothesis import strategies as st
 from mlxtend.frequent_patterns import apriori, association_rules
 from scipy.stats import binomtest, fisher_exact
 
-from tests.analysis.logs import noise, planted_log, table_of
+from tests.analysis.logs import noise, planted_log, site_log, table_of
 from toeboard_analysis.demos import observations
-from toeboard_analysis.rules import mining
+from toeboard_analysis.page import render
+from toeboard_analysis.rules import baskets, mining, report
 from toeboard_analysis.rules.analysis import analyse
 from toeboard_analysis.rules.baskets import read_baskets
-from toeboard_analysis.rules.cases import cases_of, join
+from toeboard_analysis.rules.cases import cases_of
+from toeboard_analysis.rules.lookup import join
 from toeboard_analysis.rules.mining import Thresholds
 from toeboard_analysis.rules.reliability import Reliability, accuracy
 from toeboard_core.codebook import parse_codebook
@@ -66,9 +68,9 @@ def test_the_rules_are_those_of_mlxtend(seed, rows, support, length):
     ("support", "confidence", "rules"), [(0.001, 0.8, 410), (0.006, 0.25, 463)]
 )
 def test_groceries_gives_the_rule_counts_of_arules(real_data, support, confidence, rules):
-    baskets = read_baskets(real_data / "reference/groceries.basket.csv")
+    cases = read_baskets(real_data / "reference/groceries.basket.csv")
     thresholds = Thresholds(support, confidence, lift=0, max_length=None, max_then=1)
-    assert len(analyse(baskets, thresholds).rules) == rules
+    assert len(analyse(cases, thresholds).rules) == rules
 
 
 def test_baskets_forgive_spelling_repeats_and_blank_lines(tmp_path):
@@ -186,10 +188,61 @@ def test_a_respondent_with_many_cases_is_still_one_witness():
         frame[["n1", "n2"]] = np.random.default_rng(seed).poisson(25, (49, 2))
         cases = cases_of(table_of(frame), counts=["n*"])
         alarms += any(rule.significant for rule in analyse(cases, Thresholds()).rules)
-        naive = analyse(replace(cases, clustered=False), Thresholds())
+        naive = analyse(replace(cases, units=np.arange(len(cases.units))), Thresholds())
         fooled += any(rule.significant for rule in naive.rules)
     assert alarms <= 4
     assert fooled > 30
+
+
+def site_rules(table, **thresholds):
+    return analyse(cases_of(table), Thresholds(confidence=0, max_length=2, **thresholds))
+
+
+@pytest.mark.parametrize(
+    ("sites", "design"), [(2, {}), (6, {"records_each": 16}), (4, {"blank": 0.05}), (30, {})]
+)
+def test_a_site_effect_makes_no_rule_and_a_rule_within_sites_is_found(sites, design):
+    alarms = fooled = found = 0
+    for seed in range(25):
+        cases = cases_of(site_log(sites, seed, **design), ignore=["site"])
+        naive = replace(cases, units=np.arange(len(cases.units)))
+        ours, theirs = (analyse(each, Thresholds(max_length=2)).rules for each in (cases, naive))
+        alarms += any(rule.significant for rule in ours)
+        fooled += any(rule.significant for rule in theirs)
+        real = keyed(site_rules(site_log(sites, seed, effect=2, **design), lift=0))
+        rule = real.get((frozenset(["night=yes"]), frozenset(["hurt=yes"])))
+        found += bool(rule and rule.significant and rule.can_be_stored)
+    assert alarms <= 1
+    assert fooled >= 12
+    assert found >= 21
+
+
+def test_intervals_from_a_few_sites_cover_what_holds_over_all_sites():
+    analyses = (site_rules(site_log(5, seed), lift=0, support=0.001) for seed in range(60))
+    rules = [find(each, ["wet=yes"], ["night=yes"]) for each in analyses]
+    assert sum(low < 0.5 < high for low, high in (r.confidence_interval for r in rules)) >= 52
+    assert sum(low < 1 < high for low, high in (r.lift_interval for r in rules)) >= 54
+
+
+def test_without_a_codebook_the_worst_site_is_a_finding_and_what_marks_it_is_not():
+    rng, site = np.random.default_rng(0), np.arange(900) % 3
+    hurt, wet = rng.random((2, 900)) < np.where(site == 0, 0.8, 0.2)
+    frame = pd.DataFrame({"Site": np.array(list("ABC"))[site], "hurt": hurt, "wet": wet})
+    analysis = site_rules(
+        check(frame.replace({True: "yes", False: "no"}), for_training=False).table
+    )
+    assert find(analysis, ["Site=A"], ["hurt=yes"]) in analysis.leading(9)
+    assert not find(analysis, ["wet=yes"], ["hurt=yes"]).significant
+
+
+def test_one_workers_many_records_are_not_many_people():
+    frame = noise(400, 2, 0)
+    frame.loc[:5, ["x0", "x1"]] = "crutch", "sling"
+    people = np.maximum(np.arange(400), 5)
+    table = replace(table_of(frame), units=people, people=people)
+    analysis = analyse(cases_of(table), Thresholds(support=0.01))
+    assert find(analysis, ["x0=crutch"], ["x1=sling"]).count == 6
+    assert "crutch" not in render(report.build(analysis, ()))
 
 
 def test_the_demo_leads_with_what_was_planted():
@@ -280,3 +333,65 @@ def test_an_answer_that_a_drafted_codebook_pools_is_still_an_item():
     assert rule.count == 4
     assert rule not in analysis.shown
     assert "kim@" not in str(analysis.to_json())
+
+
+def test_a_typed_answer_stays_off_the_page_however_many_cases_it_counts_for():
+    frame = planted_log(200)[["place", "event"]].assign(n=1)
+    frame.loc[0] = "the shed where I slept", "cut", 150
+    checked = check(frame, for_training=False)
+    cases = cases_of(checked.table, counts=["n"], spellings=checked.spellings)
+    analysis = analyse(cases, Thresholds())
+    assert find(analysis, ["place=the shed where I slept"], ["event=cut"]).stands
+    assert "slept" not in render(report.build(analysis, ()))
+    assert "Only --json has" in analysis.notes[0]
+
+
+def test_a_look_up_table_brings_no_names_or_contact_details():
+    lookup = pd.DataFrame(
+        {
+            "place": ["roof", "yard", "trench"],
+            "Supervisor": ["Okonjo", "Bergkamp", "Tuilagi"],
+            "law": ["Reg. 4", "ask kim@example.com", "Reg. 9"],
+        }
+    ).reindex(range(5))
+    lookup.loc[3:, ["place", "law"]] = [["shed", "Reg. 1"], ["gate", "Reg. 2"]]
+    cases = join(cases_of(table_of(planted_log())), lookup)
+    assert [each.name for each in cases.fields[:3]] == ["place", "law", "x0"]
+    assert cases.fields[1].levels == ("Reg. 1", "Reg. 2", "Reg. 4", "Reg. 9")
+    assert cases.notes == ['Set aside (names): "Supervisor" of the look-up table.']
+
+
+@pytest.mark.parametrize("place", [lambda n: 0, lambda n: n % 3])
+def test_baskets_keep_names_contact_details_and_prose_off_the_page(tmp_path, place):
+    workers = ["Zbigniew Okonjo", "Thandiwe Bergkamp", "Oisin Tuilagi"]
+    prose = "he said that he would never wear one of those again"
+    kit = [["hat", "vest", "kim@example.com"], ["boots", "gloves", prose], ["mask", "ear plugs"]]
+    lines = [list(kit[n % 3]) for n in range(90)]
+    for n, line in enumerate(lines):
+        line.insert(place(n // 3), workers[n % 3])
+    (tmp_path / "kit.csv").write_text("\n".join(map(",".join, lines)), encoding="utf-8")
+    analysis = analyse(read_baskets(tmp_path / "kit.csv"), Thresholds())
+    page = render(report.build(analysis, ()))
+    assert "gloves" in page
+    assert not [word for word in ("Okonjo", "Bergkamp", "Tuilagi", "kim@", "those") if word in page]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("log.csv", planted_log(50).to_csv(index=False).encode(), "looks like a header"),
+        ("kit.txt", b"1 4 9\n2 4\n", "no line with two items"),
+        ("kit.txt", b"", "no line with two items"),
+        ("note.txt", b"Today, the lad went up the ladder with no one at its foot", "sentences"),
+        ("kit.json", b'[["hat", "vest"]]', "save kit.json as CSV"),
+        ("kit.csv", bytes(range(256)), "is not text"),
+        ("kit.csv", b'hat,"vest\nboots,hat\n', "basket 1: an item runs over several lines"),
+        ("kit.csv", b"hat,vest\n" * 200, "more than 300 entries"),
+    ],
+    ids=range(8),
+)
+def test_what_is_not_baskets_is_refused(tmp_path, monkeypatch, name, content, cause):
+    monkeypatch.setattr(baskets, "MOST_ENTRIES", 300)
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(DataError, match=cause):
+        read_baskets(tmp_path / name)

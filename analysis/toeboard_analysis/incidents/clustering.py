@@ -1,19 +1,27 @@
 """Evidence in a log whose records share a site or an id, and so are not independent."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from toeboard_analysis.incidents.fields import MISSING, Field, cross
 from toeboard_analysis.survey.chance import Clusters, agreement
 from toeboard_core.parsing import Floats
-from toeboard_training.problem import Rows
 
-# A few duplicates change no test, and the exact ones are sharper.
-_MOST_UNITS_PER_RECORD = 0.9
+# As when a tenth of the records repeat another. So few change no test, and exact ones are sharper.
+_MOST_RECORDS_PER_UNIT = 1.2
 
 
-def shared_units(units: Rows) -> Clusters | None:
-    is_shared = 1 < len(np.unique(units)) < _MOST_UNITS_PER_RECORD * len(units)
-    return Clusters.of(units) if is_shared else None
+def effective_units(sizes: NDArray[np.intp]) -> float:
+    """How many units of one size would say as much as these (Kish)."""
+    return float(sizes.sum() ** 2 / (sizes**2).sum())
+
+
+def is_shared(units: NDArray[np.intp]) -> bool:
+    return 1 < effective_units(np.bincount(units)) < len(units) / _MOST_RECORDS_PER_UNIT
+
+
+def shared_units(units: NDArray[np.intp]) -> Clusters | None:
+    return Clusters.of(units) if is_shared(units) else None
 
 
 def excess_p(first: Field, second: Field, clusters: Clusters) -> Floats:

@@ -1,7 +1,7 @@
 """A log seen as categories, which is how both rules and incident analysis read it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -90,6 +90,13 @@ def variables_without(codebook: Codebook, ignore: Sequence[str]) -> tuple[list[V
     left_out = {find_name(name, list(codebook.columns)) for name in ignore}
     own = [each for each in codebook.variables.values() if not each.is_scale]
     return [each for each in own if each.sources[0] not in left_out], left_out
+
+
+def site_field(table: Table, left_out: Collection[str]) -> Field | None:
+    name = table.codebook.column_with_role("group")
+    if not name or name in left_out or table.groups is None:
+        return None
+    return field_from(name, table.groups)
 
 
 def field_from(name: str, answers: pd.Categorical) -> Field:

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from itertools import chain, product
 
 from toeboard_analysis.incidents.fields import find_name, is_vague
 from toeboard_analysis.incidents.ties import Ties, find_ties
-from toeboard_analysis.privacy import SMALLEST_GROUP
+from toeboard_analysis.page.text import counted
+from toeboard_analysis.rules.blocks import Blocks
 from toeboard_analysis.rules.cases import Cases
 from toeboard_analysis.rules.items import Item, Items, occurrences
 from toeboard_analysis.rules.mining import Thresholds, mine
@@ -28,10 +30,9 @@ class RuleAnalysis:
     reliability: Reliability | None
     ties: Ties
 
-    @property
+    @cached_property
     def shown(self) -> list[Rule]:
-        """The rules with enough people behind them to appear in a report."""
-        return [rule for rule in self.rules if rule.people >= SMALLEST_GROUP]
+        return [rule for rule in self.rules if rule.can_be_stored]
 
     def leading(self, most: int) -> list[Rule]:
         """Plain, sure and unlike each other, with rules about a target first."""
@@ -53,8 +54,19 @@ class RuleAnalysis:
         return chosen
 
     @property
-    def notes(self) -> list[str]:
+    def data_notes(self) -> list[str]:
         notes = list(self.cases.notes)
+        if hidden := sum(rule.stands and not rule.can_be_stored for rule in self.rules):
+            notes.append(
+                f"Only --json has {counted(hidden, 'rule that stands', 'rules that stand')} on "
+                "too few people, or on what may be a name or somebody's own words. An answer "
+                "that a codebook lists is never taken for either."
+            )
+        return notes
+
+    @property
+    def notes(self) -> list[str]:
+        notes = self.data_notes
         if self.cases.cleaning:
             notes.append(self.cases.cleaning.summary)
         return notes if self.leading(1) else [*notes, self.why_no_finding()]
@@ -100,17 +112,14 @@ def analyse(
     # A rarer item could still reach the support within one half.
     fewest = thresholds.support * len(cases.units) / 4
     ticks = (tick for tick in cases.ticks if len(tick[1]) >= fewest)
-    items = Items.pack(
-        chain(occurrences(cases.fields, fewest), ticks), cases.units, cases.clustered, seed
-    )
-    wanted = None
-    if outcomes:
-        named = {item for outcome in outcomes for item in _items_named(outcome, cases)}
-        wanted = {place for place, item in enumerate(items.names) if item in named}
-    ties = find_ties(cases.fields, prefer=[*cases.targets, *_columns(items, wanted)])
+    blocks = Blocks.deal(cases.units, cases.people, seed)
+    items = Items.pack(chain(occurrences(cases.fields, fewest), ticks), blocks)
+    named = {item for outcome in outcomes for item in _items_named(outcome, cases)}
+    wanted = {at for at, item in enumerate(items.names) if item in named} if outcomes else None
+    ties = find_ties(cases.fields, prefer=[*cases.targets, *(item.column for item in named)])
     ties = replace(ties, fixes=ties.fixes | cases.joined)
     mined = mine(items, thresholds, wanted)
-    rules = describe(items, mined, ties)
+    rules = describe(cases, items.names, blocks, mined, ties)
     reliability = split_half(items, thresholds, wanted) if rules else None
     return RuleAnalysis(cases, thresholds, len(mined.itemsets), rules, reliability, ties)
 
@@ -121,10 +130,6 @@ def _retells(rule: Rule, earlier: Rule, tied: set[frozenset[str]]) -> bool:
     others = product(ours - theirs, theirs - ours)
     restated = any(frozenset((a.column, b.column)) in tied for a, b in others)
     return len(ours & theirs) + restated >= 2
-
-
-def _columns(items: Items, places: set[int] | None) -> list[str]:
-    return [items.names[place].column for place in places or ()]
 
 
 def _items_named(outcome: str, cases: Cases) -> list[Item]:

@@ -1,7 +1,7 @@
 """The cases to mine: a row each, or counts expanded to cases."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,23 +9,19 @@ from numpy.typing import NDArray
 
 from toeboard_analysis.association import by_group
 from toeboard_analysis.incidents.fields import (
-    MISSING,
     Field,
-    field_from,
     field_of,
-    find_name,
     outcomes_among,
+    site_field,
     variables_without,
 )
 from toeboard_analysis.rules.counts import Cleaning, clean, count_columns, read_counts
 from toeboard_analysis.rules.items import Item, Occurrence
 from toeboard_core.errors import DataError
-from toeboard_core.spelling import spelling_key
 from toeboard_validation.drafting.private import could_identify
 from toeboard_validation.table import Table
 
 COUNTED_COLUMN = "behaviour"
-FEWEST_CLUSTERS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,11 +29,13 @@ class Cases:
     name: str
     digest: str
     units: NDArray[np.intp]
+    """Each case's site, or else its person."""
+    people: NDArray[np.intp]
     fields: Sequence[Field] = ()
     ticks: Sequence[Occurrence] = ()
     """Items that only count when present: a multi-select's options, a basket's contents."""
-    clustered: bool = False
-    """Whether the cases of one unit must not be taken as independent."""
+    site: str | None = None
+    """The column that names the sites."""
     targets: Sequence[str] = ()
     joined: frozenset[tuple[str, str]] = frozenset()
     """Pairs of a key column and a column that was looked up from it."""
@@ -94,33 +92,27 @@ def cases_of(
             if spellings and variable.other is not None:
                 pooled = np.flatnonzero(column.codes == variable.other)
                 ticks += _unlisted(source, pooled, spellings(source)[rows[pooled]])
-    site = codebook.column_with_role("group")
-    if site and site not in left_out and table.groups is not None:
-        fields.append(field_from(site, table.groups).take(rows))
+    if site := site_field(table, left_out):
+        fields.append(site.take(rows))
 
+    people = np.arange(len(table)) if table.people is None else table.people
+    # Sites may each number their people from 1.
+    people = np.unique(table.units * len(table) + people, return_inverse=True)[1]
     # One count column only says how often each row occurred, so its rows are not respondents.
-    repeats = len(counted) == 1 and len(np.unique(table.units)) == len(table)
-    units = np.arange(len(rows)) if repeats else table.units[rows]
-    distinct = len(np.unique(units))
-    shared = distinct < 0.9 * len(units)
-    clustered = shared and (len(counted) > 1 or distinct >= FEWEST_CLUSTERS)
-    notes = []
-    if shared and not clustered:
-        notes.append(
-            f"The cases come from only {distinct} groups, so they are tested as independent and "
-            "the rules speak for these groups alone."
-        )
+    are_tallies = len(counted) == 1 and people.max() + 1 == len(table)
+    people = np.arange(len(rows)) if are_tallies else people[rows]
+    units = people if are_tallies and table.groups is None else table.units[rows]
     return Cases(
         name=codebook.name,
         digest=table.digest,
         units=units,
+        people=people,
         fields=fields,
         ticks=ticks,
-        clustered=clustered,
+        site=site and site.name,
         targets=[target.name for target in outcomes_among(variables)],
         cleaning=cleaning,
         simulated=codebook.simulated,
-        notes=notes,
     )
 
 
@@ -130,33 +122,4 @@ def _unlisted(
     groups = by_group(cases, answers.codes + 1, len(answers.categories) + 1)[1:]
     for answer, found in zip(answers.categories, groups, strict=True):
         if len(found) and not could_identify(answer):
-            yield Item(column, answer, answer), found
-
-
-def join(cases: Cases, lookup: pd.DataFrame) -> Cases:
-    """Adds the look-up table's other columns to each case, by the field that its first names."""
-    by_name = {each.name: each for each in cases.fields}
-    key = by_name[find_name(str(lookup.columns[0]), list(by_name))]
-    cells = lookup.fillna("").astype(str).map(str.strip).drop_duplicates()
-    keys = pd.Index(cells.iloc[:, 0].map(spelling_key))
-    if keys.has_duplicates:
-        twice = cells.iloc[:, 0][keys.duplicated()].iloc[0]
-        raise DataError(f'The look-up table gives "{twice}" two different rows; keep one.')
-    places = keys.get_indexer([spelling_key(level) for level in key.levels])
-    unmatched = int(key.counts[places == MISSING].sum())
-    if unmatched == key.counts.sum():
-        raise DataError(f'No answer under "{key.name}" is in the look-up table\'s first column.')
-    added = []
-    for name, column in cells.iloc[:, 1:].items():
-        if name in by_name:
-            raise DataError(f'"{name}" is in both the data and the look-up table; rename one.')
-        codes, levels = column.where(column != "").factorize(sort=True)
-        looked_up = key.regroup(np.append(codes, MISSING)[places], list(levels))
-        added.append(replace(looked_up, name=str(name), is_ordered=False))
-    gap = f'{unmatched:,} cases have a "{key.name}" that the look-up table lacks.'
-    return replace(
-        cases,
-        fields=[key, *added, *(each for each in cases.fields if each is not key)],
-        joined=cases.joined | {(key.name, each.name) for each in added},
-        notes=[*cases.notes, gap] if unmatched else cases.notes,
-    )
+            yield Item(column, answer, answer, is_private=True), found

@@ -1,17 +1,18 @@
 """Items, each held as one bit per case so that counting a combination is an AND and a bit count."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from toeboard_analysis.incidents.fields import Field
+from toeboard_analysis.rules.blocks import Blocks
 from toeboard_core.errors import DataError
 
 WORD = 64
-MOST_BLOCKS = 64
 MOST_ITEMS = 5_000
 
 
@@ -20,6 +21,8 @@ class Item:
     column: str
     level: str
     label: str
+    is_private: bool = False
+    """It may be somebody's own words or name, so it is mined but never stored."""
 
     def __str__(self) -> str:
         return f"{self.column}={self.level}"
@@ -31,57 +34,47 @@ Occurrence = tuple[Item, NDArray[np.intp]]
 
 @dataclass(frozen=True, eq=False)
 class Items:
-    """Cases are dealt into blocks, a unit never split, so that any count comes block by block.
-
-    The blocks give the split halves, and the spread between respondents when cases are clustered.
-    """
-
     names: tuple[Item, ...]
     bits: NDArray[np.uint64]
     """A row per item. Each block starts on a new word."""
     block_sizes: NDArray[np.intp]
-    clustered: bool
+    """A row per set of units, as in `Blocks`."""
 
     @classmethod
-    def pack(
-        cls, found: Iterable[Occurrence], units: NDArray[np.intp], clustered: bool, seed: int
-    ) -> Self:
-        distinct, unit_of = np.unique(units, return_inverse=True)
-        blocks = min(len(distinct), MOST_BLOCKS if clustered else 2)
-        block_of = (np.random.default_rng(seed).permutation(len(distinct)) % blocks)[unit_of]
-        sizes = np.bincount(block_of)
-        edges = _word_edges(sizes)
-        padding = edges[:-1] * WORD - (np.cumsum(sizes) - sizes)
-        slots = np.empty(len(units), np.intp)
-        slots[np.argsort(block_of, kind="stable")] = np.arange(len(units)) + padding.repeat(sizes)
+    def pack(cls, found: Iterable[Occurrence], blocks: Blocks) -> Self:
+        sizes, words = blocks.sizes.ravel(), _words(blocks.sizes).ravel()
+        padding = (words.cumsum() - words) * WORD - (sizes.cumsum() - sizes)
+        slots = np.empty(sizes.sum(), np.intp)
+        slots[blocks.of_case.argsort(kind="stable")] = np.arange(len(slots)) + padding.repeat(sizes)
         names: list[Item] = []
         rows = []
         for item, cases in found:
             if len(names) == MOST_ITEMS:
                 raise DataError(f"More than {MOST_ITEMS:,} items reach the support; raise it.")
-            present = np.zeros(edges[-1] * WORD, bool)
+            present = np.zeros(words.sum() * WORD, bool)
             present[slots[cases]] = True
             names.append(item)
             rows.append(np.packbits(present).view(np.uint64))
-        bits = np.array(rows, np.uint64).reshape(len(rows), edges[-1])
-        return cls(tuple(names), bits, sizes, clustered)
+        bits = np.array(rows, np.uint64).reshape(len(rows), words.sum())
+        return cls(tuple(names), bits, blocks.sizes)
 
     @property
     def cases(self) -> int:
         return int(self.block_sizes.sum())
 
+    @cached_property
+    def _first_words(self) -> NDArray[np.intp]:
+        words = _words(self.block_sizes).ravel()
+        return words.cumsum() - words
+
     def count(self, bits: NDArray[np.uint64]) -> NDArray[np.int32]:
         """The cases in each block, for each row of bits."""
-        starts = _word_edges(self.block_sizes)[:-1]
-        return np.add.reduceat(np.bitwise_count(bits), starts, axis=1, dtype=np.int32)
+        return np.add.reduceat(np.bitwise_count(bits), self._first_words, axis=1, dtype=np.int32)
 
-    def halves(self) -> tuple[Self, Self]:
-        middle = len(self.block_sizes) // 2
-        word = _word_edges(self.block_sizes)[middle]
-        return (
-            replace(self, bits=self.bits[:, :word], block_sizes=self.block_sizes[:middle]),
-            replace(self, bits=self.bits[:, word:], block_sizes=self.block_sizes[middle:]),
-        )
+    def halves(self) -> Iterator["Items"]:
+        side = (np.arange(len(self.block_sizes)) % 2).repeat(_words(self.block_sizes).sum(axis=1))
+        for half in (0, 1):
+            yield Items(self.names, self.bits.compress(side == half, 1), self.block_sizes[half::2])
 
 
 def occurrences(fields: Sequence[Field], fewest_cases: float) -> Iterator[Occurrence]:
@@ -91,5 +84,6 @@ def occurrences(fields: Sequence[Field], fewest_cases: float) -> Iterator[Occurr
             yield item, np.flatnonzero(each.codes == level)
 
 
-def _word_edges(block_sizes: NDArray[np.intp]) -> NDArray[np.intp]:
-    return np.append(0, np.cumsum(-(-block_sizes // WORD)))
+def _words(block_sizes: NDArray[np.intp]) -> NDArray[np.intp]:
+    """An empty block gets a word too, as `reduceat` cannot sum nothing."""
+    return np.maximum(-(-block_sizes // WORD), 1)

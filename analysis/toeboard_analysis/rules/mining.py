@@ -48,6 +48,7 @@ class Mined:
     places: dict[Itemset, int]
     block_counts: NDArray[np.int32]
     """A row per itemset and a column per block of cases."""
+    counts: NDArray[np.int64]
     rules: NDArray[np.intp]
     """A row per rule: the places of its if, its then, and both together."""
 
@@ -56,7 +57,8 @@ def mine(items: Items, thresholds: Thresholds, outcomes: Collection[int] | None 
     """With `outcomes`, a rule's then holds only those items."""
     itemsets, block_counts = _frequent_itemsets(items, thresholds)
     places = {itemset: place for place, itemset in enumerate(itemsets)}
-    counts, cases = block_counts.sum(axis=1).tolist(), items.cases
+    totals = block_counts.sum(axis=1, dtype=np.int64)
+    counts, cases = totals.tolist(), items.cases
     rules: list[tuple[int, int, int]] = []
     splits = 0
     for both, itemset in enumerate(itemsets):
@@ -74,7 +76,7 @@ def mine(items: Items, thresholds: Thresholds, outcomes: Collection[int] | None 
             raise TooManyRules(MOST_RULES, "rules")
         if splits > MOST_SPLITS:
             raise TooManyRules(MOST_SPLITS, "candidate rules")
-    return Mined(itemsets, places, block_counts, np.array(rules, np.intp).reshape(-1, 3))
+    return Mined(itemsets, places, block_counts, totals, np.array(rules, np.intp).reshape(-1, 3))
 
 
 def _frequent_itemsets(

@@ -83,7 +83,7 @@ def _rules_of(
     half: Items, thresholds: Thresholds, outcomes: Collection[int] | None
 ) -> dict[tuple[Itemset, Itemset], _HalfRule]:
     mined = mine(half, thresholds, outcomes)
-    supports = (mined.block_counts.sum(axis=1) / half.cases).tolist()
+    supports = (mined.counts / half.cases).tolist()
     rules = {}
     for given, then, both in mined.rules.tolist():
         confidence = supports[both] / supports[given]

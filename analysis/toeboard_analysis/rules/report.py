@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from toeboard_analysis.incidents.clustering import is_shared
 from toeboard_analysis.incidents.fields import Field
 from toeboard_analysis.page import (
     Block,
@@ -47,7 +48,7 @@ def build(analysis: RuleAnalysis, gate_notes: Sequence[str]) -> Report:
         sections.append(Section("Reliability", list(_reliability(analysis))))
     sections.append(Section("The data", list(_data(analysis, gate_notes))))
     subtitle = counted(len(cases.units), "case")
-    if cases.clustered:
+    if is_shared(cases.units):
         subtitle += f" from {len(np.unique(cases.units)):,} respondents or groups"
     return Report(f"Rules in {cases.name}", subtitle, cases.simulated, sections)
 
@@ -184,7 +185,7 @@ def _reliability(analysis: RuleAnalysis) -> Iterator[Block]:
 
 def _data(analysis: RuleAnalysis, gate_notes: Sequence[str]) -> Iterator[Block]:
     cases, ties = analysis.cases, analysis.ties
-    notes = [*gate_notes, *cases.notes]
+    notes = [*gate_notes, *analysis.data_notes]
     notes += [f'"{twin}" repeats "{kept}".' for twin, kept in ties.twins.items()]
     notes += [
         f'"{source}" fixes "{fixed}", so rules between them are true by definition.'
@@ -202,7 +203,7 @@ def _data(analysis: RuleAnalysis, gate_notes: Sequence[str]) -> Iterator[Block]:
     fields.sort(key=lambda each: (each.name not in joined, each.name not in used))
     tallies = {each.name: _tally(each, cases) for each in fields[:PLOTTED_FIELDS]}
     for item, rows in cases.ticks:
-        if len(np.unique(cases.units[rows])) >= SMALLEST_GROUP:
+        if not item.is_private and len(np.unique(cases.people[rows])) >= SMALLEST_GROUP:
             tallies.setdefault(item.column, {})[item.label] = len(rows)
     plots = []
     for name, tally in list(tallies.items())[:PLOTTED_FIELDS]:
@@ -217,9 +218,7 @@ def _data(analysis: RuleAnalysis, gate_notes: Sequence[str]) -> Iterator[Block]:
 
 
 def _tally(column: Field, cases: Cases) -> dict[str, int]:
-    people = column.counts
-    if cases.clustered:
-        first = ~pd.DataFrame({"unit": cases.units, "code": column.codes}).duplicated().to_numpy()
-        people = column.take(first).counts
+    first = ~pd.DataFrame({"person": cases.people, "code": column.codes}).duplicated().to_numpy()
+    people = column.take(first).counts
     shown = np.flatnonzero((people > 0) & ~withheld(people))
     return {column.labels[level]: int(column.counts[level]) for level in shown}

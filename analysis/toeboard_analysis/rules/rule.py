@@ -1,5 +1,6 @@
 """A rule, and the flags that say whether it is worth anyone's attention."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
@@ -8,8 +9,11 @@ import numpy as np
 
 from toeboard_analysis.association import ALPHA
 from toeboard_analysis.incidents.ties import Ties
+from toeboard_analysis.privacy import SMALLEST_GROUP
+from toeboard_analysis.rules.blocks import Blocks
+from toeboard_analysis.rules.cases import Cases
 from toeboard_analysis.rules.evidence import weigh
-from toeboard_analysis.rules.items import Item, Items
+from toeboard_analysis.rules.items import Item
 from toeboard_analysis.rules.mining import Itemset, Mined
 from toeboard_analysis.rules.reliability import accuracy
 
@@ -33,7 +37,12 @@ class Rule:
     repeats_column: bool
     """It uses a column that repeats another, so the same rule stands under the other's name."""
     people: int
-    """At least this many independent cases or respondents are behind it."""
+    """At least this many people are behind it."""
+
+    @property
+    def can_be_stored(self) -> bool:
+        is_private = any(item.is_private for item in self.given + self.then)
+        return self.people >= SMALLEST_GROUP and not is_private
 
     @property
     def accuracy(self) -> float:
@@ -88,15 +97,19 @@ class Rule:
         }
 
 
-def describe(items: Items, mined: Mined, ties: Ties) -> list[Rule]:
+def describe(
+    cases: Cases, items: Sequence[Item], blocks: Blocks, mined: Mined, ties: Ties
+) -> list[Rule]:
     """Rules that stand come first, and within each kind those with most excess cases."""
     if not len(mined.rules):
         return []
-    evidence = weigh(items, mined)
-    counts: list[int] = mined.block_counts.sum(axis=1).tolist()
-    people = np.count_nonzero(mined.block_counts, axis=1).tolist() if items.clustered else counts
-    named = [tuple(items.names[item] for item in itemset) for itemset in mined.itemsets]
-    tied, cases = ties.tied_pairs(), items.cases
+    named = [tuple(items[item] for item in itemset) for itemset in mined.itemsets]
+    site = ties.twins.get(cases.site or "", cases.site)
+    sites = {item for item in items if ties.twins.get(item.column, item.column) == site}
+    names_site = np.array([not sites.isdisjoint(each) for each in named])
+    evidence = weigh(blocks, mined, names_site[mined.rules[:, 2]])
+    counts: list[int] = mined.counts.tolist()
+    people, tied, total = _fewest_people(cases, mined), ties.tied_pairs(), len(cases.units)
 
     @cache
     def best_simpler(given: Itemset, then: Itemset) -> float:
@@ -112,9 +125,9 @@ def describe(items: Items, mined: Mined, ties: Ties) -> list[Rule]:
             given=named[given],
             then=named[then],
             count=counts[both],
-            support=counts[both] / cases,
+            support=counts[both] / total,
             confidence=counts[both] / counts[given],
-            lift=counts[both] * cases / (counts[given] * counts[then]),
+            lift=counts[both] * total / (counts[given] * counts[then]),
             confidence_interval=tuple(confidence_interval),
             lift_interval=tuple(lift_interval),
             p=p,
@@ -140,3 +153,10 @@ def describe(items: Items, mined: Mined, ties: Ties) -> list[Rule]:
     return sorted(
         rules, key=lambda r: (not r.is_plain, not r.stands, r.by_definition or r.repeats_column)
     )
+
+
+def _fewest_people(cases: Cases, mined: Mined) -> list[int]:
+    """For each itemset: one from each block that has it, and enough to give so many cases."""
+    most_cases = np.sort(np.bincount(cases.people))[::-1].cumsum()
+    needed = most_cases.searchsorted(mined.counts) + 1
+    return list(np.maximum(needed, np.count_nonzero(mined.block_counts, axis=1)).tolist())

@@ -9,15 +9,16 @@ import pandas as pd
 from toeboard.api import intake
 from toeboard.api.pages import checked_outputs, logged_run
 from toeboard_analysis.demos import observations
-from toeboard_analysis.rules import cases as case_forms
+from toeboard_analysis.rules import lookup
 from toeboard_analysis.rules.analysis import RuleAnalysis, analyse
 from toeboard_analysis.rules.baskets import read_baskets
+from toeboard_analysis.rules.cases import cases_of
 from toeboard_analysis.rules.mining import Thresholds
 from toeboard_analysis.rules.report import build
 from toeboard_core.codebook import Codebook
 from toeboard_core.errors import DataError
+from toeboard_core.reading.sources import read_sheet
 from toeboard_validation.intake import Checked
-from toeboard_validation.reading import read_sheet
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def rules(
         checked = intake.checked(data, codebook, sheet=sheet, for_training=False)
         if on_checked:
             on_checked(checked)
-        cases = case_forms.cases_of(
+        cases = cases_of(
             checked.table,
             ignore=intake.listed(ignore),
             counts=intake.listed(counts),
@@ -80,8 +81,8 @@ def rules(
             spellings=checked.spellings,
         )
     if join is not None:
-        lookup = read_sheet(join if isinstance(join, pd.DataFrame) else Path(join))
-        cases = case_forms.join(cases, lookup.cells.to_pandas())
+        table = read_sheet(join if isinstance(join, pd.DataFrame) else Path(join))
+        cases = lookup.join(cases, table.cells.to_pandas())
 
     outputs = checked_outputs(f"{cases.name}-rules", inputs, output, workbook, figures)
     params = asdict(thresholds) | {"seed": seed, "z_limit": z_limit, "data_digest": cases.digest}
