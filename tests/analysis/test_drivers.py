@@ -19,9 +19,7 @@ from tests.analysis.surveys import (
 )
 from toeboard_analysis.demos.behaviours import demo
 from toeboard_analysis.page import render
-from toeboard_analysis.survey.bands import band
-from toeboard_analysis.survey.drivers import find_drivers
-from toeboard_analysis.survey.sections import compose
+from toeboard_analysis.survey.sections import compose, drivers
 from toeboard_validation.table import Table
 
 # Paper 001, Table 4: cells, chi-square, p, and the odds ratio with its interval.
@@ -39,9 +37,7 @@ TABLE_4 = {
 
 
 def drivers_of(table):
-    variables = table.codebook.variables
-    bands = {name: band(v, table.values[name].to_numpy()) for name, v in variables.items()}
-    return find_drivers(table, bands)
+    return findings_of(table).drivers
 
 
 @pytest.fixture(scope="module")
@@ -60,6 +56,42 @@ def test_table_4_from_its_cells_and_from_the_demo(name, demo_drivers):
         assert [row["odds_ratio"], row["low"], row["high"]] == pytest.approx(ratio, abs=0.01)
 
 
+def test_the_demos_page_has_table_4():
+    tables = {t.title: t.frame for t in compose(findings_of(Table.from_frame(*demo()))).tables}
+    variables = demo()[1].variables
+    lines = tables["Drivers"].set_index(["Outcome", "Question"])
+    for name, (_, chi2, p, ratio) in TABLE_4.items():
+        line = lines.loc[f"{variables['SB1'].wording} (yes)", variables[name].wording]
+        shown = line[["Chi-square", "Plain p", "Odds ratio", "Low", "High"]].tolist()
+        assert shown == pytest.approx([chi2, p, *ratio], abs=0.01)
+
+
+def test_the_pages_interval_covers_where_woolfs_does_not():
+    rng, sites = np.random.default_rng(6), np.repeat(np.arange(12), 30)
+
+    def answers():
+        return coin(rng, 1.5 * rng.normal(size=12)[sites])
+
+    columns = {f"x{n}": (FLAG, answers()) for n in range(20)}
+    columns |= {f"y{n}": (target(FLAG), answers()) for n in range(10)}
+    findings = findings_of(table_of(columns, sites=sites))
+    rows = findings.to_json()["drivers"]
+    assert np.mean([row["low"] < 1 < row["high"] for row in rows]) < 0.8
+    assert 0.93 < np.mean([row["low_robust"] < 1 < row["high_robust"] for row in rows]) < 1
+    (lines,) = drivers.section(findings).blocks[-1].blocks
+    assert sorted(lines.frame["Low"]) == sorted(row["low_robust"] for row in rows)
+
+
+@pytest.mark.parametrize("count", [3, 8])
+def test_the_page_says_where_an_interval_speaks_for_a_few_sites_alone(count):
+    rng, sites = np.random.default_rng(7), np.arange(240) % count
+    columns = {"x": (FLAG, rng.integers(0, 2, 240)), "y": (target(FLAG), rng.integers(0, 2, 240))}
+    page = render(compose(findings_of(table_of(columns, sites=sites), by="x")))
+    assert ("speak for these alone" in page) == ("speaks for those alone" in page) == (count < 5)
+    columns["x"] = FLAG, sites < 2
+    assert drivers_of(table_of(columns, sites=sites))[0].exact.has_few_units
+
+
 def test_every_pair_of_the_demo_is_covered(demo_drivers):
     assert len(demo_drivers) == (50 + 11) * 5
 
@@ -67,7 +99,7 @@ def test_every_pair_of_the_demo_is_covered(demo_drivers):
 def test_the_ratio_is_of_the_targets_positive_level():
     columns = from_cells([30, 10, 10, 30])
     columns["y"] = (target(FLAG) | {"positive": 0}, columns["y"][1])
-    assert drivers_of(table_of(columns))[0].odds.value == pytest.approx(1 / 9)
+    assert drivers_of(table_of(columns))[0].exact.odds.value == pytest.approx(1 / 9)
 
 
 def test_planted_drivers_of_every_kind_are_the_priorities():
@@ -82,8 +114,8 @@ def test_planted_drivers_of_every_kind_are_the_priorities():
     }
     found = {p.feature.name: p.drivers[0] for p in findings_of(table_of(columns)).priorities}
     assert set(found) == {"trust", "trade", "hours"}
-    assert found["trust"].odds.high < 1 < found["hours"].odds.low
-    assert (found["trade"].exposed, found["trade"].reference) == ("roofer", "anything else")
+    assert found["trust"].exact.odds.high < 1 < found["hours"].exact.odds.low
+    assert (found["trade"].x.label, found["trade"].x.outside_label) == ("roofer", "anything else")
 
 
 def test_a_u_shape_is_found():
@@ -91,8 +123,8 @@ def test_a_u_shape_is_found():
     stage = rng.integers(0, 3, 400)
     columns = {"stage": (LIKERT, stage), "y": (target(FLAG), coin(rng, 1 - 2.0 * (stage == 1)))}
     (driver,) = drivers_of(table_of(columns))
-    assert (driver.exposed, driver.evidence) == ("1", "strong")
-    assert driver.odds.high < 1
+    assert (driver.x.label, driver.evidence) == ("1", "strong")
+    assert driver.exact.odds.high < 1
 
 
 def test_numeric_and_multi_class_targets():
@@ -106,9 +138,9 @@ def test_numeric_and_multi_class_targets():
         "kind": (target(nominal("cut", "burn", "fall")), kind),
     }
     by_number, by_class = drivers_of(table_of(columns))
-    assert by_number.means == pytest.approx((strain[x == 1].mean(), strain[x == 0].mean()))
-    assert by_number.odds.low > 1
-    assert by_class.outcome == "fall"
+    assert by_number.exact.means == pytest.approx((strain[x == 1].mean(), strain[x == 0].mean()))
+    assert by_number.exact.odds.low > 1
+    assert by_class.y.label == "fall"
     counts = stats.contingency.crosstab(x, kind).count
     assert by_class.pearson.chi2 == pytest.approx(stats.chi2_contingency(counts).statistic)
 
@@ -160,9 +192,9 @@ def test_p_values_stay_valid_where_pearsons_do_not(sizes, likeness, share):
 
     columns = {f"x{n}": (FLAG, answers()) for n in range(60)}
     columns |= {f"y{n}": (target(FLAG), answers()) for n in range(15)}
-    drivers = drivers_of(table_of(columns, units=units))
-    assert np.mean([d.p_robust < 0.01 for d in drivers]) <= 0.015
-    assert np.mean([d.pearson.p < 0.01 for d in drivers]) > 0.02
+    found = drivers_of(table_of(columns, units=units))
+    assert np.mean([d.p_robust < 0.01 for d in found]) <= 0.015
+    assert np.mean([d.pearson.p < 0.01 for d in found]) > 0.02
 
 
 def test_a_driver_within_a_few_sites_is_found():
@@ -177,7 +209,7 @@ def test_a_ratio_that_is_reversed_within_sites_is_no_finding():
     sites = np.repeat([1, 1, 0, 1, 0, 0], [160, 30, 20, 50, 0, 160])
     sites[210:260] = [1] * 20 + [0] * 30
     (driver,) = drivers_of(table_of(columns, sites=sites))
-    assert driver.odds.low > 1
+    assert driver.exact.odds.low > 1
     assert driver.evidence == "none"
 
 
@@ -201,8 +233,9 @@ def test_any_small_table_gives_finite_json(rows):
     columns |= {f"y {name}": (target(kind), b) for name, kind in kinds.items()}
     for driver in drivers_of(table_of(columns, units=units.astype(np.intp))):
         json.dumps(driver.to_json(), allow_nan=False)
-        assert 0 < driver.odds.low < driver.odds.value < driver.odds.high
-        assert driver.withheld or min(driver.rows) >= 5
+        odds, woolf = driver.exact.odds, driver.exact.woolf
+        assert 0 < odds.low < woolf.low * 1.001 < odds.value < woolf.high * 0.999 < odds.high
+        assert not driver.shown or min(driver.shown.rows) >= 5
 
 
 def test_submitting_everyone_three_times_adds_no_evidence():

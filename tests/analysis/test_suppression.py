@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,8 +10,9 @@ from tests.analysis.surveys import FLAG, NUMBER, findings_of, from_cells, nomina
 from toeboard_analysis.page import Outputs
 from toeboard_analysis.privacy import is_telling, withheld, withheld_answers
 from toeboard_analysis.survey.bands import band
-from toeboard_analysis.survey.groups import POOL, Grouping, break_down
+from toeboard_analysis.survey.groups import POOL
 from toeboard_analysis.survey.sections import compose
+from toeboard_analysis.survey.sections.summary import in_brief
 from toeboard_core.variable import Variable
 
 sizes = st.lists(st.integers(0, 12), min_size=1, max_size=9).filter(sum)
@@ -46,9 +49,8 @@ def test_the_groups_shown_add_up_to_everyone_whoever_did_not_answer(counts, seed
     rng = np.random.default_rng(seed)
     sites = pd.Categorical.from_codes(np.repeat(np.arange(len(counts)) - 1, counts), range(9))
     values = np.where(rng.random(len(sites)) < 0.3, np.nan, rng.normal(size=len(sites)))
-    bands = band(Variable("x", "numeric", "target", "x", ("x",)), values)
-    breakdown = break_down(bands, values, np.arange(len(values)), Grouping.of("site", sites))
-    if breakdown and breakdown.groups:
+    breakdowns = findings_of(table_of({"y": (target(NUMBER), values)}, sites=sites)).breakdowns
+    for breakdown in (each for each in breakdowns if each.groups):
         assert min(score.rows for score in breakdown.groups) >= 5
         assert sum(score.rows for score in breakdown.groups) == breakdown.everyone.rows
 
@@ -91,8 +93,8 @@ def test_a_region_less_its_large_site_does_not_give_the_small_one_away():
         "hurt": (target(FLAG), hurt),
     }
     north, urban = findings_of(table_of(columns, sites=sites)).drivers
-    assert north.withheld
-    assert not urban.withheld
+    assert not north.shown
+    assert urban.shown
 
 
 def test_two_questions_that_differ_by_a_few_people_are_not_both_shown():
@@ -100,7 +102,7 @@ def test_two_questions_that_differ_by_a_few_people_are_not_both_shown():
     hurt = np.random.default_rng(2).integers(0, 2, 120)
     columns = {"site": (FLAG, place < 53), "crew": (FLAG, place < 50), "y": (target(FLAG), hurt)}
     drivers = findings_of(table_of(columns)).drivers
-    assert sorted(driver.withheld for driver in drivers) == [False, True]
+    assert sorted(driver.shown is None for driver in drivers) == [False, True]
 
 
 @given(st.lists(st.lists(st.sampled_from([0.0, 1.0]), max_size=8), min_size=1, max_size=6))
@@ -120,10 +122,28 @@ def test_a_crew_who_all_answered_alike_is_shown_neither_by_site_nor_by_trade():
     findings = findings_of(table_of(columns, sites=sites))
     shown = {score.group: score.rows for score in findings.breakdowns[0].groups}
     assert shown == {"Harbour": 60, "Viaduct": 50, POOL: 27}
-    assert findings_of(table_of(columns)).drivers[0].withheld
+    assert not findings_of(table_of(columns)).drivers[0].shown
 
 
 def test_a_crew_with_no_case_of_a_rare_outcome_is_still_shown():
     sites = np.repeat(["Harbour", "Viaduct", "Kiosk"], [100, 100, 7])
     columns = {"hurt": (target(FLAG), np.arange(207) % 20 == 10)}
     assert len(findings_of(table_of(columns, sites=sites)).breakdowns[0].groups) == 3
+
+
+def test_the_few_who_were_hurt_do_not_have_their_one_answer_shown():
+    findings = findings_of(table_of(from_cells([12, 60, 0, 140])))
+    assert findings.drivers[0].is_finding
+    assert not findings.drivers[0].shown
+    assert not findings.priorities
+    assert "Something is associated with “y”" in "".join(in_brief(findings))
+
+
+def test_three_people_who_answered_twice_are_still_a_small_group():
+    sites = np.tile(np.repeat(["Harbour", "Viaduct", "Depot", "Kiosk"], [60, 50, 20, 3]), 2)
+    strain = np.random.default_rng(3).normal(size=266)
+    columns = {"roofer": (FLAG, sites == "Kiosk"), "strain": (target(NUMBER), strain)}
+    people = np.arange(266) % 133
+    by_site = findings_of(replace(table_of(columns, sites=sites), people=people))
+    assert [score.group for score in by_site.breakdowns[0].groups] == ["Harbour", "Viaduct", POOL]
+    assert not findings_of(replace(table_of(columns), people=people)).drivers[0].shown

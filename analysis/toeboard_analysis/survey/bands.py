@@ -16,6 +16,7 @@ from toeboard_core.parsing import Floats
 from toeboard_core.variable import Variable
 
 Positions = NDArray[np.signedinteger[Any]]
+Mask = NDArray[np.bool_]
 
 MOST_BANDS = 30
 _MOST_BINS = 8
@@ -25,6 +26,7 @@ _ROWS_PER_BIN = 10
 @dataclass(frozen=True, eq=False)
 class Bands:
     variable: Variable
+    values: Floats
     cells: Positions
     """Each row's level, or bin of a number. A missing answer comes after the last."""
     counts: Positions
@@ -39,6 +41,10 @@ class Bands:
         return self.variable.kind != "nominal"
 
     @cached_property
+    def answered(self) -> Mask:
+        return self.cells < len(self.counts)
+
+    @cached_property
     def pooling(self) -> Floats:
         """Bands by cells: 1 where the band holds the cell."""
         matrix = np.zeros((len(self.members), len(self.counts)))
@@ -49,6 +55,12 @@ class Bands:
     @cached_property
     def sizes(self) -> Floats:
         return self.pooling @ self.counts
+
+    @property
+    def ranks(self) -> Floats:
+        """Each band's middle rank, from 0 to 1."""
+        middles: Floats = (self.sizes.cumsum() - self.sizes / 2) / self.sizes.sum()
+        return middles
 
     @cached_property
     def positions(self) -> Positions:
@@ -101,7 +113,7 @@ def band(variable: Variable, values: Floats) -> Bands:
     members = _pool_rare(counts) if variable.kind == "nominal" else _join_neighbours(counts)
     if len(members) < 2:
         members = [[int(cell)] for cell in np.flatnonzero(counts)]
-    return Bands(variable, cells, counts, members, bins)
+    return Bands(variable, values, cells, counts, members, bins)
 
 
 def _bins(values: Floats) -> tuple[tuple[float, float], ...]:

@@ -1,67 +1,116 @@
-"""Finding the published figure that, taken from another, would leave a small group's own.
+"""What the page may show of two variables together.
 
-A region made of one large site and one of three people is such a case: the region's share less
-the large site's is the three people's.
+Figures are offered in an order that the data alone decides, so that pages made from one file
+with different breakdowns give nothing away between them either.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from toeboard_analysis.association import tally
-from toeboard_analysis.privacy import SMALLEST_GROUP
-from toeboard_analysis.survey.bands import Positions
-from toeboard_analysis.survey.groups import Grouping
-
-
-@dataclass(frozen=True, eq=False)
-class Comparison:
-    positions: Positions
-    inside: NDArray[np.bool_]
-    rows: tuple[int, int]
-
-    @property
-    def sides(self) -> NDArray[np.bool_]:
-        """The bands on each side. A missing answer is on neither."""
-        return np.array([[*self.inside, False], [*~self.inside, False]])
+from toeboard_analysis.privacy import (
+    SMALLEST_GROUP,
+    SMALLEST_UNANIMOUS_GROUP,
+    is_telling,
+    withheld,
+    withheld_answers,
+)
+from toeboard_analysis.survey.bands import Bands, Mask
+from toeboard_analysis.survey.chance import Clusters
+from toeboard_analysis.survey.contrast import Contrast
+from toeboard_analysis.survey.drivers import Driver, strongest_first
+from toeboard_analysis.survey.groups import Grouping, Measure
+from toeboard_analysis.survey.ledger import Ledger
+from toeboard_core.parsing import Floats
 
 
-def discloses(
-    comparisons: Sequence[Comparison], answered: NDArray[np.bool_], grouping: Grouping | None
-) -> Iterator[bool]:
-    """For each in turn: is a side only a few people off whole groups, or off an earlier side?"""
-    groups = grouping.among(answered) if grouping else None
+class Disclosure:
+    def __init__(
+        self,
+        bands: Mapping[str, Bands],
+        measures: Sequence[Measure],
+        sites: Grouping | None,
+        is_first: Mask,
+    ) -> None:
+        """`is_first` marks one row of each person, since five rows may be two people's."""
+        self._bands, self._measures, self._is_first = list(bands.values()), measures, is_first
+        self.sites = {m.bands: self._pooled(m, sites, m.bands.answered) for m in measures if sites}
+        self._samples: list[slice | Mask] = [slice(None)]
+        if not is_first.all():
+            self._samples.append(is_first)
+        self._ledgers = {
+            x: [self._open(x, sample) for sample in self._samples] for x in self._bands
+        }
 
-    @cache
-    def people(index: int, side: int) -> NDArray[np.uint8]:
-        comparison = comparisons[index]
-        return np.packbits(comparison.sides[side][comparison.positions] & answered)
+    def drivers(self, drivers: Sequence[Driver], clusters: Clusters) -> list[Driver]:
+        """The same, each with the figures that can be shown of it. The strongest go first."""
+        shown = {d: self._contrast(d, clusters) for d in strongest_first(drivers)}
+        return [replace(driver, shown=shown[driver]) for driver in drivers]
 
-    shown: list[tuple[int, int, int]] = []
-    for index, comparison in enumerate(comparisons):
-        gaps = [
-            int(np.bitwise_count(people(index, side) ^ people(other, other_side)).sum())
-            for side, rows in enumerate(comparison.rows)
-            for other, other_side, other_rows in shown
-            if abs(rows - other_rows) < SMALLEST_GROUP
-        ]
-        if groups:
-            gaps += _gaps_to_whole_groups(comparison, answered, groups)
-        unsafe = any(0 < gap < SMALLEST_GROUP for gap in gaps)
-        if not unsafe:
-            shown += [(index, side, rows) for side, rows in enumerate(comparison.rows)]
-        yield unsafe
+    def groups(self, by: Bands) -> dict[Bands, Grouping]:
+        """Allows for every breakdown that comes before this one, since another page may have it."""
+        # A question with answers of its own, such as trade, is likelier than one of a battery.
+        alike = Counter(each.variable.levels for each in self._bands)
+        order = sorted(self._bands, key=lambda x: (x.variable.is_scale, alike[x.variable.levels]))
+        for x in order[: order.index(by) + 1]:
+            found = {measure.bands: self._grouping(x, measure) for measure in self._measures}
+        return {bands: grouping for bands, grouping in found.items() if grouping}
+
+    def _contrast(self, driver: Driver, clusters: Clusters) -> Contrast | None:
+        x, y, contrast = driver.x, driver.y, driver.exact
+        rows = None if _gives_away(contrast.counts) else self._rows(x.bands, y.bands)
+        # A table of two variables tells as much of the feature's answers as of the target's.
+        if rows is None or not (
+            self._admit(rows & y.rows, x.bands) and self._admit(rows & x.rows, y.bands)
+        ):
+            return None
+        if np.count_nonzero(rows) < sum(contrast.rows):
+            contrast = Contrast.of(x, y, rows, clusters)
+        return None if _gives_away(contrast.counts) else contrast
+
+    def _grouping(self, x: Bands, measure: Measure) -> Grouping | None:
+        rows = self._rows(x, measure.bands)
+        if rows is None:
+            return None
+        grouping = self._pooled(measure, Grouping.of_bands(x), rows)
+        groups = (grouping.positions == place for place in range(len(grouping.labels)))
+        return grouping.without(np.array([not self._admit(g, measure.bands) for g in groups]))
+
+    def _pooled(self, measure: Measure, grouping: Grouping, rows: Mask) -> Grouping:
+        """Among these rows, with no group that is small or whose members all answered alike."""
+        grouping = grouping.among(rows)
+        grouping = grouping.without(withheld([self._is_first[r].sum() for r in grouping.rows]))
+        return grouping.without(withheld_answers([measure.numbers[r] for r in grouping.rows]))
+
+    def _rows(self, x: Bands, y: Bands) -> Mask | None:
+        """Those who answered both, less five more if the rest could otherwise be singled out."""
+        rows = x.answered & y.answered
+        if self._admit(rows, x, y):
+            return rows
+        rng = np.random.default_rng([self._bands.index(x), self._bands.index(y)])
+        rows[rng.permutation(np.flatnonzero(rows & self._is_first))[:SMALLEST_GROUP]] = False
+        return rows if self._admit(rows, x, y) else None
+
+    def _open(self, x: Bands, sample: slice | Mask) -> Ledger:
+        sites = self.sites[x].positions[sample] if x in self.sites else None
+        return Ledger(x.answered[sample], sites)
+
+    def _admit(self, rows: Mask, *variables: Bands) -> bool:
+        return all(
+            ledger.admit(rows[sample])
+            for x in variables
+            for ledger, sample in zip(self._ledgers[x], self._samples, strict=True)
+        )
 
 
-def _gaps_to_whole_groups(
-    comparison: Comparison, answered: NDArray[np.bool_], groups: Grouping
-) -> list[int]:
-    rows = slice(None) if answered.all() else answered
-    shape = len(groups.labels), len(comparison.inside) + 1
-    counts = tally(groups.positions[rows], comparison.positions[rows], shape)
-    on_side = counts @ comparison.sides.T
-    off_side = counts.sum(axis=1, keepdims=True) - on_side
-    return [int(gap) for gap in np.minimum(on_side, off_side).sum(axis=0)]
+def _gives_away(fourfold: Floats) -> bool:
+    """Whether a side of either variable is small, or all gave one answer to the other."""
+    counts = fourfold.astype(np.intp)
+    return any(
+        side.sum() < SMALLEST_GROUP
+        or is_telling(np.repeat([1.0, 0.0], side), np.repeat([1.0, 0.0], table.sum(axis=0)))
+        for table in (counts, counts.T)
+        for side in table[table.sum(axis=1) < SMALLEST_UNANIMOUS_GROUP]
+    )

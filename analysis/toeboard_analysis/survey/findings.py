@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from toeboard_analysis.survey.bands import Bands, band
-from toeboard_analysis.survey.drivers import Driver, find_drivers
-from toeboard_analysis.survey.groups import Breakdown, Grouping, break_down
+from toeboard_analysis.survey.chance import Clusters
+from toeboard_analysis.survey.disclosure import Disclosure
+from toeboard_analysis.survey.drivers import Driver, find_drivers, strongest_first
+from toeboard_analysis.survey.groups import Breakdown, Grouping, Measure
 from toeboard_analysis.survey.priorities import Priority, choose_priorities
 from toeboard_core.codebook import Codebook
 from toeboard_core.errors import DataError
@@ -27,12 +29,19 @@ class Findings:
     gate: GateReport
     quality: Quality
     bands: Mapping[str, Bands]
-    grouping: Grouping | None
+    sites: Grouping | None
+    by: Grouping | None
+    """What the scores are broken down by: the sites, unless another column was named."""
     breakdowns: Sequence[Breakdown]
     is_clustered: bool
     drivers: Sequence[Driver]
     priorities: Sequence[Priority]
     card: "ModelCard | None" = None
+
+    @property
+    def shown(self) -> list[Driver]:
+        """The drivers that the page may show, strongest first."""
+        return strongest_first(driver for driver in self.drivers if driver.shown)
 
     def to_json(self) -> dict[str, Any]:
         """For whoever holds the data: unlike the page, it includes what is marked `withheld`."""
@@ -49,42 +58,46 @@ class Findings:
 def analyse(table: Table, gate: GateReport, by: str | None = None) -> Findings:
     """`by` names a column to break scores down by, in place of the codebook's group."""
     codebook = table.codebook
-    values = {name: table.values[name].to_numpy() for name in codebook.variables}
-    bands = {name: band(variable, values[name]) for name, variable in codebook.variables.items()}
-    grouping = _grouping(table, bands, by)
-    measured = [target for target in codebook.targets if target.kind != "nominal"]
-    measured += [v for v in codebook.variables.values() if v.is_scale and v.role != "target"]
-    breakdowns = [
-        break_down(bands[v.name], values[v.name], table.units, grouping) for v in measured
-    ]
-    drivers = find_drivers(table, bands, grouping)
+    variables = codebook.variables
+    bands = {name: band(v, table.values[name].to_numpy()) for name, v in variables.items()}
+    sites, column, clusters = _sites(table), _column(by, bands, codebook), Clusters.of(table.units)
+    scored = [target for target in codebook.targets if target.kind != "nominal"]
+    scored += [v for v in variables.values() if v.is_scale and v.role != "target"]
+    measures = [measure for v in scored if (measure := Measure.of(bands[v.name]))]
+
+    people = table.people if table.people is not None else range(len(table))
+    disclosure = Disclosure(bands, measures, sites, ~pd.Index(people).duplicated())
+    drivers = disclosure.drivers(find_drivers(table, bands), clusters)
+    groupings = disclosure.groups(column) if column else disclosure.sites
     return Findings(
         codebook=codebook,
         gate=gate,
         quality=assess(table),
         bands=bands,
-        grouping=grouping,
-        breakdowns=[breakdown for breakdown in breakdowns if breakdown],
-        is_clustered=not pd.Index(table.units).is_unique,
+        sites=sites,
+        by=Grouping.of_bands(column) if column else sites,
+        breakdowns=[m.break_down(groupings.get(m.bands), table.units) for m in measures],
+        is_clustered=bool(clusters.count),
         drivers=drivers,
         priorities=choose_priorities(drivers, bands, codebook),
     )
 
 
-def site_grouping(table: Table) -> Grouping | None:
+def _sites(table: Table) -> Grouping | None:
     name = table.codebook.column_with_role("group")
     if name is None or table.groups is None:
         return None
     return Grouping.of(table.codebook.columns[name].wording or name, table.groups)
 
 
-def _grouping(table: Table, bands: Mapping[str, Bands], by: str | None) -> Grouping | None:
-    site = table.codebook.column_with_role("group")
+def _column(by: str | None, bands: Mapping[str, Bands], codebook: Codebook) -> Bands | None:
+    """The question that `by` names; None if it names the sites, or nothing."""
+    site = codebook.column_with_role("group")
     if by is None or (site and spelling_key(by) == spelling_key(site)):
-        return site_grouping(table)
+        return None
     for name, each in bands.items():
         if spelling_key(by) == spelling_key(name):
-            return Grouping.of_bands(each)
+            return each
     choices = [name for name, each in bands.items() if each.variable.is_categorical]
     raise DataError(
         f'There is no column "{by}" in the codebook to group by; '

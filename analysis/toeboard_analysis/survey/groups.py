@@ -2,16 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from toeboard_analysis.association import Estimate, by_group, design_effect, share_among
-from toeboard_analysis.privacy import SMALLEST_GROUP, withheld, withheld_answers
-from toeboard_analysis.survey.bands import Bands, Positions
+from toeboard_analysis.association import (
+    FEWEST_UNITS,
+    Estimate,
+    by_group,
+    design_effect,
+    share_among,
+)
+from toeboard_analysis.privacy import withheld
+from toeboard_analysis.survey.bands import Bands, Mask
 from toeboard_analysis.survey.splits import target_splits
 from toeboard_core.parsing import Floats
 from toeboard_core.variable import Variable
@@ -19,45 +25,42 @@ from toeboard_core.variable import Variable
 Rows = NDArray[np.intp]
 
 POOL = "Other groups, together"
-_NOT_GIVEN = "Not given"
 
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
-    """Every row is in one group. The last, which may be empty, pools those too small to show."""
-
     title: str
     labels: Sequence[str]
-    positions: Positions
+    """The last, which may have no rows, pools the groups that cannot be shown."""
+    positions: Rows
+    """Each row's group. A row that does not count comes after the last."""
 
     @classmethod
     def of(cls, title: str, groups: pd.Categorical) -> Self:
-        codes = np.where(groups.codes < 0, len(groups.categories), groups.codes)
-        return cls._pooled(title, [*map(str, groups.categories), _NOT_GIVEN], codes)
+        codes = np.where(groups.codes < 0, len(groups.categories), groups.codes).astype(np.intp)
+        return cls(title, [*map(str, groups.categories), "Not given", POOL], codes)
 
     @classmethod
     def of_bands(cls, bands: Bands) -> Self:
-        return cls._pooled(bands.variable.wording, [*bands.labels, _NOT_GIVEN], bands.positions)
+        labels = [*bands.labels, "Not given", POOL]
+        return cls(bands.variable.wording, labels, bands.positions.astype(np.intp))
 
-    @classmethod
-    def _pooled(cls, title: str, labels: list[str], positions: Positions) -> Self:
-        whole = cls(title, [*labels, POOL], positions.astype(np.intp))
-        return whole.among(np.ones(len(positions), dtype=bool))
+    @property
+    def rows(self) -> list[Rows]:
+        """Of each group."""
+        return by_group(np.arange(len(self.positions)), self.positions, len(self.labels) + 1)[:-1]
 
-    def among(self, answered: NDArray[np.bool_]) -> Self:
-        """Pooled further, so that no group is small among these rows either."""
-        sizes = np.bincount(self.positions[answered], minlength=len(self.labels))
-        return self.without((sizes == 0) | withheld(sizes))
+    def among(self, rows: Mask) -> Self:
+        """Of these rows alone, pooled so that no group is small."""
+        count = len(self.labels)
+        sizes = np.bincount(self.positions[rows], minlength=count)
+        fewer = replace(self, positions=np.where(rows, self.positions, count))
+        return fewer.without((sizes == 0) | withheld(sizes))
 
-    def rows(self, among: NDArray[np.bool_]) -> list[Rows]:
-        """Each group's places among these rows."""
-        return by_group(np.arange(among.sum()), self.positions[among], len(self.labels))
-
-    def without(self, hidden: NDArray[np.bool_]) -> Self:
+    def without(self, hidden: Mask) -> Self:
         """With these groups in the pool."""
-        kept = ~hidden
-        kept[-1] = False
-        places = np.where(kept, kept.cumsum() - 1, kept.sum())
+        kept = np.append(~hidden[:-1], False)
+        places = np.append(np.where(kept, kept.cumsum() - 1, kept.sum()), kept.sum() + 1)
         labels = [label for label, keep in zip(self.labels, kept, strict=True) if keep]
         return type(self)(self.title, [*labels, POOL], places[self.positions])
 
@@ -67,47 +70,51 @@ class GroupScore:
     group: str
     rows: int
     estimate: Estimate
+    has_few_units: bool
+    """So few that the interval speaks for those alone."""
 
 
 @dataclass(frozen=True)
 class Breakdown:
-    """The mean of a number, or the share of a categorical target that has its `outcome`."""
-
     variable: Variable
     outcome: str | None
     everyone: GroupScore
     groups: Sequence[GroupScore]
 
 
-def break_down(
-    bands: Bands, values: Floats, units: Rows, grouping: Grouping | None
-) -> Breakdown | None:
-    """None where even the figure for everyone would describe a small group."""
-    variable, answered = bands.variable, ~np.isnan(values)
-    if not bands.can_be_shown or (variable.is_categorical and len(bands.members) < 2):
-        return None
-    numbers, units, outcome = values[answered], units[answered], None
-    if variable.is_categorical:
-        splits = target_splits(bands)
-        numbers = splits.inside[bands.positions[answered], 0].astype(np.float64)
-        outcome = splits.labels[0][0]
-    everyone = _score(variable, "Everyone", numbers, units)
-    if grouping is None:
-        return Breakdown(variable, outcome, everyone, [])
-    grouping = grouping.among(answered)
-    grouping = grouping.without(withheld_answers([numbers[r] for r in grouping.rows(answered)]))
-    groups = [
-        _score(variable, label, numbers[rows], units[rows])
-        for label, rows in zip(grouping.labels, grouping.rows(answered), strict=True)
-        if len(rows) >= SMALLEST_GROUP
-    ]
-    return Breakdown(variable, outcome, everyone, groups if len(groups) > 1 else [])
+@dataclass(frozen=True, eq=False)
+class Measure:
+    """What is averaged: a number, or 1 where a categorical target has its `outcome`."""
 
+    bands: Bands
+    numbers: Floats
+    outcome: str | None
 
-def _score(variable: Variable, group: str, numbers: Floats, units: Rows) -> GroupScore:
-    rows = len(numbers)
-    if variable.is_categorical:
-        return GroupScore(group, rows, share_among(numbers, units))
-    error = math.sqrt(numbers.var(ddof=1) * design_effect(numbers, units) / rows)
-    estimate = Estimate.student(float(numbers.mean()), error, rows - 1)
-    return GroupScore(group, rows, estimate.within(*variable.bounds or (-math.inf, math.inf)))
+    @classmethod
+    def of(cls, bands: Bands) -> Self | None:
+        """None where even the figure for everyone would describe a small group."""
+        if not bands.can_be_shown:
+            return None
+        if not bands.variable.is_categorical:
+            return cls(bands, bands.values, None)
+        if len(bands.members) < 2:
+            return None
+        split = target_splits(bands).each[0]
+        return cls(bands, split.rows.astype(np.float64), split.label)
+
+    def break_down(self, grouping: Grouping | None, units: Rows) -> Breakdown:
+        everyone = self._score("Everyone", np.flatnonzero(self.bands.answered), units)
+        members = zip(grouping.labels, grouping.rows, strict=True) if grouping else ()
+        groups = [(label, rows) for label, rows in members if len(rows)]
+        scores = [self._score(*group, units) for group in groups if len(groups) > 1]
+        return Breakdown(self.bands.variable, self.outcome, everyone, scores)
+
+    def _score(self, group: str, rows: Rows, units: Rows) -> GroupScore:
+        numbers, units, count = self.numbers[rows], units[rows], len(rows)
+        if self.outcome is None:
+            error = math.sqrt(numbers.var(ddof=1) * design_effect(numbers, units) / count)
+            estimate = Estimate.student(float(numbers.mean()), error, count - 1)
+            estimate = estimate.within(*self.bands.variable.bounds or (-math.inf, math.inf))
+        else:
+            estimate = share_among(numbers, units)
+        return GroupScore(group, count, estimate, len(pd.unique(units)) < FEWEST_UNITS)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from toeboard_analysis.survey.findings import Findings, site_grouping
+from toeboard_analysis.survey.findings import Findings
 from toeboard_analysis.survey.groups import Grouping
 from toeboard_analysis.survey.importance import importance
 from toeboard_analysis.survey.performance import Performance, measure
@@ -42,7 +42,7 @@ class ModelCard:
 
 
 def model_card(evidence: Evidence, findings: Findings, table: Table) -> ModelCard:
-    model, groupings = evidence.model, _subgroupings(findings, table)
+    model, groupings = evidence.model, _subgroupings(findings)
     performances = [
         measure(
             model.codebook.variables[name],
@@ -64,18 +64,18 @@ def model_card(evidence: Evidence, findings: Findings, table: Table) -> ModelCar
     )
 
 
-def _subgroupings(findings: Findings, table: Table) -> list[Grouping]:
+def _subgroupings(findings: Findings) -> list[Grouping]:
     """The groups, then questions likely to describe who people are: lone ones, yes-or-no last."""
     lone = [
         bands
         for bands in findings.bands.values()
         if bands.variable.role == "feature"
         and bands.variable.kind in ("nominal", "binary")
-        and topic_of(bands.variable, table.codebook).wording == bands.variable.wording
+        and topic_of(bands.variable, findings.codebook).wording == bands.variable.wording
         and bands.can_be_shown
         and 1 < len(bands.members) <= _MOST_SUBGROUPS
     ]
     lone.sort(key=lambda bands: bands.variable.levels == ("no", "yes"))
     questions = [Grouping.of_bands(bands) for bands in lone[:_BACKGROUND_QUESTIONS]]
-    groupings = filter(None, [findings.grouping, site_grouping(table), *questions])
+    groupings = filter(None, [findings.by, findings.sites, *questions])
     return list({grouping.title: grouping for grouping in groupings}.values())

@@ -65,22 +65,20 @@ def measure(
 ) -> Performance | None:
     """A row counts if it has both an answer and a held-out prediction. None if too few have."""
     scored = ~np.isnan(truth) & ~np.isnan(held_out).any(axis=1)
-    truth, held_out, units = truth[scored], held_out[scored], units[scored]
-    bands = band(target, truth)
-    if len(truth) < FEWEST_ROWS or len(bands.members) < 2 or not bands.can_be_shown:
+    bands = band(target, truth[scored])
+    if scored.sum() < FEWEST_ROWS or len(bands.members) < 2 or not bands.can_be_shown:
         return None
-    subgroups = [SubgroupScore("", "Everyone", len(truth), _score(target, truth, held_out, units))]
-    for grouping in (each.among(scored) for each in groupings):
-        subgroups += [
-            SubgroupScore(
-                grouping.title,
-                label,
-                len(rows),
-                _score(target, truth[rows], held_out[rows], units[rows]),
-            )
-            for label, rows in zip(grouping.labels, grouping.rows(scored), strict=True)
-            if 0 < len(rows) < len(truth)
-        ]
+    groups = [("", "Everyone", np.flatnonzero(scored))] + [
+        (grouping.title, label, rows)
+        for grouping in (each.among(scored) for each in groupings)
+        for label, rows in zip(grouping.labels, grouping.rows, strict=True)
+        if 0 < len(rows) < len(bands.values)
+    ]
+    subgroups = [
+        SubgroupScore(title, label, len(r), _score(target, truth[r], held_out[r], units[r]))
+        for title, label, r in groups
+    ]
+    truth, held_out = truth[scored], held_out[scored]
     if not target.is_categorical:
         return Performance(target, [], [_calibration("", truth, held_out[:, 0])], None, subgroups)
     classes = [

@@ -10,7 +10,6 @@ import numpy as np
 from toeboard_analysis.association import chi_square, cramers_v, tally
 from toeboard_analysis.survey.bands import Bands
 from toeboard_analysis.survey.drivers import Driver, strongest_first
-from toeboard_analysis.survey.splits import ranks
 from toeboard_core.codebook import Codebook
 from toeboard_core.variable import Variable
 
@@ -61,7 +60,7 @@ def choose_priorities(
     for driver in strongest_first(drivers):
         if not driver.restates_target:
             evidence[driver.feature] += max(driver.z, 0) ** 2
-        if driver.is_finding and driver.evidence == "strong":
+        if driver.shown and driver.is_finding and driver.evidence == "strong":
             firm[driver.feature].append(driver)
     chosen: list[Priority] = []
     for feature in sorted(firm, key=lambda each: -evidence[each]):
@@ -87,6 +86,6 @@ def _likeness(x: Bands, y: Bands) -> float:
         return 0
     if not (x.is_ordered and y.is_ordered):
         return cramers_v(test.chi2 - test.df, counts.sum(), *counts.shape)
-    a, b = np.meshgrid(ranks(x), ranks(y), indexing="ij")
+    a, b = np.meshgrid(x.ranks, y.ranks, indexing="ij")
     spread = np.cov(a.ravel(), b.ravel(), aweights=counts.ravel())
     return float(abs(spread[0, 1]) / np.sqrt(spread[0, 0] * spread[1, 1]))

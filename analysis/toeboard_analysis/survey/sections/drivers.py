@@ -5,37 +5,44 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from toeboard_analysis.association import chi_square
 from toeboard_analysis.page import Block, DataTable, Figure, Figures, Fold, Prose, Section
 from toeboard_analysis.page.charts import Row, forest, heat_map
 from toeboard_analysis.page.text import counted
-from toeboard_analysis.survey.drivers import Driver, strongest_first
+from toeboard_analysis.survey.drivers import Driver
 from toeboard_analysis.survey.findings import Findings
 from toeboard_analysis.survey.sections import wording
+from toeboard_analysis.survey.sections.wording import figures
 
 _FOREST_ROWS, _MOST_FORESTS = 7, 12
 _MAP_ROWS, _MAP_COLUMNS = 24, 12
 _DEEPEST_SHADE = np.log(8)
 _TABLE_ROWS = 400
+_CLUSTERED = (
+    "Some responses share a site, a group or a respondent. The evidence and the intervals allow "
+    "for that."
+)
+_FEWER_ROWS = (
+    "In {}, five responses drawn at random were left out as well as those with no answer, who "
+    "were few enough to be singled out. The figures of --json use every response."
+)
+_EMPTY_CELL = "* One combination never occurs, so half a count was added to each."
 
 
 def section(findings: Findings) -> Section:
-    shown = strongest_first([driver for driver in findings.drivers if not driver.withheld])
+    shown = findings.shown
     if not shown:
         return Section("Drivers", [])
     blocks: list[Block] = [Prose(_introduction(findings))]
     if findings.is_clustered:
-        blocks.append(
-            Prose(
-                "Some responses share a site, a group or a respondent. The evidence allows for "
-                "that; the intervals do not, so they may be too narrow.",
-                "quiet",
-            )
-        )
+        blocks.append(Prose(_CLUSTERED, "quiet"))
     plotted = [driver for driver in shown if not driver.restates_target]
     by_target = [[d for d in plotted if d.target is t] for t in findings.codebook.targets]
     blocks.append(Figures([_forest(each) for each in by_target[:_MOST_FORESTS] if each]))
     blocks += _map(plotted, findings)
     blocks.append(Fold("The tests in a table", [_table(shown)]))
+    if fewer := sum(sum(figures(d).rows) < sum(d.exact.rows) for d in shown):
+        blocks.append(Prose(_FEWER_ROWS.format(counted(fewer, "comparison")), "quiet"))
     if left_out := len(findings.drivers) - len(shown):
         text = f"{counted(left_out, 'comparison')} left out, to protect small groups."
         blocks.append(Prose(text, "quiet"))
@@ -55,37 +62,49 @@ def _introduction(findings: Findings) -> str:
 
 def _forest(drivers: Sequence[Driver]) -> Figure:
     target, strongest = drivers[0].target, drivers[:_FOREST_ROWS]
-    one_outcome = len({driver.outcome for driver in strongest}) == 1
+    one_outcome = len({driver.y.label for driver in strongest}) == 1
     rows = [
         Row(
             driver.feature.wording,
-            driver.odds.value,
-            driver.odds.low,
-            driver.odds.high,
-            wording.ratio_with_interval(driver.odds) + "*" * driver.odds.empty_cell,
-            wording.comparison(driver) + ("" if one_outcome else f" → {driver.outcome}"),
+            odds.value,
+            odds.low,
+            odds.high,
+            wording.ratio_with_interval(odds) + _marks(driver),
+            wording.comparison(driver) + ("" if one_outcome else f" → {driver.y.label}"),
             driver.is_finding,
         )
         for driver in strongest
+        for odds in [figures(driver).odds]
     ]
-    empty = any(driver.odds.empty_cell for driver in strongest)
     return Figure(
         wording.outcome(drivers[0]) if one_outcome else target.wording,
         forest(rows, "Odds ratio, strongest first", reference=1, log=True),
-        "* One combination never occurs, so half a count was added to each." * empty,
+        _footnotes(strongest),
     )
+
+
+def _marks(driver: Driver) -> str:
+    return "*" * figures(driver).woolf.empty_cell + "†" * figures(driver).has_few_units
+
+
+def _footnotes(drivers: Sequence[Driver]) -> str:
+    marks = "".join(map(_marks, drivers))
+    return " ".join(note for note in (_EMPTY_CELL, wording.FEW_UNITS) if note[0] in marks)
 
 
 def _map(drivers: Sequence[Driver], findings: Findings) -> list[Block]:
     """A row per comparison and a column per outcome, so that a cell needs no further label."""
-    cells = {((d.feature, d.exposed), (d.target, d.outcome)): d for d in drivers}
+    cells = {((d.feature, d.x.label), (d.target, d.y.label)): d for d in drivers}
     rows = list(dict.fromkeys(row for row, _ in cells))[:_MAP_ROWS]
     columns = list(dict.fromkeys(column for row, column in cells if row in rows))[:_MAP_COLUMNS]
     if len({target for target, _ in columns}) < 2:
         return []
     columns.sort(key=lambda column: findings.codebook.targets.index(column[0]))
     grid = [[cells.get((row, column)) for column in columns] for row in rows]
-    shades = [[np.log(d.odds.value) if d and d.is_finding else np.nan for d in row] for row in grid]
+    shades = [
+        [np.log(figures(d).odds.value) if d and d.is_finding else np.nan for d in row]
+        for row in grid
+    ]
     drawing = heat_map(
         shades,
         [f"{feature.wording} ({exposed})" for feature, exposed in rows],
@@ -106,32 +125,35 @@ def _map(drivers: Sequence[Driver], findings: Findings) -> list[Block]:
 def _map_text(driver: Driver | None) -> str:
     if driver is None:
         return ""
-    text = wording.ratio(driver.odds.value)
+    text = wording.ratio(figures(driver).odds.value)
     return text if driver.is_finding else f"({text})"
 
 
 def _table(drivers: Sequence[Driver]) -> DataTable:
-    frame = pd.DataFrame(
-        {
-            "Outcome": wording.outcome(driver),
-            "Question": driver.feature.wording,
-            "Comparison": wording.comparison(driver) + " *" * driver.odds.empty_cell,
-            "Rows": sum(driver.rows),
-            "Odds ratio": driver.odds.value,
-            "Low": driver.odds.low,
-            "High": driver.odds.high,
-            "Chi-square": driver.pooled.chi2 if driver.pooled else np.nan,
-            "df": driver.pooled.df if driver.pooled else np.nan,
-            "Plain p": driver.pooled.p if driver.pooled else np.nan,
-            "Corrected p": driver.p_corrected,
-        }
-        for driver in drivers
-    )
     note = (
-        "Chi-square and plain p are Pearson's, without Yates's correction, over all the answers "
-        "with rare ones pooled. Low and high are Woolf's 95% interval; * marks an empty cell, "
-        "where half a count was added. Only the corrected p allows for sparse cells, clustering "
-        "and the number of tests."
+        "Low and high bound the 95% interval: Woolf's, widened where responses are clustered. "
+        "Chi-square and plain p are Pearson's for the comparison named, without Yates's "
+        "correction. Only the corrected p allows for sparse cells, clustering and the number of "
+        f"tests. {_footnotes(drivers)}"
     )
-    formats = {"df": ".0f", "Plain p": "p", "Corrected p": "p"}
-    return DataTable("Drivers", frame, formats, note, _TABLE_ROWS)
+    formats = {"Plain p": "p", "Corrected p": "p"}
+    return DataTable("Drivers", pd.DataFrame(map(_line, drivers)), formats, note, _TABLE_ROWS)
+
+
+def _line(driver: Driver) -> dict[str, str | float]:
+    shown = figures(driver)
+    pearson = chi_square(shown.counts)
+    return {
+        "Outcome": wording.outcome(driver),
+        "Question": driver.feature.wording,
+        "Comparison": f"{wording.comparison(driver)} {_marks(driver)}".strip(),
+        "Rows": sum(shown.rows),
+        "Odds ratio": shown.odds.value,
+        "Low": shown.odds.low,
+        "High": shown.odds.high,
+        "Chi-square": pearson.chi2,
+        "Plain p": pearson.p,
+        # It is of every row and band, which its further digits would tell.
+        "Corrected p": float(f"{driver.p_corrected:.1g}"),
+        "Evidence": driver.evidence,
+    }

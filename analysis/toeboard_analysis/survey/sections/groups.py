@@ -4,14 +4,18 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from toeboard_analysis.association import FEWEST_UNITS
 from toeboard_analysis.page import Block, DataTable, Figure, Figures, Fold, Prose, Section
 from toeboard_analysis.page.charts import Row, forest
 from toeboard_analysis.page.text import number, percent
 from toeboard_analysis.survey.findings import Findings
 from toeboard_analysis.survey.groups import Breakdown
+from toeboard_analysis.survey.sections.wording import FEW_UNITS
 
 _MOST_FIGURES, _MOST_GROUPS = 12, 12
+_FEWER_ROWS = (
+    "The groups leave out those who did not say which they are in and, where those are few enough "
+    "to be singled out, five more drawn at random."
+)
 
 
 def section(findings: Findings) -> Section:
@@ -19,11 +23,11 @@ def section(findings: Findings) -> Section:
         return Section("Scores", [])
     divided = [breakdown for breakdown in findings.breakdowns if breakdown.groups]
     table = _table(findings.breakdowns)
-    if findings.grouping is None:
+    if findings.by is None:
         hint = "To see these by site or crew, give a column the role “group”, or use --by COLUMN."
         return Section("Scores", [table, Prose(hint, "quiet")])
     if not divided:
-        reason = "The groups are too few, too small or too much alike to be shown apart."
+        reason = "The groups are too few, or showing them apart would give people's answers away."
         return Section("Scores", [table, Prose(reason, "quiet")])
     blocks: list[Block] = [
         Prose(
@@ -31,10 +35,12 @@ def section(findings: Findings) -> Section:
             "intervals overlap much, the order of the groups means little, and among many groups "
             "about one in twenty will miss the mark by chance."
         ),
-        Figures([_figure(each, findings.grouping.title) for each in divided[:_MOST_FIGURES]]),
+        Figures([_figure(each, findings.by.title) for each in divided[:_MOST_FIGURES]]),
         Fold("Every score of every group", [table]),
     ]
-    return Section(f"Scores by {findings.grouping.title}", blocks)
+    if any(sum(score.rows for score in each.groups) < each.everyone.rows for each in divided):
+        blocks.append(Prose(_FEWER_ROWS, "quiet"))
+    return Section(f"Scores by {findings.by.title}", blocks)
 
 
 def _measure(breakdown: Breakdown) -> str:
@@ -54,7 +60,7 @@ def _figure(breakdown: Breakdown, title: str) -> Figure:
             score.estimate.value,
             score.estimate.low,
             score.estimate.high,
-            (percent if is_share else number)(score.estimate.value),
+            (percent if is_share else number)(score.estimate.value) + "†" * score.has_few_units,
         )
         for score in breakdown.groups
         if score in largest
@@ -66,7 +72,8 @@ def _figure(breakdown: Breakdown, title: str) -> Figure:
         ticks="{x:.0%}" if is_share else "{x:g}",
     )
     cut = len(rows) < len(breakdown.groups)
-    note = f"The {len(rows)} largest groups of {len(breakdown.groups):,}; the table has all." * cut
+    note = f"The {len(rows)} largest groups of {len(breakdown.groups):,}; the table has all. " * cut
+    note += FEW_UNITS * any(score.has_few_units for score in largest)
     return Figure(f"{breakdown.variable.wording}, by {title}", drawing, note)
 
 
@@ -74,7 +81,7 @@ def _table(breakdowns: Sequence[Breakdown]) -> DataTable:
     frame = pd.DataFrame(
         {
             "Outcome or scale": breakdown.variable.wording,
-            "Group": score.group,
+            "Group": score.group + " †" * score.has_few_units,
             "Measure": _measure(breakdown),
             "Rows": score.rows,
             "Value": score.estimate.value,
@@ -84,10 +91,12 @@ def _table(breakdowns: Sequence[Breakdown]) -> DataTable:
         for breakdown in breakdowns
         for score in (breakdown.everyone, *breakdown.groups)
     )
-    if not any(breakdown.groups for breakdown in breakdowns):
-        frame = frame.drop(columns="Group")
     note = (
         "Low and high bound the 95% interval (Wilson's for a share, Student's for an average), "
-        f"widened where responses come from {FEWEST_UNITS} or more sites that differ."
+        "widened where responses are clustered. "
     )
+    if any(breakdown.groups for breakdown in breakdowns):
+        note += FEW_UNITS * any(s.has_few_units for each in breakdowns for s in each.groups)
+    else:
+        frame = frame.drop(columns="Group")
     return DataTable("Outcomes and scale scores", frame, note=note, page_rows=500, grouped=True)

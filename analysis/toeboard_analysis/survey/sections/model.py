@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from toeboard_analysis.association import FEWEST_UNITS
 from toeboard_analysis.page import (
     Block,
     Bullets,
@@ -154,17 +155,16 @@ def _confusion(performance: "Performance", card: "ModelCard") -> tuple[Figure, D
 
 def _subgroups(performances: Sequence["Performance"]) -> DataTable:
     rows = [
-        (each.target.wording, score.grouping, score.group, score.rows)
+        (each.target.wording, score.grouping, score.group)
         + (astuple(score.estimate) if score.estimate else (np.nan,) * 3)
         for each in performances
         for score in each.subgroups
     ]
-    frame = pd.DataFrame(
-        rows, columns=["Outcome", "Question", "Group", "Rows", "Score", "Low", "High"]
-    )
+    frame = pd.DataFrame(rows, columns=["Outcome", "Question", "Group", "Score", "Low", "High"])
     note = (
         "AUC or R² within each group, with an approximate 95% interval, widened where sites "
-        "differ. A dash means too few rows, or too few of one answer."
+        f"differ; from fewer than {FEWEST_UNITS} sites, it speaks for those alone. A dash means "
+        "too few rows, or too few of one answer."
     )
     formats = dict.fromkeys(["Score", "Low", "High"], ".2f")
     return DataTable("Scores by subgroup", frame, formats, note, page_rows=400, grouped=True)

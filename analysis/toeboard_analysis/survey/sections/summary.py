@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from toeboard_analysis.association import FEWEST_UNITS
 from toeboard_analysis.page import Block, Card, Cards, DataTable, Prose, Section
 from toeboard_analysis.page.output import SIMULATED
 from toeboard_analysis.page.text import counted
-from toeboard_analysis.survey.drivers import strongest_first
 from toeboard_analysis.survey.findings import Findings
 from toeboard_analysis.survey.priorities import Priority
 from toeboard_analysis.survey.sections import wording
@@ -23,7 +23,7 @@ _NOT_CAUSE = (
 
 
 def section(findings: Findings) -> Section:
-    blocks: list[Block] = [_soundness(findings), *_restatements(findings), *_priorities(findings)]
+    blocks: list[Block] = _opening(findings)
     if findings.drivers:
         rows = [_strongest(target, findings) for target in findings.codebook.targets]
         columns = ["Outcome", "Most strongly associated with it", "Evidence"]
@@ -43,11 +43,16 @@ def in_brief(findings: Findings) -> Iterator[str]:
     """The first screen's priorities, for a terminal."""
     if findings.codebook.simulated:
         yield SIMULATED
-    for block in [_soundness(findings), *_restatements(findings), *_priorities(findings)]:
+    for block in _opening(findings):
         if isinstance(block, Cards):
             yield from (f"\n{c.headline} ({c.label.lower()})\n  {c.lines[0]}" for c in block.cards)
         elif isinstance(block, Prose):
             yield f"\n{block.text}"
+
+
+def _opening(findings: Findings) -> list[Block]:
+    cautions = filter(None, [_restatements(findings), _unshown(findings), _few_sites(findings)])
+    return [_soundness(findings), *(Prose(c, "caution") for c in cautions), *_priorities(findings)]
 
 
 def _soundness(findings: Findings) -> Prose:
@@ -79,17 +84,39 @@ def _doubts(findings: Findings) -> Iterator[str]:
         yield f"the questions agree only loosely in {loose} of {counted(len(alphas), 'scale')}"
 
 
-def _restatements(findings: Findings) -> list[Block]:
+def _restatements(findings: Findings) -> str:
     pairs = [
         f"“{driver.feature.wording}” and “{driver.target.wording}”"
-        for driver in findings.drivers
-        if driver.restates_target and not driver.withheld
+        for driver in findings.shown
+        if driver.restates_target
     ]
     text = (
         f"Left out of the findings, because they agree so closely that they probably record the "
         f"same fact: {'; '.join(pairs[:3])}{'; and others' * (len(pairs) > 3)}."
     )
-    return [Prose(text, "caution")] if pairs else []
+    return text if pairs else ""
+
+
+def _unshown(findings: Findings) -> str:
+    """Only where a target is left with nothing, since the page would then reassure."""
+    told = {driver.target for driver in findings.shown if driver.is_finding}
+    untold = [d.target for d in findings.drivers if d.is_finding and d.target not in told]
+    if not untold:
+        return ""
+    return (
+        f"Something is associated with {_listed([*dict.fromkeys(untold)], 'outcome')}, but showing "
+        "it would give a small group's answers away. Whoever holds the data can see it with --json."
+    )
+
+
+def _few_sites(findings: Findings) -> str:
+    count = sum(len(rows) > 0 for rows in findings.sites.rows) if findings.sites else 0
+    if not 0 < count < FEWEST_UNITS:
+        return ""
+    return (
+        f"The responses come from {counted(count, 'site or group', 'sites or groups')}, too few to "
+        "show how others might differ. The findings and intervals speak for these alone."
+    )
 
 
 def _priorities(findings: Findings) -> list[Block]:
@@ -101,7 +128,7 @@ def _priorities(findings: Findings) -> list[Block]:
         reason = (
             "No association is firm enough to act on, once the number of comparisons is allowed "
             "for. That does not show that there is none: a larger survey might find one."
-            if any(not driver.withheld for driver in findings.drivers)
+            if findings.shown
             else "Too few responses differ in their answers or outcomes to be compared."
         )
         return [Cards([Card("Priorities", "No priority was found", [reason], "quiet")])]
@@ -111,7 +138,7 @@ def _priorities(findings: Findings) -> list[Block]:
 
 def _card(place: int, priority: Priority) -> Card:
     first, *others = priority.drivers
-    lines = [wording.sentence(first)]
+    lines = [f"{wording.subject(first)}: {wording.contrast(first)}."]
     if others:
         lines.append(f"Also associated with {_listed([d.target for d in others], 'outcome')}.")
     if priority.alike:
@@ -129,15 +156,11 @@ def _listed(variables: list[Variable], noun: str) -> str:
 
 
 def _strongest(target: Variable, findings: Findings) -> tuple[str, str, str]:
-    drivers = strongest_first([d for d in findings.drivers if d.target is target])
-    if not any(not driver.withheld for driver in drivers):
-        return target.wording, "Too few responses differ to tell", "–"
-    best = drivers[0]
-    if not best.is_finding:
-        return target.wording, "Nothing stands out from chance", "–"
-    name = target.wording if best.means else wording.outcome(best)
-    return (
-        name,
-        f"{best.feature.wording}: {wording.contrast(best)}",
-        best.evidence.capitalize(),
-    )
+    best = next((driver for driver in findings.shown if driver.target is target), None)
+    if best and best.is_finding:
+        contrast = f"{best.feature.wording}: {wording.contrast(best)}"
+        return wording.subject(best), contrast, best.evidence.capitalize()
+    if any(driver.is_finding for driver in findings.drivers if driver.target is target):
+        return target.wording, "Left out, to protect a small group", "–"
+    reason = "Nothing stands out from chance" if best else "Too few responses differ to tell"
+    return target.wording, reason, "–"

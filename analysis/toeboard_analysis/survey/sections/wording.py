@@ -1,35 +1,47 @@
 """Drivers in plain words."""
 
-from toeboard_analysis.association import Estimate
+from toeboard_analysis.association import FEWEST_UNITS, Estimate
 from toeboard_analysis.page.text import number, percent
+from toeboard_analysis.survey.contrast import Contrast
 from toeboard_analysis.survey.drivers import Driver
+
+FEW_UNITS = (
+    f"† From fewer than {FEWEST_UNITS} sites or groups, so the interval speaks for those alone."
+)
+
+
+def figures(driver: Driver) -> Contrast:
+    """The page has no other way to a driver's figures."""
+    assert driver.shown
+    return driver.shown
 
 
 def outcome(driver: Driver) -> str:
-    return f"{driver.target.wording} ({driver.outcome})"
+    return f"{driver.target.wording} ({driver.y.label})"
+
+
+def subject(driver: Driver) -> str:
+    """What `contrast` gives figures of."""
+    return outcome(driver) if driver.target.is_categorical else driver.target.wording
 
 
 def comparison(driver: Driver) -> str:
-    return f"{driver.exposed}, against {driver.reference}"
+    return f"{driver.x.label}, against {driver.x.outside_label}"
 
 
 def contrast(driver: Driver) -> str:
     """Such as: 56% where the answer is “yes”, against 23% where it is “no”."""
-    if driver.means:
-        first, second = f"an average of {number(driver.means[0])}", number(driver.means[1])
+    if means := figures(driver).means:
+        first, second = f"an average of {number(means[0])}", number(means[1])
     else:
-        first, second = map(percent, driver.shares)
+        first, second = map(percent, figures(driver).shares)
     what = "answer" if driver.feature.is_categorical else "value"
     what = "score" if driver.feature.is_scale else what
     exposed, reference = (
         f"“{side}”" if side in driver.feature.labels else side
-        for side in (driver.exposed, driver.reference)
+        for side in (driver.x.label, driver.x.outside_label)
     )
     return f"{first} where the {what} is {exposed}, against {second} where it is {reference}"
-
-
-def sentence(driver: Driver) -> str:
-    return f"{driver.target.wording if driver.means else outcome(driver)}: {contrast(driver)}."
 
 
 def ratio(value: float) -> str:

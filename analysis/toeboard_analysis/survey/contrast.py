@@ -1,0 +1,67 @@
+"""The figures of one comparison: two sides of a feature by two sides of a target."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from toeboard_analysis.association import FEWEST_UNITS, Estimate, OddsRatio, odds_ratio, tally
+from toeboard_analysis.survey.bands import Mask
+from toeboard_analysis.survey.chance import Clusters
+from toeboard_analysis.survey.splits import Split
+from toeboard_core.parsing import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Contrast:
+    counts: Floats
+    """Exposed and reference rows, by with and without the outcome."""
+    means: list[float] | None
+    """Of a numeric target, on each side."""
+    woolf: OddsRatio
+    odds: Estimate
+    """The same ratio, with an interval that allows for rows that share a unit."""
+    has_few_units: bool
+    """A side comes from so few units that the interval speaks for those alone."""
+
+    @classmethod
+    def of(cls, x: Split, y: Split, rows: Mask, clusters: Clusters) -> Self:
+        sides = rows & x.rows, rows & ~x.rows
+        cells = [side & outcome for side in sides for outcome in (y.rows, ~y.rows)]
+        counts = np.array([np.count_nonzero(cell) for cell in cells], dtype=np.float64)
+        means = None
+        if not y.bands.variable.is_categorical:
+            means = [float(y.bands.values[side].mean()) for side in sides]
+        woolf = odds_ratio(counts)
+        if not clusters.count:
+            return cls(counts.reshape(2, 2), means, woolf, woolf, has_few_units=False)
+
+        kept = rows[clusters.rows]
+        places = (np.int8(2) * ~x.rows + ~y.rows)[clusters.rows]
+        shared = tally(clusters.units[kept], places[kept], (clusters.count, 4))
+        shared = shared[shared.any(axis=1)]
+        # A row that stands alone is a unit too, and there are just four kinds of those.
+        units = np.vstack([shared, np.eye(4)])
+        times = np.append(np.ones(len(shared)), counts - shared.sum(axis=0))
+        units_per_side = times @ units.reshape(-1, 2, 2).any(axis=2)
+        odds = _jackknifed(woolf, units, times) if times.sum() >= FEWEST_UNITS else woolf
+        is_few = bool(units_per_side.min() < FEWEST_UNITS)
+        return cls(counts.reshape(2, 2), means, woolf, odds, is_few)
+
+    @property
+    def rows(self) -> list[int]:
+        return [int(side) for side in self.counts.sum(axis=1)]
+
+    @property
+    def shares(self) -> list[float]:
+        return [float(side[0] / side.sum()) for side in self.counts]
+
+
+def _jackknifed(woolf: OddsRatio, units: Floats, times: Floats) -> Estimate:
+    """From leaving out each unit's four counts in turn, but never narrower than Woolf's."""
+    rest = np.maximum(times @ units - units + 0.5 * woolf.empty_cell, 0.5)
+    moves = np.log(rest) @ [1, -1, -1, 1] - np.log(woolf.value)
+    count = times.sum()
+    reach = Estimate.student(0, np.sqrt(times @ moves**2 * (count - 1) / count), count - 1).high
+    factor = max(float(np.exp(reach)), woolf.high / woolf.value)
+    return Estimate(woolf.value, woolf.value / factor, woolf.value * factor)
