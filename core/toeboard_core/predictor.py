@@ -1,7 +1,7 @@
 """The one predictor behind batch files, Python, the MLflow pyfunc and HTTP."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -10,10 +10,12 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
+from toeboard_core.encoding import MISSING_LEVEL, Encoding
 from toeboard_core.errors import DataError, ModelError
 from toeboard_core.headers import match_headers
+from toeboard_core.lost_answers import lost_answers
 from toeboard_core.parsing import BadAnswer, Floats, TableParser
-from toeboard_core.stored_model import GRAPH_INPUT, GRAPH_OUTPUT, StoredModel, TargetCard
+from toeboard_core.stored_model import GRAPH_INPUT, GRAPH_OUTPUT, StoredModel
 from toeboard_core.variable import Variable
 
 if TYPE_CHECKING:
@@ -24,6 +26,8 @@ _MOST_ROWS_PER_RUN = 4096
 # Fewer take less time than starting a thread does.
 _FEWEST_ROWS_PER_RUN = 200
 _THREADS = min(os.cpu_count() or 1, 8)
+# A row with less than this share of a training row's answers is thin.
+_THIN = 0.2
 
 
 class Predictor:
@@ -31,6 +35,7 @@ class Predictor:
         self.model = model
         self.targets = [model.codebook.variables[name] for name in model.manifest.targets]
         self.parser = TableParser(model.codebook, model.manifest.encoding.features)
+        self._usual_answers = _usual_answers(model.manifest.encoding)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
@@ -55,8 +60,7 @@ class Predictor:
             ) from error
         return predictor
 
-    def run_graph(self, terms: NDArray[np.float32]) -> dict[str, Floats]:
-        """Per target, a column per level's probability, or one column of values."""
+    def _run_graph(self, terms: NDArray[np.float32]) -> dict[str, Floats]:
         (output,) = self._session.run([GRAPH_OUTPUT], {GRAPH_INPUT: terms})
         numbers, start, scores = output.astype(np.float64), 0, {}
         for target in self.targets:
@@ -65,16 +69,19 @@ class Predictor:
         return scores
 
     def score(self, values: Floats) -> dict[str, Floats]:
-        """Like `run_graph`, from parsed values with a column per feature of the encoding."""
+        """Per target, a column per level's probability, or one column of values.
+
+        `values` has a column per feature of the encoding.
+        """
         encode = self.model.manifest.encoding.apply
         shares = min(len(values) // _FEWEST_ROWS_PER_RUN, _THREADS)
         runs = max(shares, -(-len(values) // _MOST_ROWS_PER_RUN))
         if runs <= 1:
-            return self.run_graph(encode(values))
+            return self._run_graph(encode(values))
         # Not ONNX Runtime's own threads: they spin between calls, and slow a single row down.
         with ThreadPoolExecutor(_THREADS) as pool:
             parts = list(
-                pool.map(lambda v: self.run_graph(encode(v)), np.array_split(values, runs))
+                pool.map(lambda v: self._run_graph(encode(v)), np.array_split(values, runs))
             )
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
@@ -83,12 +90,26 @@ class Predictor:
         scores = self.score(values)
         columns: dict[str, NDArray[Any]] = {}
         for target in self.targets:
-            card = self.model.manifest.targets[target.name]
-            columns |= _prediction_columns(target, card, scores[target.name])
+            if target.is_categorical:
+                columns |= self._class_columns(target, scores[target.name])
+            else:
+                columns |= self._number_columns(target.name, scores[target.name][:, 0], values)
         return columns
 
+    def thin_rows(self, values: Floats) -> dict[int, str]:
+        """By position, a word on each row that answers too little for its prediction to hold."""
+        answered = values.shape[1] - np.isnan(values).sum(axis=1)
+        return {
+            row: f"It has {answered[row]} of {values.shape[1]} answers, too few to go on. "
+            "Do not act on this prediction"
+            for row in np.flatnonzero(answered < _THIN * self._usual_answers).tolist()
+        }
+
     def predict(self, frame: "pd.DataFrame") -> "pd.DataFrame":
-        """A row per input row. One that cannot be scored is empty but for its `problem`."""
+        """A row per input row. One that cannot be scored is empty but for its `problem`.
+
+        A thin row has both predictions and a `problem`.
+        """
         import pandas as pd
 
         if not isinstance(frame, pd.DataFrame):
@@ -98,12 +119,33 @@ class Predictor:
             headers = match_headers(list(frame), self.model.codebook)
             frame = frame.rename(columns={header: name for name, header in headers.items()})
         parsed = self.parser.parse_frame(frame)
+        unscored = problems_by_row([*parsed.bad_answers, *self._lost_answers(frame)])
         problems = np.full(len(frame), "", dtype=object)
-        for position, problem in problems_by_row(parsed.bad_answers).items():
+        for position, problem in (self.thin_rows(parsed.values) | unscored).items():
             problems[position] = problem
         predictions = pd.DataFrame(self.predict_values(parsed.values), index=frame.index)
-        predictions.loc[problems != ""] = None
+        predictions.iloc[list(unscored)] = None
         return predictions.assign(problem=problems)
+
+    def _lost_answers(self, frame: "pd.DataFrame") -> Iterator[BadAnswer]:
+        for name in self.parser.columns:
+            if found := lost_answers(self.model.codebook.columns[name], frame[name]):
+                rows, error = found
+                yield from (BadAnswer(at, name, None, error) for at in rows.nonzero()[0].tolist())
+
+    def _class_columns(self, target: Variable, scores: Floats) -> dict[str, NDArray[Any]]:
+        threshold = self.model.manifest.targets[target.name].threshold
+        labels = np.array(target.levels, dtype=object)[label_positions(target, threshold, scores)]
+        return {target.name: labels} | dict(zip(probability_columns(target), scores.T, strict=True))
+
+    def _number_columns(self, name: str, predicted: Floats, values: Floats) -> dict[str, Floats]:
+        card, interval = self.model.manifest.targets[name], self.model.manifest.intervals.get(name)
+        margins = interval.margins(predicted, values) if interval else card.margins or ()
+        low, high = card.bounds or (-np.inf, np.inf)
+        return {
+            name + suffix: np.clip(predicted + shift, low, high)
+            for suffix, shift in zip(("", ":low", ":high"), (0, *margins), strict=True)
+        }
 
 
 def model_warnings(predictor: Predictor) -> list[str]:
@@ -141,15 +183,7 @@ def probability_columns(target: Variable) -> list[str]:
     return [f"{target.name}:{level}" for level in target.levels]
 
 
-def _prediction_columns(
-    target: Variable, card: TargetCard, scores: Floats
-) -> dict[str, NDArray[Any]]:
-    if card.margins is not None:
-        low, high = card.bounds or (-np.inf, np.inf)
-        shifts = {"": 0.0, ":low": card.margins[0], ":high": card.margins[1]}
-        return {
-            target.name + suffix: np.clip(scores[:, 0] + shift, low, high)
-            for suffix, shift in shifts.items()
-        }
-    labels = np.array(target.levels, dtype=object)[label_positions(target, card.threshold, scores)]
-    return {target.name: labels} | dict(zip(probability_columns(target), scores.T, strict=True))
+def _usual_answers(encoding: Encoding) -> float:
+    """How many features a training row answered, leaving out those that never varied."""
+    varied = {term.feature for term in encoding.terms if term.high > term.low}
+    return len(varied) - sum(term.mean for term in encoding.terms if term.level == MISSING_LEVEL)

@@ -3,14 +3,17 @@
 import hashlib
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
 
 from toeboard_core.codebook import Codebook, parse_codebook
 from toeboard_core.encoding import Encoding
 from toeboard_core.errors import CodebookError, ModelError
+from toeboard_core.parsing import Floats
 
 MODEL_FORMAT = 1
 MANIFEST_FILE, CODEBOOK_FILE, GRAPH_FILE = "manifest.json", "codebook.toml", "graph.onnx"
@@ -35,11 +38,36 @@ class TargetCard(BaseModel):
     threshold: float | None = None
     """Binary: the label is the positive level when its probability reaches this."""
     margins: tuple[float, float] | None = None
-    """Numeric: added to a prediction, these bound its 90% prediction interval."""
+    """Numeric: nine errors in ten lie between these, over all rows."""
     bounds: tuple[float, float] | None = None
     """Numeric: the possible values, where the codebook states them."""
     members: dict[str, float]
     """The ensemble's weight on each strategy."""
+
+
+class Interval(BaseModel):
+    """How far a numeric target's 90% prediction interval reaches below and above a prediction."""
+
+    model_config = ConfigDict(frozen=True)
+
+    knots: tuple[float, ...]
+    """The predictions at which `below` and `above` are given."""
+    below: tuple[float, ...]
+    above: tuple[float, ...]
+    widening: tuple[float, ...]
+    """Per feature, what a missing answer adds to the square of each reach."""
+    usual_widening: float
+    """The training rows' mean, which the reaches already allow for."""
+
+    @cached_property
+    def _arrays(self) -> list[Floats]:
+        return [np.array(each) for each in (self.knots, self.below, self.above, self.widening)]
+
+    def margins(self, predicted: Floats, values: Floats) -> tuple[Floats, Floats]:
+        knots, below, above, widening = self._arrays
+        extra = np.sqrt(np.maximum(np.isnan(values) @ widening - self.usual_widening, 0))
+        down, up = (np.hypot(np.interp(predicted, knots, side), extra) for side in (below, above))
+        return -down, up
 
 
 class Manifest(BaseModel):
@@ -52,6 +80,8 @@ class Manifest(BaseModel):
     """In words, how the scores were estimated."""
     targets: dict[str, TargetCard]
     encoding: Encoding
+    intervals: dict[str, Interval] = Field(default_factory=dict)
+    """A numeric target without one has its card's margins for every row."""
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,4 @@
+import io
 from dataclasses import replace
 
 import numpy as np
@@ -7,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from onnx import TensorProto, helper
 
-from tests.samples import stored_model, survey
+from tests.samples import CODEBOOK, stored_model, survey
 from toeboard_core.encoding import MISSING_LEVEL, Encoding, Term
 from toeboard_core.errors import ModelError
 from toeboard_core.explanation import Explainer
 from toeboard_core.predictor import Predictor
-from toeboard_core.stored_model import GRAPH_INPUT, GRAPH_OUTPUT
+from toeboard_core.stored_model import GRAPH_INPUT, GRAPH_OUTPUT, Interval
 
 PREDICTOR = Predictor(stored_model())
 
@@ -79,6 +80,55 @@ def test_an_interval_stays_within_the_possible_values():
     row = pd.DataFrame([{"trust": 3, "trade": "mason", "hours": 58}])
     predicted = Predictor(with_card("strain", bounds=(1, 5))).predict(row)
     assert predicted.loc[0, ["strain:low", "strain:high"]].tolist() == pytest.approx([4, 5])
+
+
+def test_a_stored_interval_follows_the_prediction_and_widens_for_a_missing_answer():
+    stored = {"knots": [2, 4], "below": [1, 3], "above": [2, 6], "widening": [0, 10, 0]}
+    model = stored_model()
+    intervals = {"strain": Interval(**stored, usual_widening=1)}
+    model = replace(model, manifest=model.manifest.model_copy(update={"intervals": intervals}))
+    rows = pd.DataFrame({"trust": 3, "trade": ["mason", None], "hours": 40})
+    predicted = Predictor(model).predict(rows)
+    assert predicted["strain:low"].tolist() == pytest.approx([3 - 2, 3 - 13**0.5], abs=1e-5)
+    assert predicted["strain:high"].tolist() == pytest.approx([3 + 4, 3 + 5], abs=1e-5)
+
+
+def test_a_row_with_hardly_an_answer_is_predicted_with_a_word():
+    rows = pd.DataFrame({"trust": [None, 2], "trade": None, "hours": None})
+    predicted = PREDICTOR.predict(rows)
+    assert predicted["hurt:yes"].notna().all()
+    assert ["0 of 3 answers" in problem for problem in predicted["problem"]] == [True, False]
+
+
+def trades(written, levels=("mason", "None", "welder"), **reading):
+    codebook = CODEBOOK.with_columns({"trade": {"levels": list(levels)}})
+    text = "trust,trade,hours\n" + "".join(f"2,{trade},40\n" for trade in written)
+    frame = pd.read_csv(io.StringIO(text), **reading)
+    return Predictor(replace(stored_model(), codebook=codebook)), frame
+
+
+@pytest.mark.parametrize("reading", [{}, {"dtype": "category"}, {"dtype": object}])
+@pytest.mark.parametrize("level", ["None", "none", "N/A"])
+def test_an_answer_that_pandas_may_have_made_missing_is_not_guessed(level, reading):
+    written = level.replace("none", "None")
+    predictor, frame = trades([written, "mason"], ("mason", level, "welder"), **reading)
+    predicted = predictor.predict(frame)
+    assert predicted["hurt:yes"].isna().tolist() == [True, False]
+    assert "keep_default_na=False" in predicted["problem"][0]
+
+
+def test_a_missing_answer_can_still_be_given_beside_such_a_level():
+    predictor, frame = trades(["", "mason"])
+    frames = [
+        frame.fillna(""),
+        frame.assign(trade=pd.Series([None, "mason"], dtype=object)),
+        trades(["", "mason"], keep_default_na=False)[1],
+        trades(["", "None"], keep_default_na=False, na_values=[""])[1],
+        trades(["", "none"])[1],
+    ]
+    for each in frames:
+        assert predictor.predict(each)["problem"].tolist() == ["", ""]
+    assert PREDICTOR.predict(frame)["problem"].tolist() == ["", ""]
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,9 @@ from toeboard_core.parsing import Floats
 from toeboard_core.stored_model import TargetCard
 from toeboard_core.variable import Variable
 from toeboard_training.estimate import Estimate
+from toeboard_training.intervals import margins
 from toeboard_training.problem import Problem
 from toeboard_training.strategy import Strategy
-
-_INTERVAL_COVERAGE = 0.9
 
 
 def target_card(
@@ -42,7 +41,7 @@ def target_card(
         # For calibrated probabilities this best balances the two kinds of mistake, however rare
         # the outcome is; a half would never flag a rare one.
         threshold=baseline[variable.positive] if variable.kind == "binary" else None,
-        margins=None if variable.is_categorical else _margins(errors[:, 0]),
+        margins=None if variable.is_categorical else margins(errors[:, 0]),
         bounds=None if variable.is_categorical else _bounds(variable, problem.outcomes[:, target]),
         members=weights,
     )
@@ -51,10 +50,3 @@ def target_card(
 def _bounds(variable: Variable, outcomes: Floats) -> tuple[float, float] | None:
     """With no declared range, a count or an amount is still never predicted to be negative."""
     return variable.bounds or ((0.0, LARGEST) if np.nanmin(outcomes) >= 0 else None)
-
-
-def _margins(errors: Floats) -> tuple[float, float]:
-    """Conformal: quantiles of held-out errors, a little wider for having few of them."""
-    tail = (1 - _INTERVAL_COVERAGE) / 2
-    low, high = np.quantile(errors, [tail, 1 - tail], method="weibull")
-    return min(float(low), 0.0), max(float(high), 0.0)

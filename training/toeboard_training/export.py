@@ -10,7 +10,7 @@ from scipy.linalg import block_diag
 from toeboard_core.errors import ModelError
 from toeboard_core.parsing import Floats
 from toeboard_core.predictor import Predictor
-from toeboard_core.stored_model import GRAPH_INPUT, StoredModel
+from toeboard_core.stored_model import GRAPH_INPUT
 from toeboard_training import scores
 from toeboard_training.graph import Graph
 from toeboard_training.member import Member
@@ -61,15 +61,15 @@ def _as_predictions(graph: Graph, raw: str, problem: Problem) -> str:
     return graph.add("Where", categorical, graph.add("Div", positive, totals), raw)
 
 
-def check_export(model: StoredModel, problem: Problem, members: Sequence[WeightedMember]) -> None:
+def check_export(predictor: Predictor, problem: Problem, members: Sequence[WeightedMember]) -> None:
     """Runs training rows, and a row with no answers, through both the graph and its sources."""
     blank = np.full((1, len(problem.features)), np.nan)
     answers = np.vstack([problem.answers[:_CHECKED_ROWS], blank])
-    terms = model.manifest.encoding.apply(answers)
+    terms = predictor.model.manifest.encoding.apply(answers)
     raw = np.tile(problem.baseline, (len(answers), 1))
     for each in members:
         raw += each.weights * each.member.deviations(terms, each.strategy.full_settings)
-    exported = Predictor(model).score(answers)
+    exported = predictor.score(answers)
     soft = scores.softness(problem.baseline, len(problem))
     for target, span in zip(problem.targets, problem.spans, strict=True):
         expected = scores.as_predictions(target, raw[:, span], soft[span])

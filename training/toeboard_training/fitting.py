@@ -8,6 +8,7 @@ import numpy as np
 
 from toeboard_core.errors import DataError
 from toeboard_core.parsing import Floats
+from toeboard_core.predictor import Predictor
 from toeboard_core.stored_model import Manifest, StoredModel
 from toeboard_training.cards import target_card
 from toeboard_training.checkpoint import Checkpoint
@@ -16,6 +17,7 @@ from toeboard_training.ensemble import Candidates, fit_weights
 from toeboard_training.estimate import Estimate, estimate_score, verdicts
 from toeboard_training.export import WeightedMember, check_export, export_graph
 from toeboard_training.folds import make_folds, sample_rows
+from toeboard_training.intervals import fit_intervals
 from toeboard_training.member import fit_member
 from toeboard_training.options import Options, Progress, silent
 from toeboard_training.problem import Problem, check_learnable
@@ -73,7 +75,7 @@ def fit_model(table: Table, options: Options | None = None, progress: Progress =
         training = TrainingSet(problem, options.seed)
         members = _refit(training, trials, weights, workers)
 
-    cards, held_out = {}, {}
+    cards, held_out, numeric = {}, {}, {}
     strategies = [trial.evaluation.strategy for trial in trials]
     for target, (estimate, beats) in enumerate(zip(estimates, verdicts(estimates), strict=True)):
         variable, rows = problem.targets[target], validation.scored_rows(target)
@@ -83,6 +85,8 @@ def fit_model(table: Table, options: Options | None = None, progress: Progress =
         cards[variable.name] = target_card(problem, target, estimate, beats, errors, shares)
         held_out[variable.name] = np.full((len(table), variable.width), np.nan)
         held_out[variable.name][fitted_rows[searched_rows[rows]]] = predicted
+        if not variable.is_categorical:
+            numeric[variable.name] = predicted[:, 0], errors[:, 0]
     manifest = Manifest(
         rows=len(problem),
         seed=options.seed,
@@ -91,8 +95,10 @@ def fit_model(table: Table, options: Options | None = None, progress: Progress =
         encoding=training.encoding,
     )
     graph = export_graph(problem, members, len(training.encoding.terms))
-    model = StoredModel(manifest, table.codebook, graph)
-    check_export(model, problem, members)
+    predictor = Predictor(StoredModel(manifest, table.codebook, graph))
+    check_export(predictor, problem, members)
+    intervals = fit_intervals(predictor, problem.answers, numeric)
+    model = replace(predictor.model, manifest=manifest.model_copy(update={"intervals": intervals}))
     return Fitted(model, held_out, trials, weights, checkpoint)
 
 

@@ -1,0 +1,79 @@
+"""Fits a numeric target's 90% prediction interval to its held-out errors."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy.special import ndtri
+
+from toeboard_core.parsing import Floats
+from toeboard_core.predictor import Predictor
+from toeboard_core.stored_model import Interval
+
+_TAILS = (0.05, 0.95)
+_ROWS_PER_BAND, _MOST_BANDS = 100, 10
+_SMALLEST_SCALE = 0.25
+"""Of the mean error's size."""
+_KNOTS = np.linspace(-8, 8, 33)
+"""In standard deviations of the predictions."""
+_BLANKED_ROWS = 100
+
+
+def margins(errors: Floats) -> tuple[float, float]:
+    """Conformal: quantiles of the errors, a little wider for having few of them."""
+    low, high = np.quantile(errors, _TAILS, method="weibull")
+    return min(float(low), 0.0), max(float(high), 0.0)
+
+
+def fit_intervals(
+    predictor: Predictor, answers: Floats, held_out: Mapping[str, tuple[Floats, Floats]]
+) -> dict[str, Interval]:
+    """`held_out` has each numeric target's predictions and their errors."""
+    if not held_out:
+        return {}
+    sample = answers[:: -(-len(answers) // _BLANKED_ROWS)]
+    whole = predictor.score(sample)
+    blanked = [
+        predictor.score(np.where(is_this, np.nan, sample))
+        for is_this in np.eye(answers.shape[1], dtype=bool)
+    ]
+    intervals = {}
+    for name, (predicted, errors) in held_out.items():
+        knots, below, above = _by_prediction(predicted, errors)
+        lost = _variance_lost(whole[name], np.hstack([scores[name] for scores in blanked]))
+        widening = ndtri(_TAILS[1]) ** 2 * lost
+        intervals[name] = Interval(
+            knots=tuple(knots),
+            below=tuple(below),
+            above=tuple(above),
+            widening=tuple(widening),
+            usual_widening=np.isnan(answers).mean(axis=0) @ widening,
+        )
+    return intervals
+
+
+def _by_prediction(predicted: Floats, errors: Floats) -> tuple[Floats, Floats, Floats]:
+    """A line gives the errors' size, as a count's grows with it, and bands give their shape."""
+    centre, spread, size = predicted.mean(), predicted.std() or 1.0, np.abs(errors).mean() or 1.0
+    slope = np.mean((predicted - centre) * np.abs(errors)) / spread**2
+
+    def scale(at: Floats) -> Floats:
+        return np.asarray(np.maximum(size + slope * (at - centre), _SMALLEST_SCALE * size))
+
+    count = np.clip(len(errors) // _ROWS_PER_BAND, 1, _MOST_BANDS)
+    bands = np.array_split(np.argsort(predicted, kind="stable"), count)
+    middles = [predicted[band].mean() for band in bands]
+    reaches = np.abs([margins(errors[band] / scale(predicted[band])) for band in bands])
+    knots = centre + spread * _KNOTS
+    below, above = (np.interp(knots, middles, side) * scale(knots) for side in reaches.T)
+    return knots, below, above
+
+
+def _variance_lost(whole: Floats, blanked: Floats) -> Floats:
+    """Per feature, the squared error that going without it adds.
+
+    Related answers are worth more together than one by one, so each counts for at least its
+    share of the predictions' variance.
+    """
+    moves = whole - blanked
+    shares = (moves * (whole - whole.mean())).mean(axis=0)
+    return np.asarray(np.maximum((moves**2).mean(axis=0), shares))
