@@ -1,5 +1,6 @@
 """The `toeboard` command."""
 
+import io
 import pkgutil
 import sys
 import warnings
@@ -24,6 +25,10 @@ def toeboard() -> None:
 def main() -> None:
     if not sys.warnoptions:
         warnings.simplefilter("ignore")
+    for stream in (sys.stdout, sys.stderr):
+        # Redirected on Windows, they would take the code page, which lacks most users' letters.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     for module in pkgutil.iter_modules(commands.__path__):
         command = getattr(import_module(f"{commands.__name__}.{module.name}"), module.name)
         toeboard.add_command(command)

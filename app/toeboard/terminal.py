@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from toeboard_core.stored_model import TargetCard
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_WIDTH_OF_A_FILE = 200  # Wide enough that a name is not folded, and can be searched for.
 
 
 def _plain(text: str) -> str:
@@ -41,6 +42,8 @@ def show_table(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> None
     for row in rows:
         table.add_row(*(_plain(str(cell)) for cell in row))
     console = Console(markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = _WIDTH_OF_A_FILE
     console.print(table)
 
 

@@ -33,6 +33,11 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield partial
         partial.replace(path)
+    except PermissionError as error:
+        raise DataError(
+            f"{path} cannot be written. Close it if it is open in Excel or another program, or "
+            "choose another place."
+        ) from error
     finally:
         partial.unlink(missing_ok=True)
 
