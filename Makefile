@@ -31,7 +31,7 @@ pins: .venv/ready-uv
 
 .venv/ready-uv:
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv==0.14.0
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c pins.txt uv
 	@echo ok > $@
 
 .venv/ready: pyproject.toml pins.txt | .venv/ready-uv
