@@ -35,7 +35,8 @@ def files(tmp_path):
 
 
 def checkup(store, frame, codebook=WIDE):
-    return check_up(store, versions.find(store, None), check(frame, codebook, for_training=False))
+    new, old = check(frame, codebook, for_training=False), check(OLD, WIDE, for_training=False)
+    return check_up(store, versions.find(store, None), new, old)
 
 
 def test_the_command_reports_changes_a_dropped_question_and_the_champion(store, files, tmp_path):
@@ -78,3 +79,12 @@ def test_a_lost_relationship_or_a_new_level_of_risk_calls_for_retraining(store):
     assert safer.retrain
     assert safer.targets[0].biased
     assert safer.targets[0].observed < safer.targets[0].predicted
+
+
+def test_ids_pair_the_people_who_are_in_both_files(store):
+    codebook = parse_codebook(WIDE_TEXT + '[columns.badge]\nrole = "id"')
+    old = OLD.assign(badge=[f"w{n}" for n in range(400)])
+    new = old[:300].assign(badge=old.badge.str.upper())
+    found = compare(old, new[::-1], codebook).comparison
+    assert found.paired == 300
+    assert not compare(old, new, WIDE).comparison.paired

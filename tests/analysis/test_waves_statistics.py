@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +9,8 @@ from scipy import stats
 from statsmodels.stats.contingency_tables import StratifiedTable
 
 from toeboard_analysis.waves.comparison import compare_waves
-from toeboard_analysis.waves.shift import shift
+from toeboard_analysis.waves.people import Wave
+from toeboard_analysis.waves.shift import Answers, shift
 from toeboard_core.codebook import Codebook
 from toeboard_validation.table import Table
 
@@ -16,8 +19,21 @@ LIKERT = {"type": "ordinal", "levels": [1, 2, 3, 4, 5]}
 
 
 def plain(old, new):
-    old, new = np.array(old, float), np.array(new, float)
-    return shift(old, new, np.zeros(len(old), int), np.zeros(len(new), int))
+    return shift(*(Answers.plain(np.array(wave, float)) for wave in (old, new)))
+
+
+def paired(old, new, count=None):
+    """The first `count` of each wave are the same people."""
+    waves = [Answers.plain(np.array(wave, float)) for wave in (old, new)]
+    for wave in waves:
+        wave.pairs[:count] = np.arange(count or len(old))
+    return shift(*waves)
+
+
+def compared(old, new, old_ids=None, new_ids=None):
+    if old_ids is None:
+        old_ids, new_ids = np.full(len(old), -1), np.full(len(new), -1)
+    return compare_waves(Wave(old, old_ids), Wave(new, new_ids))
 
 
 def table(frame, sites=None, scales=None, **columns):
@@ -39,7 +55,8 @@ def test_it_is_the_mantel_haenszel_test_for_a_yes_no_question_within_sites():
     old, new = (np.repeat([1.0, 0, 1, 0], counts[:, wave].ravel()) for wave in (0, 1))
     sites = (np.repeat([0, 1], counts[:, wave].sum(axis=1)) for wave in (0, 1))
     reference = StratifiedTable(list(counts)).test_null_odds(correction=False).pvalue
-    assert shift(old, new, *sites).p == pytest.approx(reference, rel=0.02)
+    waves = (replace(Answers.plain(w), strata=s) for w, s in zip((old, new), sites, strict=True))
+    assert shift(*waves).p == pytest.approx(reference, rel=0.02)
 
 
 def test_a_small_change_has_welchs_interval_and_cohens_effect():
@@ -68,7 +85,7 @@ def test_swapping_the_waves_turns_the_change_round(old, new):
 def test_noise_alone_seldom_gives_a_finding():
     rng = np.random.default_rng(0)
     pairs = ((table(answers(rng, 300)), table(answers(rng, 120))) for _ in range(150))
-    assert np.mean([bool(compare_waves(*pair).findings) for pair in pairs]) < 0.09
+    assert np.mean([bool(compared(*pair).findings) for pair in pairs]) < 0.09
 
 
 def test_a_change_is_traced_to_its_question_scale_and_site():
@@ -77,7 +94,7 @@ def test_a_change_is_traced_to_its_question_scale_and_site():
     old, new = answers(rng, len(sites)), answers(rng, len(sites))
     new.loc[sites == "North", "q0"] = (new.q0[sites == "North"] + 2).clip(1, 5)
     scales = {"climate": {"items": ["q0", "q1"]}}
-    found = compare_waves(table(old, sites, scales), table(new, np.char.lower(sites), scales))
+    found = compared(table(old, sites, scales), table(new, np.char.lower(sites), scales))
     assert [change.name for change in found.findings] == ["q0", "climate"]
     assert {change.site for change in found.sites if change.changed} == {"north"}
     # East is hidden with Yard, whose three people would otherwise be the total less the rest.
@@ -88,8 +105,8 @@ def test_a_different_mix_of_sites_is_not_a_change():
     rng = np.random.default_rng(2)
     mixes = [np.repeat(["good", "poor"], sizes) for sizes in ([300, 60], [60, 300])]
     waves = [answers(rng, 360, np.where(sites == "good", 4, 2)[:, None]) for sites in mixes]
-    assert len(compare_waves(*map(table, waves)).findings) == len(QUESTIONS)
-    assert compare_waves(*map(table, waves, mixes)).findings == []
+    assert len(compared(*map(table, waves)).findings) == len(QUESTIONS)
+    assert compared(*map(table, waves, mixes)).findings == []
 
 
 def test_waves_from_different_sites_are_judged_by_how_much_sites_differ():
@@ -97,7 +114,7 @@ def test_waves_from_different_sites_are_judged_by_how_much_sites_differ():
     for _ in range(20):
         sites = [np.repeat([f"{wave}{k}" for k in range(5)], 40) for wave in "ab"]
         waves = [answers(rng, 200, rng.normal(3, 0.6, 5).repeat(40)[:, None]) for _ in "ab"]
-        found = compare_waves(*map(table, waves, sites))
+        found = compared(*map(table, waves, sites))
         alarms.append(bool(found.findings))
     assert found.basis == "site means"
     assert sum(alarms) <= 2
@@ -107,7 +124,7 @@ def test_questions_and_answers_are_matched_by_name_not_position():
     rng = np.random.default_rng(4)
     old = answers(rng, 200).assign(trade=["mason", "roofer"] * 100).drop(columns="q9")
     new = answers(rng, 200).assign(trade=["mason", "welder"] * 100).drop(columns="q8")
-    found = compare_waves(
+    found = compared(
         table(old, trade={"type": "nominal", "levels": ["mason", "roofer"]}),
         table(
             new,
@@ -128,8 +145,8 @@ def test_questions_and_answers_are_matched_by_name_not_position():
 def test_an_export_that_repeats_the_first_wave_is_compared_on_the_rest():
     rng = np.random.default_rng(5)
     old, new = answers(rng, 200), answers(rng, 100, 3.5)
-    cumulative = compare_waves(table(old), table(pd.concat([old, new])))
-    assert cumulative.changes == compare_waves(table(old), table(new)).changes
+    cumulative = compared(table(old), table(pd.concat([old, new])))
+    assert cumulative.changes == compared(table(old), table(new)).changes
     assert "200 rows" in cumulative.notes[0]
 
 
@@ -137,6 +154,65 @@ def test_a_crew_who_all_gave_one_answer_is_not_shown():
     rng, sites = np.random.default_rng(0), np.repeat(["a", "b", "c", "crew"], [60, 50, 30, 6])
     old, new = answers(rng, 146), answers(rng, 146)
     new.loc[sites == "crew", "q0"] = 1
-    changes = compare_waves(table(old, sites), table(new, sites)).sites
+    changes = compared(table(old, sites), table(new, sites)).sites
     assert {change.site for change in changes if change.name == "q0"} == {"a", "b"}
     assert len({change.site for change in changes if change.name == "q1"}) == 4
+
+
+def test_an_export_that_repeats_the_first_wave_in_another_order_is_recognised():
+    rng = np.random.default_rng(5)
+    old, new = answers(rng, 200), answers(rng, 100, 3.5)
+    old, new = (pd.concat([w, answers(rng, len(w)).add_prefix("r")], axis=1) for w in (old, new))
+    assert compared(table(old), table(pd.concat([old, new]).sort_values("q0"))).new_rows == 100
+
+
+def test_when_everyone_answered_twice_it_is_the_paired_t_test_or_mcnemars():
+    rng = np.random.default_rng(6)
+    old = rng.normal(size=200)
+    new = old + rng.normal(0.05, 0.5, 200)
+    moved, reference = paired(old, new), stats.ttest_rel(new, old)
+    assert (moved.low, moved.high) == pytest.approx(reference.confidence_interval(), abs=1e-3)
+    old, new = np.repeat([[0, 1], [1, 0], [1, 1], [0, 0]], [9, 1, 90, 100], axis=0).T
+    assert paired(old, new).p == pytest.approx(stats.binomtest(9, 10).pvalue, rel=0.15)
+
+
+def test_an_answer_that_nobody_or_everybody_changed_has_a_plain_result():
+    ages = np.arange(20.0, 60)
+    assert paired(ages, ages).p == 1
+    assert paired(ages, ages + 1).p < 0.001
+
+
+def test_with_some_in_both_waves_pairing_holds_its_level_and_finds_more():
+    rng, found = np.random.default_rng(7), []
+    for _ in range(400):
+        traits = rng.normal(size=260)
+        old, new = traits[:200], np.append(traits[:140], traits[200:])
+        old, new = (wave + rng.normal(0, 0.5, 200) for wave in (old, new))
+        found.append(
+            [paired(old, new, 140).p, paired(old, new + 0.2, 140).p, plain(old, new + 0.2).p]
+        )
+    level, power, unpaired_power = (np.array(found) < 0.05).mean(axis=0)
+    assert 0.025 < level < 0.075
+    assert power > unpaired_power + 0.2
+
+
+def test_ids_that_only_number_the_rows_of_sorted_files_pair_nobody():
+    rng, ids = np.random.default_rng(8), np.arange(300)
+    waves = [answers(rng, 300, rng.normal(3, 1, (300, 1))).sort_values("q0") for _ in "ab"]
+    found = compared(*map(table, waves), ids, ids)
+    assert not found.paired
+    assert "not paired" in found.notes[0]
+    assert found.changes == compared(*map(table, waves)).changes
+
+
+def test_people_numbered_from_one_at_each_site_are_paired_within_it():
+    rng, sites = np.random.default_rng(9), np.repeat(["a", "b", "c"], 40)
+    traits, ids, order = rng.normal(3, 1, (120, 10)), np.arange(120) % 40, rng.permutation(120)
+    old, new = (answers(rng, 120, traits).iloc[rows] for rows in (slice(None), order))
+    assert compared(table(old, sites), table(new, sites[order]), ids, ids[order]).paired == 120
+
+
+def test_someone_who_answered_twice_at_a_site_counts_once():
+    rng, sites = np.random.default_rng(10), np.tile(["a", "b"], 50)
+    old, new = (table(answers(rng, 100), sites) for _ in "ab")
+    assert compared(old, replace(new, people=np.arange(100) % 80)).new_rows == 80

@@ -6,17 +6,17 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from toeboard_analysis.association import ALPHA, by_group, holm
 from toeboard_analysis.privacy import SMALLEST_GROUP, withheld_answers
 from toeboard_analysis.waves.measures import Measure, Section
-from toeboard_analysis.waves.shift import Shift, Strata, shift
-from toeboard_core.parsing import Floats
+from toeboard_analysis.waves.shift import Answers, Codes, Shift, shift
 from toeboard_validation.table import Table
 
 _FEWEST_SITES = 3
 
+Pairs = tuple[Codes, Codes]
+"""The rows in each wave of those who are in both."""
 Basis = Literal["respondents", "within sites", "site means"]
 
 
@@ -44,8 +44,8 @@ class Sites:
     """Each row's site, numbered alike in both waves. Rows without one share the last number."""
 
     names: list[str]
-    old: Strata
-    new: Strata
+    old: Codes
+    new: Codes
 
     @classmethod
     def of(cls, old: Table, new: Table) -> "Sites":
@@ -69,62 +69,65 @@ class Sites:
         return "site means" if fewest >= _FEWEST_SITES else "respondents"
 
 
-def overall_changes(measures: Sequence[Measure], sites: Sites) -> list[Change]:
+def overall_changes(measures: Sequence[Measure], sites: Sites, pairs: Pairs) -> list[Change]:
     basis, found = sites.basis, []
     for measure in measures:
-        (old, old_sites), (new, new_sites) = _answers(measure, sites)
-        if min(len(old), len(new)) < SMALLEST_GROUP:
+        old, new = _answers(measure, sites, pairs)
+        if min(len(old.values), len(new.values)) < SMALLEST_GROUP:
             continue
-        if basis == "within sites":
-            moved = shift(old, new, old_sites, new_sites)
-        elif basis == "site means":
-            moved = _plain_shift(_site_means(old, old_sites), _site_means(new, new_sites))
-            spread = np.concatenate([old - old.mean(), new - new.mean()]).std(ddof=2)
-            moved = replace(moved, effect=moved.change / spread) if moved and spread else moved
+        if basis == "site means":
+            moved = _shift_of_site_means(old, new)
+        elif basis == "within sites":
+            moved = shift(old, new)
         else:
-            moved = _plain_shift(old, new)
+            moved = shift(*(replace(wave, strata=0 * wave.strata) for wave in (old, new)))
         if moved:
             found.append(_change(measure, None, old, new, moved))
     return _corrected(found)
 
 
-def site_changes(measures: Sequence[Measure], sites: Sites) -> list[Change]:
+def site_changes(measures: Sequence[Measure], sites: Sites, pairs: Pairs) -> list[Change]:
     """Sites whose figure in either wave would give people away are left out."""
-    return _corrected([change for measure in measures for change in _by_site(measure, sites)])
-
-
-def _by_site(measure: Measure, sites: Sites) -> Iterator[Change]:
     if len(sites.names) < 2:
-        return
-    count = len(sites.names) + 1
-    old, new = (by_group(values, codes, count) for values, codes in _answers(measure, sites))
-    hidden = withheld_answers(old) | withheld_answers(new)
+        return []
+    return _corrected([change for each in measures for change in _by_site(each, sites, pairs)])
+
+
+def _by_site(measure: Measure, sites: Sites, pairs: Pairs) -> Iterator[Change]:
+    old, new = (_each_site(wave, len(sites.names) + 1) for wave in _answers(measure, sites, pairs))
+    hidden = np.logical_or(*(withheld_answers([s.values for s in wave]) for wave in (old, new)))
     for name, before, after, hide in zip(sites.names, old, new, hidden, strict=False):
-        if not hide and (moved := _plain_shift(before, after)):
+        if not hide and (moved := shift(before, after)):
             yield _change(measure, name, before, after, moved)
 
 
-def _answers(measure: Measure, sites: Sites) -> list[tuple[Floats, Strata]]:
-    found = []
-    for scored, codes in ((measure.old, sites.old), (measure.new, sites.new)):
-        answered = ~np.isnan(scored.answers)
-        found.append((scored.values(answered), codes[answered]))
-    return found
+def _answers(measure: Measure, sites: Sites, pairs: Pairs) -> Iterator[Answers]:
+    waves = zip((measure.old, measure.new), (sites.old, sites.new), pairs, strict=True)
+    for scored, codes, paired in waves:
+        numbers, answered = np.full(len(codes), -1), ~np.isnan(scored.answers)
+        numbers[paired] = np.arange(len(paired))
+        yield Answers(scored.values(answered), codes[answered], numbers[answered])
 
 
-def _site_means(values: Floats, codes: Strata) -> Floats:
-    rows = np.bincount(codes)
-    means: NDArray[np.float64] = np.bincount(codes, values)[rows > 0] / rows[rows > 0]
-    return means
+def _each_site(wave: Answers, count: int) -> list[Answers]:
+    return [
+        Answers(wave.values[rows], np.zeros(len(rows), np.intp), wave.pairs[rows])
+        for rows in by_group(np.arange(len(wave.values)), wave.strata, count)
+    ]
 
 
-def _plain_shift(old: Floats, new: Floats) -> Shift | None:
-    return shift(old, new, np.zeros(len(old), np.intp), np.zeros(len(new), np.intp))
+def _shift_of_site_means(old: Answers, new: Answers) -> Shift | None:
+    """The effect is still in the standard deviations of people."""
+    means = (pd.Series(wave.values).groupby(wave.strata).mean().to_numpy() for wave in (old, new))
+    moved = shift(*map(Answers.plain, means))
+    spread = np.concatenate([wave.values - wave.values.mean() for wave in (old, new)]).std(ddof=2)
+    return replace(moved, effect=moved.change / spread) if moved and spread else moved
 
 
-def _change(measure: Measure, site: str | None, old: Floats, new: Floats, moved: Shift) -> Change:
+def _change(measure: Measure, site: str | None, old: Answers, new: Answers, moved: Shift) -> Change:
     about = measure.name, measure.wording, measure.section, measure.answer, site
-    return Change(*about, len(old), len(new), float(old.mean()), float(new.mean()), moved)
+    means = float(old.values.mean()), float(new.values.mean())
+    return Change(*about, len(old.values), len(new.values), *means, moved)
 
 
 def _corrected(changes: Sequence[Change]) -> list[Change]:

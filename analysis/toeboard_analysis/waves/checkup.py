@@ -13,7 +13,7 @@ from toeboard_core.errors import DataError
 from toeboard_registry.decision import MIN_EVENTS, MIN_ROWS
 from toeboard_registry.rescoring import Rescored, rescore
 from toeboard_registry.store import Store
-from toeboard_registry.versions import Entry
+from toeboard_registry.versions import Version
 from toeboard_training import scores
 from toeboard_validation.intake import Checked
 
@@ -52,12 +52,12 @@ class Checkup:
     targets: list[TargetScore] = field(default_factory=list)
 
 
-def check_up(store: Store, champion: Entry, wave: Checked) -> Checkup:
+def check_up(store: Store, champion: Version, wave: Checked, earlier: Checked) -> Checkup:
     def verdict(retrain: bool | None, reason: str, *targets: TargetScore) -> Checkup:
         return Checkup(champion.name, champion.number, retrain, reason, list(targets))
 
     try:
-        rescored = rescore(store, champion, wave)
+        rescored = rescore(store, champion, wave, earlier=earlier)
     except DataError as obstacle:
         return verdict(True, f"Retrain: {obstacle}.")
     if rescored.seen.all():
@@ -67,6 +67,12 @@ def check_up(store: Store, champion: Entry, wave: Checked) -> Checkup:
     if (share := rescored.unreadable.mean()) > _MOST_UNREADABLE:
         reason = f"Retrain: {share:.0%} of rows hold answers that {champion} does not know."
         return verdict(True, reason, *found)
+    if not found and rescored.unsure.any():
+        reason = (
+            f"It is not clear which rows {champion} was fitted on. To have it scored, give the "
+            "wave that it was trained on as the old one."
+        )
+        return verdict(None, reason)
     if not found:
         reason = f"Too few rows that are new to {champion} answer its targets to tell how it does."
         return verdict(None, reason)
@@ -78,8 +84,6 @@ def check_up(store: Store, champion: Entry, wave: Checked) -> Checkup:
     reason = f"No need to retrain: {champion} does as it did, within noise."
     if len(found) < len(cards):
         reason += f" Only {len(found)} of its {len(cards)} targets could be scored."
-    if (rescored.unsure & rescored.fair).any():
-        reason += " The rows are too alike to be sure that it was not fitted on some."
     return verdict(False, reason, *found)
 
 
@@ -94,8 +98,7 @@ def _score(rescored: Rescored, name: str) -> TargetScore | None:
     values, predicted = rescored.table.values[name].to_numpy()[rows], rescored.scores[name][rows]
     truth = np.eye(target.width)[values.astype(int)] if target.is_categorical else values[:, None]
     # The question is how it does at these sites, so respondents are resampled and sites are not.
-    table = rescored.table
-    people = table.units[rows] if table.groups is None else np.flatnonzero(rows)
+    people = np.flatnonzero(rows) if rescored.table.people is None else rescored.table.people[rows]
     groups = np.unique(people, return_inverse=True)[1] % _JACKKNIFE_GROUPS
     if not groups.any():
         return None

@@ -3,13 +3,25 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-import numpy as np
-
 from toeboard_analysis.waves.changes import Basis, Change, Sites, overall_changes, site_changes
 from toeboard_analysis.waves.checkup import Checkup
 from toeboard_analysis.waves.measures import match
+from toeboard_analysis.waves.people import Wave, are_same_people, copies, pair_up
 from toeboard_core.errors import DataError
-from toeboard_validation.table import Table
+
+_UNPAIRED = (
+    "Some ids are in both waves, but their answers do not show them to be the same people, so "
+    "they are not paired."
+)
+_OTHER_SITES = "The waves come largely from different sites, which may explain any change."
+_BY_BASIS = {
+    "within sites": (
+        "Changes are measured within each site, so a different mix of sites is not a change. They "
+        "can differ from the new figure less the old, and speak for these sites alone."
+    ),
+    "site means": f"{_OTHER_SITES} Each site counts as one observation.",
+    "respondents": _OTHER_SITES,
+}
 
 
 @dataclass(frozen=True)
@@ -18,6 +30,8 @@ class Comparison:
     simulated: bool
     old_rows: int
     new_rows: int
+    paired: int
+    """How many people are in both waves."""
     basis: Basis
     changes: list[Change]
     sites: list[Change]
@@ -40,62 +54,47 @@ class Comparison:
         }
 
 
-def compare_waves(old: Table, new: Table) -> Comparison:
+def compare_waves(earlier: Wave, later: Wave) -> Comparison:
     notes = []
-    if (own := _without_earlier(old, new)) is not None:
-        notes.append(f"The new file repeats the old one's {len(old):,} rows; they were left out.")
-        new = own
-    repeats = len(old) + len(new)
-    old, new = _once_each(old), _once_each(new)
+    if (copied := copies(earlier.table, later.table)).any():
+        notes.append(f"The new file repeats {copied.sum():,} rows of the old; they were left out.")
+        later = later.take(~copied)
+    repeats = len(earlier.table) + len(later.table)
+    earlier, later = earlier.once_each(), later.once_each()
+    old, new = earlier.table, later.table
     if repeats := repeats - len(old) - len(new):
         notes.append(f"Repeated respondents were counted once, which left out {repeats:,} rows.")
     matched, sites = match(old, new), Sites.of(old, new)
     if not matched.measures:
         raise DataError("The two waves have no question in common. Check the files and codebook.")
-    changes = overall_changes(matched.measures, sites)
+
+    first, second = pair_up(earlier, later, (sites.old, sites.new))
+    if are_same_people(old, new, first, second):
+        notes.append(f"{len(first):,} people are in both waves, and their answers are paired.")
+    elif len(first):
+        notes.append(_UNPAIRED)
+        first, second = first[:0], second[:0]
+    changes = overall_changes(matched.measures, sites, (first, second))
     if not changes:
-        raise DataError("No question has enough answers in both waves to compare them.")
+        raise DataError(" ".join(["No question has enough answers in both waves.", *notes]))
     if few := sorted({m.name for m in matched.measures} - {change.name for change in changes}):
         notes.append(f"Too few answers to compare: {', '.join(few)}.")
-    if sites.basis == "within sites":
-        notes.append(
-            "Changes are measured within each site, so a different mix of sites is not a change. "
-            "They can differ from the new figure less the old."
-        )
-    elif len(sites.names) > 1:
-        notes.append("The waves come largely from different sites, which may explain any change.")
-        notes += ["Each site counts as one observation."] * (sites.basis == "site means")
+    if len(sites.names) > 1:
+        notes.append(_BY_BASIS[sites.basis])
     return Comparison(
-        new.codebook.name,
-        old.codebook.simulated or new.codebook.simulated,
-        len(old),
-        len(new),
-        sites.basis,
-        changes,
-        site_changes(matched.measures, sites),
-        matched.added,
-        matched.dropped,
-        matched.redefined,
-        notes,
+        name=new.codebook.name,
+        simulated=old.codebook.simulated or new.codebook.simulated,
+        old_rows=len(old),
+        new_rows=len(new),
+        paired=len(first),
+        basis=sites.basis,
+        changes=changes,
+        sites=site_changes(matched.measures, sites, (first, second)),
+        added=matched.added,
+        dropped=matched.dropped,
+        redefined=matched.redefined,
+        notes=notes,
     )
-
-
-def _without_earlier(old: Table, new: Table) -> Table | None:
-    """A form that stayed open exports the first wave again, above or below the second."""
-    shared = [name for name in old.values if name in new.values]
-    if shared and len(new) > len(old):
-        earlier, rows = old.values[shared].to_numpy(), np.arange(len(new))
-        for block in (rows < len(old), rows >= len(new) - len(old)):
-            if np.array_equal(new.values.loc[block, shared].to_numpy(), earlier, equal_nan=True):
-                return new.take(~block)
-    return None
-
-
-def _once_each(table: Table) -> Table:
-    """Without groups, the rows of a unit are one respondent's."""
-    if table.groups is not None:
-        return table
-    return table.take(np.sort(np.unique(table.units, return_index=True)[1]))
 
 
 def _flat(change: Change) -> dict[str, Any]:

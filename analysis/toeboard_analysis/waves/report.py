@@ -21,14 +21,22 @@ from toeboard_analysis.page.drawing import WIDE
 from toeboard_analysis.waves.changes import Change
 from toeboard_analysis.waves.checkup import Checkup
 from toeboard_analysis.waves.comparison import Comparison
-from toeboard_analysis.waves.wording import caveats, figure, headline, label, movement, score
+from toeboard_analysis.waves.wording import (
+    caveats,
+    figure,
+    headline,
+    label,
+    movement,
+    rounded,
+    score,
+)
 
 _MOST_CARDS, _MOST_MARKS = 6, 20
 _TITLES = {"target": "Outcomes", "scale": "Scales", "question": "Questions"}
 _METHOD = (
     "A share or a mean score is compared between the waves by the Cochran-Mantel-Haenszel test, "
-    "checked by shuffling where answers are few. The waves are treated as different people, which "
-    "errs on the side of caution when they are the same.",
+    "checked by shuffling where answers are few. Where ids show that people answered in both "
+    "waves, each one's two answers are paired.",
     "Holm's correction keeps the chance of even one false finding to 5% among the overall "
     "changes, and to 5% among those at single sites. Intervals are 95% and uncorrected.",
     "The effect is the change in standard deviations: 0.2 is small, 0.5 medium and 0.8 large.",
@@ -122,16 +130,17 @@ def _table(title: str, changes: Sequence[Change]) -> DataTable:
             "New rows": change.new_rows,
             "Old": change.old,
             "New": change.new,
-            "Change": change.shift.change,
-            "Low": change.shift.low,
-            "High": change.shift.high,
-            "Effect": change.shift.effect,
-            "Corrected p": change.p_corrected,
+            **dict(zip(("Change", "Low", "High"), rounded(change), strict=True)),
+            "Effect": round(change.shift.effect, 2),
+            "Corrected p": float(f"{change.p_corrected:.2g}"),
             "Beyond noise": change.changed,
         }
         for change in _by_size(changes)
     ]
-    formats = dict.fromkeys(("Change", "Low", "High", "Effect"), "+.2f") | {"Corrected p": "p"}
+    formats = dict.fromkeys(("Change", "Low", "High"), "+g") | {
+        "Effect": "+.2f",
+        "Corrected p": "p",
+    }
     note = "A line that names an answer gives the share who chose it; the others give a mean."
     return DataTable(title, pd.DataFrame(rows), formats, note)
 

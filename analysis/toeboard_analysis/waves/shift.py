@@ -1,23 +1,40 @@
 """One test for every kind of question: did its mean move between the waves?
 
 Within strata it is the Cochran-Mantel-Haenszel mean-score test, which for a yes/no question in
-one stratum is the N-1 chi-square test.
+one stratum is the N-1 chi-square test. The two answers of one person are taken together in its
+variance, so it is the paired t-test if everyone answered twice, and also serves if only some did.
 """
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtr
 
+from toeboard_analysis.association import ALPHA, Estimate
 from toeboard_core.parsing import Floats
 
-Strata = NDArray[np.intp]
+Codes = NDArray[np.intp]
 
 _SHUFFLES = 20_000
 _AMPLE = 25
 """With this many expected departures from the commonest answer, the approximation holds."""
 _GRID = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """One wave's answers to one question."""
+
+    values: Floats
+    strata: Codes
+    pairs: Codes
+    """The same number in each wave for one who is in both, and -1 for anyone else."""
+
+    @classmethod
+    def plain(cls, values: Floats) -> Self:
+        return cls(values, np.zeros(len(values), np.intp), np.full(len(values), -1))
 
 
 @dataclass(frozen=True)
@@ -30,11 +47,11 @@ class Shift:
     p: float
 
 
-def shift(old: Floats, new: Floats, old_strata: Strata, new_strata: Strata) -> Shift | None:
+def shift(old: Answers, new: Answers) -> Shift | None:
     """New minus old, within strata; None when no stratum has answers from both waves."""
-    count = max(old_strata.max(initial=0), new_strata.max(initial=0)) + 1
-    n_old, mean_old, squares_old = _moments(old, old_strata, count)
-    n_new, mean_new, squares_new = _moments(new, new_strata, count)
+    count = max(old.strata.max(initial=0), new.strata.max(initial=0)) + 1
+    n_old, mean_old, squares_old = _moments(old, count)
+    n_new, mean_new, squares_new = _moments(new, count)
     n = np.maximum(n_old + n_new, 1)
     weights = n_old * n_new / n
     shared = weights > 0
@@ -42,53 +59,83 @@ def shift(old: Floats, new: Floats, old_strata: Strata, new_strata: Strata) -> S
     if freedom < 1:
         return None
     gaps = mean_new - mean_old
-    change = float(weights @ gaps / weights.sum())
+    total = float(weights @ gaps)
     squares = squares_old + squares_new + weights * gaps**2
-    spread = np.sqrt((squares_old + squares_new)[shared].sum() / freedom)
     if np.sqrt(squares[shared].sum()) <= 1e-9 * np.abs(mean_old).max():
         return Shift(0.0, 0.0, 0.0, 0.0, 1.0)
+    spread = np.sqrt(((squares_old + squares_new)[shared].sum() or squares[shared].sum()) / freedom)
+
     # The larger of the variance if nothing changed and Welch's, which allows unequal spreads.
+    old_terms = _error_terms(old, weights, n_old, mean_old)
+    new_terms = _error_terms(new, weights, n_new, mean_new)
     shuffled = weights @ (squares / np.maximum(n - 1, 1))
-    welch = weights**2 @ (
-        squares_old / np.maximum(n_old * (n_old - 1), 1)
-        + squares_new / np.maximum(n_new * (n_new - 1), 1)
-    )
-    error = np.sqrt(max(shuffled, welch)) / weights.sum()
-    p = float(2 * stdtr(freedom, -abs(change) / error))
-    if p < 0.05 and _is_sparse(np.concatenate([old, new]), weights.sum()):
-        p = max(p, _shuffled_p(old, new, old_strata, new_strata, np.flatnonzero(shared)))
-    reach = float(stdtrit(freedom, 0.975) * error)
-    effect = change / (spread or np.sqrt(squares[shared].sum() / freedom))
-    return Shift(change, change - reach, change + reach, float(effect), p)
+    apart = max(shuffled, old_terms @ old_terms + new_terms @ new_terms)
+    first, second = partners(old.pairs, new.pairs)
+    # The floor is for when everyone moved by the same amount, or not at all.
+    floor = total**2 / n[shared].sum() + 1e-12 * apart
+    variance = max(apart - 2 * old_terms[first] @ new_terms[second], floor)
+    freedom *= 1 - shared[old.strata[first]].sum() / n[shared].sum()
+
+    p = float(2 * stdtr(freedom, -abs(total) / np.sqrt(variance)))
+    # Those who gave the same answer twice add nothing to the evidence.
+    if p < ALPHA and _departures(old, new) * weights.sum() * min(variance / apart, 1) < _AMPLE:
+        # Swapping pairs learns nothing from those who left, so it can be the weaker check.
+        checks = [_shuffled_p(old, new, first[:kept], second[:kept]) for kept in {len(first), 0}]
+        p = max(p, min(checks))
+    change = Estimate.student(total / weights.sum(), np.sqrt(variance) / weights.sum(), freedom)
+    return Shift(change.value, change.low, change.high, float(change.value / spread), p)
 
 
-def _moments(values: Floats, strata: Strata, count: int) -> tuple[Floats, Floats, Floats]:
+def partners(old: Codes, new: Codes) -> tuple[Codes, Codes]:
+    """The places in each wave of the numbers that are in both. None is there twice, but for -1."""
+    places = np.full(max(old.max(initial=0), new.max(initial=0)) + 2, -1)
+    places[new] = np.arange(len(new))
+    first = np.flatnonzero((old >= 0) & (places[old] >= 0))
+    return first, places[old[first]]
+
+
+def _moments(wave: Answers, count: int) -> tuple[Floats, Floats, Floats]:
     """Per stratum: rows, mean and sum of squared deviations."""
-    rows = np.bincount(strata, minlength=count).astype(float)
-    means = np.bincount(strata, values, count) / np.maximum(rows, 1)
-    return rows, means, np.bincount(strata, (values - means[strata]) ** 2, count).astype(float)
+    rows = np.bincount(wave.strata, minlength=count).astype(float)
+    means = np.bincount(wave.strata, wave.values, count) / np.maximum(rows, 1)
+    squares = np.bincount(wave.strata, (wave.values - means[wave.strata]) ** 2, count)
+    return rows, means, squares.astype(float)
 
 
-def _is_sparse(values: Floats, weight: float) -> bool:
-    commonest = np.unique(values, return_counts=True)[1].max()
-    return bool(weight * (1 - commonest / len(values)) < _AMPLE)
+def _error_terms(wave: Answers, weights: Floats, rows: Floats, means: Floats) -> Floats:
+    """One for each answer. Their squares add up to the variance of the strata's weighted means."""
+    scales = weights / np.sqrt(np.maximum(rows * (rows - 1), 1))
+    terms: Floats = scales[wave.strata] * (wave.values - means[wave.strata])
+    return terms
 
 
-def _shuffled_p(
-    old: Floats, new: Floats, old_strata: Strata, new_strata: Strata, shared: Strata
-) -> float:
-    """How often dealing each stratum's answers to the waves at random moves the mean as far."""
-    values = np.concatenate([old, new])
+def _departures(old: Answers, new: Answers) -> float:
+    """The share of answers that are not the commonest."""
+    counts = np.unique(np.concatenate([old.values, new.values]), return_counts=True)[1]
+    return float(1 - counts.max() / counts.sum())
+
+
+def _shuffled_p(old: Answers, new: Answers, first: Codes, second: Codes) -> float:
+    """How often dealing the answers to the waves at random moves the mean as far.
+
+    The `first` and `second` answers of a person are swapped. The others are dealt within their stratum.
+    """
+    values, strata = np.append(old.values, new.values), np.append(old.strata, new.strata)
     if len(np.unique(values)) > _GRID:
         values = np.round((values - values.min()) / np.ptp(values) * _GRID)
-    old, new = values[: len(old)], values[len(old) :]
+    is_new, is_lone = np.arange(len(values)) >= len(old.values), np.ones(len(values), dtype=bool)
+    second = second + len(old.values)
+    is_lone[first] = is_lone[second] = False
+
     rng = np.random.default_rng(0)
-    observed, dealt = 0.0, np.zeros(_SHUFFLES)
-    for stratum in shared:
-        after = new[new_strata == stratum]
-        both = np.concatenate([old[old_strata == stratum], after])
-        answers, counts = np.unique(both, return_counts=True)
-        deviations = answers - both.mean()
-        observed += (after - both.mean()).sum()
-        dealt += rng.multivariate_hypergeometric(counts, len(after), _SHUFFLES) @ deviations
+    moves = (values[second] - values[first]) / 2
+    sizes, counts = np.unique(np.abs(moves[moves != 0]), return_counts=True)
+    observed = moves.sum()
+    dealt = (2 * rng.binomial(counts, 0.5, (_SHUFFLES, len(counts))) - counts) @ sizes
+    for stratum in np.intersect1d(strata[is_lone & is_new], strata[is_lone & ~is_new]):
+        rows = is_lone & (strata == stratum)
+        deviations, later = values[rows] - values[rows].mean(), is_new[rows]
+        answers, counts = np.unique(deviations, return_counts=True)
+        observed += deviations[later].sum()
+        dealt += rng.multivariate_hypergeometric(counts, later.sum(), _SHUFFLES) @ answers
     return float(np.mean(np.abs(dealt) >= abs(observed) * (1 - 1e-9)))

@@ -1,5 +1,7 @@
 """A comparison in words, for the page and the terminal alike."""
 
+import math
+
 from toeboard_analysis.association import Estimate
 from toeboard_analysis.page.text import counted, number
 from toeboard_analysis.waves.changes import Change
@@ -21,11 +23,21 @@ def figure(value: float, answer: str | None) -> str:
     return number(value) if answer is None else f"{value:.1%}"
 
 
-def movement(change: Change) -> str:
+def rounded(change: Change) -> list[float]:
+    """The change and its interval, to the digits that the interval supports.
+
+    Sites that are not shown count towards the overall change, and further digits would tell how.
+    """
     moved = change.shift
-    if change.answer is None:
-        return f"{moved.change:+.2f} ({moved.low:+.2f} to {moved.high:+.2f})"
-    return f"{100 * moved.change:+.1f} points ({100 * moved.low:+.1f} to {100 * moved.high:+.1f})"
+    width = max(moved.high - moved.low, 1e-3 * abs(moved.change), 1e-6)
+    decimals = 1 - math.floor(math.log10(2 * width))
+    return [round(value, decimals) + 0.0 for value in (moved.change, moved.low, moved.high)]
+
+
+def movement(change: Change) -> str:
+    scale, unit = (1, "") if change.answer is None else (100, " points")
+    moved, low, high = (f"{scale * value:+g}" for value in rounded(change))
+    return f"{moved}{unit} ({low} to {high})"
 
 
 def score(metric: str, estimate: Estimate | None) -> str:

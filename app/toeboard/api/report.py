@@ -83,7 +83,7 @@ def _rescored(version: versions.Version, checked: Checked) -> "Evidence":
     from toeboard_registry.rescoring import rescore
 
     rescored = rescore(open_store(), version, checked)
-    unseen = (rescored.fair & ~rescored.unsure)[:, None]
+    unseen = rescored.fair[:, None]
     held_out = {name: np.where(unseen, each, np.nan) for name, each in rescored.scores.items()}
     return Evidence(str(version), rescored.model, rescored.table, held_out, cross_validated=False)
 

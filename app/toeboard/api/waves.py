@@ -12,13 +12,14 @@ from toeboard.api.models import open_store
 from toeboard.api.pages import checked_outputs
 from toeboard_analysis.waves.checkup import check_up
 from toeboard_analysis.waves.comparison import Comparison, compare_waves
+from toeboard_analysis.waves.people import Wave
 from toeboard_analysis.waves.report import wave_report
 from toeboard_core.codebook import Codebook
 from toeboard_core.errors import DataError, ModelError
 from toeboard_registry import versions
 from toeboard_validation.intake import MAX_BAD_SHARE, Checked
 
-Wave: TypeAlias = intake.PathLike | pd.DataFrame
+Source: TypeAlias = intake.PathLike | pd.DataFrame
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,8 @@ class Compared:
 
 
 def compare(
-    old: Wave,
-    new: Wave,
+    old: Source,
+    new: Source,
     codebook: intake.PathLike | Codebook | None = None,
     *,
     old_codebook: intake.PathLike | Codebook | None = None,
@@ -70,12 +71,13 @@ def compare(
     before, after = gated(old, old_codebook or codebook), gated(new, codebook)
     name = f"{after.table.codebook.name}-waves"
     outputs = checked_outputs(name, inputs, output, workbook, figures)
-    comparison = _with_champion(compare_waves(before.table, after.table), after, model)
+    waves = map(Wave, (before.table, after.table), before.identities_beside(after))
+    comparison = _with_champion(compare_waves(*waves), before, after, model)
     outputs.write(wave_report(comparison))
     return Compared(comparison, outputs.page)
 
 
-def _pooled(old: Wave, new: Wave) -> intake.Data:
+def _pooled(old: Source, new: Source) -> intake.Data:
     if isinstance(old, pd.DataFrame) and isinstance(new, pd.DataFrame):
         return pd.concat([old, new], ignore_index=True)
     if isinstance(old, pd.DataFrame) or isinstance(new, pd.DataFrame):
@@ -83,13 +85,15 @@ def _pooled(old: Wave, new: Wave) -> intake.Data:
     return [old, new]
 
 
-def _with_champion(comparison: Comparison, wave: Checked, model: str | None) -> Comparison:
+def _with_champion(
+    comparison: Comparison, old: Checked, new: Checked, model: str | None
+) -> Comparison:
     store = open_store()
     try:
         entry = (
             versions.find(store, model) if model else versions.champion_of(store, comparison.name)
         )
-        return replace(comparison, champion=check_up(store, entry, wave) if entry else None)
+        return replace(comparison, champion=check_up(store, entry, new, old) if entry else None)
     except ModelError as error:
         if model:
             raise

@@ -1,0 +1,77 @@
+"""Whose rows are compared: each person once in a wave, and paired if they are in both."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from toeboard_analysis.waves.shift import Codes, partners
+from toeboard_validation.table import Table
+from toeboard_validation.units import duplicate_codes
+
+_NEARLY_ALL = 0.9
+_FEWEST_PAIRS = 10
+_BEYOND_CHANCE = 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class Wave:
+    table: Table
+    ids: Codes
+    """Numbered alike in both waves, and -1 where a row has none."""
+
+    def take(self, rows: NDArray[np.bool_]) -> Self:
+        return type(self)(self.table.take(rows), self.ids[rows])
+
+    def once_each(self) -> Self:
+        people = self.table.people
+        return self if people is None else self.take(~pd.Index(people).duplicated())
+
+
+def copies(old: Table, new: Table) -> NDArray[np.bool_]:
+    """The new rows that are old ones, as when a form that stayed open exports both waves."""
+    shared, rows = [name for name in old.values if name in new.values], np.arange(len(new))
+    if not shared or len(new) <= len(old):
+        return rows < 0
+    earlier = old.values[shared].to_numpy()
+    for block in (rows < len(old), rows >= len(new) - len(old)):
+        if np.array_equal(new.values.loc[block, shared].to_numpy(), earlier, equal_nan=True):
+            return block
+    # In another order, only answers too many to match by chance can be recognised.
+    if len(shared) == new.values.shape[1]:
+        both = pd.concat([old.values[shared], new.values], ignore_index=True)
+        first, second = np.split(duplicate_codes(both, new.codebook), [len(old)])
+        if np.isin(first, second[second >= 0]).mean() >= _NEARLY_ALL:
+            return np.isin(second, first[first >= 0])
+    return rows < 0
+
+
+def pair_up(old: Wave, new: Wave, sites: tuple[Codes, Codes]) -> tuple[Codes, Codes]:
+    """The rows in each wave of those with one id. If ids recur in a wave, of one id and site."""
+    ids = np.append(old.ids, new.ids)
+    if any(pd.Index(wave.ids[wave.ids >= 0]).has_duplicates for wave in (old, new)):
+        places = np.concatenate(sites)
+        ids = np.where(ids < 0, -1, pd.factorize(ids * (places.max() + 1) + places)[0])
+    waves = np.split(ids, [len(old.ids)])
+    return partners(*(np.where(pd.Index(each).duplicated(keep=False), -1, each) for each in waves))
+
+
+def are_same_people(old: Table, new: Table, first: Codes, second: Codes) -> bool:
+    """Whether these rows answer more like their partners than like the next row's partner.
+
+    Ids may only number each file's rows. If both files were sorted, such rows agree as well, but
+    then so do their neighbours.
+    """
+    if len(first) < _FEWEST_PAIRS:
+        return False
+    gains = np.zeros(len(first))
+    for name in old.values.columns.intersection(new.values.columns):
+        after = _standard(new.values[name].iloc[second])
+        gains += _standard(old.values[name].iloc[first]) * (after - np.roll(after, 1))
+    return bool(gains.mean() > _BEYOND_CHANCE * gains.std(ddof=1) / np.sqrt(len(gains)))
+
+
+def _standard(answers: pd.Series) -> NDArray[np.float64]:
+    return np.asarray(((answers - answers.mean()) / answers.std()).fillna(0))
