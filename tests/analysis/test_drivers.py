@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -88,8 +89,14 @@ def test_the_page_says_where_an_interval_speaks_for_a_few_sites_alone(count):
     columns = {"x": (FLAG, rng.integers(0, 2, 240)), "y": (target(FLAG), rng.integers(0, 2, 240))}
     page = render(compose(findings_of(table_of(columns, sites=sites), by="x")))
     assert ("speak for these alone" in page) == ("speaks for those alone" in page) == (count < 5)
-    columns["x"] = FLAG, sites < 2
-    assert drivers_of(table_of(columns, sites=sites))[0].exact.has_few_units
+
+
+def test_a_side_that_comes_from_two_sites_is_marked():
+    sites, y = np.arange(240) % 8, np.random.default_rng(7).integers(0, 2, 240)
+    findings = findings_of(table_of({"x": (FLAG, sites < 2), "y": (target(FLAG), y)}, sites=sites))
+    (lines,) = drivers.section(findings).blocks[-1].blocks
+    assert lines.frame["Comparison"][0].endswith("†")
+    assert "speaks for those alone" in lines.note
 
 
 def test_every_pair_of_the_demo_is_covered(demo_drivers):
@@ -250,3 +257,19 @@ def test_within_pairs_it_is_mcnemars_test():
     y = np.repeat([[0, 1], [1, 0], [1, 1], [0, 0]], [25, 5, 10, 20], axis=0).ravel()
     table = table_of({"x": (FLAG, x), "y": (target(FLAG), y)}, units=np.arange(120) // 2)
     assert drivers_of(table)[0].z == pytest.approx((25 - 5) / np.sqrt(25 + 5))
+
+
+@pytest.mark.parametrize("count", [3, 8])
+def test_answering_three_times_at_a_site_adds_no_evidence_or_certainty(count):
+    rng, sites = np.random.default_rng(8), np.arange(240) % count
+    x = rng.integers(0, 2, 240)
+    y = coin(rng, x - 0.5)
+
+    def findings(rows):
+        table = table_of({"x": (FLAG, x[rows]), "y": (target(FLAG), y[rows])}, sites=sites[rows])
+        found = findings_of(replace(table, people=rows))
+        (driver,), site = found.drivers, found.breakdowns[0].groups[0].estimate
+        return driver.z, site.high - site.low, driver.exact.odds.high if count < 5 else 0
+
+    once = np.arange(240)
+    assert findings(once.repeat(3)) == pytest.approx(findings(once), rel=0.05)

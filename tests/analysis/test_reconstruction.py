@@ -71,6 +71,12 @@ def test_the_other_answers_of_one_who_skipped_the_target_cannot_be_read_off():
     assert PEOPLE - sum(driver.shown.rows) >= 5
 
 
+def test_two_outcomes_that_differ_by_a_few_people_do_not_give_their_other_answers():
+    columns = {"hurt": (target(FLAG), PLACE < 22), "off work": (target(FLAG), PLACE < 20)}
+    findings = findings_of(table_of(columns | {"trust": (FLAG, PLACE % 3 == 0)}))
+    assert (len(findings.drivers), len(findings.shown)) == (2, 1)
+
+
 def test_two_breakdowns_of_one_file_give_nothing_away_between_them():
     trade, crew = PLACE // 8, np.digitize(PLACE, [9, 16, 24, 32, 40])
     columns = {"trade": (nominal(*"abcdef"), trade), "crew": (nominal(*"uvwxyz"), crew)}

@@ -11,7 +11,7 @@ from toeboard.api import intake
 from toeboard.api.models import open_store
 from toeboard.api.report import report, report_training
 from toeboard.commands.report import report as command
-from toeboard_analysis.survey.groups import Grouping
+from toeboard_analysis.survey.groups import POOL, Grouping
 from toeboard_analysis.survey.importance import importance
 from toeboard_analysis.survey.performance import measure
 from toeboard_core.errors import DataError
@@ -78,7 +78,7 @@ def test_a_model_is_never_scored_on_its_own_rows(registered):
     assert "its own rows would flatter" in own.page.read_text(encoding="utf-8")
     pooled = [samples.survey(), samples.survey(150, seed=1)]
     card = report(pd.concat(pooled, ignore_index=True), model="site-survey/1").findings.card
-    assert [each.subgroups[0].rows for each in card.performances] == [150, 150]
+    assert card.performances[0].confusion.counts.sum() == 150
 
 
 def test_scores_and_confusion_use_only_rows_with_a_held_out_prediction():
@@ -94,7 +94,7 @@ def test_scores_and_confusion_use_only_rows_with_a_held_out_prediction():
     assert everyone.value == pytest.approx(roc_auc_score(hurt[100:], chances))
     assert np.trapezoid(binary.roc[0].y, binary.roc[0].x) == pytest.approx(everyone.value)
     assert (binary.confusion.counts == confusion_matrix(hurt[100:], chances >= 0.45)).all()
-    assert [score.rows for score in binary.subgroups] == [300, 97, 150, 53]
+    assert [score.group for score in binary.subgroups] == ["Everyone", "b", "d", POOL]
     numeric = (
         measure(STRAIN, None, strain, held_out["strain"], table.units, []).subgroups[0].estimate
     )

@@ -18,11 +18,11 @@ from toeboard_analysis.privacy import (
     withheld_answers,
 )
 from toeboard_analysis.survey.bands import Bands, Mask
-from toeboard_analysis.survey.chance import Clusters
 from toeboard_analysis.survey.contrast import Contrast
 from toeboard_analysis.survey.drivers import Driver, strongest_first
 from toeboard_analysis.survey.groups import Grouping, Measure
 from toeboard_analysis.survey.ledger import Ledger
+from toeboard_analysis.survey.sample import Sample
 from toeboard_core.parsing import Floats
 
 
@@ -32,21 +32,19 @@ class Disclosure:
         bands: Mapping[str, Bands],
         measures: Sequence[Measure],
         sites: Grouping | None,
-        is_first: Mask,
+        sample: Sample,
     ) -> None:
-        """`is_first` marks one row of each person, since five rows may be two people's."""
-        self._bands, self._measures, self._is_first = list(bands.values()), measures, is_first
+        self._bands, self._measures, self._sample = list(bands.values()), measures, sample
         self.sites = {m.bands: self._pooled(m, sites, m.bands.answered) for m in measures if sites}
-        self._samples: list[slice | Mask] = [slice(None)]
-        if not is_first.all():
-            self._samples.append(is_first)
-        self._ledgers = {
-            x: [self._open(x, sample) for sample in self._samples] for x in self._bands
-        }
+        # Five rows may be two people's, so a second ledger is kept of one row for each person.
+        self._views: list[slice | Mask] = [slice(None)]
+        if not sample.once_each.all():
+            self._views.append(sample.once_each)
+        self._ledgers = {x: [self._open(x, view) for view in self._views] for x in self._bands}
 
-    def drivers(self, drivers: Sequence[Driver], clusters: Clusters) -> list[Driver]:
+    def drivers(self, drivers: Sequence[Driver]) -> list[Driver]:
         """The same, each with the figures that can be shown of it. The strongest go first."""
-        shown = {d: self._contrast(d, clusters) for d in strongest_first(drivers)}
+        shown = {d: self._contrast(d) for d in strongest_first(drivers)}
         return [replace(driver, shown=shown[driver]) for driver in drivers]
 
     def groups(self, by: Bands) -> dict[Bands, Grouping]:
@@ -58,7 +56,7 @@ class Disclosure:
             found = {measure.bands: self._grouping(x, measure) for measure in self._measures}
         return {bands: grouping for bands, grouping in found.items() if grouping}
 
-    def _contrast(self, driver: Driver, clusters: Clusters) -> Contrast | None:
+    def _contrast(self, driver: Driver) -> Contrast | None:
         x, y, contrast = driver.x, driver.y, driver.exact
         rows = None if _gives_away(contrast.counts) else self._rows(x.bands, y.bands)
         # A table of two variables tells as much of the feature's answers as of the target's.
@@ -67,7 +65,7 @@ class Disclosure:
         ):
             return None
         if np.count_nonzero(rows) < sum(contrast.rows):
-            contrast = Contrast.of(x, y, rows, clusters)
+            contrast = Contrast.of(x, y, rows, self._sample.interval_clusters)
         return None if _gives_away(contrast.counts) else contrast
 
     def _grouping(self, x: Bands, measure: Measure) -> Grouping | None:
@@ -81,7 +79,8 @@ class Disclosure:
     def _pooled(self, measure: Measure, grouping: Grouping, rows: Mask) -> Grouping:
         """Among these rows, with no group that is small or whose members all answered alike."""
         grouping = grouping.among(rows)
-        grouping = grouping.without(withheld([self._is_first[r].sum() for r in grouping.rows]))
+        people = [self._sample.once_each[each].sum() for each in grouping.rows]
+        grouping = grouping.without(withheld(people))
         return grouping.without(withheld_answers([measure.numbers[r] for r in grouping.rows]))
 
     def _rows(self, x: Bands, y: Bands) -> Mask | None:
@@ -90,18 +89,20 @@ class Disclosure:
         if self._admit(rows, x, y):
             return rows
         rng = np.random.default_rng([self._bands.index(x), self._bands.index(y)])
-        rows[rng.permutation(np.flatnonzero(rows & self._is_first))[:SMALLEST_GROUP]] = False
+        rows[rng.permutation(np.flatnonzero(rows & self._sample.once_each))[:SMALLEST_GROUP]] = (
+            False
+        )
         return rows if self._admit(rows, x, y) else None
 
-    def _open(self, x: Bands, sample: slice | Mask) -> Ledger:
-        sites = self.sites[x].positions[sample] if x in self.sites else None
-        return Ledger(x.answered[sample], sites)
+    def _open(self, x: Bands, view: slice | Mask) -> Ledger:
+        sites = self.sites[x].positions[view] if x in self.sites else None
+        return Ledger(x.answered[view], sites)
 
     def _admit(self, rows: Mask, *variables: Bands) -> bool:
         return all(
-            ledger.admit(rows[sample])
+            ledger.admit(rows[view])
             for x in variables
-            for ledger, sample in zip(self._ledgers[x], self._samples, strict=True)
+            for ledger, view in zip(self._ledgers[x], self._views, strict=True)
         )
 
 

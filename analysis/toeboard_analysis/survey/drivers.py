@@ -9,12 +9,12 @@ import numpy as np
 from toeboard_analysis.association import ChiSquare, chi_square, holm, tally
 from toeboard_analysis.privacy import SMALLEST_GROUP
 from toeboard_analysis.survey.bands import Bands
-from toeboard_analysis.survey.chance import Clusters, agreement
+from toeboard_analysis.survey.chance import Agreement, agreement
 from toeboard_analysis.survey.contrast import Contrast
+from toeboard_analysis.survey.sample import Sample
 from toeboard_analysis.survey.splits import Split, Splits, feature_splits, target_splits
 from toeboard_core.parsing import Floats
 from toeboard_core.variable import Variable
-from toeboard_validation.table import Table
 
 STRONG, SOME = 0.01, 0.05
 _WORTH_SHOWING, _BEYOND_DOUBT = 1e-3, 1e-6
@@ -86,13 +86,12 @@ class Driver:
         }
 
 
-def find_drivers(table: Table, bands: Mapping[str, Bands]) -> list[Driver]:
+def find_drivers(bands: Mapping[str, Bands], sample: Sample) -> list[Driver]:
     """For every pair in which both vary, in the codebook's order."""
     varied = [each for each in bands.values() if len(each.members) > 1]
     features = [feature_splits(x) for x in varied if x.variable.role == "feature"]
     targets = [target_splits(y) for y in varied if y.variable.role == "target"]
-    clusters = Clusters.of(table.units)
-    drivers = [found for y in targets for x in features if (found := _driver(x, y, clusters))]
+    drivers = [found for y in targets for x in features if (found := _driver(x, y, sample))]
     corrected = holm([driver.p_robust for driver in drivers]).tolist()
     return [replace(driver, p_corrected=p) for driver, p in zip(drivers, corrected, strict=True)]
 
@@ -108,22 +107,22 @@ def strongest_first(drivers: Iterable[Driver]) -> list[Driver]:
     return sorted(drivers, key=order)
 
 
-def _driver(splits: Splits, outcomes: Splits, clusters: Clusters) -> Driver | None:
+def _driver(splits: Splits, outcomes: Splits, sample: Sample) -> Driver | None:
     x, y = splits.bands, outcomes.bands
     cells = tally(x.cells, y.cells, (len(x.counts) + 1, len(y.counts) + 1))[:-1, :-1]
-    choice = _choose(x.pooling @ cells @ y.pooling.T, splits, outcomes, clusters)
+    choice = _choose(x.pooling @ cells @ y.pooling.T, splits, outcomes, sample)
     if choice is None:
         return None
     split, outcome, z, p = choice
-    exact = Contrast.of(split, outcome, x.answered & y.answered, clusters)
+    exact = Contrast.of(split, outcome, x.answered & y.answered, sample.interval_clusters)
     return Driver(split, outcome, exact, chi_square(cells), z, p)
 
 
 def _choose(
-    counts: Floats, splits: Splits, outcomes: Splits, clusters: Clusters
+    counts: Floats, splits: Splits, outcomes: Splits, sample: Sample
 ) -> tuple[Split, Split, float, float] | None:
     """The splits to report, their z, and a p-value that allows for having chosen them."""
-    x, y, total = splits.bands, outcomes.bands, counts.sum()
+    total = counts.sum()
     exposed, cases = counts.sum(axis=1) @ splits.inside, counts.sum(axis=0) @ outcomes.inside
     smallest = np.minimum.outer(
         np.minimum(exposed, total - exposed), np.minimum(cases, total - cases)
@@ -134,11 +133,11 @@ def _choose(
     # reversed within sites is no finding.
     excess = splits.inside.T @ counts @ outcomes.inside - np.outer(exposed, cases) / total
     direction = np.sign(excess)
-    test = agreement(counts, (splits.scores, outcomes.scores), (x.positions, y.positions), clusters)
+    test = _test(counts, splits, outcomes, sample)
     z = test.z * direction
     p = np.minimum(2 * test.tail(direction) / np.outer(splits.weights, outcomes.weights), 1)
     unneeded = np.zeros(p.shape, dtype=bool)
-    if x.is_ordered:
+    if splits.has_trend:
         # The halves are easier to read and to compare, so another split must do clearly better.
         trend_will_do = (p[0] < _BEYOND_DOUBT) & (z[1:] < 1.5 * z[0])
         unneeded[1:] = trend_will_do | (p[1:] > _WORTH_SHOWING)
@@ -146,3 +145,12 @@ def _choose(
     best = np.lexsort([key.ravel() for key in preferences])[0]
     split, outcome = divmod(int(best), p.shape[1])
     return splits.each[split], outcomes.each[outcome], float(z.flat[best]), float(p.flat[best])
+
+
+def _test(counts: Floats, splits: Splits, outcomes: Splits, sample: Sample) -> Agreement:
+    x, y = splits.bands.positions, outcomes.bands.positions
+    if sample.has_repeats_within_sites:
+        # Swapped within their site, two rows of one person would count as two people.
+        y = np.where(sample.once_each, y, counts.shape[1])
+        counts = tally(x, y, (counts.shape[0] + 1, counts.shape[1] + 1))[:-1, :-1]
+    return agreement(counts, (splits.scores, outcomes.scores), (x, y), sample.clusters)

@@ -4,14 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-
 from toeboard_analysis.survey.bands import Bands, band
-from toeboard_analysis.survey.chance import Clusters
 from toeboard_analysis.survey.disclosure import Disclosure
 from toeboard_analysis.survey.drivers import Driver, find_drivers, strongest_first
 from toeboard_analysis.survey.groups import Breakdown, Grouping, Measure
 from toeboard_analysis.survey.priorities import Priority, choose_priorities
+from toeboard_analysis.survey.sample import Sample
 from toeboard_core.codebook import Codebook
 from toeboard_core.errors import DataError
 from toeboard_core.spelling import spelling_key
@@ -33,7 +31,7 @@ class Findings:
     by: Grouping | None
     """What the scores are broken down by: the sites, unless another column was named."""
     breakdowns: Sequence[Breakdown]
-    is_clustered: bool
+    sample: Sample
     drivers: Sequence[Driver]
     priorities: Sequence[Priority]
     card: "ModelCard | None" = None
@@ -60,14 +58,13 @@ def analyse(table: Table, gate: GateReport, by: str | None = None) -> Findings:
     codebook = table.codebook
     variables = codebook.variables
     bands = {name: band(v, table.values[name].to_numpy()) for name, v in variables.items()}
-    sites, column, clusters = _sites(table), _column(by, bands, codebook), Clusters.of(table.units)
+    sites, column, sample = _sites(table), _column(by, bands, codebook), Sample.of(table)
     scored = [target for target in codebook.targets if target.kind != "nominal"]
     scored += [v for v in variables.values() if v.is_scale and v.role != "target"]
     measures = [measure for v in scored if (measure := Measure.of(bands[v.name]))]
 
-    people = table.people if table.people is not None else range(len(table))
-    disclosure = Disclosure(bands, measures, sites, ~pd.Index(people).duplicated())
-    drivers = disclosure.drivers(find_drivers(table, bands), clusters)
+    disclosure = Disclosure(bands, measures, sites, sample)
+    drivers = disclosure.drivers(find_drivers(bands, sample))
     groupings = disclosure.groups(column) if column else disclosure.sites
     return Findings(
         codebook=codebook,
@@ -76,8 +73,8 @@ def analyse(table: Table, gate: GateReport, by: str | None = None) -> Findings:
         bands=bands,
         sites=sites,
         by=Grouping.of_bands(column) if column else sites,
-        breakdowns=[m.break_down(groupings.get(m.bands), table.units) for m in measures],
-        is_clustered=bool(clusters.count),
+        breakdowns=[m.break_down(groupings.get(m.bands), sample) for m in measures],
+        sample=sample,
         drivers=drivers,
         priorities=choose_priorities(drivers, bands, codebook),
     )

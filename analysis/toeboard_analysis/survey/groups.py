@@ -7,22 +7,14 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from toeboard_analysis.association import (
-    FEWEST_UNITS,
-    Estimate,
-    by_group,
-    design_effect,
-    share_among,
-)
+from toeboard_analysis.association import Estimate, by_group, design_effect, share_among
 from toeboard_analysis.privacy import withheld
 from toeboard_analysis.survey.bands import Bands, Mask
+from toeboard_analysis.survey.sample import Rows, Sample
 from toeboard_analysis.survey.splits import target_splits
 from toeboard_core.parsing import Floats
 from toeboard_core.variable import Variable
-
-Rows = NDArray[np.intp]
 
 POOL = "Other groups, together"
 
@@ -102,19 +94,20 @@ class Measure:
         split = target_splits(bands).each[0]
         return cls(bands, split.rows.astype(np.float64), split.label)
 
-    def break_down(self, grouping: Grouping | None, units: Rows) -> Breakdown:
-        everyone = self._score("Everyone", np.flatnonzero(self.bands.answered), units)
+    def break_down(self, grouping: Grouping | None, sample: Sample) -> Breakdown:
+        everyone = self._score("Everyone", np.flatnonzero(self.bands.answered), sample)
         members = zip(grouping.labels, grouping.rows, strict=True) if grouping else ()
         groups = [(label, rows) for label, rows in members if len(rows)]
-        scores = [self._score(*group, units) for group in groups if len(groups) > 1]
+        scores = [self._score(*group, sample) for group in groups if len(groups) > 1]
         return Breakdown(self.bands.variable, self.outcome, everyone, scores)
 
-    def _score(self, group: str, rows: Rows, units: Rows) -> GroupScore:
-        numbers, units, count = self.numbers[rows], units[rows], len(rows)
+    def _score(self, group: str, rows: Rows, sample: Sample) -> GroupScore:
+        numbers, sample, count = self.numbers[rows], sample.take(rows), len(rows)
+        units = sample.interval_units
         if self.outcome is None:
             error = math.sqrt(numbers.var(ddof=1) * design_effect(numbers, units) / count)
             estimate = Estimate.student(float(numbers.mean()), error, count - 1)
             estimate = estimate.within(*self.bands.variable.bounds or (-math.inf, math.inf))
         else:
             estimate = share_among(numbers, units)
-        return GroupScore(group, count, estimate, len(pd.unique(units)) < FEWEST_UNITS)
+        return GroupScore(group, count, estimate, sample.has_few_units)

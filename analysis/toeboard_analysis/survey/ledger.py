@@ -62,7 +62,7 @@ class Ledger:
         told = self._basis @ (sets[:, suspects] - self._shares[:, groups])
         within_groups = np.eye(len(groups)) - (groups[:, None] == groups) / self._sizes[groups]
         untold = within_groups - told.T @ told
-        return _least_left(untold, residual[suspects], residual @ residual) < _ZERO
+        return _least_left(untold, residual[suspects], float(residual @ residual)) < _ZERO
 
 
 def _least_left(untold: Floats, residual: Floats, distance: float) -> float:

@@ -41,7 +41,7 @@ class ModelCard:
     importance: pd.DataFrame
 
 
-def model_card(evidence: Evidence, findings: Findings, table: Table) -> ModelCard:
+def model_card(evidence: Evidence, findings: Findings) -> ModelCard:
     model, groupings = evidence.model, _subgroupings(findings)
     performances = [
         measure(
@@ -49,8 +49,9 @@ def model_card(evidence: Evidence, findings: Findings, table: Table) -> ModelCar
             card.threshold,
             evidence.table.values[name].to_numpy(),
             evidence.held_out[name],
-            table.units,
+            findings.sample.units,
             groupings,
+            findings.sample.people,
         )
         for name, card in model.manifest.targets.items()
         if name in evidence.table.values

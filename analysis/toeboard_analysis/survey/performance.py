@@ -11,7 +11,8 @@ from scipy import special, stats
 from toeboard_analysis.association import Z_95, Estimate, cross_table, design_effect
 from toeboard_analysis.privacy import SMALLEST_GROUP
 from toeboard_analysis.survey.bands import Bands, band
-from toeboard_analysis.survey.groups import Grouping, Rows
+from toeboard_analysis.survey.groups import Grouping
+from toeboard_analysis.survey.sample import Rows, Sample
 from toeboard_core.parsing import Floats
 from toeboard_core.predictor import label_positions
 from toeboard_core.variable import Variable
@@ -40,7 +41,6 @@ class Confusion:
 class SubgroupScore:
     grouping: str
     group: str
-    rows: int
     estimate: Estimate | None
     """None with too few rows, or too few of a class."""
 
@@ -62,6 +62,7 @@ def measure(
     held_out: Floats,
     units: Rows,
     groupings: Sequence[Grouping],
+    people: Rows | None = None,
 ) -> Performance | None:
     """A row counts if it has both an answer and a held-out prediction. None if too few have."""
     scored = ~np.isnan(truth) & ~np.isnan(held_out).any(axis=1)
@@ -74,8 +75,9 @@ def measure(
         for label, rows in zip(grouping.labels, grouping.rows, strict=True)
         if 0 < len(rows) < len(bands.values)
     ]
+    sample = Sample(units, units if people is None else people)
     subgroups = [
-        SubgroupScore(title, label, len(r), _score(target, truth[r], held_out[r], units[r]))
+        SubgroupScore(title, label, _score(target, truth[r], held_out[r], sample.take(r)))
         for title, label, r in groups
     ]
     truth, held_out = truth[scored], held_out[scored]
@@ -135,10 +137,10 @@ def _confusion(bands: Bands, predicted: np.ndarray) -> Confusion:
     return Confusion(bands.labels, [target.labels[level] for level in levels], counts[:, levels])
 
 
-def _score(target: Variable, truth: Floats, predictions: Floats, units: Rows) -> Estimate | None:
+def _score(target: Variable, truth: Floats, predictions: Floats, sample: Sample) -> Estimate | None:
     if len(truth) < FEWEST_ROWS:
         return None
-    return (_auc if target.is_categorical else _r2)(truth, predictions, units)
+    return (_auc if target.is_categorical else _r2)(truth, predictions, sample.interval_units)
 
 
 def _auc(truth: Floats, predictions: Floats, units: Rows) -> Estimate | None:

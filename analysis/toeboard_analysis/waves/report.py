@@ -112,10 +112,10 @@ def _chart(title: str, changes: Sequence[Change]) -> Figure:
     rows = []
     for change in _by_size(changes)[:_MOST_MARKS]:
         moved = change.shift
-        unit = moved.effect / moved.change if moved.change else float("nan")
+        unit = moved.effect / moved.change if moved.change else 0
         text = f"{figure(change.old, change.answer)} → {figure(change.new, change.answer)}"
-        ends = moved.low * unit, moved.high * unit
-        rows.append(Row(label(change), moved.effect, *ends, text, firm=change.changed))
+        effect, low, high = (value * unit for value in rounded(change))
+        rows.append(Row(label(change), effect, low, high, text, firm=change.changed))
     drawing = forest(rows, "Change, in standard deviations", reference=0, width=WIDE)
     shown = f"the {len(rows)} largest changes" if len(changes) > len(rows) else "change"
     return Figure(f"{title}: {shown}", drawing, "Filled marks are beyond noise.")
@@ -137,10 +137,7 @@ def _table(title: str, changes: Sequence[Change]) -> DataTable:
         }
         for change in _by_size(changes)
     ]
-    formats = dict.fromkeys(("Change", "Low", "High"), "+g") | {
-        "Effect": "+.2f",
-        "Corrected p": "p",
-    }
+    formats = dict.fromkeys(("Change", "Low", "High", "Effect"), "+.2f") | {"Corrected p": "p"}
     note = "A line that names an answer gives the share who chose it; the others give a mean."
     return DataTable(title, pd.DataFrame(rows), formats, note)
 

@@ -118,7 +118,8 @@ def _departures(old: Answers, new: Answers) -> float:
 def _shuffled_p(old: Answers, new: Answers, first: Codes, second: Codes) -> float:
     """How often dealing the answers to the waves at random moves the mean as far.
 
-    The `first` and `second` answers of a person are swapped. The others are dealt within their stratum.
+    The `first` and `second` answers of a person are swapped. The others are dealt within
+    their stratum.
     """
     values, strata = np.append(old.values, new.values), np.append(old.strata, new.strata)
     if len(np.unique(values)) > _GRID:

@@ -95,6 +95,6 @@ def _write(
     if evidence:
         from toeboard_analysis.survey.model_card import model_card
 
-        findings = replace(findings, card=model_card(evidence, findings, checked.table))
+        findings = replace(findings, card=model_card(evidence, findings))
     outputs.write(compose(findings))
     return SurveyReport(outputs.page, findings)

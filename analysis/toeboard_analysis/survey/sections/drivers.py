@@ -34,7 +34,7 @@ def section(findings: Findings) -> Section:
     if not shown:
         return Section("Drivers", [])
     blocks: list[Block] = [Prose(_introduction(findings))]
-    if findings.is_clustered:
+    if findings.sample.interval_clusters.count:
         blocks.append(Prose(_CLUSTERED, "quiet"))
     plotted = [driver for driver in shown if not driver.restates_target]
     by_target = [[d for d in plotted if d.target is t] for t in findings.codebook.targets]

@@ -46,7 +46,7 @@ def section(findings: Findings) -> Section:
 def _measure(breakdown: Breakdown) -> str:
     variable = breakdown.variable
     if breakdown.outcome is not None:
-        return f"Share with {breakdown.outcome}"
+        return f"Share with “{breakdown.outcome}”"
     ends = f", from {variable.bounds[0]:g} to {variable.bounds[1]:g}" if variable.bounds else ""
     return f"Average{ends}"
 
