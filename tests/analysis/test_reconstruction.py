@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from tests.analysis.surveys import FLAG, NUMBER, findings_of, nominal, table_of, target
 from toeboard_analysis.survey.ledger import Ledger
+from toeboard_analysis.survey.sections import drivers
 
 PEOPLE = 48
 PLACE = np.arange(PEOPLE)
@@ -59,7 +60,8 @@ def test_a_chain_of_three_subtractions_is_broken():
 
 def test_a_question_that_two_people_skipped_is_shown_without_giving_them_away():
     (findings,) = pages({"x": (FLAG, np.where(PLACE < 2, np.nan, PLACE % 2))})
-    assert sum(findings.shown[0].shown.rows) == PEOPLE - 7
+    (lines,) = drivers.section(findings).blocks[-2].blocks
+    assert lines.frame["Rows"].tolist() == [PEOPLE - 7]
     assert sum(findings.to_json()["drivers"][0]["rows"]) == PEOPLE - 2
     assert not isolates_a_few(published(findings))
 

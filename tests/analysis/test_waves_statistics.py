@@ -209,7 +209,13 @@ def test_people_numbered_from_one_at_each_site_are_paired_within_it():
     rng, sites = np.random.default_rng(9), np.repeat(["a", "b", "c"], 40)
     traits, ids, order = rng.normal(3, 1, (120, 10)), np.arange(120) % 40, rng.permutation(120)
     old, new = (answers(rng, 120, traits).iloc[rows] for rows in (slice(None), order))
-    assert compared(table(old, sites), table(new, sites[order]), ids, ids[order]).paired == 120
+    waves = table(old, sites), table(new, sites[order])
+    found, unpaired = compared(*waves, ids, ids[order]), compared(*waves)
+    assert found.paired == 120
+    widths = [
+        np.mean([c.shift.high - c.shift.low for c in each.sites]) for each in (found, unpaired)
+    ]
+    assert widths[0] < 0.85 * widths[1]
 
 
 def test_someone_who_answered_twice_at_a_site_counts_once():
