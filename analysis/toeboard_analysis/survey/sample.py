@@ -57,4 +57,4 @@ class Sample:
 
     @cached_property
     def has_repeats_within_sites(self) -> bool:
-        return len(pd.unique(self.units)) < self.once_each.sum() < len(self.units)
+        return len(pd.unique(self.units)) < int(self.once_each.sum()) < len(self.units)
