@@ -9,11 +9,11 @@ from optuna.distributions import CategoricalDistribution, FloatDistribution, Int
 
 from tests.sampler.studies import floats, run, table
 from toeboard_training.sampler.conditions import learn_conditions, mask_unused
+from toeboard_training.sampler.distributions import to_cube
 from toeboard_training.sampler.history import History
 from toeboard_training.sampler.pareto import ARCHIVE, best_first, crowding, fronts
 from toeboard_training.sampler.published import published_move, weights
 from toeboard_training.sampler.surrogate import Kernel, Surrogate, fit_kernel
-from toeboard_training.sampler.trials import to_cube
 from toeboard_training.sampler.warping import POWERS, WARPS, lift, warp
 
 losses = arrays(float, st.tuples(st.integers(1, 20), st.integers(1, 4)), elements=st.integers(0, 5))

@@ -11,10 +11,12 @@ from optuna.study import Study
 from optuna.trial import FrozenTrial, TrialState
 
 from .beliefs import Beliefs
+from .cube import Floats
+from .distributions import Space, param_row, to_cube, to_param, to_points
+from .ledger import Ledger
 from .moves import mould_moves
 from .published import published_move
 from .screening import Screening
-from .trials import Ledger, Space, param_row, to_cube, to_param, to_points
 
 FINISHED = (TrialState.COMPLETE, TrialState.PRUNED, TrialState.FAIL)
 
@@ -98,22 +100,24 @@ class SlimeMouldSampler(BaseSampler):
         rng = np.random.default_rng(np.random.SeedSequence(self._seed, spawn_key=key))
         snapshot = self._read(study, trial)
         if wanted.keys() <= snapshot.ledger.space.keys():
-            known = {**snapshot.ledger.space, **trial.distributions, **wanted}
-            space: Space = {name: known[name] for name in sorted(snapshot.ledger.space)}
-            history = snapshot.ledger.history(space, study.directions)
-            cube = history.cube
-            if self._variant == "published":
-                point = published_move(history, trial.number, self._population, self._n_trials, rng)
-            else:
-                rows = np.array([param_row(t, space) for t in [trial, *snapshot.running]])
-                points = to_points(cube, rows)
-                screening = Screening(history, fixed=points[0], pending=points[1:], rng=rng)
-                point = screening.choose(self._population, self._moves, self._beliefs)
-        else:
-            space, cube = wanted, to_cube(wanted)
-            point = rng.random(len(cube))
-        values = dict(zip(space, cube.to_values(point).tolist(), strict=True))
+            latest = {**snapshot.ledger.space, **trial.distributions, **wanted}
+            space: Space = {name: latest[name] for name in sorted(snapshot.ledger.space)}
+            point = self._next_point(study, snapshot, space, rng)
+        else:  # No finished trial has this parameter.
+            space, point = wanted, rng.random(len(wanted))
+        values = dict(zip(space, to_cube(space).to_values(point).tolist(), strict=True))
         return {name: to_param(distribution, values[name]) for name, distribution in wanted.items()}
+
+    def _next_point(
+        self, study: Study, snapshot: Snapshot, space: Space, rng: np.random.Generator
+    ) -> Floats:
+        trial, history = snapshot.trial, snapshot.ledger.history(space, study.directions)
+        if self._variant == "published":
+            return published_move(history, trial.number, self._population, self._n_trials, rng)
+        rows = np.array([param_row(each, space) for each in [trial, *snapshot.running]])
+        points = to_points(history.cube, rows)
+        screening = Screening(history, fixed=points[0], pending=points[1:], rng=rng)
+        return screening.choose(self._population, self._moves, self._beliefs)
 
     def _read(self, study: Study, trial: FrozenTrial) -> Snapshot:
         last = self._snapshot

@@ -8,9 +8,14 @@ import numpy as np
 from .cube import Flags, Floats, Indices
 from .history import History
 from .surrogate import Kernel, Surrogate, fit_kernel
-from .warping import RELUCTANCE, WARPS, lift, margins, warp
+from .warping import RELUCTANCE, WARPS, lift, limit_margins, warp
 
 Fit = tuple[Kernel, Indices]
+"""A kernel, and the warp chosen for each output."""
+
+LONGEST_REFIT_GAP = 32  # trials; before that, a tenth to a fifth of the study so far
+MOST_REMEMBERED = 128  # trials in the surrogate, and twice as many in a long study
+LONG_STUDY = 300
 
 
 @dataclass(frozen=True)
@@ -26,16 +31,16 @@ class Outlook:
 
 
 class Beliefs:
-    """A kernel depends only on the trials up to a checkpoint, so losing this changes nothing."""
+    """Only a cache: which trials a kernel is fitted to depends on their number alone."""
 
     def __init__(self) -> None:
         self._fits: dict[Callable[[History], Fit], tuple[list[bytes], Fit]] = {}
 
     def objectives(self, history: History, fixed: Floats, pending: Floats) -> Outlook:
-        kernel, choice = self._fit(history, _fit_objectives)
+        kernel, warps = self._fit(history, _fit_objectives)
         rows = _remembered(history, history.scored)
         lifted = lift(history.losses[rows])
-        warped = warp(lifted, choice)[0]
+        warped = warp(lifted, warps)[0]
         x = history.cube.features(history.points[rows])
         surrogate = Surrogate(kernel, x, warped)
         unexplained = min(float(np.square(surrogate.surprises).mean()), 1)
@@ -58,9 +63,8 @@ class Beliefs:
         return Surrogate(self._fit(history, _fit_limits)[0], *_limits(history))
 
     def _fit(self, history: History, fit: Callable[[History], Fit]) -> Fit:
-        # Checkpoints come every tenth to fifth of the study so far, and at least every 32 trials.
-        count = len(history)
-        early = history.first(count - count % min(1 << (count // 10).bit_length(), 32))
+        gap = min(2 ** (len(history) // 10).bit_length(), LONGEST_REFIT_GAP)
+        early = history.first(len(history) // gap * gap)
         arrays = early.points, early.values, early.pruned_at, early.constraints
         key = [array.tobytes() for array in (*arrays, history.cube.feature_axes)]
         known = self._fits.get(fit)
@@ -86,7 +90,7 @@ def _fit_limits(history: History) -> Fit:
 
 def _limits(history: History) -> tuple[Floats, Floats]:
     rows = _remembered(history, np.ones(len(history), dtype=bool))
-    y = margins(history.constraints[rows])
+    y = limit_margins(history.constraints[rows])
     if not y.size or not history.scored.all():
         y = np.column_stack([y, 0.5 - history.scored[rows]])
     return history.cube.features(history.points[rows]), y
@@ -94,8 +98,8 @@ def _limits(history: History) -> tuple[Floats, Floats]:
 
 def _remembered(history: History, eligible: Flags) -> Indices:
     """So many rows that the cost stays flat: the best, the latest and a spread of the rest."""
-    size = min(24 + int(8 * history.cube.breadth(history.cube.low)), 128)
-    if len(history) >= 300:
+    size = min(24 + int(8 * history.cube.breadth(history.cube.low)), MOST_REMEMBERED)
+    if len(history) >= LONG_STUDY:
         size *= 2
     rows = np.flatnonzero(eligible)
     if len(rows) <= size:

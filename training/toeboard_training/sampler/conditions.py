@@ -45,8 +45,8 @@ def learn_conditions(cube: Cube, points: Floats) -> list[Condition]:
 
 
 def mask_unused(conditions: list[Condition], points: Floats) -> Floats:
-    if conditions:
-        points = points.copy()
+    """The points with NaN for each parameter that they would not use."""
+    points = points.copy()
     for condition in conditions:
         points[np.flatnonzero(~condition.holds(points))[:, None], condition.children] = np.nan
     return points
@@ -63,10 +63,7 @@ def _explain(
     for parent in parents[~cube.categorical[parents]]:
         options.append(Condition(children, parent, low=used[:, parent].min()))
         options.append(Condition(children, parent, high=used[:, parent].max()))
-    if not options:
-        return []
-
-    explains = np.array([~option.holds(unused) for option in options])
+    explains = np.array([~option.holds(unused) for option in options], ndmin=2)
     chosen = []
     while explains.any():
         best = int(explains.sum(axis=1).argmax())

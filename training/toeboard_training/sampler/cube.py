@@ -1,4 +1,7 @@
-"""The search space as a unit cube, in which all the mathematics is done."""
+"""The search space as a unit cube, in which all the mathematics is done.
+
+A suggestion's time goes on NumPy's calls rather than on arithmetic, hence the short cuts.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +13,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Flags = NDArray[np.bool_]
 Indices = NDArray[np.intp]
+
+CATEGORY_SIZE = 0.4  # beside a number's 1, since a category has few values
 
 
 @dataclass(frozen=True)
@@ -65,8 +70,8 @@ class Cube:
         return features
 
     def breadth(self, point: Floats) -> float:
-        """The dimensions that a point uses. A category, having few values, counts for less."""
-        return float(np.where(self.categorical, 0.4, 1)[~np.isnan(point)].sum())
+        """How many dimensions a point uses."""
+        return float(np.where(self.categorical, CATEGORY_SIZE, 1)[~np.isnan(point)].sum())
 
     @cached_property
     def feature_axes(self) -> Indices:
@@ -106,8 +111,8 @@ class Cube:
 
     def _one_hot(self, points: Floats) -> Floats:
         chosen = np.floor(points * np.where(self.categorical, self.levels, 0))
-        hot: Floats = 0.4 * (chosen.take(self.feature_axes, axis=1) == self._feature_levels)
-        return hot
+        is_chosen = chosen.take(self.feature_axes, axis=1) == self._feature_levels
+        return np.asarray(CATEGORY_SIZE * is_chosen)
 
     def _halved(self, values: Floats) -> Floats:
         # Halved, so that the width of (-1e308, 1e308) does not overflow.

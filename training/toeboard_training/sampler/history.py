@@ -10,6 +10,7 @@ from .pareto import ARCHIVE, best_first, fronts
 
 # Sums and differences of values up to this size do not overflow.
 LARGEST = 1e300
+PENALTY_DISTANCE = 1e4  # beyond the other values, in widths of their range
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ def _penalties(losses: Floats) -> Flags:
     others = np.where(losses < worst, losses, np.nan)
     next_worst = np.fmax.reduce(others, axis=0, initial=-LARGEST)
     span = next_worst - np.fmin.reduce(others, axis=0, initial=LARGEST)
-    far_out = (span > 0) & (worst - next_worst > 1e4 * span)
+    far_out = (span > 0) & (worst - next_worst > PENALTY_DISTANCE * span)
     penalised: Flags = ((losses == worst) & far_out).any(axis=1)
     return penalised
 

@@ -10,6 +10,9 @@ EXPLORATION = 0.5  # the scale of the logistic error, in standard deviations
 OPTIMISM = (0.1, 0.6)  # the range of standard deviations taken off each of several objectives
 RAYS = 32
 EDGE_COST = 0.5
+EDGE = 0.05  # the share of an axis, at each end, that counts as its bound
+PILE_COST = 200  # of adding to the trials at a bound, when the surrogate predicts nothing
+LIMIT_STEEPNESS = 2.5  # log odds of breaking a limit, per standard deviation beyond it
 SPECIALISING = 0.15  # with three objectives or more, the share of trials that pursue just one
 
 
@@ -27,7 +30,7 @@ class Promise:
         self._cube = history.cube
         self._limits = None if history.feasible.all() else beliefs.limits(history)
         self._gain: Improvement | HypervolumeGain | None = None
-        self._pile_cost = np.zeros(len(self._cube))
+        self._pile_cost: Floats = np.zeros(len(self._cube))
         if not history.feasible.any():
             return
 
@@ -39,8 +42,9 @@ class Promise:
         else:
             self._gain = HypervolumeGain(outlook, history, rng)
         # A chance slope in noise leads to a bound, so a pile there needs a surrogate that predicts.
-        excess = _at_bounds(history.points[outlook.rows]).mean(axis=0) - 0.1
-        self._pile_cost = 200 * outlook.unexplained**4 * excess.clip(0) * ~self._cube.categorical
+        excess = _at_bounds(history.points[outlook.rows]).mean(axis=0) - 2 * EDGE
+        doubt = outlook.unexplained**4
+        self._pile_cost = PILE_COST * doubt * excess.clip(0) * ~self._cube.categorical
 
     def __call__(self, points: Floats) -> Floats:
         x = self._cube.features(points)
@@ -52,7 +56,7 @@ class Promise:
             score -= _at_bounds(points) @ self._pile_cost
         if self._limits is not None:
             mean, sd = self._limits.predict(x)
-            score -= np.logaddexp(0, 2.5 * mean / sd).sum(axis=1)
+            score -= np.logaddexp(0, LIMIT_STEEPNESS * mean / sd).sum(axis=1)
         return score
 
 
@@ -123,4 +127,4 @@ class HypervolumeGain:
 
 
 def _at_bounds(points: Floats) -> Flags:
-    return (points < 0.05) | (points > 0.95)
+    return (points < EDGE) | (points > 1 - EDGE)

@@ -15,6 +15,7 @@ AGENTS = 48  # the best trials, whose differences make the moves
 FINDS = 12  # the best moves so far, which lead the next round
 FOLLOWERS = 20  # first-round moves led by any good agent; the others are led from the front
 SCOUTING = 0.15  # the share of trials sent to the least visited branch of a conditional space
+LAST_DRAWS = 4096  # random points searched for an untried one before a trial is repeated
 
 
 class Screening:
@@ -28,7 +29,7 @@ class Screening:
         # A failed trial may have stopped before it asked for all its parameters.
         self._conditions = learn_conditions(self._cube, history.points[history.scored])
         self._tried = np.concatenate([history.points, pending])
-        self._salt = rng.random(len(self._cube))
+        self._mixing = rng.random(len(self._cube))
         self._taken = np.sort(self._fingerprints(self._tried))
 
     def choose(self, population: int, moves: Moves, beliefs: Beliefs) -> Floats:
@@ -43,7 +44,8 @@ class Screening:
             point = self._forage(fixed, agents, moves, promise)
             if point is not None:
                 return point
-        points, _, fresh = self._settle(self._rng.random((4096, len(self._cube))), self._fixed)
+        draws = self._rng.random((LAST_DRAWS, len(self._cube)))
+        points, _, fresh = self._settle(draws, self._fixed)
         choice: Floats = points[fresh.argmax()] if fresh.any() else agents[0]
         return choice
 
@@ -110,7 +112,8 @@ class Screening:
         return points, used, self._taken.take(self._taken.searchsorted(marks), mode="clip") != marks
 
     def _fingerprints(self, points: Floats) -> Floats:
+        """A number per point, equal only for equal points."""
         # The factor is irrational so that no grid's points lie where the rounding tips over.
         cells = np.rint(np.fmax(points, -2) * (np.pi * 1e11), order="C")
-        marks: Floats = np.einsum("ij,j->i", cells, self._salt)
+        marks: Floats = np.einsum("ij,j->i", cells, self._mixing)
         return marks

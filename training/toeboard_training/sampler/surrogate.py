@@ -73,8 +73,12 @@ def fit_kernel(x: Floats, axes: Indices, versions: Floats, bonus: Floats) -> tup
     dots, norms = x @ x.T, _norms(x)
     terms = np.array([np.eye(rows), dots, np.outer(norms, norms), dots * dots]).reshape(4, -1)
     columns = versions.reshape(rows, -1)
+
+    def scales() -> Floats:
+        return np.asarray(np.exp((theta[0] + theta[5:]) / 2)[axes])
+
     for _ in range(FITTING_STEPS):
-        z = x * np.exp((theta[0] + theta[5:]) / 2)[axes]
+        z = x * scales()
         r = _distances(z, z)
         variances = np.exp(theta[1:5])
         k = _matern(r) + 1 + (variances @ terms).reshape(rows, rows)
@@ -96,16 +100,17 @@ def fit_kernel(x: Floats, axes: Indices, versions: Floats, bonus: Floats) -> tup
         step *= np.where(sign * last_sign < 0, 0.5, 1.15)
         theta += sign * step
         last_sign = sign
-    scales = np.exp((theta[0] + theta[5:]) / 2)[axes]
-    return Kernel(scales, *np.exp(theta[1:5]).tolist()), choice
+    return Kernel(scales(), *np.exp(theta[1:5]).tolist()), choice
 
 
 def _norms(a: Floats) -> Floats:
+    """Squared, of each row."""
     norms: Floats = np.einsum("ij,ij->i", a, a)
     return norms
 
 
 def _beside_ones(column: Floats) -> Floats:
+    """So that one product gives both the bowl term and the constant."""
     pair = np.ones((len(column), 2))
     pair[:, 0] = column
     return pair
@@ -120,6 +125,7 @@ def _distances(a: Floats, b: Floats) -> Floats:
 
 
 def _matern(r: Floats) -> Floats:
+    """(1 + r + r²/3) exp(-r), without temporary arrays."""
     k = r * (1 / 3)
     k += 1
     k *= r

@@ -36,7 +36,7 @@ def warp(lifted: Floats, warps: Indices) -> tuple[Floats, Floats]:
     return y / spread, (powers - 1) * logs.sum(axis=0) / len(y) - np.log(spread)
 
 
-def margins(constraints: Floats) -> Floats:
+def limit_margins(constraints: Floats) -> Floats:
     """Constraint values on a common scale with short tails, and zero still the limit."""
     values = np.where(np.isnan(constraints), 0, constraints)
     sizes = np.sort(np.abs(values), axis=0)

@@ -1,27 +1,18 @@
-"""Optuna's trials and distributions, read into arrays."""
+"""A study's finished trials, read into arrays once each."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from operator import is_
-from typing import Any
 
 import numpy as np
-from optuna.distributions import (
-    BaseDistribution,
-    CategoricalDistribution,
-    FloatDistribution,
-    IntDistribution,
-)
+from optuna.distributions import BaseDistribution
 from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
-from .cube import Cube, Floats
+from .cube import Floats
+from .distributions import Space, param_row, to_cube, to_points
 from .history import LARGEST, History
-
-Space = Mapping[str, BaseDistribution]
-Axis = tuple[float, float, float, bool, bool]
 
 # A range that has not changed for this many trials is taken to be the next trial's too.
 SETTLED_AFTER = 30
@@ -29,7 +20,7 @@ SETTLED_AFTER = 30
 
 @dataclass(frozen=True)
 class Ledger:
-    """The finished trials of a study, in rows. It is a cache: the storage holds all state."""
+    """A row per trial. It is only a cache: the storage holds all state."""
 
     trials: list[FrozenTrial] = field(default_factory=list)
     space: dict[str, BaseDistribution] = field(default_factory=dict)  # the latest distributions
@@ -87,45 +78,6 @@ class Ledger:
             pruned_at=self.outcomes[:, 1],
             constraints=self.constraints.clip(-LARGEST, LARGEST),
         )
-
-
-def to_cube(space: Space) -> Cube:
-    return _cube(tuple(map(_axis, space.values())))
-
-
-def to_points(cube: Cube, params: Floats) -> Floats:
-    # A value from a wider range still informs the surrogate, but must not stretch it without end.
-    return cube.to_unit(params).clip(-1, 2)
-
-
-def param_row(trial: FrozenTrial, space: Space) -> list[float]:
-    params, distributions = trial.params, trial.distributions
-    return [
-        distributions[name].to_internal_repr(params[name]) if name in params else math.nan
-        for name in space
-    ]
-
-
-def to_param(distribution: BaseDistribution, value: float) -> Any:
-    if isinstance(distribution, IntDistribution):
-        # In integers, because a float cannot hold every value of a wide range.
-        steps = (int(value) - distribution.low) // distribution.step
-        return min(distribution.low + max(steps, 0) * distribution.step, distribution.high)
-    return distribution.to_external_repr(value)
-
-
-@lru_cache(maxsize=16)
-def _cube(axes: tuple[Axis, ...]) -> Cube:
-    low, high, step, log, categorical = np.array(axes, dtype=float).T
-    return Cube(low, high, step, log > 0, categorical > 0)
-
-
-def _axis(distribution: BaseDistribution) -> Axis:
-    if isinstance(distribution, (FloatDistribution, IntDistribution)):
-        return distribution.low, distribution.high, distribution.step or 0, distribution.log, False
-    if isinstance(distribution, CategoricalDistribution):
-        return 0, len(distribution.choices) - 1, 1, False, True
-    raise TypeError(f"SlimeMouldSampler cannot sample from {distribution!r}.")
 
 
 def _outcome(trial: FrozenTrial, objectives: int) -> list[float]:
