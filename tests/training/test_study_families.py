@@ -50,3 +50,13 @@ def test_a_model_that_holds_rows_is_never_stored(family):
         Options(families=[family])
     with pytest.raises(ModelError, match="respondents' answers"):
         fitted(family).export(Graph(), "inputs")
+
+
+def test_catboost_learns_the_same_from_unpacked_yes_no_answers():
+    inputs = (INPUTS > 0).astype(np.float32)
+    examples, family = Examples(inputs, OUTPUTS, None, None, seed=0), FAMILIES["catboost"]
+    packed, unpacked = (
+        family.fit(examples, settings).predict(inputs, settings)
+        for settings in (family.defaults, {**family.defaults, "unpacked": True})
+    )
+    assert 0 < np.abs(packed - unpacked).max() < 0.15

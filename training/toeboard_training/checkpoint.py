@@ -37,7 +37,7 @@ class Checkpoint:
         try:
             with np.load(self._path(strategy)) as saved:
                 return Evaluation(strategy, saved["deviations"], float(saved["seconds"]))
-        except (FileNotFoundError, EOFError, zipfile.BadZipFile):
+        except (OSError, EOFError, zipfile.BadZipFile):
             return None
 
     def save(self, evaluation: Evaluation) -> None:
@@ -47,8 +47,9 @@ class Checkpoint:
             with partial.open("wb") as file:
                 np.savez(file, deviations=evaluation.deviations, seconds=evaluation.seconds)
             partial.replace(self._path(evaluation.strategy))
-        except FileNotFoundError:
-            return  # The same training has just finished in another process, and cleared up.
+        except (FileNotFoundError, PermissionError):
+            # The same training in another process has cleared up or, on Windows, has the file open.
+            return
 
     def discard(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)

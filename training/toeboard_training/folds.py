@@ -6,9 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toeboard_core.errors import DataError
-from toeboard_training.problem import Problem, Rows
-
-_QUANTILES = (0.25, 0.5, 0.75)
+from toeboard_training.problem import Problem, Rows, quartiles
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +45,7 @@ def _balanced_assignment(problem: Problem, count: int, rng: np.random.Generator)
     _, unit_of_row = np.unique(problem.units, return_inverse=True)
     strata = [np.ones((len(problem), 1))]
     for target, outcome in zip(problem.targets, problem.outcomes.T, strict=True):
-        classes = outcome
-        if not target.is_categorical:
-            bands = np.searchsorted(np.nanquantile(outcome, _QUANTILES), outcome)
-            classes = np.where(np.isnan(outcome), np.nan, bands)
+        classes = outcome if target.is_categorical else quartiles(outcome)
         strata.append(classes[:, None] == np.unique(classes[~np.isnan(classes)]))
     membership = np.hstack(strata)
     shares = np.zeros((unit_of_row.max() + 1, membership.shape[1]))

@@ -12,7 +12,6 @@ from toeboard_registry.runs import ChildRun
 from toeboard_registry.store import Store
 from toeboard_training.fitting import Fitted, fit_model
 from toeboard_training.options import Options, Progress, silent
-from toeboard_training.problem import Problem, check_learnable
 from toeboard_validation.intake import Checked
 
 
@@ -25,7 +24,6 @@ class Trained:
 
 def train(checked: Checked, store: Store, options: Options, progress: Progress = silent) -> Trained:
     table = checked.table
-    check_learnable(Problem.from_table(table))
     params = {"seed": options.seed, "rows": len(table), "data_digest": table.digest}
     tags = {f"version.{name}": number for name, number in library_versions().items()}
     tags["data"] = "simulated" if table.codebook.simulated else "real"

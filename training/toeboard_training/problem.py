@@ -74,9 +74,19 @@ class Problem:
     @cached_property
     def baseline(self) -> Floats:
         """The prediction that uses no feature: the class shares, or the mean."""
-        answered = (~np.isnan(self.truth)).sum(axis=0)
-        means: Floats = np.nansum(self.truth, axis=0) / np.maximum(answered, 1)
-        return means
+        return answered_means(self.truth)
+
+
+def answered_means(values: Floats) -> Floats:
+    """Of each column, or 0 where nobody answered it."""
+    answered = (~np.isnan(values)).sum(axis=0)
+    return np.asarray(np.nansum(values, axis=0) / np.maximum(answered, 1))
+
+
+def quartiles(values: Floats) -> Floats:
+    """Which quarter each number is in, from 0 to 3, or NaN."""
+    bands = np.searchsorted(np.nanquantile(values, (0.25, 0.5, 0.75)), values)
+    return np.where(np.isnan(values), np.nan, bands)
 
 
 def check_learnable(problem: Problem) -> list[str]:

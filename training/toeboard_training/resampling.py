@@ -3,7 +3,7 @@
 import numpy as np
 
 from toeboard_core.parsing import Floats
-from toeboard_training.problem import Problem, Rows
+from toeboard_training.problem import Problem, Rows, answered_means
 
 _NEIGHBOURS = 5
 # A class this large is not short of examples, and finding its neighbours takes quadratic time.
@@ -39,9 +39,8 @@ def _synthesise(
     from imblearn.over_sampling import SMOTE, SMOTEN, SMOTENC
 
     kinds = np.array([feature.kind for feature in problem.features])
-    unordered, missing = np.isin(kinds, ("binary", "nominal")), np.isnan(answers)
-    mean = np.nansum(answers, axis=0) / np.maximum((~missing).sum(axis=0), 1)
-    filled = np.where(missing, np.where(unordered, -1, mean), answers)
+    unordered = np.isin(kinds, ("binary", "nominal"))
+    filled = np.where(np.isnan(answers), np.where(unordered, -1, answered_means(answers)), answers)
     spread = filled.std(axis=0)
     spread[unordered | (spread == 0)] = 1
 

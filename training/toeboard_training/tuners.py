@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
@@ -23,7 +22,7 @@ from toeboard_training.folds import make_folds
 from toeboard_training.problem import Problem
 from toeboard_training.sampler import SlimeMouldSampler
 from toeboard_training.strategy import Settings, Strategy
-from toeboard_training.workers import Workers
+from toeboard_training.workers import Workers, in_this_process
 
 TUNERS = ("untuned", "grid", "random", "tpe", "mosma", "screened")
 """`mosma` is the slime mould as published; `screened` is the variant that training uses."""
@@ -43,8 +42,8 @@ def tune(problem: Problem, base: Strategy, trials: int, seed: int) -> dict[str, 
     validation = CrossValidation(problem, make_folds(problem, INNER_FOLDS, seed), seed)
     space = {k: v for k, v in FAMILIES[base.family].space.items() if k not in base.settings}
 
-    with ThreadPoolExecutor(1) as executor:
-        judge = _Judge(validation, base, Workers(executor, 1, share_memory=True))
+    with in_this_process() as workers:
+        judge = _Judge(validation, base, workers)
         starts = _sample(RandomSampler(seed), space, judge, min(COMMON_STARTS, trials), [])
         tried = {"untuned": [base.settings], "grid": grid(space, trials)}
         for name, sampler in _samplers(trials, seed + 1).items():

@@ -8,11 +8,11 @@ import numpy as np
 import sklearn
 from numpy.typing import NDArray
 from scipy import stats
-from sklearn.ensemble import RandomForestRegressor
+from sklearn.tree import DecisionTreeRegressor
 
 from toeboard_core.parsing import Floats
 from toeboard_core.variable import Variable
-from toeboard_training.problem import Problem
+from toeboard_training.problem import Problem, answered_means, quartiles
 
 METHODS = ("importance", "chi_square", "boruta")
 
@@ -20,7 +20,6 @@ _LEVEL = 0.05
 _ROUNDS, _TREES, _DEPTH, _MOST_ROWS = 20, 24, 5, 2000
 # Small leaves are where a shadow with many values fits noise.
 _LEAF_SHARE = 0.02
-_QUARTILES = (0.25, 0.5, 0.75)
 
 Mask = NDArray[np.bool_]
 
@@ -88,37 +87,35 @@ def vote_on(problem: Problem, target: int, seed: int) -> Vote:
 
 def _importances(problem: Problem, target: int, rng: np.random.Generator) -> list[Floats]:
     """Rounds by features, for the features and for shuffled copies of them, their shadows."""
-    missing = np.isnan(problem.answers)
-    means = np.nansum(problem.answers, axis=0) / np.maximum((~missing).sum(axis=0), 1)
-    answers = np.where(missing, means, problem.answers)
+    answers = np.where(np.isnan(problem.answers), answered_means(problem.answers), problem.answers)
     # A tree needs only the order, and ranks always fit its 32-bit floats.
     answers = stats.rankdata(answers, axis=0).astype(np.float32)
     truth = problem.truth[:, problem.spans[target]]
     truth = truth[:, -1] if truth.shape[1] <= 2 else truth
     truth = (truth - truth.mean(axis=0)) / truth.std()
-    rounds = []
+    # As in the forest family, the trees are grown directly.
+    grower = DecisionTreeRegressor(
+        max_depth=_DEPTH,
+        min_samples_leaf=_LEAF_SHARE,
+        max_features="sqrt",
+        random_state=np.random.RandomState(rng.integers(2**31)),
+    )
+    rounds = np.zeros((_ROUNDS, 2 * answers.shape[1]))
     with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-        for _ in range(_ROUNDS):
+        for total in rounds:
             rows = rng.permutation(len(answers))[:_MOST_ROWS]
-            forest = RandomForestRegressor(
-                _TREES,
-                max_depth=_DEPTH,
-                min_samples_leaf=_LEAF_SHARE,
-                max_features="sqrt",
-                random_state=rng.integers(2**31),
-            )
-            forest.fit(np.hstack([answers[rows], rng.permuted(answers[rows], axis=0)]), truth[rows])
-            rounds.append(sum(tree.tree_.compute_feature_importances() for tree in forest))
-    return np.hsplit(np.array(rounds), 2)
+            inputs = np.hstack([answers[rows], rng.permuted(answers[rows], axis=0)])
+            for drawn in rng.integers(len(rows), size=(_TREES, len(rows))):
+                counts = np.bincount(drawn, minlength=len(rows))
+                grower.fit(inputs, truth[rows], counts, check_input=False)
+                total += grower.tree_.compute_feature_importances()
+    return np.hsplit(rounds, 2)
 
 
 def _classes(variable: Variable, values: Floats) -> Floats:
     """Level positions, or a number's quartile."""
-    known = values[~np.isnan(values)]
-    if variable.is_categorical or len(np.unique(known)) <= len(_QUARTILES) + 1:
-        return values
-    bands = np.searchsorted(np.quantile(known, _QUARTILES), values)
-    return np.where(np.isnan(values), np.nan, bands)
+    is_coarse = variable.is_categorical or len(np.unique(values[~np.isnan(values)])) <= 4
+    return values if is_coarse else quartiles(values)
 
 
 def _chi_square_p(answers: Floats, classes: Floats) -> float:

@@ -4,6 +4,7 @@ Local workers are processes. Threads would start sooner, but CatBoost keeps glob
 fits in one process now and then crash it.
 """
 
+import gc
 import os
 import signal
 import threading
@@ -29,7 +30,9 @@ T = TypeVar("T")
 # Each holds about 250 MB of libraries, and a search has too few fits at a time for more.
 MAX_PROCESSES = 16
 _IDLE_SECONDS, _CONNECT_SECONDS = 60, 5
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
 
 
 @dataclass(frozen=True)
@@ -69,14 +72,20 @@ def open_workers(scheduler: str | None = None) -> Iterator[Workers]:
                 threads = sum(client.nthreads().values())
                 yield Workers(client.get_executor(pure=False), threads, share_memory=False)
         elif _process_count() == 1:
-            executor = ThreadPoolExecutor(1)
-            try:
-                yield Workers(executor, 1, share_memory=True)
-            finally:
-                executor.shutdown(cancel_futures=True)
+            with in_this_process() as workers:
+                yield workers
         else:
             with _stopped_on_failure() as workers:
                 yield workers
+
+
+@contextmanager
+def in_this_process() -> Iterator[Workers]:
+    executor = ThreadPoolExecutor(1)
+    try:
+        yield Workers(executor, 1, share_memory=True)
+    finally:
+        executor.shutdown(cancel_futures=True)
 
 
 def warm_up() -> None:
@@ -140,7 +149,11 @@ def _start_worker(parent: Any) -> None:
     # Ctrl-C reaches every process in the terminal, and is the parent's to handle.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()
+    # The libraries make many lasting objects, which the collector need never look through.
+    gc.disable()
     import_module("toeboard_training.cross_validation")
+    gc.freeze()
+    gc.enable()
 
 
 def _connect(scheduler: str) -> Any:

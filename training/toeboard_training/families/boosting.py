@@ -21,6 +21,7 @@ from toeboard_training.ridge import Inputs
 
 # Concurrent fits in one process, as on a threaded Dask worker, can crash the interpreter.
 _ONE_FIT_AT_A_TIME = threading.Lock()
+_MOST_UNPACKED_ROWS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +65,19 @@ def _unfolded(splits: list[dict[str, Any]], leaf_values: list[float]) -> Tree:
     )
 
 
+def _doubled_borders(inputs: Inputs) -> str:
+    """The one cut of each two-valued input, twice, which keeps CatBoost from packing them.
+
+    It scores a pack of eight over 256 buckets a leaf: on a survey, up to ten times the work.
+    """
+    if len(inputs) > _MOST_UNPACKED_ROWS:
+        return ""
+    low, high = inputs.min(axis=0), inputs.max(axis=0)
+    columns = np.flatnonzero((low < high) & ((inputs == low) | (inputs == high)).all(axis=0))
+    cuts = [low + (high - low) * share for share in (0.49, 0.51)]
+    return "".join(f"{column}\t{cut[column]}\n" for column in columns for cut in cuts)
+
+
 def _fit(examples: Examples, settings: Mapping[str, Any]) -> Boosted:
     width = examples.outputs.shape[1]
     head = LinearModel(np.eye(width), np.zeros(width))
@@ -102,7 +116,12 @@ def _fit(examples: Examples, settings: Mapping[str, Any]) -> Boosted:
             "allow_writing_files": False,
         }
     )
-    with _ONE_FIT_AT_A_TIME:
+    with _ONE_FIT_AT_A_TIME, tempfile.TemporaryDirectory() as folder:
+        # Unpacked inputs are drawn differently, so a strategy gets them only by asking.
+        if settings.get("unpacked") and (borders := _doubled_borders(examples.inputs)):
+            path = Path(folder, "borders.tsv")
+            path.write_text(borders, encoding="utf-8")
+            booster.set_params(input_borders=str(path))
         booster.fit(examples.inputs, labels, sample_weight=examples.weights, baseline=start)
     return Boosted(booster, head, growth**0.15)
 
