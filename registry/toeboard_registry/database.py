@@ -2,6 +2,8 @@
 
 import sqlite3
 import time
+import uuid
+import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -47,8 +49,13 @@ def needs_tidying(path: Path, artifacts: Path) -> bool:
 def _create(path: Path, artifacts: Path) -> None:
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
-    with _draft(path) as draft:
-        SqlAlchemyStore(database_uri(draft), artifacts.as_uri()).engine.dispose()
+    # In memory, since on disk each of MLflow's hundreds of steps would wait for its write.
+    address = f"file:{uuid.uuid4().hex}?mode=memory&cache=shared"
+    with closing(sqlite3.connect(address, uri=True)) as memory, _draft(path) as draft:
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            SqlAlchemyStore(f"sqlite:///{address}&uri=true", artifacts.as_uri()).engine.dispose()
+        with connect(draft) as db:
+            memory.backup(db)
         draft.replace(path)
 
 

@@ -11,6 +11,7 @@ from mlflow.models import Model, ModelSignature
 from mlflow.types.schema import AnyType, ColSpec, Schema
 
 import toeboard_core
+from toeboard_core.headers import other_repeat
 from toeboard_core.predictor import Predictor
 from toeboard_core.stored_model import StoredModel
 from toeboard_core.variable import Level
@@ -50,14 +51,14 @@ def _made_up_row(predictor: Predictor) -> dict[str, Level | None]:
 def _inputs(predictor: Predictor) -> Schema:
     """An answer may be a code, a label or missing, so its type is for the codebook to check.
 
-    MLflow drops any column that is not listed, so a column's other headers are listed too.
+    MLflow drops any column that is not listed, so a column's other headers are listed too. None
+    is required, as MLflow's complaint would quote respondents' rows; the predictor makes its own.
     """
-    required: dict[str, bool] = {}
+    codebook, headers = predictor.model.codebook, []
     for name in predictor.parser.columns:
-        column = predictor.model.codebook.columns[name]
-        headers = dict.fromkeys([name, *column.headers, column.wording or name])
-        required |= dict.fromkeys(headers, len(headers) == 1)
-    return Schema([ColSpec(AnyType(), header, needed) for header, needed in required.items()])
+        column = codebook.columns[name]
+        headers += [name, *column.headers, column.wording or name, other_repeat(name, codebook)]
+    return Schema([ColSpec(AnyType(), header, required=False) for header in dict.fromkeys(headers)])
 
 
 def _outputs(predicted: pd.DataFrame) -> Schema:

@@ -58,9 +58,6 @@ class Version:
         return self.run_folder / STORED_FOLDER
 
 
-Entry = Version
-
-
 def resolve(store: Store, reference: str | None) -> Version:
     """`NAME` (its champion), `NAME/3` or `NAME@alias`, fetched. `None` means the only model."""
     version = find(store, reference)

@@ -96,6 +96,8 @@ def _main(arguments, env, ends, fault, at, call):
 
     for descriptor, end in enumerate(ends, start=1):
         os.dup2(end.fileno(), descriptor)
+    # The inherited streams still take themselves for files, which a pipe is not.
+    sys.stdout, sys.stderr = (os.fdopen(n, "w", 1, encoding="utf-8") for n in (1, 2))
     os.environ.clear()
     os.environ.update(env)
     if fault:
