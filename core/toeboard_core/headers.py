@@ -23,7 +23,10 @@ def match_headers(
         *((name, by_header.get(spelling_key(h))) for name, one in columns for h in one.headers),
         *((name, by_header.get(wording)) for wording, name in worded.items()),
         *((name, file_worded.get(spelling_key(name))) for name in codebook.columns),
-        *((name, by_header.get(_other_repeat(name, codebook))) for name in codebook.columns),
+        *(
+            (name, by_header.get(spelling_key(other_repeat(name, codebook))))
+            for name in codebook.columns
+        ),
     ]
     matched: dict[str, str] = {}
     taken = set()
@@ -34,13 +37,13 @@ def match_headers(
     return matched
 
 
-def _other_repeat(name: str, codebook: Codebook) -> str:
+def other_repeat(name: str, codebook: Codebook) -> str:
     """Our reader calls the second column with one header `Q (2)`, and pandas calls it `Q.1`."""
     if (ours := re.fullmatch(r"(.*) \((\d+)\)", name)) and ours[1] in codebook.columns:
         name = f"{ours[1]}.{int(ours[2]) - 1}"
     elif (theirs := re.fullmatch(r"(.*)\.(\d+)", name)) and theirs[1] in codebook.columns:
         name = f"{theirs[1]} ({int(theirs[2]) + 1})"
-    return spelling_key(name)
+    return name
 
 
 def _by_wording(pairs: Iterable[tuple[str, str | None]]) -> dict[str, str]:

@@ -119,3 +119,14 @@ def test_a_file_of_another_kind_is_never_replaced_by_predictions(tmp_path):
     with pytest.raises(DataError, match="must end in"):
         predict(wide_survey(4), "survey.toml")
     assert (tmp_path / "survey.toml").read_text(encoding="utf-8") == "edited"
+
+
+def test_totals_and_rows_without_answers_are_pointed_out():
+    frame = wide_survey(3).astype(object)
+    frame.iloc[1] = ""
+    frame.insert(0, "id", ["a", "b", "Total"])
+    frame.to_csv("in.csv", index=False)
+    done = predict("in.csv", "out.csv")
+    assert (done.rows, done.unscored) == (2, 0)
+    assert "row 4 holds totals" in done.warnings[0]
+    assert "too few answers to act on: 1" in done.warnings[-1]

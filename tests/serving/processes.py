@@ -56,7 +56,9 @@ class Running:
 @contextmanager
 def running(*command, ready=r"http://127\.0\.0\.1:\d+", env=None, **options):
     """Starts a server and waits for `ready` in its output. The match becomes its `url`."""
-    with tempfile.TemporaryDirectory() as scratch, Path(scratch, "log").open("wb") as log:
+    # On Windows the log cannot be deleted until the last grandchild has let go of it.
+    folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+    with folder as scratch, Path(scratch, "log").open("wb") as log:
         process = psutil.Popen(
             list(map(str, command)),
             stdout=log,

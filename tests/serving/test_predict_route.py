@@ -174,3 +174,9 @@ def test_metrics_count_rows_and_never_take_a_label_from_the_caller(client):
     assert samples()["toeboard_rows_total", "site-survey"] == before + 3
     assert samples()["toeboard_model_version", "site-survey"] == 1
     assert "typed-by-a-caller" not in client.get("/metrics").text
+
+
+def test_only_a_row_with_too_few_answers_has_a_problem(client):
+    full, empty = predict(client, ROW, dict.fromkeys(ROW)).json()["predictions"]
+    assert "problem" not in full
+    assert "0 of 3 answers" in empty["problem"]

@@ -322,3 +322,12 @@ def test_points_between_thousands_reach_the_parser_as_thousands(tmp_path):
     path = write(tmp_path, "cost;hours\n1.200;7,5\n950;8\n")
     values, _ = as_prediction_reads(path, codebook('[columns.cost]\ntype = "numeric"'))
     assert values["cost"].tolist() == [1200, 950]
+
+
+def test_a_frame_whose_reader_ate_the_answer_none_is_refused(tmp_path):
+    book = codebook('[columns.ppe]\ntype = "nominal"\nlevels = ["None", "Hat"]')
+    path = write(tmp_path, "id,ppe\n1,Hat\n2,None\n3,\n")
+    with pytest.raises(DataError, match="keep_default_na=False"):
+        read_sheet(pd.read_csv(path, index_col="id"), book)
+    kept = read_sheet(pd.read_csv(path, keep_default_na=False), book)
+    assert kept.cells["ppe"].to_pylist() == ["Hat", "None", ""]

@@ -52,7 +52,7 @@ def predict(
     def predictions(numbered: bool) -> Iterator[pd.DataFrame]:
         for chunk in read_chunks(source, predictor.model.codebook, answers, sheet=sheet):
             predicted = predictor.predict(chunk.answers)
-            tally.add(predicted["problem"], chunk.notes)
+            tally.add(predicted, chunk.notes)
             ids = predicted.index.to_series(name="row") if numbered else chunk.ids
             if ids is None and tally.has_gaps:
                 raise _OutOfLine
@@ -71,6 +71,8 @@ def predict(
         tally = _Tally()
         write(predictions(numbered=True))
         warnings.append('The file has empty rows, so match predictions to it by the column "row".')
+    if tally.thin:
+        warnings.append(f'Rows with too few answers to act on: {tally.thin:,}. See "problem".')
     counts = tally.rows, tally.unscored, tally.first_problem
     return Predicted(version.name, version.number, output, *counts, [*tally.notes, *warnings])
 
@@ -83,19 +85,21 @@ class _OutOfLine(Exception):
 class _Tally:
     rows: int = 0
     unscored: int = 0
+    thin: int = 0
     first_problem: str | None = None
     first_row: int = 0
     has_gaps: bool = False
     notes: list[str] = field(default_factory=list)
 
-    def add(self, problems: "pd.Series", notes: Sequence[str]) -> None:
-        """`problems` is indexed by the spreadsheet's row numbers."""
+    def add(self, predicted: "pd.DataFrame", notes: Sequence[str]) -> None:
+        """`predicted` is indexed by the spreadsheet's row numbers."""
         self.notes += [note for note in notes if note not in self.notes]
         if not self.rows:
-            self.first_row = problems.index[0]
-        self.rows += len(problems)
-        self.has_gaps = problems.index[-1] - self.first_row >= self.rows
-        found = problems[problems != ""]
-        self.unscored += len(found)
-        if self.first_problem is None and len(found):
-            self.first_problem = f"Row {found.index[0]}. {found.iloc[0]}."
+            self.first_row = predicted.index[0]
+        self.rows += len(predicted)
+        self.has_gaps = predicted.index[-1] - self.first_row >= self.rows
+        unscored = predicted["problem"][predicted.iloc[:, 0].isna()]
+        self.unscored += len(unscored)
+        self.thin += int((predicted["problem"] != "").sum()) - len(unscored)
+        if self.first_problem is None and len(unscored):
+            self.first_problem = f"Row {unscored.index[0]}. {unscored.iloc[0]}."

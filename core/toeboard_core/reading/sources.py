@@ -15,8 +15,9 @@ from python_calamine import CalamineError
 
 from toeboard_core.codebook import Codebook
 from toeboard_core.errors import DataError
+from toeboard_core.lost_answers import lost_answers
 from toeboard_core.reading import typed
-from toeboard_core.reading.alignment import expected_headers
+from toeboard_core.reading.alignment import expected_headers, find_columns
 from toeboard_core.reading.delimited import read_delimited
 from toeboard_core.reading.file import File
 from toeboard_core.reading.layout import apply_layout
@@ -74,7 +75,7 @@ def read_sheet(
 def read_blocks(source: Source, codebook: Codebook | None, sheet: str | None) -> Iterator[Sheet]:
     """At least one block, or an error."""
     if isinstance(source, pd.DataFrame):
-        yield typed.read_frame(source, source.attrs.get(FRAME_NAME, "the DataFrame"))
+        yield _read_users_frame(source, codebook)
         return
     file, rows = File.at(source) if isinstance(source, Path) else source, None
     try:
@@ -91,6 +92,23 @@ def read_blocks(source: Source, codebook: Codebook | None, sheet: str | None) ->
         ) from error
     if rows is None:
         raise DataError(f"{file.name} is empty; it needs a header row and the responses.")
+
+
+def _read_users_frame(frame: pd.DataFrame, codebook: Codebook | None) -> Sheet:
+    sheet = typed.read_frame(frame, frame.attrs.get(FRAME_NAME, "the DataFrame"))
+    if codebook is None:
+        return sheet
+    # From the right, as a named index has become columns on the left.
+    cells = dict(zip(sheet.headers[::-1], [c for _, c in frame.items()][::-1], strict=False))
+    for name, header in find_columns(sheet, codebook).items():
+        column = codebook.columns[name]
+        if (
+            header in cells
+            and column.holds_answers
+            and (lost := lost_answers(column, cells[header]))
+        ):
+            raise DataError(f'Column "{name}": an answer {lost[1]}.')
+    return sheet
 
 
 def _open(file: File, codebook: Codebook | None, sheet: str | None) -> Iterator[Sheet]:

@@ -29,7 +29,9 @@ export function showCard(card) {
 export function personResult(card, reply, unanswered) {
   const notices = [];
   if (card.simulated) notices.push("From a model of simulated data.");
-  if (unanswered) {
+  if (reply.predictions[0].problem) {
+    notices.push(`${reply.predictions[0].problem}.`);
+  } else if (unanswered) {
     notices.push(`${unanswered} of ${card.questions.length} questions are unanswered, so this is less reliable than the model's scores suggest.`);
   }
   return [
@@ -87,9 +89,9 @@ function influenceItem(outcome, { wording, answer, effect }) {
 export function fileResult(card, reply) {
   const { predictions, rows, ids, notes } = reply;
   const view = fromTemplate("file-result");
-  const unscored = predictions.filter((prediction) => prediction.problem).length;
+  const unusable = predictions.filter((prediction) => prediction.problem).length;
   const cut = rows.length > MOST_TABLE_ROWS ? ` The table shows the first ${MOST_TABLE_ROWS}.` : "";
-  view.summary.textContent = [`Scored ${rows.length - unscored} of ${rows.length} rows.${cut}`, ...notes].join(" ");
+  view.summary.textContent = [`Scored ${rows.length - unusable} of ${rows.length} rows.${cut}`, ...notes].join(" ");
   const weak = card.outcomes.filter(({ target }) => !reply.targets[target].beats_baseline);
   view.weak.hidden = !weak.length;
   view.weak.textContent = `Not shown to beat the baseline, so do not act on: ${weak.map((o) => o.wording).join("; ")}.`;

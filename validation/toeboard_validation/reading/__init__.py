@@ -1,1 +1,0 @@
-from toeboard_core.reading.sources import read_sheet
