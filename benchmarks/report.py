@@ -1,7 +1,7 @@
 """Times the survey report: `python -m benchmarks.report [--rows N]`.
 
 The peer is the loop that an analyst would write with pandas and SciPy. It gives chi-square alone,
-where ours also gives odds ratios, the robust test and the checks on small groups.
+where ours also gives odds ratios, intervals and the robust test.
 """
 
 import argparse
@@ -20,6 +20,7 @@ from toeboard_analysis.page import render
 from toeboard_analysis.survey.bands import band
 from toeboard_analysis.survey.drivers import find_drivers
 from toeboard_analysis.survey.findings import analyse
+from toeboard_analysis.survey.sample import Sample
 from toeboard_analysis.survey.sections import compose
 from toeboard_core.codebook import Codebook, Column
 from toeboard_validation.report import GateReport
@@ -57,9 +58,8 @@ def page(table: Table) -> None:
 
 def drivers(table: Table) -> None:
     variables = table.codebook.variables
-    find_drivers(
-        table, {name: band(v, table.values[name].to_numpy()) for name, v in variables.items()}
-    )
+    bands = {name: band(v, table.values[name].to_numpy()) for name, v in variables.items()}
+    find_drivers(bands, Sample.of(table))
 
 
 def plain_loop(table: Table) -> None:

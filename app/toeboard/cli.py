@@ -1,5 +1,7 @@
 """The `toeboard` command."""
 
+import atexit
+import gc
 import io
 import pkgutil
 import sys
@@ -15,11 +17,17 @@ from toeboard_core.errors import ToeboardError
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
 @click.version_option(package_name="toeboard")
-def toeboard() -> None:
+@click.pass_context
+def toeboard(context: click.Context) -> None:
     """From a safety survey or incident log to checked data, a model and a report.
 
     Start with `toeboard train`, which runs on a simulated demo.
     """
+    # Searching the libraries' objects for garbage, as they load and again at exit, takes a third
+    # of a short command. A server is left alone, as it needs its pauses short.
+    if context.invoked_subcommand not in ("serve", "ui"):
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
 
 
 def main() -> None:
