@@ -77,8 +77,10 @@ def _upgrade(path: Path) -> None:
         draft.replace(backup)
         _copy(backup, draft)
         engine = schema.create_sqlalchemy_engine(database_uri(draft))
-        schema._upgrade_db(engine)
-        engine.dispose()
+        try:
+            schema._upgrade_db(engine)
+        finally:
+            engine.dispose()  # Windows cannot remove an open file.
         _copy(draft, path)
 
 

@@ -36,6 +36,8 @@ Hashes = NDArray[np.uint64]
 Mask = NDArray[np.bool_]
 
 _STRETCH = 16
+_BITS_PER_HALF = 4
+"""With fewer in a row, a stretch could be guessed from its hash."""
 _BITS_PER_PATTERN = 8
 _DECOYS_PER_PATTERN = 20
 """Trying every possible pattern must turn up this many false matches for each true one."""
@@ -64,19 +66,15 @@ class Footprint(BaseModel):
     def of(cls, table: Table, features: Sequence[str]) -> Self:
         salt = int.from_bytes(hashlib.sha256(table.digest.encode()).digest()[:8])
         rows = _row_hashes(table, features, salt)
-        stretches = _stretch_hashes(rows)
-        starts = np.arange(len(stretches))
-        kept = (starts % _STRETCH == 0) | (starts == len(stretches) - 1)
-        # In a sorted file a stretch of equal rows says nothing about whose rows they are.
-        changes = np.cumsum(rows != np.roll(rows, 1))
-        kept &= changes[starts + _STRETCH - 1] - changes[starts] >= _STRETCH // 2
+        halves = [half for half in _halves(features) if _entropy(table, half) >= _BITS_PER_HALF]
+        hashed = [rows, *(_row_hashes(table, half, salt) for half in halves)]
         bits = np.zeros(len(np.unique(rows)) * _BITS_PER_PATTERN, dtype=bool)
         bits[rows % np.uint64(len(bits))] = True
         return cls(
             salt=salt,
             rows=len(rows),
             total=int(rows.sum()),
-            stretches=np.unique(stretches[kept]).astype("<u4").tobytes(),
+            stretches=np.unique(np.hstack([*map(_telling, hashed)])).astype("<u4").tobytes(),
             patterns=np.packbits(bits).tobytes() if _is_wide(table, features, rows) else b"",
             last_day=str(np.fmax.reduce(_days(table))),
         )
@@ -107,7 +105,9 @@ class Footprint(BaseModel):
         is_wide = _is_wide(table, features, rows)
         seen, unsure = self._in_blocks(rows), np.zeros(len(rows), dtype=bool)
         if not seen.any():
-            known = np.isin(_stretch_hashes(rows), np.frombuffer(self.stretches, "<u4"))
+            hashed = [rows, *(_row_hashes(table, half, self.salt) for half in _halves(features))]
+            stored = np.frombuffer(self.stretches, "<u4")
+            known = np.isin([*map(_stretch_hashes, hashed)], stored).any(axis=0)
             seen, unsure = _covered(np.flatnonzero(known), _STRETCH, len(rows)), ~unsure
             if self.patterns:
                 bits = np.unpackbits(np.frombuffer(self.patterns, np.uint8)).astype(bool)
@@ -170,6 +170,21 @@ def _stretch_hashes(rows: Hashes) -> NDArray[np.uint32]:
     return hashes.astype(np.uint32)
 
 
+def _telling(rows: Hashes) -> NDArray[np.uint32]:
+    """Stretches that cover the rows once. One of equal rows, in a sorted file, tells nothing."""
+    stretches = _stretch_hashes(rows)
+    starts = np.arange(len(stretches))
+    kept = (starts % _STRETCH == 0) | (starts == len(stretches) - 1)
+    changes = np.cumsum(rows != np.roll(rows, 1))
+    kept &= changes[starts + _STRETCH - 1] - changes[starts] >= _STRETCH // 2
+    return stretches.compress(kept)
+
+
+def _halves(features: Sequence[str]) -> list[Sequence[str]]:
+    """When a column is cleaned or recoded, the half without it still knows the rows."""
+    return [features[::2], features[1::2]]
+
+
 def _covered(starts: NDArray[np.intp], length: int, rows: int) -> Mask:
     edges = np.zeros(rows + 1, dtype=int)
     edges[starts] += 1
@@ -178,8 +193,12 @@ def _covered(starts: NDArray[np.intp], length: int, rows: int) -> Mask:
 
 
 def _is_wide(table: Table, features: Sequence[str], rows: Hashes) -> bool:
-    """Whether far more patterns are likely than occur, to someone who knows each answer's share."""
-    shares = (table.values[name].value_counts(normalize=True, dropna=False) for name in features)
-    entropy = -sum((share * np.log2(share)).sum() for share in shares)
+    """Whether far more patterns are likely than occur."""
     patterns = len(np.unique(rows)) * _BITS_PER_PATTERN * _DECOYS_PER_PATTERN
-    return bool(entropy >= math.log2(patterns))
+    return _entropy(table, features) >= math.log2(patterns)
+
+
+def _entropy(table: Table, features: Sequence[str]) -> float:
+    """Bits in a row's features, to someone who knows how common each answer is."""
+    shares = (table.values[name].value_counts(normalize=True, dropna=False) for name in features)
+    return float(-sum((share * np.log2(share)).sum() for share in shares))

@@ -88,6 +88,19 @@ def test_a_new_wave_of_the_same_patterns_is_not_taken_for_the_old(order):
     assert found.unsure.all()
 
 
+def test_rows_are_still_known_after_a_column_is_cleaned():
+    old, new = wide_survey(300, seed=1), wide_survey(300, seed=2)
+    found = recognise(old, pd.concat([old.assign(hours=old.hours.round()), new]), WIDE)
+    assert found.seen[:300].all()
+    assert found.seen[300:].mean() < 0.2
+
+
+def test_old_rows_that_come_again_after_their_block_are_seen_too():
+    old = wide_survey(300, seed=1)
+    found = recognise(old, pd.concat([old, wide_survey(50, seed=2), old[::7]]), WIDE)
+    assert np.flatnonzero(~found.seen).tolist() == list(range(300, 350))
+
+
 def test_rows_dated_after_the_last_fitted_one_are_new():
     days = pd.date_range("2024-01-01", periods=300).repeat(2)
     whole = log(600, 1).assign(day=days)

@@ -42,6 +42,12 @@ def test_a_skewed_count_is_covered_at_every_size_of_prediction(predictor):
     assert 0.87 < inside.mean() < 0.95
 
 
+def test_a_survey_too_small_for_bands_still_widens_with_the_count():
+    small = Predictor(fit_model(simulated(150, 0), Options(trials=2, families=["linear"])).model)
+    inside, predicted = covered(small, "days")
+    assert inside[predicted > predicted.quantile(0.9)].mean() > 0.75
+
+
 @pytest.mark.parametrize("blanked", ["", "b", "a", "cd", "abcd"])
 def test_rows_with_missing_answers_are_covered_too(predictor, blanked):
     assert 0.85 < covered(predictor, "sum", blanked)[0].mean() < 0.98
