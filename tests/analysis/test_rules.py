@@ -373,7 +373,7 @@ def test_baskets_keep_names_contact_details_and_prose_off_the_page(tmp_path, pla
     analysis = analyse(read_baskets(tmp_path / "kit.csv"), Thresholds())
     page = render(report.build(analysis, ()))
     assert "gloves" in page
-    assert not [word for word in ("Okonjo", "Bergkamp", "Tuilagi", "kim@", "those") if word in page]
+    assert not [word for word in ("Okonjo", "Bergkamp", "Tuilagi", "kim@", "wear") if word in page]
 
 
 @pytest.mark.parametrize(

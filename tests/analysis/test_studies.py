@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+from tests.analysis.logs import table_of
 from toeboard.api.models import open_store
 from toeboard.commands.study import study
 from toeboard_analysis.demos.personality import demo
@@ -23,6 +24,8 @@ from toeboard_analysis.studies import (
 )
 from toeboard_core.codebook import parse_codebook
 from toeboard_core.errors import ToeboardError
+from toeboard_training.families import exact_svm
+from toeboard_training.problem import Problem
 from toeboard_training.strategy import Strategy
 from toeboard_training.training_set import Preparation
 from toeboard_training.workers import Workers
@@ -88,6 +91,18 @@ def test_on_noise_no_strategy_beats_the_baseline(workers):
     comparison = strategies.compare_strategies(validation, quick[::3], workers, 0)
     assert not any(each.beats_baseline for each in comparison.winners)
     assert comparison.corrected < comparison.naive
+
+
+def test_ranking_well_with_a_worse_squared_error_does_not_beat_the_baseline(workers, monkeypatch):
+    monkeypatch.setattr(exact_svm, "_LOG_ODDS_AT_MARGIN", 50.0)
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.normal(size=500)})
+    frame["y"] = np.where(frame["x"] + rng.logistic(size=500) > 0, "yes", "no")
+    validation = inputs.cross_validation(Problem.from_table(table_of(frame, "y")), 3, 0)
+    comparison = strategies.compare_strategies(validation, [Strategy("exact_svm")], workers, 0)
+    (winner,) = comparison.winners
+    assert winner.choice.corrected.p_value < 0.001
+    assert not winner.beats_baseline
 
 
 def test_the_vote_and_the_tuners_never_see_the_rows_they_are_scored_on(workers, monkeypatch):

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from toeboard_analysis.association import holm
 from toeboard_analysis.studies.measures import squared_errors
 from toeboard_core.parsing import Floats
 from toeboard_training.cross_validation import CrossValidation, Evaluation
-from toeboard_training.estimate import FAMILY_WISE_LEVEL, Estimate, estimate_score
+from toeboard_training.estimate import Estimate, estimate_score
 from toeboard_training.problem import Rows
 
 
@@ -109,9 +108,3 @@ def choose(contest: Contest, judges: Sequence[Contest], seed: int) -> Choice:
         contest.predictions[candidates, places],
         picked[candidates, places] / picked.sum(axis=0)[places],
     )
-
-
-def beat_baseline(choices: Sequence[Choice]) -> list[bool]:
-    """For each target, by its score alone: an exact SVM can rank well and be badly calibrated."""
-    corrected = holm([choice.corrected.p_value for choice in choices])
-    return [p <= FAMILY_WISE_LEVEL for p in corrected.tolist()]

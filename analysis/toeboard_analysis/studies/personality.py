@@ -8,7 +8,7 @@ import numpy as np
 
 from toeboard_analysis.association import ALPHA, Estimate, unit_error
 from toeboard_analysis.studies import inputs
-from toeboard_analysis.studies.choice import Choice, Contest, beat_baseline, choose
+from toeboard_analysis.studies.choice import Choice, Contest, choose
 from toeboard_analysis.studies.measures import Errors, errors, squared_errors
 from toeboard_analysis.studies.split import PARTS, split_rows
 from toeboard_analysis.studies.weights import Weights, coefficients, network_weights
@@ -16,6 +16,7 @@ from toeboard_analysis.survey.performance import Curve, measure
 from toeboard_core.parsing import Floats
 from toeboard_core.variable import Variable
 from toeboard_training.cross_validation import CrossValidation, Evaluation
+from toeboard_training.estimate import verdicts
 from toeboard_training.families.network import ACTIVATIONS
 from toeboard_training.folds import Fold
 from toeboard_training.options import Progress, silent
@@ -129,7 +130,7 @@ def study(
     progress("Correcting the scores", 0.85)
     contests = [Contest(validation, t, evaluations) for t in range(len(problem.targets))]
     choices = [choose(contest, [contest], seed) for contest in contests]
-    beats = beat_baseline(choices)
+    beats = verdicts([choice.corrected for choice in choices])
     results = []
     for position, (target, contest) in enumerate(zip(problem.targets, contests, strict=True)):
         families = _families(contest, evaluations, seed)

@@ -7,10 +7,11 @@ from itertools import product
 import numpy as np
 
 from toeboard_analysis.classification import Classification
-from toeboard_analysis.studies.choice import Choice, Contest, beat_baseline, choose
+from toeboard_analysis.studies.choice import Choice, Contest, choose
 from toeboard_analysis.studies.measures import classification
 from toeboard_core.variable import Variable
 from toeboard_training.cross_validation import CrossValidation
+from toeboard_training.estimate import verdicts
 from toeboard_training.strategy import Settings, Strategy
 from toeboard_training.training_set import Preparation
 from toeboard_training.vote import voted_features
@@ -27,7 +28,7 @@ _GRIDS: dict[str, list[Settings]] = {
     "exact_svm": [{"cost": cost} for cost in (0.3, 1.0, 3.0)],
     "svm": [{"penalty": penalty} for penalty in (1.0, 3.0)],
     "forest": [{"leaf_rows": rows} for rows in (3, 10)],
-    "catboost": [{"trees": trees} for trees in (50, 100, 200)],
+    "catboost": [{"trees": trees, "unpacked": True} for trees in (50, 100, 200)],
 }
 
 
@@ -116,7 +117,7 @@ def compare_strategies(
         tried.append(Tried(strategies[best], scores[best].tolist(), measured, seconds))
 
     choices = [choose(contest, contests, seed) for contest in contests]
-    beats = beat_baseline(choices)
+    beats = verdicts([choice.corrected for choice in choices])
     winners = [_winner(*each) for each in zip(targets, contests, choices, beats, strict=True)]
     return Comparison(tried, len(strategies), strategies[choices[0].best], winners)
 

@@ -38,7 +38,8 @@ def score_name(targets: Sequence[Variable]) -> str:
 
 def settings_text(strategy: Strategy) -> str:
     shown = strategy.full_settings if strategy.family == "network" else strategy.settings
-    return ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in shown.items())
+    # "unpacked" only makes CatBoost quicker.
+    return ", ".join(f"{k.replace('_', ' ')} {v}" for k, v in shown.items() if k != "unpacked")
 
 
 def verdict(beats_baseline: bool) -> str:
