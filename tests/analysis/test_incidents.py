@@ -10,7 +10,7 @@ from scipy.stats import chi2
 from sklearn.decomposition import PCA
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
-from tests.analysis.logs import fields_of, noise, planted_log, table_of
+from tests.analysis.logs import fields_of, noise, planted_log, site_log, table_of
 from toeboard_analysis.association import cramers_v
 from toeboard_analysis.classification import Classification
 from toeboard_analysis.demos.incidents import demo
@@ -29,9 +29,11 @@ from toeboard_analysis.incidents.spellings import as_aliases, suggest_respelling
 from toeboard_analysis.incidents.study import run_study
 from toeboard_analysis.page import render
 from toeboard_analysis.page.text import percent
+from toeboard_analysis.survey.sample import Sample
 from toeboard_core.errors import DataError
 from toeboard_training.options import silent
 from toeboard_training.workers import open_workers
+from toeboard_validation.intake import check
 from toeboard_validation.table import Table
 
 # Paper 003's Table 3: levels, p, Cramér's V, ranks on importance, p and V, separates the classes.
@@ -168,7 +170,7 @@ def test_merging_levels_of_noise_cannot_beat_chance():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"wide": rng.integers(45, size=200), "y": rng.integers(2, size=200)})
     wide, target = fields_of(frame)
-    task = Task(target, np.arange(200), seed=0)
+    task = Task(target, Sample(np.arange(200), np.arange(200)), seed=0)
     with open_workers() as workers:
         by_fold = [(fold, [wide]) for fold in task.folds(task.rows, 4)]
         plain, merged = try_merges(task, [wide], by_fold, workers)
@@ -243,11 +245,33 @@ def test_more_classes_than_the_log_holds_are_refused():
         analyse(log_of(table_of(frame)), classes=4, max_classes=2)
 
 
+def respellings_in(frame, to_table):
+    frame = frame.join(noise(len(frame), 1, 0))
+    return suggest_respellings(log_of(to_table(frame)), lambda name: pd.Categorical(frame[name]))
+
+
+def test_a_name_that_the_codebook_withholds_is_never_a_standard_term():
+    terms = ["ladder", "saw", "drill", "crane", "hoist", "rope", "van", "pump"] * 9
+    terms += ["Maria Lopez"] * 6 + ["Maria Lopes"]
+    frame = pd.DataFrame({"tool": [*terms, "laddder"]})
+    found = respellings_in(frame, lambda frame: check(frame, for_training=False).table)
+    assert [each.standard for each in found] == ["ladder"]
+
+
+def test_the_worst_site_is_a_finding_and_a_persons_records_count_once():
+    log = log_of(site_log(4, 0))
+    assert log.site in log.fields
+    assert log.site not in log.others
+    assert gravest(log, log.site, log.severity)
+    logs = [log_of(site_log(4, seed, records_each=40)) for seed in range(30)]
+    assert sum(any(gravest(log, f, log.severity) for f in log.others) for log in logs) <= 2
+
+
 def test_misspellings_are_pointed_out_and_opposites_are_not():
     terms = ["Scaffold", "Struck-by", "Fatal", "Nonfatal", "internal", "external", "Level 1"]
     terms += ["Level 2", "<5 m", ">5 m", "Left arm", "Left leg", "male", "female", "Hand", "Head"]
     frame = pd.DataFrame({"term": terms * 5 + ["Scafold", "struck by"]})
-    suggested = tomllib.loads(as_aliases(suggest_respellings(fields_of(frame))))
+    suggested = tomllib.loads(as_aliases(respellings_in(frame, table_of)))
     assert suggested["columns"]["term"]["aliases"] == {
         "Scaffold": ["Scafold"],
         "Struck-by": ["struck by"],
@@ -263,9 +287,12 @@ def test_what_only_marks_a_site_is_no_finding_but_a_real_risk_still_is():
         risk = rng.beta(2, 8, 12)[site] + 0.3 * (frame["fell"] == "yes")
         frame["y"] = np.where(rng.random(1200) < risk, "fatal", "hurt")
         plain = log_of(table_of(frame, "y"))
-        for name, log in ("rows", plain), ("sites", replace(plain, units=site)):
+        for name, log in (
+            ("rows", plain),
+            ("sites", replace(plain, sample=Sample(site, np.arange(1200)))),
+        ):
             client, fell = log.others
-            ranked = rank_fields(log.others, log.severity, fell, log.units, np.array([0, 1.0]))
+            ranked = rank_fields(log.others, log.severity, fell, log.sample, np.array([0, 1.0]))
             assert gravest(log, fell, log.severity)
             assert ranked[0].selected
             alarms[name] += bool(gravest(log, client, log.severity)) or ranked[1].p_corrected < 0.05
@@ -275,7 +302,7 @@ def test_what_only_marks_a_site_is_no_finding_but_a_real_risk_still_is():
 
 def test_severity_is_not_scored_on_variables_that_were_chosen_for_it():
     frame = noise(80, 60, 0, "ab").assign(y=np.random.default_rng(1).choice(["fatal", "hurt"], 80))
-    log = replace(log_of(table_of(frame, "y")), units=np.zeros(80, np.intp))
+    log = log_of(replace(table_of(frame, "y"), units=np.zeros(80, np.intp)))
     # Classes that follow the severity make its chance companions the stand-ins.
     severity = run_study(log, replace(log.severity, name="class"), 0, silent).predictions[0]
     assert severity.column == "y"

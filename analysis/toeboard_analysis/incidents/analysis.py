@@ -11,6 +11,7 @@ from toeboard_analysis.incidents.profiles import Profile, profile_classes
 from toeboard_analysis.incidents.study import Study, run_study
 from toeboard_core.errors import DataError
 from toeboard_training.options import Progress, silent
+from toeboard_training.workers import open_workers
 
 MOST_CLASSES = 10
 
@@ -64,9 +65,13 @@ def analyse(
     """`classes` overrides the number that BIC chooses."""
     progress("Fitting latent classes", 0.1)
     most, defining = max(max_classes, classes or 1), defining_fields(log.fields)
-    models = first_models = list(fit_latent_models(log.fields, most, seed))
-    if [each.levels for each in defining] != [each.levels for each in log.fields]:
-        models = list(fit_latent_models(defining, most, seed))
+    is_same = [each.levels for each in defining] == [each.levels for each in log.fields]
+    with open_workers() as workers:
+        jobs = [
+            (each, most, seed) for each in ([log.fields] if is_same else [log.fields, defining])
+        ]
+        fits = list(workers.map(fit_latent_models, jobs))
+    first_models, models = fits[0], fits[-1]
     chosen = models[classes - 1] if classes else choose(models)
     if chosen.flaw:
         raise DataError(

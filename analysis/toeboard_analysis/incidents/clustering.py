@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toeboard_analysis.incidents.fields import MISSING, Field, cross
-from toeboard_analysis.survey.chance import Clusters, agreement
+from toeboard_analysis.survey.chance import agreement
+from toeboard_analysis.survey.sample import Sample
 from toeboard_core.parsing import Floats
 
 # As when a tenth of the records repeat another. So few change no test, and exact ones are sharper.
@@ -20,13 +21,18 @@ def is_shared(units: NDArray[np.intp]) -> bool:
     return 1 < effective_units(np.bincount(units)) < len(units) / _MOST_RECORDS_PER_UNIT
 
 
-def shared_units(units: NDArray[np.intp]) -> Clusters | None:
-    return Clusters.of(units) if is_shared(units) else None
+def excess_p(first: Field, second: Field, sample: Sample) -> Floats:
+    """For each pair of levels, the chance of so many records, by the survey report's test.
 
-
-def excess_p(first: Field, second: Field, clusters: Clusters) -> Floats:
-    """For each pair of levels, the chance of so many records, by the survey report's test."""
+    It is nought where records are independent, as the caller's own test is then enough.
+    """
+    is_independent = not is_shared(sample.units)
+    if sample.has_repeats_within_sites and is_shared(sample.people):
+        rows = np.flatnonzero(sample.once_each)
+        first, second, sample = first.take(rows), second.take(rows), sample.take(rows)
     counts = cross(first, second)[1:, 1:].astype(np.float64)
+    if is_independent:
+        return np.zeros(counts.shape)
     x, y = (np.where(f.codes == MISSING, len(f.levels), f.codes) for f in (first, second))
-    test = agreement(counts, (np.eye(len(counts)), np.eye(counts.shape[1])), (x, y), clusters)
-    return test.tail(np.ones(counts.shape))
+    scores = np.eye(len(counts)), np.eye(counts.shape[1])
+    return agreement(counts, scores, (x, y), sample.clusters).tail(np.ones(counts.shape))

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 
 from toeboard_analysis.association import ALPHA, Estimate, by_group, chi_square, share_among
-from toeboard_analysis.incidents.clustering import excess_p, shared_units
+from toeboard_analysis.incidents.clustering import excess_p
 from toeboard_analysis.incidents.fields import MISSING, Field, cross, is_vague
 from toeboard_analysis.incidents.log import Log
 from toeboard_analysis.privacy import SMALLEST_GROUP, withheld
@@ -28,9 +28,10 @@ def grave_shares(log: Log, column: Field, severity: Field) -> list[GraveShare]:
     known = np.flatnonzero((column.codes != MISSING) & (severity.codes != MISSING))
     groups = by_group(known, column.codes[known], len(column.levels))
     grave = (severity.codes == log.grave_level).astype(np.float64)
-    hidden = withheld([len(rows) for rows in groups])
+    hidden = withheld([len(np.unique(log.sample.people[rows])) for rows in groups])
+    units = log.sample_for(column).interval_units
     return [
-        GraveShare(i, column.labels[i], len(rows), share_among(grave[rows], log.units[rows]))
+        GraveShare(i, column.labels[i], len(rows), share_among(grave[rows], units[rows]))
         for i, rows in enumerate(groups)
         if len(rows) and not hidden[i]
     ]
@@ -44,10 +45,8 @@ def gravest(log: Log, column: Field, severity: Field) -> tuple[GraveShare, float
     """
     overall = cross(column, severity)[1:, 1:].sum(axis=0)
     usual = float(overall[log.grave_level] / max(overall.sum(), 1))
-    tests = sum(len(each.levels) for each in log.others)
-    by_unit = np.zeros(len(column.levels))
-    if clusters := shared_units(log.units):
-        by_unit = excess_p(column, severity, clusters)[:, log.grave_level]
+    tests = sum(len(each.levels) for each in log.fields if each is not severity)
+    by_unit = excess_p(column, severity, log.sample_for(column))[:, log.grave_level]
     sure = [
         level
         for level in grave_shares(log, column, severity)

@@ -4,9 +4,9 @@ A missing answer drops out of its case's likelihood. Many starts climb together 
 each step is extrapolated (SQUAREM: Varadhan and Roland, 2008).
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -22,16 +22,21 @@ SEARCH_CASES = 10_000
 # Starts are as many as this many patterns allow, so small tables get a wide search.
 SEARCH_PATTERNS = 250_000
 MOST_STARTS = 150
-CYCLES_PER_ROUND = (6, 12, 150)
+HEATS, FINAL_CYCLES = (6, 12), 150
 POLISH_PATTERNS = 1_000_000
-BLOCK = 2**18
+BLOCK = 2048
+# Up to this many levels a field, a full product in single precision beats a sparse one.
+DENSE_LEVELS = 6
 DUPLICATE_GAP = 0.01
+
+Blocks = Sequence[tuple[Any, Floats]]
+"""Patterns' answers and weights, in pieces whose posteriors fit the processor's cache."""
 
 
 @dataclass(frozen=True, eq=False)
 class Patterns:
     answers: sparse.csr_array
-    """A row per distinct pattern and an indicator column per level of each field."""
+    """A row per distinct pattern; a column of ones, then an indicator per level of each field."""
     weights: Floats
     sizes: NDArray[np.intp]
     """The number of levels of each field."""
@@ -44,12 +49,19 @@ class Patterns:
         _, first, weights = np.unique(of_case, return_index=True, return_counts=True)
         codes = frame.to_numpy()[first]
         sizes = np.array([len(each.levels) for each in fields])
-        answered = codes != MISSING
-        columns = (codes + (np.cumsum(sizes) - sizes).astype(np.int32))[answered]
-        ends = np.append(0, np.cumsum(answered.sum(axis=1)))
-        shape = len(codes), sizes.sum()
-        answers = sparse.csr_array((np.ones(len(columns)), columns, ends), shape=shape)
-        return cls(answers, weights * answered.any(axis=1).astype(float), sizes, of_case)
+        present = np.column_stack([np.ones(len(codes), bool), codes != MISSING])
+        firsts = (1 + np.cumsum(sizes) - sizes).astype(np.int32)
+        columns = np.insert(codes + firsts, 0, 0, axis=1)[present]
+        ends = np.append(0, np.cumsum(present.sum(axis=1)))
+        shape = len(codes), 1 + sizes.sum()
+        answers = sparse.csr_array((np.ones(len(columns), np.float32), columns, ends), shape=shape)
+        return cls(answers, weights * present[:, 1:].any(axis=1).astype(float), sizes, of_case)
+
+    def blocks(self, precision: type) -> Blocks:
+        is_dense = precision is np.float32 and self.sizes.mean() <= DENSE_LEVELS
+        answers = self.answers.toarray() if is_dense else self.answers
+        rows = [slice(at, at + BLOCK) for at in range(0, len(self.weights), BLOCK)]
+        return [(answers[at].astype(precision), self.weights[at].astype(precision)) for at in rows]
 
     def normalised(self, mass: Floats) -> Floats:
         """The last axis holds a class's share, then its levels' probabilities field by field."""
@@ -96,7 +108,7 @@ class LatentModel:
 
 def fit_latent_models(
     fields: Sequence[Field], most: int, seed: int, most_starts: int = MOST_STARTS
-) -> Iterator[LatentModel]:
+) -> list[LatentModel]:
     """The best model found for each number of classes from 1 to `most`."""
     rng = np.random.default_rng(seed)
     whole = searched = Patterns.of(fields)
@@ -104,7 +116,7 @@ def fit_latent_models(
         rows = rng.choice(len(whole.of_case), SEARCH_CASES, replace=False)
         searched = Patterns.of([each.take(rows) for each in fields])
     starts = min(SEARCH_PATTERNS // len(searched.weights), most_starts)
-    best = None
+    best, models = None, []
     for k in range(1, most + 1):
         best, converged = _race(searched, _starts(searched, k, starts, best, rng))
         parameters = best
@@ -113,7 +125,8 @@ def fit_latent_models(
             softened = whole.normalised(best + 1 / SEARCH_CASES)[np.newaxis]
             cycles = max(2, POLISH_PATTERNS // len(whole.weights))
             (parameters,), _, converged = _climb(whole, softened, cycles)
-        yield _describe(whole, parameters, converged)
+        models.append(_describe(whole, parameters, converged))
+    return models
 
 
 def choose(models: Sequence[LatentModel]) -> LatentModel:
@@ -134,7 +147,7 @@ def _starts(
     patterns: Patterns, k: int, count: int, smaller: Floats | None, rng: np.random.Generator
 ) -> Floats:
     """Half are random; the others split one class of the best model with a class fewer."""
-    overall = np.append(1, patterns.answers.T @ patterns.weights)
+    overall = patterns.answers.T @ patterns.weights
     if smaller is None:
         return patterns.normalised(overall[np.newaxis, np.newaxis])
     starts = overall * rng.exponential(size=(count, k, len(overall)))
@@ -148,63 +161,60 @@ def _starts(
 
 
 def _race(patterns: Patterns, starts: Floats) -> tuple[Floats, bool]:
-    """Each round keeps the best third of the starts."""
-    for cycles in CYCLES_PER_ROUND:
-        starts, scores, converged = _climb(patterns, starts, cycles)
+    """Each round keeps the best third of the starts. Single precision does for the heats."""
+    for cycles in HEATS:
+        starts, scores, _ = _climb(patterns, starts, cycles, np.float32)
         starts = starts[np.argsort(-scores, kind="stable")[: max(1, len(starts) // 3)]]
-    return starts[0], converged
+    starts, scores, converged = _climb(patterns, starts, FINAL_CYCLES)
+    return starts[scores.argmax()], converged
 
 
-def _climb(patterns: Patterns, now: Floats, cycles: int) -> tuple[Floats, Floats, bool]:
+def _climb(
+    patterns: Patterns, now: Floats, cycles: int, precision: type = np.float64
+) -> tuple[Floats, Floats, bool]:
     """The starts moved uphill, their log-likelihoods, and whether the best has stopped rising."""
-    scores = np.full(len(now), -np.inf)
+    scores, blocks = np.full(len(now), -np.inf), patterns.blocks(precision)
     tolerance = TOLERANCE * max(1, patterns.weights.sum() / 1000)
     for _ in range(cycles):
-        once, _ = _step(patterns, now)
-        twice, plain_scores = _step(patterns, once)
+        once, _ = _step(patterns, blocks, now)
+        twice, plain_scores = _step(patterns, blocks, once)
         # In square roots, a leap past zero still gives a probability.
         roots = np.sqrt([now, once, twice])
         move, bend = roots[1] - roots[0], roots[2] - 2 * roots[1] + roots[0]
         lengths = np.linalg.norm([move, bend], axis=(2, 3), keepdims=True)
         leap = np.clip(lengths[0] / (lengths[1] + FLOOR), 1, 200)
         guess = patterns.normalised((roots[0] + 2 * leap * move + leap**2 * bend) ** 2)
-        leapt, leapt_scores = _step(patterns, guess)
+        leapt, leapt_scores = _step(patterns, blocks, guess)
         now = np.where((leapt_scores >= plain_scores)[:, None, None], leapt, twice)
         before, scores = scores, np.maximum(leapt_scores, plain_scores)
+        # A settled start climbs on with the rest, as it may yet leave a plateau.
         settled = scores - before < tolerance
         if settled.all():
             break
     return now, scores, bool(settled[scores.argmax()])
 
 
-def _step(patterns: Patterns, parameters: Floats) -> tuple[Floats, Floats]:
+def _step(patterns: Patterns, blocks: Blocks, parameters: Floats) -> tuple[Floats, Floats]:
     """One EM step for every start, and the log-likelihoods before it."""
-    starts, k, _ = parameters.shape
-    logs = np.log(parameters)
-    mass, scores = np.zeros_like(parameters), np.zeros(starts)
-    for first in range(0, len(patterns.weights), BLOCK):
-        rows = slice(first, first + BLOCK)
-        answers = patterns.answers if len(patterns.weights) <= BLOCK else patterns.answers[rows]
-        posterior, likelihood = _expect(answers, logs)
-        posterior *= patterns.weights[rows]
-        scores += likelihood @ patterns.weights[rows]
-        mass[..., 0] += posterior.sum(axis=-1)
-        mass[..., 1:] += (answers.T @ posterior.reshape(starts * k, -1).T).T.reshape(starts, k, -1)
+    logs = np.log(parameters).astype(blocks[0][1].dtype)
+    mass, scores = np.zeros_like(parameters), np.zeros(len(parameters))
+    for answers, weights in blocks:
+        posterior, likelihood = _expect(answers, logs, weights)
+        scores += likelihood.astype(np.float64) @ weights
+        mass += (posterior.reshape(-1, len(weights)) @ answers).reshape(mass.shape)
     return patterns.normalised(mass), scores
 
 
-def _expect(answers: sparse.csr_array, logs: Floats) -> tuple[Floats, Floats]:
-    """Posteriors by start, class and pattern; log-likelihoods by start and pattern."""
+def _expect(answers: Any, logs: Floats, weights: Floats | int = 1) -> tuple[Floats, Floats]:
+    """Weighted posteriors by start, class and pattern; log-likelihoods by start and pattern."""
     starts, k, _ = logs.shape
-    by_pattern = answers @ logs[..., 1:].reshape(starts * k, -1).T
-    joint = np.ascontiguousarray(by_pattern.T).reshape(starts, k, -1)
-    joint += logs[..., :1]
+    joint = np.ascontiguousarray(logs.reshape(starts * k, -1) @ answers.T).reshape(starts, k, -1)
     peak = joint.max(axis=1, keepdims=True)
     joint -= peak
     # Held above the subnormal numbers, on which arithmetic is many times slower.
-    np.exp(np.maximum(joint, -200, out=joint), out=joint)
+    np.exp(np.maximum(joint, -70, out=joint), out=joint)
     total = joint.sum(axis=1, keepdims=True)
-    joint /= total
+    joint *= weights / total
     return joint, (peak + np.log(total))[:, 0]
 
 

@@ -13,9 +13,11 @@ from toeboard_analysis.incidents.fields import (
     Field,
     field_of,
     outcomes_among,
+    site_field,
     variables_without,
 )
 from toeboard_analysis.incidents.ties import find_ties
+from toeboard_analysis.survey.sample import Sample
 from toeboard_core.codebook import Codebook
 from toeboard_core.errors import DataError
 from toeboard_core.variable import Variable
@@ -33,22 +35,33 @@ _GRAVE_LEVEL = re.compile(r"(fatal|death|died|killed)", re.IGNORECASE)
 @dataclass(frozen=True, eq=False)
 class Log:
     fields: Sequence[Field]
-    """The severity is among them."""
+    """The severity and the site are among them."""
     severity: Field | None
+    site: Field | None
     grave_level: int
     """The level of severity that findings are about."""
-    units: NDArray[np.intp]
+    sample: Sample
     times: NDArray[np.datetime64] | None
     codebook: Codebook
     notes: Sequence[str]
 
     @property
     def others(self) -> list[Field]:
-        return [each for each in self.fields if each is not self.severity]
+        """Those that models use. The site is not one, as they are scored on other sites."""
+        return [each for each in self.fields if each not in (self.severity, self.site)]
+
+    def __len__(self) -> int:
+        return len(self.sample.units)
+
+    def sample_for(self, column: Field) -> Sample:
+        """A figure about one site needs no allowance for how sites differ."""
+        return (
+            replace(self.sample, units=self.sample.people) if column is self.site else self.sample
+        )
 
 
 def log_of(table: Table, ignore: Sequence[str] = ()) -> Log:
-    variables, _ = variables_without(table.codebook, ignore)
+    variables, ignored = variables_without(table.codebook, ignore)
     if len(variables) > MOST_FIELDS:
         raise DataError(
             f"The log has {len(variables)} columns and the limit is {MOST_FIELDS}; declare those "
@@ -80,13 +93,15 @@ def log_of(table: Table, ignore: Sequence[str] = ()) -> Log:
     if len(fields) < 2:
         raise DataError(" ".join(["The analysis needs two or more columns that vary.", *notes]))
 
-    severity = fields.get(name)
+    severity, site = fields.get(name), site_field(table, ignored)
+    site = site.pool(MOST_LEVELS) if site and len(site.levels) > 1 else None
     return Log(
         codebook=table.codebook,
-        fields=list(fields.values()),
+        fields=[*fields.values(), *filter(None, [site])],
         severity=severity,
+        site=site,
         grave_level=_grave_level(severity, outcome) if severity and outcome else MISSING,
-        units=table.units,
+        sample=Sample.of(table),
         times=table.times,
         notes=notes,
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from toeboard_analysis.association import design_effect
 from toeboard_analysis.classification import Classification
 from toeboard_analysis.incidents.fields import MISSING, Field
+from toeboard_analysis.survey.sample import Sample
 from toeboard_core.parsing import Floats
 from toeboard_core.variable import Variable
 from toeboard_training.cross_validation import predict_rows
@@ -23,7 +25,8 @@ SHUFFLES = 3
 BOOSTING, SVM = "Boosting", "SVM"
 GRIDS = {
     BOOSTING: [
-        Strategy("catboost", {"depth": 3, "rate": 0.15, "trees": trees}) for trees in (25, 50, 100)
+        Strategy("catboost", {"depth": 3, "rate": 0.15, "trees": trees, "unpacked": True})
+        for trees in (25, 50, 100)
     ],
     SVM: [Strategy("exact_svm", {"cost": cost}) for cost in (0.5, 10.0)],
 }
@@ -49,8 +52,15 @@ class Task:
     """One field to predict."""
 
     target: Field
-    units: Rows
+    sample: Sample
     seed: int
+
+    @cached_property
+    def units(self) -> Rows:
+        """What the folds keep whole: sites, or else people, if there are enough of them."""
+        kinds = self.sample.units, self.sample.people
+        enough = (each for each in kinds if len(np.unique(each)) > OUTER_FOLDS)
+        return next(enough, np.arange(len(self.target.codes)))
 
     @property
     def rows(self) -> Rows:
@@ -117,16 +127,18 @@ class Task:
         self, problem: Problem, train: Rows, answers: Floats, grid: Sequence[Strategy]
     ) -> Floats:
         training = TrainingSet(problem.take(train), self.seed)
-        deviations = np.array([each for each, _ in predict_rows(training, answers, grid)])
-        return deviations + training.problem.baseline
+        # Logs repeat themselves, so each pattern of answers is predicted once.
+        rows = np.ascontiguousarray(answers).view(f"V{answers[0].nbytes}").ravel()
+        _, first, pattern = np.unique(rows, return_index=True, return_inverse=True)
+        deviations = np.array([each for each, _ in predict_rows(training, answers[first], grid)])
+        return deviations[:, pattern] + training.problem.baseline
 
     def _problem(self, features: Sequence[Field]) -> Problem:
         codes = np.column_stack([each.codes for each in (*features, self.target)])
         values = np.where(codes == MISSING, np.nan, codes)
         variables = tuple(_variable(each, "feature") for each in features)
-        units = self.units if len(np.unique(self.units)) > OUTER_FOLDS else np.arange(len(values))
         targets = (_variable(self.target, "target"),)
-        return Problem(variables, targets, values[:, :-1], values[:, -1:], units)
+        return Problem(variables, targets, values[:, :-1], values[:, -1:], self.units)
 
 
 def _variable(column: Field, role: Literal["feature", "target"]) -> Variable:

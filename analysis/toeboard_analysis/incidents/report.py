@@ -66,7 +66,7 @@ def build(
     if model:
         sections.append(Section("The registered model", list(_model(model))))
     sections.append(Section("The data", list(_data(log, respellings, notes))))
-    subtitle = f"{counted(len(log.units), 'record')}, {counted(len(log.fields), 'variable')}"
+    subtitle = f"{counted(len(log), 'record')}, {counted(len(log.fields), 'variable')}"
     return Report(f"Incidents in {log.codebook.name}", subtitle, log.codebook.simulated, sections)
 
 
@@ -107,11 +107,12 @@ def _findings(analysis: IncidentAnalysis) -> Iterator[Block]:
 def _severity_cards(log: Log, severity: Field, study: Study) -> Iterator[Card]:
     by_name = {each.name: each for each in log.fields}
     grave = severity.labels[log.grave_level]
-    for name in (each.column for each in study.candidates):
-        if found := gravest(log, by_name[name], severity):
+    columns = [by_name[each.column] for each in study.candidates]
+    for column in filter(None, [*columns[:1], log.site, *columns[1:]]):
+        if found := gravest(log, column, severity):
             level, usual = found
             yield Card(
-                name,
+                column.name,
                 f"{level.label}: {percent(level.share.value)} are “{grave}”",
                 [
                     f"Against {percent(usual)} of all records that give this variable.",

@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.stats import rankdata
 
 from toeboard_analysis.association import ALPHA, ChiSquare, chi_square, holm
-from toeboard_analysis.incidents.clustering import excess_p, shared_units
+from toeboard_analysis.incidents.clustering import excess_p
 from toeboard_analysis.incidents.fields import Field, cross
 from toeboard_analysis.incidents.kinds import defining_fields
 from toeboard_analysis.incidents.latent import classify, fit_latent_models
 from toeboard_analysis.incidents.nesting import Task
+from toeboard_analysis.survey.sample import Sample
 from toeboard_core.parsing import Floats
 from toeboard_training.problem import Rows
 
@@ -44,14 +45,12 @@ def agreed(ranks: ArrayLike, separates: ArrayLike) -> NDArray[np.bool_]:
 
 
 def rank_fields(
-    fields: Sequence[Field], severity: Field, classes: Field, units: Rows, importance: Floats
+    fields: Sequence[Field], severity: Field, classes: Field, sample: Sample, importance: Floats
 ) -> list[Candidate]:
     """The most important first."""
     tests = [chi_square(cross(each, severity)[1:, 1:]) for each in fields]
-    p = np.array([test.p for test in tests])
-    if clusters := shared_units(units):
-        cells = [excess_p(each, severity, clusters) for each in fields]
-        p = np.maximum(p, [min(each.min() * each.size, 1) for each in cells])
+    cells = [excess_p(each, severity, sample) for each in fields]
+    p = np.maximum([test.p for test in tests], [min(each.min() * each.size, 1) for each in cells])
     separations = [separation(each, classes) if classes.levels[1:] else None for each in fields]
     scores = importance, [_surprise(test) for test in tests], [test.cramers_v for test in tests]
     separates = [each is None or each >= SEPARATING_V for each in separations]
@@ -75,7 +74,7 @@ def select_within(task: Task, fields: Sequence[Field], k: int, rows: Rows) -> li
     *_, model = fit_latent_models(defining, k, task.seed, STARTS_IN_A_FOLD)
     importance, _ = task.importance(fields, rows)
     candidates = rank_fields(
-        seen, severity, classify(defining, model), task.units[rows], importance
+        seen, severity, classify(defining, model), task.sample.take(rows), importance
     )
     chosen = {each.column for each in candidates if each.selected}
     return [each for each in fields if each.name in chosen]

@@ -1,14 +1,16 @@
 """Levels that look like one term spelt two ways, to be joined by an alias in the codebook."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 import numpy as np
+import pandas as pd
 import tomlkit
 
-from toeboard_analysis.incidents.fields import Field
+from toeboard_analysis.incidents.fields import Field, field_from
+from toeboard_analysis.incidents.log import Log
 from toeboard_analysis.privacy import SMALLEST_GROUP
 from toeboard_core.spelling import spelling_key
 
@@ -26,8 +28,14 @@ class Respelling:
     """The commoner of the two."""
 
 
-def suggest_respellings(fields: Sequence[Field]) -> list[Respelling]:
-    return [respelling for each in fields for respelling in _within(each)]
+def suggest_respellings(log: Log, spellings: Callable[[str], pd.Categorical]) -> list[Respelling]:
+    """`spellings` gives a column's answers as written. Only a listed one can be the standard."""
+    found: list[Respelling] = []
+    for name in (each.name for each in log.fields):
+        if (column := log.codebook.columns.get(name)) and column.type == "nominal":
+            listed = {spelling_key(spelling) for _, spelling, _ in column.spellings()}
+            found += _within(field_from(name, spellings(name)), listed)
+    return found
 
 
 def as_aliases(respellings: Sequence[Respelling]) -> str:
@@ -39,7 +47,7 @@ def as_aliases(respellings: Sequence[Respelling]) -> str:
     return tomlkit.dumps({"columns": columns})
 
 
-def _within(column: Field) -> Iterator[Respelling]:
+def _within(column: Field, listed: Collection[str]) -> Iterator[Respelling]:
     standards: dict[str, list[str]] = {}
     spellings = min(int(np.count_nonzero(column.counts)), MOST_SPELLINGS)
     for level in np.argsort(-column.counts, kind="stable")[:spellings]:
@@ -51,7 +59,11 @@ def _within(column: Field) -> Iterator[Respelling]:
         match = next((term for term, known in standards.items() if _alike(words, known)), None)
         if match:
             yield Respelling(column.name, spelling, match)
-        elif column.counts[level] >= SMALLEST_GROUP and len(standards) < MOST_STANDARD_TERMS:
+        elif (
+            spelling_key(spelling) in listed
+            and column.counts[level] >= SMALLEST_GROUP
+            and len(standards) < MOST_STANDARD_TERMS
+        ):
             standards[spelling] = words
 
 

@@ -9,7 +9,7 @@ from toeboard.api.pages import checked_outputs, logged_run
 from toeboard.api.training import Training, train
 from toeboard_analysis.demos.incidents import demo
 from toeboard_analysis.incidents.analysis import MOST_CLASSES, IncidentAnalysis, analyse
-from toeboard_analysis.incidents.fields import field_from, variables_without
+from toeboard_analysis.incidents.fields import variables_without
 from toeboard_analysis.incidents.log import log_of
 from toeboard_analysis.incidents.report import RegisteredModel, build
 from toeboard_analysis.incidents.spellings import Respelling, suggest_respellings
@@ -63,8 +63,7 @@ def incidents(
     """Analyses a log, and registers a model of its target. With no data, the simulated demo."""
     data, codebook = intake.or_demo(data, codebook, demo)
     progress("Checking the data", 0)
-    if not classes_only:
-        warm_up()
+    warm_up()
     checked = intake.checked(data, codebook, targets=target or (), sheet=sheet, for_training=False)
     if on_checked:
         on_checked(checked)
@@ -72,9 +71,7 @@ def incidents(
     name, notes = log.codebook.name, list(log.notes)
     outputs = checked_outputs(f"{name}-incidents", [data, codebook], output, workbook, figures)
 
-    nominal = {name for name, column in log.codebook.columns.items() if column.type == "nominal"}
-    worded = [each.name for each in log.fields if each.name in nominal]
-    respellings = suggest_respellings([field_from(n, checked.spellings(n)) for n in worded])
+    respellings = suggest_respellings(log, checked.spellings)
 
     params = {"seed": seed, "rows": len(checked.table), "data_digest": checked.table.digest}
     with logged_run(name, "incidents", params, checked) as run:
