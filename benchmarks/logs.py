@@ -1,7 +1,9 @@
 """Times rules and incidents: `python -m benchmarks.logs [--rows N] [--peer-rows N]`.
 
-It needs the OSHA file under TOEBOARD_REAL_DATA. Commands run whole, each in an empty home. The
-big log is that file's rows drawn again, with a tenth of the cells swapped so that few rows repeat.
+With `--level` it counts false and true rules in simulated logs from a few sites instead.
+
+Timing needs the OSHA file under TOEBOARD_REAL_DATA. Commands run whole, each in an empty home.
+The big log is that file's rows drawn again, with a tenth of the cells swapped so that few repeat.
 """
 
 import argparse
@@ -13,6 +15,7 @@ import time
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -21,14 +24,17 @@ import psutil
 from mlxtend.frequent_patterns import apriori, association_rules
 from stepmix import StepMix
 
-from toeboard_analysis.incidents.fields import Field, field_from
+from tests.analysis.logs import fields_of, site_log
 from toeboard_analysis.incidents.latent import fit_latent_models
+from toeboard_analysis.rules.analysis import analyse
 from toeboard_analysis.rules.blocks import Blocks
+from toeboard_analysis.rules.cases import cases_of
 from toeboard_analysis.rules.items import Items, occurrences
 from toeboard_analysis.rules.mining import Thresholds, mine
 
 Line = tuple[str, str, str]
 CLASSES = 5
+SIMULATED_LOGS = 500
 
 
 def command(*arguments: object) -> tuple[float, float]:
@@ -55,10 +61,6 @@ def enlarged(frame: pd.DataFrame, rows: int) -> pd.DataFrame:
         swapped = np.where(rng.random(rows) < 0.1, rng.permutation(drawn), drawn)
         columns[name] = column.array.take(swapped)
     return pd.DataFrame(columns)
-
-
-def fields_of(frame: pd.DataFrame) -> list[Field]:
-    return [field_from(str(name), column.array) for name, column in frame.items()]
 
 
 def against_mlxtend(frame: pd.DataFrame) -> Iterator[Line]:
@@ -114,12 +116,51 @@ def measure(osha: Path, rows: int, peer_rows: int, starts: int) -> Iterator[Line
     yield from against_stepmix(frame[[name for name in frame if " " in name]], starts)
 
 
+def outcomes(sites: int, records_each: int, seed: int) -> list[bool]:
+    """A false rule, and if cases were independent; a planted rule found; each interval right."""
+    null, planted = (
+        cases_of(site_log(sites, seed, records_each=records_each, effect=effect), ignore=["site"])
+        for effect in (0, 1.5)
+    )
+    naive = replace(null, units=np.arange(len(null.units)))
+    chance, fooled, real = (
+        {(*map(str, r.given), *map(str, r.then)): r for r in analyse(cases, limits).rules}
+        for cases, limits in (
+            (null, Thresholds(confidence=0, lift=0)),
+            (naive, Thresholds(confidence=0)),
+            (planted, Thresholds(confidence=0)),
+        )
+    )
+    found, idle = real.get(("night=yes", "hurt=yes")), chance.get(("wet=yes", "night=yes"))
+    return [
+        any(rule.significant for rule in chance.values()),
+        any(rule.significant for rule in fooled.values()),
+        bool(found and found.significant),
+        bool(idle and idle.confidence_interval[0] < 0.5 < idle.confidence_interval[1]),
+        bool(idle and idle.lift_interval[0] < 1 < idle.lift_interval[1]),
+    ]
+
+
+def level() -> None:
+    print(
+        "| Sites | Cases a person | Any false rule (5% at most) | Taken as independent | "
+        "Planted rule found | Confidence covered (95%) | Lift covered (95%) |\n" + "|---" * 7 + "|"
+    )
+    for sites, each in ((2, 1), (5, 1), (5, 8), (12, 1), (19, 1), (30, 1), (100, 8)):
+        shares = np.mean([outcomes(sites, each, seed) for seed in range(SIMULATED_LOGS)], axis=0)
+        print(f"| {sites} | {each} | {' | '.join(f'{s:.1%}' for s in shares)} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--peer-rows", type=int, default=250_000)
     parser.add_argument("--starts", type=int, default=5, help="StepMix's starts")
+    parser.add_argument("--level", action="store_true")
     chosen = parser.parse_args()
+    if chosen.level:
+        level()
+        return
     if not (folder := os.environ.get("TOEBOARD_REAL_DATA")):
         sys.exit("Set TOEBOARD_REAL_DATA to the folder of public data sets.")
     warnings.simplefilter("ignore")

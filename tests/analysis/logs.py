@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from toeboard_analysis.incidents.fields import Field
+from toeboard_analysis.incidents.fields import field_from
 from toeboard_core.codebook import Codebook, Column
 from toeboard_validation.table import Table
 
@@ -13,12 +13,7 @@ SITE = Column(role="group")
 
 
 def fields_of(frame):
-    fields = []
-    for name, column in frame.items():
-        codes, levels = column.factorize(sort=True)
-        levels = tuple(map(str, levels))
-        fields.append(Field(name, levels, levels, codes.astype(np.int32)))
-    return fields
+    return [field_from(name, pd.Categorical(column)) for name, column in frame.items()]
 
 
 def table_of(frame, target=None):

@@ -235,6 +235,19 @@ def test_without_a_codebook_the_worst_site_is_a_finding_and_what_marks_it_is_not
     assert not find(analysis, ["wet=yes"], ["hurt=yes"]).significant
 
 
+def test_what_holds_on_every_site_leads_before_how_sites_differ():
+    table = site_log(4, 1, effect=1.5)
+    assert not site_rules(table).leading(1)[0].names_site
+
+
+def test_crews_named_after_people_are_allowed_for_but_not_named():
+    frame = planted_log()
+    frame["Crew"] = frame["place"].map({"roof": "Dave Smith", "yard": "Ana Silva", "trench": "Li"})
+    cases = cases_of(check(frame, for_training=False).table)
+    assert len(set(cases.units)) == 3
+    assert "Crew" not in [each.name for each in cases.fields]
+
+
 def test_one_workers_many_records_are_not_many_people():
     frame = noise(400, 2, 0)
     frame.loc[:5, ["x0", "x1"]] = "crutch", "sling"

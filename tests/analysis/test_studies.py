@@ -21,6 +21,7 @@ from toeboard_analysis.studies import (
     records,
     strategies,
     tuning,
+    wording,
 )
 from toeboard_core.codebook import parse_codebook
 from toeboard_core.errors import ToeboardError
@@ -103,6 +104,7 @@ def test_ranking_well_with_a_worse_squared_error_does_not_beat_the_baseline(work
     (winner,) = comparison.winners
     assert winner.choice.corrected.p_value < 0.001
     assert not winner.beats_baseline
+    assert "no closer" in str(wording.score_card(winner.target, winner.choice, False))
 
 
 def test_the_vote_and_the_tuners_never_see_the_rows_they_are_scored_on(workers, monkeypatch):
@@ -134,7 +136,7 @@ def test_the_personality_study_on_mixed_targets(workers, strength):
     results = json.loads(json.dumps(records.of_personality(done).document, allow_nan=False))
     assert [each["beats_baseline"] for each in results["targets"].values()] == [bool(strength)] * 2
     if not strength:
-        assert all("no family is shown" in line for line in personality_page.in_brief(done))
+        assert all("is not shown to beat" in line for line in personality_page.in_brief(done))
         return
     harm, strain = results["targets"].values()
     for weights in (each[kind] for each in (harm, strain) for kind in ("garson", "permutation")):

@@ -1,7 +1,7 @@
 """A log seen as categories, which is how both rules and incident analysis read it."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from toeboard_analysis.association import cross_table
 from toeboard_core.codebook import Codebook
+from toeboard_core.column import NO_YES
 from toeboard_core.errors import DataError
 from toeboard_core.spelling import spelling_key
 from toeboard_core.variable import Variable
@@ -92,13 +93,6 @@ def variables_without(codebook: Codebook, ignore: Sequence[str]) -> tuple[list[V
     return [each for each in own if each.sources[0] not in left_out], left_out
 
 
-def site_field(table: Table, left_out: Collection[str]) -> Field | None:
-    name = table.codebook.column_with_role("group")
-    if not name or name in left_out or table.groups is None:
-        return None
-    return field_from(name, table.groups)
-
-
 def field_from(name: str, answers: pd.Categorical) -> Field:
     levels = tuple(map(str, answers.categories))
     return Field(name, levels, levels, np.asarray(answers.codes, np.int32))
@@ -120,6 +114,12 @@ def cross(first: Field, second: Field) -> NDArray[np.intp]:
 def is_vague(label: str) -> bool:
     """A catch-all level, which tells a reader nothing to act on."""
     return bool(_VAGUE.fullmatch(spelling_key(label)))
+
+
+def spoken(column: str, label: str) -> str:
+    """A code, a yes or a no means nothing without its column."""
+    speaks = any(map(str.isalpha, label)) and label.lower() not in NO_YES
+    return label if speaks else f"{column} {label}"
 
 
 def outcomes_among(variables: Sequence[Variable]) -> list[Variable]:

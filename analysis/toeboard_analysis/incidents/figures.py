@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_hex
-from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, Rectangle
 
@@ -20,6 +19,7 @@ from toeboard_analysis.page.drawing import (
     LETTERS_PER_INCH,
     LINE_HEIGHT,
     WIDE,
+    Canvas,
     canvas,
     drawn,
 )

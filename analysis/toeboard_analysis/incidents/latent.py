@@ -55,7 +55,7 @@ class Patterns:
         ends = np.append(0, np.cumsum(present.sum(axis=1)))
         shape = len(codes), 1 + sizes.sum()
         answers = sparse.csr_array((np.ones(len(columns), np.float32), columns, ends), shape=shape)
-        return cls(answers, weights * present[:, 1:].any(axis=1).astype(float), sizes, of_case)
+        return cls(answers, np.where(present[:, 1:].any(axis=1), weights, 0.0), sizes, of_case)
 
     def blocks(self, precision: type) -> Blocks:
         is_dense = precision is np.float32 and self.sizes.mean() <= DENSE_LEVELS

@@ -7,7 +7,6 @@ import numpy as np
 
 from toeboard_analysis.incidents.fields import Field, cross, is_vague
 from toeboard_analysis.privacy import SMALLEST_GROUP
-from toeboard_core.codebook import NO_YES
 
 MARKS = 5
 SMALLEST_MARK_RATIO = 1.2
@@ -22,12 +21,6 @@ class Mark:
     in_class: int
     in_log: int
     answered_in_class: int
-
-    @property
-    def brief(self) -> str:
-        """A code, a yes or a no means nothing without its column."""
-        speaks = any(map(str.isalpha, self.label)) and self.label.lower() not in NO_YES
-        return self.label if speaks else f"{self.column} {self.label}"
 
     @property
     def probability(self) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from toeboard_analysis.incidents.analysis import IncidentAnalysis
-from toeboard_analysis.incidents.fields import Field
+from toeboard_analysis.incidents.fields import Field, spoken
 from toeboard_analysis.incidents.gravity import drift, gravest
 from toeboard_analysis.incidents.latent import LatentModel, choose
 from toeboard_analysis.incidents.log import Log
@@ -92,7 +92,8 @@ def _findings(analysis: IncidentAnalysis) -> Iterator[Block]:
             [
                 Card(
                     f"Class {profile.number}: {percent(profile.share)}, {profile.cases:,} records",
-                    " · ".join(mark.brief for mark in profile.marks[:3]) or profile.words,
+                    " · ".join(spoken(m.column, m.label) for m in profile.marks[:3])
+                    or profile.words,
                     [
                         f"{m.column} “{m.label}”: {percent(m.probability)}"
                         for m in profile.marks[:3]
@@ -106,14 +107,15 @@ def _findings(analysis: IncidentAnalysis) -> Iterator[Block]:
 
 def _severity_cards(log: Log, severity: Field, study: Study) -> Iterator[Card]:
     by_name = {each.name: each for each in log.fields}
-    grave = severity.labels[log.grave_level]
+    grave = spoken(severity.name, severity.labels[log.grave_level])
     columns = [by_name[each.column] for each in study.candidates]
     for column in filter(None, [*columns[:1], log.site, *columns[1:]]):
         if found := gravest(log, column, severity):
             level, usual = found
+            label = spoken(column.name, level.label)
             yield Card(
                 column.name,
-                f"{level.label}: {percent(level.share.value)} are “{grave}”",
+                f"{label}: {percent(level.share.value)} are “{grave}”",
                 [
                     f"Against {percent(usual)} of all records that give this variable.",
                     f"{counted(level.cases, 'record')}; 95% interval {percent(level.share.low)} to "

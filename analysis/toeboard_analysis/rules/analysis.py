@@ -43,7 +43,8 @@ class RuleAnalysis:
             and not any(is_vague(item.label) for item in rule.given + rule.then)
             and rule.lift >= SMALLEST_LEADING_LIFT
         ]
-        candidates.sort(key=lambda rule: rule.then[0].column not in self.cases.targets)
+        # Sites differ in nearly everything, which would crowd out what holds on all of them.
+        candidates.sort(key=lambda r: (r.then[0].column not in self.cases.targets, r.names_site))
         chosen: list[Rule] = []
         tied = self.ties.tied_pairs()
         for rule in candidates:

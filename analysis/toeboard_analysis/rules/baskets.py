@@ -16,11 +16,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from toeboard_analysis.association import by_group
+from toeboard_analysis.incidents.personal import personal_kind
 from toeboard_analysis.page.text import counted
 from toeboard_analysis.privacy import SMALLEST_GROUP
 from toeboard_analysis.rules.cases import Cases
 from toeboard_analysis.rules.items import Item
-from toeboard_analysis.rules.lookup import personal_kind
 from toeboard_core.errors import DataError
 from toeboard_core.reading.file import SAMPLE_BYTES, File
 from toeboard_core.spelling import spelling_key
@@ -139,5 +139,5 @@ def _personal_items(entries: _Entries) -> set[str]:
     titled = items.categories.str.istitle()
     if titled.sum() > 2 and 2 * times[titled].sum() <= len(items):
         suspects.append(titled)
-    columns = (items[each[items.codes]].remove_unused_categories() for each in suspects)
-    return {name for column in columns if personal_kind("", column) for name in column.categories}
+    personal = (each for each in suspects if personal_kind("", items[each[items.codes]]))
+    return {name for each in personal for name in items.categories[each]}

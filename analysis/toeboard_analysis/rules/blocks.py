@@ -52,4 +52,4 @@ class Blocks:
 
     @property
     def are_nested(self) -> bool:
-        return self.sizes.shape[1] > 1
+        return len(self.sizes[0]) > 1

@@ -12,9 +12,9 @@ from toeboard_analysis.incidents.fields import (
     Field,
     field_of,
     outcomes_among,
-    site_field,
     variables_without,
 )
+from toeboard_analysis.incidents.personal import site_field
 from toeboard_analysis.rules.counts import Cleaning, clean, count_columns, read_counts
 from toeboard_analysis.rules.items import Item, Occurrence
 from toeboard_core.errors import DataError
@@ -109,7 +109,7 @@ def cases_of(
         people=people,
         fields=fields,
         ticks=ticks,
-        site=site and site.name,
+        site=site.name if site else None,
         targets=[target.name for target in outcomes_among(variables)],
         cleaning=cleaning,
         simulated=codebook.simulated,

@@ -65,7 +65,7 @@ class Items:
     @cached_property
     def _first_words(self) -> NDArray[np.intp]:
         words = _words(self.block_sizes).ravel()
-        return words.cumsum() - words
+        return np.asarray(words.cumsum() - words)
 
     def count(self, bits: NDArray[np.uint64]) -> NDArray[np.int32]:
         """The cases in each block, for each row of bits."""

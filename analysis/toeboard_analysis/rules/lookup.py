@@ -6,12 +6,10 @@ import numpy as np
 import pandas as pd
 
 from toeboard_analysis.incidents.fields import MISSING, find_name
+from toeboard_analysis.incidents.personal import impersonal, personal_kind
 from toeboard_analysis.rules.cases import Cases
 from toeboard_core.errors import DataError
 from toeboard_core.spelling import spelling_key
-from toeboard_validation.drafting import private
-from toeboard_validation.drafting.names import could_be_names
-from toeboard_validation.drafting.tally import Tally
 
 
 def join(cases: Cases, lookup: pd.DataFrame) -> Cases:
@@ -36,24 +34,12 @@ def join(cases: Cases, lookup: pd.DataFrame) -> Cases:
         if kind := personal_kind(str(name), pd.Categorical(column)):
             notes.append(f'Set aside ({kind}): "{name}" of the look-up table.')
             continue
-        is_usable = (column != "") & ~column.map(private.could_identify)
-        codes, levels = column.where(is_usable).factorize(sort=True)
+        codes, levels = column.where(column != "").factorize(sort=True)
         looked_up = key.regroup(np.append(codes, MISSING)[places], list(levels))
-        added.append(replace(looked_up, name=str(name), is_ordered=False))
+        added.append(impersonal(replace(looked_up, name=str(name), is_ordered=False)))
     return replace(
         cases,
         fields=[key, *added, *(each for each in cases.fields if each is not key)],
         joined=cases.joined | {(key.name, each.name) for each in added},
         notes=notes,
     )
-
-
-def personal_kind(header: str, answers: pd.Categorical) -> str | None:
-    """Why the gate would keep a column to itself. Here a code or a date may be a law's."""
-    tally = Tally.of(answers)
-    if not tally.counts:
-        return None
-    if could_be_names(private.header_words(header), tally.counts):
-        return private.NAME
-    kind = private.private_kind(header, tally)
-    return None if kind in (private.IDENTIFIER, private.DATE) else kind

@@ -130,7 +130,13 @@ def _rules(analysis: RuleAnalysis) -> Iterator[Block]:
             for rule in leading
         ]
         drawing = charts.forest(rows, "Lift, with 95% interval", reference=1, width=WIDE)
-        yield Figure("The leading rules", drawing, "At a lift of 1, the two sides are unrelated.")
+        note = "At a lift of 1, the two sides are unrelated."
+        if any(rule.lift_interval[0] < 1 for rule in leading):
+            note += (
+                " A rule whose interval reaches 1 holds within these groups, but they are too few "
+                "to say how strongly it would hold in others."
+            )
+        yield Figure("The leading rules", drawing, note)
     if plain := [rule for rule in shown if rule.is_plain]:
         yield _consolidated("The plainest rules that stand, by consequent", plain)
     defined = [rule for rule in shown if rule.by_definition and rule.confidence == 1]

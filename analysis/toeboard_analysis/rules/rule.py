@@ -36,6 +36,7 @@ class Rule:
     """It runs between columns that are tied by how the log was made, not by what happened."""
     repeats_column: bool
     """It uses a column that repeats another, so the same rule stands under the other's name."""
+    names_site: bool
     people: int
     """At least this many people are behind it."""
 
@@ -106,8 +107,8 @@ def describe(
     named = [tuple(items[item] for item in itemset) for itemset in mined.itemsets]
     site = ties.twins.get(cases.site or "", cases.site)
     sites = {item for item in items if ties.twins.get(item.column, item.column) == site}
-    names_site = np.array([not sites.isdisjoint(each) for each in named])
-    evidence = weigh(blocks, mined, names_site[mined.rules[:, 2]])
+    names_site = [not sites.isdisjoint(each) for each in named]
+    evidence = weigh(blocks, mined, np.array(names_site)[mined.rules[:, 2]])
     counts: list[int] = mined.counts.tolist()
     people, tied, total = _fewest_people(cases, mined), ties.tied_pairs(), len(cases.units)
 
@@ -138,6 +139,7 @@ def describe(
                 for left, right in product(named[given], named[then])
             ),
             repeats_column=any(item.column in ties.twins for item in named[both]),
+            names_site=names_site[both],
             people=people[both],
         )
         for (given, then, both), confidence_interval, lift_interval, p, p_corrected in zip(

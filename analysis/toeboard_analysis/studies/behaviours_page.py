@@ -76,7 +76,7 @@ def in_brief(study: BehavioursStudy) -> list[str]:
         + (f"; the targets have {vote.in_common.sum()} in common." if len(targets) > 1 else "."),
     ]
     if not any(each.beats_baseline for each in comparison.winners):
-        lines.insert(0, "No target is shown to be predictable, so the rankings here may be chance.")
+        lines.insert(0, "The winner is not shown to beat any baseline, so rankings may be chance.")
     if study.tuning:
         lines.append(_tuning_verdict(study.tuning))
     return lines

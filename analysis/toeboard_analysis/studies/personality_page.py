@@ -68,7 +68,7 @@ def in_brief(study: PersonalityStudy) -> list[str]:
 
 def _finding(result: TargetResult, study: PersonalityStudy) -> str:
     if not result.beats_baseline:
-        return "no family is shown to beat the baseline, so the rankings may be chance."
+        return "the winner is not shown to beat the baseline, so the rankings may be chance."
     better = [FAMILY_NAMES[each.best.family] for each in result.families if each.gain.low > 0]
     text = "no family does better than linear regression by more than noise."
     if better:

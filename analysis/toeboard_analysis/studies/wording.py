@@ -46,12 +46,15 @@ def verdict(beats_baseline: bool) -> str:
     return "beats the baseline" if beats_baseline else "not shown to beat the baseline"
 
 
-def score_card(target: Variable, choice: Choice, beats: bool, *more: str) -> Card:
+def score_card(target: Variable, choice: Choice, beats: bool) -> Card:
     score = choice.corrected
+    lines = [f"95% interval {score.low:.2f} to {score.high:.2f}; naive {choice.naive:.2f}."]
+    if target.is_categorical and score.low > 0.5 and score.skill <= 0:
+        lines.append("It ranks people, but its probabilities are no closer than the class shares.")
     return Card(
         target.wording,
         f"{score_name([target])} {score.value:.2f}: {verdict(beats)}",
-        [f"95% interval {score.low:.2f} to {score.high:.2f}; naive {choice.naive:.2f}.", *more],
+        lines,
         "good" if beats else "caution",
     )
 

@@ -57,9 +57,7 @@ def incidents(files: tuple[Path, ...], as_json: bool, **choices: Any) -> None:
 def _show_summary(result: "Incidents") -> None:
     analysis = result.analysis
     origin = " (SIMULATED data)" if analysis.log.codebook.simulated else ""
-    show(
-        f"\nKinds of incident in {len(analysis.log):,} records{origin}: {analysis.chosen.k}\n"
-    )
+    show(f"\nKinds of incident in {len(analysis.log):,} records{origin}: {analysis.chosen.k}\n")
     rows = [(each.number, f"{each.share:.0%}", each.words) for each in analysis.profiles]
     show_table(("Class", "Share", "What sets it apart"), rows)
     show("")
