@@ -62,12 +62,22 @@ def site_log(sites, seed, *, rows=800, effect=0.0, records_each=1, blank=0.0):
     frame = pd.DataFrame({"night": flags(0), "wet": flags(0), "crane": flags(-2)})
     frame["hurt"] = flags(-0.5, effect * frame["night"])
     frame["public"] = (rng.permutation(sites) % 2 == 0)[site]
-    table = table_of(frame.map({True: "yes", False: "no"}.get), "hurt")
-    is_blank = (rng.random(rows) < blank)[person]
+    site = np.where((rng.random(rows) < blank)[person], -1, site)
+    return at_sites(table_of(frame.map({True: "yes", False: "no"}.get), "hurt"), site, person)
+
+
+def echoed_log(seed):
+    """Noise from 90 people on three like sites, each of whom is recorded ten times over."""
+    person = np.arange(90).repeat(10)
+    return at_sites(table_of(noise(90, 4, seed, "ab").iloc[person], "x0"), person % 3, person)
+
+
+def at_sites(table, site, person):
+    """A site of -1 is not given."""
     return replace(
         table,
         codebook=Codebook(name="log", columns={**table.codebook.columns, "site": SITE}),
-        units=np.where(is_blank, sites + person, site),
+        units=np.where(site < 0, site.max() + 1 + person, site),
         people=person,
-        groups=pd.Categorical(np.where(is_blank, None, np.char.add("S", site.astype(str)))),
+        groups=pd.Categorical(np.where(site < 0, None, np.char.add("S", site.astype(str)))),
     )

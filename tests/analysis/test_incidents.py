@@ -10,7 +10,7 @@ from scipy.stats import chi2
 from sklearn.decomposition import PCA
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
-from tests.analysis.logs import fields_of, noise, planted_log, site_log, table_of
+from tests.analysis.logs import echoed_log, fields_of, noise, planted_log, site_log, table_of
 from toeboard_analysis.association import cramers_v
 from toeboard_analysis.classification import Classification
 from toeboard_analysis.demos.incidents import demo
@@ -263,8 +263,20 @@ def test_the_worst_site_is_a_finding_and_a_persons_records_count_once():
     assert log.site in log.fields
     assert log.site not in log.others
     assert gravest(log, log.site, log.severity)
-    logs = [log_of(site_log(4, seed, records_each=40)) for seed in range(30)]
-    assert sum(any(gravest(log, f, log.severity) for f in log.others) for log in logs) <= 2
+    logs = [log_of(echoed_log(seed)) for seed in range(20)]
+    assert sum(any(gravest(log, f, log.severity) for f in log.fields[1:]) for log in logs) <= 2
+
+
+def test_folds_keep_sites_whole_and_settings_are_chosen_without_the_scored_rows():
+    gaps = []
+    for seed in range(4):
+        *fields, target = fields_of(noise(120, 5, seed))
+        task = Task(target, Sample(np.arange(120) % 8, np.arange(120)), seed)
+        folds = task.folds(task.rows, 4)
+        assert not any(set(fold.train % 8) & set(fold.test % 8) for fold in folds)
+        accuracy = task.accuracy(SVM, [(fold, lambda _, fields=fields: fields) for fold in folds])
+        gaps.append(accuracy.nested.accuracy - accuracy.unnested)
+    assert np.mean(gaps) < 0
 
 
 def test_misspellings_are_pointed_out_and_opposites_are_not():

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from mlxtend.frequent_patterns import apriori, association_rules
 from scipy.stats import binomtest, fisher_exact
 
-from tests.analysis.logs import noise, planted_log, site_log, table_of
+from tests.analysis.logs import at_sites, echoed_log, noise, planted_log, site_log, table_of
 from toeboard_analysis.demos import observations
 from toeboard_analysis.page import render
 from toeboard_analysis.rules import baskets, mining, report
@@ -199,7 +199,7 @@ def site_rules(table, **thresholds):
 
 
 @pytest.mark.parametrize(
-    ("sites", "design"), [(2, {}), (6, {"records_each": 16}), (4, {"blank": 0.05}), (30, {})]
+    ("sites", "design"), [(2, {}), (6, {"records_each": 16}), (4, {"blank": 0.2}), (30, {})]
 )
 def test_a_site_effect_makes_no_rule_and_a_rule_within_sites_is_found(sites, design):
     alarms = fooled = found = 0
@@ -215,6 +215,28 @@ def test_a_site_effect_makes_no_rule_and_a_rule_within_sites_is_found(sites, des
     assert alarms <= 1
     assert fooled >= 12
     assert found >= 21
+
+
+def test_a_persons_repeats_inside_a_site_make_no_rule():
+    analyses = [site_rules(echoed_log(seed)) for seed in range(20)]
+    assert sum(any(rule.significant for rule in each.rules) for each in analyses) <= 2
+
+
+@pytest.mark.filterwarnings("error")
+@given(st.lists(st.tuples(st.integers(-1, 4), st.integers(1, 9)), min_size=1, max_size=90))
+def test_sites_and_people_change_no_count_and_never_make_a_rule_surer(people):
+    sites, cases = np.array(people).T
+    person = np.arange(len(people)).repeat(cases)
+    table = table_of(noise(len(person), 3, 0, "ab"))
+    plain = keyed(analyse(cases_of(table), Thresholds()))
+    cases = cases_of(at_sites(table, sites[person], person), ignore=["site"])
+    ours = keyed(analyse(cases, Thresholds()))
+    assert ours.keys() == plain.keys()
+    for key, rule in ours.items():
+        assert rule.count == plain[key].count >= rule.people
+        assert plain[key].p <= rule.p <= 1
+        assert rule.lift_interval[0] <= plain[key].lift_interval[0] + 1e-9
+        assert rule.confidence_interval[0] <= plain[key].confidence_interval[0] + 1e-9
 
 
 def test_intervals_from_a_few_sites_cover_what_holds_over_all_sites():
