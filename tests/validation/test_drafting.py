@@ -297,3 +297,9 @@ def test_unclear_numbers_are_set_aside_under_their_own_cause():
 def test_a_full_stop_makes_no_new_point_on_a_scale():
     column = drafted_column([*picks(AGREEMENT), "Neutral."])
     assert (list(column.levels), column.aliases) == (AGREEMENT, {"Neutral": ("Neutral.",)})
+
+
+def test_a_remark_typed_for_the_outcome_is_no_level_but_a_rare_class_is():
+    outcomes = [*picks(["cut", "sprain"]), "fatal", "Zed went home"]
+    column = drafted(pd.DataFrame({"outcome": outcomes}), "outcome").codebook.columns["outcome"]
+    assert (column.levels, column.open) == (("cut", "fatal", "sprain"), False)

@@ -292,6 +292,8 @@ def _numbers(words: str, tally: Tally, is_target: bool) -> Guess:
 
 
 def _categories(tally: Tally, is_target: bool) -> Guess:
+    if is_target:
+        tally = _without(tally, _remarks(tally))
     answers = [answer for answer in tally.counts if _can_be_listed(answer)]
     once = [answer for answer, count in tally.counts.items() if count == 1]
     is_short = len(answers) == tally.distinct <= _LONGEST_CLOSED_LIST
@@ -305,6 +307,13 @@ def _categories(tally: Tally, is_target: bool) -> Guess:
     if not levels:
         return set_aside("no answer that is common enough to list")
     return _guess(type="nominal", levels=[tally.level(answer) for answer in levels], open=True)
+
+
+def _remarks(tally: Tally) -> list[str]:
+    """Words of one's own in place of an outcome. Not being levels, the gate points to them."""
+    longest = max((len(one.split()) for one, n in tally.counts.items() if n > 1), default=0)
+    remarks = [one for one, n in tally.counts.items() if n == 1 and len(one.split()) > longest + 1]
+    return remarks if tally.share(remarks) <= _STRAY_SHARE else []
 
 
 def common_levels(tally: Tally, room: int = MAX_LEVELS) -> list[str]:
