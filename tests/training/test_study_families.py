@@ -52,11 +52,10 @@ def test_a_model_that_holds_rows_is_never_stored(family):
         fitted(family).export(Graph(), "inputs")
 
 
-def test_catboost_learns_the_same_from_unpacked_yes_no_answers():
+def test_catboost_learns_the_same_from_unpacked_yes_no_answers(monkeypatch):
     inputs = (INPUTS > 0).astype(np.float32)
     examples, family = Examples(inputs, OUTPUTS, None, None, seed=0), FAMILIES["catboost"]
-    packed, unpacked = (
-        family.fit(examples, settings).predict(inputs, settings)
-        for settings in (family.defaults, {**family.defaults, "unpacked": True})
-    )
+    unpacked = family.fit(examples, family.defaults).predict(inputs, family.defaults)
+    monkeypatch.setattr("toeboard_training.families.boosting._MOST_UNPACKED_ROWS", 0)
+    packed = family.fit(examples, family.defaults).predict(inputs, family.defaults)
     assert 0 < np.abs(packed - unpacked).max() < 0.15

@@ -25,8 +25,7 @@ SHUFFLES = 3
 BOOSTING, SVM = "Boosting", "SVM"
 GRIDS = {
     BOOSTING: [
-        Strategy("catboost", {"depth": 3, "rate": 0.15, "trees": trees, "unpacked": True})
-        for trees in (25, 50, 100)
+        Strategy("catboost", {"depth": 3, "rate": 0.15, "trees": trees}) for trees in (25, 50, 100)
     ],
     SVM: [Strategy("exact_svm", {"cost": cost}) for cost in (0.5, 10.0)],
 }

@@ -28,7 +28,7 @@ _GRIDS: dict[str, list[Settings]] = {
     "exact_svm": [{"cost": cost} for cost in (0.3, 1.0, 3.0)],
     "svm": [{"penalty": penalty} for penalty in (1.0, 3.0)],
     "forest": [{"leaf_rows": rows} for rows in (3, 10)],
-    "catboost": [{"trees": trees, "unpacked": True} for trees in (50, 100, 200)],
+    "catboost": [{"trees": trees} for trees in (50, 100, 200)],
 }
 
 

@@ -25,7 +25,7 @@ _FOLDS = 5
 # The slowest come first. CatBoost's rate already does what its length would, and the trees are
 # quicker to fit for all targets at once.
 TUNED = (
-    Strategy("catboost", {"loss": "squared", "trees": 100, "unpacked": True}, pooled=True),
+    Strategy("catboost", {"loss": "squared", "trees": 100}, pooled=True),
     Strategy("forest", pooled=True),
     Strategy("exact_svm"),
     Strategy("linear", {"loss": "log"}),

@@ -38,8 +38,7 @@ def score_name(targets: Sequence[Variable]) -> str:
 
 def settings_text(strategy: Strategy) -> str:
     shown = strategy.full_settings if strategy.family == "network" else strategy.settings
-    # "unpacked" only makes CatBoost quicker.
-    return ", ".join(f"{k.replace('_', ' ')} {v}" for k, v in shown.items() if k != "unpacked")
+    return ", ".join(f"{k.replace('_', ' ')} {v}" for k, v in shown.items())
 
 
 def verdict(beats_baseline: bool) -> str:

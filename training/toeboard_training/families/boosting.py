@@ -117,8 +117,7 @@ def _fit(examples: Examples, settings: Mapping[str, Any]) -> Boosted:
         }
     )
     with _ONE_FIT_AT_A_TIME, tempfile.TemporaryDirectory() as folder:
-        # Unpacked inputs are drawn differently, so a strategy gets them only by asking.
-        if settings.get("unpacked") and (borders := _doubled_borders(examples.inputs)):
+        if borders := _doubled_borders(examples.inputs):
             path = Path(folder, "borders.tsv")
             path.write_text(borders, encoding="utf-8")
             booster.set_params(input_borders=str(path))
