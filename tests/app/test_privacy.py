@@ -12,6 +12,7 @@ from tests.samples import survey
 from tests.serving.processes import TOEBOARD, client_for, running
 
 NAME = "Plantedname"
+FOREMEN = ("Ilsa", "Kwame", "Tadhg", "Bartek", "Oisin", "Zed")
 STRACE = shutil.which("strace")
 
 # Loaded by every Python process of the run. It stops a connection as well as noting it.
@@ -43,6 +44,7 @@ def full_run(tmp_path_factory):
     people = range(150)
     frame = survey(150).assign(
         Name=[f"{NAME} {number}" for number in people],
+        Crew=[f"{FOREMEN[number % 6]} {NAME}" for number in people],
         Email=[f"{NAME}{number}@example.org" for number in people],
         Comments=[
             f"On day {number} I saw {NAME} leave the ladder untied again" for number in people

@@ -91,6 +91,7 @@ def test_real_values_are_not_taken_for_missing_codes(answers):
         ("Who is your foreman?", PEOPLE),
         ("Reported by", PEOPLE),
         ("worker_name", PEOPLE),
+        ("Where do you work?", ["Quorn's crew", "Varga's gang", "Day shift"]),
         ("Q6", ["Zed", "Ilsa", "Obi"]),
         ("Which lead do you work under?", ["Tadhg", "Oisin", "Kwame", "Bartek", "Ionut"]),
         ("Q7", ["John Quorn", "Maria Varga", "Obi Nwosu"]),

@@ -13,9 +13,9 @@ from toeboard_analysis.incidents.fields import (
     Field,
     field_of,
     outcomes_among,
+    site_field,
     variables_without,
 )
-from toeboard_analysis.incidents.personal import site_field
 from toeboard_analysis.incidents.ties import find_ties
 from toeboard_analysis.survey.sample import Sample
 from toeboard_core.codebook import Codebook

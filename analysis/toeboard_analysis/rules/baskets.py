@@ -16,8 +16,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from toeboard_analysis.association import by_group
-from toeboard_analysis.incidents.personal import personal_kind
 from toeboard_analysis.page.text import counted
+from toeboard_analysis.personal import personal_kind
 from toeboard_analysis.privacy import SMALLEST_GROUP
 from toeboard_analysis.rules.cases import Cases
 from toeboard_analysis.rules.items import Item

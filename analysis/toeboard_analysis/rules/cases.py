@@ -12,9 +12,9 @@ from toeboard_analysis.incidents.fields import (
     Field,
     field_of,
     outcomes_among,
+    site_field,
     variables_without,
 )
-from toeboard_analysis.incidents.personal import site_field
 from toeboard_analysis.rules.counts import Cleaning, clean, count_columns, read_counts
 from toeboard_analysis.rules.items import Item, Occurrence
 from toeboard_core.errors import DataError

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from toeboard_analysis.incidents.fields import MISSING, find_name
-from toeboard_analysis.incidents.personal import impersonal, personal_kind
+from toeboard_analysis.incidents.fields import MISSING, find_name, impersonal
+from toeboard_analysis.personal import personal_kind
 from toeboard_analysis.rules.cases import Cases
 from toeboard_core.errors import DataError
 from toeboard_core.spelling import spelling_key

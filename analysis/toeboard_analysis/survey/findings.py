@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from toeboard_analysis.personal import group_labels
 from toeboard_analysis.survey.bands import Bands, band
 from toeboard_analysis.survey.disclosure import Disclosure
 from toeboard_analysis.survey.drivers import Driver, find_drivers, strongest_first
@@ -84,7 +85,9 @@ def _sites(table: Table) -> Grouping | None:
     name = table.codebook.column_with_role("group")
     if name is None or table.groups is None:
         return None
-    return Grouping.of(table.codebook.columns[name].wording or name, table.groups)
+    title = table.codebook.columns[name].wording or name
+    labels = group_labels(title, list(map(str, table.groups.categories)))
+    return Grouping.of(title, table.groups.rename_categories(labels))
 
 
 def _column(by: str | None, bands: Mapping[str, Bands], codebook: Codebook) -> Bands | None:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from toeboard_analysis.association import ALPHA, by_group, holm
+from toeboard_analysis.personal import group_labels
 from toeboard_analysis.privacy import SMALLEST_GROUP, withheld_answers
 from toeboard_analysis.waves.measures import Measure, Section
 from toeboard_analysis.waves.shift import Answers, Codes, Shift, shift
@@ -56,7 +57,9 @@ class Sites:
         codes, keys = pd.factorize(labels.str.casefold(), sort=True)
         spellings = dict(zip(codes, labels, strict=True))
         codes = np.where(codes < 0, len(keys), codes)
-        return cls([spellings[code] for code in range(len(keys))], *np.split(codes, [len(old)]))
+        names = [spellings[code] for code in range(len(keys))]
+        header = new.codebook.column_with_role("group") or ""
+        return cls(group_labels(header, names), *np.split(codes, [len(old)]))
 
     @property
     def basis(self) -> Basis:

@@ -40,21 +40,24 @@ _ORDINARY = re.compile(
     r"|\b(?:a|of|by|in|on|or|and|the|to|at|new|north|south|east|west|steel|crane|plant|hard|high|"
     r"low|lost|near|first|day|night|fall|heavy|light|civil|road|general|very|work|school|tower)s?\b"
 )
-_INITIALLED = re.compile(r"(?:[A-Z]\. ?)+[^\W\d][\w'’-]{2,}|[^\W\d][\w'’-]{2,}, (?:[A-Z]\.? ?)+")
+_WRITTEN_AS_A_NAME = re.compile(
+    r"(?:[A-Z]\. ?)+[^\W\d][\w'’-]{2,}|[^\W\d][\w'’-]{2,}, (?:[A-Z]\.? ?)+"
+    r"|.+['’]s (?i:crew|gang|team)"
+)
 _NAME_SHAPE = re.compile(r"(?:[^\W\d][\w'’-]*\.?,? ){0,3}[^\W\d][\w'’-]*\.?")
 _ALSO_A_WORD = frozenset(
     """january april may june july august sunday monday friday spring summer autumn winter red
     amber green blue sunny storm male man wood stone clay mason""".split()  # noqa: SIM905
 )
 _NAMED_AFTER_PEOPLE = re.compile(
-    r"\b(?:state|country|county|province|region|city|town|site|project|plant|vessel|rig|crew|"
+    r"\b(?:state|country|county|province|region|city|town|site|project|plant|vessel|rig|"
     r"building|make|brand)\b"
 )
 
 
 def are_names(words: str, answers: Collection[str]) -> bool:
     """`words` are the header's, and `answers` a column's distinct ones."""
-    known = sum(bool(has_common_name(one) or _INITIALLED.fullmatch(one)) for one in answers)
+    known = sum(bool(has_common_name(one) or _WRITTEN_AS_A_NAME.fullmatch(one)) for one in answers)
     shaped = [one for one in answers if _NAME_SHAPE.fullmatch(one) and not _ROLE.search(one)]
     return (
         known >= len(answers) / 4

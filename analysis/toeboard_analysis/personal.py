@@ -1,13 +1,12 @@
 """The gate's judgement of names and contact details, for text that does not pass through it."""
 
-import numpy as np
+from collections.abc import Sequence
+
 import pandas as pd
 
-from toeboard_analysis.incidents.fields import Field, field_from
 from toeboard_validation.drafting import private
 from toeboard_validation.drafting.names import could_be_names
 from toeboard_validation.drafting.tally import Tally
-from toeboard_validation.table import Table
 
 
 def personal_kind(header: str, answers: pd.Categorical) -> str | None:
@@ -21,14 +20,9 @@ def personal_kind(header: str, answers: pd.Categorical) -> str | None:
     return None if kind in (private.IDENTIFIER, private.DATE) else kind
 
 
-def impersonal(column: Field) -> Field:
-    """An answer that could identify somebody becomes a missing one."""
-    return column.keep(~np.array(list(map(private.could_identify, column.levels)), bool))
-
-
-def site_field(table: Table, left_out: set[str]) -> Field | None:
-    """The group column, unless it is left out or its groups are named after people."""
-    name = table.codebook.column_with_role("group")
-    if not name or name in left_out or table.groups is None or personal_kind(name, table.groups):
-        return None
-    return impersonal(field_from(name, table.groups))
+def group_labels(header: str, labels: Sequence[str]) -> list[str]:
+    """Crews are often known by their foreman. Whoever knows the names can undo the numbering."""
+    if personal_kind(header, pd.Categorical(labels)) not in (private.NAME, private.CONTACT):
+        return list(labels)
+    places = {label: place for place, label in enumerate(sorted(labels, key=str.casefold), 1)}
+    return [f"No. {places[label]} by alphabet" for label in labels]
