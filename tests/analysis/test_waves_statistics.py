@@ -222,3 +222,18 @@ def test_someone_who_answered_twice_at_a_site_counts_once():
     rng, sites = np.random.default_rng(10), np.tile(["a", "b"], 50)
     old, new = (table(answers(rng, 100), sites) for _ in "ab")
     assert compared(old, replace(new, people=np.arange(100) % 80)).new_rows == 80
+
+
+def test_a_cumulative_export_sorted_by_id_is_not_compared_with_itself():
+    rng, ids = np.random.default_rng(0), np.arange(200)
+    old, new = (pd.DataFrame(rng.integers(1, 4, (200, 3)), columns=QUESTIONS[:3]) for _ in "ab")
+    new["q0"] += 2
+    both = pd.concat([old, new[:150]]).sort_index(kind="stable")
+    found = compared(table(old), table(both.reset_index(drop=True)), ids, both.index.to_numpy())
+    assert found.new_rows == 150
+    assert found.findings[0].shift.change == pytest.approx(2, abs=0.3)
+
+
+def test_a_few_people_who_kept_their_answers_do_not_prove_that_nobody_changes():
+    answers = [0] * 20 + [1] * 10
+    assert paired(answers, answers).high > 0.09

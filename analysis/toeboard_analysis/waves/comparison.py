@@ -56,7 +56,7 @@ class Comparison:
 
 def compare_waves(earlier: Wave, later: Wave) -> Comparison:
     notes = []
-    if (copied := copies(earlier.table, later.table)).any():
+    if (copied := copies(earlier, later)).any():
         notes.append(f"The new file repeats {copied.sum():,} rows of the old; they were left out.")
         later = later.take(~copied)
     repeats = len(earlier.table) + len(later.table)

@@ -30,22 +30,39 @@ class Wave:
         return self if people is None else self.take(~pd.Index(people).duplicated())
 
 
-def copies(old: Table, new: Table) -> NDArray[np.bool_]:
+def copies(earlier: Wave, later: Wave) -> NDArray[np.bool_]:
     """The new rows that are old ones, as when a form that stayed open exports both waves."""
+    old, new = earlier.table, later.table
     shared, rows = [name for name in old.values if name in new.values], np.arange(len(new))
     if not shared or len(new) <= len(old):
         return rows < 0
-    earlier = old.values[shared].to_numpy()
+    answers = old.values[shared].to_numpy()
     for block in (rows < len(old), rows >= len(new) - len(old)):
-        if np.array_equal(new.values.loc[block, shared].to_numpy(), earlier, equal_nan=True):
+        if np.array_equal(new.values.loc[block, shared].to_numpy(), answers, equal_nan=True):
             return block
-    # In another order, only answers too many to match by chance can be recognised.
+    if (identified := _copies_by_id(earlier, later, shared)).any():
+        return identified
+    # With no ids and in another order, only answers too many to match by chance can be recognised.
     if len(shared) == new.values.shape[1]:
         both = pd.concat([old.values[shared], new.values], ignore_index=True)
         first, second = np.split(duplicate_codes(both, new.codebook), [len(old)])
         if np.isin(first, second[second >= 0]).mean() >= _NEARLY_ALL:
             return np.isin(second, first[first >= 0])
     return rows < 0
+
+
+def _copies_by_id(earlier: Wave, later: Wave, shared: list[str]) -> NDArray[np.bool_]:
+    """One row for each old one with the same id and answers, if nearly all of them have one."""
+    before, after = (
+        pd.util.hash_pandas_object(
+            wave.table.values[shared].fillna(np.inf).set_axis(wave.ids), index=True
+        )
+        for wave in (earlier, later)
+    )
+    is_copy = after.isin(before).to_numpy() & ~after.duplicated().to_numpy() & (later.ids >= 0)
+    # Where most people give the same answers anyway, giving them again shows nothing.
+    is_varied = earlier.table.values[shared].value_counts(dropna=False).max() < len(before) / 2
+    return np.asarray(is_copy & (is_varied and is_copy.sum() >= _NEARLY_ALL * len(before)))
 
 
 def pair_up(old: Wave, new: Wave, sites: tuple[Codes, Codes]) -> tuple[Codes, Codes]:

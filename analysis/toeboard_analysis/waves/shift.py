@@ -73,6 +73,10 @@ def shift(old: Answers, new: Answers) -> Shift | None:
     first, second = partners(old.pairs, new.pairs)
     # The floor is for when everyone moved by the same amount, or not at all.
     floor = total**2 / n[shared].sum() + 1e-12 * apart
+    if len(first):
+        # That nobody here changed does not show that nobody would, so two steps are allowed for.
+        step = np.diff(np.unique(np.append(old.values, new.values))).min()
+        floor = max(floor, min(2 * (step * weights.sum() / n_old[shared].sum()) ** 2, apart))
     variance = max(apart - 2 * old_terms[first] @ new_terms[second], floor)
     freedom *= 1 - shared[old.strata[first]].sum() / n[shared].sum()
 
