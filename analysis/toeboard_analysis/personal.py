@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from toeboard_validation.drafting import private
-from toeboard_validation.drafting.names import could_be_names
+from toeboard_validation.drafting.names import are_names, could_be_names, is_about_things
 from toeboard_validation.drafting.tally import Tally
 
 
@@ -22,7 +22,12 @@ def personal_kind(header: str, answers: pd.Categorical) -> str | None:
 
 def group_labels(header: str, labels: Sequence[str]) -> list[str]:
     """Crews are often known by their foreman. Whoever knows the names can undo the numbering."""
-    if personal_kind(header, pd.Categorical(labels)) not in (private.NAME, private.CONTACT):
+    words = private.header_words(header)
+    if not labels or is_about_things(words):
         return list(labels)
+    are_people = are_names(words, labels) or could_be_names(words, labels)
     places = {label: place for place, label in enumerate(sorted(labels, key=str.casefold), 1)}
-    return [f"No. {places[label]} by alphabet" for label in labels]
+    return [
+        f"No. {places[label]} by alphabet" if are_people or private.could_identify(label) else label
+        for label in labels
+    ]

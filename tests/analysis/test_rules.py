@@ -267,7 +267,9 @@ def test_crews_named_after_people_are_allowed_for_but_not_named():
     frame["Crew"] = frame["place"].map({"roof": "Dave Smith", "yard": "Ana Silva", "trench": "Li"})
     cases = cases_of(check(frame, for_training=False).table)
     assert len(set(cases.units)) == 3
-    assert "Crew" not in [each.name for each in cases.fields]
+    crew = cases.fields[-1]
+    labels = dict(zip(crew.levels, crew.labels, strict=True))
+    assert (labels["Ana Silva"], labels["Li"]) == ("No. 1 by alphabet", "No. 3 by alphabet")
 
 
 def test_one_workers_many_records_are_not_many_people():
@@ -419,7 +421,7 @@ def test_baskets_keep_names_contact_details_and_prose_off_the_page(tmp_path, pla
         ("kit.txt", b"", "no line with two items"),
         ("note.txt", b"Today, the lad went up the ladder with no one at its foot", "sentences"),
         ("kit.json", b'[["hat", "vest"]]', "save kit.json as CSV"),
-        ("kit.csv", bytes(range(256)), "is not text"),
+        ("kit.csv", bytes(range(256)), "not look like text"),
         ("kit.csv", b'hat,"vest\nboots,hat\n', "basket 1: an item runs over several lines"),
         ("kit.csv", b"hat,vest\n" * 200, "more than 300 entries"),
     ],

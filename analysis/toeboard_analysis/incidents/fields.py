@@ -11,13 +11,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from toeboard_analysis.association import cross_table
-from toeboard_analysis.personal import personal_kind
+from toeboard_analysis.personal import group_labels
 from toeboard_core.codebook import Codebook
 from toeboard_core.column import NO_YES
 from toeboard_core.errors import DataError
 from toeboard_core.spelling import spelling_key
 from toeboard_core.variable import Variable
-from toeboard_validation.drafting import private
 from toeboard_validation.table import Table
 
 Codes = NDArray[np.int32]
@@ -139,14 +138,10 @@ def find_name(wanted: str, names: Sequence[str], what: str = "column") -> str:
     raise DataError(f'There is no {what} "{wanted}" to use; choose from: {known}.')
 
 
-def impersonal(column: Field) -> Field:
-    """An answer that could identify somebody becomes a missing one."""
-    return column.keep(~np.array(list(map(private.could_identify, column.levels)), bool))
-
-
 def site_field(table: Table, left_out: set[str]) -> Field | None:
-    """The group column, unless it is left out or its groups are named after people."""
+    """The group column, unless it is left out."""
     name = table.codebook.column_with_role("group")
-    if not name or name in left_out or table.groups is None or personal_kind(name, table.groups):
+    if not name or name in left_out or table.groups is None:
         return None
-    return impersonal(field_from(name, table.groups))
+    site = field_from(name, table.groups)
+    return replace(site, labels=tuple(group_labels(name, site.labels)))

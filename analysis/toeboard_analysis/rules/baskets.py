@@ -49,15 +49,13 @@ def read_baskets(path: Path) -> Cases:
     _refuse_other_shapes(entries, file.name)
     items, baskets = entries.items, np.arange(len(entries.lengths))
     found = by_group(baskets.repeat(entries.lengths), items.codes, len(items.categories))
-    private = _personal_items(entries)
+    private = _personal_items(entries) | set(filter(could_identify, items.categories))
     ticks = [
         (Item(COLUMN, name, name, name in private or _is_prose(name)), np.unique(holders))
         for name, holders in zip(items.categories, found, strict=True)
-        if not could_identify(name)
     ]
-    notes = []
-    if lost := len(found) - len(ticks):
-        notes.append(f"Set aside (names or contact details): {counted(lost, 'item')}.")
+    kept_off = f"Kept off the page (names or contact details): {counted(len(private), 'item')}."
+    notes = [kept_off] if private else []
     digest = hashlib.sha256()
     for piece in file.pieces():
         digest.update(piece)
@@ -97,7 +95,10 @@ def _lines(file: File) -> Iterator[list[str]]:
         text.read(head.startswith("\ufeff"))
         if declared := re.match(r'(?i)\ufeff?"?sep=(.)"?[,;\t]*\n', head):
             text.readline()
-        delimiter = declared[1] if declared else max(",;\t|", key=head.count)
+        # A comma may also stand inside an item, so it must be on more lines than any other.
+        lines = head.splitlines()
+        usual = max("\t;|,", key=lambda one: sum(one in line for line in lines))
+        delimiter = declared[1] if declared else usual
         for line in csv.reader(text, delimiter=delimiter, skipinitialspace=True):
             if entries := [entry for entry in map(str.strip, line) if entry]:
                 yield entries
@@ -111,7 +112,8 @@ def _refuse_other_shapes(entries: _Entries, name: str) -> None:
             "semicolons or tabs between its items."
         )
     times = np.bincount(items.codes)
-    if 2 * times[items.categories.map(_is_prose).to_numpy(bool)].sum() > len(lengths):
+    is_typed = items.categories.map(_is_prose).to_numpy(bool) & (times < SMALLEST_GROUP)
+    if 2 * times[is_typed].sum() > len(lengths):
         raise DataError(f"{name} holds sentences, not items. If it is a table, drop --baskets.")
     is_header = lengths[0] == lengths.max() and (times[items.codes[: lengths[0]]] == 1).all()
     if is_header and len(lengths) > SMALLEST_GROUP:

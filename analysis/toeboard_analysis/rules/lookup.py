@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from toeboard_analysis.incidents.fields import MISSING, find_name, impersonal
+from toeboard_analysis.incidents.fields import MISSING, find_name
 from toeboard_analysis.personal import personal_kind
 from toeboard_analysis.rules.cases import Cases
 from toeboard_core.errors import DataError
 from toeboard_core.spelling import spelling_key
+from toeboard_validation.drafting.private import could_identify
 
 
 def join(cases: Cases, lookup: pd.DataFrame) -> Cases:
@@ -36,7 +37,8 @@ def join(cases: Cases, lookup: pd.DataFrame) -> Cases:
             continue
         codes, levels = column.where(column != "").factorize(sort=True)
         looked_up = key.regroup(np.append(codes, MISSING)[places], list(levels))
-        added.append(impersonal(replace(looked_up, name=str(name), is_ordered=False)))
+        looked_up = looked_up.keep(~np.array(list(map(could_identify, looked_up.levels)), bool))
+        added.append(replace(looked_up, name=str(name), is_ordered=False))
     return replace(
         cases,
         fields=[key, *added, *(each for each in cases.fields if each is not key)],

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection
 from functools import cache
 from importlib import import_module
+from string import ascii_uppercase
 
 ASKS = r"(?:(?:please )?(?:what is|what s|enter|write|type|give|provide|record) )?(?:your |the )?"
 PERSON = (
@@ -47,17 +48,26 @@ _WRITTEN_AS_A_NAME = re.compile(
 _NAME_SHAPE = re.compile(r"(?:[^\W\d][\w'’-]*\.?,? ){0,3}[^\W\d][\w'’-]*\.?")
 _ALSO_A_WORD = frozenset(
     """january april may june july august sunday monday friday spring summer autumn winter red
-    amber green blue sunny storm male man wood stone clay mason""".split()  # noqa: SIM905
+    amber green blue sunny storm male man wood stone clay mason young adult elder alpha bravo
+    charlie delta echo""".split()  # noqa: SIM905
 )
 _NAMED_AFTER_PEOPLE = re.compile(
-    r"\b(?:state|country|county|province|region|city|town|site|project|plant|vessel|rig|"
-    r"building|make|brand)\b"
+    r"\b(?:state|country|county|province|region|city|town|location|where|office|depot|\w*site|"
+    r"project|plant|vessel|rig|building|company|employer|\w*contractor|make|brand|nationality)\b"
+)
+_NO_PERSON = re.compile(
+    r"(?i)\b(?:st|saint|ltd|limited|inc|llc|plc|co|group|construction|street|road|park|bridge|"
+    r"tower|hospital|school|station|battery|lift)\b"
 )
 
 
 def are_names(words: str, answers: Collection[str]) -> bool:
     """`words` are the header's, and `answers` a column's distinct ones."""
-    known = sum(bool(has_common_name(one) or _WRITTEN_AS_A_NAME.fullmatch(one)) for one in answers)
+    # "A. Toolbox" and "B. Classroom" are lettered options, not initials.
+    starts = sorted(one[:2] for one in answers)
+    is_lettered = starts == [f"{letter}." for letter in ascii_uppercase[: len(starts)]]
+    written = () if is_lettered else filter(_WRITTEN_AS_A_NAME.fullmatch, answers)
+    known = len({*written, *filter(has_common_name, answers)})
     shaped = [one for one in answers if _NAME_SHAPE.fullmatch(one) and not _ROLE.search(one)]
     return (
         known >= len(answers) / 4
@@ -80,19 +90,24 @@ def could_be_names(words: str, answers: Collection[str]) -> bool:
     return len(shaped) >= 0.6 * len(answers) and len(ordinary) <= 0.25 * len(shaped)
 
 
+def is_about_things(words: str) -> bool:
+    """Whether a header asks for places or firms, which are often named after people."""
+    asks_who = re.search(rf"\bwho\b|(?:{PERSON})(?: name)?$", words)
+    return bool(_NAMED_AFTER_PEOPLE.search(words)) and not asks_who
+
+
 def has_common_name(answer: str) -> bool:
     words = re.findall(r"\w+", answer.casefold())
     is_titled = len(words) > 1 and words[0] in ("mr", "mrs", "ms", "dr")
     is_known = is_titled or not _COMMON_NAMES.isdisjoint(words)
-    return is_known and bool(_NAME_SHAPE.fullmatch(answer))
+    return is_known and bool(_NAME_SHAPE.fullmatch(answer)) and not _NO_PERSON.search(answer)
 
 
 def _are_first_names(words: str, shaped: Collection[str], answers: int) -> bool:
     """Somewhere almost any word is a name, so it takes several to show that a column holds them."""
-    is_open = _ABOUT_A_PERSON.search(words) or _SAYS_NOTHING.fullmatch(words)
-    needed = max(2, 0.4 * answers) if is_open else max(3, 0.5 * answers)
+    needed = max(2, 0.4 * answers) if _ABOUT_A_PERSON.search(words) else max(3, 0.5 * answers)
     starts = {one.split()[0].casefold() for one in shaped if not _ORDINARY.search(one)}
-    if len(starts) < needed or (_NAMED_AFTER_PEOPLE.search(words) and not is_open):
+    if len(starts) < needed or is_about_things(words):
         return False
     return len(starts & _first_names()) >= needed
 
