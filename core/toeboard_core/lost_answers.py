@@ -21,8 +21,8 @@ def lost_answers(
 ) -> tuple[NDArray[np.bool_], AnswerError] | None:
     """The NaNs that may once have been an answer, and what to say of them.
 
-    There are none if the column shows that it has kept such answers. `""` and `None` are never
-    in doubt, since pandas' readers make neither.
+    There are none if the column shows that it has kept such answers. `""` is never in doubt,
+    nor is `None` in a column of objects, since pandas' readers make neither.
     """
     if not column.levels or not cells.hasnans:
         return None

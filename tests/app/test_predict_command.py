@@ -130,3 +130,10 @@ def test_totals_and_rows_without_answers_are_pointed_out():
     assert (done.rows, done.unscored) == (2, 0)
     assert "row 4 holds totals" in done.warnings[0]
     assert "too few answers to act on: 1" in done.warnings[-1]
+
+
+def test_an_empty_first_row_breaks_the_alignment_too(tmp_path):
+    header, first = wide_survey(1).to_csv(index=False).splitlines()
+    (tmp_path / "in.csv").write_text(f"{header}\n\n{first}\n", encoding="utf-8")
+    predict("in.csv", "out.csv")
+    assert read_text()["row"].tolist() == ["3"]

@@ -105,7 +105,7 @@ def test_a_bad_row_keeps_its_place(client, line, cause):
         ("trust,trade\n1,roofer\n", '"hours": the column is missing'),
         ("trust,trade,hours,trust\n1,roofer,40,4\n", "trust"),
         (CLEAN.replace("Agree", '"Agree'), "not closed"),
-        (b"PK\x03\x04\x14\x00\x00\x00 a workbook", "is not text"),
+        (b"PK\x03\x04\x14\x00\x00\x00 a workbook", "not look like text"),
         (CLEAN + "9,1,roofer,40\n" * limits.MAX_ROWS, "more than 10,000 rows"),
         (CLEAN + "\n" * 2 * limits.MAX_FILE_CELLS, "more than 5,000,000 cells"),
         (CLEAN + "x\n" * 1_000_000, "more than 10,000 rows"),

@@ -197,7 +197,7 @@ def test_prediction_needs_only_its_columns_and_passes_the_id_as_written(tmp_path
         ("a.csv", "trust,PPE worn,hours\n", "a header and no rows"),
         ("a.csv", "trust,PPE worn,hours", "a header and no rows"),
         ("a.csv", "1,2,4.5\n2,1,3\n1,1,2\n", "starts with answers"),
-        ("a.csv", "PK\3\4\0\0\0", "not text in UTF-8"),
+        ("a.csv", "PK\3\4\0\0\0", "not look like text"),
         ("a.jsonl", '{"a": 1}\n{"a": ', "line 2"),
         ("a.jsonl", "[1, 2]", "row 1"),
         ("a.json", "[" * 5000, "cannot be read"),
@@ -287,8 +287,8 @@ def test_the_reader_loads_no_heavy_library():
         ("Сварщик", "cp1251"),
         ("Συχνά", "cp1253"),
         ("非常同意", "gbk"),
-        ("Cieśla częściowo zmęczony stałą pracą", "cp1250"),
-        ("Kaynakçı", "cp1254"),
+        ("Cieśla całe życie zmęczony stałą pracą", "cp1250"),
+        ("Kaynakçı ustası", "cp1254"),
     ],
 )
 def test_another_code_page_is_read_where_excel_writes_it(tmp_path, monkeypatch, answer, encoding):
@@ -299,7 +299,23 @@ def test_another_code_page_is_read_where_excel_writes_it(tmp_path, monkeypatch, 
     assert read_sheet(path).cells["trade"].to_pylist() == [answer, "x"]
 
 
-@pytest.mark.parametrize("answer", ["albañil", "£5", "30°", "ação", "créée", "«é»", "×××××", "5m³"])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "albañil",
+        "£5",
+        "30°",
+        "ação",
+        "créée",
+        "«é»",
+        "×××××",
+        "5m³",
+        "Cost£k",
+        "mg_m³_avg",
+        "AnzahlÜberstunden",
+        "Þór",
+    ],
+)
 def test_western_text_is_never_taken_for_another_script(tmp_path, answer):
     path = write(tmp_path, f"trade,hours\n{answer},40\nx,41\n", encoding="cp1252")
     assert read_sheet(path).cells["trade"].to_pylist() == [answer, "x"]

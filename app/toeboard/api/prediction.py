@@ -1,6 +1,6 @@
 """Batch prediction."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -12,6 +12,8 @@ from toeboard_registry import versions
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from toeboard_core.reading.chunks import Chunk
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ def predict(
     def predictions(numbered: bool) -> Iterator[pd.DataFrame]:
         for chunk in read_chunks(source, predictor.model.codebook, answers, sheet=sheet):
             predicted = predictor.predict(chunk.answers)
-            tally.add(predicted, chunk.notes)
+            tally.add(chunk, predicted)
             ids = predicted.index.to_series(name="row") if numbered else chunk.ids
             if ids is None and tally.has_gaps:
                 raise _OutOfLine
@@ -91,11 +93,11 @@ class _Tally:
     has_gaps: bool = False
     notes: list[str] = field(default_factory=list)
 
-    def add(self, predicted: "pd.DataFrame", notes: Sequence[str]) -> None:
+    def add(self, chunk: "Chunk", predicted: "pd.DataFrame") -> None:
         """`predicted` is indexed by the spreadsheet's row numbers."""
-        self.notes += [note for note in notes if note not in self.notes]
+        self.notes += [note for note in chunk.notes if note not in self.notes]
         if not self.rows:
-            self.first_row = predicted.index[0]
+            self.first_row = (chunk.last_header_row or predicted.index[0] - 1) + 1
         self.rows += len(predicted)
         self.has_gaps = predicted.index[-1] - self.first_row >= self.rows
         unscored = predicted["problem"][predicted.iloc[:, 0].isna()]

@@ -24,6 +24,7 @@ class Chunk:
     ids: "pd.Series | None"
     """The codebook's id, or else a column headed "id", as written."""
     notes: Sequence[str]
+    last_header_row: int | None
 
 
 class Unusable(DataError):
@@ -63,7 +64,7 @@ def read_chunks(
             answers[columns[0]] = first.mask(too_long, alignment.TOO_MANY_CELLS)
         is_empty = False
         frame = pd.DataFrame(answers, index=range(len(block)), copy=False).set_axis(block.rows)
-        yield Chunk(frame, _ids(block, codebook, matched), block.notes)
+        yield Chunk(frame, _ids(block, codebook, matched), block.notes, block.last_header_row)
     if is_empty:
         raise Unusable(name, [NO_ROWS])
 

@@ -19,11 +19,10 @@ SAMPLE_BYTES = 1 << 20
 _LONGEST_WORD = 500
 _UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_32"]
 _WESTERN = "cp1252"
-# What another code page looks like when read as Western: four accented letters in a row, a sign
-# or an accented capital inside a word, or the letters in the places of Turkish and Czech ones.
-_NOT_WESTERN = re.compile(
-    r"(?=[¡-ÿ]{0,3}[À-ÿ])([¡-ÿ])(?!\1)[¡-ÿ]{3}|[a-z][À-ÖØ-ÞŽŸ³¹¿£¥¯¾][^\W\d]|[ýþðÝÞÐ]"
-)
+# Read as Western, another script has four accented letters in a row. Polish has signs inside its
+# words, and Turkish has Icelandic letters; one such word could be a unit or a name.
+_ANOTHER_SCRIPT = re.compile(r"(?=[¡-ÿ]{0,3}[À-ÿ])([¡-ÿ])(?!\1)[¡-ÿ]{3}")
+_MISREAD_LETTER = re.compile(r"[a-z][ŽŸ³¹¿¥¯¾][^\W\d_]|\w?[ýþðÝÞÐ]")
 
 
 @dataclass(frozen=True)
@@ -65,15 +64,16 @@ class File:
         local = locale.getencoding()
         code_page = local if local.startswith("cp") and local != "cp65001" else _WESTERN
         match = from_bytes(sample, cp_isolation=[*_UNICODE, code_page], threshold=1).best()
-        text = str(match)
-        if (
-            match is None
-            or "\0" in text
-            or (match.encoding == _WESTERN and _NOT_WESTERN.search(text))
-        ):
+        if match is None or not _is_legible(str(match), match.encoding):
             raise DataError(
-                f"{self.name} is not text in UTF-8, UTF-16 or this computer's Windows code page; "
-                "save it as CSV UTF-8 or as a workbook, or give it the ending of its real "
-                "format, such as .xlsx."
+                f"{self.name} does not look like text in UTF-8, UTF-16 or this computer's Windows "
+                "code page; save it as CSV UTF-8 or as a workbook, or give it the ending of its "
+                "real format, such as .xlsx."
             )
         return match.encoding
+
+
+def _is_legible(text: str, encoding: str) -> bool:
+    if "\0" in text or encoding != _WESTERN:
+        return "\0" not in text
+    return not _ANOTHER_SCRIPT.search(text) and len(set(_MISREAD_LETTER.findall(text))) < 2

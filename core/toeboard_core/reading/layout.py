@@ -72,7 +72,7 @@ def apply_layout(blocks: Iterator[Sheet], expected: Collection[str]) -> Iterator
         keep = block.rows > last_header_row
         for texts in not_answers:
             keep &= ~rows_where(block.cells, texts)
-        block = block.keep(keep)
+        block = replace(block.keep(keep), last_header_row=int(last_header_row))
         while len(block) > 1 and (kind := _footer(block)):
             note = f"{block.name} row {block.rows[-1]} holds {kind}, and is left out."
             block = replace(block.keep(block.rows < block.rows[-1]), notes=(*block.notes, note))

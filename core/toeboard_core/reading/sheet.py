@@ -37,6 +37,7 @@ class Sheet:
     """By row number, the cells that lie beyond the last column."""
     delimiter: str | None = None
     notes: tuple[str, ...] = ()
+    last_header_row: int | None = None
 
     @property
     def headers(self) -> list[str]:
