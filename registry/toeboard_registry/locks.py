@@ -27,11 +27,15 @@ def promotion_lock(store: Store) -> Iterator[None]:
         if store.is_embedded:
             yield
             return
-        _acquire(client, uuid.uuid5(uuid.NAMESPACE_URL, f"{platform.node()}{store.home}").hex)
+        home = uuid.uuid5(uuid.NAMESPACE_URL, f"{platform.node()}{store.home}").hex
+        _acquire(client, home)
         try:
             yield
         finally:
-            client.delete_registered_model(_LOCK)
+            with unless_beaten_to_it():
+                # After a long stall, another home may have taken it over.
+                if client.get_registered_model(_LOCK).description == home:
+                    client.delete_registered_model(_LOCK)
 
 
 def _acquire(client: "MlflowClient", home: str) -> None:
