@@ -19,8 +19,10 @@ import psutil
 
 import toeboard
 from tests.serving.processes import TOEBOARD, client_for, running
+from toeboard_serving.limits import MAX_ROWS
 
 _ANSWERS = np.array(["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"])
+_SIZES = (300, 3_000, 30_000)
 _OUTCOMES = ["hurt", "near miss"]
 _TARGETS = ("--target", *_OUTCOMES)
 _DATA = ("survey.csv", "survey.toml")
@@ -40,6 +42,9 @@ _COMMANDS = {
         lambda: toeboard.predict("later.csv", "out.csv", "survey/1"),
     ),
     "models list": (("models", "list"), lambda: toeboard.list_models()),
+    "models show": (("models", "show", "survey/1"), lambda: toeboard.show_model("survey/1")),
+    "models promote": (("models", "promote", "survey/2"), lambda: toeboard.promote("survey/1")),
+    "models rollback": (("models", "rollback"), lambda: toeboard.rollback()),
     "package": (("package",), lambda: toeboard.package()),
     "report": (("report", *_GATED), lambda: toeboard.report(*_DATA)),
     "compare": (("compare", *_BOTH, *_GATED[1:]), lambda: toeboard.compare(*_BOTH, _DATA[1])),
@@ -48,8 +53,14 @@ _COMMANDS = {
         ("incidents", *_GATED, "--no-model"),
         lambda: toeboard.incidents(*_DATA, model=False),
     ),
-    "study personality": (("study", "personality", *_GATED), None),
-    "study behaviours --splits 0": (("study", "behaviours", *_GATED, "--splits", "0"), None),
+    "study personality": (
+        ("study", "personality", *_GATED),
+        lambda: toeboard.study_personality(*_DATA),
+    ),
+    "study behaviours --splits 0": (
+        ("study", "behaviours", *_GATED, "--splits", "0"),
+        lambda: toeboard.study_behaviours(*_DATA, splits=0),
+    ),
 }
 
 
@@ -82,23 +93,38 @@ def _measure(folder: Path, arguments: Sequence[str]) -> str:
             log.seek(0)
             sys.stderr.buffer.write(log.read())
             raise subprocess.CalledProcessError(process.returncode, command)
-    return f"{time.monotonic() - started:.2f} s, {peak / 1e6:,.0f} MB"
+    return _cell(started, peak)
 
 
-def _seconds(call: Callable[[], object] | None) -> str:
-    if call is None:
-        return ""
+def _seconds(call: Callable[[], object]) -> str:
     started = time.monotonic()
     call()
     return f"{time.monotonic() - started:.2f} s"
 
 
-def _over_http() -> str:
-    rows = pd.read_csv("later.csv").to_json(orient="records")
-    with running(*TOEBOARD, "serve", "--port", 0) as server, client_for(server.url) as client:
-        body = f'{{"rows": {rows}}}'
-        spent = _seconds(lambda: client.post("/predict", content=body).raise_for_status())
-        return f"{spent}, {server.process.memory_info().rss / 1e6:,.0f} MB"
+def _servers() -> dict[str, str]:
+    """Start-up is timed to the first reply. A large file is sent in parts, as it must be."""
+    frame, cells = pd.read_csv("later.csv"), {}
+    parts = [frame[start : start + MAX_ROWS] for start in range(0, len(frame), MAX_ROWS)]
+    bodies = {
+        "/predict": [f'{{"rows": {part.to_json(orient="records")}}}' for part in parts],
+        "/models/survey/predict-file": [part.to_csv(index=False) for part in parts],
+    }
+    for command, requests in (("ui", {}), ("serve", bodies)):
+        started = time.monotonic()
+        with running(*TOEBOARD, command, "--port", 0) as server, client_for(server.url) as client:
+            client.get("/").raise_for_status()
+            cells[command] = _cell(started, server.process.memory_info().rss)
+            for route, contents in requests.items():
+                started = time.monotonic()
+                for content in contents:
+                    client.post(route, content=content).raise_for_status()
+                cells[f"POST {route}"] = _cell(started, server.process.memory_info().rss)
+    return cells
+
+
+def _cell(started: float, memory: int) -> str:
+    return f"{time.monotonic() - started:.2f} s, {memory / 1e6:,.0f} MB"
 
 
 def sizes(scratch: Path) -> None:
@@ -107,20 +133,21 @@ def sizes(scratch: Path) -> None:
         import_module(module)
     os.environ["BENTOML_HOME"] = str(scratch / "bentoml")
     columns = []
-    for rows in (300, 3_000):
+    for rows in _SIZES:
         folder = scratch / str(rows)
         folder.mkdir()
         os.environ["TOEBOARD_HOME"] = str(folder / "home")
-        for seed, name in enumerate(_BOTH):
-            _write_survey(folder / name, rows, seed)
+        for wave, name in enumerate(_BOTH):
+            _write_survey(folder / name, rows, seed=rows + wave)
         with chdir(folder):
-            times = [
-                (_measure(folder, words), _seconds(twin)) for words, twin in _COMMANDS.values()
-            ]
-            columns += zip(*times, (_over_http(), ""), strict=True)
-    print("| Command | 300 rows | In Python | 3,000 rows | In Python |\n|---|---|---|---|---|")
-    for name, *cells in zip([*_COMMANDS, "POST /predict"], *columns, strict=True):
-        print(f"| `{name}` | {' | '.join(cells)} |", flush=True)
+            cells = {
+                name: _measure(folder, words) + (f" ({_seconds(twin)})" if twin else "")
+                for name, (words, twin) in _COMMANDS.items()
+            }
+            columns.append(cells | _servers())
+    print(f"| Command | {' | '.join(f'{rows:,} rows' for rows in _SIZES)} |\n|---|---|---|---|")
+    for name in columns[0]:
+        print(f"| `{name}` | {' | '.join(cells[name] for cells in columns)} |", flush=True)
 
 
 def training(scratch: Path) -> None:
