@@ -311,3 +311,17 @@ def test_a_remark_typed_for_the_outcome_is_no_level_but_a_rare_class_is():
     outcomes = [*picks(["cut", "sprain"]), "fatal", "Zed went home"]
     column = drafted(pd.DataFrame({"outcome": outcomes}), "outcome").codebook.columns["outcome"]
     assert (column.levels, column.open) == (("cut", "fatal", "sprain"), False)
+
+
+@pytest.mark.parametrize("for_training", [True, False])
+def test_na_beside_a_scale_is_no_answer_on_every_item_but_a_level_in_a_log(for_training):
+    frame = pd.DataFrame({"a": [*picks(AGREEMENT), "N/A"], "b": picks(AGREEMENT, rows=121, seed=1)})
+    for column in drafted(frame, for_training=for_training).codebook.columns.values():
+        assert (column.type, column.missing) == ("ordinal", ("N/A",))
+    assert "N/A" in drafted(frame, is_log=True).codebook.columns["a"].levels
+
+
+def test_y_and_n_are_yes_and_no():
+    column = drafted_column([*picks(["Yes", "No"]), "Y", "n", "N"])
+    assert (column.type, column.levels) == ("binary", ("No", "Yes"))
+    assert column.aliases.keys() == {"No", "Yes"}

@@ -86,6 +86,7 @@ def check(
     sheet: str | None = None,
     name: str | None = None,
     for_training: bool = True,
+    is_log: bool = False,
     needs_target: bool = True,
     drop_absent: bool = False,
     max_bad_share: float = MAX_BAD_SHARE,
@@ -101,7 +102,7 @@ def check(
     if codebook is None:
         if not report.read:
             raise Refused(replace(report, problems=[NO_ROWS], refused=True))
-        draft = draft_codebook(sheets, targets, name=name, for_training=for_training)
+        draft = draft_codebook(sheets, targets, name=name, for_training=for_training, is_log=is_log)
         codebook = draft.codebook
     else:
         codebook = _adapted(codebook, sheets, targets, name, drop_absent)

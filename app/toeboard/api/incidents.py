@@ -64,7 +64,9 @@ def incidents(
     data, codebook = intake.or_demo(data, codebook, demo)
     progress("Checking the data", 0)
     warm_up()
-    checked = intake.checked(data, codebook, targets=target or (), sheet=sheet, for_training=False)
+    checked = intake.checked(
+        data, codebook, targets=target or (), sheet=sheet, for_training=False, is_log=True
+    )
     if on_checked:
         on_checked(checked)
     log = log_of(checked.table, intake.listed(ignore))

@@ -29,6 +29,7 @@ class _Choices(TypedDict, total=False):
     sheet: str | None
     name: str | None
     for_training: bool
+    is_log: bool
     drop_absent: bool
     max_bad_share: float
 

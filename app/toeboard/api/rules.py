@@ -69,7 +69,7 @@ def rules(
             raise DataError("Baskets come from a text file, and have no columns to describe.")
         cases = read_baskets(path)
     else:
-        checked = intake.checked(data, codebook, sheet=sheet, for_training=False)
+        checked = intake.checked(data, codebook, sheet=sheet, for_training=False, is_log=True)
         if on_checked:
             on_checked(checked)
         cases = cases_of(

@@ -16,6 +16,7 @@ from toeboard_analysis.waves.people import Wave
 from toeboard_analysis.waves.report import wave_report
 from toeboard_core.codebook import Codebook
 from toeboard_core.errors import DataError, ModelError
+from toeboard_core.stored_model import StoredModel
 from toeboard_registry import versions
 from toeboard_validation.intake import MAX_BAD_SHARE, Checked
 
@@ -66,6 +67,8 @@ def compare(
         return checked
 
     inputs = old, new, codebook, old_codebook
+    if model and not (codebook or old_codebook or target):
+        codebook = StoredModel.open(versions.resolve(open_store(), model).folder).codebook
     # Drafted from both at once, so that an answer has the same place in each.
     codebook = codebook or old_codebook or gated(_pooled(old, new), None).table.codebook
     before, after = gated(old, old_codebook or codebook), gated(new, codebook)

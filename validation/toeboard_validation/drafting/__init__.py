@@ -1,7 +1,6 @@
 """Drafts a codebook from the answers themselves."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
@@ -13,29 +12,17 @@ import pandas as pd
 from toeboard_core.answers import UNREADABLE, AnswerParser
 from toeboard_core.codebook import Codebook, Column
 from toeboard_core.column import MAX_OPTIONS
-from toeboard_core.errors import AnswerError, DataError
+from toeboard_core.errors import DataError
 from toeboard_core.reading.layout import UNNAMED
 from toeboard_core.reading.sheet import Sheet
 from toeboard_core.spelling import answer_key, spelling_key
-from toeboard_validation.drafting import private, text
-from toeboard_validation.drafting.ordering import in_order
+from toeboard_validation.drafting import text
+from toeboard_validation.drafting.batteries import completed_scales, shared_missing_codes
 from toeboard_validation.drafting.questions import Guess, guess_question, set_aside
+from toeboard_validation.drafting.roles import FROM_TOOL, special_roles
 from toeboard_validation.drafting.tally import Tally
 from toeboard_validation.drafting.twins import find_twins
 from toeboard_validation.targets import find_target
-from toeboard_validation.times import date_order, parse_times
-
-_SITE = re.compile(
-    r"(?:(?:which|what|your|work|job|construction|is|the|name|of) )*"
-    r"(?:site|worksite|jobsite|crew|gang|team|project|company|employer|\w*contractor|plant)"
-    r"(?: id| name| code| no| nr| number| (?:do|are) you .*)?"
-)
-_EVENT_DATE = re.compile(
-    r"date|.*\b(?:event|incident|accident|injury|occurr\w+|observation|inspection)\b.*"
-)
-_FEWEST_GROUPS = 5
-_SHORTEST_LOG = np.timedelta64(180, "D")
-_TOOL = "added by the survey tool"
 
 
 @dataclass(frozen=True)
@@ -63,7 +50,9 @@ def draft_codebook(
     *,
     name: str | None = None,
     for_training: bool = True,
+    is_log: bool = False,
 ) -> Draft:
+    """In a log every answer is kept as it stands, since a rule may be about any of them."""
     first = sheets[0]
     wordings = {header: first.about(header).wording for header in first.headers}
     chosen = {find_target(target, wordings, first.name) for target in targets}
@@ -75,10 +64,10 @@ def draft_codebook(
         if tally is None:
             guesses[header] = set_aside("not in every file")
         elif about.is_metadata and header not in chosen:
-            guesses[header] = set_aside(_TOOL)
+            guesses[header] = set_aside(FROM_TOOL)
         elif tally.counts or header in chosen or not header.startswith(UNNAMED):
             guesses[header] = guess_question(
-                header, tally, about, is_target=header in chosen, for_training=for_training
+                header, tally, about, is_target=header in chosen, is_log=is_log
             )
     for header in chosen:
         if guesses[header].column.role != "target":
@@ -87,12 +76,13 @@ def draft_codebook(
                 "Choose another column, or declare this one in a codebook."
             )
     guesses |= _split_multi_selects(guesses, tallies)
-    guesses |= _special_roles(guesses, tallies, for_training)
-    if for_training:
+    guesses |= special_roles(guesses, tallies, for_training)
+    if not is_log:
         asked = {h: answers[h] for h, guess in guesses.items() if guess.column.holds_answers}
         for code in find_twins(asked, tallies).keys() - chosen:
             guesses[code] = set_aside("the code of a column that is also there in words")
-        guesses |= _completed_scales(guesses)
+        guesses |= completed_scales(guesses)
+        guesses |= shared_missing_codes(guesses)
     columns = {header: guess.column for header, guess in guesses.items()}
     codebook = Codebook.from_document({"name": name or _model_name(first.name), "columns": columns})
     return Draft(codebook, {header: guess.reason for header, guess in guesses.items()})
@@ -150,75 +140,4 @@ def _split_multi_selects(
             continue
         changed[question] = Guess(column)
         changed |= dict.fromkeys(options, set_aside("already counted in its multi-select question"))
-    return changed
-
-
-def _special_roles(
-    guesses: Mapping[str, Guess], tallies: Mapping[str, Tally], for_training: bool
-) -> dict[str, Guess]:
-    found: dict[str, tuple[str, Guess]] = {}
-    # An id that repeats is the one that says two rows are the same person.
-    for header in sorted(tallies, key=lambda one: tallies[one].distinct == tallies[one].answered):
-        guess, tally, words = guesses.get(header), tallies[header], private.header_words(header)
-        if guess is None or guess.column.role == "target" or not tally.counts:
-            continue
-        # Folds need several groups, but two sites are enough to mislead a test.
-        fewest = _FEWEST_GROUPS if for_training or not re.search("site|crew", words) else 2
-        is_site = _SITE.fullmatch(words) and fewest <= tally.distinct <= tally.answered / 2
-        is_id = guess.reason in (private.IDENTIFIER, _TOOL) and private.is_id_header(header)
-        if is_site and not _could_be_a_rating(words, tally):
-            reason = "Rows that share one are not taken to be independent of each other."
-            found.setdefault("group", (header, Guess(Column(role="group"), reason)))
-        elif is_id and tally.distinct >= max(0.2 * tally.rows, min(tally.rows, 5)):
-            reason = "It is never a feature, and is copied to prediction files."
-            found.setdefault("id", (header, Guess(Column(role="id"), reason)))
-        elif guess.reason == private.DATE and _EVENT_DATE.fullmatch(words):
-            found.setdefault("time", (header, _event_date(tally)))
-    return dict(found.values())
-
-
-def _could_be_a_rating(words: str, tally: Tally) -> bool:
-    """A short header such as "team" may as well name an item on a five-point scale."""
-    if not tally.numbers:
-        return in_order(tally.counts) is not None
-    return tally.distinct <= 7 and not re.search(r"site|crew|\b(?:id|code|no|nr|number)$", words)
-
-
-def _event_date(tally: Tally) -> Guess:
-    try:
-        order = date_order(tally.index)
-    except AnswerError as error:
-        return set_aside(str(error))
-    times = parse_times(tally.index, order)
-    known = times[~np.isnat(times)]
-    if len(known) < max(20, 0.99 * len(times)) or np.ptp(known) < _SHORTEST_LOG:
-        return set_aside(private.DATE)
-    reason = "It is never a feature; models are tested on later rows than they learn from."
-    return Guess(Column(role="time", dates=order), reason)
-
-
-def _completed_scales(guesses: Mapping[str, Guess]) -> dict[str, Guess]:
-    """A point that nobody chose on one item is still allowed, if its neighbours use it."""
-    ordinal = {
-        h: g.column
-        for h, g in guesses.items()
-        if g.column.type == "ordinal" and not g.column.labels
-    }
-    usual = Counter(column.levels for column in ordinal.values())
-    changed = {}
-    for header, guess in guesses.items():
-        column = guess.column
-        is_worded = column.type == "binary" and any(
-            "agree" in str(one).lower() for one in column.levels
-        )
-        if column.role != "feature" or not (header in ordinal or is_worded):
-            continue
-        own = set(map(answer_key, column.levels))
-        codes = set(map(answer_key, column.missing))
-        for levels, count in usual.most_common():
-            theirs = set(map(answer_key, levels))
-            if own < theirs and codes.isdisjoint(theirs) and count >= usual[column.levels]:
-                wider = column.model_copy(update={"type": "ordinal", "levels": levels})
-                changed[header] = replace(guess, column=wider)
-                break
     return changed

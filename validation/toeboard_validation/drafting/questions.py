@@ -25,6 +25,7 @@ _NO_ANSWER |= {"#n/a", "#null!", "#div/0!", "#value!", "#num!", "#ref!"}
 _NO_NUMBER = {"na", "n/a", "n.a.", "nan", "null", "none", "nil", "missing", "unknown"}
 _CODES = {-9999, -999, -99, -98, -88, -77, -9, -8, -7, -1}
 _CODES |= {77, 88, 97, 98, 99, 888, 998, 999, 9999, 99999}
+_INITIALS = {"y": "yes", "n": "no"}
 _TICKS = {"x", "✓", "✔", "1", "y", "yes", "true", "checked", "selected", "on"}
 _COUNTED = re.compile(
     r"\b(?:how many|number of|count|years|months|days|hours|age|stories|storeys)\b"
@@ -56,10 +57,10 @@ def _guess(reason: str = "", **keys: Any) -> Guess:
 
 
 def guess_question(
-    header: str, tally: Tally, facts: Facts, *, is_target: bool, for_training: bool
+    header: str, tally: Tally, facts: Facts, *, is_target: bool, is_log: bool
 ) -> Guess:
     missing = _missing_codes(tally) if not facts.labels else []
-    guess = _guess_answers(header, _without(tally, missing), facts, is_target, for_training)
+    guess = _guess_answers(header, _without(tally, missing), facts, is_target, is_log)
     if not guess.column.holds_answers:
         return guess
     taken = {answer_key(spelling) for _, spelling, _ in guess.column.spellings()}
@@ -106,9 +107,7 @@ def _missing_codes(tally: Tally) -> list[str]:
     return missing
 
 
-def _guess_answers(
-    header: str, tally: Tally, facts: Facts, is_target: bool, for_training: bool
-) -> Guess:
+def _guess_answers(header: str, tally: Tally, facts: Facts, is_target: bool, is_log: bool) -> Guess:
     if not tally.counts:
         return set_aside("no answers")
     bands = has_bands(list(tally.counts)[:50])
@@ -119,7 +118,7 @@ def _guess_answers(
     about = f"{header} {facts.wording}" if facts.wording else header
     if shares := _percentages(tally):
         return shares
-    worded = _worded_scale(tally, for_training)
+    worded = _worded_scale(tally, is_log)
     if worded and all(map(is_scale_word, map(str, worded.column.levels))):
         return worded
     labelled_counts = {facts.labels.get(answer, answer): n for answer, n in tally.counts.items()}
@@ -135,7 +134,7 @@ def _guess_answers(
     if facts.labels and (labelled := _labelled(tally, facts)):
         return labelled
     if tally.distinct == 1:
-        return _single_answer(header, tally, for_training)
+        return _single_answer(header, tally, is_log)
     options = find_options(about, tally) if not _are_decimals(tally) else None
     if options:
         return multi_select(options, tally)
@@ -189,14 +188,15 @@ def _are_decimals(tally: Tally) -> bool:
     )
 
 
-def _worded_scale(tally: Tally, for_training: bool) -> Guess | None:
+def _worded_scale(tally: Tally, is_log: bool) -> Guess | None:
     if tally.distinct > _LONGEST_CLOSED_LIST or len(tally.numbers) == tally.distinct:
         return None
-    # "Agree." is "Agree", and the commoner comes first.
+    # "Agree." is "Agree" and "Y" is "Yes". The commoner spelling comes first.
     spellings: dict[str, list[str]] = {}
     for answer in tally.counts:
         key = spelling_key(answer)
-        spellings.setdefault(key if is_no_opinion(answer) else key.rstrip("."), []).append(answer)
+        key = key if is_no_opinion(answer) else key.rstrip(".")
+        spellings.setdefault(_INITIALS.get(key, key), []).append(answer)
     answers = [first for first, *_ in spellings.values()]
     aside = [a for a in answers if is_no_opinion(a) or spelling_key(a) in ("n/a", "na")]
     on_scale = [answer for answer in answers if answer not in aside]
@@ -210,7 +210,7 @@ def _worded_scale(tally: Tally, for_training: bool) -> Guess | None:
     aside.sort()
     spelt = [tally.level(answer) for answer in levels]
     aliases = {first: rest for first, *rest in spellings.values() if rest and first in levels}
-    if aside and not (for_training and len(levels) > 2 and all(map(is_no_opinion, aside))):
+    if aside and (is_log or len(levels) == 2):
         hint = f'If "{aside[0]}" means no answer, move it to missing and make the type ordinal.'
         hint = hint if len(levels) > 2 else ""
         return _guess(hint, type="nominal", levels=spelt + aside, aliases=aliases)
@@ -244,7 +244,7 @@ def _labelled(tally: Tally, facts: Facts) -> Guess | None:
         return _guess("Its labels are left out: they repeat, or could be taken for codes.", **keys)
 
 
-def _single_answer(header: str, tally: Tally, for_training: bool) -> Guess:
+def _single_answer(header: str, tally: Tally, is_log: bool) -> Guess:
     (answer,) = tally.counts
     key = spelling_key(answer)
     is_tick = key in _TICKS or key in spelling_key(header)
@@ -252,7 +252,7 @@ def _single_answer(header: str, tally: Tally, for_training: bool) -> Guess:
         return _guess(type="numeric")
     if not is_tick and tally.answered < RARE_BELOW:
         return set_aside("too few answers to tell")
-    if not for_training:
+    if is_log:
         return _guess(type="nominal", levels=[tally.level(answer)])
     if not is_tick or tally.answered == tally.rows or key == "no":
         return set_aside("the same answer from everyone")

@@ -1,0 +1,54 @@
+"""Questions that share an answer scale lend each other the answers that one lacks."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+
+from toeboard_core.spelling import answer_key
+from toeboard_validation.drafting.questions import Guess
+
+
+def completed_scales(guesses: Mapping[str, Guess]) -> dict[str, Guess]:
+    """A point that nobody chose on one item is still allowed, if its neighbours use it."""
+    ordinal = {
+        h: g.column
+        for h, g in guesses.items()
+        if g.column.type == "ordinal" and not g.column.labels
+    }
+    usual = Counter(column.levels for column in ordinal.values())
+    changed = {}
+    for header, guess in guesses.items():
+        column = guess.column
+        is_worded = column.type == "binary" and any(
+            "agree" in str(one).lower() for one in column.levels
+        )
+        if column.role != "feature" or not (header in ordinal or is_worded):
+            continue
+        own = set(map(answer_key, column.levels))
+        codes = set(map(answer_key, column.missing))
+        for levels, count in usual.most_common():
+            theirs = set(map(answer_key, levels))
+            if own < theirs and codes.isdisjoint(theirs) and count >= usual[column.levels]:
+                wider = column.model_copy(update={"type": "ordinal", "levels": levels})
+                changed[header] = replace(guess, column=wider)
+                break
+    return changed
+
+
+def shared_missing_codes(guesses: Mapping[str, Guess]) -> dict[str, Guess]:
+    """Where one item of a battery offers "N/A", so do those on which nobody chose it."""
+    ordinal = {h: guess for h, guess in guesses.items() if guess.column.type == "ordinal"}
+    codes: dict[object, dict[str | float, str]] = {}
+    for column in (guess.column for guess in ordinal.values()):
+        words = {answer_key(code): code for code in column.missing if isinstance(code, str)}
+        codes.setdefault((column.levels, column.labels), {}).update(words)
+    changed = {}
+    for header, guess in ordinal.items():
+        column = guess.column
+        taken = {answer_key(spelling) for _, spelling, _ in column.spellings()}
+        more = [
+            code for key, code in codes[column.levels, column.labels].items() if key not in taken
+        ]
+        wider = column.model_copy(update={"missing": (*column.missing, *more)})
+        changed[header] = replace(guess, column=wider)
+    return changed

@@ -1,0 +1,77 @@
+"""Which columns are the id, the group and the time."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+
+from toeboard_core.codebook import Column
+from toeboard_core.errors import AnswerError
+from toeboard_validation.drafting import private
+from toeboard_validation.drafting.ordering import in_order
+from toeboard_validation.drafting.questions import Guess, set_aside
+from toeboard_validation.drafting.tally import Tally
+from toeboard_validation.times import date_order, parse_times
+
+_SITE = re.compile(
+    r"(?:(?:which|what|your|work|job|construction|is|the|name|of) )*"
+    r"(?:site|worksite|jobsite|crew|gang|team|project|company|employer|\w*contractor|plant)"
+    r"(?: id| name| code| no| nr| number| (?:do|are) you .*)?"
+)
+_EVENT_DATE = re.compile(
+    r"date|.*\b(?:event|incident|accident|injury|occurr\w+|observation|inspection)\b.*"
+)
+_FEWEST_GROUPS = 5
+_SHORTEST_LOG = np.timedelta64(180, "D")
+FROM_TOOL = "added by the survey tool"
+
+
+def special_roles(
+    guesses: Mapping[str, Guess], tallies: Mapping[str, Tally], for_training: bool
+) -> dict[str, Guess]:
+    found: dict[str, tuple[str, Guess]] = {}
+
+    def preference(header: str) -> tuple[bool, bool]:
+        """An id that repeats shows who is the same person; a group should be training's too."""
+        tally = tallies[header]
+        return tally.distinct == tally.answered, tally.distinct < _FEWEST_GROUPS
+
+    for header in sorted(tallies, key=preference):
+        guess, tally, words = guesses.get(header), tallies[header], private.header_words(header)
+        if guess is None or guess.column.role == "target" or not tally.counts:
+            continue
+        # Folds need several groups, but two sites are enough to mislead a test.
+        fewest = _FEWEST_GROUPS if for_training or not re.search("site|crew", words) else 2
+        is_site = _SITE.fullmatch(words) and fewest <= tally.distinct <= tally.answered / 2
+        is_id = guess.reason in (private.IDENTIFIER, FROM_TOOL) and private.is_id_header(header)
+        if is_site and not _could_be_a_rating(words, tally):
+            reason = "Rows that share one are not taken to be independent of each other."
+            found.setdefault("group", (header, Guess(Column(role="group"), reason)))
+        elif is_id and tally.distinct >= max(0.2 * tally.rows, min(tally.rows, 5)):
+            reason = "It is never a feature, and is copied to prediction files."
+            found.setdefault("id", (header, Guess(Column(role="id"), reason)))
+        elif guess.reason == private.DATE and _EVENT_DATE.fullmatch(words):
+            found.setdefault("time", (header, _event_date(tally)))
+    return dict(found.values())
+
+
+def _could_be_a_rating(words: str, tally: Tally) -> bool:
+    """A short header such as "team" may as well name an item on a five-point scale."""
+    if not tally.numbers:
+        return in_order(tally.counts) is not None
+    return tally.distinct <= 7 and not re.search(r"site|crew|\b(?:id|code|no|nr|number)$", words)
+
+
+def _event_date(tally: Tally) -> Guess:
+    try:
+        order = date_order(tally.index)
+    except AnswerError as error:
+        return set_aside(str(error))
+    times = parse_times(tally.index, order)
+    known = times[~np.isnat(times)]
+    if len(known) < max(20, 0.99 * len(times)) or np.ptp(known) < _SHORTEST_LOG:
+        return set_aside(private.DATE)
+    reason = (
+        "It is never a feature. A registered model is tested on later rows than it learnt from."
+    )
+    return Guess(Column(role="time", dates=order), reason)
