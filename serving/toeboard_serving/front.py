@@ -50,7 +50,7 @@ class Front:
         self._champions = champions
         self._guard = guard
         self._bodies = BodyReader()
-        self._metrics = Metrics()
+        self._metrics = Metrics(champions)
         self._routes = [
             Route("/predict", self._predict, methods=["POST"]),
             Route("/models", self._models),
@@ -115,6 +115,8 @@ class Front:
         return self._counted(await predict_rows(champion, asked.rows, asked.explain))
 
     async def _predict_file(self, request: Request) -> Response:
+        if request.headers.get("content-type", "").startswith("multipart/"):
+            raise Refusal(422, "Send the file itself, not a form: curl --data-binary @FILE.")
         name = request.query_params.get("name", "upload.csv")
         predict = partial(predict_file, self._named(request), name)
 
@@ -143,7 +145,7 @@ class Front:
         return _json(openapi_document(self._champions.served, self._guard.needs_token))
 
     async def _render_metrics(self, _: Request) -> Response:
-        return Response(self._metrics.render(self._champions), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+        return Response(self._metrics.render(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 async def _page_file(request: Request) -> Response:

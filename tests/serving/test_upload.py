@@ -116,3 +116,8 @@ def test_an_unusable_file_gets_its_cause(client, content, message):
     response = upload(client, content)
     assert response.is_client_error
     assert message in response.json()["error"]
+
+
+def test_a_form_is_refused_rather_than_read_as_rows(client):
+    response = client.post("/models/site-survey/predict-file", files={"file": ("a.csv", CLEAN)})
+    assert "--data-binary" in response.json()["error"]

@@ -27,6 +27,8 @@ def read_workbook(file: File, choice: str | None, expected: Collection[str]) -> 
     _check_size(file)
     with file.open() as stream, closing(CalamineWorkbook.from_filelike(stream)) as workbook:
         sheet, notes = _choose(workbook, file.name, choice, expected)
+    if notes and not isinstance(file.content, bytes):  # An upload has no options.
+        notes = (f"{notes[0]} --sheet chooses another.",)
     if sheet.start is None:
         return
     rows, first = sheet.iter_rows(preserve_errors=True), 1
@@ -62,7 +64,7 @@ def _choose(
     fits = {title: fit(title) for title in visible}
     best = max(fits, key=fits.__getitem__)
     others = [title for title in visible if title != best and fits[title][1]]
-    note = f'{name}: read the sheet "{best}", not {_quoted(others)}; --sheet chooses another.'
+    note = f'{name}: read the sheet "{best}", not {_quoted(others)}.'
     return load(best), (note,) if others else ()
 
 
