@@ -8,6 +8,8 @@ from toeboard_validation.drafting import private
 from toeboard_validation.drafting.names import are_names, could_be_names, is_about_things
 from toeboard_validation.drafting.tally import Tally
 
+BY_ALPHABET = "by alphabet"
+
 
 def personal_kind(header: str, answers: pd.Categorical) -> str | None:
     """Why a column is to be set aside. Here a code or a date is a site's or a law's, so stays."""
@@ -28,6 +30,8 @@ def group_labels(header: str, labels: Sequence[str]) -> list[str]:
     are_people = are_names(words, labels) or could_be_names(words, labels)
     places = {label: place for place, label in enumerate(sorted(labels, key=str.casefold), 1)}
     return [
-        f"No. {places[label]} by alphabet" if are_people or private.could_identify(label) else label
+        f"No. {places[label]} {BY_ALPHABET}"
+        if are_people or private.could_identify(label)
+        else label
         for label in labels
     ]

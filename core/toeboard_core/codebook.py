@@ -193,7 +193,9 @@ def _column_variables(
             )
     elif column.cut is not None:
         positive = NO_YES.index(str(column.positive or "yes"))
-        yield Variable(name, "binary", role, wording, sources, NO_YES, NO_YES, positive)
+        cut = column.all_labels[column.position(column.cut) or 0] if column.levels else column.cut
+        labels = f"below {cut}", f"{cut} or above"
+        yield Variable(name, "binary", role, wording, sources, NO_YES, labels, positive)
     elif column.type is not None:
         levels = column.all_levels
         yield Variable(

@@ -25,7 +25,7 @@ from toeboard_analysis.page import (
     render,
 )
 from toeboard_analysis.page.charts import Line, Row, bars, curves, forest, heat_map
-from toeboard_analysis.page.text import wrap
+from toeboard_analysis.page.text import cell, p_at_most, wrap
 from toeboard_core.errors import DataError
 
 TEXTS = ["<b>R&D</b>", "$5 to $10", "=1+1", "_first", "安全帽", "Каска", 'a "b" \x01--> c/d']
@@ -105,3 +105,10 @@ def test_wrapped_text_fits(text, width, lines):
 def test_a_cut_label_keeps_its_end_and_wide_signs_count_double():
     assert wrap("How often " * 30 + "[Harness]", 30).endswith("[Harness]")
     assert wrap("安" * 10, 10) == "安安安安安\n安安安安安"
+
+
+@pytest.mark.parametrize(
+    ("p", "shown"), [(0.024, "0.03"), (0.05, "0.05"), (0.97, "1"), (1e-9, "<0.001")]
+)
+def test_a_p_value_of_one_digit_is_rounded_up_and_not_padded(p, shown):
+    assert cell(p_at_most(p), "short p") == shown

@@ -60,8 +60,9 @@ def test_a_chain_of_three_subtractions_is_broken():
 
 def test_a_question_that_two_people_skipped_is_shown_without_giving_them_away():
     (findings,) = pages({"x": (FLAG, np.where(PLACE < 2, np.nan, PLACE % 2))})
-    (lines,) = drivers.section(findings).blocks[-2].blocks
+    (lines,) = drivers.section(findings).blocks[-1].blocks
     assert lines.frame["Rows"].tolist() == [PEOPLE - 7]
+    assert lines.frame["Comparison"][0].endswith("‡")
     assert sum(findings.to_json()["drivers"][0]["rows"]) == PEOPLE - 2
     assert not isolates_a_few(published(findings))
 

@@ -432,3 +432,13 @@ def test_what_is_not_baskets_is_refused(tmp_path, monkeypatch, name, content, ca
     (tmp_path / name).write_bytes(content)
     with pytest.raises(DataError, match=cause):
         read_baskets(tmp_path / name)
+
+
+@pytest.mark.parametrize("by_outcome", [False, True])
+def test_the_page_says_when_a_leading_outcome_shifts_over_time(by_outcome):
+    frame = planted_log()
+    frame = frame.sort_values("outcome") if by_outcome else frame
+    frame["Date"] = pd.date_range("2020-01-01", periods=len(frame)).astype(str)
+    cases = cases_of(check(frame, for_training=False, is_log=True).table)
+    page = render(report.build(analyse(cases, Thresholds(), ["outcome"]), ()))
+    assert ("shifts sharply over time" in page) == by_outcome

@@ -40,10 +40,14 @@ def auc(truth: Floats, predictions: Floats) -> float:
     return float(np.nanmean(aucs)) if np.isfinite(aucs).any() else 0.5
 
 
-def squared_error(truth: Floats, predictions: Floats) -> float:
-    """The mean squared error, or the Brier score (of one class, when there are two)."""
-    total = float(((truth - predictions) ** 2).sum()) / len(truth)
+def squared_errors(truth: Floats, predictions: Floats) -> Floats:
+    """Each row's squared error, or Brier score (of one class, when there are two)."""
+    total: Floats = ((truth - predictions) ** 2).sum(axis=1)
     return total / 2 if truth.shape[1] == 2 else total
+
+
+def squared_error(truth: Floats, predictions: Floats) -> float:
+    return float(squared_errors(truth, predictions).mean())
 
 
 def skill(truth: Floats, predictions: Floats, baseline: Floats) -> float:

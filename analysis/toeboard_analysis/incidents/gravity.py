@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import stats
 
 from toeboard_analysis.association import ALPHA, Estimate, by_group, chi_square, share_among
@@ -60,17 +61,24 @@ def gravest(log: Log, column: Field, severity: Field) -> tuple[GraveShare, float
 
 def drift(log: Log) -> list[GraveShare]:
     """The shares by period, if they differ so much that the log's coverage has probably changed."""
-    if log.times is None or log.severity is None:
-        return []
-    dated = ~np.isnat(log.times)
-    if not dated.any():
-        return []
-    months = log.times.astype("datetime64[M]")
+    periods = periods_of(log.times)
+    if periods and log.severity and drifts(log.severity, periods):
+        return grave_shares(log, periods, log.severity)
+    return []
+
+
+def periods_of(times: NDArray[np.datetime64] | None) -> Field | None:
+    """Runs of whole months, with about as many records in each."""
+    if times is None or not (dated := ~np.isnat(times)).any():
+        return None
+    months = times.astype("datetime64[M]")
     ordered = np.sort(months[dated])
     starts = np.unique(ordered[np.arange(PERIODS) * len(ordered) // PERIODS])
     codes = np.where(dated, np.searchsorted(starts, months, "right") - 1, MISSING)
     names = tuple(f"from {start}" for start in starts)
-    periods = Field("Period", names, names, codes.astype(np.int32))
-    test = chi_square(cross(periods, log.severity)[1:, 1:])
-    drifts = test.cramers_v >= DRIFTING_V and test.p < 0.001
-    return grave_shares(log, periods, log.severity) if drifts else []
+    return Field("Period", names, names, codes.astype(np.int32))
+
+
+def drifts(column: Field, periods: Field) -> bool:
+    test = chi_square(cross(periods, column)[1:, 1:])
+    return test.cramers_v >= DRIFTING_V and test.p < 0.001

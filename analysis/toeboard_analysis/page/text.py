@@ -3,6 +3,7 @@
 import re
 import textwrap
 import unicodedata
+from decimal import ROUND_CEILING, Context
 from numbers import Integral, Real
 
 import pandas as pd
@@ -18,6 +19,11 @@ def printable(text: str) -> str:
 
 def p_value(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def p_at_most(p: float) -> float:
+    """Rounded up to one digit, where further ones would tell of rows that are not shown."""
+    return float(Context(prec=1, rounding=ROUND_CEILING).create_decimal(f"{p:.6g}"))
 
 
 def number(value: float) -> str:
@@ -43,6 +49,8 @@ def cell(value: object, spec: str = "") -> str:
         return str(value)
     if spec == "p":
         return p_value(float(value))
+    if spec == "short p":
+        return p_value(float(value)).rstrip("0").rstrip(".")
     if spec:
         return format(value, ".0%" if spec == "bar" else spec)
     return f"{value:,}" if isinstance(value, Integral) else number(float(value))
@@ -69,7 +77,8 @@ def wrap(text: str, width: int, lines: int = 3) -> str:
     cells = _cells(" ".join(printable(text).split()))
     wrapped = textwrap.wrap(cells, width)
     if len(wrapped) > lines > 1:
-        wrapped = [*wrapped[: lines - 1], "…" + cells[1 - width :]]
+        ending = cells[-width:].partition(" ")[2] or cells[1 - width :]
+        wrapped = [*wrapped[: lines - 1], "…" + ending]
     elif len(wrapped) > lines:
         wrapped = [cells[: width // 2] + "…" + cells[1 - width // 2 :]]
     return "\n".join(wrapped).replace(_SECOND_CELL, "")

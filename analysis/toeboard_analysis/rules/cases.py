@@ -15,6 +15,7 @@ from toeboard_analysis.incidents.fields import (
     site_field,
     variables_without,
 )
+from toeboard_analysis.incidents.gravity import periods_of
 from toeboard_analysis.rules.counts import Cleaning, clean, count_columns, read_counts
 from toeboard_analysis.rules.items import Item, Occurrence
 from toeboard_core.errors import DataError
@@ -36,6 +37,7 @@ class Cases:
     """Items that only count when present: a multi-select's options, a basket's contents."""
     site: str | None = None
     """The column that names the sites."""
+    periods: Field | None = None
     targets: Sequence[str] = ()
     joined: frozenset[tuple[str, str]] = frozenset()
     """Pairs of a key column and a column that was looked up from it."""
@@ -110,6 +112,7 @@ def cases_of(
         fields=fields,
         ticks=ticks,
         site=site.name if site else None,
+        periods=periods_of(None if table.times is None else table.times[rows]),
         targets=[target.name for target in outcomes_among(variables)],
         cleaning=cleaning,
         simulated=codebook.simulated,

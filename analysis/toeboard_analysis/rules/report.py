@@ -8,6 +8,7 @@ import pandas as pd
 
 from toeboard_analysis.incidents.clustering import is_shared
 from toeboard_analysis.incidents.fields import Field
+from toeboard_analysis.incidents.gravity import drifts
 from toeboard_analysis.page import (
     Block,
     Bullets,
@@ -62,6 +63,14 @@ def _findings(analysis: RuleAnalysis) -> Iterator[Block]:
         yield Prose(analysis.why_no_finding(), "caution")
         return
     yield Cards([_card(rule) for rule in leading])
+    named, cases = {item.column for rule in leading for item in rule.then}, analysis.cases
+    for column in cases.fields:
+        if column.name in named and cases.periods and drifts(column, cases.periods):
+            yield Prose(
+                f"The mix of “{column.name}” shifts sharply over time, as when a log starts to "
+                "cover other kinds of case. Its shares here blend those periods.",
+                "caution",
+            )
     yield Prose(
         "Rules about an outcome come first, then those with most cases beyond chance. A rule says "
         "what is recorded together; it does not say that one thing causes the other.",

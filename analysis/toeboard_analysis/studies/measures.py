@@ -7,6 +7,7 @@ import numpy as np
 from toeboard_analysis.classification import Classification
 from toeboard_core.parsing import Floats
 from toeboard_core.variable import Variable
+from toeboard_training.scores import squared_errors
 
 THRESHOLDS = {"mse": 0.25, "nrmse": 0.1, "mse_over_range": 0.1, "mape": 0.1}
 """What the personality paper calls satisfactory, for scores from 1 to 5."""
@@ -37,12 +38,6 @@ class Errors:
         if np.isnan(self.nrmse):
             return None
         return [name for name, most in THRESHOLDS.items() if getattr(self, name) < most]
-
-
-def squared_errors(truth: Floats, predictions: Floats) -> Floats:
-    """Row by row, on the scale of `scores.squared_error`."""
-    total: Floats = ((truth - predictions) ** 2).sum(axis=1)
-    return total / 2 if truth.shape[1] == 2 else total
 
 
 def errors(

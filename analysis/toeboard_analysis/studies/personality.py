@@ -9,7 +9,7 @@ import numpy as np
 from toeboard_analysis.association import ALPHA, Estimate, unit_error
 from toeboard_analysis.studies import inputs
 from toeboard_analysis.studies.choice import Choice, Contest, choose
-from toeboard_analysis.studies.measures import Errors, errors, squared_errors
+from toeboard_analysis.studies.measures import Errors, errors
 from toeboard_analysis.studies.split import PARTS, split_rows
 from toeboard_analysis.studies.weights import Weights, coefficients, network_weights
 from toeboard_analysis.survey.performance import Curve, measure
@@ -21,6 +21,7 @@ from toeboard_training.families.network import ACTIVATIONS
 from toeboard_training.folds import Fold
 from toeboard_training.options import Progress, silent
 from toeboard_training.problem import Problem, Rows
+from toeboard_training.scores import squared_errors
 from toeboard_training.strategy import Settings, Strategy
 from toeboard_training.workers import Workers
 from toeboard_validation.table import Table

@@ -98,6 +98,11 @@ def _column(by: str | None, bands: Mapping[str, Bands], codebook: Codebook) -> B
     for name, each in bands.items():
         if spelling_key(by) == spelling_key(name):
             return each
+    if spelling_key(by) in map(spelling_key, codebook.columns):
+        raise DataError(
+            f'"{by}" is set aside, or is not a single question. To group by it, draft a codebook '
+            'with `toeboard init` and give it role = "group".'
+        )
     choices = [name for name, each in bands.items() if each.variable.is_categorical]
     raise DataError(
         f'There is no column "{by}" in the codebook to group by; '

@@ -18,6 +18,7 @@ from toeboard_analysis.page import (
 )
 from toeboard_analysis.page.charts import Row, forest
 from toeboard_analysis.page.drawing import WIDE
+from toeboard_analysis.page.text import p_at_most
 from toeboard_analysis.waves.changes import Change
 from toeboard_analysis.waves.checkup import Checkup
 from toeboard_analysis.waves.comparison import Comparison
@@ -39,6 +40,8 @@ _METHOD = (
     "waves, each one's two answers are paired.",
     "Holm's correction keeps the chance of even one false finding to 5% among the overall "
     "changes, and to 5% among those at single sites. Intervals are 95% and uncorrected.",
+    "A change is rounded to the digits that its interval supports, and a corrected p is rounded "
+    "up. The figures of --json are exact.",
     "The effect is the change in standard deviations: 0.2 is small, 0.5 medium and 0.8 large.",
     "A change after an intervention does not show that the intervention caused it, and a change "
     "within noise does not show that nothing changed.",
@@ -132,12 +135,13 @@ def _table(title: str, changes: Sequence[Change]) -> DataTable:
             "New": change.new,
             **dict(zip(("Change", "Low", "High"), rounded(change), strict=True)),
             "Effect": round(change.shift.effect, 2),
-            "Corrected p": float(f"{change.p_corrected:.2g}"),
+            "Corrected p": p_at_most(change.p_corrected),
             "Beyond noise": change.changed,
         }
         for change in _by_size(changes)
     ]
-    formats = dict.fromkeys(("Change", "Low", "High", "Effect"), "+.2f") | {"Corrected p": "p"}
+    formats = dict.fromkeys(("Change", "Low", "High"), "+g")
+    formats |= {"Effect": "+.2f", "Corrected p": "short p"}
     note = "A line that names an answer gives the share who chose it; the others give a mean."
     return DataTable(title, pd.DataFrame(rows), formats, note)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from toeboard import options
-from toeboard.terminal import progress_bar, say, show, show_json, show_table
+from toeboard.terminal import progress_bar, say, show, show_json, show_scores, show_table
 
 if TYPE_CHECKING:
     from toeboard.api.incidents import Incidents
@@ -65,5 +65,6 @@ def _show_summary(result: "Incidents") -> None:
         selected = [each.column for each in analysis.study.candidates if each.selected]
         show(f"Selected for {analysis.log.severity.name}: {', '.join(selected) or 'nothing'}")
     if result.training:
+        show_scores(result.training.targets)
         show(f"Model:  {result.training.model}/{result.training.version}. {result.training.reason}")
     show(f"Report: {result.report}")

@@ -8,7 +8,7 @@ import pandas as pd
 from toeboard_analysis.association import chi_square
 from toeboard_analysis.page import Block, DataTable, Figure, Figures, Fold, Prose, Section
 from toeboard_analysis.page.charts import Row, forest, heat_map
-from toeboard_analysis.page.text import counted
+from toeboard_analysis.page.text import counted, p_at_most
 from toeboard_analysis.survey.drivers import Driver
 from toeboard_analysis.survey.findings import Findings
 from toeboard_analysis.survey.sections import wording
@@ -23,8 +23,8 @@ _CLUSTERED = (
     "for that."
 )
 _FEWER_ROWS = (
-    "In {}, five responses drawn at random were left out as well as those with no answer, who "
-    "were few enough to be singled out. The figures of --json use every response."
+    "‡ Five responses drawn at random were left out as well as those with no answer, who were few "
+    "enough to be singled out. The figures of --json use every response."
 )
 _EMPTY_CELL = "* One combination never occurs, so half a count was added to each."
 
@@ -41,8 +41,6 @@ def section(findings: Findings) -> Section:
     blocks.append(Figures([_forest(each) for each in by_target[:_MOST_FORESTS] if each]))
     blocks += _map(plotted, findings)
     blocks.append(Fold("The tests in a table", [_table(shown)]))
-    if fewer := sum(sum(figures(d).rows) < sum(d.exact.rows) for d in shown):
-        blocks.append(Prose(_FEWER_ROWS.format(counted(fewer, "comparison")), "quiet"))
     if left_out := len(findings.drivers) - len(shown):
         text = f"{counted(left_out, 'comparison')} left out, to protect small groups."
         blocks.append(Prose(text, "quiet"))
@@ -84,12 +82,16 @@ def _forest(drivers: Sequence[Driver]) -> Figure:
 
 
 def _marks(driver: Driver) -> str:
-    return "*" * figures(driver).woolf.empty_cell + "†" * figures(driver).has_few_units
+    shown = figures(driver)
+    has_fewer_rows = sum(shown.rows) < sum(driver.exact.rows)
+    return "*" * shown.woolf.empty_cell + "†" * shown.has_few_units + "‡" * has_fewer_rows
 
 
 def _footnotes(drivers: Sequence[Driver]) -> str:
     marks = "".join(map(_marks, drivers))
-    return " ".join(note for note in (_EMPTY_CELL, wording.FEW_UNITS) if note[0] in marks)
+    return " ".join(
+        note for note in (_EMPTY_CELL, wording.FEW_UNITS, _FEWER_ROWS) if note[0] in marks
+    )
 
 
 def _map(drivers: Sequence[Driver], findings: Findings) -> list[Block]:
@@ -134,9 +136,9 @@ def _table(drivers: Sequence[Driver]) -> DataTable:
         "Low and high bound the 95% interval: Woolf's, widened where responses are clustered. "
         "Chi-square and plain p are Pearson's for the comparison named, without Yates's "
         "correction. Only the corrected p allows for sparse cells, clustering and the number of "
-        f"tests. {_footnotes(drivers)}"
+        f"tests; it is rounded up. {_footnotes(drivers)}"
     )
-    formats = {"Plain p": "p", "Corrected p": "p"}
+    formats = {"Plain p": "p", "Corrected p": "short p"}
     return DataTable("Drivers", pd.DataFrame(map(_line, drivers)), formats, note, _TABLE_ROWS)
 
 
@@ -153,7 +155,6 @@ def _line(driver: Driver) -> dict[str, str | float]:
         "High": shown.odds.high,
         "Chi-square": pearson.chi2,
         "Plain p": pearson.p,
-        # It is of every row and band, which its further digits would tell.
-        "Corrected p": float(f"{driver.p_corrected:.1g}"),
+        "Corrected p": p_at_most(driver.p_corrected),
         "Evidence": driver.evidence,
     }

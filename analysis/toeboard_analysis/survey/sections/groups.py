@@ -7,6 +7,7 @@ import pandas as pd
 from toeboard_analysis.page import Block, DataTable, Figure, Figures, Fold, Prose, Section
 from toeboard_analysis.page.charts import Row, forest
 from toeboard_analysis.page.text import number, percent
+from toeboard_analysis.personal import BY_ALPHABET
 from toeboard_analysis.survey.findings import Findings
 from toeboard_analysis.survey.groups import Breakdown
 from toeboard_analysis.survey.sections.wording import FEW_UNITS
@@ -15,6 +16,10 @@ _MOST_FIGURES, _MOST_GROUPS = 12, 12
 _FEWER_ROWS = (
     "The groups leave out those who did not say which they are in and, where those are few enough "
     "to be singled out, five more drawn at random."
+)
+_NUMBERED = (
+    "Groups that are named after people are numbered instead. To find one, list all the groups in "
+    "alphabetical order and count down."
 )
 
 
@@ -40,13 +45,16 @@ def section(findings: Findings) -> Section:
     ]
     if any(sum(score.rows for score in each.groups) < each.everyone.rows for each in divided):
         blocks.append(Prose(_FEWER_ROWS, "quiet"))
+    if any(label.endswith(BY_ALPHABET) for label in findings.by.labels):
+        blocks.append(Prose(_NUMBERED, "quiet"))
     return Section(f"Scores by {findings.by.title}", blocks)
 
 
 def _measure(breakdown: Breakdown) -> str:
     variable = breakdown.variable
     if breakdown.outcome is not None:
-        return f"Share with “{breakdown.outcome}”"
+        outcome = breakdown.outcome
+        return f"Share with {outcome}" if "“" in outcome else f"Share with “{outcome}”"
     ends = f", from {variable.bounds[0]:g} to {variable.bounds[1]:g}" if variable.bounds else ""
     return f"Average{ends}"
 
