@@ -140,10 +140,11 @@ def sizes(scratch: Path) -> None:
         for wave, name in enumerate(_BOTH):
             _write_survey(folder / name, rows, seed=rows + wave)
         with chdir(folder):
-            cells = {
-                name: _measure(folder, words) + (f" ({_seconds(twin)})" if twin else "")
-                for name, (words, twin) in _COMMANDS.items()
-            }
+            cells = {}
+            for name, (words, twin) in _COMMANDS.items():
+                cells[name] = _measure(folder, words) + (f" ({_seconds(twin)})" if twin else "")
+                if name == "train":  # Later commands need a champion, whatever its score.
+                    toeboard.promote("survey/1")
             columns.append(cells | _servers())
     print(f"| Command | {' | '.join(f'{rows:,} rows' for rows in _SIZES)} |\n|---|---|---|---|")
     for name in columns[0]:

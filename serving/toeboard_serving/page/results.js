@@ -94,7 +94,7 @@ export function fileResult(card, reply) {
   view.summary.textContent = [`Scored ${rows.length - unusable} of ${rows.length} rows.${cut}`, ...notes].join(" ");
   const weak = card.outcomes.filter(({ target }) => !reply.targets[target].beats_baseline);
   view.weak.hidden = !weak.length;
-  view.weak.textContent = `Not shown to beat the baseline, so do not act on: ${weak.map((o) => o.wording).join("; ")}.`;
+  view.weak.textContent = `Not shown to beat the baseline, so do not act on: ${weak.map((o) => `“${o.wording}”`).join(", ")}.`;
 
   const identity = (place) => (ids ? [rows[place], ids[place]] : [rows[place]]);
   const heads = ids ? ["row", "id"] : ["row"];
