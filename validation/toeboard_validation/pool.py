@@ -81,8 +81,8 @@ class Pool:
         ids = pc.if_else(pc.is_in(ids, missing), None, ids)
         if pc.all(pc.ascii_is_decimal(ids)).as_py() and pc.max(pc.binary_length(ids)).as_py() < 19:
             ids = ids.cast(pa.int64())  # Quicker, and 007 is 7 once Excel has seen it.
-            if (np.diff(ids.to_numpy()) > 0).all():
-                return np.arange(len(ids))
+            if (np.diff(ids.drop_null().to_numpy()) > 0).all():
+                return np.where(ids.is_valid().to_numpy(), np.arange(len(ids)), -1)
         return np.asarray(ids.to_pandas(types_mapper=pd.ArrowDtype).factorize()[0])
 
     def written(self, name: str, positions: NDArray[np.intp]) -> list[str]:
