@@ -99,15 +99,17 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         whole = write_survey(Path(folder, "whole.csv"), rows)
         quarter = write_survey(Path(folder, "quarter.csv"), rows // 4)
-        pandas = best_seconds(partial(pd.read_csv, whole), 2)
-        fixed = best_seconds(
-            partial(
-                suite_on_one_row, pd.read_csv(whole, nrows=50).convert_dtypes().dropna().tail(1)
-            ),
-            2,
+        row = pd.read_csv(whole, nrows=50).convert_dtypes().dropna().tail(1)
+        jobs = (
+            partial(pd.read_csv, whole),
+            partial(suite_on_one_row, row),
+            partial(check, whole, CODEBOOK),
         )
-        ours = best_seconds(partial(check, whole, CODEBOOK), 2)
-        smaller = best_seconds(partial(check, quarter, CODEBOOK), 2)
+        # In turn, so that a slow spell of the machine falls on both sides.
+        pandas, fixed, ours = np.min(
+            [[best_seconds(job, 1) for job in jobs] for _ in range(7)], axis=0
+        )
+        smaller = best_seconds(partial(check, quarter, CODEBOOK), 7)
         drafted = best_seconds(partial(check, whole, targets=["hurt"]), 1)
     peer = pandas + fixed
     lines = [
