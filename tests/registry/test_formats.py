@@ -9,9 +9,9 @@ from toeboard_core.predictor import Predictor
 from toeboard_core.stored_model import MODEL_FORMAT
 
 
-@pytest.mark.parametrize("number", range(1, MODEL_FORMAT + 1))
-def test_a_model_of_every_format_still_predicts_as_it_did(number):
-    folder = Path(__file__).parent / "formats" / str(number)
+@pytest.mark.parametrize("name", [*map(str, range(1, MODEL_FORMAT + 1)), "1-intervals"])
+def test_a_model_of_every_format_still_predicts_as_it_did(name):
+    folder = Path(__file__).parent / "formats" / name
     rows = pd.read_csv(folder / "rows.csv", dtype=str, keep_default_na=False)
     expected = pd.read_csv(folder / "predictions.csv")
     predicted = Predictor.open(folder / "model").predict(rows)
