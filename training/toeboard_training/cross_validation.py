@@ -9,9 +9,9 @@ import numpy as np
 from toeboard_core.parsing import Floats
 from toeboard_training import scores
 from toeboard_training.families import FAMILIES
-from toeboard_training.folds import Fold
+from toeboard_training.folds import Fold, rebalanced
 from toeboard_training.member import fit_member
-from toeboard_training.problem import Problem, Rows
+from toeboard_training.problem import Problem, Rows, answered_means
 from toeboard_training.strategy import Strategy
 from toeboard_training.training_set import Preparation, TrainingSet
 from toeboard_training.workers import Workers
@@ -44,13 +44,17 @@ class CrossValidation:
     ) -> None:
         self.problem = problem
         self.folds = folds
-        self._sets = [TrainingSet(problem.take(fold.train), seed, preparation) for fold in folds]
+        trainings = rebalanced(problem, folds, seed)
+        self._sets = [TrainingSet(training, seed, preparation) for training in trainings]
+        self.periods = np.zeros(len(problem), dtype=np.intp)
         self.baselines = np.full(problem.truth.shape, np.nan)
         """For each tested row, the baseline of the rows that predict it."""
-        for fold, training in zip(folds, self._sets, strict=True):
-            self.baselines[fold.test] = training.problem.baseline
+        for fold in folds:
+            self.periods[fold.test] = fold.period
+            self.baselines[fold.test] = answered_means(problem.truth[fold.train])
             # Rows that never answer a target say nothing of it, not even its mean.
-            for target in np.flatnonzero(np.isnan(training.problem.outcomes).all(axis=0)).tolist():
+            unanswered = np.isnan(problem.outcomes[fold.train]).all(axis=0)
+            for target in np.flatnonzero(unanswered).tolist():
                 span = problem.spans[target]
                 known = problem.baseline[span] if problem.is_confined(target) else np.nan
                 self.baselines[fold.test, span] = known
@@ -100,7 +104,11 @@ class CrossValidation:
             return baselines
         # After a drift the earlier mean is so far off that merely following it would look skilful.
         hindsight = np.full_like(truth, truth.mean())
-        return min(baselines, hindsight, key=lambda guess: scores.squared_error(truth, guess))
+        periods = self.periods[rows]
+        sums, sizes = (np.bincount(periods, each)[periods, None] for each in (truth[:, 0], None))
+        peers = np.where(sizes > 1, (sums - truth) / np.maximum(sizes - 1, 1), hindsight)
+        guesses = baselines, hindsight, peers
+        return min(guesses, key=lambda guess: scores.squared_error(truth, guess))
 
     def predictions(self, target: int, rows: Rows, deviations: Floats) -> Floats:
         """What was predicted for these rows, given their deviations for this target."""
@@ -121,7 +129,7 @@ class CrossValidation:
         predicted = self.predictions(target, rows, own)
         value = skill = scores.skill(truth, predicted, self.rival(target))
         if self.problem.targets[target].is_categorical:
-            value = scores.auc(truth, self.rankings(target, own))
+            value = scores.auc(truth, self.rankings(target, own), self.periods[rows])
         return Score(value, scores.squared_error(truth, predicted), skill)
 
     def _finish(self, target: int, raw: Floats) -> Floats:

@@ -60,7 +60,8 @@ def estimate_score(
             [scores.squared_error(truth[out], each) for each in (predicted, baselines[out])]
         )
         if categorical:
-            aucs.append(scores.class_aucs(truth[out], validation.rankings(target, deviations)))
+            ranked = validation.rankings(target, deviations)
+            aucs.append(scores.class_aucs(truth[out], ranked, validation.periods[rows[out]]))
 
     held_out = summed / np.maximum(times_left_out, 1)[:, None]
     skill, spread = _skill(np.array(errors).reshape(-1, 2))

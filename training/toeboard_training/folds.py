@@ -1,6 +1,8 @@
 """Splits shared by every target and strategy. A unit never sits on both sides of one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +15,8 @@ from toeboard_training.problem import Problem, Rows, quartiles
 class Fold:
     train: Rows
     test: Rows
+    period: int = 0
+    """Predictions are ranked only against others of the same period."""
 
 
 def make_folds(problem: Problem, count: int, seed: int) -> list[Fold]:
@@ -35,6 +39,29 @@ def sample_rows(problem: Problem, most: int, seed: int) -> Rows:
     if len(rows) <= most:
         return rows
     return np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
+
+
+def rebalanced(problem: Problem, folds: Sequence[Fold], seed: int) -> list[Problem]:
+    """Each fold's training rows, with the same class counts in all the folds of a period.
+
+    What a fold trains on is what its test rows leave, so its counts would encode their labels,
+    and any model whose output moves with the counts would pass them on (Austin, Pe'er and Korem,
+    2025). A surplus row is left unanswered for that target, and still counts for the others.
+    """
+    rng = np.random.default_rng(seed)
+    trainings = [problem.take(fold.train) for fold in folds]
+    for position, target in enumerate(problem.targets):
+        for level, period in product(range(len(target.levels)), {fold.period for fold in folds}):
+            outcomes = [
+                training.outcomes[:, position]
+                for training, fold in zip(trainings, folds, strict=True)
+                if fold.period == period
+            ]
+            members = [np.flatnonzero(each == level) for each in outcomes]
+            fewest = min(map(len, members))
+            for each, rows in zip(outcomes, members, strict=True):
+                each[rng.choice(rows, len(rows) - fewest, replace=False)] = np.nan
+    return trainings
 
 
 def _balanced_assignment(problem: Problem, count: int, rng: np.random.Generator) -> Rows:
@@ -74,7 +101,8 @@ def _forward_folds(problem: Problem, count: int) -> list[Fold]:
         period = np.searchsorted(starts, problem.times, "right")
         period[np.isnat(problem.times)] = -1
         for number in range(1, len(starts) + 1):
-            folds += _purged(problem, (period >= 0) & (period < number), period == number)
+            earlier, current = (period >= 0) & (period < number), period == number
+            folds += [replace(fold, period=number) for fold in _purged(problem, earlier, current)]
     if not folds:
         raise DataError(
             "The time column does not separate earlier rows from later ones, so the model cannot "

@@ -5,6 +5,7 @@ from scipy.stats import rankdata
 
 from toeboard_core.parsing import Floats
 from toeboard_core.variable import Variable
+from toeboard_training.problem import Rows
 
 # No probability is ever exactly zero.
 LOWEST_STEP = -10.0
@@ -23,20 +24,23 @@ def as_predictions(target: Variable, raw: Floats, soft: Floats) -> Floats:
     return np.asarray(positive / positive.sum(axis=1, keepdims=True))
 
 
-def class_aucs(truth: Floats, predictions: Floats) -> Floats:
-    """Each class against the rest; NaN for a class that all or none of the rows have."""
+def class_aucs(truth: Floats, predictions: Floats, strata: Rows | None = None) -> Floats:
+    """Each class against the rest, over the pairs of rows that share a stratum; NaN with none."""
     if truth.shape[1] == 2:
         truth, predictions = truth[:, 1:], predictions[:, 1:]
-    members = truth.sum(axis=0)
-    pairs = members * (len(truth) - members)
-    wins = (rankdata(predictions, axis=0) * truth).sum(axis=0) - members * (members + 1) / 2
+    wins, pairs = np.zeros((2, truth.shape[1]))
+    for rows in [slice(None)] if strata is None else strata == np.unique(strata)[:, None]:
+        own, ranks = truth[rows], rankdata(predictions[rows], axis=0)
+        members = own.sum(axis=0)
+        pairs += members * (len(own) - members)
+        wins += (ranks * own).sum(axis=0) - members * (members + 1) / 2
     aucs: Floats = wins / np.where(pairs > 0, pairs, np.nan)
     return aucs
 
 
-def auc(truth: Floats, predictions: Floats) -> float:
+def auc(truth: Floats, predictions: Floats, strata: Rows | None = None) -> float:
     """Macro one-vs-rest over the classes that occur."""
-    aucs = class_aucs(truth, predictions)
+    aucs = class_aucs(truth, predictions, strata)
     return float(np.nanmean(aucs)) if np.isfinite(aucs).any() else 0.5
 
 

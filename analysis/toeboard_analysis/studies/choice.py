@@ -28,29 +28,37 @@ class Contest:
             [validation.predictions(target, rows, each) for each in self.deviations]
         )
         self._errors = np.stack([squared_errors(self.truth, each) for each in self.predictions])
-        self._rankings: list[_Ranking] = []
+        self._rival = validation.rival(target)
+        self._rankings: list[list[_Ranking]] = []
+        """For each class, one per period."""
         if validation.problem.targets[target].is_categorical:
             ranked = np.stack([validation.rankings(target, each) for each in self.deviations])
+            periods = validation.periods[rows] == np.unique(validation.periods[rows])[:, None]
             self._rankings = [
-                _Ranking(ranked[:, :, level], self.truth[:, level] == 1)
+                [_Ranking(ranked[:, :, level], self.truth[:, level] == 1, each) for each in periods]
                 for level in range(ranked.shape[2] == 2, ranked.shape[2])
             ]
 
     def scores(self, counts: Floats | None = None) -> Floats:
         counts = np.ones(len(self.rows)) if counts is None else counts
         if not self._rankings:
-            reference = squared_errors(self.truth, self.baselines) @ counts
+            reference = squared_errors(self.truth, self._rival) @ counts
             r2: Floats = 1 - self._errors @ counts / (reference or 1)
             return r2
-        aucs = [each.aucs(counts) for each in self._rankings if each.pairs(counts)]
+        aucs = [
+            sum(each.wins(counts) for each in periods) / pairs
+            for periods in self._rankings
+            if (pairs := sum(each.pairs(counts) for each in periods))
+        ]
         return np.mean(aucs, axis=0) if aucs else np.full(len(self.deviations), 0.5)
 
 
 class _Ranking:
     """One class against the rest. Sorting once makes each resample's AUC a running sum."""
 
-    def __init__(self, predictions: Floats, is_member: np.ndarray) -> None:
-        self._members, self._others = np.flatnonzero(is_member), np.flatnonzero(~is_member)
+    def __init__(self, predictions: Floats, is_member: np.ndarray, among: np.ndarray) -> None:
+        self._members = np.flatnonzero(is_member & among)
+        self._others = np.flatnonzero(~is_member & among)
         self._order = self._others[predictions[:, self._others].argsort(axis=1)]
         starts = np.arange(len(predictions))[:, None] * (len(self._others) + 1)
         ordered = list(zip(predictions, self._order, strict=True))
@@ -62,11 +70,11 @@ class _Ranking:
     def pairs(self, counts: Floats) -> float:
         return float(counts[self._members].sum() * counts[self._others].sum())
 
-    def aucs(self, counts: Floats) -> Floats:
+    def wins(self, counts: Floats) -> Floats:
         passed = np.zeros((len(self._order), len(self._others) + 1))
         np.cumsum(counts[self._order], axis=1, out=passed[:, 1:])
         wins = (passed.take(self._below) + passed.take(self._up_to)) / 2
-        result: Floats = wins @ counts[self._members] / self.pairs(counts)
+        result: Floats = wins @ counts[self._members]
         return result
 
 
