@@ -22,12 +22,12 @@ def personal_kind(header: str, answers: pd.Categorical) -> str | None:
     return None if kind in (private.IDENTIFIER, private.DATE) else kind
 
 
-def group_labels(header: str, labels: Sequence[str]) -> list[str]:
+def group_labels(header: str, labels: Sequence[str], is_private: bool) -> list[str]:
     """Crews are often known by their foreman. Whoever knows the names can undo the numbering."""
     words = private.header_words(header)
-    if not labels or is_about_things(words):
+    if not labels or (is_about_things(words) and not is_private):
         return list(labels)
-    are_people = are_names(words, labels) or could_be_names(words, labels)
+    are_people = is_private or are_names(words, labels) or could_be_names(words, labels)
     places = {label: place for place, label in enumerate(sorted(labels, key=str.casefold), 1)}
     return [
         f"No. {places[label]} {BY_ALPHABET}"

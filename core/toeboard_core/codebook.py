@@ -4,7 +4,7 @@ import difflib
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -15,7 +15,7 @@ from pydantic_core import ErrorDetails
 from toeboard_core.column import NO_YES, OTHER, Column, Entry
 from toeboard_core.errors import CodebookError
 from toeboard_core.spelling import answer_key
-from toeboard_core.variable import Variable
+from toeboard_core.variable import Variable, VariableRole
 
 __all__ = [
     "CODEBOOK_FORMAT",
@@ -80,10 +80,10 @@ class Codebook(Entry):
         return (min(scores), max(scores)) if scores else self.columns[name].range
 
     def with_columns(self, changes: Mapping[str, Mapping[str, Any]]) -> Self:
-        """A checked copy with some keys of some columns changed."""
+        """A checked copy with some keys of some columns changed, or with new columns."""
         document = self.model_dump(exclude_defaults=True)
         for name, keys in changes.items():
-            document["columns"][name].update(keys)
+            document["columns"].setdefault(name, {}).update(keys)
         return self.from_document(document)
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
@@ -115,9 +115,11 @@ class Codebook(Entry):
         outcomes = {name for name, column in self.columns.items() if column.role == "target"}
         outcomes.update(*(scale.items for scale in self.scales.values() if scale.role == "target"))
 
-        def role(declared: str, sources: Iterable[str]) -> Literal["feature", "target", "item"]:
+        def role(declared: str, sources: Sequence[str]) -> VariableRole:
             if declared == "target":
                 return "target"
+            if any(self.columns[name].role == "consequence" for name in sources):
+                return "consequence"
             return "feature" if outcomes.isdisjoint(sources) else "item"
 
         for name, column in self.columns.items():
@@ -180,9 +182,7 @@ class Codebook(Entry):
                 yield f"{_key_path(['columns', name])}: is also a multi-select option; rename it"
 
 
-def _column_variables(
-    name: str, column: Column, role: Literal["feature", "target", "item"]
-) -> Iterator[Variable]:
+def _column_variables(name: str, column: Column, role: VariableRole) -> Iterator[Variable]:
     wording, sources = column.wording or name, (name,)
     if column.type == "multi":
         for option, label in zip(column.all_levels, column.all_labels, strict=True):

@@ -21,7 +21,7 @@ OTHER = "(other)"
 MAX_LEVELS = 1000
 MAX_OPTIONS = 50  # A multi-select answer travels as the bits of one float.
 
-Role = Literal["feature", "target", "id", "group", "time", "ignore"]
+Role = Literal["feature", "target", "consequence", "id", "group", "time", "ignore"]
 ColumnType = Literal["binary", "ordinal", "nominal", "numeric", "multi"]
 DateOrder = Literal["day-first", "month-first"]
 
@@ -60,11 +60,15 @@ class Column(Entry):
     open: bool = False
     dates: DateOrder | None = None
     trusted: bool = False
-    """The user vouches that the answer is known before the outcome, however well it predicts."""
+    """The user vouches for the role, whatever the data suggests."""
+    private: bool = False
+    """For the group: pages number its values instead of showing them."""
+    boolean: bool = False
+    """For a target of true and false: predictions are booleans, not the words."""
 
     @property
     def holds_answers(self) -> bool:
-        return self.role in ("feature", "target")
+        return self.role in ("feature", "target", "consequence")
 
     @property
     def all_levels(self) -> tuple[Level, ...]:
@@ -104,6 +108,8 @@ class Column(Entry):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
+        if self.private and self.holds_answers:
+            raise ValueError('private: is for the group; to hide a question, use role = "ignore"')
         if self.holds_answers:
             for mistakes in (self._type_mistakes, self._answer_mistakes, self._cut_mistakes):
                 if mistake := next(mistakes(), None):
@@ -114,6 +120,8 @@ class Column(Entry):
         count = len(self.levels)
         if self.type is None:
             yield "type: is missing; use binary, ordinal, nominal, numeric or multi"
+        if self.boolean and set(map(answer_key, self.levels)) != {"false", "true"}:
+            yield "boolean: is for a column with levels = [false, true]"
         if self.open and self.type not in ("nominal", "multi"):
             yield "open: is for nominal and multi columns"
         if self.type == "numeric":

@@ -5,6 +5,7 @@ from typing import Literal
 
 Level = str | int | float
 Kind = Literal["binary", "ordinal", "nominal", "numeric"]
+VariableRole = Literal["feature", "target", "consequence", "item"]
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class Variable:
 
     name: str
     kind: Kind
-    role: Literal["feature", "target", "item"]
+    role: VariableRole
     """An `item` is kept from the models because it shares answers with a target."""
     wording: str
     sources: tuple[str, ...]

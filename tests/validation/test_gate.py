@@ -213,7 +213,7 @@ def test_dates_that_could_go_either_way_get_a_message():
         parse_times(pd.Index(["13/02/2024", "02/13/2024"]), None)
 
 
-def test_a_giveaway_stops_a_declared_codebook_and_leaves_a_drafted_one():
+def test_a_leak_stops_a_declared_codebook_and_leaves_a_drafted_one():
     frame = likert(items=2).assign(hurt=picks(["no", "yes"], 200))
     frame["claim"] = (frame["hurt"] == "yes") * (100 + frame.index % 50)
     book = likert_codebook(2, HURT + '[columns.claim]\ntype = "numeric"\n')

@@ -19,10 +19,11 @@ from toeboard_core.problem import NO_ROWS, Problem
 from toeboard_core.reading.layout import UNNAMED
 from toeboard_core.reading.sheet import Sheet
 from toeboard_core.reading.sources import read_sheet
-from toeboard_validation import units
-from toeboard_validation.drafting import draft_codebook
+from toeboard_validation.design import Design
+from toeboard_validation.drafting import Draft, draft_codebook
+from toeboard_validation.drafting.roles import FEWEST_GROUPS
 from toeboard_validation.drafting.text import quoted
-from toeboard_validation.giveaways import find_giveaways
+from toeboard_validation.leakage import find_leaks, without_leaks
 from toeboard_validation.pool import Pool
 from toeboard_validation.report import GateReport, Refused
 from toeboard_validation.table import Table
@@ -32,11 +33,6 @@ if TYPE_CHECKING:
     from toeboard_validation.gate import Outcome
 
 MAX_BAD_SHARE = 0.05
-
-_GIVEAWAY_REMEDY = (
-    'set role = "ignore" for it in the codebook, or trusted = true if it really is known '
-    "before the outcome"
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,19 +118,30 @@ def check(
     varied = [target.name for target in codebook.targets if for_training]
     outcome = gate.run_gate(pool, varied, max_bad_share)
     refusals = list(outcome.refusals)
-    if for_training and not refusals:
-        giveaways = find_giveaways(outcome.values, codebook)
+    design, reasons = None, dict(draft.reasons) if draft else {}
+    if not refusals:
+        # A log's columns are all kept as they stand; its analysis leaves out what it must.
+        is_screened = for_training or (draft is not None and not is_log)
+        leaks = find_leaks(outcome.values, codebook, headers=bool(draft)) if is_screened else []
         if draft:
-            draft = draft.without({one.feature.sources[0]: f"it {one.cause}" for one in giveaways})
-            codebook = draft.codebook
+            leaks = [leak for leak in leaks if for_training or leak.is_consequence]
+            reasons |= {leak.feature.sources[0]: f"it {leak.cause}" for leak in leaks}
+            codebook = without_leaks(codebook, leaks)
         else:
-            refusals += [
-                Problem(f"it {g.cause}", _GIVEAWAY_REMEDY, g.feature.name) for g in giveaways
-            ]
-        if needs_target and not codebook.features:
+            refusals += [leak.problem for leak in leaks]
+        booleans = {name: {"boolean": True} for name in pool.boolean_targets()}
+        codebook = codebook.with_columns(booleans) if booleans else codebook
+    if not refusals:
+        design = Design(Pool(sheets, codebook), ~outcome.is_bad, outcome.values, outcome.seconds)
+        if codebook.targets:
+            design.search(draft is not None, FEWEST_GROUPS if for_training else 2)
+        codebook, reasons = design.codebook, reasons | design.reasons
+        if for_training and needs_target and not codebook.features:
             refusals.append(Problem("no column is left to predict from", "add some questions"))
+    draft = draft and Draft(codebook, reasons)
     notes = [note for one in sheets for note in one.notes]
-    notes += draft.notes if draft else _codebook_notes(pool)
+    notes += draft.notes if draft else _codebook_notes(Pool(sheets, codebook))
+    notes += [*design.notes, *design.repeat_notes] if design else []
     report = replace(
         report,
         quarantined=int(outcome.is_bad.sum()),
@@ -146,11 +153,9 @@ def check(
         set_aside=gate.rows_to_mend(pool, outcome),
         draft=draft.text if draft else None,
     )
-    if refusals:
+    if refusals or design is None:
         raise Refused(report)
-    table, repeats = _table(pool, codebook, outcome)
-    report = replace(report, notes=notes + repeats)
-    return Checked(table, report, _artifacts(report, outcome), sheets, ~outcome.is_bad)
+    return Checked(design.table(), report, _artifacts(report, outcome), sheets, ~outcome.is_bad)
 
 
 def _read(
@@ -202,38 +207,6 @@ def _codebook_notes(pool: Pool) -> Iterator[str]:
         yield f"Not features, as they share answers with a target: {quoted(items)}."
     if (identifier := pool.codebook.column_with_role("id")) and not pool.has(identifier):
         yield f"A file lacks the id {quoted([identifier])}, so its repeats cannot be seen."
-
-
-def _table(pool: Pool, codebook: Codebook, outcome: "Outcome") -> tuple[Table, list[str]]:
-    """The table, and notes on the rows that repeat."""
-    accepted, values = ~outcome.is_bad, outcome.values
-    if len(codebook.variables) < values.shape[1]:
-        values = values[list(codebook.variables)]
-    links = {"every answer of another": units.duplicate_codes(values, codebook)}
-    if identifier := codebook.column_with_role("id"):
-        links["another's id"] = pool.identities(identifier)[accepted]
-    repeats = {what: units.count_repeats(codes) for what, codes in links.items()}
-    joins = [codes for what, codes in links.items() if repeats[what]]
-    people = joined = units.join_units(len(values), joins)
-    notes = [
-        f"Rows that repeat {what}: {count:,}. They are kept, on the same side of every split."
-        for what, count in repeats.items()
-        if count
-    ]
-    groups = times = None
-    if group := codebook.column_with_role("group"):
-        groups = pool.labels(group)[accepted].remove_unused_categories()
-        joined, is_whole = units.join_groups(people, groups.codes.astype(np.intp))
-        if not is_whole:
-            people = pd.factorize(people * (len(groups.categories) + 1) + groups.codes + 1)[0]
-            notes = [
-                f"Ids or answers recur across most of {quoted([group])}, as when each numbers its "
-                "people from 1. Groups are kept apart; rows in different ones count as different "
-                "people."
-            ]
-    if outcome.seconds is not None:
-        times = pd.to_datetime(outcome.seconds, unit="s").as_unit("s").to_numpy()
-    return Table(codebook, values, joined, groups, times, people), notes
 
 
 def _artifacts(report: GateReport, outcome: "Outcome") -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -35,6 +36,19 @@ class Pool:
 
     def has(self, name: str) -> bool:
         return all(name in headers for headers in self.headers)
+
+    def take(self, positions: NDArray[np.intp]) -> Self:
+        """The rows at these ascending positions."""
+        wanted = np.zeros(len(self), dtype=bool)
+        wanted[positions] = True
+        parts = zip(self.sheets, np.split(wanted, self._starts[1:-1]), strict=True)
+        return type(self)([sheet.keep(rows) for sheet, rows in parts], self.codebook)
+
+    def with_every_column(self) -> Self:
+        """Those that the codebook does not declare are ignored ones."""
+        known = {*self.headers[0].values(), *self.codebook.columns}
+        others = {one: {"role": "ignore"} for one in self.sheets[0].headers if one not in known}
+        return type(self)(self.sheets, self.codebook.with_columns(others))
 
     def _parts(self, name: str) -> list[tuple[Sheet, str]]:
         return [(sheet, own[name]) for sheet, own in zip(self.sheets, self.headers, strict=True)]
@@ -104,6 +118,16 @@ class Pool:
 
     def extra_cells(self) -> NDArray[np.bool_]:
         return np.concatenate([np.isin(one.rows, list(one.overflow)) for one in self.sheets])
+
+    def boolean_targets(self) -> list[str]:
+        """Those that come as booleans, and that the codebook knows as true and false."""
+        return [
+            name
+            for name, column in self.codebook.columns.items()
+            if column.role == "target"
+            and set(map(answer_key, column.levels)) == {"false", "true"}
+            and all(sheet.about(header).is_boolean for sheet, header in self._parts(name))
+        ]
 
     def with_open_lists_filled(self) -> Codebook:
         """Each open list gains the answers that are common in the data."""

@@ -11,6 +11,7 @@ from toeboard_core.variable import Variable
 from toeboard_validation import psychometrics, units
 from toeboard_validation.drafting.tally import RARE_BELOW
 from toeboard_validation.drafting.text import quoted
+from toeboard_validation.duplicates import straight_lined
 from toeboard_validation.psychometrics import Cochran
 from toeboard_validation.table import Table
 
@@ -85,8 +86,8 @@ def assess(table: Table) -> Quality:
         vif=_vif(table),
         cochran=psychometrics.cochran(len(table)),
         events=[_events(table, target) for target in codebook.targets],
-        straight_lining=int(units.straight_lined(table.values, codebook).sum()),
-        duplicates=units.count_repeats(units.duplicate_codes(table.values, codebook)),
+        straight_lining=int(straight_lined(table.values, codebook).sum()),
+        duplicates=0 if table.duplicates is None else units.count_repeats(table.duplicates),
     )
     return replace(quality, flags=[*_scale_flags(quality), *_sample_flags(quality)])
 
@@ -193,7 +194,7 @@ def _sample_flags(quality: Quality) -> Iterator[str]:
         )
     for count, what in (
         (quality.straight_lining, "give one answer to a whole run of questions"),
-        (quality.duplicates, "repeat every answer of another"),
+        (quality.duplicates, "repeat all or nearly all the answers of another"),
     ):
         if count:
             yield f"Rows that {what}: {_people(count)}. They are kept."

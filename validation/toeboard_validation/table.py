@@ -27,6 +27,8 @@ class Table:
     times: NDArray[np.datetime64] | None = None
     people: NDArray[np.intp] | None = None
     """Like `units`, but joining only repeated ids and duplicates."""
+    duplicates: NDArray[np.intp] | None = None
+    """A shared number for the rows of one resubmitted response, else -1."""
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, codebook: Codebook) -> Self:
@@ -50,6 +52,7 @@ class Table:
             groups=None if self.groups is None else self.groups[rows],
             times=None if self.times is None else self.times[rows],
             people=None if self.people is None else self.people[rows],
+            duplicates=None if self.duplicates is None else self.duplicates[rows],
         )
 
     @cached_property

@@ -56,6 +56,8 @@ def parse_times(answers: pd.Index, order: DateOrder | None) -> Times:
 
     is_serial = text.str.fullmatch(r"[2-6]\d{4}(?:\.\d+)?")
     fill(is_serial, _EXCEL_DAY_ZERO + pd.to_timedelta(text[is_serial].astype(float), unit="D"))
+    is_unix = text.str.fullmatch(r"1\d{9}(?:\.\d+)?")
+    fill(is_unix, pd.to_datetime(text[is_unix].astype(float), unit="s"))
     is_iso = text.str.match(r"[12]\d{3}(?:$|-|\d{4}$)")
     fill(is_iso, pd.to_datetime(text[is_iso], format="ISO8601", utc=True, errors="coerce"))
     is_named = text.str.contains(_MONTH_NAMED)

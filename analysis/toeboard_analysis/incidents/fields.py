@@ -139,9 +139,9 @@ def find_name(wanted: str, names: Sequence[str], what: str = "column") -> str:
 
 
 def site_field(table: Table, left_out: set[str]) -> Field | None:
-    """The group column, unless it is left out."""
+    """The group column, unless it is left out or private."""
     name = table.codebook.column_with_role("group")
-    if not name or name in left_out or table.groups is None:
+    if not name or name in left_out or table.groups is None or table.codebook.columns[name].private:
         return None
     site = field_from(name, table.groups)
-    return replace(site, labels=tuple(group_labels(name, site.labels)))
+    return replace(site, labels=tuple(group_labels(name, site.labels, is_private=False)))

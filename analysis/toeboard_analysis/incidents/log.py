@@ -21,7 +21,7 @@ from toeboard_analysis.survey.sample import Sample
 from toeboard_core.codebook import Codebook
 from toeboard_core.errors import DataError
 from toeboard_core.variable import Variable
-from toeboard_validation.giveaways import find_giveaways
+from toeboard_validation.leakage import find_leaks
 from toeboard_validation.table import Table
 
 MOST_LEVELS = 50
@@ -80,7 +80,10 @@ def log_of(table: Table, ignore: Sequence[str] = ()) -> Log:
     left_out = {twin: f'repeats "{kept}"' for twin, kept in twins.items()}
     if outcome:
         aimed = table.codebook.with_columns({outcome.sources[0]: {"role": "target"}})
-        left_out |= {each.feature.name: each.cause for each in find_giveaways(table.values, aimed)}
+        leaks = find_leaks(table.values, aimed, headers=True)
+        left_out |= {each.feature.name: each.cause for each in leaks}
+        later = [v.name for v in variables if v.role == "consequence" and v is not outcome]
+        left_out |= dict.fromkeys(later, "is a consequence")
     fields = {}
     for variable, column in zip(variables, whole, strict=True):
         if np.count_nonzero(column.counts) < 2:

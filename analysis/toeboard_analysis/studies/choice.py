@@ -46,7 +46,7 @@ class Contest:
             r2: Floats = 1 - self._errors @ counts / (reference or 1)
             return r2
         aucs = [
-            sum(each.wins(counts) for each in periods) / pairs
+            np.sum([each.wins(counts) for each in periods], axis=0) / pairs
             for periods in self._rankings
             if (pairs := sum(each.pairs(counts) for each in periods))
         ]

@@ -45,7 +45,7 @@ def cross_validation(
         if problem.times is not None:
             raise DataError(
                 "Leave-one-out would predict earlier rows from later ones. Use folds instead, or "
-                'give the time column role = "ignore".'
+                'give the time column role = "ignore" and trusted = true.'
             )
         if folds > MOST_FOLDS:
             raise DataError(

@@ -85,8 +85,9 @@ def _sites(table: Table) -> Grouping | None:
     name = table.codebook.column_with_role("group")
     if name is None or table.groups is None:
         return None
-    title = table.codebook.columns[name].wording or name
-    labels = group_labels(title, list(map(str, table.groups.categories)))
+    column = table.codebook.columns[name]
+    title = column.wording or name
+    labels = group_labels(title, list(map(str, table.groups.categories)), column.private)
     return Grouping.of(title, table.groups.rename_categories(labels))
 
 

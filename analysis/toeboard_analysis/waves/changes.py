@@ -59,7 +59,8 @@ class Sites:
         codes = np.where(codes < 0, len(keys), codes)
         names = [spellings[code] for code in range(len(keys))]
         header = new.codebook.column_with_role("group") or ""
-        return cls(group_labels(header, names), *np.split(codes, [len(old)]))
+        is_private = any(c.private for one in (old, new) for c in one.codebook.columns.values())
+        return cls(group_labels(header, names, is_private), *np.split(codes, [len(old)]))
 
     @property
     def basis(self) -> Basis:

@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from toeboard_analysis.waves.shift import Codes, partners
+from toeboard_validation.duplicates import duplicate_codes
 from toeboard_validation.table import Table
-from toeboard_validation.units import duplicate_codes
 
 _NEARLY_ALL = 0.9
 _FEWEST_PAIRS = 10

@@ -126,4 +126,6 @@ def _for_training(
         data, codebook, targets=target or (), sheet=sheet, for_training=codebook is None
     )
     _, names = variables_without(gated.table.codebook, ignore)
-    return gated.table.codebook.with_columns({name: {"role": "ignore"} for name in names})
+    return gated.table.codebook.with_columns(
+        {name: {"role": "ignore", "trusted": True} for name in names}
+    )

@@ -20,6 +20,7 @@ class Facts:
     """From a code, as its cells spell it, to its label."""
     missing: tuple[str, ...] = ()
     is_ordered: bool = False
+    is_boolean: bool = False
     is_metadata: bool = False
     """Written by the survey tool, not by the respondent."""
     repeats: str | None = None

@@ -70,7 +70,8 @@ def read_frame(
         if getattr(column.dtype, "ordered", False):
             order = map(cell_text, column.cat.categories)
             about = replace(about, labels={text: text for text in order}, is_ordered=True)
-        described.append(about)
+        values = column.cat.categories if column.dtype == "category" else column
+        described.append(replace(about, is_boolean=pd.api.types.infer_dtype(values) == "boolean"))
     cells = pa.table({str(at): _column_text(one) for at, (_, one) in enumerate(frame.items())})
     numbers = np.arange(len(frame)) + _FIRST_ROW if rows is None else np.array(rows, np.int64)
     return name_columns(Sheet(name, cells, numbers), list(map(str, frame.columns)), described)

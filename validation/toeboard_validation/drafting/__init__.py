@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import PurePath
-from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -37,11 +36,6 @@ class Draft:
     @property
     def notes(self) -> list[str]:
         return list(text.assumptions(self.codebook, self.reasons))
-
-    def without(self, reasons: Mapping[str, str]) -> Self:
-        """Their types and levels stay, so that the user can bring them back in one line."""
-        codebook = self.codebook.with_columns({name: {"role": "ignore"} for name in reasons})
-        return replace(self, codebook=codebook, reasons={**self.reasons, **reasons})
 
 
 def draft_codebook(

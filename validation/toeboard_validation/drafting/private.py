@@ -43,6 +43,7 @@ _ID_HEADER = re.compile(
     r"|respondent|participant|subject|record|case|row|unnamed(?: column 1| 0)"
 )
 _DATE_HEADER = re.compile(r"\b(?:date|datetime|day|created|submitted|occurred)\b")
+_BIRTH = re.compile(r"birth|\bdob\b|\bborn\b|nacim|nascim|nascita|naissance|geburt|出生|生年|생년")
 _PLACE_HEADER = re.compile(rf"{ASKS}(?:home )?(?:location|city|town|village)")
 _MEASURE = re.compile(
     r"\b(?:income|salary|cost|pay|wage|amount|value|price|hours|total|score|sum|budget|revenue"
@@ -98,6 +99,15 @@ def private_kind(header: str, tally: Tally) -> str | None:
     if are_names(words, tally.counts):
         return NAME
     return FREE_TEXT if _FREE_TEXT_HEADER.fullmatch(words) else None
+
+
+def holds_event_dates(header: str, tally: Tally) -> bool:
+    """Days or months on which something happened, other than someone's birth."""
+    words = header_words(header)
+    if not tally.counts or _BIRTH.search(words):
+        return False
+    is_date = look_like_dates(tally.index) | tally.index.str.fullmatch(r"[12]\d{3}-[01]\d")
+    return tally.share(tally.index[is_date]) > 0.5 or private_kind(header, tally) == DATE
 
 
 def is_id_header(header: str) -> bool:

@@ -21,7 +21,7 @@ _SITE = re.compile(
 _EVENT_DATE = re.compile(
     r"date|.*\b(?:event|incident|accident|injury|occurr\w+|observation|inspection)\b.*"
 )
-_FEWEST_GROUPS = 5
+FEWEST_GROUPS = 5
 _SHORTEST_LOG = np.timedelta64(180, "D")
 FROM_TOOL = "added by the survey tool"
 
@@ -34,17 +34,16 @@ def special_roles(
     def preference(header: str) -> tuple[bool, bool]:
         """An id that repeats shows who is the same person; a group should be training's too."""
         tally = tallies[header]
-        return tally.distinct == tally.answered, tally.distinct < _FEWEST_GROUPS
+        return tally.distinct == tally.answered, tally.distinct < FEWEST_GROUPS
 
     for header in sorted(tallies, key=preference):
         guess, tally, words = guesses.get(header), tallies[header], private.header_words(header)
         if guess is None or guess.column.role == "target" or not tally.counts:
             continue
         # Folds need several groups, but two sites are enough to mislead a test.
-        fewest = _FEWEST_GROUPS if for_training or not re.search("site|crew", words) else 2
-        is_site = _SITE.fullmatch(words) and fewest <= tally.distinct <= tally.answered / 2
+        fewest = FEWEST_GROUPS if for_training or not re.search("site|crew", words) else 2
         is_id = guess.reason in (private.IDENTIFIER, FROM_TOOL) and private.is_id_header(header)
-        if is_site and not _could_be_a_rating(words, tally):
+        if is_site_header(header, tally) and fewest <= tally.distinct <= tally.answered / 2:
             reason = "Rows that share one are not taken to be independent of each other."
             found.setdefault("group", (header, Guess(Column(role="group"), reason)))
         elif is_id and tally.distinct >= max(0.2 * tally.rows, min(tally.rows, 5)):
@@ -53,6 +52,11 @@ def special_roles(
         elif guess.reason == private.DATE and _EVENT_DATE.fullmatch(words):
             found.setdefault("time", (header, _event_date(tally)))
     return dict(found.values())
+
+
+def is_site_header(header: str, tally: Tally) -> bool:
+    words = private.header_words(header)
+    return bool(_SITE.fullmatch(words)) and not _could_be_a_rating(words, tally)
 
 
 def _could_be_a_rating(words: str, tally: Tally) -> bool:

@@ -13,8 +13,8 @@ _OPENING = """\
 # This codebook was drafted from your file. Read it through, and correct what it got wrong.
 # Each [columns...] section is one column. A line that starts with # is only a comment.
 #
-#   role     "target" (to be predicted), "ignore", "id", "group" (site or crew) or "time".
-#            Left out, the column is a feature: it is used to predict.
+#   role     "target" (to be predicted), "consequence" (known only afterwards), "ignore", "id",
+#            "group" (site or crew) or "time". Left out, the column is used to predict.
 #   type     "binary", "ordinal" (in order), "nominal" (no order), "numeric" or "multi" (select all)
 #   levels   the allowed answers, lowest first
 #   missing  answers that mean "no answer"
@@ -31,6 +31,7 @@ _CLOSING = """
 """
 _OPEN_LIST = f'An open list: answers given fewer than {RARE_BELOW} times count as "(other)".'
 _NAMES_SHOWN = 5
+_NOT_FEATURES = {"consequence": "A consequence, so never a predictor", "ignore": "Set aside"}
 
 
 def codebook_text(codebook: Codebook, reasons: Mapping[str, str]) -> str:
@@ -42,7 +43,8 @@ def codebook_text(codebook: Codebook, reasons: Mapping[str, str]) -> str:
         lines = [f"[columns.{tomlkit.key(name).as_string()}]"]
         reason = reasons.get(name) or (_OPEN_LIST if column.open else "")
         if reason:
-            comment = f"Set aside: {reason}." if column.role == "ignore" else reason
+            title = _NOT_FEATURES.get(column.role)
+            comment = f"{title}: {reason}." if title else reason
             lines.append("# " + "".join(c if c.isprintable() else " " for c in comment))
         lines += [f"{key} = {_value(value)}" for key, value in keys.items()]
         sections.append("\n".join(lines) + "\n")
@@ -71,9 +73,10 @@ def assumptions(codebook: Codebook, reasons: Mapping[str, str]) -> Iterator[str]
             yield f"Target {quoted([name])}: {_described(column)}."
         elif column.role in ("id", "group", "time"):
             yield f"{quoted([name])} is the {column.role}. {reasons[name]}"
-    ignored = [name for name, column in columns.items() if column.role == "ignore"]
-    for reason in dict.fromkeys(reasons[name] for name in ignored):
-        yield f"Set aside ({reason}): {quoted([n for n in ignored if reasons[n] == reason])}."
+    for role, title in _NOT_FEATURES.items():
+        names = [name for name, column in columns.items() if column.role == role]
+        for reason in dict.fromkeys(reasons[name] for name in names):
+            yield f"{title} ({reason}): {quoted([n for n in names if reasons[n] == reason])}."
     if codes := [str(code) for column in columns.values() for code in column.missing]:
         yield f"Read as no answer: {quoted(list(dict.fromkeys(codes)))}."
 

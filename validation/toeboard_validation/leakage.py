@@ -1,11 +1,11 @@
-"""Features that hold the target's answer rather than predict it.
+"""Target leakage: features that hold the target's answer rather than predict it.
 
 The bar is near-certainty, judged on rows left out, so that a strong predictor, a small file or a
 column with many levels raises no alarm.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from toeboard_core.codebook import Codebook
 from toeboard_core.parsing import Floats
+from toeboard_core.problem import Problem
 from toeboard_core.variable import Variable
 from toeboard_validation.drafting.private import is_record_number
 
@@ -27,9 +28,19 @@ _CHANCE = 1e-6
 
 
 @dataclass(frozen=True)
-class Giveaway:
+class Leak:
     feature: Variable
     cause: str
+    is_consequence: bool = False
+    """It comes of the outcome, rather than restating it."""
+
+    @property
+    def problem(self) -> Problem:
+        remedy = (
+            f'set role = "{"consequence" if self.is_consequence else "ignore"}" for it in the '
+            "codebook, or trusted = true if it really is known before the outcome"
+        )
+        return Problem(f"it {self.cause}", remedy, self.feature.name)
 
 
 @dataclass(frozen=True)
@@ -49,27 +60,44 @@ class _Answers:
         )
 
 
-def find_giveaways(values: pd.DataFrame, codebook: Codebook) -> list[Giveaway]:
+def find_leaks(values: pd.DataFrame, codebook: Codebook, *, headers: bool = False) -> list[Leak]:
+    """With `headers`, a feature's name can show it to be a consequence too."""
+    from toeboard_validation import consequences  # SciPy's statistics are slow to load.
+
     if len(values) > _ROWS_USED:
         values = values.sample(_ROWS_USED, random_state=0)
-    features = [
-        _Answers.of(one, values[one.name].to_numpy())
+    doubted = [
+        one
         for one in codebook.features
         if not (
             codebook.scales[one.name] if one.is_scale else codebook.columns[one.sources[0]]
         ).trusted
     ]
-    found: dict[str, Giveaway] = {}
+    features = [_Answers.of(one, values[one.name].to_numpy()) for one in doubted]
+    copies: list[Leak] = []
+    later = [*consequences.by_header(doubted, codebook)] if headers else []
     for variable in codebook.targets:
         whole = _Answers.of(variable, values[variable.name].to_numpy())
         target, known = whole.at(whole.codes > 0), [one.at(whole.codes > 0) for one in features]
         causes = [(one, _cause(one, target)) for one in known]
         causes += [(one, "is one of the items added up in") for one in _summed_items(known, target)]
-        for feature, cause in causes:
-            if cause:
-                giveaway = Giveaway(feature.variable, f'{cause} the target "{variable.name}"')
-                found.setdefault(feature.variable.name, giveaway)
-    return list(found.values())
+        copies += [Leak(f.variable, f'{c} the target "{variable.name}"') for f, c in causes if c]
+        later = [*consequences.by_answers(doubted, variable, values), *later]
+    found = {leak.feature: leak for leak in reversed(copies)}
+    for feature, cause in reversed(later):
+        # A yes or no that matches the target is its twin, not something that came of it.
+        if feature.kind != "binary" or feature not in found or found[feature].is_consequence:
+            found[feature] = Leak(feature, cause, is_consequence=True)
+    return [found[feature] for feature in doubted if feature in found]
+
+
+def without_leaks(codebook: Codebook, leaks: Sequence[Leak]) -> Codebook:
+    """Their types and levels stay, so that the user can bring them back in one line."""
+    roles = {
+        leak.feature.sources[0]: {"role": "consequence" if leak.is_consequence else "ignore"}
+        for leak in leaks
+    }
+    return codebook.with_columns(roles) if roles else codebook
 
 
 def _cause(feature: _Answers, target: _Answers) -> str | None:

@@ -4,7 +4,7 @@ import pytest
 
 from tests.validation.builders import likert
 from toeboard_core.codebook import Codebook, Column
-from toeboard_validation.giveaways import find_giveaways
+from toeboard_validation.leakage import find_leaks
 
 ROWS = 300
 RNG = np.random.default_rng(0)
@@ -21,7 +21,7 @@ def found(target, **features):
         role = "target" if name == "y" else "feature"
         columns[name] = Column(role=role, type=kind, levels=tuple(levels))
     frame = pd.DataFrame({n: v for n, (_, v) in {"y": target, **features}.items()}, dtype=float)
-    return [one.feature.name for one in find_giveaways(frame, Codebook(name="s", columns=columns))]
+    return [one.feature.name for one in find_leaks(frame, Codebook(name="s", columns=columns))]
 
 
 LEAKS = {
@@ -54,7 +54,7 @@ HONEST = {
 
 
 @pytest.mark.parametrize("case", LEAKS)
-def test_a_giveaway_is_found(case):
+def test_a_leak_is_found(case):
     target, feature = LEAKS[case]
     assert found(target, x=feature, other=("numeric", NOISE)) == ["x"]
 

@@ -1,0 +1,220 @@
+"""Clusters and drift that no codebook declares, found by testing the targets along each column."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from toeboard_core.codebook import Column
+from toeboard_core.column import DateOrder
+from toeboard_core.errors import AnswerError
+from toeboard_core.parsing import Floats
+from toeboard_core.reading.sheet import Facts
+from toeboard_core.variable import Variable
+from toeboard_validation.anova import OneWay
+from toeboard_validation.drafting import private
+from toeboard_validation.drafting.questions import guess_question
+from toeboard_validation.drafting.roles import is_site_header
+from toeboard_validation.drafting.tally import Tally
+from toeboard_validation.pool import Pool
+from toeboard_validation.times import date_order, look_like_dates, parse_times
+from toeboard_validation.units import Codes
+
+Key = TypeVar("Key")
+
+_ROWS_USED = 20_000
+_LEVEL = 0.01
+_FEWEST_REPEATS, _LARGEST_GROUP, _LARGEST_REMARK = 10, 0.5, 0.1
+_DATED_SHARE, _READABLE_SHARE = 0.8, 0.95
+_PERIODS = (2, 3, 10)
+_LIKENESS_OF_ANSWERS = 0.12
+"""The mean intraclass correlation of a battery's items. Trades and ages come to under 0.05."""
+_MOST_ITEMS, _FEWEST_NUMBERED = 30, 8
+_LABELS = (private.NAME, private.PLACE, private.CONTACT, private.IDENTIFIER)
+
+
+@dataclass(frozen=True)
+class Dependence:
+    column: str
+    role: Literal["group", "time"]
+    target: str
+    dates: DateOrder | None = None
+    is_private: bool = False
+
+    @property
+    def entry(self) -> Column:
+        return Column(role=self.role, dates=self.dates, private=self.is_private)
+
+    @property
+    def reason(self) -> str:
+        if self.role == "time":
+            reading = f" Its dates are read {self.dates}." if self.dates else ""
+            return (
+                f'"{self.target}" drifts along it, so a model is tested on later rows than it '
+                f"learnt from.{reading}"
+            )
+        return (
+            f'Rows that share one are alike in "{self.target}", so they stay on one side of every '
+            f"split.{' Its values are never shown.' * self.is_private}"
+        )
+
+
+class Probe:
+    """A sample of the accepted rows: their variables, and the cells of the columns to be tested."""
+
+    def __init__(
+        self, pool: Pool, accepted: NDArray[np.bool_], values: pd.DataFrame, is_draft: bool
+    ) -> None:
+        codebook = self._codebook = pool.codebook
+        count = min(len(values), _ROWS_USED)
+        self._rows = np.sort(np.random.default_rng(0).choice(len(values), count, replace=False))
+        self._values = values.iloc[self._rows]
+        self._batteries: dict[object, list[str]] = {}
+        for one in codebook.features:
+            if one.kind == "ordinal":
+                self._batteries.setdefault(one.levels, []).append(one.name)
+        # The features of a user's own codebook are theirs to choose.
+        features = {one.name for one in codebook.features if is_draft and self._could_be_codes(one)}
+        pool = pool.with_every_column()
+        names = [
+            name
+            for name, column in pool.codebook.columns.items()
+            if (column.role == "ignore" or name in features) and not column.trusted
+        ]
+        sample = pool.take(np.flatnonzero(accepted)[self._rows]) if names else pool
+        self._cells = {name: sample.labels(name) for name in filter(sample.has, names)}
+
+    def _could_be_codes(self, feature: Variable) -> bool:
+        if feature.is_categorical:
+            return feature.kind != "binary" and len(self._batteries.get(feature.levels, ())) < 2
+        return bool((self._values[feature.name].dropna() % 1 == 0).all())
+
+    def find_group(self, units: Codes, fewest: int, taken: Sequence[str] = ()) -> Dependence | None:
+        """The column along which rows of different `units` are most surely alike."""
+        candidates = {
+            name: cells.codes.astype(np.intp)
+            for name, cells in self._cells.items()
+            if name not in taken and _could_be_groups(cells, fewest)
+        }
+        for name, target in self._tested(list(candidates.items()), units):
+            is_feature = name in self._codebook.variables
+            if self._names_groups(name, is_feature):
+                return Dependence(name, "group", target, is_private=not is_feature)
+        return None
+
+    def find_time(self, units: Codes) -> Dependence | None:
+        readings = {
+            (name, order): seconds
+            for name, cells in self._cells.items()
+            for order, seconds in _readings(name, cells)
+        }
+        candidates = [
+            (reading, _periods(seconds, count))
+            for reading, seconds in readings.items()
+            for count in _PERIODS
+        ]
+        for (name, order), target in self._tested(candidates, units):
+            return Dependence(name, "time", target, order)
+        return None
+
+    def clusters_along(self, groups: NDArray[Any], units: Codes) -> bool:
+        return any(self._tested([("", groups[self._rows].astype(np.intp))], units))
+
+    def _tested(
+        self, candidates: Sequence[tuple[Key, Codes]], units: Codes
+    ) -> Iterator[tuple[Key, str]]:
+        """Those that pass for some target, the surest first, by Bonferroni's correction."""
+        units, found = units[self._rows], []
+        for target in self._codebook.targets if candidates else ():
+            outcome = self._values[target.name]
+            if target.kind == "nominal":
+                scores = outcome.to_numpy()[:, None] == outcome.value_counts().index[:10].to_numpy()
+            else:
+                scores = outcome.rank().to_numpy()[:, None]
+            for key, levels in candidates:
+                rows = outcome.notna().to_numpy() & (levels >= 0)
+                test = OneWay.of(scores[rows].astype(float), levels[rows], units[rows])
+                if test.p < _LEVEL / len(candidates) / len(self._codebook.targets):
+                    found.append((test, key, target.name))
+        for test, key, name in sorted(found, key=lambda each: -each[0].z):
+            if test.beats_shuffles():
+                yield key, name
+
+    def _names_groups(self, name: str, is_feature: bool) -> bool:
+        """Whether its values say where or with whom, rather than answer a question.
+
+        A target goes with any good predictor. So a question must show more: a header or labels
+        like a site's, or that people who share an answer also answer a battery alike.
+        """
+        cells = self._cells[name]
+        tally = Tally.of(cells.dropna())
+        guess = guess_question(name, tally, Facts(), is_target=False, is_log=False)
+        if not guess.column.holds_answers:
+            is_remark = guess.reason == private.FREE_TEXT
+            is_scattered = max(tally.counts.values()) <= _LARGEST_REMARK * len(cells)
+            return guess.reason in _LABELS or (is_remark and is_scattered)
+        return (
+            is_site_header(name, tally)
+            or (guess.column.type == "nominal" and _are_numbered(tally))
+            or self._likeness(name, tally) >= _LIKENESS_OF_ANSWERS
+        )
+
+    def _likeness(self, name: str, tally: Tally) -> float:
+        items, cells = max(self._batteries.values(), key=len, default=[]), self._cells[name]
+        if len(items) < 2:
+            return 0.0
+        # Answers may well change smoothly with a quantity, such as age, but not with a site's code.
+        numbers = np.nan_to_num([tally.numbers.get(one, np.nan) for one in cells.categories])
+        smooth = np.vander(pd.Series(numbers[cells.codes]).rank(pct=True), 3)
+        correlations, is_sure = [], False
+        for item in items[:_MOST_ITEMS]:
+            rows = self._values[item].notna().to_numpy() & (cells.codes >= 0)
+            answers = self._values[item].to_numpy()[rows, None]
+            rest = answers - smooth[rows] @ np.linalg.lstsq(smooth[rows], answers)[0]
+            test = OneWay.of(rest, cells.codes[rows].astype(np.intp), np.arange(len(rest)))
+            correlations.append(test.intraclass_correlation)
+            is_sure |= test.p < _LEVEL / len(items) / len(self._cells)
+        return float(np.mean(correlations)) * is_sure
+
+
+def _could_be_groups(cells: pd.Categorical, fewest: int) -> bool:
+    sizes = np.bincount(cells.codes[cells.codes >= 0], minlength=1)
+    count = int(np.count_nonzero(sizes))
+    is_dominated = sizes.max() > max(_LARGEST_GROUP, 1.8 / max(count, 1)) * sizes.sum()
+    if count < fewest or is_dominated or sizes.sum() - count < _FEWEST_REPEATS:
+        return False
+    return bool(look_like_dates(cells.categories.astype("str")).mean() < 0.5)
+
+
+def _are_numbered(tally: Tally) -> bool:
+    """Labels such as "Obra A" or "S06", which differ only in a running letter or number."""
+    parts = tally.index.str.extract(r"^(\D*?[^\W\d]\D*?)(\d+|(?<=\W)[A-Z])(\D*)$")
+    if tally.distinct < _FEWEST_NUMBERED or parts.isna().any(axis=None):
+        return False
+    places = [int(one) if one.isdigit() else ord(one) for one in parts[1]]
+    has_one_stem = parts[0].nunique() == parts[2].nunique() == 1
+    return bool(has_one_stem and np.ptp(places) < 1.5 * len(places))
+
+
+def _readings(name: str, cells: pd.Categorical) -> Iterator[tuple[DateOrder | None, Floats]]:
+    """Each row's seconds from 1970, in both orders where the column does not settle which."""
+    tally = Tally.of(cells.dropna())
+    if tally.answered < _DATED_SHARE * len(cells) or not private.holds_event_dates(name, tally):
+        return
+    written = cells.categories.astype("str")
+    try:
+        orders = [date_order(written)]
+    except AnswerError:
+        orders = ["day-first", "month-first"]
+    for order in orders:
+        times = np.append(parse_times(written, order), np.datetime64("NaT"))[cells.codes]
+        if (~np.isnat(times)).sum() >= _READABLE_SHARE * tally.answered:
+            yield order, np.where(np.isnat(times), np.nan, times.astype(np.int64))
+
+
+def _periods(seconds: Floats, count: int) -> Codes:
+    edges = np.nanquantile(seconds, np.arange(1, count) / count)
+    return np.where(np.isnan(seconds), -1, np.searchsorted(edges, seconds))

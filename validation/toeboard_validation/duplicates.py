@@ -1,0 +1,233 @@
+"""Resubmissions: rows that are far closer to each other than strangers would be.
+
+Close pairs are found by multi-pass sorted neighbourhood (Hernández and Stolfo, 1995). Each is then
+tested against the chance that a stranger would differ in so few answers.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from toeboard_core.codebook import Codebook
+from toeboard_core.parsing import Floats
+from toeboard_validation.units import Codes, join_pairs, join_units
+
+Answers = NDArray[np.unsignedinteger]
+"""A code for each answer, and 0 for none."""
+
+_FEWEST_ITEMS_FOR_A_LINE = 8
+_MOST_COLUMNS, _MOST_DIFFERENCES = 64, 3
+_PASSES, _ROWS_SORTED_AT_FIRST = 32, 800_000
+_NEIGHBOUR = 12
+"""The nearest pattern that is surely a stranger's. Nearer ones may be the same person's."""
+_FIRST_REFERENCE, _MOST_COMPARISONS = 256, 2e9
+_FALSE_DISCOVERY_RATE, _FALSE_ALARM_RATE = 0.5, 1e-4
+_RUN = 8
+_MOST_COPIES_OF_A_RUN = 4  # More are a design that cycles through its patterns.
+
+
+@dataclass(frozen=True, eq=False)
+class _Patterns:
+    """The distinct rows."""
+
+    answers: Answers
+    counts: Codes
+    shares: list[Floats]
+    """Per column and code, the chance that a stranger gives it too."""
+
+    def matches(self, patterns: Codes) -> Floats:
+        return np.column_stack([s[self.answers[patterns, at]] for at, s in enumerate(self.shares)])
+
+
+def duplicate_codes(values: pd.DataFrame, codebook: Codebook) -> Codes:
+    """A shared code for the rows of one resubmitted response, else -1."""
+    variables = [one for one in codebook.variables.values() if not one.is_scale]
+    if len(values) < 2 or not variables:
+        return np.full(len(values), -1, dtype=np.intp)
+    columns = [_coded(values[one.name].to_numpy(), one.is_categorical) for one in variables]
+    shares = [_shares(column) for column in columns]
+    # Columns that nearly everyone answers alike tell least, so they are the first to be left out.
+    is_dull = [each[1:] @ each[1:] > 0.8 for each in shares]
+    kept = np.lexsort((np.random.default_rng(0).random(len(shares)), is_dull))[:_MOST_COLUMNS]
+    answers = np.array([columns[at] for at in kept]).T.copy()
+    hashes = _row_hashes(answers)
+    pattern_of_row = pd.factorize(hashes)[0]
+    counts = np.bincount(pattern_of_row)
+    examples = np.empty(len(counts), dtype=np.intp)
+    examples[pattern_of_row] = np.arange(len(values))
+    patterns = _Patterns(answers.take(examples, axis=0), counts, [shares[at] for at in kept])
+
+    # A large table gets every pass only if the first few find something.
+    for passes in sorted({min(-(-_ROWS_SORTED_AT_FIRST // len(counts)), _PASSES), _PASSES}):
+        pairs = _beyond_chance(patterns, _close_pairs(patterns, passes))
+        is_line = straight_lined(values.iloc[examples[pairs.ravel()]], codebook)
+        pairs = pairs[:, ~is_line.reshape(2, -1).any(axis=0)]
+        if not pairs.size:
+            break
+    families = np.full(len(counts), -1)
+    if pairs.size:
+        families[pairs] = join_pairs(len(counts), pairs)[pairs]
+    links = [families[pattern_of_row], _copied_runs(hashes, pattern_of_row)]
+    joined = join_units(len(values), [link for link in links if link.max() >= 0])
+    return np.where(np.bincount(joined)[joined] > 1, joined, -1)
+
+
+def straight_lined(values: pd.DataFrame, codebook: Codebook) -> NDArray[np.bool_]:
+    """Rows that give one answer to every item of the longest run of like questions."""
+    batteries: dict[object, list[str]] = {}
+    for variable in codebook.variables.values():
+        if variable.kind == "ordinal":
+            batteries.setdefault(variable.levels, []).append(variable.name)
+    items = values[max(batteries.values(), key=len, default=[])].to_numpy()
+    if items.shape[1] < _FEWEST_ITEMS_FOR_A_LINE:
+        return np.zeros(len(values), dtype=bool)
+    is_level = np.fmax.reduce(items, axis=1) == np.fmin.reduce(items, axis=1)
+    return np.asarray(is_level & ((~np.isnan(items)).sum(axis=1) >= _FEWEST_ITEMS_FOR_A_LINE))
+
+
+def _coded(values: Floats, is_categorical: bool) -> Answers:
+    if is_categorical:
+        codes = np.fmax(values + 1, 0)
+    else:
+        found = pd.factorize(values)[0]
+        codes = np.where(found < 0, 0, found % np.iinfo(np.uint16).max + 1)
+    return codes.astype(np.min_scalar_type(int(codes.max())))
+
+
+def _shares(column: Answers) -> Floats:
+    """Questions are skipped in runs, so a shared blank is no evidence."""
+    counts = np.bincount(column)[1:]
+    return np.append(1.0, counts / max(counts.sum(), 1))
+
+
+def _row_hashes(answers: Answers) -> NDArray[np.uint64]:
+    cells = answers.view(np.uint8)
+    words = np.pad(cells, ((0, 0), (0, -cells.shape[1] % 8))).view(np.uint64)
+    hashes = np.zeros(len(answers), dtype=np.uint64)
+    for word in words.T:
+        hashes = pd.util.hash_array(hashes + word)
+    return hashes
+
+
+def _differences(first: Answers, second: Answers) -> NDArray[np.uint8]:
+    return np.asarray(np.einsum("...i->...", (first != second).view(np.uint8)))
+
+
+def _close_pairs(patterns: _Patterns, passes: int) -> Codes:
+    """Two rows of patterns. One that several people gave is paired with itself."""
+    answers, rng = patterns.answers, np.random.default_rng(0)
+    count, width = answers.shape
+    # No pair that differs in more would pass, even if the questions were independent.
+    typical = patterns.matches(rng.integers(count, size=min(count, _FIRST_REFERENCE)))
+    chances = np.median(_chance_of_few_differences(typical), axis=0) * count
+    most = int(np.searchsorted(chances, _FALSE_DISCOVERY_RATE)) - 1
+    most = min(most, max(width // 4, 2), _MOST_DIFFERENCES + width // 16)
+    found = [np.flatnonzero(patterns.counts > 1) * (count + 1)]
+    for order in islice(_sortings(patterns, rng), passes if most > 0 else 0):
+        ordered = answers.take(order, axis=0)
+        close = np.flatnonzero(_differences(ordered[:-1], ordered[1:]) <= most)
+        ends = np.sort([order[close], order[close + 1]], axis=0)
+        found.append(ends[0] * count + ends[1])
+    return np.array(np.divmod(pd.unique(np.concatenate(found)), count))
+
+
+def _sortings(patterns: _Patterns, rng: np.random.Generator) -> Iterator[Codes]:
+    """Orders in which rows that agree on the first few columns of a shuffle come together."""
+    count, width = patterns.answers.shape
+    columns, room = patterns.answers.T.copy(), 2**63 // count
+    while True:
+        keys, span = np.zeros(count, dtype=np.int64), 1
+        for at in rng.permutation(width).tolist():
+            if (levels := len(patterns.shares[at])) * span <= room:
+                span *= levels
+                keys *= levels
+                keys += columns[at]
+        # With its row in a key's last digits, a plain sort does the work of a slower argsort.
+        yield np.sort(keys * count + np.arange(count)) % count
+
+
+def _chance_of_few_differences(matches: Floats) -> Floats:
+    """Per row, the chance of at most 0, 1, 2... differences, were the questions independent."""
+    chances = np.zeros((matches.shape[1] + 1, len(matches)))
+    chances[0] = 1
+    for done, match in enumerate(matches.T, start=1):
+        differing = chances[:done] * (1 - match)
+        chances[:done] *= match
+        chances[1 : done + 1] += differing
+    return chances.cumsum(axis=0).T.clip(1e-300, 1 - 1e-9)
+
+
+def _beyond_chance(patterns: _Patterns, pairs: Codes) -> Codes:
+    """A sample of the patterns clears most pairs, and ever larger ones judge the rest."""
+    count, width = patterns.answers.shape
+    order = np.random.default_rng(0).permutation(count)
+    size = _FIRST_REFERENCE
+    while pairs.size:
+        reference = order[:size]
+        pairs = pairs[:, _discoveries(patterns, pairs, _p_values(patterns, pairs, reference))]
+        size *= 8
+        if len(reference) == count or pairs.size * min(size, count) * width > _MOST_COMPARISONS:
+            break
+    return pairs
+
+
+def _p_values(patterns: _Patterns, pairs: Codes, reference: Codes) -> Floats:
+    """How many strangers as close as this each pair should expect.
+
+    Questions are not independent. So a pattern's chances are raised to the power that makes
+    them right about how many strangers lie within its `_NEIGHBOUR`th nearest.
+    """
+    others = patterns.answers[reference].T.copy()
+    own, partners = pairs.ravel(), pairs[::-1].ravel()
+    logs = np.empty(len(own))
+    step = max(1, 1_000_000 // len(reference))
+    for part in (slice(start, start + step) for start in range(0, len(own), step)):
+        answers = patterns.answers[own[part]]
+        distances = np.zeros((len(answers), len(reference)), dtype=np.uint8)
+        for given, theirs in zip(answers.T[:, :, None], others, strict=True):
+            distances += ((given != theirs) & (given > 0)).view(np.uint8)
+        rank = min(_NEIGHBOUR, len(reference) // 7)
+        radius = np.sort(distances, axis=1, kind="stable")[:, rank]
+        within = np.count_nonzero(distances <= radius[:, None], axis=1) / len(reference)
+        apart = _differences(answers, np.where(answers > 0, patterns.answers[partners[part]], 0))
+        chances = np.log(_chance_of_few_differences(patterns.matches(own[part])))
+        rows = np.arange(len(answers))
+        logs[part] = chances[rows, apart] * np.minimum(np.log(within) / chances[rows, radius], 1)
+    return np.asarray(np.exp(logs.reshape(2, -1).mean(axis=0)) * patterns.counts.sum())
+
+
+def _discoveries(patterns: _Patterns, pairs: Codes, p_values: Floats) -> NDArray[np.bool_]:
+    """Benjamini and Hochberg's step-up test, if there are more close pairs than chance explains."""
+    from scipy.special import pdtrc
+
+    order = np.argsort(p_values)
+    # A pattern's many partners are one coincidence, so each pattern counts once.
+    is_first = ~pd.Index(pairs[0, order]).duplicated()
+    observed, expected = is_first.cumsum(), p_values[order] * len(patterns.counts) / 2
+    passes = expected <= _FALSE_DISCOVERY_RATE * observed
+    if not (passes & (pdtrc(observed - 1, expected) < _FALSE_ALARM_RATE)).any():
+        return np.zeros(len(p_values), dtype=bool)
+    return np.asarray(p_values <= p_values[order][passes].max())
+
+
+def _copied_runs(patterns: NDArray[np.uint64], kinds: Codes) -> Codes:
+    """Rows that come again in the same order, as when one export holds an earlier one."""
+    codes = np.full(len(patterns), -1, dtype=np.intp)
+    if len(patterns) < 2 * _RUN or kinds.max() >= len(kinds) - _RUN:
+        return codes
+    # In a sorted file, a row like the one before it is no surprise.
+    surprise = np.log(len(kinds) / np.bincount(kinds))[kinds] * (kinds != np.roll(kinds, 1))
+    weights = pd.util.hash_array(np.arange(1, _RUN + 1))
+    runs = pd.factorize(sliding_window_view(patterns, _RUN) @ weights)[0]
+    copies = np.bincount(runs)[runs]
+    is_long = sliding_window_view(surprise, _RUN).sum(axis=1) > np.log(100 * len(kinds) ** 2)
+    starts = np.flatnonzero(is_long & (copies > 1) & (copies <= _MOST_COPIES_OF_A_RUN))
+    firsts = pd.Series(starts).groupby(runs[starts]).transform("first").to_numpy()
+    for offset in range(_RUN):
+        codes[starts + offset] = firsts + offset
+    return codes
