@@ -58,6 +58,9 @@ def show_scores(cards: Mapping[str, "TargetCard"]) -> None:
         for name, card in cards.items()
     ]
     show_table(("Target", "Score", "95% interval", "Verdict"), rows)
+    for name, card in cards.items():
+        if reliance := card.reliance(name):
+            show(f"\n{reliance}")
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""`python -m benchmarks.accuracy [PART...]`; all parts take about 25 minutes on two cores."""
+"""`python -m benchmarks.accuracy [PART...]`; all parts take about an hour on two cores."""
 
 import sys
 from functools import partial
@@ -8,6 +8,8 @@ from benchmarks.accuracy import honesty, ideas, peers
 PARTS = {
     "seeds": honesty.ten_seeds,
     "shuffled": honesty.shuffled,
+    "messy": honesty.messy,
+    "leave-one-out": honesty.leave_one_out,
     "nested": honesty.nested,
     "ideas": ideas.report,
     "autogluon": partial(peers.compare, 300, "best_quality"),

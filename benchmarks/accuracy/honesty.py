@@ -1,15 +1,21 @@
 """Skill against the published peers, and whether the reported scores can be believed."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.accuracy.messy import KINDS, noise
 from benchmarks.accuracy.protocol import TASKS, Split, print_table, run_defaults, tasks_folder
+from toeboard_analysis.studies import behaviours
 from toeboard_training.fitting import fit_model
 from toeboard_training.options import Options
+from toeboard_training.workers import open_workers
+from toeboard_validation.intake import check
 
 _SHUFFLES = 50
+_NOISE_HEADERS = ("SIMULATED noise", "Beats the baseline (at most 2)", "Mean score", "Highest")
 
 
 def _error_rows(result: pd.DataFrame) -> list[tuple[str, str, str]]:
@@ -66,6 +72,34 @@ def shuffled() -> None:
             ("Mean reported AUC", "0.5", f"{np.mean(aucs):.4f}"),
         ],
     )
+
+
+def messy(kinds: Iterable[str] = KINDS, seeds: Sequence[int] = range(_SHUFFLES)) -> None:
+    rows = []
+    for kind in kinds:
+        cards = []
+        for seed in seeds:
+            table = check(KINDS[kind](np.random.default_rng(seed)), targets=["hurt"]).table
+            cards.append(fit_model(table, Options(seed=seed)).model.manifest.targets["hurt"])
+        scores = [card.estimate for card in cards]
+        rows.append(_noise_row(kind, [card.beats_baseline for card in cards], scores))
+    print_table(_NOISE_HEADERS, rows)
+
+
+def leave_one_out(seeds: Sequence[int] = range(_SHUFFLES)) -> None:
+    winners = []
+    with open_workers() as workers:
+        for seed in seeds:
+            table = check(noise(np.random.default_rng(seed), 30, 3, 0.45), targets=["hurt"]).table
+            plan = behaviours.Plan(seed, folds=None, splits=0)
+            winners += behaviours.study(table, plan, workers).comparison.winners
+    scores = [winner.choice.corrected.value for winner in winners]
+    row = _noise_row("Leave-one-out study", [winner.beats_baseline for winner in winners], scores)
+    print_table(_NOISE_HEADERS, [row])
+
+
+def _noise_row(kind: str, wins: Sequence[bool], scores: Sequence[float]) -> tuple[str, ...]:
+    return kind, f"{sum(wins)} of {len(wins)}", f"{np.mean(scores):.2f}", f"{max(scores):.2f}"
 
 
 def nested() -> None:

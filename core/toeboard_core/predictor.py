@@ -15,6 +15,7 @@ from toeboard_core.errors import DataError, ModelError
 from toeboard_core.headers import match_headers
 from toeboard_core.lost_answers import lost_answers
 from toeboard_core.parsing import BadAnswer, Floats, TableParser
+from toeboard_core.spelling import answer_key
 from toeboard_core.stored_model import GRAPH_INPUT, GRAPH_OUTPUT, StoredModel
 from toeboard_core.variable import Variable
 
@@ -36,6 +37,10 @@ class Predictor:
         self.targets = [model.codebook.variables[name] for name in model.manifest.targets]
         self.parser = TableParser(model.codebook, model.manifest.encoding.features)
         self._usual_answers = _usual_answers(model.manifest.encoding)
+        ranges, features = model.manifest.answer_ranges, model.manifest.encoding.features
+        self._lowest, self._highest = np.array(
+            [ranges.get(name, (-np.inf, np.inf)) for name in features]
+        ).T
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
@@ -96,19 +101,28 @@ class Predictor:
                 columns |= self._number_columns(target.name, scores[target.name][:, 0], values)
         return columns
 
-    def thin_rows(self, values: Floats) -> dict[int, str]:
-        """By position, a word on each row that answers too little for its prediction to hold."""
+    def cautions(self, values: Floats) -> dict[int, str]:
+        """By position, why a row's prediction should not be acted on."""
         answered = values.shape[1] - np.isnan(values).sum(axis=1)
-        return {
-            row: f"It has {answered[row]} of {values.shape[1]} answers, too few to go on. "
-            "Do not act on this prediction"
+        found = {
+            row: [f"It has {answered[row]} of {values.shape[1]} answers, too few to go on"]
             for row in np.flatnonzero(answered < _THIN * self._usual_answers).tolist()
+        }
+        is_far = (values < self._lowest) | (values > self._highest)
+        for row, place in zip(*is_far.nonzero(), strict=True):
+            name = self.model.manifest.encoding.features[place]
+            found.setdefault(int(row), []).append(
+                f'Column "{name}": the answer is far outside those that the model learnt from; '
+                "correct it, or leave it empty if it means no answer"
+            )
+        return {
+            row: ". ".join([*why, "Do not act on this prediction"]) for row, why in found.items()
         }
 
     def predict(self, frame: "pd.DataFrame") -> "pd.DataFrame":
         """A row per input row. One that cannot be scored is empty but for its `problem`.
 
-        A thin row has both predictions and a `problem`.
+        A row with few answers, or one far outside the training data, has predictions as well.
         """
         import pandas as pd
 
@@ -121,10 +135,14 @@ class Predictor:
         parsed = self.parser.parse_frame(frame)
         unscored = problems_by_row([*parsed.bad_answers, *self._lost_answers(frame)])
         problems = np.full(len(frame), "", dtype=object)
-        for position, problem in (self.thin_rows(parsed.values) | unscored).items():
+        for position, problem in (self.cautions(parsed.values) | unscored).items():
             problems[position] = problem
         predictions = pd.DataFrame(self.predict_values(parsed.values), index=frame.index)
-        predictions.iloc[list(unscored)] = None
+        if unscored:
+            predictions = predictions.astype(
+                dict.fromkeys(predictions.select_dtypes(bool), "boolean")
+            )
+            predictions.iloc[list(unscored)] = None
         return predictions.assign(problem=problems)
 
     def _lost_answers(self, frame: "pd.DataFrame") -> Iterator[BadAnswer]:
@@ -135,7 +153,10 @@ class Predictor:
 
     def _class_columns(self, target: Variable, scores: Floats) -> dict[str, NDArray[Any]]:
         threshold = self.model.manifest.targets[target.name].threshold
-        labels = np.array(target.levels, dtype=object)[label_positions(target, threshold, scores)]
+        levels = np.array(target.levels, dtype=object)
+        if self.model.codebook.columns[target.sources[0]].boolean:
+            levels = np.array([answer_key(level) == "true" for level in target.levels])
+        labels = levels[label_positions(target, threshold, scores)]
         return {target.name: labels} | dict(zip(probability_columns(target), scores.T, strict=True))
 
     def _number_columns(self, name: str, predicted: Floats, values: Floats) -> dict[str, Floats]:

@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
@@ -15,9 +15,20 @@ from toeboard_core.encoding import Encoding
 from toeboard_core.errors import CodebookError, ModelError
 from toeboard_core.parsing import Floats
 
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
 MANIFEST_FILE, CODEBOOK_FILE, GRAPH_FILE = "manifest.json", "codebook.toml", "graph.onnx"
 GRAPH_INPUT, GRAPH_OUTPUT = "terms", "predictions"
+
+
+class DominantColumn(BaseModel):
+    """A column that carries most of a target's skill, and the score without it."""
+
+    model_config = ConfigDict(frozen=True)
+
+    column: str
+    estimate: float
+    low: float
+    high: float
 
 
 class TargetCard(BaseModel):
@@ -40,9 +51,21 @@ class TargetCard(BaseModel):
     margins: tuple[float, float] | None = None
     """Numeric: nine errors in ten lie between these, over all rows."""
     bounds: tuple[float, float] | None = None
-    """Numeric: the possible values, where the codebook states them."""
+    """Numeric: the possible values, as the codebook states or the training data showed them."""
     members: dict[str, float]
     """The ensemble's weight on each strategy."""
+    dominant: DominantColumn | None = None
+
+    def reliance(self, target: str) -> str | None:
+        """What a reader must know if one column does the work, since it may be a leak."""
+        if (rest := self.dominant) is None:
+            return None
+        metric = "AUC" if self.metric == "auc" else "R²"
+        return (
+            f'Most of the skill for "{target}" comes from "{rest.column}". Without it, {metric} is '
+            f"{rest.estimate:.2f} ({rest.low:.2f} to {rest.high:.2f}), not {self.estimate:.2f}. "
+            "Check that it is known before the outcome."
+        )
 
 
 class Interval(BaseModel):
@@ -82,6 +105,8 @@ class Manifest(BaseModel):
     encoding: Encoding
     intervals: dict[str, Interval] = Field(default_factory=dict)
     """A numeric target without one has its card's margins for every row."""
+    answer_ranges: dict[str, tuple[float, float]] = Field(default_factory=dict)
+    """By numeric feature. An answer beyond is too far from the training data to act on."""
 
 
 @dataclass(frozen=True)
@@ -98,7 +123,8 @@ class StoredModel:
         for name, content in files.items():
             (folder / name).write_bytes(content)
         digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-        manifest = self.manifest.model_dump(mode="json") | {"sha256": digests}
+        manifest = self.manifest.model_dump(mode="json") | {"format": MODEL_FORMAT}
+        manifest["sha256"] = digests | {MANIFEST_FILE: _digest(manifest)}
         (folder / MANIFEST_FILE).write_text(json.dumps(manifest), encoding="utf-8")
 
     @classmethod
@@ -111,12 +137,35 @@ class StoredModel:
                     f"reads up to {MODEL_FORMAT}. Upgrade toeboard."
                 )
             files = {name: (folder / name).read_bytes() for name in (CODEBOOK_FILE, GRAPH_FILE)}
-            for name, content in files.items():
-                if hashlib.sha256(content).hexdigest() != manifest["sha256"][name]:
+            recorded = manifest.pop("sha256")
+            digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+            if manifest["format"] != 1 or len(recorded) > len(files):
+                digests[MANIFEST_FILE] = _digest(manifest)
+            for name, digest in digests.items():
+                if digest != recorded[name]:
                     raise ValueError(f"{name} does not match its checksum")
             codebook = parse_codebook(files[CODEBOOK_FILE].decode())
-            return cls(Manifest.model_validate(manifest), codebook, files[GRAPH_FILE])
+            return cls(
+                _migrated(Manifest.model_validate(manifest), codebook), codebook, files[GRAPH_FILE]
+            )
         except (OSError, ValueError, KeyError, TypeError, CodebookError) as error:
             raise ModelError(
                 f"The model in {folder} is damaged ({error}). Restore it or train again."
             ) from error
+
+
+def _digest(manifest: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(manifest).encode()).hexdigest()
+
+
+def _migrated(manifest: Manifest, codebook: Codebook) -> Manifest:
+    """Format 1 has no answer ranges, but its encoding's fences come from the same training data."""
+    if manifest.format > 1:
+        return manifest
+    ranges = {}
+    for term in manifest.encoding.terms:
+        feature = codebook.variables[manifest.encoding.features[term.feature]]
+        width = term.high - term.low
+        if width and term.level is None and not (feature.is_categorical or feature.is_scale):
+            ranges[feature.name] = (term.low - width, term.high + width)
+    return manifest.model_copy(update={"answer_ranges": ranges})

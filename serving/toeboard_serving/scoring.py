@@ -91,7 +91,7 @@ async def predict_rows(champion: Champion, rows: Sequence[Row], explain: bool) -
             raise _refuse_answers(parsed.bad_answers, start)
         values[start : start + len(part)] = parsed.values
     predictions = await _predictions_of(predictor, values) if rows else []
-    for position, problem in predictor.thin_rows(values).items():
+    for position, problem in predictor.cautions(values).items():
         predictions[position]["problem"] = problem
     reply = {**champion.summary, "predictions": predictions}
     if explain:

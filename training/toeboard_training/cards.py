@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from toeboard_core.answers import LARGEST
 from toeboard_core.parsing import Floats
 from toeboard_core.stored_model import TargetCard
-from toeboard_core.variable import Variable
 from toeboard_training.estimate import Estimate
 from toeboard_training.intervals import margins
 from toeboard_training.problem import Problem
+from toeboard_training.ranges import target_bounds
 from toeboard_training.strategy import Strategy
 
 
@@ -42,11 +41,8 @@ def target_card(
         # the outcome is; a half would never flag a rare one.
         threshold=baseline[variable.positive] if variable.kind == "binary" else None,
         margins=None if variable.is_categorical else margins(errors[:, 0]),
-        bounds=None if variable.is_categorical else _bounds(variable, problem.outcomes[:, target]),
+        bounds=None
+        if variable.is_categorical
+        else target_bounds(variable, problem.outcomes[:, target]),
         members=weights,
     )
-
-
-def _bounds(variable: Variable, outcomes: Floats) -> tuple[float, float] | None:
-    """With no declared range, a count or an amount is still never predicted to be negative."""
-    return variable.bounds or ((0.0, LARGEST) if np.nanmin(outcomes) >= 0 else None)

@@ -1,7 +1,8 @@
 """Writes the weighted members as one ONNX graph, and checks it against them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass
+from typing import Any
 
 import numpy as np
 from onnx import TensorProto
@@ -13,6 +14,7 @@ from toeboard_core.predictor import Predictor
 from toeboard_core.stored_model import GRAPH_INPUT
 from toeboard_training import scores
 from toeboard_training.graph import Graph
+from toeboard_training.link import InverseLink
 from toeboard_training.member import Member
 from toeboard_training.problem import Problem
 from toeboard_training.strategy import Strategy
@@ -20,6 +22,9 @@ from toeboard_training.strategy import Strategy
 # In probability, or in standard deviations of a numeric target.
 _TOLERANCE = 1e-4
 _CHECKED_ROWS = 1000
+
+Links = Mapping[int, InverseLink]
+"""By the target's position."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +35,9 @@ class WeightedMember:
     """One for each prediction column."""
 
 
-def export_graph(problem: Problem, members: Sequence[WeightedMember], terms: int) -> bytes:
+def export_graph(
+    problem: Problem, members: Sequence[WeightedMember], links: Links, terms: int
+) -> bytes:
     graph, width = Graph(), len(problem.baseline)
     # The first block only gives an ensemble with no members its number of rows.
     sources = [graph.add("Gather", GRAPH_INPUT, np.zeros(1, dtype=np.int64), axis=1)]
@@ -46,7 +53,20 @@ def export_graph(problem: Problem, members: Sequence[WeightedMember], terms: int
                 blocks.append(part.offset @ placed)
     joined = graph.add("Cast", graph.add("Concat", *sources, axis=1), to=TensorProto.DOUBLE)
     raw = graph.add("Gemm", joined, np.vstack(blocks), bias)
-    return graph.serialise(_as_predictions(graph, raw, problem), terms, width)
+    predictions = _as_predictions(graph, raw, problem)
+    return graph.serialise(_unlogged(graph, predictions, problem, links), terms, width)
+
+
+def _unlogged(graph: Graph, numbers: str, problem: Problem, links: Links) -> str:
+    """`InverseLink.apply`, for the targets that have one."""
+    if not links:
+        return numbers
+    columns = [problem.spans[target].start for target in links]
+    intercept, slope, low, high = parameters = np.zeros((4, len(problem.baseline)))
+    parameters[:, columns] = np.transpose([astuple(link) for link in links.values()])
+    logs = graph.add("Min", graph.add("Max", numbers, low), high)
+    amounts = graph.add("Exp", graph.add("Add", graph.add("Mul", logs, slope), intercept))
+    return graph.add("Where", np.isin(np.arange(len(low)), columns), amounts, numbers)
 
 
 def _as_predictions(graph: Graph, raw: str, problem: Problem) -> str:
@@ -61,7 +81,9 @@ def _as_predictions(graph: Graph, raw: str, problem: Problem) -> str:
     return graph.add("Where", categorical, graph.add("Div", positive, totals), raw)
 
 
-def check_export(predictor: Predictor, problem: Problem, members: Sequence[WeightedMember]) -> None:
+def check_export(
+    predictor: Predictor, problem: Problem, members: Sequence[WeightedMember], links: Links
+) -> None:
     """Runs training rows, and a row with no answers, through both the graph and its sources."""
     blank = np.full((1, len(problem.features)), np.nan)
     answers = np.vstack([problem.answers[:_CHECKED_ROWS], blank])
@@ -71,10 +93,13 @@ def check_export(predictor: Predictor, problem: Problem, members: Sequence[Weigh
         raw += each.weights * each.member.deviations(terms, each.strategy.full_settings)
     exported = predictor.score(answers)
     soft = scores.softness(problem.baseline, len(problem))
-    for target, span in zip(problem.targets, problem.spans, strict=True):
+    for position, (target, span) in enumerate(zip(problem.targets, problem.spans, strict=True)):
         expected = scores.as_predictions(target, raw[:, span], soft[span])
-        unit = 1 if target.is_categorical else np.nanstd(problem.truth[:, span])
-        difference = np.abs(exported[target.name] - expected).max() / unit
+        unit: Any = 1 if target.is_categorical else np.nanstd(problem.truth[:, span])
+        if link := links.get(position):
+            expected = link.apply(expected)
+            unit = expected * max(link.slope * unit, 1)
+        difference = (np.abs(exported[target.name] - expected) / unit).max()
         if not difference <= _TOLERANCE:
             raise ModelError(
                 f'The exported model differs from the fitted one for "{target.name}" '

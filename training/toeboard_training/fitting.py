@@ -9,19 +9,23 @@ import numpy as np
 from toeboard_core.errors import DataError
 from toeboard_core.parsing import Floats
 from toeboard_core.predictor import Predictor
-from toeboard_core.stored_model import Manifest, StoredModel
+from toeboard_core.stored_model import Manifest, StoredModel, TargetCard
+from toeboard_training import ablation
 from toeboard_training.cards import target_card
 from toeboard_training.checkpoint import Checkpoint
 from toeboard_training.cross_validation import CrossValidation
-from toeboard_training.ensemble import Candidates, fit_weights
-from toeboard_training.estimate import Estimate, estimate_score, verdicts
+from toeboard_training.estimate import Chooser, Estimate, verdicts
 from toeboard_training.export import WeightedMember, check_export, export_graph
 from toeboard_training.folds import make_folds, sample_rows
-from toeboard_training.intervals import fit_intervals
+from toeboard_training.intervals import HeldOut, fit_intervals
+from toeboard_training.link import log_targets, with_logs
 from toeboard_training.member import fit_member
 from toeboard_training.options import Options, Progress, silent
-from toeboard_training.problem import Problem, check_learnable
+from toeboard_training.problem import Problem, Rows, check_learnable
+from toeboard_training.ranges import answer_ranges
+from toeboard_training.scoring import Ensembles, Scorer
 from toeboard_training.search import Trial, search
+from toeboard_training.strategy import Strategy
 from toeboard_training.training_set import TrainingSet
 from toeboard_training.workers import Workers, open_workers
 from toeboard_validation.table import Table
@@ -34,6 +38,8 @@ class Fitted:
     model: StoredModel
     held_out: dict[str, Floats]
     """Per target, each table row's prediction from fits and choices made without it, or NaN."""
+    periods: Rows
+    """Each table row's, if they were predicted in time order; otherwise all 0."""
     trials: Sequence[Trial]
     weights: Floats
     """Trials by targets."""
@@ -45,9 +51,12 @@ def fit_model(table: Table, options: Options | None = None, progress: Progress =
     everything = Problem.from_table(table)
     check_learnable(everything)
     fitted_rows = sample_rows(everything, MAX_FITTED_ROWS, options.seed)
-    problem = everything.take(fitted_rows)
-    searched_rows = sample_rows(problem, MAX_SEARCHED_ROWS, options.seed)
+    given = everything.take(fitted_rows)
+    searched_rows = sample_rows(given, MAX_SEARCHED_ROWS, options.seed)
+    logged = log_targets(given.take(searched_rows), options.seed)
+    problem = with_logs(given, logged)
     validation = _cross_validation(problem.take(searched_rows), options.seed)
+    scorer = Scorer(validation, given.take(searched_rows), logged, options.seed)
     root = options.checkpoints
     checkpoint = Checkpoint.under(root, validation, options.seed) if root else None
 
@@ -62,44 +71,72 @@ def fit_model(table: Table, options: Options | None = None, progress: Progress =
             lambda s: progress("Searching", 0.85 * s),
         )
         progress("Estimating the error", 0.85)
-        candidates = _candidates(validation, trials)
-        weights = _weights(candidates)
+        ensembles = _ensembles(validation, trials)
+        weights = ensembles.weights()
+        choosers = [ensembles.chooser(target) for target in range(len(problem.targets))]
+        links = {
+            target: scorer.link(
+                target, choosers[target](np.ones(len(validation.scored_rows(target))))
+            )
+            for target in logged
+        }
         if options.nested:
-            estimates = _nested_estimates(validation, replace(options, trials=len(trials)), workers)
-        else:
-            estimates = [
-                estimate_score(validation, target, partial(_ensemble, each), options.seed)
-                for target, each in enumerate(candidates)
-            ]
+            choosers = _nested_choosers(validation, replace(options, trials=len(trials)), workers)
+        estimates = [scorer.estimate(*each) for each in enumerate(choosers)]
+
         progress("Fitting the final model", 0.9)
         training = TrainingSet(problem, options.seed)
         members = _refit(training, trials, weights, workers)
+        strategies = [trial.evaluation.strategy for trial in trials]
+        cards, predictions = _cards(given, scorer.validation, estimates, strategies, weights)
+        manifest = Manifest(
+            rows=len(problem),
+            seed=options.seed,
+            validation=_describe(validation, len(problem), options.nested),
+            targets=cards,
+            encoding=training.encoding,
+            answer_ranges=answer_ranges(problem),
+        )
+        graph = export_graph(problem, members, links, len(training.encoding.terms))
+        predictor = Predictor(StoredModel(manifest, table.codebook, graph))
+        check_export(predictor, problem, members, links)
+        dominant = ablation.dominant_columns(predictor, validation, scorer, strategies, workers)
 
-    cards, held_out, numeric = {}, {}, {}
-    strategies = [trial.evaluation.strategy for trial in trials]
-    for target, (estimate, beats) in enumerate(zip(estimates, verdicts(estimates), strict=True)):
-        variable, rows = problem.targets[target], validation.scored_rows(target)
-        predicted = validation.predictions(target, rows, estimate.deviations)
-        errors = validation.problem.truth[rows, problem.spans[target]] - predicted
-        shares = list(zip(strategies, weights[:, target].tolist(), strict=True))
-        cards[variable.name] = target_card(problem, target, estimate, beats, errors, shares)
-        held_out[variable.name] = np.full((len(table), variable.width), np.nan)
-        held_out[variable.name][fitted_rows[searched_rows[rows]]] = predicted
+    held_out, intervals = {}, {}
+    for target, (variable, predicted) in enumerate(zip(problem.targets, predictions, strict=True)):
+        name, rows = variable.name, searched_rows[validation.scored_rows(target)]
+        cards[name] = cards[name].model_copy(update={"dominant": dominant.get(name)})
+        held_out[name] = np.full((len(table), variable.width), np.nan)
+        held_out[name][fitted_rows[rows]] = predicted
         if not variable.is_categorical:
-            numeric[variable.name] = predicted[:, 0], errors[:, 0]
-    manifest = Manifest(
-        rows=len(problem),
-        seed=options.seed,
-        validation=_describe(validation, len(problem), options.nested),
-        targets=cards,
-        encoding=training.encoding,
+            errors = given.outcomes[rows, target] - predicted[:, 0]
+            intervals[name] = HeldOut(predicted[:, 0], errors, is_logged=target in logged)
+    manifest = manifest.model_copy(
+        update={"targets": cards, "intervals": fit_intervals(predictor, given.answers, intervals)}
     )
-    graph = export_graph(problem, members, len(training.encoding.terms))
-    predictor = Predictor(StoredModel(manifest, table.codebook, graph))
-    check_export(predictor, problem, members)
-    intervals = fit_intervals(predictor, problem.answers, numeric)
-    model = replace(predictor.model, manifest=manifest.model_copy(update={"intervals": intervals}))
-    return Fitted(model, held_out, trials, weights, checkpoint)
+    periods = np.zeros(len(table), dtype=np.intp)
+    periods[fitted_rows[searched_rows]] = validation.periods
+    model = replace(predictor.model, manifest=manifest)
+    return Fitted(model, held_out, periods, trials, weights, checkpoint)
+
+
+def _cards(
+    problem: Problem,
+    validation: CrossValidation,
+    estimates: Sequence[Estimate],
+    strategies: Sequence[Strategy],
+    weights: Floats,
+) -> tuple[dict[str, TargetCard], list[Floats]]:
+    """With each target's held-out predictions of its scored rows."""
+    cards, predictions = {}, []
+    for target, (estimate, beats) in enumerate(zip(estimates, verdicts(estimates), strict=True)):
+        rows = validation.scored_rows(target)
+        predictions.append(validation.predictions(target, rows, estimate.deviations))
+        errors = validation.problem.truth[rows, problem.spans[target]] - predictions[-1]
+        shares = list(zip(strategies, weights[:, target].tolist(), strict=True))
+        card = target_card(problem, target, estimate, beats, errors, shares)
+        cards[problem.targets[target].name] = card
+    return cards, predictions
 
 
 def _cross_validation(problem: Problem, seed: int) -> CrossValidation:
@@ -115,25 +152,9 @@ def _cross_validation(problem: Problem, seed: int) -> CrossValidation:
     return validation
 
 
-def _candidates(validation: CrossValidation, trials: Sequence[Trial]) -> list[Candidates]:
-    from_portfolio, candidates = np.array([trial.from_portfolio for trial in trials]), []
-    for target, span in enumerate(validation.problem.spans):
-        rows = validation.scored_rows(target)
-        deviations = np.stack([trial.evaluation.deviations[rows, span] for trial in trials])
-        truth = validation.problem.truth[rows, span] - validation.baselines[rows, span]
-        errors = ((deviations - truth) ** 2).sum(axis=2)
-        candidates.append(Candidates(deviations, truth, errors, from_portfolio))
-    return candidates
-
-
-def _weights(candidates: Sequence[Candidates]) -> Floats:
-    return np.column_stack([fit_weights(each, np.ones(len(each.truth))) for each in candidates])
-
-
-def _ensemble(candidates: Candidates, counts: Floats) -> Floats:
-    weights = fit_weights(candidates, counts)
-    used = np.flatnonzero(weights)
-    return np.tensordot(weights[used], candidates.deviations[used], axes=1)
+def _ensembles(validation: CrossValidation, trials: Sequence[Trial]) -> Ensembles:
+    evaluations = [trial.evaluation for trial in trials]
+    return Ensembles(validation, evaluations, [trial.from_portfolio for trial in trials])
 
 
 def _refit(
@@ -152,7 +173,7 @@ def _refit(
     ]
 
 
-def _nested_estimates(outer: CrossValidation, options: Options, workers: Workers) -> list[Estimate]:
+def _nested_choosers(outer: CrossValidation, options: Options, workers: Workers) -> list[Chooser]:
     """Repeats the search, the weighting and the refit inside each fold."""
     problem, deviations = outer.problem, np.zeros(outer.baselines.shape)
     for fold in outer.folds:
@@ -160,15 +181,14 @@ def _nested_estimates(outer: CrossValidation, options: Options, workers: Workers
         trials = search(inner, options, workers, None, lambda _: 0, lambda _: None)
         training = TrainingSet(inner.problem, options.seed)
         terms = training.encoding.apply(problem.answers[fold.test])
-        for each in _refit(training, trials, _weights(_candidates(inner, trials)), workers):
+        for each in _refit(training, trials, _ensembles(inner, trials).weights(), workers):
             predicted = each.member.deviations(terms, each.strategy.full_settings)
             deviations[fold.test] += each.weights * predicted
 
     def fixed(target: int, counts: Floats) -> Floats:
         return deviations[outer.scored_rows(target), problem.spans[target]]
 
-    targets = range(len(problem.targets))
-    return [estimate_score(outer, t, partial(fixed, t), options.seed) for t in targets]
+    return [partial(fixed, target) for target in range(len(problem.targets))]
 
 
 def _seconds_to_finish(
@@ -180,7 +200,8 @@ def _seconds_to_finish(
     problem = validation.problem
     growth = fitted_rows / sum(len(fold.train) for fold in validation.folds)
     members = min(len(trials), 8 + 3 * len(problem.targets))
-    refit = members * np.mean([trial.evaluation.seconds for trial in trials]) * growth
+    fits = members * growth + min(len(trials), ablation.STRATEGIES) / 2
+    refit = fits * np.mean([trial.evaluation.seconds for trial in trials])
     estimate = len(problem.targets) * (0.3 + 3e-5 * len(problem))
     return float(1.5 * refit / min(workers.count, members) + estimate + 0.02 * len(trials))
 
@@ -189,7 +210,7 @@ def _describe(validation: CrossValidation, fitted_rows: int, nested: bool) -> st
     problem = validation.problem
     words = f"{len(validation.folds)}-fold {'nested ' if nested else ''}cross-validation"
     if problem.times is not None:
-        words += " in time order, each period predicted from earlier ones"
+        words += " in time order, each period predicted from earlier ones and scored within itself"
     if len(problem) < fitted_rows:
         words += f", on a random {len(problem):,} rows"
     if len(np.unique(problem.units)) < len(problem):

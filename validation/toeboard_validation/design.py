@@ -20,6 +20,10 @@ _TO_OVERRULE = 'To overrule this, give it role = "ignore" and trusted = true.'
 class Design:
     """Starts from the codebook's id, group and time. `search` adds what the data shows."""
 
+    _people: units.Codes
+    _units: units.Codes
+    _groups: pd.Categorical | None
+
     def __init__(
         self, pool: Pool, accepted: NDArray[np.bool_], values: pd.DataFrame, seconds: Floats | None
     ) -> None:
@@ -96,9 +100,8 @@ class Design:
         self._pool = Pool(self._pool.sheets, self.codebook.with_columns({name: keys}))
 
     def _follow_group(self) -> None:
-        self._people: units.Codes = self._repeated
-        self._units: units.Codes = self._repeated
-        self._groups: pd.Categorical | None = None
+        self._people = self._units = self._repeated
+        self._groups = None
         self.repeat_notes = [
             f"Rows that repeat {what}: {count:,}. They are kept, on the same side of every split."
             for what, count in self._repeats.items()

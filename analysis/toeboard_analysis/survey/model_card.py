@@ -10,6 +10,7 @@ from toeboard_analysis.survey.groups import Grouping
 from toeboard_analysis.survey.importance import importance
 from toeboard_analysis.survey.performance import Performance, measure
 from toeboard_analysis.survey.priorities import topic_of
+from toeboard_analysis.survey.sample import Rows
 from toeboard_core.parsing import Floats
 from toeboard_core.stored_model import StoredModel
 from toeboard_validation.table import Table
@@ -30,6 +31,8 @@ class Evidence:
     """NaN for a row that has no prediction made without it."""
     cross_validated: bool
     """The predictions are from the training's folds, not from the finished model."""
+    periods: Rows | None = None
+    """Where they were made in time order."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +55,7 @@ def model_card(evidence: Evidence, findings: Findings) -> ModelCard:
             findings.sample.units,
             groupings,
             findings.sample.people,
+            evidence.periods,
         )
         for name, card in model.manifest.targets.items()
         if name in evidence.table.values

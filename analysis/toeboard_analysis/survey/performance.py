@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy import special, stats
 
@@ -63,6 +64,7 @@ def measure(
     units: Rows,
     groupings: Sequence[Grouping],
     people: Rows | None = None,
+    periods: Rows | None = None,
 ) -> Performance | None:
     """A row counts if it has both an answer and a held-out prediction. None if too few have."""
     scored = ~np.isnan(truth) & ~np.isnan(held_out).any(axis=1)
@@ -76,21 +78,29 @@ def measure(
         if 0 < len(rows) < len(bands.values)
     ]
     sample = Sample(units, units if people is None else people)
+    outcomes, ranked = truth, held_out
+    if periods is not None and periods.any():
+        # Following a drift from period to period is not telling people apart.
+        followed = np.where(
+            scored[:, None], held_out if target.is_categorical else truth[:, None], np.nan
+        )
+        levels = pd.DataFrame(followed).groupby(periods).transform("mean").to_numpy()
+        outcomes, ranked = (
+            truth if target.is_categorical else truth - levels[:, 0],
+            held_out - levels,
+        )
     subgroups = [
-        SubgroupScore(title, label, _score(target, truth[r], held_out[r], sample.take(r)))
+        SubgroupScore(title, label, _score(target, outcomes[r], ranked[r], sample.take(r)))
         for title, label, r in groups
     ]
     truth, held_out = truth[scored], held_out[scored]
     if not target.is_categorical:
         return Performance(target, [], [_calibration("", truth, held_out[:, 0])], None, subgroups)
-    classes = [
-        (target.labels[level], (truth == level).astype(np.float64), held_out[:, level])
-        for level in _drawn_levels(bands)
-    ]
+    classes = {level: (truth == level).astype(np.float64) for level in _drawn_levels(bands)}
     return Performance(
         target,
-        [_roc(*each) for each in classes],
-        [_calibration(*each) for each in classes],
+        [_roc(target.labels[k], cases, ranked[scored, k]) for k, cases in classes.items()],
+        [_calibration(target.labels[k], cases, held_out[:, k]) for k, cases in classes.items()],
         _confusion(bands, label_positions(target, threshold, held_out)),
         subgroups,
     )

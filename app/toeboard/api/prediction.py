@@ -73,8 +73,11 @@ def predict(
         tally = _Tally()
         write(predictions(numbered=True))
         warnings.append('The file has empty rows, so match predictions to it by the column "row".')
-    if tally.thin:
-        warnings.append(f'Rows with too few answers to act on: {tally.thin:,}. See "problem".')
+    if tally.doubtful:
+        warnings.append(
+            "Rows not to act on, with too few answers or one far outside the training data: "
+            f'{tally.doubtful:,}. See "problem".'
+        )
     counts = tally.rows, tally.unscored, tally.first_problem
     return Predicted(version.name, version.number, output, *counts, [*tally.notes, *warnings])
 
@@ -87,7 +90,7 @@ class _OutOfLine(Exception):
 class _Tally:
     rows: int = 0
     unscored: int = 0
-    thin: int = 0
+    doubtful: int = 0
     first_problem: str | None = None
     first_row: int = 0
     has_gaps: bool = False
@@ -102,6 +105,6 @@ class _Tally:
         self.has_gaps = predicted.index[-1] - self.first_row >= self.rows
         unscored = predicted["problem"][predicted.iloc[:, 0].isna()]
         self.unscored += len(unscored)
-        self.thin += int((predicted["problem"] != "").sum()) - len(unscored)
+        self.doubtful += int((predicted["problem"] != "").sum()) - len(unscored)
         if self.first_problem is None and len(unscored):
             self.first_problem = f"Row {unscored.index[0]}. {unscored.iloc[0]}."

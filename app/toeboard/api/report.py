@@ -1,6 +1,6 @@
 """The survey report."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,13 +16,13 @@ from toeboard_analysis.page import Outputs
 from toeboard_analysis.survey.findings import Findings, analyse
 from toeboard_analysis.survey.sections import compose
 from toeboard_core.codebook import Codebook
-from toeboard_core.parsing import Floats
 from toeboard_core.stored_model import StoredModel
 from toeboard_registry import versions
 from toeboard_validation.intake import MAX_BAD_SHARE, Checked
 
 if TYPE_CHECKING:
     from toeboard_analysis.survey.model_card import Evidence
+    from toeboard_training.fitting import Fitted
 
 
 @dataclass(frozen=True)
@@ -67,13 +67,18 @@ def report(
     return _write(checked, outputs, _rescored(version, checked) if version else None, by)
 
 
-def report_training(
-    checked: Checked, model: StoredModel, held_out: Mapping[str, Floats], name: str, version: int
-) -> Path:
+def report_training(checked: Checked, fitted: "Fitted", name: str, version: int) -> Path:
     """Writes a new version's report, with its model card, under the home folder."""
     from toeboard_analysis.survey.model_card import Evidence
 
-    evidence = Evidence(f"{name}/{version}", model, checked.table, held_out, cross_validated=True)
+    evidence = Evidence(
+        f"{name}/{version}",
+        fitted.model,
+        checked.table,
+        fitted.held_out,
+        cross_validated=True,
+        periods=fitted.periods,
+    )
     page = settings.home() / "reports" / f"{name}-{version}" / "report.html"
     return _write(checked, Outputs(page), evidence).page
 

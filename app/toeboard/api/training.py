@@ -105,9 +105,7 @@ def train(
     trained = job.train(checked, store, options, progress)
     published, fitted = trained.published, trained.fitted
     progress("Writing the report", 0.97)
-    page = report_training(
-        checked, fitted.model, fitted.held_out, published.name, published.version
-    )
+    page = report_training(checked, fitted, published.name, published.version)
     store.add_file(trained.run_id, page)
     return Training(
         model=published.name,

@@ -106,8 +106,10 @@ def holds_event_dates(header: str, tally: Tally) -> bool:
     words = header_words(header)
     if not tally.counts or _BIRTH.search(words):
         return False
+    if tally.share(list(tally.numbers)) > 0.9:
+        return private_kind(header, tally) == DATE
     is_date = look_like_dates(tally.index) | tally.index.str.fullmatch(r"[12]\d{3}-[01]\d")
-    return tally.share(tally.index[is_date]) > 0.5 or private_kind(header, tally) == DATE
+    return tally.share(tally.index[is_date]) > 0.5
 
 
 def is_id_header(header: str) -> bool:
