@@ -1,19 +1,25 @@
 """Builds the Bento from a staging folder, so that nothing else of the user's can get in."""
 
+import io
 import shutil
-import tempfile
-from collections.abc import Sequence
+import tarfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from importlib import metadata, resources
 from pathlib import Path
 
 import bentoml
+from bentoml._internal.bento import BentoStore
 from bentoml._internal.bento.build_config import BentoEnvSchema
+from bentoml._internal.configuration.containers import BentoMLContainer
+from filelock import FileLock
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from toeboard_core.errors import ModelError
 from toeboard_core.predictor import Predictor
+from toeboard_serving.atomic import write_atomically
 from toeboard_serving.listing import LISTING_FILE, ListedModel, write_listing
 
 _PACKAGES = ("toeboard_core", "toeboard_serving")
@@ -49,19 +55,78 @@ def build_bento(models: Sequence[ListedModel], export_to: Path | None = None) ->
     if export_to is not None and export_to.suffix != ".bento":
         raise ModelError(f"{export_to}: the name of an exported Bento must end in .bento.")
     names = [f"{model.name}/{model.version}" for model in models]
-    with tempfile.TemporaryDirectory(prefix="toeboard-bento-") as staging:
-        _stage(models, Path(staging))
-        bento = bentoml.bentos.build(
+    description = f"Predictions by {', '.join(names)}. The service has a page at `/`."
+    try:
+        with _build_folder() as scratch:
+            bento = _move_to_store(_build(models, description, scratch))
+    except OSError as error:
+        raise ModelError(
+            f"Cannot build the Bento in {BentoMLContainer.bentoml_home.get()}: {_cause(error)}. "
+            "Check the space and permissions there, or set BENTOML_HOME to another folder."
+        ) from error
+    if export_to is not None:
+        _export(bento, export_to)
+    return Packaged(str(bento.tag), Path(bento.path), names, export_to)
+
+
+@contextmanager
+def _build_folder() -> Iterator[Path]:
+    """Always the same folder, under a lock, so that each build clears what a killed one left."""
+    folder = Path(BentoMLContainer.tmp_bento_store_dir.get(), "toeboard").resolve()
+    with FileLock(folder.with_suffix(".lock")):
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _build(models: Sequence[ListedModel], description: str, scratch: Path) -> bentoml.Bento:
+    """Writes only under `scratch`: BentoML leaves its own partial folders behind on a failure."""
+    _stage(models, scratch / "source")
+    with (
+        BentoMLContainer.tmp_bento_store_dir.patch(str(scratch)),
+        BentoMLContainer.bento_store.patch(BentoStore(scratch / "store")),
+    ):
+        return bentoml.bentos.build(
             "toeboard_serving.packaged:service",
-            description=f"Predictions by {', '.join(names)}. The service has a page at `/`.",
+            description=description,
             envs=[BentoEnvSchema(name, value) for name, value in _IMAGE_ENVIRONMENT.items()],
             python={"packages": _pinned_requirements(), "lock_packages": False},
-            build_ctx=staging,
+            build_ctx=str(scratch / "source"),
         )
-    if export_to is not None:
-        export_to.parent.mkdir(parents=True, exist_ok=True)
-        bento.export(str(export_to.resolve()))
-    return Packaged(str(bento.tag), Path(bento.path), names, export_to)
+
+
+def _move_to_store(bento: bentoml.Bento) -> bentoml.Bento:
+    """BentoML's own way can leave half a folder or an empty `latest`; either breaks the store."""
+    store = Path(BentoMLContainer.bento_store_dir.get())
+    folder = store / bento.tag.path()
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    shutil.move(bento.path, folder)
+    write_atomically(store / bento.tag.latest_path(), folder.name.encode())
+    return bentoml.get(bento.tag)
+
+
+def _export(bento: bentoml.Bento, path: Path) -> None:
+    """The archive that `Bento.export` makes, which would overwrite `path` in place."""
+    content = io.BytesIO()
+    with tarfile.open(fileobj=content, mode="w:xz") as archive:
+        archive.add(bento.path, arcname=".")
+    try:
+        write_atomically(path, content.getvalue())
+    except OSError as error:
+        raise ModelError(
+            f"Cannot write {path}: {_cause(error)}. Any earlier file of that name is unchanged. "
+            "Check the space and permissions there, or choose another place."
+        ) from error
+
+
+def _cause(error: OSError) -> str:
+    # `copytree` raises one error that lists the source, target and reason of every failed copy.
+    if isinstance(error, shutil.Error) and isinstance(error.args[0], list):
+        return str(error.args[0][0][2]).partition(": '")[0]
+    return error.strerror or str(error)
 
 
 def _stage(models: Sequence[ListedModel], staging: Path) -> None:
