@@ -1,4 +1,4 @@
-"""Reading request bodies within the limits on size, time and memory."""
+"""Reading request bodies within the limits on size and memory."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -25,23 +25,20 @@ class BodyReader:
         _check_size(int(request.headers.get("content-length", 0)))
         chunks, size, held = [], 0, 0
         try:
-            async with asyncio.timeout(limits.BODY_SECONDS):
-                async for chunk in request.stream():
-                    chunks.append(chunk)
-                    size += len(chunk)
-                    if size > _SMALL_BYTES:
-                        self._held_bytes += size - held
-                        held = size
-                        _check_size(size)
-                        self._check_room()
+            async for chunk in request.stream():
+                chunks.append(chunk)
+                size += len(chunk)
+                if size > _SMALL_BYTES:
+                    self._held_bytes += size - held
+                    held = size
+                    _check_size(size)
+                    self._check_room()
             body = b"".join(chunks)
             chunks.clear()
             if not held:
                 return await work(body)
             async with self._turn:
                 return await work(body)
-        except TimeoutError:
-            raise Refusal(408, f"The body took over {limits.BODY_SECONDS} seconds.") from None
         finally:
             self._held_bytes -= held
 

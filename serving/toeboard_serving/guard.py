@@ -3,17 +3,16 @@
 import hmac
 import ipaddress
 import os
+from collections.abc import Collection
 from functools import lru_cache
 
-from starlette.types import Scope
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from toeboard_core.errors import ToeboardError
 from toeboard_serving.limits import MIN_TOKEN_LENGTH
 from toeboard_serving.messages import Refusal
 
 TOKEN_VARIABLE = "TOEBOARD_TOKEN"
-HEALTH_PATHS = ("/livez", "/readyz", "/healthz")
-PAGE_PATHS = ("/", "/page.css", "/page.js", "/questions.js", "/results.js", "/elements.js")
 
 
 def token_from_environment() -> str | None:
@@ -30,29 +29,46 @@ def is_loopback(host: str) -> bool:
     return (getattr(address, "ipv4_mapped", None) or address).is_loopback
 
 
-class Guard:
-    def __init__(self, token: str | None) -> None:
-        if token is not None and not (len(token) >= MIN_TOKEN_LENGTH and token.isascii()):
-            raise ToeboardError(
-                f"{TOKEN_VARIABLE} must be at least {MIN_TOKEN_LENGTH} ASCII characters. Make one "
-                'with: python -c "import secrets; print(secrets.token_urlsafe())"'
-            )
-        self._token = token and token.encode()
-        self.needs_token = token is not None
+def check_token(token: str | None) -> None:
+    if token is not None and not (len(token) >= MIN_TOKEN_LENGTH and token.isascii()):
+        raise ToeboardError(
+            f"{TOKEN_VARIABLE} must be at least {MIN_TOKEN_LENGTH} ASCII characters. Make one "
+            'with: python -c "import secrets; print(secrets.token_urlsafe())"'
+        )
 
-    def admit(self, scope: Scope) -> None:
-        """Raises a `Refusal` unless the request may be answered."""
+
+class AccessControlMiddleware:
+    def __init__(
+        self,
+        app: ASGIApp,
+        token: str | None,
+        health_paths: Collection[str],
+        page_paths: Collection[str],
+    ) -> None:
+        self._app = app
+        self._token = token and token.encode()
+        self._health_paths = health_paths
+        self._page_paths = page_paths
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "websocket":
+            return await send({"type": "websocket.close"})
+        if scope["type"] == "http":
+            self._authorize(scope)
+        return await self._app(scope, receive, send)
+
+    def _authorize(self, scope: Scope) -> None:
         headers: dict[bytes, bytes] = dict(scope["headers"])
         path = scope["path"]
         follows_a_link = path == "/" and headers.get(b"sec-fetch-mode") == b"navigate"
         if _is_from_another_origin(headers) and not follows_a_link:
             raise Refusal(403, "Pages from another origin may not use this service.")
-        if path in HEALTH_PATHS:
+        if path in self._health_paths:
             return
         if not self._token:
             _require_this_machine(scope, headers)
         # The page's files hold nothing about any model, and the page asks for the token.
-        elif path not in PAGE_PATHS:
+        elif path not in self._page_paths:
             scheme, _, offered = headers.get(b"authorization", b"").partition(b" ")
             if scheme.lower() != b"bearer" or not hmac.compare_digest(offered.strip(), self._token):
                 raise Refusal(

@@ -1,4 +1,4 @@
-"""What one request may ask of the service."""
+"""What callers may ask of the service."""
 
 MAX_BODY_BYTES = 32 * 2**20
 MAX_ROWS = 10_000
@@ -10,5 +10,10 @@ MAX_CONTAINERS = 500_000
 MAX_HELD_BYTES = 4 * MAX_BODY_BYTES
 """The bodies of all the large requests that are arriving, waiting or being answered."""
 BODY_SECONDS = 60
+HEADER_SECONDS = 10
+MAX_HEADER_BYTES = 64 * 2**10
+MAX_CONNECTIONS = 4096
+RESERVED_DESCRIPTORS = 128
+"""Of the limit on open files, those kept for models, the registry and the page's files."""
 MAX_LISTED_PROBLEMS = 20
 MIN_TOKEN_LENGTH = 16

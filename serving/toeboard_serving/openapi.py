@@ -1,38 +1,78 @@
-"""The OpenAPI document, with a request schema for each model being served."""
+"""The OpenAPI document, made from the routes, with a request schema for each model being served."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from http import HTTPStatus
 from typing import Any
 
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Route
 
 from toeboard_serving import limits
 from toeboard_serving.cards import row_schema
 from toeboard_serving.champions import Champion
-from toeboard_serving.guard import HEALTH_PATHS
-from toeboard_serving.messages import Card, Error, FilePredictions, ModelList, Predictions
+from toeboard_serving.messages import Error
 
 Document = dict[str, Any]
+Served = Mapping[str, Champion]
+Content = type[BaseModel] | Document
+"""JSON in the shape of a pydantic model, or an OpenAPI content object."""
+
+TEXT = {"text/plain": {"schema": {"type": "string"}}}
+CSV = {"text/csv": {"schema": {"type": "string"}}}
+JSON_OBJECT = {"application/json": {"schema": {"type": "object"}}}
 
 _REFERENCE = "#/components/schemas/{model}"
-_BODY_REFUSALS = (400, 404, 408, 413, 422, 429, 503)
-_FILE_NAME = {
-    "name": "name",
-    "in": "query",
-    "description": "The file's name. Its ending says whether the body is text or a workbook.",
-    "schema": {"type": "string", "default": "upload.csv"},
-}
+_MIDDLEWARE_ERRORS = (401, 403, 429, 504)
 
 
-def openapi_document(served: Mapping[str, Champion], needs_token: bool) -> Document:
-    shapes: list[type[BaseModel]] = [Card, Error, FilePredictions, ModelList, Predictions]
+class APIRoute(Route):
+    """A route that the document describes. It takes POST if it has a body, and otherwise GET."""
+
+    def __init__(
+        self,
+        path: str,
+        endpoint: Callable[[Request], Awaitable[Response]],
+        *,
+        summary: str,
+        reply: Content,
+        name: str | None = None,
+        query: Sequence[Mapping[str, object]] = (),
+        body: Callable[[Served], Document] | None = None,
+        errors: Sequence[int] = (),
+        error_reply: Content = Error,
+        public: bool = False,
+    ) -> None:
+        self.method = "POST" if body else "GET"
+        super().__init__(path, endpoint, methods=[self.method], name=name)
+        self.summary, self.query, self.body, self.public = summary, query, body, public
+        self.replies: dict[int, Content] = {
+            200: reply,
+            **dict.fromkeys(_MIDDLEWARE_ERRORS, Error),
+            **dict.fromkeys(errors, error_reply),
+        }
+
+
+def openapi_document(routes: Iterable[BaseRoute], served: Served, needs_token: bool) -> Document:
+    described = [route for route in routes if isinstance(route, APIRoute)]
+    shapes = {c for route in described for c in route.replies.values() if isinstance(c, type)}
     _, schemas = models_json_schema([(s, "validation") for s in shapes], ref_template=_REFERENCE)
+    paths: dict[str, Document] = {}
+    for route in described:
+        item = paths.setdefault(route.path_format, {})
+        if "model" in route.param_convertors:
+            names = {"type": "string", "enum": list(served)}
+            item["parameters"] = [
+                {"name": "model", "in": "path", "required": True, "schema": names}
+            ]
+        item[route.method.lower()] = _operation(route, served)
     return {
         "openapi": "3.1.0",
         "info": {"title": "toeboard", "version": "1", "description": "Predictions by champions."},
         "security": [{"token": []}] if needs_token else [],
-        "paths": _paths(served),
+        "paths": paths,
         "components": {
             "schemas": schemas["$defs"],
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
@@ -40,37 +80,9 @@ def openapi_document(served: Mapping[str, Champion], needs_token: bool) -> Docum
     }
 
 
-def _paths(served: Mapping[str, Champion]) -> Document:
-    name = {"type": "string", "enum": list(served)}
-    named = {"parameters": [{"name": "model", "in": "path", "required": True, "schema": name}]}
+def rows_body(served: Served) -> Document:
     requests = [_request_schema(champion, alone=len(served) == 1) for champion in served.values()]
-    json_body = _body("application/json", {"anyOf": requests} if requests else {})
-    text = {"text/plain": {"schema": {"type": "string"}}}
-    row = {"application/json": {"schema": {"type": "object"}}}
-    return {
-        "/predict": {
-            "post": _operation("predict", "Predict rows", _json(Predictions), *_BODY_REFUSALS)
-            | json_body
-        },
-        "/models": {"get": _operation("models", "List the models", _json(ModelList))},
-        "/models/{model}": named
-        | {"get": _operation("card", "A model's card", _json(Card), 404, 503)},
-        "/models/{model}/schema": named
-        | {"get": _operation("schema", "JSON Schema of a model's rows", row, 404, 503)},
-        "/models/{model}/predict-file": named
-        | {
-            "post": _operation(
-                "predict_file", "Predict a file", _json(FilePredictions), *_BODY_REFUSALS
-            )
-            | _body("text/csv", {"type": "string"})
-            | {"parameters": [_FILE_NAME]}
-        },
-        "/metrics": {"get": _operation("metrics", "Prometheus metrics", text)},
-        **{
-            path: {"get": _operation(path[1:], "Health check", text) | {"security": []}}
-            for path in HEALTH_PATHS
-        },
-    }
+    return {"application/json": {"schema": {"anyOf": requests} if requests else {}}}
 
 
 def _request_schema(champion: Champion, alone: bool) -> Document:
@@ -90,17 +102,22 @@ def _request_schema(champion: Champion, alone: bool) -> Document:
     }
 
 
-def _operation(name: str, summary: str, content: Document, *refusals: int) -> Document:
-    responses = {"200": {"description": "OK", "content": content}} | {
-        str(status): {"description": HTTPStatus(status).phrase, "content": _json(Error)}
-        for status in sorted((401, 403, *refusals))
+def _operation(route: APIRoute, served: Served) -> Document:
+    responses = {
+        str(status): {"description": HTTPStatus(status).phrase, "content": _content(content)}
+        for status, content in sorted(route.replies.items())
     }
-    return {"operationId": name, "summary": summary, "responses": responses}
+    operation: Document = {"operationId": route.name, "summary": route.summary}
+    if route.public:
+        operation["security"] = []
+    if route.query:
+        operation["parameters"] = route.query
+    if route.body:
+        operation["requestBody"] = {"required": True, "content": route.body(served)}
+    return operation | {"responses": responses}
 
 
-def _body(media_type: str, schema: Document) -> Document:
-    return {"requestBody": {"required": True, "content": {media_type: {"schema": schema}}}}
-
-
-def _json(shape: type[BaseModel]) -> Document:
-    return {"application/json": {"schema": {"$ref": _REFERENCE.format(model=shape.__name__)}}}
+def _content(content: Content) -> Document:
+    if isinstance(content, dict):
+        return content
+    return {"application/json": {"schema": {"$ref": _REFERENCE.format(model=content.__name__)}}}

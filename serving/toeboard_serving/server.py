@@ -2,6 +2,7 @@
 
 import errno
 import logging
+import math
 import signal
 import socket
 import threading
@@ -13,6 +14,7 @@ import uvicorn
 
 from toeboard_core.errors import ModelError, ToeboardError
 from toeboard_serving.champions import Champions
+from toeboard_serving.connections import LimitedHTTPProtocol
 from toeboard_serving.guard import TOKEN_VARIABLE, is_loopback
 from toeboard_serving.service import create_service
 
@@ -29,13 +31,14 @@ def run_server(
             "secret that callers must send, or leave out --host."
         )
     champions = Champions(listing)
-    app = create_service(champions, token).to_asgi()
+    app = create_service(champions, token, timeout=math.inf).to_asgi()
     with _listen(host, port) as listener:
         champions.refresh()
         if not champions.served:
             raise ModelError("No champion could be opened. Roll back, or train again.")
         config = uvicorn.Config(
             app,
+            http=LimitedHTTPProtocol,
             log_config=None,
             log_level=logging.ERROR,
             access_log=False,

@@ -1,10 +1,15 @@
+import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.registry.conftest import empty_database, store  # noqa: F401  (fixtures)
+from tests.samples import stored_model
 from tests.serving.hosting import hosting
+from tests.serving.processes import bentoml_serving
 
 
 @pytest.fixture(scope="module")
@@ -17,6 +22,21 @@ def host(tmp_path_factory):
 @pytest.fixture
 def client(host):
     return host.client
+
+
+@pytest.fixture(scope="session")
+def serve_bento(tmp_path_factory):
+    """Runs `bentoml serve` on a Bento of the sample model, with the given flags and variables."""
+    folder = tmp_path_factory.mktemp("bento")
+    stored_model().save(folder / "model")
+    home = {"BENTOML_HOME": str(folder / "bentoml")}
+    script = """
+from pathlib import Path
+from toeboard_serving.bento import ListedModel, build_bento
+build_bento([ListedModel("site-survey", 1, Path("model"))])
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=folder, env=os.environ | home, check=True)
+    return lambda *flags, **env: bentoml_serving("toeboard:latest", *flags, env=home | env)
 
 
 @pytest.fixture(scope="module")

@@ -12,6 +12,7 @@ from tests.samples import CODEBOOK_TEXT, stored_model
 from tests.serving.processes import client_for, wait_until
 from toeboard_core.codebook import parse_codebook
 from toeboard_serving.champions import Champions
+from toeboard_serving.connections import LimitedHTTPProtocol
 from toeboard_serving.listing import LISTING_FILE, ListedModel, write_listing
 from toeboard_serving.service import create_service
 
@@ -58,7 +59,7 @@ class Host:
 def hosting(folder, *models, token=None):
     host = Host(folder, token)
     write_listing(host.listing, [host.save(model) for model in models or [stored_model()]])
-    server = uvicorn.Server(uvicorn.Config(host.app, log_config=None, ws="none"))
+    server = uvicorn.Server(uvicorn.Config(host.app, http=LimitedHTTPProtocol, log_config=None))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         host.port = listener.getsockname()[1]
         host.url = f"http://127.0.0.1:{host.port}"

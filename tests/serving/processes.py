@@ -35,11 +35,27 @@ def client_for(url, **options):
     return httpx.Client(base_url=url, trust_env=False, timeout=60, **options)
 
 
+def connect(port, sent=b""):
+    connection = socket.create_connection(("127.0.0.1", port), timeout=30)
+    connection.sendall(sent)
+    return connection
+
+
+def begin_request(port, length, sent=b""):
+    """A prediction whose body has yet to arrive in full."""
+    head = f"POST /predict HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n"
+    return connect(port, head.encode() + sent)
+
+
 @dataclass
 class Running:
     process: psutil.Popen
     log_file: Path
     url: str = ""
+
+    @property
+    def port(self):
+        return int(self.url.rpartition(":")[2])
 
     @property
     def log(self):
@@ -72,6 +88,18 @@ def running(*command, ready=r"http://127\.0\.0\.1:\d+", env=None, **options):
             yield server
         finally:
             _stop(process)
+
+
+@contextmanager
+def bentoml_serving(tag, *flags, program=(sys.executable, "-m", "bentoml"), **options):
+    port = free_port()
+    command = (*program, "serve", tag, "--port", port, *flags)
+    with running(*command, ready="listening on", **options) as server:
+        server.url = f"http://127.0.0.1:{port}"
+        # The supervisor is listening, so this waits for a worker.
+        with client_for(server.url) as client:
+            assert client.get("/readyz").is_success
+        yield server
 
 
 def _stop(process):

@@ -8,7 +8,7 @@ import pytest
 
 import toeboard
 from tests.registry.builders import enter, wide_survey
-from tests.serving.processes import TOEBOARD, client_for, free_port, running
+from tests.serving.processes import TOEBOARD, bentoml_serving, client_for
 from toeboard.api.models import load
 from toeboard.api.serving import package
 from toeboard_registry import versions
@@ -61,11 +61,10 @@ def test_it_serves_on_loopback_from_an_environment_made_of_its_own_requirements(
     monkeypatch.delenv("PYTHONPATH", raising=False)
     bentoml = environment / ("Scripts" if os.name == "nt" else "bin") / "bentoml"
     run(bentoml, "import", tmp_path / "out" / "service.bento")
-    frame, port = wide_survey(5), free_port()
-    command = (bentoml, "serve", built["tag"], "--port", port)
+    frame = wide_survey(5)
     with (
-        running(*command, ready="Completed async startup hook", cwd=tmp_path) as server,
-        client_for(f"http://127.0.0.1:{port}") as client,
+        bentoml_serving(built["tag"], program=[bentoml], cwd=tmp_path) as server,
+        client_for(server.url) as client,
     ):
         expected = pytest.approx(load().predict(frame)["hurt:yes"].tolist())
         for response in (

@@ -3,17 +3,17 @@
 import asyncio
 import json
 import logging
-import socket
 
 import bentoml
 import httpx
 import pytest
 
 from tests.serving.hosting import ROW, TOKEN, hosting
+from tests.serving.processes import begin_request
 from toeboard_core.errors import ToeboardError
 from toeboard_core.predictor import Predictor
 from toeboard_serving import limits
-from toeboard_serving.guard import Guard
+from toeboard_serving.guard import check_token
 
 BODY = {"rows": [ROW]}
 PRIVATE_PATHS = ["/models", "/models/site-survey", "/metrics", "/openapi.json", "/schema.json"]
@@ -83,7 +83,7 @@ def test_bentomls_client_sends_the_token(locked):
 
 def test_a_guessable_token_is_refused():
     with pytest.raises(ToeboardError, match="at least 16"):
-        Guard("secret")
+        check_token("secret")
 
 
 @pytest.mark.parametrize(
@@ -122,15 +122,8 @@ def test_a_link_to_the_page_works_but_a_frame_around_it_does_not(client):
     assert "frame-ancestors 'none'" in page.headers["content-security-policy"]
 
 
-def begin_request(host, length, sent=b""):
-    connection = socket.create_connection(("127.0.0.1", host.port), timeout=30)
-    head = f"POST /predict HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n"
-    connection.sendall(head.encode() + sent)
-    return connection
-
-
 def test_a_body_announced_as_too_large_is_refused_before_it_is_sent(host):
-    with begin_request(host, limits.MAX_BODY_BYTES + 1) as connection:
+    with begin_request(host.port, limits.MAX_BODY_BYTES + 1) as connection:
         assert connection.recv(100).startswith(b"HTTP/1.1 413")
 
 
@@ -141,7 +134,7 @@ def test_a_body_of_unstated_length_is_cut_off_at_the_limit(client):
 
 def test_a_body_that_never_ends_is_given_up_on(host, monkeypatch):
     monkeypatch.setattr(limits, "BODY_SECONDS", 0.05)
-    with begin_request(host, 100, b"{") as connection:
+    with begin_request(host.port, 100, b"{") as connection:
         assert connection.recv(100).startswith(b"HTTP/1.1 408")
 
 
@@ -197,3 +190,23 @@ def test_no_answer_reaches_the_log_even_when_the_service_fails(client, caplog, m
     assert response.status_code == 500
     assert "ValueError while answering /predict" in caplog.text
     assert private not in caplog.text + response.text
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "allow"),
+    [("/nothing", 404, None), ("/models/", 404, None), ("/predict", 405, "POST")],
+)
+def test_a_wrong_path_or_method_gets_an_error_of_the_usual_shape(client, path, status, allow):
+    response = client.get(path)
+    assert (response.status_code, response.headers.get("allow")) == (status, allow)
+    assert response.json().keys() == {"error", "problems"}
+
+
+def test_no_reply_may_be_cached_or_sniffed(client):
+    responses = [client.get(path) for path in (*PRIVATE_PATHS, "/", "/nothing", "/predict")]
+    responses += [client.post("/predict", json=body) for body in (BODY, {})]
+    responses += [client.get("/models", headers={"origin": "null"})]
+    for response in responses:
+        assert response.headers["cache-control"] == "no-store"
+        assert response.headers["x-content-type-options"] == "nosniff"
+        assert response.headers["cross-origin-resource-policy"] == "same-origin"

@@ -26,6 +26,14 @@ def test_the_document_is_valid_openapi(client):
     schemathesis.openapi.from_dict(client.get("/openapi.json").json()).validate()
 
 
+def test_the_document_names_each_route_of_the_api_with_its_method(client):
+    paths = client.get("/openapi.json").json()["paths"]
+    posted = {"/predict", "/models/{model}/predict-file"}
+    got = {"/models", "/models/{model}", "/models/{model}/schema", "/metrics"}
+    assert paths.keys() == posted | got | {"/livez", "/healthz", "/readyz"}
+    assert {path for path, item in paths.items() if "post" in item} == posted
+
+
 def test_replies_to_generated_requests_match_the_document(host, tmp_path):
     run_schemathesis(host, tmp_path, CHECKS)
 
