@@ -84,7 +84,7 @@ class Bench:
 
     def ours(self, server: Running, batches: list) -> Traffic:
         bodies = [{"model": self.name, "rows": rows} for rows in batches]
-        return Traffic(int(server.url.rpartition(":")[2]), "/predict", bodies)
+        return Traffic(server.port, "/predict", bodies)
 
     def run(self, *traffic: Traffic) -> Measured:
         """The first traffic's figures, after a warm-up."""
