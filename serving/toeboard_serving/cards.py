@@ -100,9 +100,10 @@ def _outcome(target: Variable, card: TargetCard) -> Outcome:
 
 
 def _limits(predictor: Predictor) -> list[str]:
-    rows = predictor.model.manifest.rows
+    rows, cards = predictor.model.manifest.rows, predictor.model.manifest.targets
     return [
         *model_warnings(predictor),
+        *filter(None, (cards[one.name].reliance(one.wording) for one in predictor.targets)),
         f"It learnt from {rows:,} rows, and may not hold for other sites, trades or years.",
         "It finds associations, not causes: changing an answer need not change the outcome.",
         "Use it to direct training and support, never to hire, discipline or dismiss anyone.",

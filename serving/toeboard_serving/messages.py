@@ -9,7 +9,7 @@ from toeboard_core.explanation import Influence
 from toeboard_core.variable import Level
 
 Row = dict[str, Any]
-Prediction = dict[str, Level | None]
+Prediction = dict[str, Level | bool | None]
 
 
 class Verdict(BaseModel):

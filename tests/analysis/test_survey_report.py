@@ -18,6 +18,8 @@ from toeboard_core.errors import DataError
 from toeboard_core.predictor import Predictor
 from toeboard_core.variable import Variable
 from toeboard_registry.promotion import publish
+from toeboard_training.fitting import fit_model
+from toeboard_training.options import Options
 from toeboard_validation.table import Table
 
 MODEL = samples.stored_model()
@@ -66,10 +68,24 @@ def test_an_unknown_grouping_is_named():
 
 
 def test_a_training_gets_a_full_model_card(registered):
-    page = report_training(registered, MODEL, predictions(registered.table), "site-survey", 1)
+    fitted = fit_model(registered.table, Options(trials=1))
+    page = report_training(registered, fitted, "site-survey", 1)
     text = page.read_text(encoding="utf-8")
     for part in ("Intended use", "ROC", "Calibration", "Confusion", "Importance", "by subgroup"):
         assert part in text
+    assert "comes from &#34;trust&#34;. Without it, AUC is 0." in text
+
+
+def test_the_card_gives_no_credit_for_following_a_drift():
+    rng = np.random.default_rng(0)
+    periods = np.arange(2000) // 500 + 1
+    truth = (rng.random(2000) < periods / 5) * 1.0
+    chances = periods / 5 + rng.normal(0, 0.01, 2000)
+    arguments = HURT, 0.5, truth, np.column_stack([1 - chances, chances]), np.arange(2000), []
+    assert measure(*arguments).subgroups[0].estimate.value > 0.7
+    assert measure(*arguments, None, periods).subgroups[0].estimate.value == pytest.approx(
+        0.5, abs=0.04
+    )
 
 
 def test_a_model_is_never_scored_on_its_own_rows(registered):

@@ -1,4 +1,5 @@
 import io
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -183,3 +184,14 @@ def test_the_commonest_answer_has_an_influence_in_a_model_of_steps(term, answer,
     explainer = Explainer(Predictor(with_steps(hours, hours, term)))
     (influence,) = explainer.explain(np.array([answer, answer, 0.0]))["strain"]
     assert influence.effect == pytest.approx(effect)
+
+
+def test_no_digit_of_the_manifest_can_change_unnoticed(tmp_path):
+    stored_model().save(tmp_path)
+    text = (tmp_path / "manifest.json").read_text(encoding="utf-8")
+    exact = re.sub(r"\d{13,}", lambda digits: digits[0][:12] + "x" * (len(digits[0]) - 12), text)
+    for place in (at for at, letter in enumerate(exact) if letter.isdigit()):
+        changed = text[:place] + str((int(text[place]) - 1) % 10) + text[place + 1 :]
+        (tmp_path / "manifest.json").write_text(changed, encoding="utf-8")
+        with pytest.raises(ModelError, match="damaged"):
+            Predictor.open(tmp_path)

@@ -16,3 +16,11 @@ def test_a_model_of_every_format_still_predicts_as_it_did(name):
     expected = pd.read_csv(folder / "predictions.csv")
     predicted = Predictor.open(folder / "model").predict(rows)
     pd.testing.assert_frame_equal(predicted[list(expected)], expected, check_dtype=False, atol=1e-5)
+
+
+def test_a_model_of_format_1_questions_far_answers_too():
+    folder = Path(__file__).parent / "formats" / "1-intervals"
+    predictor = Predictor.open(folder / "model")
+    rows = pd.read_csv(folder / "rows.csv").dropna().head(1)
+    name = next(one.name for one in predictor.model.codebook.features if not one.is_categorical)
+    assert "far outside" in predictor.predict(rows.assign(**{name: 999}))["problem"].iloc[0]

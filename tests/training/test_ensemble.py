@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.training.problems import NUMBER, noise_features, table_of
-from toeboard_training import fitting
+from toeboard_training import scoring
 from toeboard_training.cross_validation import CrossValidation
 from toeboard_training.ensemble import Candidates, fit_weights
 from toeboard_training.estimate import Estimate, estimate_score, verdicts
@@ -75,7 +75,7 @@ def test_no_row_is_scored_under_weights_that_it_helped_to_choose():
     validation = CrossValidation(problem, make_folds(problem, 5, 0), 0)
 
     def held_out(outcomes):
-        choose = partial(fitting._ensemble, candidates(members, outcomes, 4))
+        choose = partial(scoring._deviations, candidates(members, outcomes, 4))
         return estimate_score(validation, 0, choose, 0).deviations[:, 0]
 
     before, after = held_out(truth), held_out(np.r_[truth[0] + 5, truth[1:]])

@@ -195,7 +195,7 @@ def test_a_count_is_never_predicted_to_be_negative_but_a_change_can_be():
     targets = {"cuts": (NUMBER, rng.poisson(np.exp(x - 1))), "change": (NUMBER, x)}
     table = table_of({"x": (NUMBER, x)}, targets)
     columns = predict(fit_model(table, LINEAR).model, table)
-    assert columns["cuts"].min() == columns["cuts:low"].min() == 0
+    assert columns["cuts"].min() > columns["cuts:low"].min() == 0
     assert columns["change"].min() < -1
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.training.problems import every_kind, no_yes, noise_features, table_of
 from toeboard_core.errors import DataError
-from toeboard_training.folds import make_folds
+from toeboard_training.folds import make_folds, rebalanced
 from toeboard_training.problem import Problem
 
 PROBLEM = Problem.from_table(every_kind(120))
@@ -58,3 +58,17 @@ def test_in_time_order_only_earlier_rows_of_other_units_predict(seed, dates, uni
 def test_a_single_date_is_refused_with_the_remedy():
     with pytest.raises(DataError, match='role = "ignore"'):
         make_folds(replace(PROBLEM, times=days(np.zeros(120))), 5, 0)
+
+
+@given(seed=st.integers(0, 1000), count=st.integers(2, 130), units=st.integers(4, 120))
+def test_no_folds_class_counts_tell_what_it_left_out(seed, count, units):
+    problem = replace(PROBLEM, units=np.random.default_rng(seed).permutation(120) % units)
+    before, folds = problem.outcomes.copy(), make_folds(problem, count, seed)
+    trainings = rebalanced(problem, folds, seed)
+    counts = {np.nansum(each.truth[:, :-1], axis=0).tobytes() for each in trainings}
+    assert len(counts) == 1
+    for fold, training in zip(folds, trainings, strict=True):
+        kept = ~np.isnan(training.outcomes)
+        assert (training.outcomes[kept] == before[fold.train][kept]).all()
+        np.testing.assert_array_equal(training.outcomes[:, -1], before[fold.train, -1])
+    np.testing.assert_array_equal(problem.outcomes, before)

@@ -217,13 +217,15 @@ def test_a_leak_stops_a_declared_codebook_and_leaves_a_drafted_one():
     frame = likert(items=2).assign(hurt=picks(["no", "yes"], 200))
     frame["claim"] = (frame["hurt"] == "yes") * (100 + frame.index % 50)
     book = likert_codebook(2, HURT + '[columns.claim]\ntype = "numeric"\n')
-    with pytest.raises(Refused, match='"claim": it gives away the target "hurt"'):
+    with pytest.raises(Refused, match=r'"claim": it is filled in only .* "consequence"'):
         check(frame, book)
     assert "claim" in check(frame, book.with_columns({"claim": {"trusted": True}})).table.values
     result = check(frame, targets=["hurt"])
-    assert list(result.table.values) == ["q0", "q1", "hurt"]
-    assert 'Set aside (it gives away the target "hurt"): "claim".' in result.notes
-    assert parse_codebook(result.report.draft).columns["claim"].role == "ignore"
+    assert [feature.name for feature in result.table.codebook.features] == ["q0", "q1"]
+    assert parse_codebook(result.report.draft).columns["claim"].role == "consequence"
+    twinned = check(frame.assign(claim=frame["hurt"].str.upper()), targets=["hurt"])
+    assert list(twinned.table.values) == ["q0", "q1", "hurt"]
+    assert 'Set aside (it gives away the target "hurt"): "claim".' in twinned.notes
 
 
 def test_a_target_may_not_take_the_name_of_the_problem_column():

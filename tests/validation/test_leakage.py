@@ -4,6 +4,7 @@ import pytest
 
 from tests.validation.builders import likert
 from toeboard_core.codebook import Codebook, Column
+from toeboard_validation.intake import check
 from toeboard_validation.leakage import find_leaks
 
 ROWS = 300
@@ -82,3 +83,50 @@ def test_small_noisy_files_raise_no_alarm(rows):
         features |= {f"n{n}": ("numeric", rng.random(rows)) for n in range(20)}
         assert found(("binary", np.arange(rows) % 4 == 0), **features) == []
         assert found(("numeric", rng.random(rows)), **features) == []
+
+
+def consequences(frame, target="hurt"):
+    columns = check(frame, targets=[target]).table.codebook.columns
+    return [name for name, column in columns.items() if column.role == "consequence"]
+
+
+SURVEY = likert(ROWS).assign(hurt=np.where(HURT, "yes", "no"))
+ASKED = (HURT == 1) & (CHANCE < 0.6)
+PARTS = RNG.choice(["back", "eye", "hand"], ROWS)
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [
+        np.where(ASKED, PARTS, ""),
+        np.where(ASKED, PARTS, "no aplica"),
+        np.where(ASKED, RNG.integers(12, 90, ROWS), 0),
+        np.where(ASKED, "yes", "no"),
+        np.where(ASKED, "", PARTS),
+        np.where((HURT == 1) ^ (CHANCE < 0.1), PARTS, ""),
+    ],
+    ids=["blank", "does not apply", "nought", "no", "skipped by the injured", "with mistakes"],
+)
+def test_a_follow_up_is_a_consequence_under_any_header(answers):
+    assert consequences(SURVEY.assign(q9=answers)) == ["q9"]
+
+
+def test_blanks_that_tell_the_outcome_only_together_are_found():
+    items = likert(ROWS, 10, seed=1).add_prefix("later ")
+    skipped = RNG.random(items.shape) < np.where(HURT, 0.35, 0.04)[:, None]
+    assert consequences(SURVEY.join(items.mask(skipped))) == list(items)
+
+
+def test_a_necessary_cause_and_ordinary_blanks_are_not_consequences():
+    at_height = np.where((HURT == 1) | (CHANCE < 0.4), "yes", "no")
+    gappy = SURVEY["q0"].mask(np.where(HURT, 0.3, 0.2) > CHANCE)
+    assert consequences(SURVEY.assign(height=at_height, q0=gappy)) == []
+
+
+def test_headers_show_consequences_that_the_answers_do_not():
+    counts = RNG.integers(0, 40, ROWS)
+    later = ["DAYS_LOST", "Days away from work", "Claim cost", "Injuries"]
+    earlier = ["Days away from home", "Project cost", "Previous injuries", "Days of training"]
+    frame = SURVEY.assign(**{name: RNG.permutation(counts) for name in later + earlier})
+    assert consequences(frame) == later
+    assert consequences(frame.rename(columns={"hurt": "wears PPE"}), "wears PPE") == later[:-1]

@@ -13,6 +13,7 @@ from statsmodels.stats.outliers_influence import variance_inflation_factor
 from statsmodels.stats.proportion import samplesize_confint_proportion
 
 from tests.validation.builders import likert, likert_codebook
+from toeboard_validation.intake import check
 from toeboard_validation.psychometrics import cochran, pairwise_correlation
 from toeboard_validation.quality import assess
 from toeboard_validation.table import Table
@@ -91,7 +92,7 @@ def test_events_per_parameter_count_the_smallest_class():
 def test_straight_lining_and_duplicates_are_flagged_not_deleted():
     frame = likert(items=30, loading=0.3)
     frame.iloc[:6], frame.iloc[10] = 4, frame.iloc[11]
-    result = quality(frame)
+    result = assess(check(frame, likert_codebook(30), for_training=False).table)
     assert (result.rows, result.straight_lining, result.duplicates) == (200, 6, 1)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import convolve1d
 from scipy.special import ndtri
 
 from toeboard_core.parsing import Floats
@@ -66,6 +67,9 @@ def _by_prediction(held_out: HeldOut) -> tuple[Floats, Floats, Floats]:
     bands = np.array_split(np.argsort(predicted, kind="stable"), count)
     middles = [predicted[band].mean() for band in bands]
     reaches = np.abs([margins(errors[band] / scale(predicted[band])) for band in bands])
+    if held_out.is_logged:
+        # A long tail makes a band's quantiles noisy, so each borrows from its neighbours.
+        reaches = convolve1d(reaches, [0.25, 0.5, 0.25], axis=0, mode="nearest")
     below, above = (np.interp(knots, middles, side) * scale(knots) for side in reaches.T)
     return knots, below, above
 

@@ -24,11 +24,11 @@ def target_bounds(target: Variable, outcomes: Floats) -> tuple[float, float]:
     least, most = float(values.min()), float(values.max())
     low, high = -LARGEST, LARGEST
     if least >= 0:
-        low = 10.0 ** math.floor(math.log10(least)) if least else 0.0
+        low = 10.0 ** math.floor(math.log10(least / 2)) if least else 0.0
         # A score seldom nears its top in a sample. A count that tails off has none.
         top = next((top for top in _TOPS_OF_SCALES if most <= top), LARGEST)
         if top < LARGEST and (not is_skewed(values) or top == 1):
-            low, high = (low if top in (5, 7) else 0.0), top
+            low, high = float(top in (5, 7) and least >= 1), top
     pile = max(_PILE_ROWS, _PILE_SHARE * len(values))
     return (
         least if (values == least).sum() >= pile else low,

@@ -20,7 +20,7 @@ from toeboard_validation.drafting.questions import guess_question
 from toeboard_validation.drafting.roles import is_site_header
 from toeboard_validation.drafting.tally import Tally
 from toeboard_validation.pool import Pool
-from toeboard_validation.times import date_order, look_like_dates, parse_times
+from toeboard_validation.times import date_order, parse_times
 from toeboard_validation.units import Codes
 
 Key = TypeVar("Key")
@@ -86,6 +86,11 @@ class Probe:
         ]
         sample = pool.take(np.flatnonzero(accepted)[self._rows]) if names else pool
         self._cells = {name: sample.labels(name) for name in filter(sample.has, names)}
+        self._dates = {
+            (name, order): seconds
+            for name, cells in self._cells.items()
+            for order, seconds in _readings(name, cells)
+        }
 
     def _could_be_codes(self, feature: Variable) -> bool:
         if feature.is_categorical:
@@ -94,6 +99,7 @@ class Probe:
 
     def find_group(self, units: Codes, fewest: int, taken: Sequence[str] = ()) -> Dependence | None:
         """The column along which rows of different `units` are most surely alike."""
+        taken = [*taken, *(name for name, _ in self._dates)]
         candidates = {
             name: cells.codes.astype(np.intp)
             for name, cells in self._cells.items()
@@ -106,14 +112,9 @@ class Probe:
         return None
 
     def find_time(self, units: Codes) -> Dependence | None:
-        readings = {
-            (name, order): seconds
-            for name, cells in self._cells.items()
-            for order, seconds in _readings(name, cells)
-        }
         candidates = [
             (reading, _periods(seconds, count))
-            for reading, seconds in readings.items()
+            for reading, seconds in self._dates.items()
             for count in _PERIODS
         ]
         for (name, order), target in self._tested(candidates, units):
@@ -184,9 +185,7 @@ def _could_be_groups(cells: pd.Categorical, fewest: int) -> bool:
     sizes = np.bincount(cells.codes[cells.codes >= 0], minlength=1)
     count = int(np.count_nonzero(sizes))
     is_dominated = sizes.max() > max(_LARGEST_GROUP, 1.8 / max(count, 1)) * sizes.sum()
-    if count < fewest or is_dominated or sizes.sum() - count < _FEWEST_REPEATS:
-        return False
-    return bool(look_like_dates(cells.categories.astype("str")).mean() < 0.5)
+    return bool(count >= fewest and not is_dominated and sizes.sum() - count >= _FEWEST_REPEATS)
 
 
 def _are_numbered(tally: Tally) -> bool:

@@ -121,6 +121,7 @@ def analyse(
     ties = replace(ties, fixes=ties.fixes | cases.joined)
     mined = mine(items, thresholds, wanted)
     rules = describe(cases, items.names, blocks, mined, ties)
+    rules = [r for r in rules if cases.consequences.isdisjoint(item.column for item in r.given)]
     reliability = split_half(items, thresholds, wanted) if rules else None
     return RuleAnalysis(cases, thresholds, len(mined.itemsets), rules, reliability, ties)
 

@@ -39,6 +39,8 @@ class Cases:
     """The column that names the sites."""
     periods: Field | None = None
     targets: Sequence[str] = ()
+    consequences: frozenset[str] = frozenset()
+    """Columns that a rule may end in, but never start from."""
     joined: frozenset[tuple[str, str]] = frozenset()
     """Pairs of a key column and a column that was looked up from it."""
     cleaning: Cleaning | None = None
@@ -114,6 +116,7 @@ def cases_of(
         site=site.name if site else None,
         periods=periods_of(None if table.times is None else table.times[rows]),
         targets=[target.name for target in outcomes_among(variables)],
+        consequences=frozenset(v.sources[0] for v in variables if v.role == "consequence"),
         cleaning=cleaning,
         simulated=codebook.simulated,
     )
