@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import pkgutil
+import signal
 import sys
 import warnings
 from importlib import import_module
@@ -30,6 +31,15 @@ def toeboard(context: click.Context) -> None:
         atexit.register(gc.freeze)
 
 
+class _Terminated(SystemExit):
+    """SIGTERM, raised so that unfinished files are removed and the run is closed."""
+
+
+def _unwind(*_: object) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    raise _Terminated(128 + signal.SIGTERM)
+
+
 def main() -> None:
     if not sys.warnoptions:
         warnings.simplefilter("ignore")
@@ -40,8 +50,12 @@ def main() -> None:
     for module in pkgutil.iter_modules(commands.__path__):
         command = getattr(import_module(f"{commands.__name__}.{module.name}"), module.name)
         toeboard.add_command(command)
+    signal.signal(signal.SIGTERM, _unwind)
     try:
         toeboard()
+    except _Terminated:
+        signal.raise_signal(signal.SIGTERM)
+        raise  # A container's first process is not ended by a signal that it leaves unhandled.
     except (ToeboardError, OSError) as error:
         say(f"Error: {error}")
         sys.exit(1)

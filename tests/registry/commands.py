@@ -101,12 +101,12 @@ def _main(arguments, env, ends, fault, at, call):
     os.environ.clear()
     os.environ.update(env)
     if fault:
-        _plant(fault, at, call)
+        plant(fault, at, call)
     sys.argv = ["toeboard", *arguments]
     main()
 
 
-def _plant(fault, at, call):
+def plant(fault, at, call):
     owner, _, name = at.rpartition(".")
     owner, calls = pkgutil.resolve_name(owner), []
     original = getattr(owner, name)

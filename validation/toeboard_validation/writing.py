@@ -1,10 +1,14 @@
 """The one place that writes CSV files and workbooks, with users' text kept as text."""
 
 import codecs
+import errno
+import hashlib
+import io
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 import pyarrow as pa
@@ -12,10 +16,36 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from toeboard_core.errors import DataError
+from toeboard_validation.scratch import atomic_write, scratch_folder
+
+if TYPE_CHECKING:
+    from xlsxwriter import Workbook
 
 WORKBOOK_ROWS = 1_048_575
 FORMULA_START = r"[=+\-@\t\r]"
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+_FILE_NAME_BYTES = 255
+_CELLS_IN_MEMORY = 2_000_000  # About 500 MB.
+_NO_ROOM = "The disk is full. Free some space, or choose another place."
+_REMEDIES = {
+    errno.ENOSPC: _NO_ROOM,
+    errno.EDQUOT: _NO_ROOM,
+    errno.EFBIG: _NO_ROOM,
+    errno.EROFS: "Its folder is read-only. Choose another place.",
+    **dict.fromkeys(
+        (errno.EACCES, errno.EPERM),
+        "Close it if it is open in Excel or another program, or choose another place.",
+    ),
+}
+
+
+def file_name(wanted: str) -> str:
+    """As it is if a file system takes it; otherwise with a digest in place of its middle."""
+    encoded = wanted.encode()
+    if len(encoded) <= _FILE_NAME_BYTES:
+        return wanted
+    start, end = (part.decode(errors="ignore") for part in (encoded[:90], encoded[-30:]))
+    return f"{start}-{hashlib.sha256(encoded).hexdigest()[:8]}-{end}"
 
 
 def protect_inputs(output: Path, inputs: Iterable[object]) -> None:
@@ -28,18 +58,14 @@ def protect_inputs(output: Path, inputs: Iterable[object]) -> None:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a path to write to, which takes the place of `path` only once it is complete."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{os.getpid()}.{path.name}")
     try:
-        yield partial
-        partial.replace(path)
-    except PermissionError as error:
-        raise DataError(
-            f"{path} cannot be written. Close it if it is open in Excel or another program, or "
-            "choose another place."
-        ) from error
-    finally:
-        partial.unlink(missing_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_write(path) as partial:
+            yield partial
+    except OSError as error:
+        if error.errno not in _REMEDIES:
+            raise
+        raise DataError(f"{path} cannot be written. {_REMEDIES[error.errno]}") from error
 
 
 def write_csv(
@@ -63,20 +89,40 @@ def write_xlsx(path: Path, sheets: Mapping[str, pd.DataFrame]) -> None:
 
     if any(len(frame) > WORKBOOK_ROWS for frame in sheets.values()):
         raise DataError(f"A workbook holds {WORKBOOK_ROWS:,} rows at most; write a .csv file.")
-    options = {"constant_memory": True, "nan_inf_to_errors": True, "remove_timezone": True}
-    options_and_dates = options | {"default_date_format": "yyyy-mm-dd"}
-    with replacing(path) as partial, xlsxwriter.Workbook(partial, options_and_dates) as workbook:
-        bold = workbook.add_format({"bold": True})
+    # Zipped in memory: on a full disk, XlsxWriter would leave a file open that fails again at exit.
+    archive = io.BytesIO()
+    # XlsxWriter's temporary files have names, so it gets them only where memory could run out.
+    fits = sum(frame.size for frame in sheets.values()) <= _CELLS_IN_MEMORY
+    temporary = nullcontext() if fits else scratch_folder(path.parent)
+    with replacing(path) as partial, temporary as folder:
+        options = {
+            "in_memory": fits,
+            "constant_memory": not fits,
+            "tmpdir": folder,
+            "nan_inf_to_errors": True,
+            "remove_timezone": True,
+            "default_date_format": "yyyy-mm-dd",
+        }
+        workbook = xlsxwriter.Workbook(archive, options)
         for name, frame in sheets.items():
-            sheet = workbook.add_worksheet(name)
-            # Left to itself, `write` takes text for a formula, an array formula or a link.
-            sheet.add_write_handler(str, type(sheet).write_string)
-            sheet.freeze_panes(1, 0)
-            sheet.set_column(0, max(frame.shape[1] - 1, 0), 18)
-            sheet.write_row(0, 0, map(str, frame.columns), bold)
-            cells = frame.astype(object).where(frame.notna(), None)
-            for number, row in enumerate(cells.itertuples(index=False), start=1):
-                sheet.write_row(number, 0, [str(c) if isinstance(c, str) else c for c in row])
+            _add_sheet(workbook, name, frame)
+        try:
+            workbook.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None
+        partial.write_bytes(archive.getbuffer())
+
+
+def _add_sheet(workbook: "Workbook", name: str, frame: pd.DataFrame) -> None:
+    sheet = workbook.add_worksheet(name)
+    # Left to itself, `write` takes text for a formula, an array formula or a link.
+    sheet.add_write_handler(str, type(sheet).write_string)
+    sheet.freeze_panes(1, 0)
+    sheet.set_column(0, max(frame.shape[1] - 1, 0), 18)
+    sheet.write_row(0, 0, map(str, frame.columns), workbook.add_format({"bold": True}))
+    cells = frame.astype(object).where(frame.notna(), None)
+    for number, row in enumerate(cells.itertuples(index=False), start=1):
+        sheet.write_row(number, 0, [str(c) if isinstance(c, str) else c for c in row])
 
 
 def _cells(column: pd.Series) -> pa.Array:
