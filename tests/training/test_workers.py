@@ -1,8 +1,9 @@
-"""Real worker processes, and a real Dask scheduler with two workers on loopback."""
+"""Real worker processes, and a real Dask scheduler with its workers on loopback."""
 
 import os
 import sys
-from contextlib import ExitStack
+import time
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 
 import psutil
@@ -11,6 +12,7 @@ import pytest
 from tests.serving.processes import free_port, running, wait_until
 from tests.training.problems import every_kind
 from toeboard_core.errors import ToeboardError
+from toeboard_training import dask_session
 from toeboard_training.fitting import fit_model
 from toeboard_training.options import Options
 from toeboard_training.workers import open_workers
@@ -56,28 +58,98 @@ def test_workers_do_not_outlive_a_parent_that_is_killed():
         assert wait_until(is_gone, seconds=30)
 
 
-def test_a_cluster_gives_the_local_model_even_when_a_worker_is_killed(tmp_path):
-    table, options = every_kind(60), Options(trials=8, families=["linear", "catboost"])
-    with ExitStack() as stack:
+class Cluster:
+    def __init__(self, stack, folder):
+        self._stack, self._folder = stack, folder
         command = (*DASK, "scheduler", "--port", free_port(), *LOOPBACK)
-        address = stack.enter_context(running(*command, ready=r"tcp://127\.0\.0\.1:\d+")).url
-        command = (*DASK, "worker", address, "--no-nanny", "--nthreads", 1, *LOOPBACK)
-        workers = [
-            stack.enter_context(running(*command, ready="Registered to", cwd=tmp_path)).process
-            for _ in range(2)
-        ]
+        server = self._start(command, ready=r"tcp://127\.0\.0\.1:\d+")
+        self.address, self.scheduler = server.url, server.process
 
-        def kill_one(stage, share):
-            if share > 0.3 and workers[0].poll() is None:
-                workers[0].kill()
-                workers[0].wait()
+    def add_worker(self, **env):
+        command = (*DASK, "worker", self.address, "--no-nanny", "--nthreads", 1, *LOOPBACK)
+        return self._start(command, ready="Registered to", env=env).process
 
-        remote = fit_model(table, replace(options, scheduler=address), kill_one)
-        assert [worker.poll() is None for worker in workers] == [False, True]
+    def _start(self, command, **options):
+        server = self._stack.enter_context(running(*command, cwd=self._folder, **options))
+        # A frozen process would sit out the polite request to stop.
+        self._stack.callback(kill, server.process)
+        return server
+
+
+def kill(process):
+    with suppress(psutil.NoSuchProcess):
+        process.kill()
+    process.wait()
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    with ExitStack() as stack:
+        yield Cluster(stack, tmp_path)
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """Call it to shorten the wait for a cluster that has failed."""
+    return lambda: monkeypatch.setattr(dask_session, "_GRACE_SECONDS", 1)
+
+
+def test_a_cluster_survives_one_worker_and_resumes_after_the_last(cluster, tmp_path, impatient):
+    table, options = every_kind(60), Options(trials=12, families=["linear", "catboost"])
+    remote = replace(options, scheduler=cluster.address, checkpoints=tmp_path / "searches")
+    first, last = cluster.add_worker(), cluster.add_worker()
+
+    def kill_in_turn(stage, share):
+        if share > 0.1:
+            kill(first)
+        if share > 0.6:
+            impatient()
+            kill(last)
+
+    with pytest.raises(ToeboardError, match="has no workers"):
+        fit_model(table, remote, kill_in_turn)
+    resumed = fit_model(table, replace(remote, scheduler=None))
+    assert sum(trial.resumed for trial in resumed.trials) == 8
+    assert resumed.model.graph == fit_model(table, options).model.graph
+
+
+def test_a_cluster_gives_the_local_model(cluster):
+    table, options = every_kind(60), Options(trials=4, families=["linear", "catboost"])
+    cluster.add_worker()
+    remote = fit_model(table, replace(options, scheduler=cluster.address))
     assert remote.model.graph == fit_model(table, options).model.graph
 
 
-def test_a_scheduler_that_is_not_there_is_named():
-    address = f"tcp://127.0.0.1:{free_port()}"
-    with pytest.raises(ToeboardError, match="No Dask scheduler answers"):
-        fit_model(every_kind(50), Options(scheduler=address))
+@pytest.mark.parametrize("fault", ["kill", "terminate", "suspend"])
+def test_losing_the_scheduler_ends_the_wait_with_a_message(cluster, impatient, caplog, fault):
+    cluster.add_worker()
+    with open_workers(cluster.address) as workers:
+        results = workers.map(time.sleep, [(0,), (600,)])
+        next(results)
+        impatient()
+        getattr(cluster.scheduler, fault)()
+        with pytest.raises(ToeboardError, match="then run the same command again"):
+            next(results)
+    assert not any(record.exc_info for record in caplog.records)
+    with pytest.raises(ToeboardError, match="No Dask scheduler"), open_workers(cluster.address):
+        pass
+
+
+def test_a_worker_without_our_version_is_named_whenever_it_joins(cluster, tmp_path):
+    # Each folder hides the installed toeboard from a worker that has it on its path.
+    (lacking := tmp_path / "lacking").mkdir()
+    (lacking / "toeboard_training.py").touch()
+    (other := tmp_path / "other" / "toeboard-0.0.1.dist-info").mkdir(parents=True)
+    (other / "METADATA").write_text("Name: toeboard\nVersion: 0.0.1\n", encoding="utf-8")
+
+    cluster.add_worker()
+    with open_workers(cluster.address) as workers:
+        with pytest.raises(ZeroDivisionError):
+            list(workers.map(divmod, [(1, 0)]))
+        late = cluster.add_worker(PYTHONPATH=str(other.parent))
+        with pytest.raises(ToeboardError, match=r"worker tcp://\S+ has toeboard 0\.0\.1"):
+            list(workers.map(abs, [(1,)]))
+    kill(late)
+    cluster.add_worker(PYTHONPATH=str(lacking))
+    with pytest.raises(ToeboardError, match="lacks this toeboard"), open_workers(cluster.address):
+        pass

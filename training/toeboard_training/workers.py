@@ -10,7 +10,7 @@ import signal
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
@@ -24,12 +24,13 @@ from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from toeboard_core.errors import ToeboardError
+from toeboard_training import dask_session
 
 T = TypeVar("T")
 
 # Each holds about 250 MB of libraries, and a search has too few fits at a time for more.
 MAX_PROCESSES = 16
-_IDLE_SECONDS, _CONNECT_SECONDS = 60, 5
+_IDLE_SECONDS = 60
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
@@ -41,13 +42,15 @@ class Workers:
     count: int
     share_memory: bool
     """Whether tasks run in this process."""
+    result: Callable[[Future[Any]], Any] = Future.result
+    """Waits for one task."""
 
     def map(self, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> Iterator[T]:
         """Results in the order of the tasks."""
         call = _as_is if self.share_memory else _in_another_process
         futures = [self.executor.submit(call, function, *task) for task in tasks]
         for future in futures:
-            yield future.result()
+            yield self.result(future)
 
 
 def _as_is(function: Callable[..., T], *arguments: Any) -> T:
@@ -68,9 +71,8 @@ def open_workers(scheduler: str | None = None) -> Iterator[Workers]:
     """A worker per core, each held to one thread, so that results never depend on the count."""
     with threadpool_limits(1):
         if scheduler:
-            with _connect(scheduler) as client:
-                threads = sum(client.nthreads().values())
-                yield Workers(client.get_executor(pure=False), threads, share_memory=False)
+            with dask_session.connect(scheduler) as session:
+                yield Workers(session, session.threads, share_memory=False, result=session.result)
         elif _process_count() == 1:
             with in_this_process() as workers:
                 yield workers
@@ -154,26 +156,3 @@ def _start_worker(parent: Any) -> None:
     import_module("toeboard_training.cross_validation")
     gc.freeze()
     gc.enable()
-
-
-def _connect(scheduler: str) -> Any:
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise ToeboardError(
-            '--scheduler needs Dask: install toeboard with its "dask" extra.'
-        ) from error
-    try:
-        client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise ToeboardError(
-            f"No Dask scheduler answers at {scheduler}. Check the address."
-        ) from error
-    try:
-        client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
-    except TimeoutError as error:
-        client.close()
-        raise ToeboardError(
-            f"The Dask scheduler at {scheduler} has no workers. Start one."
-        ) from error
-    return client
