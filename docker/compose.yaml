@@ -27,11 +27,16 @@ services:
 
   mlflow:
     <<: *toeboard
-    command: >-
-      mlflow server --host 0.0.0.0 --port 5000 --workers 1
-      --backend-store-uri postgresql+psycopg2://mlflow@postgres:5432/mlflow
-      --artifacts-destination /state/artifacts
-      --allowed-hosts mlflow:5000,localhost:*,127.0.0.1:*
+    # The upgrade does nothing unless the image's MLflow has a newer schema than the database.
+    command:
+      - sh
+      - -c
+      - >-
+        mlflow db upgrade postgresql+psycopg2://mlflow@postgres:5432/mlflow &&
+        exec mlflow server --host 0.0.0.0 --port 5000 --workers 1
+        --backend-store-uri postgresql+psycopg2://mlflow@postgres:5432/mlflow
+        --artifacts-destination /state/artifacts
+        --allowed-hosts 'mlflow:5000,localhost:*,127.0.0.1:*'
     environment:
       # Not in the URI, where it would need escaping and show in the list of processes.
       PGPASSWORD: ${POSTGRES_PASSWORD:?set it to a secret of your own in docker/.env}

@@ -9,12 +9,16 @@ import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
+from alembic import command as alembic
+from mlflow.store.db import utils as schema
 
 from tests.samples import CODEBOOK_TEXT, survey
 from tests.serving.hosting import ROW, TOKEN
 from tests.serving.processes import client_for, free_port, running, wait_until
+from toeboard_registry.mlflow_internals import schema_revisions
 
 DOCKER = Path(__file__).parents[2] / "docker"
 # Debian keeps PostgreSQL's server programs off the PATH.
@@ -111,10 +115,19 @@ def test_the_stacks_commands_train_and_serve_when_run_natively(tmp_path):
     with ExitStack() as stack:
         start_postgres(stack, found["postgres"], ports["5432"])
         assert is_healthy("postgres")
-        start("mlflow", "Uvicorn running")
+        first_server = start("mlflow", "Uvicorn running").process
         wait_until(lambda: is_healthy("mlflow"))
         command, environment = launch("train")
         subprocess.run(command, env=environment, cwd=tmp_path, check=True, timeout=300)
+
+        # As if an image with an older MLflow had done that training.
+        first_server.terminate()
+        wait_until(lambda: not is_healthy("mlflow"))
+        password = quote(SECRETS["POSTGRES_PASSWORD"], safe="")
+        url = f"postgresql+psycopg2://mlflow:{password}@127.0.0.1:{ports['5432']}/mlflow"
+        alembic.downgrade(schema._get_alembic_config(url), schema_revisions()[1])
+        start("mlflow", "Uvicorn running")
+        wait_until(lambda: is_healthy("mlflow"))
         assert not is_healthy("service")
         with client_for(start("service", r"http://127\.0\.0\.1:\d+").url) as client:
             assert is_healthy("service")
