@@ -1,14 +1,17 @@
 """The arguments and options that several commands share."""
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import click
 
+from toeboard import settings
 from toeboard.terminal import say, show_json
 from toeboard_core.errors import ToeboardError
+from toeboard_registry.folders import require_writable
 
 Callback = Callable[..., None]
 
@@ -50,16 +53,34 @@ def json_option(command: Callback) -> Callback:
 
     @functools.wraps(command)
     def reporting(**choices: Any) -> None:
-        try:
+        with _errors_as_json(choices["as_json"]):
             command(**choices)
-        except (ToeboardError, OSError) as error:
-            if choices["as_json"]:
-                details = error.details() if isinstance(error, ToeboardError) else {}
-                show_json({"error": str(error)} | details)
-            raise
 
     flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
     return flag(reporting)
+
+
+@contextmanager
+def _errors_as_json(as_json: bool) -> Iterator[None]:
+    try:
+        yield
+    except (ToeboardError, OSError) as error:
+        if as_json:
+            details = error.details() if isinstance(error, ToeboardError) else {}
+            show_json({"error": str(error)} | details)
+        raise
+
+
+def writes_to_home(command: Callback) -> Callback:
+    """Stops at a read-only home before any data is read. The gate's page always goes there."""
+
+    @functools.wraps(command)
+    def checking(**choices: Any) -> None:
+        with _errors_as_json(choices.get("as_json", False)):
+            require_writable(settings.home_for_reading())
+        command(**choices)
+
+    return checking
 
 
 codebook_option = click.option("--codebook", type=PATH, help="Left out, one is drafted.")
@@ -73,6 +94,7 @@ seed_option = click.option(
 scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Fit on this Dask cluster.")
 
 gate_options = together(
+    writes_to_home,
     codebook_option,
     target_option,
     sheet_option,
@@ -84,6 +106,7 @@ gate_options = together(
     ),
 )
 output_options = together(
+    writes_to_home,
     click.option(
         "-o", "--output", type=FILE, metavar="OUT.html", help="By default in the home folder."
     ),

@@ -10,7 +10,7 @@ from toeboard_registry.store import Store
 from toeboard_registry.versions import CHAMPION, Version
 
 BY_HAND_TAG = "toeboard.by_hand"
-_SUCCESSION_TAG = "toeboard.former_champions"
+_HISTORY_TAG = "toeboard.former_champions"
 
 
 def promote(store: Store, reference: str) -> Version:
@@ -20,9 +20,9 @@ def promote(store: Store, reference: str) -> Version:
         latest = versions.find(store, f"{version.name}@latest")
         raise ModelError(f"Say which version to promote. The latest is {versions.quoted(latest)}.")
     if CHAMPION not in version.aliases:
-        with promotion_lock(store):
+        with promotion_lock(store, version.name):
             _check_and_note(store, version, "Promoted by hand")
-            crown(store, version.name, version.number)
+            set_champion(store, version.name, version.number)
     return version
 
 
@@ -31,38 +31,38 @@ def rollback(store: Store, name: str | None) -> Version:
     current = versions.find(store, name)
     if CHAMPION not in current.aliases:
         raise ModelError(f"To go back to {current}, use `toeboard models promote`.")
-    with promotion_lock(store):
+    with promotion_lock(store, current.name):
         existing = {v.number: v for v in versions.listed(store) if v.name == current.name}
-        earlier = [n for n in _succession(store, current.name) if n in existing]
+        earlier = [n for n in _history(store, current.name) if n in existing]
         while earlier and CHAMPION in existing[earlier[-1]].aliases:
             earlier.pop()
         if not earlier:
             raise ModelError(f"{current} had no champion before it to roll back to.")
         version = existing[earlier[-1]]
         _check_and_note(store, version, f"Rolled back to from version {current.number}")
-        _move(store, version.name, earlier)
+        _set_alias(store, version.name, earlier)
     return version
 
 
-def crown(store: Store, name: str, number: int) -> None:
+def set_champion(store: Store, name: str, number: int) -> None:
     """The caller holds the promotion lock."""
-    _move(store, name, [*_succession(store, name), number])
+    _set_alias(store, name, [*_history(store, name), number])
 
 
-def _succession(store: Store, name: str) -> list[int]:
+def _history(store: Store, name: str) -> list[int]:
     """The champions so far, ending with the present one even if MLflow's UI made it so."""
     with store.client() as client:
         model = client.get_registered_model(name)
-    numbers: list[int] = json.loads(model.tags.get(_SUCCESSION_TAG, "[]"))
+    numbers: list[int] = json.loads(model.tags.get(_HISTORY_TAG, "[]"))
     if CHAMPION in model.aliases and numbers[-1:] != [int(model.aliases[CHAMPION])]:
         numbers.append(int(model.aliases[CHAMPION]))
     return numbers
 
 
-def _move(store: Store, name: str, succession: list[int]) -> None:
+def _set_alias(store: Store, name: str, history: list[int]) -> None:
     with store.client() as client:
-        client.set_registered_model_alias(name, CHAMPION, str(succession[-1]))
-        client.set_registered_model_tag(name, _SUCCESSION_TAG, json.dumps(succession))
+        client.set_registered_model_alias(name, CHAMPION, str(history[-1]))
+        client.set_registered_model_tag(name, _HISTORY_TAG, json.dumps(history))
 
 
 def _check_and_note(store: Store, version: Version, note: str) -> None:

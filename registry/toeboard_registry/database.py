@@ -1,22 +1,17 @@
-"""The embedded store's SQLite file: reading it without MLflow, and keeping it fit to open."""
+"""The embedded store's SQLite file: creating it, upgrading it and following a moved home."""
 
+import re
 import sqlite3
+import subprocess
+import sys
 import time
-import uuid
-import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
 from toeboard_core.errors import ModelError
-
-_ARTIFACT_COLUMNS = {
-    "experiments": "artifact_location",
-    "runs": "artifact_uri",
-    "logged_models": "artifact_location",
-    "model_versions": "storage_location",
-}
+from toeboard_registry import mlflow_internals
 
 
 def database_uri(path: Path) -> str:
@@ -36,39 +31,31 @@ def prepare(path: Path, artifacts: Path) -> None:
         _upgrade(path)
     else:
         _create(path, artifacts)
-    _relocate(path, artifacts)
+    with connect(path) as db:
+        mlflow_internals.move_artifact_root(db, artifacts.as_uri())
 
 
 def needs_tidying(path: Path, artifacts: Path) -> bool:
     """Whether the home has moved, or has a run that may be dead."""
     with connect(path) as db:
-        running = db.execute("SELECT 1 FROM runs WHERE status = 'RUNNING'").fetchone()
-        return bool(running) or _recorded_artifacts(db) != artifacts.as_uri()
+        has_moved = mlflow_internals.recorded_artifact_root(db) != artifacts.as_uri()
+        return has_moved or mlflow_internals.has_running_run(db)
 
 
 def _create(path: Path, artifacts: Path) -> None:
-    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-
-    # In memory, since on disk each of MLflow's hundreds of steps would wait for its write.
-    address = f"file:{uuid.uuid4().hex}?mode=memory&cache=shared"
-    with closing(sqlite3.connect(address, uri=True)) as memory, _draft(path) as draft:
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            SqlAlchemyStore(f"sqlite:///{address}&uri=true", artifacts.as_uri()).engine.dispose()
+    with _draft(path) as draft:
         with connect(draft) as db:
-            memory.backup(db)
+            mlflow_internals.create_schema(db, artifacts.as_uri())
         draft.replace(path)
 
 
 def _upgrade(path: Path) -> None:
-    from alembic.script import ScriptDirectory
-    from mlflow.store.db import utils as schema
-
     with connect(path) as db:
         (found,) = db.execute("SELECT version_num FROM alembic_version").fetchone()
-    scripts = ScriptDirectory.from_config(schema._get_alembic_config(""))
-    if found == scripts.get_current_head():
+    newest, *older = mlflow_internals.schema_revisions()
+    if found == newest:
         return
-    if found not in {script.revision for script in scripts.walk_revisions()}:
+    if found not in older:
         raise ModelError(f"{path} was written by a newer MLflow. Upgrade toeboard to change it.")
     backup = path.parent / "backups" / f"mlflow-{time.strftime('%Y%m%d-%H%M%S')}-{found}.db"
     backup.parent.mkdir(exist_ok=True)
@@ -76,11 +63,14 @@ def _upgrade(path: Path) -> None:
         _copy(path, draft)
         draft.replace(backup)
         _copy(backup, draft)
-        engine = schema.create_sqlalchemy_engine(database_uri(draft))
-        try:
-            schema._upgrade_db(engine)
-        finally:
-            engine.dispose()  # Windows cannot remove an open file.
+        command = [sys.executable, "-P", "-m", "mlflow", "db", "upgrade", database_uri(draft)]
+        migration = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        if migration.returncode:
+            causes = re.findall(r"^[\w.]+(?:Error|Exception): .*", migration.stderr, re.MULTILINE)
+            raise ModelError(
+                f"MLflow could not upgrade {path}, which is unchanged. Check that the disk has "
+                f"room, then run the same command again. {''.join(causes[:1])}"
+            )
         _copy(draft, path)
 
 
@@ -103,23 +93,3 @@ def _copy(source: Path, target: Path) -> None:
     """In one transaction, so that other processes see the old content or the new."""
     with connect(source) as old, connect(target) as new:
         old.backup(new)
-
-
-def _recorded_artifacts(db: sqlite3.Connection) -> str:
-    """Where the artifacts were when MLflow last opened the store, by its built-in experiment."""
-    query = "SELECT artifact_location FROM experiments WHERE experiment_id = 0"
-    return str(db.execute(query).fetchone()[0]).removesuffix("/0")
-
-
-def _relocate(path: Path, artifacts: Path) -> None:
-    """MLflow stores absolute paths, which go stale when the home is moved or copied."""
-    with connect(path) as db:
-        old, new = _recorded_artifacts(db), artifacts.as_uri()
-        if old == new:
-            return
-        for table, column in _ARTIFACT_COLUMNS.items():
-            db.execute(
-                f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
-                f"WHERE substr({column} || '/', 1, length(:old) + 1) = :old || '/'",
-                {"old": old, "new": new},
-            )

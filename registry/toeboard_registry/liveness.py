@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING
 from filelock import FileLock, Timeout
 
 from toeboard_core.errors import ModelError
-from toeboard_registry import database
-from toeboard_registry.store import Store
+from toeboard_registry import database, folders
+from toeboard_registry.connection import Connection
 
 if TYPE_CHECKING:
     from mlflow.entities import Run
@@ -25,12 +25,12 @@ OWNER_TAG, HEARTBEAT_TAG = "toeboard.process", "toeboard.heartbeat"
 _HEARTBEAT_SECONDS, _SILENCE_SECONDS = 60, 15 * 60
 
 
-def _lock_file(store: Store, owner: str) -> Path:
+def _lock_file(store: Connection, owner: str) -> Path:
     return store.home / "locks" / f"run-{owner}.lock"
 
 
 @contextmanager
-def ownership(store: Store) -> Iterator[str]:
+def ownership(store: Connection) -> Iterator[str]:
     """Yields the value for `OWNER_TAG`. The file stays if the block fails, as evidence."""
     owner = uuid.uuid4().hex
     with FileLock(_lock_file(store, owner)):
@@ -39,7 +39,7 @@ def ownership(store: Store) -> Iterator[str]:
 
 
 @contextmanager
-def heartbeat(store: Store, run_id: str) -> Iterator[None]:
+def heartbeat(store: Connection, run_id: str) -> Iterator[None]:
     done = threading.Event()
 
     def beat() -> None:
@@ -55,16 +55,16 @@ def heartbeat(store: Store, run_id: str) -> Iterator[None]:
         done.set()
 
 
-def tidy(store: Store) -> None:
-    """Closes a home's dead runs and mends its paths, loading MLflow only if there is a need."""
-    if store.is_embedded and store.database.exists():
+def tidy(store: Connection) -> None:
+    """Closes a writable home's dead runs and mends its paths, loading MLflow only if need be."""
+    if store.is_embedded and store.database.exists() and not folders.read_only_part(store.home):
         with store.reading():
             is_needed = database.needs_tidying(store.database, store.artifacts)
         if is_needed:
             close_dead_runs(store)
 
 
-def close_dead_runs(store: Store, experiment_ids: list[str] | None = None) -> None:
+def close_dead_runs(store: Connection, experiment_ids: list[str] | None = None) -> None:
     """Marks them KILLED, in the given experiments or in all."""
     with store.client() as client, store.lock("dead-runs"):
         ids = experiment_ids or [found.experiment_id for found in client.search_experiments()]
@@ -75,7 +75,7 @@ def close_dead_runs(store: Store, experiment_ids: list[str] | None = None) -> No
                 client.set_terminated(run.info.run_id, "KILLED")
 
 
-def _is_dead(store: Store, run: "Run") -> bool:
+def _is_dead(store: Connection, run: "Run") -> bool:
     owner = run.data.tags[OWNER_TAG]
     if owner.isalnum() and _lock_file(store, owner).exists():
         with suppress(Timeout), FileLock(_lock_file(store, owner), timeout=0):

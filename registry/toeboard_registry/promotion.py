@@ -15,15 +15,16 @@ from toeboard_core.errors import DataError, ModelError
 from toeboard_core.parsing import Floats
 from toeboard_core.stored_model import StoredModel
 from toeboard_registry import versions
-from toeboard_registry.champion import crown
+from toeboard_registry.champion import set_champion
 from toeboard_registry.decision import Decision, contest, undecided
+from toeboard_registry.failures import ignoring_races
 from toeboard_registry.footprint import FOOTPRINT_FILE, Footprint
 from toeboard_registry.lineage import DECISION_TAG, lineage_tags
 from toeboard_registry.locks import promotion_lock
 from toeboard_registry.pyfunc import save_pyfunc
 from toeboard_registry.rescoring import rescore
 from toeboard_registry.runs import Run
-from toeboard_registry.store import Store, unless_beaten_to_it
+from toeboard_registry.store import Store
 from toeboard_validation.intake import Checked
 
 
@@ -40,14 +41,18 @@ def publish(
 ) -> Published:
     """`held_out` predicts each row of the table without that row, or is NaN there."""
     name = model.codebook.name
-    _log_model(run, model, checked)
+    _log_model(store, run, model, checked)
+    with store.client() as client:
+        with ignoring_races():
+            client.create_registered_model(name)
+        client.set_registered_model_tag(name, versions.MARK_TAG, "true")
     while True:
         champion = versions.champion_of(store, name)
         decision = _decide(store, champion, model, checked, held_out)
-        with promotion_lock(store):
+        with promotion_lock(store, name):
             # Otherwise another training has promoted meanwhile, and is the one to meet.
             if versions.champion_of(store, name) == champion:
-                number = _register(run, model, checked, decision)
+                number = _register(store, run, model, checked, decision)
                 break
     reason = decision.reason
     if decision.against and not decision.promote:
@@ -56,13 +61,12 @@ def publish(
     return Published(name, number, decision.promote, reason)
 
 
-def _register(run: Run, model: StoredModel, checked: Checked, decision: Decision) -> int:
+def _register(
+    store: Store, run: Run, model: StoredModel, checked: Checked, decision: Decision
+) -> int:
     name = model.codebook.name
     origin = "Trained on simulated data. " if model.codebook.simulated else ""
-    with run.store.client() as client:
-        with unless_beaten_to_it():
-            client.create_registered_model(name)
-        client.set_registered_model_tag(name, versions.MARK_TAG, "true")
+    with store.client() as client:
         created = client.create_model_version(
             name,
             f"runs:/{run.id}/{versions.PYFUNC_FOLDER}",
@@ -71,18 +75,18 @@ def _register(run: Run, model: StoredModel, checked: Checked, decision: Decision
             description=origin + decision.reason,
         )
     if decision.promote:
-        crown(run.store, name, int(created.version))
+        set_champion(store, name, int(created.version))
     return int(created.version)
 
 
-def _log_model(run: Run, model: StoredModel, checked: Checked) -> None:
+def _log_model(store: Store, run: Run, model: StoredModel, checked: Checked) -> None:
     footprint = Footprint.of(checked.table, model.manifest.encoding.features)
-    with run.store.client() as client, tempfile.TemporaryDirectory() as scratch:
+    with store.client() as client, tempfile.TemporaryDirectory() as scratch:
         save_pyfunc(model, Path(scratch, versions.PYFUNC_FOLDER), run.id)
-        footprint.save(run.store, run.id, Path(scratch))
+        footprint.save(store, run.id, Path(scratch))
         client.log_artifacts(run.id, scratch)
-    if run.store.is_embedded:
-        _flush(run.store.run_folder(run.id))
+    if store.is_embedded:
+        _flush(store.run_folder(run.id))
 
 
 def _flush(folder: Path) -> None:

@@ -9,16 +9,12 @@ from pathlib import Path
 
 from mlflow.entities import Metric, Param
 from mlflow.exceptions import MlflowException
-from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
 
 from toeboard_core.errors import ModelError
-from toeboard_registry import liveness
+from toeboard_registry import experiments, liveness
+from toeboard_registry.connection import Connection
 from toeboard_registry.keys import legal_key
-from toeboard_registry.store import Store, unless_beaten_to_it
-from toeboard_registry.views import VIEW_TAG, trials_view
-
-# Without it, MLflow's UI opens an experiment on its view for language models.
-_EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
+from toeboard_registry.views import PARENT_TAG, VIEW_TAG, trials_view
 
 
 @dataclass(frozen=True)
@@ -32,7 +28,7 @@ class ChildRun:
 class Run:
     """Any text will do as a key: `legal_key` is applied to it."""
 
-    store: Store
+    store: Connection
     id: str
     experiment_id: str
     owner: str
@@ -52,7 +48,7 @@ class Run:
         self.store.add_file(self.id, path)
 
     def log_children(self, children: Sequence[ChildRun]) -> None:
-        tags = {MLFLOW_PARENT_RUN_ID: self.id, liveness.OWNER_TAG: self.owner}
+        tags = {PARENT_TAG: self.id, liveness.OWNER_TAG: self.owner}
         with self.store.client() as client:
             for child in children:
                 created = client.create_run(self.experiment_id, tags=tags, run_name=child.name)
@@ -78,9 +74,13 @@ class Run:
 
 @contextmanager
 def open_run(
-    store: Store, experiment: str, name: str, params: Mapping[str, object], tags: Mapping[str, str]
+    store: Connection,
+    experiment: str,
+    name: str,
+    params: Mapping[str, object],
+    tags: Mapping[str, str],
 ) -> Iterator[Run]:
-    experiment_id = _experiment_id(store, experiment)
+    experiment_id = experiments.experiment_id(store, experiment)
     liveness.close_dead_runs(store, None if store.is_embedded else [experiment_id])
     with liveness.ownership(store) as owner:
         tags = {legal_key(key): text for key, text in tags.items()} | {liveness.OWNER_TAG: owner}
@@ -102,19 +102,3 @@ def open_run(
 def _end(run: Run, status: str) -> None:
     with run.store.client() as client:
         client.set_terminated(run.id, status)
-
-
-def _experiment_id(store: Store, name: str) -> str:
-    location = None if store.is_server else store.artifacts.as_uri()
-    with store.client() as client:
-        found = client.get_experiment_by_name(name)
-        if found is None:
-            with unless_beaten_to_it():
-                client.create_experiment(name, location, _EXPERIMENT_TAGS)
-            return _experiment_id(store, name)
-        # Such as MLflow's own "Default", whose files are not where `run_folder` looks.
-        if store.is_embedded and found.artifact_location != location:
-            return _experiment_id(store, f"{name} (toeboard)")
-        if found.lifecycle_stage == "deleted":
-            client.restore_experiment(found.experiment_id)
-        return str(found.experiment_id)

@@ -1,13 +1,13 @@
 """MLflow's UI over the embedded store, in this one process."""
 
 import json
-import os
 import socket
 from collections.abc import Callable
 from typing import Any
 
 from toeboard_core.errors import ToeboardError
 from toeboard_registry.liveness import close_dead_runs
+from toeboard_registry.mlflow_internals import ui_application
 from toeboard_registry.store import Store
 from toeboard_registry.views import opening_view
 
@@ -40,16 +40,9 @@ def serve_ui(store: Store, host: str, port: int, ready: Callable[[str], None]) -
 
 
 def _application(store: Store) -> Any:
-    """MLflow's Flask app alone: the full server adds jobs and an assistant that runs commands."""
-    os.environ.update(
-        MLFLOW_TRACKING_URI=store.uri,
-        _MLFLOW_SERVER_FILE_STORE=store.uri,
-        _MLFLOW_SERVER_ARTIFACT_ROOT=store.artifacts.as_uri(),
-        MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false",
-        MLFLOW_ENABLE_AI_GATEWAY="false",
-    )
-    from flask import request
-    from mlflow.server import app
+    from flask import Flask, request
+
+    app: Flask = ui_application(store.uri, store.artifacts.as_uri())
 
     @app.after_request
     def adapt(response: Any) -> Any:

@@ -4,18 +4,23 @@ MLflow's registry is the only record. The embedded one is read straight from SQL
 written here, because importing MLflow takes longer than most predictions.
 """
 
-import json
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from toeboard_core.errors import ModelError
 from toeboard_registry import database
+from toeboard_registry.mlflow_internals import VersionRow, version_rows
 from toeboard_registry.store import Store
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+    from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 
 CHAMPION = "champion"
 MARK_TAG = "toeboard.model"
@@ -24,17 +29,6 @@ PYFUNC_FOLDER = "model"
 STORED_FOLDER = f"{PYFUNC_FOLDER}/data/stored"
 
 _REFERENCE = re.compile(r"(?P<name>.+?)(?:/v?(?P<number>\d+)|@(?P<alias>[\w-]+))?", re.DOTALL)
-_VERSIONS = """
-SELECT name, version, run_id, creation_time, description,
-    (SELECT json_group_array(alias) FROM registered_model_aliases a
-     WHERE a.name = v.name AND a.version = v.version),
-    (SELECT json_group_object(key, value) FROM model_version_tags t
-     WHERE t.name = v.name AND t.version = v.version)
-FROM model_versions v
-WHERE current_stage != 'Deleted_Internal'
-AND name IN (SELECT name FROM registered_model_tags WHERE key = ?)
-"""
-_Row = tuple[str, int, str | None, int, str | None, list[str], dict[str, str]]
 
 
 @dataclass(frozen=True)
@@ -65,13 +59,39 @@ def resolve(store: Store, reference: str | None) -> Version:
     return version
 
 
+class ChampionPoll:
+    """Reads the champions again and again, each time with one query however many versions exist."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        # By the model's name, its creation time (a name can be reused) and the version's number.
+        self._known: dict[tuple[str, int, int], VersionRow] = {}
+
+    def current(self) -> list[Version]:
+        """One whose files cannot be fetched is listed all the same, and fails when it is opened."""
+        store = self._store
+        rows = _embedded_rows(store, CHAMPION) if store.is_embedded else self._remote_rows()
+        found = _versions(store, rows)
+        for version in found:
+            with suppress(ModelError):
+                fetch(store, version)
+        return found
+
+    def _remote_rows(self) -> Iterable[VersionRow]:
+        rows = {}
+        with self._store.client() as client:
+            for model in _our_models(client):
+                if number := model.aliases.get(CHAMPION):
+                    key = model.name, model.creation_timestamp, int(number)
+                    rows[key] = self._known.get(key) or _row(
+                        model, client.get_model_version(model.name, number)
+                    )
+        self._known = rows
+        return rows.values()
+
+
 def champions(store: Store) -> list[Version]:
-    """One whose files cannot be fetched is listed all the same, and fails when it is opened."""
-    found = [version for version in listed(store) if CHAMPION in version.aliases]
-    for version in found:
-        with suppress(ModelError):
-            fetch(store, version)
-    return found
+    return ChampionPoll(store).current()
 
 
 def champion_of(store: Store, name: str) -> Version | None:
@@ -113,7 +133,10 @@ def quoted(reference: object) -> str:
 
 def listed(store: Store) -> list[Version]:
     """Every version, by name and number."""
-    rows = sorted(_embedded_rows(store) if store.is_embedded else _remote_rows(store))
+    return _versions(store, _embedded_rows(store) if store.is_embedded else _remote_rows(store))
+
+
+def _versions(store: Store, rows: Iterable[VersionRow]) -> list[Version]:
     return [
         Version(
             name,
@@ -125,36 +148,67 @@ def listed(store: Store) -> list[Version]:
             tags,
             store.run_folder(run_id),
         )
-        for name, number, run_id, milliseconds, description, aliases, tags in rows
+        for name, number, run_id, milliseconds, description, aliases, tags in sorted(rows)
         # A run's id names a folder here. A version registered by other means may have any, or none.
         if run_id and run_id.isalnum()
     ]
 
 
-def _embedded_rows(store: Store) -> list[_Row]:
+def _embedded_rows(store: Store, alias: str | None = None) -> list[VersionRow]:
     if not store.database.exists():
         return []
     with store.reading(), database.connect(store.database) as db:
-        rows = db.execute(_VERSIONS, (MARK_TAG,)).fetchall()
-    return [(*row[:5], json.loads(row[5]), json.loads(row[6])) for row in rows]
+        return version_rows(db, MARK_TAG, alias)
 
 
-def _remote_rows(store: Store) -> Iterator[_Row]:
+def _remote_rows(store: Store) -> list[VersionRow]:
     with store.client() as client:
-        for model in client.search_registered_models(f"tags.`{MARK_TAG}` = 'true'", 1000):
-            for v in client.search_model_versions(f'name = "{model.name}"'):
-                number = int(v.version)
-                aliases = [alias for alias, to in model.aliases.items() if int(to) == number]
-                yield v.name, number, v.run_id, v.creation_timestamp, v.description, aliases, v.tags
+        return [
+            _row(model, version)
+            for model in _our_models(client)
+            for version in client.search_model_versions(f'name = "{model.name}"')
+        ]
+
+
+def _our_models(client: "MlflowClient") -> list["RegisteredModel"]:
+    return client.search_registered_models(f"tags.`{MARK_TAG}` = 'true'", 1000)
+
+
+def _row(model: "RegisteredModel", version: "ModelVersion") -> VersionRow:
+    number = int(version.version)
+    return VersionRow(
+        version.name,
+        number,
+        version.run_id,
+        version.creation_timestamp,
+        version.description,
+        [alias for alias, target in model.aliases.items() if int(target) == number],
+        version.tags,
+    )
 
 
 def fetch(store: Store, version: Version, path: str = STORED_FOLDER) -> Path:
-    """A file or folder of the version's run. From a server it is downloaded once, whole."""
+    """A file or folder of the version's run. From a team's store it is downloaded once, whole."""
     kept = version.run_folder / path
     if not store.is_embedded and not kept.exists():
         kept.parent.mkdir(parents=True, exist_ok=True)
         with store.client() as client, tempfile.TemporaryDirectory(dir=kept.parent) as scratch:
-            downloaded = Path(client.download_artifacts(version.run_id, path, scratch))
+            downloaded = _download(client, version, path, scratch)
             with suppress(OSError):  # Another process got there first.
                 downloaded.rename(kept)
     return kept
+
+
+def _download(client: "MlflowClient", version: Version, path: str, folder: str) -> Path:
+    from mlflow.exceptions import MlflowException
+
+    location = client.get_run(version.run_id).info.artifact_uri
+    try:
+        return Path(client.download_artifacts(version.run_id, path, folder))
+    except (MlflowException, OSError) as error:
+        if not location.startswith(("file:", "/")):
+            raise
+        raise ModelError(
+            f"The files of {version} are in {location}, which cannot be read from here. Use it "
+            "where it was trained, make that folder readable here, or train it again."
+        ) from error

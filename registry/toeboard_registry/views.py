@@ -3,11 +3,10 @@
 import json
 from collections.abc import Iterable, Mapping
 
-from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
-
+from toeboard_registry.connection import Connection
 from toeboard_registry.keys import legal_key
-from toeboard_registry.store import Store
 
+PARENT_TAG = "mlflow.parentRunId"
 _VIEW = "trials"
 VIEW_TAG = f"mlflow.sharedViewState.{_VIEW}"
 _MOST_PARAMS, _MOST_METRICS = 5, 6
@@ -34,7 +33,7 @@ def trials_view(parent_id: str, trial: Mapping[str, object], results: Iterable[s
         "showAllRuns": True,
     }
     view = {
-        "searchFilter": f"tags.{MLFLOW_PARENT_RUN_ID} = '{parent_id}'",
+        "searchFilter": f"tags.{PARENT_TAG} = '{parent_id}'",
         "orderByKey": columns[0] if scores else "attributes.start_time",
         "orderByAsc": kind not in ("auc", "r2", "skill", "accuracy"),
         "selectedColumns": columns + switches,
@@ -48,7 +47,7 @@ def trials_view(parent_id: str, trial: Mapping[str, object], results: Iterable[s
     return json.dumps(view)
 
 
-def opening_view(store: Store) -> str:
+def opening_view(store: Connection) -> str:
     """The address, from its `#`, of the experiment that was last trained."""
     with store.client() as client:
         experiments = client.search_experiments(filter_string=f"tags.`{VIEW_TAG}` LIKE '%'")

@@ -2,6 +2,7 @@
 
 import os
 import socket
+import subprocess
 import sys
 import uuid
 from functools import partial
@@ -10,9 +11,12 @@ import optuna
 import pandas as pd
 import pytest
 import sqlalchemy
+from alembic import command as alembic
+from mlflow.store.db import utils as schema
 
 from tests.registry.commands import Command, kill_9, needs_fork, toeboard, training
 from tests.serving.processes import free_port, running
+from toeboard_registry.mlflow_internals import schema_revisions
 from toeboard_registry.store import Store, with_driver
 
 pytestmark = needs_fork
@@ -83,6 +87,23 @@ def test_a_killed_training_is_closed_on_the_server_by_the_next(team, tmp_path):
         experiment = client.get_experiment_by_name("killed").experiment_id
         runs = client.search_runs([experiment], "run_name = 'training'")
     assert [run.info.status for run in runs] == ["FINISHED", "KILLED"]
+
+
+def test_a_database_needs_a_shared_folder_and_is_upgraded_only_when_asked(new_database, tmp_path):
+    url, train = new_database(), training(tmp_path, 100, seed=1)
+    env = {"MLFLOW_TRACKING_URI": url}
+    refused = toeboard(tmp_path / "ann", *train, env=env)
+    assert (refused.status, "TOEBOARD_ARTIFACT_ROOT" in refused.stderr) == (1, True)
+    assert "Searching" not in refused.stderr
+    shared = env | {"TOEBOARD_ARTIFACT_ROOT": str(tmp_path / "shared")}
+    assert toeboard(tmp_path / "ann", *train, env=shared).json["champion"]
+    assert not (tmp_path / "ann" / "artifacts").exists()
+
+    alembic.downgrade(schema._get_alembic_config(url), schema_revisions()[4])
+    show = partial(toeboard, tmp_path / "bob", "models", "show", "--json", env=env)
+    assert "mlflow db upgrade" in show().stderr
+    subprocess.run([sys.executable, "-m", "mlflow", "db", "upgrade", url], check=True)
+    assert show().json["problem"] is None
 
 
 def lose_the_network():

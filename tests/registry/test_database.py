@@ -10,6 +10,7 @@ from mlflow.store.db import utils as schema
 from tests.registry.builders import enter, wide_survey
 from toeboard_core.errors import ModelError
 from toeboard_registry import versions
+from toeboard_registry.mlflow_internals import schema_revisions
 from toeboard_registry.store import Store
 
 
@@ -37,17 +38,14 @@ def test_an_older_store_is_backed_up_and_then_migrated(older, empty_database):
     assert versions.resolve(older, "site-survey").number == 1
 
 
-def test_a_migration_that_fails_leaves_the_store_as_it_was(older, monkeypatch):
-    def fail_halfway(engine):
-        with engine.begin() as connection:
-            connection.exec_driver_sql("DROP TABLE registered_model_aliases")
-            connection.exec_driver_sql("NOT SQL")
-
-    before = older.database.read_bytes()
-    monkeypatch.setattr(schema, "_upgrade_db", fail_halfway)
-    with pytest.raises(ModelError), older.client():
+def test_a_migration_that_fails_leaves_the_store_as_it_was(store):
+    with closing(sqlite3.connect(store.database)) as db, db:
+        # From there MLflow adds what the tables already have.
+        db.execute("UPDATE alembic_version SET version_num = ?", schema_revisions()[-1:])
+    before = store.database.read_bytes()
+    with pytest.raises(ModelError, match=r"which is unchanged.*Error: "), store.client():
         pass
-    assert older.database.read_bytes() == before
+    assert store.database.read_bytes() == before
 
 
 def test_a_newer_store_is_refused_for_writing_but_still_predicts(store):

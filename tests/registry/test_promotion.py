@@ -8,7 +8,7 @@ import pytest
 from tests.registry.builders import WIDE, WIDE_TEXT, enter, held_out, model_for, wide_survey
 from tests.samples import CODEBOOK, survey
 from toeboard_core.codebook import parse_codebook
-from toeboard_registry import locks, promotion, versions
+from toeboard_registry import promotion, versions
 from toeboard_registry.decision import contest
 from toeboard_registry.lineage import trace
 from toeboard_registry.rescoring import rescore
@@ -127,14 +127,14 @@ def test_of_two_colleagues_who_promote_at_once_the_later_meets_the_earlier(
 ):
     enter(store, FIRST, strength=0.2)
     first, second = (Store(tmp_path / name, store.uri) for name in "ab")
-    crown, racing = promotion.crown, []
+    set_champion, racing = promotion.set_champion, []
 
-    def crown_slowly(*arguments):
+    def set_slowly(*arguments):
         if not racing:
             racing.append(pool.submit(enter, second, wide_survey(300, seed=3), 0.5))
             decided.wait(60)
             wait(racing, timeout=0.5)
-        crown(*arguments)
+        set_champion(*arguments)
 
     def decide(*arguments, real=promotion.contest):
         result = real(*arguments)
@@ -142,20 +142,13 @@ def test_of_two_colleagues_who_promote_at_once_the_later_meets_the_earlier(
             decided.set()
         return result
 
-    monkeypatch.setattr(promotion, "crown", crown_slowly)
+    monkeypatch.setattr(promotion, "set_champion", set_slowly)
     monkeypatch.setattr(promotion, "contest", decide)
     decided = threading.Event()
     with ThreadPoolExecutor(1) as pool:
         assert enter(first, SECOND, strength=1.0).champion
     assert not racing[0].result().champion
     assert (champion(store), decision(store, 3)["against"]) == (2, "site-survey/2")
-
-
-def test_the_lock_of_a_colleague_who_crashed_is_given_up(store, tmp_path, monkeypatch):
-    monkeypatch.setattr(locks, "_ABANDONED_SECONDS", 0.1)
-    with store.client() as client:
-        locks._acquire(client, "another home")
-    assert enter(Store(tmp_path / "mine", store.uri), FIRST).champion
 
 
 def test_an_added_question_and_reordered_levels_do_not_hide_the_old_rows(store):

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def open_store() -> Store:
-    return Store(settings.home(), settings.tracking_uri())
+    return Store(settings.home_for_reading(), settings.tracking_uri(), settings.artifact_root())
 
 
 def load(model: str | None = None) -> "Predictor":

@@ -10,6 +10,7 @@ from toeboard.api import intake
 from toeboard.api.models import open_store
 from toeboard_analysis.page import Outputs
 from toeboard_validation.intake import Checked
+from toeboard_validation.writing import file_name
 
 if TYPE_CHECKING:
     from toeboard_registry.runs import Run
@@ -18,7 +19,9 @@ if TYPE_CHECKING:
 def checked_outputs(name: str, inputs: Sequence[object], *paths: intake.PathLike | None) -> Outputs:
     """`paths` are the page, the workbook and the figures. None of them may be an input."""
     page, workbook, figures = (None if path is None else Path(path) for path in paths)
-    outputs = Outputs(page or settings.home() / "reports" / f"{name}.html", workbook, figures)
+    outputs = Outputs(
+        page or settings.home() / "reports" / file_name(f"{name}.html"), workbook, figures
+    )
     for given in inputs:
         outputs.check(given if isinstance(given, list | tuple) else [given])
     return outputs

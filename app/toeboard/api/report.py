@@ -19,6 +19,7 @@ from toeboard_core.codebook import Codebook
 from toeboard_core.stored_model import StoredModel
 from toeboard_registry import versions
 from toeboard_validation.intake import MAX_BAD_SHARE, Checked
+from toeboard_validation.writing import file_name
 
 if TYPE_CHECKING:
     from toeboard_analysis.survey.model_card import Evidence
@@ -79,7 +80,7 @@ def report_training(checked: Checked, fitted: "Fitted", name: str, version: int)
         cross_validated=True,
         periods=fitted.periods,
     )
-    page = settings.home() / "reports" / f"{name}-{version}" / "report.html"
+    page = settings.home() / "reports" / file_name(f"{name}-{version}") / "report.html"
     return _write(checked, Outputs(page), evidence).page
 
 

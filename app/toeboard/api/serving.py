@@ -81,10 +81,10 @@ def _required_champions(store: Store) -> list[ListedModel]:
 def _follow_registry(
     store: Store, listing: Path, listed: list[ListedModel], stopped: threading.Event
 ) -> None:
-    reachable = True
+    poll, reachable = versions.ChampionPoll(store), True
     while not stopped.wait(_POLL_SECONDS):
         try:
-            current = [_listed(version) for version in versions.champions(store)]
+            current = [_listed(version) for version in poll.current()]
             if current != listed:
                 write_listing(listing, current)
             listed, reachable = current, True
