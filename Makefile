@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+UV := $(BIN)/python -m uv
 # Without bytecode the libraries take several times longer to import.
-INSTALL := $(BIN)/python -m uv pip install --quiet --compile-bytecode --python .venv -c pins.txt
+INSTALL := $(UV) pip install --quiet --compile-bytecode --python .venv -c pins.txt
 
-.PHONY: train setup test lint ui serve bench pins
+.PHONY: train setup test lint ui serve bench pins floors
 
 train: .venv/ready
 	@$(BIN)/toeboard train $(if $(DATA),"$(DATA)") $(if $(CODEBOOK),--codebook "$(CODEBOOK)")
@@ -26,8 +27,17 @@ bench: .venv/ready-dev
 	$(BIN)/python -m benchmarks $(ONLY)
 
 pins: .venv/ready-uv
-	$(BIN)/python -m uv pip compile --quiet pyproject.toml --all-extras --universal \
+	$(UV) pip compile --quiet pyproject.toml --all-extras --universal \
 		--python-version 3.11 --no-header --no-annotate -o pins.txt
+
+# Tests the oldest version of each dependency that pyproject.toml allows. TESTS narrows it.
+floors: .venv/ready-uv
+	$(UV) venv --quiet --clear --python .venv .venv-floors
+	$(UV) pip compile --quiet --python .venv pyproject.toml --extra dask --extra postgres \
+		--resolution lowest-direct -o .venv-floors/floors.txt >/dev/null
+	$(UV) pip install --quiet --compile-bytecode --python .venv-floors \
+		-c .venv-floors/floors.txt -e ".[dev,dask,postgres]"
+	$(BIN:.venv/%=.venv-floors/%)/python -m pytest -q $(TESTS)
 
 .venv/ready-uv:
 	$(PYTHON) -m venv .venv
