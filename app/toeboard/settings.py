@@ -17,6 +17,11 @@ def home_for_reading() -> Path:
     return Path(os.environ.get("TOEBOARD_HOME") or ".toeboard").expanduser().resolve()
 
 
+def bentoml_home() -> Path:
+    """BentoML's own setting, and its default."""
+    return Path(os.environ.get("BENTOML_HOME") or "~/bentoml").expanduser().resolve()
+
+
 def tracking_uri() -> str | None:
     return os.environ.get("MLFLOW_TRACKING_URI") or None
 

@@ -70,12 +70,17 @@ def test_a_command_that_writes_says_so_before_it_reads_anything(read_only, comma
 @pytest.mark.parametrize("is_team", [False, True], ids=["embedded", "team"])
 def test_commands_that_only_read_work(read_only, tmp_path, is_team):
     env = {"MLFLOW_TRACKING_URI": Store(read_only.with_name("first")).uri} if is_team else {}
-    run = partial(as_a_user, read_only, env=env | {"BENTOML_HOME": str(tmp_path)})
+    run = partial(as_a_user, read_only, env=env)
     survey(5).to_csv(tmp_path / "rows.csv", index=False)
     predicted = run("predict", tmp_path / "rows.csv", "-o", tmp_path / "out.csv", "--json")
     assert predicted.json["rows"]["scored"] == 5
     assert len(run("models", "list", "--json").json["versions"]) == 2
     assert run("models", "show", "--json").json["problem"] is None
+
+
+def test_package_names_the_folder_that_it_builds_in(read_only):
+    refused = as_a_user(read_only, "package", env={"BENTOML_HOME": str(read_only / "bentos")})
+    assert (refused.status, "set BENTOML_HOME" in refused.stderr) == (1, True)
 
 
 def test_python_callers_hear_of_the_part_of_a_home_that_is_in_the_way(tmp_path, monkeypatch):

@@ -8,9 +8,11 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from toeboard import settings
 from toeboard.api.models import open_store
 from toeboard_core.errors import ModelError, ToeboardError
 from toeboard_registry import versions
+from toeboard_registry.folders import can_write
 from toeboard_registry.store import Store
 from toeboard_serving.listing import LISTING_FILE, ListedModel, write_listing
 
@@ -58,6 +60,11 @@ def package(
     references = [models] if isinstance(models, str) else models
     named = [_listed(versions.resolve(store, reference)) for reference in references]
     listed = named or _required_champions(store)
+    if not can_write(settings.bentoml_home()):
+        raise ToeboardError(
+            f"{settings.bentoml_home()} cannot be written to, and Bentos are built there. "
+            "Make it writable, or set BENTOML_HOME to a folder that is."
+        )
 
     from toeboard_serving.bento import build_bento
 
