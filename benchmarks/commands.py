@@ -129,7 +129,12 @@ def _cell(started: float, memory: int) -> str:
 
 def sizes(scratch: Path) -> None:
     """Python is timed in one long session, so that it shows the work without the start-up."""
-    for module in ("toeboard.api.training", "toeboard_validation.gate", "mlflow", "bentoml"):
+    for module in (
+        "toeboard.workflows.training",
+        "toeboard_validation.gate.run",
+        "mlflow",
+        "bentoml",
+    ):
         import_module(module)
     os.environ["BENTOML_HOME"] = str(scratch / "bentoml")
     columns = []

@@ -25,12 +25,12 @@ from mlxtend.frequent_patterns import apriori, association_rules
 from stepmix import StepMix
 
 from tests.analysis.logs import fields_of, site_log
-from toeboard_analysis.incidents.latent import fit_latent_models
-from toeboard_analysis.rules.analysis import analyse
-from toeboard_analysis.rules.blocks import Blocks
-from toeboard_analysis.rules.cases import cases_of
-from toeboard_analysis.rules.items import Items, occurrences
-from toeboard_analysis.rules.mining import Thresholds, mine
+from toeboard_analysis.logs.incidents.latent import fit_latent_models
+from toeboard_analysis.logs.rules.analysis import analyse
+from toeboard_analysis.logs.rules.blocks import Blocks
+from toeboard_analysis.logs.rules.cases import cases_of
+from toeboard_analysis.logs.rules.items import Items, occurrences
+from toeboard_analysis.logs.rules.mining import Thresholds, mine
 
 Line = tuple[str, str, str]
 CLASSES = 5

@@ -15,8 +15,8 @@ import orjson
 import pandas as pd
 
 from toeboard_core.codebook import Codebook, Column
-from toeboard_core.parsing import TableParser
-from toeboard_validation.intake import check
+from toeboard_core.codebook.parsing import TableParser
+from toeboard_validation.loading import load
 from toeboard_validation.writing import write_csv
 
 AGREEMENT = ("Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree")
@@ -62,13 +62,17 @@ def best_seconds(job: Callable[[], object], repeats: int, loops: int = 1) -> flo
     return min(times)
 
 
+def read_and_gate(path: Path, codebook: Codebook | None = None, **choices: object) -> None:
+    load(path, codebook, **choices).for_training()
+
+
 def import_great_expectations() -> None:
-    import toeboard_validation.expectations  # noqa: F401
+    import toeboard_validation.gate.expectations  # noqa: F401
 
 
 def suite_on_one_row(frame: pd.DataFrame) -> None:
     """The library's fixed cost: the same suite, with none of our reading or reporting."""
-    from toeboard_validation import expectations
+    from toeboard_validation.gate import expectations
 
     names = [name for name in CODEBOOK.columns if name != "id"]
     row = frame.astype({name: str for name in names if CODEBOOK.columns[name].levels})
@@ -103,14 +107,14 @@ def main() -> None:
         jobs = (
             partial(pd.read_csv, whole),
             partial(suite_on_one_row, row),
-            partial(check, whole, CODEBOOK),
+            partial(read_and_gate, whole, CODEBOOK),
         )
         # In turn, so that a slow spell of the machine falls on both sides.
         pandas, fixed, ours = np.min(
             [[best_seconds(job, 1) for job in jobs] for _ in range(7)], axis=0
         )
-        smaller = best_seconds(partial(check, quarter, CODEBOOK), 7)
-        drafted = best_seconds(partial(check, whole, targets=["hurt"]), 1)
+        smaller = best_seconds(partial(read_and_gate, quarter, CODEBOOK), 7)
+        drafted = best_seconds(partial(read_and_gate, whole, targets=["hurt"]), 1)
     peer = pandas + fixed
     lines = [
         (f"`pandas.read_csv`, {rows:,} rows of 20 columns", "", f"{pandas:.2f} s"),

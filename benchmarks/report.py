@@ -20,14 +20,14 @@ from toeboard_analysis.page import render
 from toeboard_analysis.survey.bands import band
 from toeboard_analysis.survey.drivers import find_drivers
 from toeboard_analysis.survey.findings import analyse
-from toeboard_analysis.survey.sample import Sample
 from toeboard_analysis.survey.sections import compose
 from toeboard_core.codebook import Codebook, Column
-from toeboard_validation.report import GateReport
-from toeboard_validation.table import Table
+from toeboard_stats.design import SamplingDesign
+from toeboard_validation.dataset import Dataset
+from toeboard_validation.gate.report import GateReport
 
 
-def survey(rows: int, questions: int, targets: int) -> Table:
+def survey(rows: int, questions: int, targets: int) -> Dataset:
     rng = np.random.default_rng(0)
     columns = {f"q{n}": Column(type="ordinal", levels=(1, 2, 3, 4, 5)) for n in range(questions)}
     values = {name: rng.integers(0, 5, rows).astype(np.float64) for name in columns}
@@ -35,7 +35,7 @@ def survey(rows: int, questions: int, targets: int) -> Table:
         columns[f"t{n}"] = Column(role="target", type="binary", levels=("no", "yes"))
         values[f"t{n}"] = (rng.random(rows) < 0.1 + 0.1 * values[f"q{n}"]).astype(np.float64)
     codebook = Codebook(name="benchmark", simulated=True, columns=columns)
-    return Table(codebook, pd.DataFrame(values), np.arange(rows))
+    return Dataset(codebook, pd.DataFrame(values), SamplingDesign.independent(rows))
 
 
 def seconds(job: Callable[..., object], *arguments: object) -> float:
@@ -52,20 +52,20 @@ def demo_command() -> None:
         )
 
 
-def page(table: Table) -> None:
-    render(compose(analyse(table, GateReport("benchmark", len(table)))))
+def page(dataset: Dataset) -> None:
+    render(compose(analyse(dataset, GateReport("benchmark", len(dataset)))))
 
 
-def drivers(table: Table) -> None:
-    variables = table.codebook.variables
-    bands = {name: band(v, table.values[name].to_numpy()) for name, v in variables.items()}
-    find_drivers(bands, Sample.of(table))
+def drivers(dataset: Dataset) -> None:
+    variables = dataset.codebook.variables
+    bands = {name: band(v, dataset.values[name].to_numpy()) for name, v in variables.items()}
+    find_drivers(bands, dataset.design)
 
 
-def plain_loop(table: Table) -> None:
-    for target in table.codebook.targets:
-        for feature in table.codebook.features:
-            counts = pd.crosstab(table.values[feature.name], table.values[target.name])
+def plain_loop(dataset: Dataset) -> None:
+    for target in dataset.codebook.targets:
+        for feature in dataset.codebook.features:
+            counts = pd.crosstab(dataset.values[feature.name], dataset.values[target.name])
             chi2_contingency(counts, correction=False)
 
 
@@ -76,9 +76,9 @@ def main() -> None:
     print("| Job | Target | toeboard | pandas and SciPy |\n|---|---|---|---|")
     print(f"| `toeboard report` on the demo | under 10 s | {seconds(demo_command):.1f} s | |")
     for shape in ((min(rows, 5000), 150, 10), (rows, 30, 3)):
-        table, size = survey(*shape), "{:,} rows, {} questions, {} targets".format(*shape)
-        print(f"| Checked table to page, {size} | under 10 s | {seconds(page, table):.1f} s | |")
-        ours, theirs = seconds(drivers, table), seconds(plain_loop, table)
+        dataset, size = survey(*shape), "{:,} rows, {} questions, {} targets".format(*shape)
+        print(f"| Checked table to page, {size} | under 10 s | {seconds(page, dataset):.1f} s | |")
+        ours, theirs = seconds(drivers, dataset), seconds(plain_loop, dataset)
         print(f"| Its drivers alone | faster than the loop | {ours:.2f} s | {theirs:.2f} s |")
 
 

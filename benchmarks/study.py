@@ -23,15 +23,15 @@ from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
-from toeboard_analysis.demos.behaviours import demo
+from toeboard.demos.behaviours import demo
 from toeboard_analysis.studies import inputs
 from toeboard_analysis.studies.strategies import PREPARATION, candidates, compare_strategies
-from toeboard_training.folds import Fold, make_folds
+from toeboard_training.evaluation.folds import Fold, make_folds
+from toeboard_training.preprocessing.vote import voted_features
 from toeboard_training.problem import Problem
 from toeboard_training.strategy import Strategy
-from toeboard_training.vote import voted_features
 from toeboard_training.workers import open_workers
-from toeboard_validation.table import Table
+from toeboard_validation.dataset import Dataset
 
 SEED = 0
 # The loop's time grows with the folds as ours does, and at six it would take a quarter of an hour.
@@ -137,7 +137,11 @@ def on_dask(problem: Problem, strategies: Sequence[Strategy], folds: int) -> Non
             dashboard_address=None,
             silence_logs=logging.CRITICAL,
             # A standing cluster has long since imported the libraries.
-            preload=["toeboard_training.vote", "toeboard_training.cross_validation", "imblearn"],
+            preload=[
+                "toeboard_training.preprocessing.vote",
+                "toeboard_training.evaluation.cross_validation",
+                "imblearn",
+            ],
         ) as cluster:
             results.append(ours(problem, strategies, folds, cluster.scheduler_address))
     (one, one_auc), (two, two_auc) = results
@@ -152,7 +156,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", default=["loop", "dask"], metavar="loop|dask")
     parser.add_argument("--smoke", action="store_true", help="A few candidates, to try it out.")
     arguments = parser.parse_args()
-    problem = inputs.study_problem(Table.from_frame(*demo()), SEED, scale_scores=False)
+    problem = inputs.study_problem(Dataset.from_frame(*demo()), SEED, scale_scores=False)
     strategies = candidates(len(problem))[:: 23 if arguments.smoke else 1]
     if "loop" in arguments.parts:
         against_loop(problem, strategies)

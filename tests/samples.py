@@ -1,12 +1,20 @@
 """A small simulated survey, and a model for it that needs no training."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from onnx import TensorProto, helper, numpy_helper
 
 from toeboard_core.codebook import parse_codebook
-from toeboard_core.encoding import Encoding, Term
-from toeboard_core.stored_model import GRAPH_INPUT, GRAPH_OUTPUT, Manifest, StoredModel, TargetCard
+from toeboard_core.inference.encoding import Encoding, Term
+from toeboard_core.inference.stored_model import (
+    GRAPH_INPUT,
+    GRAPH_OUTPUT,
+    Manifest,
+    StoredModel,
+    TargetCard,
+)
 
 CODEBOOK_TEXT = """
 name = "site-survey"
@@ -96,3 +104,7 @@ def stored_model(strength=1.0):
         encoding=Encoding(features=("trust", "trade", "hours"), terms=terms),
     )
     return StoredModel(manifest, CODEBOOK, model.SerializeToString())
+
+
+def with_design(dataset, **parts):
+    return replace(dataset, design=replace(dataset.design, **parts))

@@ -6,38 +6,38 @@ from typing import TYPE_CHECKING
 from toeboard_core.errors import ToeboardError
 
 if TYPE_CHECKING:
-    from toeboard.api.incidents import incidents
-    from toeboard.api.intake import init, validate
-    from toeboard.api.models import list_models, load, promote, rollback, show_model
-    from toeboard.api.prediction import predict
-    from toeboard.api.report import report
-    from toeboard.api.rules import rules
-    from toeboard.api.serving import package, serve
-    from toeboard.api.studies import study_behaviours, study_personality
-    from toeboard.api.training import train
-    from toeboard.api.waves import compare
+    from toeboard.workflows.incidents import incidents
+    from toeboard.workflows.models import list_models, load, promote, rollback, show_model
+    from toeboard.workflows.prediction import predict
+    from toeboard.workflows.report import report
+    from toeboard.workflows.rules import rules
+    from toeboard.workflows.serving import package, serve
+    from toeboard.workflows.studies import study_behaviours, study_personality
+    from toeboard.workflows.training import train
+    from toeboard.workflows.validation import init, validate
+    from toeboard.workflows.waves import compare
     from toeboard_training.sampler import SlimeMouldSampler
 
 # Loaded on first use, so that `toeboard --help` imports no heavy library.
 _HOMES = {
     "SlimeMouldSampler": "toeboard_training.sampler",
-    "compare": "toeboard.api.waves",
-    "incidents": "toeboard.api.incidents",
-    "init": "toeboard.api.intake",
-    "list_models": "toeboard.api.models",
-    "load": "toeboard.api.models",
-    "package": "toeboard.api.serving",
-    "predict": "toeboard.api.prediction",
-    "promote": "toeboard.api.models",
-    "report": "toeboard.api.report",
-    "rollback": "toeboard.api.models",
-    "rules": "toeboard.api.rules",
-    "serve": "toeboard.api.serving",
-    "show_model": "toeboard.api.models",
-    "study_behaviours": "toeboard.api.studies",
-    "study_personality": "toeboard.api.studies",
-    "train": "toeboard.api.training",
-    "validate": "toeboard.api.intake",
+    "compare": "toeboard.workflows.waves",
+    "incidents": "toeboard.workflows.incidents",
+    "init": "toeboard.workflows.validation",
+    "list_models": "toeboard.workflows.models",
+    "load": "toeboard.workflows.models",
+    "package": "toeboard.workflows.serving",
+    "predict": "toeboard.workflows.prediction",
+    "promote": "toeboard.workflows.models",
+    "report": "toeboard.workflows.report",
+    "rollback": "toeboard.workflows.models",
+    "rules": "toeboard.workflows.rules",
+    "serve": "toeboard.workflows.serving",
+    "show_model": "toeboard.workflows.models",
+    "study_behaviours": "toeboard.workflows.studies",
+    "study_personality": "toeboard.workflows.studies",
+    "train": "toeboard.workflows.training",
+    "validate": "toeboard.workflows.validation",
 }
 
 __all__ = [

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from toeboard_core.stored_model import TargetCard
+    from toeboard_core.inference.stored_model import TargetCard
+    from toeboard_validation.dataset import Dataset
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _WIDTH_OF_A_FILE = 200  # Wide enough that a name is not folded, and can be searched for.
@@ -82,3 +83,13 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
             progress.update(task, description=stage, completed=share)
 
         yield advance
+
+
+def say_gate(result: "Dataset", warnings: Sequence[str] = ()) -> None:
+    report = result.report
+    for line in (f"{report.source}: {report.counts}.", *report.problem_lines(), *report.notes):
+        say(line)
+    if report.problems or report.draft:
+        say("\n".join(report.file_lines()))
+    for warning in warnings:
+        say(warning)

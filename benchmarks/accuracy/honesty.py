@@ -12,7 +12,7 @@ from toeboard_analysis.studies import behaviours
 from toeboard_training.fitting import fit_model
 from toeboard_training.options import Options
 from toeboard_training.workers import open_workers
-from toeboard_validation.intake import check
+from toeboard_validation.loading import load
 
 _SHUFFLES = 50
 _NOISE_HEADERS = ("SIMULATED noise", "Beats the baseline (at most 2)", "Mean score", "Highest")
@@ -57,11 +57,11 @@ def ten_seeds() -> None:
 def shuffled() -> None:
     champions, aucs = 0, []
     for seed in range(_SHUFFLES):
-        table = Split(TASKS[seed % len(TASKS)], seed).train
-        targets = [target.name for target in table.codebook.targets]
-        values = table.values.copy()
+        dataset = Split(TASKS[seed % len(TASKS)], seed).train
+        targets = [target.name for target in dataset.codebook.targets]
+        values = dataset.values.copy()
         values[targets] = np.random.default_rng([1, seed]).permutation(values[targets].to_numpy())
-        model = fit_model(replace(table, values=values), Options(seed=seed)).model
+        model = fit_model(replace(dataset, values=values), Options(seed=seed)).model
         cards = model.manifest.targets.values()
         champions += any(card.beats_baseline for card in cards)
         aucs += [card.estimate for card in cards if card.metric == "auc"]
@@ -79,8 +79,10 @@ def messy(kinds: Iterable[str] = KINDS, seeds: Sequence[int] = range(_SHUFFLES))
     for kind in kinds:
         cards = []
         for seed in seeds:
-            table = check(KINDS[kind](np.random.default_rng(seed)), targets=["hurt"]).table
-            cards.append(fit_model(table, Options(seed=seed)).model.manifest.targets["hurt"])
+            dataset = load(
+                KINDS[kind](np.random.default_rng(seed)), targets=["hurt"]
+            ).for_training()
+            cards.append(fit_model(dataset, Options(seed=seed)).model.manifest.targets["hurt"])
         scores = [card.estimate for card in cards]
         rows.append(_noise_row(kind, [card.beats_baseline for card in cards], scores))
     print_table(_NOISE_HEADERS, rows)
@@ -90,9 +92,11 @@ def leave_one_out(seeds: Sequence[int] = range(_SHUFFLES)) -> None:
     winners = []
     with open_workers() as workers:
         for seed in seeds:
-            table = check(noise(np.random.default_rng(seed), 30, 3, 0.45), targets=["hurt"]).table
+            dataset = load(
+                noise(np.random.default_rng(seed), 30, 3, 0.45), targets=["hurt"]
+            ).for_training()
             plan = behaviours.Plan(seed, folds=None, splits=0)
-            winners += behaviours.study(table, plan, workers).comparison.winners
+            winners += behaviours.study(dataset, plan, workers).comparison.winners
     scores = [winner.choice.corrected.value for winner in winners]
     row = _noise_row("Leave-one-out study", [winner.beats_baseline for winner in winners], scores)
     print_table(_NOISE_HEADERS, [row])

@@ -10,9 +10,9 @@ from benchmarks.accuracy.protocol import TASKS, Split, print_table, run_defaults
 from toeboard_core.codebook import Codebook
 from toeboard_training.fitting import fit_model
 from toeboard_training.options import Options
-from toeboard_training.space import PORTFOLIO
+from toeboard_training.search.space import PORTFOLIO
 from toeboard_training.strategy import Strategy
-from toeboard_validation.table import Table
+from toeboard_validation.dataset import Dataset
 
 _SEEDS = range(3)
 _PLAIN = {"pooled": False, "linear_start": "none", "selection": False}
@@ -36,10 +36,10 @@ def _best_single(split: Split) -> pd.DataFrame:
 
 class _WithoutScales(Split):
     @property
-    def train(self) -> Table:
-        table = super().train
-        codebook = Codebook(name=table.codebook.name, columns=table.codebook.columns)
-        return replace(table, codebook=codebook)
+    def train(self) -> Dataset:
+        dataset = super().train
+        codebook = Codebook(name=dataset.codebook.name, columns=dataset.codebook.columns)
+        return replace(dataset, codebook=codebook)
 
 
 def report() -> None:

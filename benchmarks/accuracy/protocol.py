@@ -11,14 +11,14 @@ import numpy as np
 import pandas as pd
 import psutil
 
+from toeboard_core.arrays import Floats
 from toeboard_core.codebook import load_codebook
-from toeboard_core.parsing import Floats
-from toeboard_core.predictor import Predictor
-from toeboard_training import scores
+from toeboard_core.inference.predictor import Predictor
+from toeboard_stats import metrics
 from toeboard_training.fitting import fit_model
 from toeboard_training.options import Options
 from toeboard_training.problem import Problem
-from toeboard_validation.table import Table
+from toeboard_validation.dataset import Dataset
 
 TASKS = (
     "work-injury",
@@ -37,9 +37,9 @@ def tasks_folder() -> Path:
 
 
 @cache
-def load(task: str) -> Table:
+def load(task: str) -> Dataset:
     frame = pd.read_csv(tasks_folder() / f"{task}.csv", dtype=str, keep_default_na=False)
-    return Table.from_frame(frame, load_codebook(tasks_folder() / f"{task}.toml"))
+    return Dataset.from_frame(frame, load_codebook(tasks_folder() / f"{task}.toml"))
 
 
 @dataclass(frozen=True)
@@ -53,11 +53,11 @@ class Split:
         return np.random.default_rng(self.seed).permutation(len(load(self.task)))
 
     @property
-    def train(self) -> Table:
+    def train(self) -> Dataset:
         return load(self.task).take(self.order[: self.rows])
 
     @property
-    def test(self) -> Table:
+    def test(self) -> Dataset:
         return load(self.task).take(self.order[self.rows :])
 
     def score(self, predictions: dict[str, Floats], cpu_seconds: float) -> pd.DataFrame:
@@ -71,8 +71,8 @@ class Split:
                     "task": self.task,
                     "target": target.name,
                     "seed": self.seed,
-                    "skill": scores.skill(truth, predicted, train.baseline[span]),
-                    "auc": scores.auc(truth, predicted) if categorical else np.nan,
+                    "skill": metrics.skill(truth, predicted, train.baseline[span]),
+                    "auc": metrics.auc(truth, predicted) if categorical else np.nan,
                     "miscalibration": _miscalibration(truth, predicted) if categorical else np.nan,
                     "cpu_s": cpu_seconds / len(test.targets),
                 }
@@ -105,8 +105,8 @@ def _load_the_workers_libraries() -> None:
 def run_toeboard(split: Split, options: Options) -> pd.DataFrame:
     """Times everything from the table to the checked ONNX graph, and scores that graph."""
     _load_the_workers_libraries()
-    table, started = split.train, _processor_seconds()
-    model = fit_model(table, options).model
+    dataset, started = split.train, _processor_seconds()
+    model = fit_model(dataset, options).model
     spent = _processor_seconds() - started
     answers = split.test.values[list(model.manifest.encoding.features)].to_numpy()
     cards = model.manifest.targets.values()

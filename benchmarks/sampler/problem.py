@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 from optuna import Trial
 from optuna.study import StudyDirection
 from scipy.stats import qmc
 
-Floats = NDArray[np.float64]
+from toeboard_core.arrays import Floats
+
 Objective = Callable[[Trial], float | Sequence[float]]
 
 

@@ -7,8 +7,9 @@ from importlib.util import find_spec
 import numpy as np
 from optuna import samplers
 
+from toeboard_core.arrays import Floats
 from toeboard_training.sampler import SlimeMouldSampler
-from toeboard_training.sampler.cube import Cube, Floats
+from toeboard_training.sampler.cube import Cube
 
 from .problem import Problem
 

@@ -22,8 +22,8 @@ import psutil
 
 from benchmarks.serving.load import Measured, Traffic, measure
 from tests.serving.processes import TOEBOARD, Running, free_port, running
-from toeboard.api.models import load
-from toeboard_analysis.demos.behaviours import demo
+from toeboard.demos.behaviours import demo
+from toeboard.workflows.models import load
 
 Line = tuple[str, str, str, bool | None]
 """What is measured, its target, the measurement, and whether it meets the target."""

@@ -14,7 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
-from toeboard_core.stored_model import StoredModel
+from toeboard_core.inference.stored_model import StoredModel
 
 
 def _estimator(family_letter: str) -> Any:

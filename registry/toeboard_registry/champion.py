@@ -66,7 +66,7 @@ def _set_alias(store: Store, name: str, history: list[int]) -> None:
 
 
 def _check_and_note(store: Store, version: Version, note: str) -> None:
-    from toeboard_core.stored_model import StoredModel
+    from toeboard_core.inference.stored_model import StoredModel
 
     StoredModel.open(versions.fetch(store, version))
     with store.client() as client:

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from toeboard_core.arrays import Floats
+from toeboard_core.codebook import Variable
 from toeboard_core.errors import DataError
-from toeboard_core.parsing import Floats
-from toeboard_core.stored_model import StoredModel
-from toeboard_core.variable import Variable
+from toeboard_core.inference.stored_model import StoredModel
 from toeboard_registry.gain import Gain, mean_gain, squared_errors
 from toeboard_registry.rescoring import Rescored
-from toeboard_validation.table import Table
+from toeboard_validation.dataset import Dataset
 
 MIN_ROWS = 30
 MIN_EVENTS = 5
@@ -35,7 +35,7 @@ class Decision:
 
 def contest(
     challenger: StoredModel,
-    table: Table,
+    dataset: Dataset,
     held_out: Mapping[str, Floats],
     champion: Rescored,
     against: str,
@@ -50,7 +50,7 @@ def contest(
     savings, obstacles = {}, []
     for name, card in champion.model.manifest.targets.items():
         try:
-            savings[name] = _savings(name, challenger, table, held_out, champion)
+            savings[name] = _savings(name, challenger, dataset, held_out, champion)
         except DataError as obstacle:
             obstacles.append(obstacle)
             # Nothing is lost with a target that the champion cannot predict anyway.
@@ -58,8 +58,10 @@ def contest(
                 return undecided(against, obstacle)
     if not savings:
         return undecided(against, obstacles[0])
-    gain = mean_gain(list(savings.values()), table.units)
-    targets = {name: mean_gain([saving], table.units) for name, saving in savings.items()}
+    gain = mean_gain(list(savings.values()), dataset.design.clusters)
+    targets = {
+        name: mean_gain([saving], dataset.design.clusters) for name, saving in savings.items()
+    }
     harmed = [name for name, own in targets.items() if own.high < 0 and own.estimate < -MARGIN]
     promote = not harmed and gain.estimate >= 0 and gain.low > -MARGIN
     if not (promote or is_clean):
@@ -87,16 +89,16 @@ def undecided(against: str, obstacle: object) -> Decision:
 def _savings(
     name: str,
     challenger: StoredModel,
-    table: Table,
+    dataset: Dataset,
     held_out: Mapping[str, Floats],
     champion: Rescored,
 ) -> Floats:
     """Per row, the error that the challenger saves; NaN on rows that are no fair test."""
     if name not in challenger.manifest.targets:
         raise DataError(f'it does not predict "{name}"')
-    if name not in champion.table.values:
+    if name not in champion.dataset.values:
         raise DataError(f'this data lacks the columns that made the champion\'s "{name}"')
-    truth, old_truth = table.values[name].to_numpy(), champion.table.values[name].to_numpy()
+    truth, old_truth = dataset.values[name].to_numpy(), champion.dataset.values[name].to_numpy()
     target = challenger.codebook.variables[name]
     if not _same_outcome(target, truth, champion.model.codebook.variables[name], old_truth):
         raise DataError(f'the two codebooks define "{name}" differently')
@@ -106,7 +108,7 @@ def _savings(
         raise DataError(_shortage(int(rows.sum()), champion))
     if rows.sum() - np.unique(truth[rows], return_counts=True)[1].max() < MIN_EVENTS:
         raise DataError(f'"{name}" hardly varies in the {rows.sum():,} rows that are new to both')
-    if len(np.unique(table.units[rows])) < 2:
+    if len(np.unique(dataset.design.clusters[rows])) < 2:
         raise DataError("the rows that are new to both come from a single group")
     baseline = np.array([challenger.manifest.targets[name].baseline])
     return np.where(rows, saved / squared_errors(truth[rows], baseline).mean(), np.nan)

@@ -25,15 +25,15 @@ import pandas as pd
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
+from toeboard_core.arrays import Mask
 from toeboard_core.errors import ModelError
 from toeboard_registry import versions
 from toeboard_registry.store import Store
-from toeboard_validation.table import Table
+from toeboard_validation.dataset import Dataset
 
 FOOTPRINT_FILE = "footprint.json"
 
 Hashes = NDArray[np.uint64]
-Mask = NDArray[np.bool_]
 
 _STRETCH = 16
 _BITS_PER_HALF = 4
@@ -63,11 +63,11 @@ class Footprint(BaseModel):
     last_day: str = "NaT"
 
     @classmethod
-    def of(cls, table: Table, features: Sequence[str]) -> Self:
-        salt = int.from_bytes(hashlib.sha256(table.digest.encode()).digest()[:8])
-        rows = _row_hashes(table, features, salt)
-        halves = [half for half in _halves(features) if _entropy(table, half) >= _BITS_PER_HALF]
-        hashed = [rows, *(_row_hashes(table, half, salt) for half in halves)]
+    def of(cls, dataset: Dataset, features: Sequence[str]) -> Self:
+        salt = int.from_bytes(hashlib.sha256(dataset.digest.encode()).digest()[:8])
+        rows = _row_hashes(dataset, features, salt)
+        halves = [half for half in _halves(features) if _entropy(dataset, half) >= _BITS_PER_HALF]
+        hashed = [rows, *(_row_hashes(dataset, half, salt) for half in halves)]
         bits = np.zeros(len(np.unique(rows)) * _BITS_PER_PATTERN, dtype=bool)
         bits[rows % np.uint64(len(bits))] = True
         return cls(
@@ -75,8 +75,8 @@ class Footprint(BaseModel):
             rows=len(rows),
             total=int(rows.sum()),
             stretches=np.unique(np.hstack([*map(_telling, hashed)])).astype("<u4").tobytes(),
-            patterns=np.packbits(bits).tobytes() if _is_wide(table, features, rows) else b"",
-            last_day=str(np.fmax.reduce(_days(table))),
+            patterns=np.packbits(bits).tobytes() if _is_wide(dataset, features, rows) else b"",
+            last_day=str(np.fmax.reduce(_days(dataset))),
         )
 
     def save(self, store: Store, run_id: str, artifacts: Path) -> None:
@@ -98,14 +98,14 @@ class Footprint(BaseModel):
             raise ModelError(f"{path} is missing or damaged.") from error
 
     def recognise(
-        self, table: Table, features: Sequence[str], earlier: Table | None = None
+        self, dataset: Dataset, features: Sequence[str], earlier: Dataset | None = None
     ) -> Recognised:
         """The tables are parsed by the model's own codebook. `earlier` is a wave before `table`."""
-        rows = _row_hashes(table, features, self.salt)
-        is_wide = _is_wide(table, features, rows)
+        rows = _row_hashes(dataset, features, self.salt)
+        is_wide = _is_wide(dataset, features, rows)
         seen, unsure = self._in_blocks(rows), np.zeros(len(rows), dtype=bool)
         if not seen.any():
-            hashed = [rows, *(_row_hashes(table, half, self.salt) for half in _halves(features))]
+            hashed = [rows, *(_row_hashes(dataset, half, self.salt) for half in _halves(features))]
             stored = np.frombuffer(self.stretches, "<u4")
             known = np.isin([*map(_stretch_hashes, hashed)], stored).any(axis=0)
             seen, unsure = _covered(np.flatnonzero(known), _STRETCH, len(rows)), ~unsure
@@ -114,7 +114,7 @@ class Footprint(BaseModel):
                 unsure = bits[rows % np.uint64(len(bits))]
                 _, which, counts = np.unique(rows, return_inverse=True, return_counts=True)
                 seen |= unsure & (counts[which] < _COMMON)
-            unsure &= ~(_days(table) > np.datetime64(self.last_day, "D"))
+            unsure &= ~(_days(dataset) > np.datetime64(self.last_day, "D"))
             if earlier is not None:
                 before = _row_hashes(earlier, features, self.salt)
                 if self._in_blocks(before).any():
@@ -122,8 +122,10 @@ class Footprint(BaseModel):
         # A respondent who was submitted twice is seen in both places.
         if is_wide:
             seen = np.isin(rows, rows[seen])
-        elif table.groups is None:
-            seen = pd.Series(seen).groupby([table.units, rows]).transform("any").to_numpy()
+        elif dataset.design.groups is None:
+            seen = (
+                pd.Series(seen).groupby([dataset.design.clusters, rows]).transform("any").to_numpy()
+            )
         return Recognised(seen, unsure & ~seen)
 
     def _in_blocks(self, rows: Hashes) -> Mask:
@@ -136,8 +138,10 @@ def _private_file(store: Store, run_id: str) -> Path:
     return store.home / "footprints" / f"{run_id}.json"
 
 
-def _days(table: Table) -> NDArray[np.datetime64]:
-    return np.asarray(["NaT"] if table.times is None else table.times, "datetime64[D]")
+def _days(dataset: Dataset) -> NDArray[np.datetime64]:
+    return np.asarray(
+        ["NaT"] if dataset.design.times is None else dataset.design.times, "datetime64[D]"
+    )
 
 
 def _holds_all(rows: Hashes, others: Hashes) -> bool:
@@ -152,11 +156,11 @@ def _mix(hashes: Hashes) -> Hashes:
     return hashes ^ (hashes >> np.uint64(31))
 
 
-def _row_hashes(table: Table, features: Sequence[str], salt: int) -> Hashes:
-    hashes = np.full(len(table), salt, np.uint64)
+def _row_hashes(dataset: Dataset, features: Sequence[str], salt: int) -> Hashes:
+    hashes = np.full(len(dataset), salt, np.uint64)
     for name in features:
         # Single precision hides last-digit differences between formats; adding 0 turns -0 into 0.
-        values = table.values[name].fillna(np.inf).to_numpy(np.float32) + np.float32(0)
+        values = dataset.values[name].fillna(np.inf).to_numpy(np.float32) + np.float32(0)
         hashes = _mix(hashes + values.view(np.uint32))
     return hashes
 
@@ -192,13 +196,13 @@ def _covered(starts: NDArray[np.intp], length: int, rows: int) -> Mask:
     return np.cumsum(edges[:-1]) > 0
 
 
-def _is_wide(table: Table, features: Sequence[str], rows: Hashes) -> bool:
+def _is_wide(dataset: Dataset, features: Sequence[str], rows: Hashes) -> bool:
     """Whether far more patterns are likely than occur."""
     patterns = len(np.unique(rows)) * _BITS_PER_PATTERN * _DECOYS_PER_PATTERN
-    return _entropy(table, features) >= math.log2(patterns)
+    return _entropy(dataset, features) >= math.log2(patterns)
 
 
-def _entropy(table: Table, features: Sequence[str]) -> float:
+def _entropy(dataset: Dataset, features: Sequence[str]) -> float:
     """Bits in a row's features, to someone who knows how common each answer is."""
-    shares = (table.values[name].value_counts(normalize=True, dropna=False) for name in features)
+    shares = (dataset.values[name].value_counts(normalize=True, dropna=False) for name in features)
     return float(-sum((share * np.log2(share)).sum() for share in shares))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from toeboard_core.parsing import Floats
+from toeboard_core.arrays import Floats
 
 
 @dataclass(frozen=True)

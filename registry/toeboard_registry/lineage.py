@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from toeboard_core.errors import ModelError
-from toeboard_core.stored_model import CODEBOOK_FILE, StoredModel
+from toeboard_core.inference.stored_model import CODEBOOK_FILE, StoredModel
 from toeboard_registry import versions
 from toeboard_registry.champion import BY_HAND_TAG
 from toeboard_registry.store import Store

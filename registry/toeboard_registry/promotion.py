@@ -11,9 +11,9 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from toeboard_core.arrays import Floats
 from toeboard_core.errors import DataError, ModelError
-from toeboard_core.parsing import Floats
-from toeboard_core.stored_model import StoredModel
+from toeboard_core.inference.stored_model import StoredModel
 from toeboard_registry import versions
 from toeboard_registry.champion import set_champion
 from toeboard_registry.decision import Decision, contest, undecided
@@ -25,7 +25,7 @@ from toeboard_registry.pyfunc import save_pyfunc
 from toeboard_registry.rescoring import rescore
 from toeboard_registry.runs import Run
 from toeboard_registry.store import Store
-from toeboard_validation.intake import Checked
+from toeboard_validation.dataset import Dataset
 
 
 @dataclass(frozen=True)
@@ -37,22 +37,22 @@ class Published:
 
 
 def publish(
-    store: Store, run: Run, model: StoredModel, checked: Checked, held_out: Mapping[str, Floats]
+    store: Store, run: Run, model: StoredModel, dataset: Dataset, held_out: Mapping[str, Floats]
 ) -> Published:
     """`held_out` predicts each row of the table without that row, or is NaN there."""
     name = model.codebook.name
-    _log_model(store, run, model, checked)
+    _log_model(store, run, model, dataset)
     with store.client() as client:
         with ignoring_races():
             client.create_registered_model(name)
         client.set_registered_model_tag(name, versions.MARK_TAG, "true")
     while True:
         champion = versions.champion_of(store, name)
-        decision = _decide(store, champion, model, checked, held_out)
+        decision = _decide(store, champion, model, dataset, held_out)
         with promotion_lock(store, name):
             # Otherwise another training has promoted meanwhile, and is the one to meet.
             if versions.champion_of(store, name) == champion:
-                number = _register(store, run, model, checked, decision)
+                number = _register(store, run, model, dataset, decision)
                 break
     reason = decision.reason
     if decision.against and not decision.promote:
@@ -62,7 +62,7 @@ def publish(
 
 
 def _register(
-    store: Store, run: Run, model: StoredModel, checked: Checked, decision: Decision
+    store: Store, run: Run, model: StoredModel, dataset: Dataset, decision: Decision
 ) -> int:
     name = model.codebook.name
     origin = "Trained on simulated data. " if model.codebook.simulated else ""
@@ -71,7 +71,7 @@ def _register(
             name,
             f"runs:/{run.id}/{versions.PYFUNC_FOLDER}",
             run.id,
-            lineage_tags(checked.table.digest) | {DECISION_TAG: json.dumps(asdict(decision))},
+            lineage_tags(dataset.digest) | {DECISION_TAG: json.dumps(asdict(decision))},
             description=origin + decision.reason,
         )
     if decision.promote:
@@ -79,8 +79,8 @@ def _register(
     return int(created.version)
 
 
-def _log_model(store: Store, run: Run, model: StoredModel, checked: Checked) -> None:
-    footprint = Footprint.of(checked.table, model.manifest.encoding.features)
+def _log_model(store: Store, run: Run, model: StoredModel, dataset: Dataset) -> None:
+    footprint = Footprint.of(dataset, model.manifest.encoding.features)
     with store.client() as client, tempfile.TemporaryDirectory() as scratch:
         save_pyfunc(model, Path(scratch, versions.PYFUNC_FOLDER), run.id)
         footprint.save(store, run.id, Path(scratch))
@@ -100,7 +100,7 @@ def _decide(
     store: Store,
     champion: versions.Version | None,
     model: StoredModel,
-    checked: Checked,
+    dataset: Dataset,
     held_out: Mapping[str, Floats],
 ) -> Decision:
     if not any(card.beats_baseline for card in model.manifest.targets.values()):
@@ -108,7 +108,7 @@ def _decide(
     if champion is None:
         return Decision(True, "It beats the baseline, and there was no champion.")
     try:
-        rescored = rescore(store, champion, checked)
+        rescored = rescore(store, champion, dataset)
     except (DataError, ModelError) as obstacle:
         return undecided(str(champion), obstacle)
-    return contest(model, checked.table, held_out, rescored, str(champion))
+    return contest(model, dataset, held_out, rescored, str(champion))

@@ -11,10 +11,10 @@ from mlflow.models import Model, ModelSignature
 from mlflow.types.schema import AnyType, ColSpec, Schema
 
 import toeboard_core
-from toeboard_core.headers import other_repeat
-from toeboard_core.predictor import Predictor
-from toeboard_core.stored_model import StoredModel
-from toeboard_core.variable import Level
+from toeboard_core.codebook.headers import other_repeat
+from toeboard_core.codebook.variable import Level
+from toeboard_core.inference.predictor import Predictor
+from toeboard_core.inference.stored_model import StoredModel
 from toeboard_registry import pyfunc_loader
 from toeboard_registry.versions import PYFUNC_FOLDER, STORED_FOLDER
 

@@ -4,22 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from toeboard_core.arrays import Floats, Mask
 from toeboard_core.codebook import Codebook
 from toeboard_core.errors import DataError
-from toeboard_core.parsing import Floats
-from toeboard_core.predictor import Predictor
-from toeboard_core.stored_model import StoredModel
+from toeboard_core.inference.predictor import Predictor
+from toeboard_core.inference.stored_model import StoredModel
 from toeboard_registry import versions
-from toeboard_registry.footprint import Footprint, Mask
+from toeboard_registry.footprint import Footprint
 from toeboard_registry.store import Store
-from toeboard_validation.intake import Checked
-from toeboard_validation.table import Table
+from toeboard_validation.dataset import Dataset
 
 
 @dataclass(frozen=True, eq=False)
 class Rescored:
     model: StoredModel
-    table: Table
+    dataset: Dataset
     """The new rows, as the model's own codebook reads them. A target may be absent."""
     scores: dict[str, Floats]
     seen: Mask
@@ -35,7 +34,7 @@ class Rescored:
 
 
 def rescore(
-    store: Store, version: versions.Version, checked: Checked, *, earlier: Checked | None = None
+    store: Store, version: versions.Version, dataset: Dataset, *, earlier: Dataset | None = None
 ) -> Rescored:
     """Raises `DataError` if the data lacks one of the model's features.
 
@@ -43,22 +42,22 @@ def rescore(
     """
     predictor = Predictor.open(versions.fetch(store, version))
     model, features = predictor.model, list(predictor.model.manifest.encoding.features)
-    targets = [name for name in model.manifest.targets if _has(checked, model.codebook, name)]
-    table = checked.under(_part(model.codebook, [*features, *targets]))
-    if table is None:
-        absent = [name for name in features if not _has(checked, model.codebook, name)]
+    targets = [name for name in model.manifest.targets if _has(dataset, model.codebook, name)]
+    own = dataset.under(_part(model.codebook, [*features, *targets]))
+    if own is None:
+        absent = [name for name in features if not _has(dataset, model.codebook, name)]
         raise DataError(f"the champion needs {_listed(absent)}, which this data lacks")
-    unreadable = np.zeros(len(table), dtype=bool)
-    for name in set(features) & set(checked.table.values):
-        unreadable |= (table.values[name].isna() & checked.table.values[name].notna()).to_numpy()
+    unreadable = np.zeros(len(own), dtype=bool)
+    for name in set(features) & set(dataset.values):
+        unreadable |= (own.values[name].isna() & dataset.values[name].notna()).to_numpy()
     before = earlier.under(_part(model.codebook, features)) if earlier else None
-    recognised = Footprint.open(store, version).recognise(table, features, before)
-    scores = predictor.score(table.values[features].to_numpy())
-    return Rescored(model, table, scores, recognised.seen, recognised.unsure, unreadable)
+    recognised = Footprint.open(store, version).recognise(own, features, before)
+    scores = predictor.score(own.values[features].to_numpy())
+    return Rescored(model, own, scores, recognised.seen, recognised.unsure, unreadable)
 
 
-def _has(checked: Checked, codebook: Codebook, variable: str) -> bool:
-    return checked.under(_part(codebook, [variable])) is not None
+def _has(dataset: Dataset, codebook: Codebook, variable: str) -> bool:
+    return dataset.under(_part(codebook, [variable])) is not None
 
 
 def _part(codebook: Codebook, variables: list[str]) -> Codebook:

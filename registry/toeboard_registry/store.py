@@ -4,12 +4,10 @@ from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
-from toeboard_registry.connection import Connection, with_driver
+from toeboard_registry.connection import Connection
 
 if TYPE_CHECKING:
     from toeboard_registry.runs import Run
-
-__all__ = ["Store", "with_driver"]
 
 
 class Store(Connection):

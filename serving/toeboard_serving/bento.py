@@ -17,9 +17,9 @@ from filelock import FileLock
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from toeboard_core.atomic import atomic_write
 from toeboard_core.errors import ModelError
-from toeboard_core.predictor import Predictor
-from toeboard_serving.atomic import write_atomically
+from toeboard_core.inference.predictor import Predictor
 from toeboard_serving.listing import LISTING_FILE, ListedModel, write_listing
 
 _PACKAGES = ("toeboard_core", "toeboard_serving")
@@ -104,7 +104,8 @@ def _move_to_store(bento: bentoml.Bento) -> bentoml.Bento:
     folder = store / bento.tag.path()
     folder.parent.mkdir(parents=True, exist_ok=True)
     shutil.move(bento.path, folder)
-    write_atomically(store / bento.tag.latest_path(), folder.name.encode())
+    with atomic_write(store / bento.tag.latest_path()) as latest:
+        latest.write_bytes(folder.name.encode())
     return bentoml.get(bento.tag)
 
 
@@ -114,7 +115,9 @@ def _export(bento: bentoml.Bento, path: Path) -> None:
     with tarfile.open(fileobj=content, mode="w:xz") as archive:
         archive.add(bento.path, arcname=".")
     try:
-        write_atomically(path, content.getvalue())
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_write(path) as partial:
+            partial.write_bytes(content.getvalue())
     except OSError as error:
         raise ModelError(
             f"Cannot write {path}: {_cause(error)}. Any earlier file of that name is unchanged. "

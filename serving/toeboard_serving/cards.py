@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from toeboard_core.answers import LARGEST
-from toeboard_core.column import Column
-from toeboard_core.predictor import Predictor, model_warnings, probability_columns
-from toeboard_core.stored_model import StoredModel, TargetCard
-from toeboard_core.variable import Variable
+from toeboard_core.codebook import Column, Variable
+from toeboard_core.codebook.answers import LARGEST
+from toeboard_core.inference.predictor import Predictor, model_warnings, probability_columns
+from toeboard_core.inference.stored_model import StoredModel, TargetCard
 from toeboard_serving.listing import ListedModel
 from toeboard_serving.messages import Card, ModelSummary, Outcome, Question, Verdict
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Self
 
 from toeboard_core.errors import ModelError
-from toeboard_core.explanation import Explainer
-from toeboard_core.predictor import Predictor
+from toeboard_core.inference.explanation import Explainer
+from toeboard_core.inference.predictor import Predictor
 from toeboard_serving.cards import model_summary
 from toeboard_serving.listing import ListedModel, read_listing
 from toeboard_serving.messages import Refusal

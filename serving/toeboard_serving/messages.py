@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from toeboard_core.explanation import Influence
-from toeboard_core.variable import Level
+from toeboard_core.codebook.variable import Level
+from toeboard_core.inference.explanation import Influence
 
 Row = dict[str, Any]
 Prediction = dict[str, Level | bool | None]

@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 import orjson
 
-from toeboard_core.parsing import BadAnswer, Floats
-from toeboard_core.predictor import Predictor, describe_problem
+from toeboard_core.arrays import Floats
+from toeboard_core.codebook.parsing import BadAnswer
+from toeboard_core.inference.predictor import Predictor, describe_problem
 from toeboard_serving import limits
 from toeboard_serving.champions import Champion
 from toeboard_serving.messages import Prediction, Problem, Refusal, Row

@@ -5,15 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from toeboard_analysis.incidents.fields import field_from
 from toeboard_core.codebook import Codebook, Column
-from toeboard_validation.table import Table
+from toeboard_stats.design import SamplingDesign
+from toeboard_stats.factor import factor_from
+from toeboard_validation.dataset import Dataset
 
 SITE = Column(role="group")
 
 
 def fields_of(frame):
-    return [field_from(name, pd.Categorical(column)) for name, column in frame.items()]
+    return [factor_from(name, pd.Categorical(column)) for name, column in frame.items()]
 
 
 def table_of(frame, target=None):
@@ -25,7 +26,7 @@ def table_of(frame, target=None):
         else:
             levels = tuple(sorted(column.dropna().unique()))
             columns[name] = Column(role=role, type="nominal", levels=levels)
-    return Table.from_frame(frame, Codebook(name="log", columns=columns))
+    return Dataset.from_frame(frame, Codebook(name="log", columns=columns))
 
 
 def noise(rows, columns, seed, levels="abc"):
@@ -72,12 +73,14 @@ def echoed_log(seed):
     return at_sites(table_of(noise(90, 4, seed, "ab").iloc[person], "x0"), person % 3, person)
 
 
-def at_sites(table, site, person):
+def at_sites(dataset, site, person):
     """A site of -1 is not given."""
     return replace(
-        table,
-        codebook=Codebook(name="log", columns={**table.codebook.columns, "site": SITE}),
-        units=np.where(site < 0, site.max() + 1 + person, site),
-        people=person,
-        groups=pd.Categorical(np.where(site < 0, None, np.char.add("S", site.astype(str)))),
+        dataset,
+        codebook=Codebook(name="log", columns={**dataset.codebook.columns, "site": SITE}),
+        design=SamplingDesign(
+            clusters=np.where(site < 0, site.max() + 1 + person, site),
+            people=person,
+            groups=pd.Categorical(np.where(site < 0, None, np.char.add("S", site.astype(str)))),
+        ),
     )

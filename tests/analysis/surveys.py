@@ -5,8 +5,9 @@ import pandas as pd
 
 from toeboard_analysis.survey.findings import analyse
 from toeboard_core.codebook import Codebook
-from toeboard_validation.report import GateReport
-from toeboard_validation.table import Table
+from toeboard_stats.design import SamplingDesign
+from toeboard_validation.dataset import Dataset
+from toeboard_validation.gate.report import GateReport
 
 FLAG = {"type": "binary", "levels": [0, 1]}
 LIKERT = {"type": "ordinal", "levels": [0, 1, 2, 3, 4]}
@@ -31,17 +32,27 @@ def table_of(columns, *, scales=None, sites=None, units=None):
         for name, (column, values) in columns.items()
     }
     plain = Codebook(name="made-up", columns=declared, scales=scales or {})
-    values = Table.from_frame(pd.DataFrame(answers), plain).values
+    values = Dataset.from_frame(pd.DataFrame(answers), plain).values
     if sites is None:
-        return Table(plain, values, np.arange(len(values)) if units is None else units)
+        return Dataset(
+            plain,
+            values,
+            SamplingDesign(
+                np.arange(len(values)) if units is None else units, np.arange(len(values))
+            ),
+        )
     groups = pd.Categorical(sites)
     declared["site"] = {"role": "group"}
     codebook = Codebook(name="made-up", columns=declared, scales=scales or {})
-    return Table(codebook, values, groups.codes.astype(np.intp), groups)
+    return Dataset(
+        codebook,
+        values,
+        SamplingDesign(groups.codes.astype(np.intp), np.arange(len(groups)), groups),
+    )
 
 
-def findings_of(table, by=None):
-    return analyse(table, GateReport("made-up", read=len(table)), by)
+def findings_of(dataset, by=None):
+    return analyse(dataset, GateReport("made-up", read=len(dataset)), by)
 
 
 def coin(rng, log_odds):

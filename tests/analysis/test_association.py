@@ -5,14 +5,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import stats
 
-from toeboard_analysis.association import (
-    chi_square,
-    cross_table,
-    holm,
-    odds_ratio,
-    share,
-    share_among,
-)
+from toeboard_stats.contingency import chi_square, cross_table, odds_ratio
+from toeboard_stats.intervals import share, share_among
+from toeboard_stats.multiplicity import holm
 
 tables = arrays(int, st.tuples(st.integers(2, 5), st.integers(2, 5)), elements=st.integers(1, 90))
 

@@ -1,11 +1,11 @@
 import pytest
 
 from tests.analysis.logs import planted_log
+from toeboard_analysis.logs.rules import baskets, report
+from toeboard_analysis.logs.rules.analysis import analyse
+from toeboard_analysis.logs.rules.baskets import read_baskets
+from toeboard_analysis.logs.rules.mining import Thresholds
 from toeboard_analysis.page import render
-from toeboard_analysis.rules import baskets, report
-from toeboard_analysis.rules.analysis import analyse
-from toeboard_analysis.rules.baskets import read_baskets
-from toeboard_analysis.rules.mining import Thresholds
 from toeboard_core.errors import DataError
 
 

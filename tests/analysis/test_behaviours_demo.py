@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from toeboard_analysis.demos.behaviours import demo
-from toeboard_validation.table import Table
+from toeboard.demos.behaviours import demo
+from toeboard_validation.dataset import Dataset
 
 
 def test_it_has_the_shape_of_the_survey_and_says_it_is_simulated():
@@ -32,7 +32,7 @@ def test_a_seed_fixes_the_rows():
 def test_items_agree_more_within_a_scale_than_across_scales():
     frame, codebook = demo()
     scale_of = {item: name for name, scale in codebook.scales.items() for item in scale.items}
-    correlations = Table.from_frame(frame, codebook).values[list(scale_of)].corr().to_numpy()
+    correlations = Dataset.from_frame(frame, codebook).values[list(scale_of)].corr().to_numpy()
     scales = np.array(list(scale_of.values()))
     same = scales[:, None] == scales
     within = correlations[same & ~np.eye(len(scales), dtype=bool)].mean()
@@ -40,5 +40,5 @@ def test_items_agree_more_within_a_scale_than_across_scales():
 
 
 def test_it_loads_no_plotting():
-    code = "import sys, toeboard_analysis.demos.behaviours; sys.exit('matplotlib' in sys.modules)"
+    code = "import sys, toeboard.demos.behaviours; sys.exit('matplotlib' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

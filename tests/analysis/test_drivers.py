@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -18,10 +17,11 @@ from tests.analysis.surveys import (
     table_of,
     target,
 )
-from toeboard_analysis.demos.behaviours import demo
+from tests.samples import with_design
+from toeboard.demos.behaviours import demo
 from toeboard_analysis.page import render
 from toeboard_analysis.survey.sections import compose, drivers
-from toeboard_validation.table import Table
+from toeboard_validation.dataset import Dataset
 
 # Paper 001, Table 4: cells, chi-square, p, and the odds ratio with its interval.
 TABLE_4 = {
@@ -37,13 +37,13 @@ TABLE_4 = {
 }
 
 
-def drivers_of(table):
-    return findings_of(table).drivers
+def drivers_of(dataset):
+    return findings_of(dataset).drivers
 
 
 @pytest.fixture(scope="module")
 def demo_drivers():
-    return drivers_of(Table.from_frame(*demo()))
+    return drivers_of(Dataset.from_frame(*demo()))
 
 
 @pytest.mark.parametrize("name", TABLE_4)
@@ -58,7 +58,7 @@ def test_table_4_from_its_cells_and_from_the_demo(name, demo_drivers):
 
 
 def test_the_demos_page_has_table_4():
-    tables = {t.title: t.frame for t in compose(findings_of(Table.from_frame(*demo()))).tables}
+    tables = {t.title: t.frame for t in compose(findings_of(Dataset.from_frame(*demo()))).tables}
     variables = demo()[1].variables
     lines = tables["Drivers"].set_index(["Outcome", "Question"])
     for name, (_, chi2, p, ratio) in TABLE_4.items():
@@ -172,7 +172,7 @@ def test_noise_gives_no_priority(seed):
     frame, codebook = demo(seed)
     outcomes = [variable.name for variable in codebook.targets]
     frame[outcomes] = frame[outcomes].sample(frac=1, random_state=seed).to_numpy()
-    findings = findings_of(Table.from_frame(frame, codebook))
+    findings = findings_of(Dataset.from_frame(frame, codebook))
     assert not findings.priorities
     if not seed:
         assert "No priority was found" in render(compose(findings))
@@ -255,8 +255,8 @@ def test_submitting_everyone_three_times_adds_no_evidence():
 def test_within_pairs_it_is_mcnemars_test():
     x = np.tile([0, 1], 60)
     y = np.repeat([[0, 1], [1, 0], [1, 1], [0, 0]], [25, 5, 10, 20], axis=0).ravel()
-    table = table_of({"x": (FLAG, x), "y": (target(FLAG), y)}, units=np.arange(120) // 2)
-    assert drivers_of(table)[0].z == pytest.approx((25 - 5) / np.sqrt(25 + 5))
+    dataset = table_of({"x": (FLAG, x), "y": (target(FLAG), y)}, units=np.arange(120) // 2)
+    assert drivers_of(dataset)[0].z == pytest.approx((25 - 5) / np.sqrt(25 + 5))
 
 
 @pytest.mark.parametrize("count", [3, 8])
@@ -266,8 +266,8 @@ def test_answering_three_times_at_a_site_adds_no_evidence_or_certainty(count):
     y = coin(rng, x - 0.5)
 
     def findings(rows):
-        table = table_of({"x": (FLAG, x[rows]), "y": (target(FLAG), y[rows])}, sites=sites[rows])
-        found = findings_of(replace(table, people=rows))
+        dataset = table_of({"x": (FLAG, x[rows]), "y": (target(FLAG), y[rows])}, sites=sites[rows])
+        found = findings_of(with_design(dataset, people=rows))
         (driver,), site = found.drivers, found.breakdowns[0].groups[0].estimate
         return driver.z, site.high - site.low, driver.exact.odds.high if count < 5 else 0
 

@@ -11,30 +11,31 @@ from sklearn.decomposition import PCA
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
 from tests.analysis.logs import echoed_log, fields_of, noise, planted_log, site_log, table_of
-from toeboard_analysis.association import cramers_v
-from toeboard_analysis.classification import Classification
-from toeboard_analysis.demos.incidents import demo
-from toeboard_analysis.incidents import report
-from toeboard_analysis.incidents.analysis import analyse
-from toeboard_analysis.incidents.comparison import try_merges
-from toeboard_analysis.incidents.components import components
-from toeboard_analysis.incidents.gravity import drift, gravest
-from toeboard_analysis.incidents.log import log_of
-from toeboard_analysis.incidents.merging import like_levels
-from toeboard_analysis.incidents.nesting import BOOSTING, SVM, Task
-from toeboard_analysis.incidents.paths import paths_through
-from toeboard_analysis.incidents.profiles import Mark
-from toeboard_analysis.incidents.selection import agreed, rank_fields
-from toeboard_analysis.incidents.spellings import as_aliases, suggest_respellings
-from toeboard_analysis.incidents.study import run_study
+from tests.samples import with_design
+from toeboard.demos.incidents import demo
+from toeboard_analysis.logs.incidents import report
+from toeboard_analysis.logs.incidents.analysis import analyse
+from toeboard_analysis.logs.incidents.comparison import try_merges
+from toeboard_analysis.logs.incidents.components import components
+from toeboard_analysis.logs.incidents.log import log_of
+from toeboard_analysis.logs.incidents.merging import like_levels
+from toeboard_analysis.logs.incidents.nesting import BOOSTING, SVM, Task
+from toeboard_analysis.logs.incidents.paths import paths_through
+from toeboard_analysis.logs.incidents.profiles import Mark
+from toeboard_analysis.logs.incidents.selection import agreed, rank_fields
+from toeboard_analysis.logs.incidents.severity import drift, gravest
+from toeboard_analysis.logs.incidents.spellings import as_aliases, suggest_respellings
+from toeboard_analysis.logs.incidents.study import run_study
 from toeboard_analysis.page import render
 from toeboard_analysis.page.text import percent
-from toeboard_analysis.survey.sample import Sample
 from toeboard_core.errors import DataError
+from toeboard_stats.classification import Classification
+from toeboard_stats.contingency import cramers_v
+from toeboard_stats.design import SamplingDesign
 from toeboard_training.options import silent
 from toeboard_training.workers import open_workers
-from toeboard_validation.intake import check
-from toeboard_validation.table import Table
+from toeboard_validation.dataset import Dataset
+from toeboard_validation.loading import load
 
 # Paper 003's Table 3: levels, p, Cramér's V, ranks on importance, p and V, separates the classes.
 TABLE_3 = {
@@ -122,7 +123,9 @@ def test_scores_are_those_of_scikit_learn(pairs):
 
 def test_the_demo_is_labelled_and_its_planted_kinds_show_through_its_idle_columns():
     frame, codebook = demo()
-    analysis = analyse(log_of(Table.from_frame(frame, codebook)), max_classes=4, classes_only=True)
+    analysis = analyse(
+        log_of(Dataset.from_frame(frame, codebook)), max_classes=4, classes_only=True
+    )
     assert codebook.simulated
     assert frame.shape == (963, 16)
     assert "Month" not in [each.name for each in analysis.defining]
@@ -170,7 +173,7 @@ def test_merging_levels_of_noise_cannot_beat_chance():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"wide": rng.integers(45, size=200), "y": rng.integers(2, size=200)})
     wide, target = fields_of(frame)
-    task = Task(target, Sample(np.arange(200), np.arange(200)), seed=0)
+    task = Task(target, SamplingDesign(np.arange(200), np.arange(200)), seed=0)
     with open_workers() as workers:
         by_fold = [(fold, [wide]) for fold in task.folds(task.rows, 4)]
         plain, merged = try_merges(task, [wide], by_fold, workers)
@@ -235,8 +238,8 @@ def test_a_change_in_what_is_recorded_is_noticed():
     frame = planted_log()
     days = np.datetime64("2020-01-01") + np.arange(len(frame))
     steady, changing = (table_of(f, "outcome") for f in (frame, frame.sort_values("outcome")))
-    assert not drift(log_of(replace(steady, times=days)))
-    assert drift(log_of(replace(changing, times=days)))[0].share.value == 1
+    assert not drift(log_of(with_design(steady, times=days)))
+    assert drift(log_of(with_design(changing, times=days)))[0].share.value == 1
 
 
 def test_more_classes_than_the_log_holds_are_refused():
@@ -254,7 +257,7 @@ def test_a_name_that_the_codebook_withholds_is_never_a_standard_term():
     terms = ["ladder", "saw", "drill", "crane", "hoist", "rope", "van", "pump"] * 9
     terms += ["Maria Lopez"] * 6 + ["Maria Lopes"]
     frame = pd.DataFrame({"tool": [*terms, "laddder"]})
-    found = respellings_in(frame, lambda frame: check(frame, for_training=False).table)
+    found = respellings_in(frame, lambda frame: load(frame).for_analysis())
     assert [each.standard for each in found] == ["ladder"]
 
 
@@ -271,7 +274,7 @@ def test_folds_keep_sites_whole_and_settings_are_chosen_without_the_scored_rows(
     gaps = []
     for seed in range(4):
         *fields, target = fields_of(noise(120, 5, seed))
-        task = Task(target, Sample(np.arange(120) % 8, np.arange(120)), seed)
+        task = Task(target, SamplingDesign(np.arange(120) % 8, np.arange(120)), seed)
         folds = task.folds(task.rows, 4)
         assert not any(set(fold.train % 8) & set(fold.test % 8) for fold in folds)
         accuracy = task.accuracy(SVM, [(fold, lambda _, fields=fields: fields) for fold in folds])
@@ -301,7 +304,7 @@ def test_what_only_marks_a_site_is_no_finding_but_a_real_risk_still_is():
         plain = log_of(table_of(frame, "y"))
         for name, log in (
             ("rows", plain),
-            ("sites", replace(plain, sample=Sample(site, np.arange(1200)))),
+            ("sites", replace(plain, sample=SamplingDesign(site, np.arange(1200)))),
         ):
             client, fell = log.others
             ranked = rank_fields(log.others, log.severity, fell, log.sample, np.array([0, 1.0]))
@@ -314,7 +317,7 @@ def test_what_only_marks_a_site_is_no_finding_but_a_real_risk_still_is():
 
 def test_severity_is_not_scored_on_variables_that_were_chosen_for_it():
     frame = noise(80, 60, 0, "ab").assign(y=np.random.default_rng(1).choice(["fatal", "hurt"], 80))
-    log = log_of(replace(table_of(frame, "y"), units=np.zeros(80, np.intp)))
+    log = log_of(with_design(table_of(frame, "y"), clusters=np.zeros(80, np.intp)))
     # Classes that follow the severity make its chance companions the stand-ins.
     severity = run_study(log, replace(log.severity, name="class"), 0, silent).predictions[0]
     assert severity.column == "y"

@@ -5,8 +5,8 @@ from sklearn.metrics import adjusted_rand_score
 from stepmix import StepMix
 
 from tests.analysis.logs import fields_of, noise
-from toeboard_analysis.incidents import latent
-from toeboard_analysis.incidents.latent import choose, classify, fit_latent_models
+from toeboard_analysis.logs.incidents import latent
+from toeboard_analysis.logs.incidents.latent import choose, classify, fit_latent_models
 
 POLCA = {
     "carcinoma": {2: -317.2568, 3: -293.705, 4: -289.2858},

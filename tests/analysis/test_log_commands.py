@@ -7,9 +7,9 @@ from click.testing import CliRunner
 from mlxtend.frequent_patterns import apriori, association_rules
 
 from tests.analysis.logs import planted_log
-from toeboard.api.models import load, open_store
 from toeboard.commands.incidents import incidents
 from toeboard.commands.rules import rules
+from toeboard.workflows.models import load, open_store
 from toeboard_core.errors import DataError
 
 

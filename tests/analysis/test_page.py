@@ -15,9 +15,9 @@ from toeboard_analysis.page import (
     Card,
     Cards,
     DataTable,
+    Details,
     Figure,
     Figures,
-    Fold,
     Outputs,
     Prose,
     Report,
@@ -49,7 +49,7 @@ def report():
         Figures(
             [Figure(text, each, text) for text, each in zip(TEXTS[::2], drawings, strict=True)]
         ),
-        Fold(TEXTS[0], [DataTable(TEXTS[-1], frame, {"share": "bar"}, page_rows=3)] * 2),
+        Details(TEXTS[0], [DataTable(TEXTS[-1], frame, {"share": "bar"}, page_rows=3)] * 2),
     ]
     return Report(TEXTS[0], "", simulated=True, sections=[Section(TEXTS[0], blocks)])
 

@@ -9,19 +9,20 @@ from mlxtend.frequent_patterns import apriori, association_rules
 from scipy.stats import binomtest, fisher_exact
 
 from tests.analysis.logs import at_sites, echoed_log, noise, planted_log, site_log, table_of
-from toeboard_analysis.demos import observations
+from tests.samples import with_design
+from toeboard.demos import observations
+from toeboard_analysis.logs.rules import mining, report
+from toeboard_analysis.logs.rules.analysis import analyse
+from toeboard_analysis.logs.rules.baskets import read_baskets
+from toeboard_analysis.logs.rules.cases import cases_of
+from toeboard_analysis.logs.rules.lookup import join
+from toeboard_analysis.logs.rules.mining import Thresholds
+from toeboard_analysis.logs.rules.reliability import Reliability, accuracy
 from toeboard_analysis.page import render
-from toeboard_analysis.rules import mining, report
-from toeboard_analysis.rules.analysis import analyse
-from toeboard_analysis.rules.baskets import read_baskets
-from toeboard_analysis.rules.cases import cases_of
-from toeboard_analysis.rules.lookup import join
-from toeboard_analysis.rules.mining import Thresholds
-from toeboard_analysis.rules.reliability import Reliability, accuracy
 from toeboard_core.codebook import parse_codebook
 from toeboard_core.errors import DataError
-from toeboard_validation.intake import check
-from toeboard_validation.table import Table
+from toeboard_validation.dataset import Dataset
+from toeboard_validation.loading import load
 
 
 def rules_of(frame, outcomes=(), **thresholds):
@@ -40,8 +41,8 @@ def find(analysis, given, then):
 
 
 def demo_cases(**options):
-    table = Table.from_frame(*observations.demo())
-    return join(cases_of(table, counts=["UB*"], **options), observations.lookup())
+    dataset = Dataset.from_frame(*observations.demo())
+    return join(cases_of(dataset, counts=["UB*"], **options), observations.lookup())
 
 
 @given(
@@ -150,9 +151,9 @@ def test_a_rule_is_redundant_exactly_when_a_simpler_one_is_as_confident():
 def test_the_test_and_interval_match_scipy():
     frame = planted_log(90)
     rule = find(rules_of(frame), ["place=roof"], ["event=fall"])
-    table = pd.crosstab(frame["place"] == "roof", frame["event"] == "fall")
-    wilson = binomtest(rule.count, int(table.loc[True].sum())).proportion_ci(method="wilson")
-    assert rule.p == pytest.approx(fisher_exact(table, alternative="greater").pvalue)
+    dataset = pd.crosstab(frame["place"] == "roof", frame["event"] == "fall")
+    wilson = binomtest(rule.count, int(dataset.loc[True].sum())).proportion_ci(method="wilson")
+    assert rule.p == pytest.approx(fisher_exact(dataset, alternative="greater").pvalue)
     assert rule.confidence_interval == pytest.approx(tuple(wilson))
 
 
@@ -184,8 +185,8 @@ def test_a_respondent_with_many_cases_is_still_one_witness():
     assert fooled > 30
 
 
-def site_rules(table, **thresholds):
-    return analyse(cases_of(table), Thresholds(confidence=0, max_length=2, **thresholds))
+def site_rules(dataset, **thresholds):
+    return analyse(cases_of(dataset), Thresholds(confidence=0, max_length=2, **thresholds))
 
 
 @pytest.mark.parametrize(
@@ -217,9 +218,9 @@ def test_a_persons_repeats_inside_a_site_make_no_rule():
 def test_sites_and_people_change_no_count_and_never_make_a_rule_surer(people):
     sites, cases = np.array(people).T
     person = np.arange(len(people)).repeat(cases)
-    table = table_of(noise(len(person), 3, 0, "ab"))
-    plain = keyed(analyse(cases_of(table), Thresholds()))
-    cases = cases_of(at_sites(table, sites[person], person), ignore=["site"])
+    dataset = table_of(noise(len(person), 3, 0, "ab"))
+    plain = keyed(analyse(cases_of(dataset), Thresholds()))
+    cases = cases_of(at_sites(dataset, sites[person], person), ignore=["site"])
     ours = keyed(analyse(cases, Thresholds()))
     assert ours.keys() == plain.keys()
     for key, rule in ours.items():
@@ -240,22 +241,20 @@ def test_without_a_codebook_the_worst_site_is_a_finding_and_what_marks_it_is_not
     rng, site = np.random.default_rng(0), np.arange(900) % 3
     hurt, wet = rng.random((2, 900)) < np.where(site == 0, 0.8, 0.2)
     frame = pd.DataFrame({"Site": np.array(list("ABC"))[site], "hurt": hurt, "wet": wet})
-    analysis = site_rules(
-        check(frame.replace({True: "yes", False: "no"}), for_training=False).table
-    )
+    analysis = site_rules(load(frame.replace({True: "yes", False: "no"})).for_analysis())
     assert find(analysis, ["Site=A"], ["hurt=yes"]) in analysis.leading(9)
     assert not find(analysis, ["wet=yes"], ["hurt=yes"]).significant
 
 
 def test_what_holds_on_every_site_leads_before_how_sites_differ():
-    table = site_log(4, 1, effect=1.5)
-    assert not site_rules(table).leading(1)[0].names_site
+    dataset = site_log(4, 1, effect=1.5)
+    assert not site_rules(dataset).leading(1)[0].names_site
 
 
 def test_crews_named_after_people_are_allowed_for_but_not_named():
     frame = planted_log()
     frame["Crew"] = frame["place"].map({"roof": "Dave Smith", "yard": "Ana Silva", "trench": "Li"})
-    cases = cases_of(check(frame, for_training=False).table)
+    cases = cases_of(load(frame).for_analysis())
     assert len(set(cases.units)) == 3
     crew = cases.fields[-1]
     labels = dict(zip(crew.levels, crew.labels, strict=True))
@@ -266,8 +265,8 @@ def test_one_workers_many_records_are_not_many_people():
     frame = noise(400, 2, 0)
     frame.loc[:5, ["x0", "x1"]] = "crutch", "sling"
     people = np.maximum(np.arange(400), 5)
-    table = replace(table_of(frame), units=people, people=people)
-    analysis = analyse(cases_of(table), Thresholds(support=0.01))
+    dataset = with_design(table_of(frame), clusters=people, people=people)
+    analysis = analyse(cases_of(dataset), Thresholds(support=0.01))
     assert find(analysis, ["x0=crutch"], ["x1=sling"]).count == 6
     assert "crutch" not in render(report.build(analysis, ()))
 
@@ -319,7 +318,7 @@ def test_only_the_ticked_options_of_a_multi_select_are_items():
         'name = "kit"\n[columns.worn]\ntype = "multi"\nlevels = ["hat", "vest"]'
     )
     frame = pd.DataFrame({"worn": ["hat, vest"] * 6 + ["hat"] * 2 + [None] * 4})
-    analysis = analyse(cases_of(Table.from_frame(frame, codebook)), Thresholds())
+    analysis = analyse(cases_of(Dataset.from_frame(frame, codebook)), Thresholds())
     assert {str(rule.then[0]) for rule in analysis.rules} == {"worn=hat", "worn=vest"}
 
 
@@ -353,9 +352,9 @@ def test_a_join_reports_gaps_and_refuses_contradictions():
 def test_an_answer_that_a_drafted_codebook_pools_is_still_an_item():
     tools = ["ladder"] * 30 + ["saw"] * 25 + ["auger"] * 4 + ["winch"] + ["kim@example.com"] * 5
     frame = pd.DataFrame({"tool": tools, "event": ["fall"] * 30 + ["cut"] * 25 + ["caught"] * 10})
-    checked = check(frame, for_training=False)
-    assert "auger" not in checked.table.codebook.columns["tool"].levels
-    analysis = analyse(cases_of(checked.table, spellings=checked.spellings), Thresholds())
+    dataset = load(frame).for_analysis()
+    assert "auger" not in dataset.codebook.columns["tool"].levels
+    analysis = analyse(cases_of(dataset, spellings=dataset.spellings), Thresholds())
     rule = find(analysis, ["tool=auger"], ["event=caught"])
     assert rule.count == 4
     assert rule not in analysis.shown
@@ -365,8 +364,8 @@ def test_an_answer_that_a_drafted_codebook_pools_is_still_an_item():
 def test_a_typed_answer_stays_off_the_page_however_many_cases_it_counts_for():
     frame = planted_log(200)[["place", "event"]].assign(n=1)
     frame.loc[0] = "the shed where I slept", "cut", 150
-    checked = check(frame, for_training=False)
-    cases = cases_of(checked.table, counts=["n"], spellings=checked.spellings)
+    dataset = load(frame).for_analysis()
+    cases = cases_of(dataset, counts=["n"], spellings=dataset.spellings)
     analysis = analyse(cases, Thresholds())
     assert find(analysis, ["place=the shed where I slept"], ["event=cut"]).stands
     assert "slept" not in render(report.build(analysis, ()))
@@ -393,6 +392,6 @@ def test_the_page_says_when_a_leading_outcome_shifts_over_time(by_outcome):
     frame = planted_log()
     frame = frame.sort_values("outcome") if by_outcome else frame
     frame["Date"] = pd.date_range("2020-01-01", periods=len(frame)).astype(str)
-    cases = cases_of(check(frame, for_training=False, is_log=True).table)
+    cases = cases_of(load(frame, kind="log").for_analysis())
     page = render(report.build(analyse(cases, Thresholds(), ["outcome"]), ()))
     assert ("shifts sharply over time" in page) == by_outcome

@@ -1,6 +1,5 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,9 +7,10 @@ import pytest
 from click.testing import CliRunner
 
 from tests.analysis.logs import table_of
-from toeboard.api.models import open_store
+from tests.samples import with_design
 from toeboard.commands.study import study
-from toeboard_analysis.demos.personality import demo
+from toeboard.demos.personality import demo
+from toeboard.workflows.models import open_store
 from toeboard_analysis.page import render
 from toeboard_analysis.studies import (
     behaviours,
@@ -26,11 +26,11 @@ from toeboard_analysis.studies import (
 from toeboard_core.codebook import parse_codebook
 from toeboard_core.errors import ToeboardError
 from toeboard_training.families import exact_svm
+from toeboard_training.preprocessing.training_set import Preparation
 from toeboard_training.problem import Problem
 from toeboard_training.strategy import Strategy
-from toeboard_training.training_set import Preparation
 from toeboard_training.workers import Workers
-from toeboard_validation.table import Table
+from toeboard_validation.dataset import Dataset
 
 CODEBOOK = parse_codebook("""
 name = "mixed"
@@ -57,8 +57,8 @@ def mixed(strength, rows=240):
             "strain": strain,
         }
     )
-    table = Table.from_frame(frame.mask(rng.random(frame.shape) < 0.05), CODEBOOK)
-    return replace(table, units=np.arange(rows) % 24)
+    dataset = Dataset.from_frame(frame.mask(rng.random(frame.shape) < 0.05), CODEBOOK)
+    return with_design(dataset, clusters=np.arange(rows) % 24)
 
 
 @pytest.fixture(scope="module")
@@ -131,8 +131,8 @@ def test_the_vote_and_the_tuners_never_see_the_rows_they_are_scored_on(workers, 
 
 @pytest.mark.parametrize("strength", [0, 1])
 def test_the_personality_study_on_mixed_targets(workers, strength):
-    table = mixed(strength)
-    done = personality.study(table, workers, seed=0, folds=2)
+    dataset = mixed(strength)
+    done = personality.study(dataset, workers, seed=0, folds=2)
     results = json.loads(json.dumps(records.of_personality(done).document, allow_nan=False))
     assert [each["beats_baseline"] for each in results["targets"].values()] == [bool(strength)] * 2
     if not strength:
@@ -144,13 +144,13 @@ def test_the_personality_study_on_mixed_targets(workers, strength):
     assert strain["coefficients"]["trust"] == pytest.approx(1, abs=0.15)
     assert strain["split"]["linear"]["test"]["mse"] < strain["split"]["baseline"]["test"]["mse"]
     assert harm["families"]["network"]["mape"] is None
-    assert "<b>" not in render(personality_page.build(done, table))
+    assert "<b>" not in render(personality_page.build(done, dataset))
 
 
 def test_a_study_takes_either_the_scales_or_their_items():
-    table = Table.from_frame(*demo())
-    assert table.codebook.simulated
-    scores, items = (inputs.study_problem(table, 0, scale_scores=each) for each in (True, False))
+    dataset = Dataset.from_frame(*demo())
+    assert dataset.codebook.simulated
+    scores, items = (inputs.study_problem(dataset, 0, scale_scores=each) for each in (True, False))
     assert scores.answers.shape == (268, 4)
     assert all(feature.is_scale for feature in scores.features)
     assert [feature.is_scale for feature in items.features] == [False] * 24
@@ -182,7 +182,7 @@ def test_mistakes_get_a_message():
 
 
 def test_a_target_answered_in_one_group_is_refused_by_name(workers):
-    table = replace(mixed(1), units=np.arange(240) % 3)
-    table.values.loc[table.units > 0, "strain"] = np.nan
+    dataset = with_design(mixed(1), clusters=np.arange(240) % 3)
+    dataset.values.loc[dataset.design.clusters > 0, "strain"] = np.nan
     with pytest.raises(ToeboardError, match='"strain" is answered in one group'):
-        personality.study(table, workers, 0, 3)
+        personality.study(dataset, workers, 0, 3)

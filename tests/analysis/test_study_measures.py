@@ -14,12 +14,12 @@ from toeboard_analysis.studies.split import split_rows
 from toeboard_analysis.studies.tuning import paired
 from toeboard_analysis.studies.weights import garson
 from toeboard_core.errors import DataError
-from toeboard_training.cross_validation import Evaluation
+from toeboard_training.evaluation.cross_validation import Evaluation
 from toeboard_training.problem import Problem
 from toeboard_training.strategy import Strategy
-from toeboard_validation.table import Table
+from toeboard_validation.dataset import Dataset
 
-PROBLEM = Problem.from_table(Table.from_frame(survey(268), CODEBOOK))
+PROBLEM = Problem.from_table(Dataset.from_frame(survey(268), CODEBOOK))
 VALIDATION = inputs.cross_validation(PROBLEM, 4, seed=0)
 DATES = np.datetime64("2020-01-01") + np.random.default_rng(0).permutation(268)
 seeds = st.integers(0, 10_000)
@@ -144,5 +144,5 @@ def test_leave_one_out_is_refused_where_it_would_mislead_or_never_end():
         inputs.cross_validation(replace(PROBLEM, times=DATES), None, 0)
     with pytest.raises(DataError, match="600 times"):
         inputs.cross_validation(
-            Problem.from_table(Table.from_frame(survey(600), CODEBOOK)), None, 0
+            Problem.from_table(Dataset.from_frame(survey(600), CODEBOOK)), None, 0
         )

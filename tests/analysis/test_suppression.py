@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,13 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.analysis.surveys import FLAG, NUMBER, findings_of, from_cells, nominal, table_of, target
+from tests.samples import with_design
 from toeboard_analysis.page import Outputs
-from toeboard_analysis.privacy import is_telling, withheld, withheld_answers
+from toeboard_analysis.suppression import is_telling, withheld, withheld_answers
 from toeboard_analysis.survey.bands import band
 from toeboard_analysis.survey.groups import POOL
 from toeboard_analysis.survey.sections import compose
 from toeboard_analysis.survey.sections.summary import in_brief
-from toeboard_core.variable import Variable
+from toeboard_core.codebook import Variable
 
 sizes = st.lists(st.integers(0, 12), min_size=1, max_size=9).filter(sum)
 
@@ -144,6 +143,6 @@ def test_three_people_who_answered_twice_are_still_a_small_group():
     strain = np.random.default_rng(3).normal(size=266)
     columns = {"roofer": (FLAG, sites == "Kiosk"), "strain": (target(NUMBER), strain)}
     people = np.arange(266) % 133
-    by_site = findings_of(replace(table_of(columns, sites=sites), people=people))
+    by_site = findings_of(with_design(table_of(columns, sites=sites), people=people))
     assert [score.group for score in by_site.breakdowns[0].groups] == ["Harbour", "Viaduct", POOL]
-    assert not findings_of(replace(table_of(columns), people=people)).drivers[0].shown
+    assert not findings_of(with_design(table_of(columns), people=people)).drivers[0].shown

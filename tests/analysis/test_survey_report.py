@@ -7,20 +7,20 @@ from click.testing import CliRunner
 from sklearn.metrics import confusion_matrix, r2_score, roc_auc_score
 
 from tests import samples
-from toeboard.api import intake
-from toeboard.api.models import open_store
-from toeboard.api.report import report, report_training
 from toeboard.commands.report import report as command
+from toeboard.workflows import intake
+from toeboard.workflows.models import open_store
+from toeboard.workflows.report import report, report_training
 from toeboard_analysis.survey.groups import POOL, Grouping
 from toeboard_analysis.survey.importance import importance
 from toeboard_analysis.survey.performance import measure
+from toeboard_core.codebook import Variable
 from toeboard_core.errors import DataError
-from toeboard_core.predictor import Predictor
-from toeboard_core.variable import Variable
+from toeboard_core.inference.predictor import Predictor
 from toeboard_registry.promotion import publish
 from toeboard_training.fitting import fit_model
 from toeboard_training.options import Options
-from toeboard_validation.table import Table
+from toeboard_validation.dataset import Dataset
 
 MODEL = samples.stored_model()
 HURT, STRAIN = samples.CODEBOOK.targets
@@ -34,16 +34,16 @@ def home(tmp_path_factory):
         yield
 
 
-def predictions(table):
-    return Predictor(MODEL).score(table.values[list(MODEL.manifest.encoding.features)].to_numpy())
+def predictions(dataset):
+    return Predictor(MODEL).score(dataset.values[list(MODEL.manifest.encoding.features)].to_numpy())
 
 
 @pytest.fixture(scope="module")
 def registered():
-    checked, store = intake.checked(samples.survey(), samples.CODEBOOK), open_store()
+    dataset, store = intake.gate(samples.survey(), samples.CODEBOOK).for_training(), open_store()
     with store.run("site-survey", "test") as run:
-        publish(store, run, MODEL, checked, predictions(checked.table))
-    return checked
+        publish(store, run, MODEL, dataset, predictions(dataset))
+    return dataset
 
 
 def test_the_command_writes_the_page_and_prints_the_drivers(tmp_path):
@@ -68,7 +68,7 @@ def test_an_unknown_grouping_is_named():
 
 
 def test_a_training_gets_a_full_model_card(registered):
-    fitted = fit_model(registered.table, Options(trials=1))
+    fitted = fit_model(registered, Options(trials=1))
     page = report_training(registered, fitted, "site-survey", 1)
     text = page.read_text(encoding="utf-8")
     for part in ("Intended use", "ROC", "Calibration", "Confusion", "Importance", "by subgroup"):
@@ -98,12 +98,12 @@ def test_a_model_is_never_scored_on_its_own_rows(registered):
 
 
 def test_scores_and_confusion_use_only_rows_with_a_held_out_prediction():
-    table = Table.from_frame(samples.survey(400), samples.CODEBOOK)
-    held_out, (hurt, strain) = predictions(table), table.values[["hurt", "strain"]].to_numpy().T
+    dataset = Dataset.from_frame(samples.survey(400), samples.CODEBOOK)
+    held_out, (hurt, strain) = predictions(dataset), dataset.values[["hurt", "strain"]].to_numpy().T
     for scores in held_out.values():
         scores[:100] = np.nan
     sites = Grouping.of("site", pd.Categorical(np.repeat(["a", "b", "c", "d"], [103, 97, 50, 150])))
-    binary = measure(HURT, 0.45, hurt, held_out["hurt"], table.units, [sites])
+    binary = measure(HURT, 0.45, hurt, held_out["hurt"], dataset.design.clusters, [sites])
     chances = held_out["hurt"][100:, 1]
     everyone = binary.subgroups[0].estimate
     assert everyone.low < everyone.value < everyone.high
@@ -112,13 +112,15 @@ def test_scores_and_confusion_use_only_rows_with_a_held_out_prediction():
     assert (binary.confusion.counts == confusion_matrix(hurt[100:], chances >= 0.45)).all()
     assert [score.group for score in binary.subgroups] == ["Everyone", "b", "d", POOL]
     numeric = (
-        measure(STRAIN, None, strain, held_out["strain"], table.units, []).subgroups[0].estimate
+        measure(STRAIN, None, strain, held_out["strain"], dataset.design.clusters, [])
+        .subgroups[0]
+        .estimate
     )
     assert numeric.value == pytest.approx(r2_score(strain[100:], held_out["strain"][100:]))
 
 
 def test_importance_finds_what_the_model_uses():
-    shares = importance(MODEL, Table.from_frame(samples.survey(), samples.CODEBOOK))
+    shares = importance(MODEL, Dataset.from_frame(samples.survey(), samples.CODEBOOK))
     assert shares.loc["trust", "hurt"] == shares.loc["hours", "strain"] == 1
 
 

@@ -4,14 +4,14 @@ import pytest
 from click.testing import CliRunner
 
 from tests.registry.builders import WIDE, WIDE_TEXT, enter, wide_survey
-from toeboard.api.waves import compare
 from toeboard.commands.compare import compare as command
+from toeboard.workflows.waves import compare
 from toeboard_analysis.waves.checkup import check_up
 from toeboard_core.codebook import parse_codebook
 from toeboard_core.errors import ToeboardError
 from toeboard_registry import versions
 from toeboard_registry.store import Store
-from toeboard_validation.intake import check
+from toeboard_validation.loading import load
 
 OLD, NEW = wide_survey(400, seed=1), wide_survey(400, seed=2)
 
@@ -35,7 +35,7 @@ def files(tmp_path):
 
 
 def checkup(store, frame, codebook=WIDE):
-    new, old = check(frame, codebook, for_training=False), check(OLD, WIDE, for_training=False)
+    new, old = load(frame, codebook).for_analysis(), load(OLD, WIDE).for_analysis()
     return check_up(store, versions.find(store, None), new, old)
 
 

@@ -8,11 +8,13 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.contingency_tables import StratifiedTable
 
+from tests.samples import with_design
 from toeboard_analysis.waves.comparison import compare_waves
 from toeboard_analysis.waves.people import Wave
 from toeboard_analysis.waves.shift import Answers, shift
 from toeboard_core.codebook import Codebook
-from toeboard_validation.table import Table
+from toeboard_stats.design import SamplingDesign
+from toeboard_validation.dataset import Dataset
 
 QUESTIONS = [f"q{number}" for number in range(10)]
 LIKERT = {"type": "ordinal", "levels": [1, 2, 3, 4, 5]}
@@ -36,13 +38,17 @@ def compared(old, new, old_ids=None, new_ids=None):
     return compare_waves(Wave(old, old_ids), Wave(new, new_ids))
 
 
-def table(frame, sites=None, scales=None, **columns):
+def dataset(frame, sites=None, scales=None, **columns):
     document = {"name": "waves", "columns": dict.fromkeys(frame, LIKERT) | columns}
-    parsed = Table.from_frame(frame, Codebook.from_document(document | {"scales": scales or {}}))
+    parsed = Dataset.from_frame(frame, Codebook.from_document(document | {"scales": scales or {}}))
     if sites is None:
         return parsed
     groups = pd.Categorical(sites)
-    return Table(parsed.codebook, parsed.values, groups.codes.astype(np.intp), groups)
+    return Dataset(
+        parsed.codebook,
+        parsed.values,
+        SamplingDesign(groups.codes.astype(np.intp), np.arange(len(groups)), groups),
+    )
 
 
 def answers(rng, rows, centre=3.0):
@@ -84,7 +90,7 @@ def test_swapping_the_waves_turns_the_change_round(old, new):
 
 def test_noise_alone_seldom_gives_a_finding():
     rng = np.random.default_rng(0)
-    pairs = ((table(answers(rng, 300)), table(answers(rng, 120))) for _ in range(150))
+    pairs = ((dataset(answers(rng, 300)), dataset(answers(rng, 120))) for _ in range(150))
     assert np.mean([bool(compared(*pair).findings) for pair in pairs]) < 0.09
 
 
@@ -94,7 +100,7 @@ def test_a_change_is_traced_to_its_question_scale_and_site():
     old, new = answers(rng, len(sites)), answers(rng, len(sites))
     new.loc[sites == "North", "q0"] = (new.q0[sites == "North"] + 2).clip(1, 5)
     scales = {"climate": {"items": ["q0", "q1"]}}
-    found = compared(table(old, sites, scales), table(new, np.char.lower(sites), scales))
+    found = compared(dataset(old, sites, scales), dataset(new, np.char.lower(sites), scales))
     assert [change.name for change in found.findings] == ["q0", "climate"]
     assert {change.site for change in found.sites if change.changed} == {"north"}
     # East is hidden with Yard, whose three people would otherwise be the total less the rest.
@@ -105,8 +111,8 @@ def test_a_different_mix_of_sites_is_not_a_change():
     rng = np.random.default_rng(2)
     mixes = [np.repeat(["good", "poor"], sizes) for sizes in ([300, 60], [60, 300])]
     waves = [answers(rng, 360, np.where(sites == "good", 4, 2)[:, None]) for sites in mixes]
-    assert len(compared(*map(table, waves)).findings) == len(QUESTIONS)
-    assert compared(*map(table, waves, mixes)).findings == []
+    assert len(compared(*map(dataset, waves)).findings) == len(QUESTIONS)
+    assert compared(*map(dataset, waves, mixes)).findings == []
 
 
 def test_waves_from_different_sites_are_judged_by_how_much_sites_differ():
@@ -114,7 +120,7 @@ def test_waves_from_different_sites_are_judged_by_how_much_sites_differ():
     for _ in range(20):
         sites = [np.repeat([f"{wave}{k}" for k in range(5)], 40) for wave in "ab"]
         waves = [answers(rng, 200, rng.normal(3, 0.6, 5).repeat(40)[:, None]) for _ in "ab"]
-        found = compared(*map(table, waves, sites))
+        found = compared(*map(dataset, waves, sites))
         alarms.append(bool(found.findings))
     assert found.basis == "site means"
     assert sum(alarms) <= 2
@@ -125,8 +131,8 @@ def test_questions_and_answers_are_matched_by_name_not_position():
     old = answers(rng, 200).assign(trade=["mason", "roofer"] * 100).drop(columns="q9")
     new = answers(rng, 200).assign(trade=["mason", "welder"] * 100).drop(columns="q8")
     found = compared(
-        table(old, trade={"type": "nominal", "levels": ["mason", "roofer"]}),
-        table(
+        dataset(old, trade={"type": "nominal", "levels": ["mason", "roofer"]}),
+        dataset(
             new,
             trade={"type": "nominal", "levels": ["welder", "Mason"]},
             q0=LIKERT | {"levels": [5, 4, 3, 2, 1]},
@@ -145,8 +151,8 @@ def test_questions_and_answers_are_matched_by_name_not_position():
 def test_an_export_that_repeats_the_first_wave_is_compared_on_the_rest():
     rng = np.random.default_rng(5)
     old, new = answers(rng, 200), answers(rng, 100, 3.5)
-    cumulative = compared(table(old), table(pd.concat([old, new])))
-    assert cumulative.changes == compared(table(old), table(new)).changes
+    cumulative = compared(dataset(old), dataset(pd.concat([old, new])))
+    assert cumulative.changes == compared(dataset(old), dataset(new)).changes
     assert "200 rows" in cumulative.notes[0]
 
 
@@ -154,7 +160,7 @@ def test_a_crew_who_all_gave_one_answer_is_not_shown():
     rng, sites = np.random.default_rng(0), np.repeat(["a", "b", "c", "crew"], [60, 50, 30, 6])
     old, new = answers(rng, 146), answers(rng, 146)
     new.loc[sites == "crew", "q0"] = 1
-    changes = compared(table(old, sites), table(new, sites)).sites
+    changes = compared(dataset(old, sites), dataset(new, sites)).sites
     assert {change.site for change in changes if change.name == "q0"} == {"a", "b"}
     assert len({change.site for change in changes if change.name == "q1"}) == 4
 
@@ -163,7 +169,7 @@ def test_an_export_that_repeats_the_first_wave_in_another_order_is_recognised():
     rng = np.random.default_rng(5)
     old, new = answers(rng, 200), answers(rng, 100, 3.5)
     old, new = (pd.concat([w, answers(rng, len(w)).add_prefix("r")], axis=1) for w in (old, new))
-    assert compared(table(old), table(pd.concat([old, new]).sort_values("q0"))).new_rows == 100
+    assert compared(dataset(old), dataset(pd.concat([old, new]).sort_values("q0"))).new_rows == 100
 
 
 def test_when_everyone_answered_twice_it_is_the_paired_t_test_or_mcnemars():
@@ -199,17 +205,17 @@ def test_with_some_in_both_waves_pairing_holds_its_level_and_finds_more():
 def test_ids_that_only_number_the_rows_of_sorted_files_pair_nobody():
     rng, ids = np.random.default_rng(8), np.arange(300)
     waves = [answers(rng, 300, rng.normal(3, 1, (300, 1))).sort_values("q0") for _ in "ab"]
-    found = compared(*map(table, waves), ids, ids)
+    found = compared(*map(dataset, waves), ids, ids)
     assert not found.paired
     assert "not paired" in found.notes[0]
-    assert found.changes == compared(*map(table, waves)).changes
+    assert found.changes == compared(*map(dataset, waves)).changes
 
 
 def test_people_numbered_from_one_at_each_site_are_paired_within_it():
     rng, sites = np.random.default_rng(9), np.repeat(["a", "b", "c"], 40)
     traits, ids, order = rng.normal(3, 1, (120, 10)), np.arange(120) % 40, rng.permutation(120)
     old, new = (answers(rng, 120, traits).iloc[rows] for rows in (slice(None), order))
-    waves = table(old, sites), table(new, sites[order])
+    waves = dataset(old, sites), dataset(new, sites[order])
     found, unpaired = compared(*waves, ids, ids[order]), compared(*waves)
     assert found.paired == 120
     widths = [
@@ -220,8 +226,8 @@ def test_people_numbered_from_one_at_each_site_are_paired_within_it():
 
 def test_someone_who_answered_twice_at_a_site_counts_once():
     rng, sites = np.random.default_rng(10), np.tile(["a", "b"], 50)
-    old, new = (table(answers(rng, 100), sites) for _ in "ab")
-    assert compared(old, replace(new, people=np.arange(100) % 80)).new_rows == 80
+    old, new = (dataset(answers(rng, 100), sites) for _ in "ab")
+    assert compared(old, with_design(new, people=np.arange(100) % 80)).new_rows == 80
 
 
 def test_a_cumulative_export_sorted_by_id_is_not_compared_with_itself():
@@ -229,7 +235,7 @@ def test_a_cumulative_export_sorted_by_id_is_not_compared_with_itself():
     old, new = (pd.DataFrame(rng.integers(1, 4, (200, 3)), columns=QUESTIONS[:3]) for _ in "ab")
     new["q0"] += 2
     both = pd.concat([old, new[:150]]).sort_index(kind="stable")
-    found = compared(table(old), table(both.reset_index(drop=True)), ids, both.index.to_numpy())
+    found = compared(dataset(old), dataset(both.reset_index(drop=True)), ids, both.index.to_numpy())
     assert found.new_rows == 150
     assert found.findings[0].shift.change == pytest.approx(2, abs=0.3)
 

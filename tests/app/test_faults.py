@@ -18,7 +18,7 @@ from tests.registry.commands import (
 )
 from tests.samples import CODEBOOK, survey
 from tests.serving.processes import TOEBOARD, client_for, running
-from toeboard_core.predictor import Predictor
+from toeboard_core.inference.predictor import Predictor
 from toeboard_registry import versions
 from toeboard_registry.store import Store
 
@@ -26,7 +26,7 @@ pytestmark = needs_fork
 
 REGISTRY = "mlflow.store.model_registry.sqlalchemy_store:SqlAlchemyStore"
 STAGES = {
-    "searching": ("toeboard_training.checkpoint:Checkpoint.save", 2),
+    "searching": ("toeboard_training.search.checkpoint:Checkpoint.save", 2),
     "logging a trial": ("mlflow:MlflowClient.set_terminated", 1),
     "writing the model": ("mlflow:MlflowClient.log_artifacts", 1),
     "registering": (f"{REGISTRY}._populate_model_version_aliases", 1),

@@ -9,8 +9,9 @@ import pytest
 from tests.registry.builders import enter
 from tests.registry.commands import needs_fork, plant, toeboard
 from tests.samples import CODEBOOK, survey
+from toeboard_core import atomic
 from toeboard_registry.store import Store
-from toeboard_validation import scratch, writing
+from toeboard_validation import writing
 
 pytestmark = needs_fork
 
@@ -29,7 +30,7 @@ def home(tmp_path_factory):
 def strike(step, ending, named):
     """Before the command's work: sends the signal as `step` is entered."""
     if named:
-        scratch._open_unnamed, writing._CELLS_IN_MEMORY = lambda parent: None, 0
+        atomic._open_unnamed, writing._CELLS_IN_MEMORY = lambda parent: None, 0
     plant(partial(signal.raise_signal, ending), step, 1)
 
 
@@ -41,7 +42,7 @@ def test_the_old_file_stays_and_no_prediction_is_left_behind(home, tmp_path, nam
     output.write_bytes(b"old")
     predict = partial(toeboard, home, "predict", home / "rows.csv", env={"TMPDIR": str(tmp_path)})
     fault = partial(strike, LAST_STEPS[name], number, named)
-    killed = predict("-o", output, fault=fault, at="toeboard.api.prediction.predict")
+    killed = predict("-o", output, fault=fault, at="toeboard.workflows.prediction.predict")
     assert (killed.status, killed.stderr, output.read_bytes()) == (-number, "", b"old")
     if ending == "SIGTERM" or (sys.platform == "linux" and not named):
         assert list(tmp_path.iterdir()) == [output]

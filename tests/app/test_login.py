@@ -70,7 +70,7 @@ def test_the_lock_of_a_colleague_who_crashed_expires_and_ones_own_is_free_at_onc
     promote = ("models", "promote", "site-survey/2", "--json")
     crash = {"fault": kill_9, "at": "mlflow:MlflowClient.set_registered_model_alias"}
     assert [member("ann")(*promote, **crash).status for _ in range(2)] == [-9, -9]
-    soon = {"fault": shorten_the_lease, "at": "toeboard.api.models.promote"}
+    soon = {"fault": shorten_the_lease, "at": "toeboard.workflows.models.promote"}
     assert member("bob")(*promote, **soon).json["version"] == 2
     with server[1].client() as client:
         (model,) = client.search_registered_models()

@@ -7,8 +7,8 @@ import pytest
 from tests.registry.builders import enter, wide_survey
 from tests.registry.conftest import empty_database  # noqa: F401  (a fixture)
 from tests.serving.processes import TOEBOARD
-from toeboard.api.models import load
-from toeboard.api.prediction import predict
+from toeboard.workflows.models import load
+from toeboard.workflows.prediction import predict
 from toeboard_core.errors import DataError
 from toeboard_registry.store import Store
 

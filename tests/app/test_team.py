@@ -16,8 +16,9 @@ from mlflow.store.db import utils as schema
 
 from tests.registry.commands import Command, kill_9, needs_fork, toeboard, training
 from tests.serving.processes import free_port, running
+from toeboard_registry.connection import with_driver
 from toeboard_registry.mlflow_internals import schema_revisions
-from toeboard_registry.store import Store, with_driver
+from toeboard_registry.store import Store
 
 pytestmark = needs_fork
 

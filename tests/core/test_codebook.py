@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from toeboard_core.codebook import Codebook, Column, load_codebook, parse_codebook
+from toeboard_core.codebook.headers import match_headers
+from toeboard_core.codebook.spelling import answer_key
 from toeboard_core.errors import CodebookError
-from toeboard_core.headers import match_headers
-from toeboard_core.spelling import answer_key
 
 ITEM = 'type = "ordinal"\nlevels = [1, 2, 3]\n'
 TWO_ITEMS = f'name = "s"\n[columns.a]\n{ITEM}[columns.b]\n{ITEM}'

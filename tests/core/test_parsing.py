@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from toeboard_core.codebook import parse_codebook
-from toeboard_core.parsing import TableParser
+from toeboard_core.codebook.parsing import TableParser
 
 NAN = np.nan
 BOOK = parse_codebook("""
@@ -164,5 +164,5 @@ def test_any_json_value_is_parsed_or_reported(answers):
 
 
 def test_parsing_does_not_load_pandas():
-    code = "import sys, toeboard_core.parsing; sys.exit('pandas' in sys.modules)"
+    code = "import sys, toeboard_core.codebook.parsing; sys.exit('pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from onnx import TensorProto, helper
 
 from tests.samples import CODEBOOK, stored_model, survey
-from toeboard_core.encoding import MISSING_LEVEL, Encoding, Term
 from toeboard_core.errors import ModelError
-from toeboard_core.explanation import Explainer
-from toeboard_core.predictor import Predictor
-from toeboard_core.stored_model import GRAPH_INPUT, GRAPH_OUTPUT, Interval
+from toeboard_core.inference.encoding import MISSING_LEVEL, Encoding, Term
+from toeboard_core.inference.explanation import Explainer
+from toeboard_core.inference.predictor import Predictor
+from toeboard_core.inference.stored_model import GRAPH_INPUT, GRAPH_OUTPUT, Interval
 
 PREDICTOR = Predictor(stored_model())
 

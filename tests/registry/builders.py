@@ -5,10 +5,10 @@ import pandas as pd
 
 from tests.samples import CODEBOOK_TEXT, stored_model, survey
 from toeboard_core.codebook import parse_codebook
-from toeboard_core.predictor import Predictor
-from toeboard_core.stored_model import StoredModel
+from toeboard_core.inference.predictor import Predictor
+from toeboard_core.inference.stored_model import StoredModel
 from toeboard_registry.promotion import publish
-from toeboard_validation.intake import check
+from toeboard_validation.loading import load
 
 EXTRA = [f"q{number}" for number in range(12)]
 WIDE_TEXT = CODEBOOK_TEXT + "".join(
@@ -39,12 +39,12 @@ def model_for(codebook=WIDE, strength=1.0, **card):
     return StoredModel(manifest, codebook, model.graph)
 
 
-def held_out(model, table):
+def held_out(model, dataset):
     """The sample models were fitted on nothing, so all their predictions are held out."""
-    return Predictor(model).score(table.values[list(model.manifest.encoding.features)].to_numpy())
+    return Predictor(model).score(dataset.values[list(model.manifest.encoding.features)].to_numpy())
 
 
 def enter(store, frame, strength=1.0, codebook=WIDE, predictions=None, **card):
-    model, checked = model_for(codebook, strength, **card), check(frame, codebook)
+    model, dataset = model_for(codebook, strength, **card), load(frame, codebook).for_training()
     with store.run(codebook.name, "training") as run:
-        return publish(store, run, model, checked, predictions or held_out(model, checked.table))
+        return publish(store, run, model, dataset, predictions or held_out(model, dataset))

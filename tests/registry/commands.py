@@ -18,10 +18,10 @@ from tests.samples import CODEBOOK_TEXT, survey
 needs_fork = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and POSIX signals")
 
 _PRELOADED = [
-    "toeboard.api.training",
-    "toeboard.api.report",
+    "toeboard.workflows.training",
+    "toeboard.workflows.report",
     "toeboard_analysis.page.charts",
-    "toeboard_validation.gate",
+    "toeboard_validation.gate.run",
     "mlflow.store.tracking.sqlalchemy_store",
     "mlflow.store.model_registry.sqlalchemy_store",
     "catboost",

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,15 +5,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.registry.builders import WIDE, enter, wide_survey
-from tests.samples import CODEBOOK, survey
+from tests.samples import CODEBOOK, survey, with_design
 from toeboard_registry import versions
 from toeboard_registry.footprint import Footprint
 from toeboard_registry.rescoring import rescore
 from toeboard_registry.store import Store
-from toeboard_validation.intake import check
-from toeboard_validation.table import Table
+from toeboard_validation.dataset import Dataset
+from toeboard_validation.loading import load
 
-BOTH = Table.from_frame(wide_survey(600, seed=3), WIDE)
+BOTH = Dataset.from_frame(wide_survey(600, seed=3), WIDE)
 FEATURES = [feature.name for feature in WIDE.features]
 FOOTPRINT = Footprint.of(BOTH.take(np.arange(300)), FEATURES)
 
@@ -25,17 +23,17 @@ def log(rows, seed):
     return survey(rows, seed).assign(hours=40, strain=3)
 
 
-def table(frame, codebook):
+def dataset(frame, codebook):
     times = frame["day"].to_numpy() if "day" in frame else None
-    return replace(Table.from_frame(frame, codebook), times=times)
+    return with_design(Dataset.from_frame(frame, codebook), times=times)
 
 
 def recognise(fitted, offered, codebook=CODEBOOK, earlier=None):
     features = [feature.name for feature in codebook.features]
-    stored = Footprint.of(table(fitted, codebook), features).model_dump_json()
-    before = None if earlier is None else table(earlier, codebook)
+    stored = Footprint.of(dataset(fitted, codebook), features).model_dump_json()
+    before = None if earlier is None else dataset(earlier, codebook)
     return Footprint.model_validate_json(stored).recognise(
-        table(offered, codebook), features, before
+        dataset(offered, codebook), features, before
     )
 
 
@@ -46,7 +44,7 @@ def test_no_fitted_row_is_ever_taken_for_fresh(picked):
 
 
 def test_about_one_stranger_in_eight_matches():
-    strangers = Table.from_frame(wide_survey(4000, seed=9), WIDE)
+    strangers = Dataset.from_frame(wide_survey(4000, seed=9), WIDE)
     assert FOOTPRINT.recognise(strangers, FEATURES).seen.mean() == pytest.approx(0.12, abs=0.03)
 
 
@@ -58,7 +56,7 @@ def test_it_cannot_be_asked_for_one_respondents_outcome():
 
 def test_rows_of_few_patterns_cannot_be_listed_by_trying_them_all():
     fitted = survey(300).assign(hours=lambda frame: frame.hours.round())
-    assert not Footprint.of(table(fitted, CODEBOOK), FEATURES[:3]).patterns
+    assert not Footprint.of(dataset(fitted, CODEBOOK), FEATURES[:3]).patterns
     assert not recognise(fitted, fitted[::2]).seen.any()
 
 
@@ -119,11 +117,11 @@ def test_the_wave_it_was_fitted_on_settles_that_the_next_is_new():
 def test_nothing_in_mlflow_tells_one_respondent_from_a_stranger(store, tmp_path):
     fitted = wide_survey(300, seed=3)
     enter(store, fitted)
-    mixed = check(pd.concat([fitted[:100:2], wide_survey(50, seed=4)]), WIDE)
+    mixed = load(pd.concat([fitted[:100:2], wide_survey(50, seed=4)]), WIDE).for_training()
     colleague = Store(tmp_path / "colleague", store.uri)
     version = versions.find(colleague, None)
     assert rescore(colleague, version, mixed).unsure.all()
-    vouched = rescore(colleague, version, mixed, earlier=check(fitted, WIDE))
+    vouched = rescore(colleague, version, mixed, earlier=load(fitted, WIDE).for_training())
     assert vouched.fair.tolist() == [False] * 50 + [True] * 50
     assert rescore(store, versions.find(store, None), mixed).seen[:50].all()
 
@@ -133,5 +131,5 @@ def test_stored_footprints_keep_their_meaning():
     frame = pd.DataFrame(
         {"trust": [1, 2, 3], "trade": "mason", "hours": [40, None, 0.1], "hurt": "no", "strain": 2}
     )
-    found = stored.recognise(Table.from_frame(frame, CODEBOOK), FEATURES[:3])
+    found = stored.recognise(Dataset.from_frame(frame, CODEBOOK), FEATURES[:3])
     assert found.seen.tolist() == [False, True, True]

@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from toeboard_core.predictor import Predictor
-from toeboard_core.stored_model import MODEL_FORMAT
+from toeboard_core.inference.predictor import Predictor
+from toeboard_core.inference.stored_model import MODEL_FORMAT
 
 
 @pytest.mark.parametrize("name", [*map(str, range(1, MODEL_FORMAT + 1)), "1-intervals"])

@@ -13,8 +13,8 @@ from toeboard_registry.decision import contest
 from toeboard_registry.lineage import trace
 from toeboard_registry.rescoring import rescore
 from toeboard_registry.store import Store
-from toeboard_validation.intake import check
-from toeboard_validation.table import Table
+from toeboard_validation.dataset import Dataset
+from toeboard_validation.loading import load
 
 FIRST, SECOND = wide_survey(300, seed=1), wide_survey(300, seed=2)
 BY_HAND = "toeboard models promote site-survey/2"
@@ -74,8 +74,8 @@ def test_pooled_waves_are_compared_on_the_new_wave_alone(store, shuffled):
     enter(store, FIRST, strength=0.6)
     pooled = pd.concat([FIRST, SECOND], ignore_index=True)
     pooled = pooled.sample(frac=1, random_state=0) if shuffled else pooled
-    table, is_old = Table.from_frame(pooled, WIDE), (pooled.index < 300)[:, None]
-    good, bad = (held_out(model_for(strength=s), table) for s in (1, -3))
+    dataset, is_old = Dataset.from_frame(pooled, WIDE), (pooled.index < 300)[:, None]
+    good, bad = (held_out(model_for(strength=s), dataset) for s in (1, -3))
     # Were any of the champion's own rows counted, these predictions would lose.
     mixed = {name: np.where(is_old, bad[name], good[name]) for name in good}
     assert enter(store, pooled, predictions=mixed).champion
@@ -84,8 +84,10 @@ def test_pooled_waves_are_compared_on_the_new_wave_alone(store, shuffled):
 
 def test_a_gain_on_one_target_does_not_buy_a_loss_on_another(store):
     enter(store, FIRST, strength=0.5)
-    table = Table.from_frame(SECOND, WIDE)
-    mixed = held_out(model_for(strength=0.1), table) | {"strain": table.values[["strain"]].values}
+    dataset = Dataset.from_frame(SECOND, WIDE)
+    mixed = held_out(model_for(strength=0.1), dataset) | {
+        "strain": dataset.values[["strain"]].values
+    }
     published = enter(store, SECOND, predictions=mixed)
     assert decision(store)["gain"]["low"] > 0
     assert not published.champion
@@ -94,7 +96,7 @@ def test_a_gain_on_one_target_does_not_buy_a_loss_on_another(store):
 
 def test_rows_without_a_held_out_prediction_are_left_out(store):
     enter(store, FIRST, strength=0.3)
-    late = held_out(model_for(), Table.from_frame(SECOND, WIDE))
+    late = held_out(model_for(), Dataset.from_frame(SECOND, WIDE))
     for predicted in late.values():
         predicted[:200] = np.nan
     assert enter(store, SECOND, predictions=late).champion
@@ -156,7 +158,7 @@ def test_an_added_question_and_reordered_levels_do_not_hide_the_old_rows(store):
     text = WIDE_TEXT.replace('["no", "yes"]', '["yes", "no"]')
     codebook = parse_codebook(text + '\n[columns.age]\ntype = "numeric"\n')
     pooled = pd.concat([FIRST, SECOND.assign(age=np.arange(300) % 40)], ignore_index=True)
-    predictions = held_out(model_for(), Table.from_frame(pooled, WIDE))
+    predictions = held_out(model_for(), Dataset.from_frame(pooled, WIDE))
     predictions["hurt"] = predictions["hurt"][:, ::-1]
     assert enter(store, pooled, codebook=codebook, predictions=predictions).champion
     assert decision(store)["gain"]["rows"] == 300
@@ -182,9 +184,9 @@ def test_a_dropped_or_redefined_target_needs_a_person_to_decide(store):
     bands = edited(strain, strain.replace("numeric", "ordinal") + "levels = [1, 2]\n")
     banded = SECOND.assign(strain=1 + (SECOND.strain > 3))
     halves = {name: np.full((300, 2), 0.5) for name in ("hurt", "strain")}
-    checked, model = check(banded, bands), model_for(bands)
-    rescored = rescore(store, versions.find(store, "site-survey"), checked)
-    assert "differently" in contest(model, checked.table, halves, rescored, "1").reason
+    dataset, model = load(banded, bands).for_training(), model_for(bands)
+    rescored = rescore(store, versions.find(store, "site-survey"), dataset)
+    assert "differently" in contest(model, dataset, halves, rescored, "1").reason
     assert champion(store) == 1
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from tests.registry.builders import enter, model_for
 from tests.samples import CODEBOOK, CODEBOOK_TEXT, survey
-from toeboard.api.models import load
+from toeboard.workflows.models import load
 from toeboard_core.codebook import parse_codebook
 from toeboard_registry import versions
 from toeboard_registry.pyfunc import save_pyfunc

@@ -10,7 +10,7 @@ from sqlalchemy import Engine, event
 
 from tests.registry.builders import enter, wide_survey
 from toeboard_core.errors import ModelError
-from toeboard_core.predictor import Predictor
+from toeboard_core.inference.predictor import Predictor
 from toeboard_registry import champion, versions
 from toeboard_registry.locks import promotion_lock
 from toeboard_registry.store import Store

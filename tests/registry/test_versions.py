@@ -9,8 +9,8 @@ from click.testing import CliRunner
 from mlflow import MlflowClient
 
 from tests.registry.builders import WIDE, enter, wide_survey
-from toeboard.api import models as api
 from toeboard.commands.models import models
+from toeboard.workflows import models as api
 from toeboard_core.errors import ModelError
 from toeboard_registry import versions
 from toeboard_registry.store import Store

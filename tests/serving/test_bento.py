@@ -9,8 +9,8 @@ import pytest
 import toeboard
 from tests.registry.builders import enter, wide_survey
 from tests.serving.processes import TOEBOARD, bentoml_serving, client_for
-from toeboard.api.models import load
-from toeboard.api.serving import package
+from toeboard.workflows.models import load
+from toeboard.workflows.serving import package
 from toeboard_registry import versions
 
 SECRET = "kept-out-of-the-bento"

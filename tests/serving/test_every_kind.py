@@ -8,10 +8,10 @@ from playwright.sync_api import expect
 
 from tests.serving.hosting import hosting
 from toeboard_core.codebook import parse_codebook
-from toeboard_core.predictor import Predictor
+from toeboard_core.inference.predictor import Predictor
 from toeboard_training.fitting import fit_model
 from toeboard_training.options import Options
-from toeboard_validation.intake import check
+from toeboard_validation.loading import load
 
 CODEBOOK = parse_codebook("""
 name = "every-kind"
@@ -46,7 +46,7 @@ def model():
         }
     )
     frame["harm"] = (frame["c1"] - 1 + rng.normal(0, 0.9, rows)).round().clip(0, 2)
-    return fit_model(check(frame, CODEBOOK).table, Options(trials=1)).model
+    return fit_model(load(frame, CODEBOOK).for_training(), Options(trials=1)).model
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ import pytest
 from tests.serving.hosting import ROW, TOKEN, hosting
 from tests.serving.processes import begin_request
 from toeboard_core.errors import ToeboardError
-from toeboard_core.predictor import Predictor
+from toeboard_core.inference.predictor import Predictor
 from toeboard_serving import limits
 from toeboard_serving.guard import check_token
 

@@ -12,7 +12,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.samples import stored_model, survey
 from tests.serving.hosting import ROW, edited_model, hosting
-from toeboard_core.predictor import Predictor
+from toeboard_core.inference.predictor import Predictor
 
 
 def predict(client, *rows, **options):

@@ -9,7 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.serving.hosting import ROW, hosting
 from tests.serving.processes import begin_request, client_for, wait_until
-from toeboard_core.predictor import Predictor
+from toeboard_core.inference.predictor import Predictor
 from toeboard_serving import limits
 
 BODY = {"rows": [ROW]}

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from toeboard_core.codebook import Codebook
-from toeboard_validation.table import Table
+from toeboard_validation.dataset import Dataset
 
 NO_YES = {"type": "binary", "levels": ["no", "yes"]}
 LIKERT = {"type": "ordinal", "levels": [1, 2, 3, 4, 5]}
@@ -16,7 +16,7 @@ def table_of(features, targets):
     columns = {name: column for name, (column, _) in features.items()}
     columns |= {name: column | {"role": "target"} for name, (column, _) in targets.items()}
     frame = pd.DataFrame({name: answers for name, (_, answers) in (features | targets).items()})
-    return Table.from_frame(frame, Codebook(name="simulated", simulated=True, columns=columns))
+    return Dataset.from_frame(frame, Codebook(name="simulated", simulated=True, columns=columns))
 
 
 def no_yes(flags):

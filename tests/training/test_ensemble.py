@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.training.problems import NUMBER, noise_features, table_of
-from toeboard_training import scoring
-from toeboard_training.cross_validation import CrossValidation
-from toeboard_training.ensemble import Candidates, fit_weights
-from toeboard_training.estimate import Estimate, estimate_score, verdicts
-from toeboard_training.folds import make_folds
+from toeboard_training.evaluation import scoring
+from toeboard_training.evaluation.cross_validation import CrossValidation
+from toeboard_training.evaluation.ensemble import Candidates, fit_weights
+from toeboard_training.evaluation.estimate import Estimate, estimate_score, verdicts
+from toeboard_training.evaluation.folds import make_folds
 from toeboard_training.problem import Problem
 
 

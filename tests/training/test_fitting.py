@@ -4,10 +4,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tests.samples import with_design
 from tests.training.problems import NUMBER, every_kind, no_yes, noise_features, table_of
 from toeboard_core.errors import DataError, ModelError
-from toeboard_core.predictor import Predictor
-from toeboard_training import fitting, scores
+from toeboard_core.inference.predictor import Predictor
+from toeboard_stats import metrics
+from toeboard_training import fitting
 from toeboard_training.families.forest import Forest
 from toeboard_training.fitting import fit_model
 from toeboard_training.options import Options
@@ -21,8 +23,8 @@ def fitted():
     return fit_model(every_kind(250), Options(trials=12))
 
 
-def predict(model, table):
-    answers = table.values[list(model.manifest.encoding.features)].to_numpy()
+def predict(model, dataset):
+    answers = dataset.values[list(model.manifest.encoding.features)].to_numpy()
     return Predictor(model).predict_values(answers)
 
 
@@ -32,10 +34,10 @@ def test_every_kind_of_target_is_learnt_and_scored_near_its_true_score(fitted):
     for target, span, outcome in zip(fresh.targets, fresh.spans, fresh.outcomes.T, strict=True):
         card, known = fitted.model.manifest.targets[target.name], ~np.isnan(outcome)
         truth, guess = fresh.truth[known, span], predicted[target.name][known]
-        skill = scores.skill(truth, guess, np.array(card.baseline))
+        skill = metrics.skill(truth, guess, np.array(card.baseline))
         assert card.beats_baseline
         assert skill > 0.1
-        true_score = scores.auc(truth, guess) if card.metric == "auc" else skill
+        true_score = metrics.auc(truth, guess) if card.metric == "auc" else skill
         standard_error = (card.high - card.low) / 4
         assert abs(card.estimate - true_score) < 3 * standard_error < 0.2
 
@@ -58,18 +60,18 @@ def test_every_answered_row_has_a_held_out_prediction(fitted):
 
 
 def test_a_stopped_search_resumes_to_the_model_of_an_unbroken_one(tmp_path):
-    table, options = every_kind(80), Options(trials=9, families=["linear", "svm"])
+    dataset, options = every_kind(80), Options(trials=9, families=["linear", "svm"])
 
     def stop(stage, share):
         if share > 0.5:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        fit_model(table, replace(options, checkpoints=tmp_path), stop)
-    resumed = fit_model(table, replace(options, checkpoints=tmp_path))
+        fit_model(dataset, replace(options, checkpoints=tmp_path), stop)
+    resumed = fit_model(dataset, replace(options, checkpoints=tmp_path))
     assert [trial.resumed for trial in resumed.trials[:4]] == [True] * 4
     assert not resumed.trials[-1].resumed
-    assert resumed.model.graph == fit_model(table, options).model.graph
+    assert resumed.model.graph == fit_model(dataset, options).model.graph
     other = fit_model(every_kind(80, seed=1), replace(LINEAR, checkpoints=tmp_path))
     assert not any(trial.resumed for trial in other.trials)
 
@@ -82,9 +84,9 @@ def test_a_deadline_that_has_passed_still_gives_a_model():
 def test_pure_noise_is_scored_at_chance_and_beats_no_baseline(nested):
     rng = np.random.default_rng(0)
     targets = {name: no_yes(rng.random(200) < 0.25) for name in "abcd"}
-    table = table_of(noise_features(rng, 200, 40), targets | {"e": (NUMBER, rng.random(200))})
+    dataset = table_of(noise_features(rng, 200, 40), targets | {"e": (NUMBER, rng.random(200))})
     options = Options(trials=2 if nested else 16, families=["linear"], nested=nested)
-    cards = fit_model(table, options).model.manifest.targets
+    cards = fit_model(dataset, options).model.manifest.targets
     assert not any(card.beats_baseline for card in cards.values())
     assert np.mean([cards[name].estimate for name in "abcd"]) < 0.55
     assert cards["e"].estimate < 0.02
@@ -96,9 +98,9 @@ def test_a_model_that_only_recognises_the_site_gets_no_credit_when_sites_are_dec
     features = {
         f"x{n}": (NUMBER, rng.normal(size=15)[site] + rng.normal(0, 0.1, 300)) for n in range(20)
     }
-    table = table_of(features, {"hurt": no_yes(rng.random(300) < rng.beta(0.5, 0.5, 15)[site])})
-    naive = fit_model(table, LINEAR).model.manifest.targets["hurt"]
-    grouped = fit_model(replace(table, units=site), LINEAR).model.manifest.targets["hurt"]
+    dataset = table_of(features, {"hurt": no_yes(rng.random(300) < rng.beta(0.5, 0.5, 15)[site])})
+    naive = fit_model(dataset, LINEAR).model.manifest.targets["hurt"]
+    grouped = fit_model(with_design(dataset, clusters=site), LINEAR).model.manifest.targets["hurt"]
     assert naive.beats_baseline
     assert not grouped.beats_baseline
     assert grouped.low < 0.5
@@ -108,11 +110,11 @@ def test_a_model_that_only_recognises_the_site_gets_no_credit_when_sites_are_dec
 def test_a_class_of_two_is_named_kept_and_never_looks_certain():
     rng = np.random.default_rng(0)
     hours = np.r_[9, 10, rng.normal(size=78)]
-    table = table_of({"hours": (NUMBER, hours)}, {"fatal": no_yes(np.arange(80) < 2)})
-    (note,) = check_learnable(Problem.from_table(table))
+    dataset = table_of({"hours": (NUMBER, hours)}, {"fatal": no_yes(np.arange(80) < 2)})
+    (note,) = check_learnable(Problem.from_table(dataset))
     assert '"fatal"' in note
     assert '"yes" has only 2 rows' in note
-    card = fit_model(table, Options(trials=9)).model.manifest.targets["fatal"]
+    card = fit_model(dataset, Options(trials=9)).model.manifest.targets["fatal"]
     assert not card.beats_baseline
     assert card.low < 0.7
 
@@ -124,28 +126,28 @@ def test_too_few_rows_are_refused():
 
 @pytest.mark.parametrize("typed", [400, 4e30])
 def test_one_mistyped_number_spoils_no_trial_for_the_other_rows(typed):
-    clean, table = every_kind(200, gaps=0), every_kind(200, gaps=0)
-    table.values.loc[0, "hours"] = typed
+    clean, dataset = every_kind(200, gaps=0), every_kind(200, gaps=0)
+    dataset.values.loc[0, "hours"] = typed
     strain = clean.values["strain"].to_numpy()
 
     def errors(rows):
         trials = fit_model(rows, LINEAR).trials
         return [np.var((strain - trial.evaluation.deviations[:, -1])[1:]) for trial in trials]
 
-    assert errors(table) == pytest.approx(errors(clean), rel=0.15)
+    assert errors(dataset) == pytest.approx(errors(clean), rel=0.15)
 
 
 def test_past_the_row_limits_a_sample_is_used_and_the_card_says_so(monkeypatch):
     monkeypatch.setattr(fitting, "MAX_FITTED_ROWS", 400)
     monkeypatch.setattr(fitting, "MAX_SEARCHED_ROWS", 250)
-    table = every_kind(500, gaps=0)
-    result = fit_model(table, LINEAR)
+    dataset = every_kind(500, gaps=0)
+    result = fit_model(dataset, LINEAR)
     assert result.model.manifest.rows == 400
     assert "random 250 rows" in result.model.manifest.validation
     scored = np.isfinite(result.held_out["strain"][:, 0])
     assert scored.sum() == 250
     assert (
-        np.corrcoef(result.held_out["strain"][scored, 0], table.values["strain"][scored])[0, 1]
+        np.corrcoef(result.held_out["strain"][scored, 0], dataset.values["strain"][scored])[0, 1]
         > 0.7
     )
 
@@ -158,34 +160,34 @@ def test_an_export_that_differs_from_its_source_is_refused(monkeypatch):
 
 
 def strain_answered(where):
-    table = every_kind(len(where), gaps=0)
-    table.values.loc[~where, "strain"] = np.nan
-    return table
+    dataset = every_kind(len(where), gaps=0)
+    dataset.values.loc[~where, "strain"] = np.nan
+    return dataset
 
 
 @pytest.mark.parametrize("alone", [False, True])
 def test_a_target_answered_at_one_site_trains_and_claims_nothing(alone):
     site = np.arange(160) % 4
-    table = replace(strain_answered(site == 0), units=site)
+    dataset = with_design(strain_answered(site == 0), clusters=site)
     if alone:
-        table.values.loc[site > 0, ["hurt", "event", "worry"]] = np.nan
-    assert any("one group only" in note for note in check_learnable(Problem.from_table(table)))
-    card = fit_model(table, LINEAR).model.manifest.targets["strain"]
+        dataset.values.loc[site > 0, ["hurt", "event", "worry"]] = np.nan
+    assert any("one group only" in note for note in check_learnable(Problem.from_table(dataset)))
+    card = fit_model(dataset, LINEAR).model.manifest.targets["strain"]
     assert not card.beats_baseline
     assert -250 < card.margins[0] < -30 < 30 < card.margins[1] < 250
 
 
 def test_a_target_first_asked_in_a_later_period_is_scored_from_then_on():
     day = np.arange(240)
-    table = replace(strain_answered(day >= 120), times=np.datetime64("2020-01-01") + day)
-    result = fit_model(table, LINEAR)
+    dataset = with_design(strain_answered(day >= 120), times=np.datetime64("2020-01-01") + day)
+    result = fit_model(dataset, LINEAR)
     assert np.nanmin(result.held_out["strain"]) > 700
     assert result.model.manifest.targets["strain"].estimate > 0.4
 
 
 def test_nested_validation_works_with_two_sites():
-    table = replace(every_kind(120), units=np.arange(120) % 2)
-    cards = fit_model(table, replace(LINEAR, nested=True)).model.manifest.targets
+    dataset = with_design(every_kind(120), clusters=np.arange(120) % 2)
+    cards = fit_model(dataset, replace(LINEAR, nested=True)).model.manifest.targets
     assert cards["strain"].estimate > 0.3
 
 
@@ -193,8 +195,8 @@ def test_a_count_is_never_predicted_to_be_negative_but_a_change_can_be():
     rng = np.random.default_rng(0)
     x = rng.normal(size=150)
     targets = {"cuts": (NUMBER, rng.poisson(np.exp(x - 1))), "change": (NUMBER, x)}
-    table = table_of({"x": (NUMBER, x)}, targets)
-    columns = predict(fit_model(table, LINEAR).model, table)
+    dataset = table_of({"x": (NUMBER, x)}, targets)
+    columns = predict(fit_model(dataset, LINEAR).model, dataset)
     assert columns["cuts"].min() > columns["cuts:low"].min() == 0
     assert columns["change"].min() < -1
 
@@ -205,10 +207,10 @@ def test_the_positive_level_may_be_listed_first():
     hurt = x + rng.normal(0, 0.5, 200) > 1
     column, answers = no_yes(hurt)
     declared = column | {"levels": ["yes", "no"], "positive": "yes"}
-    table = table_of({"x": (NUMBER, x)}, {"hurt": (declared, answers)})
-    model = fit_model(table, LINEAR).model
+    dataset = table_of({"x": (NUMBER, x)}, {"hurt": (declared, answers)})
+    model = fit_model(dataset, LINEAR).model
     assert model.manifest.targets["hurt"].threshold == pytest.approx(hurt.mean())
-    assert ((predict(model, table)["hurt"] == "yes") == hurt).mean() > 0.75
+    assert ((predict(model, dataset)["hurt"] == "yes") == hurt).mean() > 0.75
 
 
 def test_in_time_order_following_a_drift_does_not_inflate_r2():
@@ -216,7 +218,7 @@ def test_in_time_order_following_a_drift_does_not_inflate_r2():
     late = np.arange(400) >= 120
     hours = rng.normal(size=400) + 4 * late
     strain = hours + rng.normal(size=400)
-    table = table_of({"hours": (NUMBER, hours)}, {"strain": (NUMBER, strain)})
+    dataset = table_of({"hours": (NUMBER, hours)}, {"strain": (NUMBER, strain)})
     days = np.datetime64("2020-01-01") + np.arange(400).astype("timedelta64[D]")
-    card = fit_model(replace(table, times=days), LINEAR).model.manifest.targets["strain"]
+    card = fit_model(with_design(dataset, times=days), LINEAR).model.manifest.targets["strain"]
     assert card.estimate == pytest.approx(0.5, abs=0.1)

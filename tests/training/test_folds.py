@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.training.problems import every_kind, no_yes, noise_features, table_of
 from toeboard_core.errors import DataError
-from toeboard_training.folds import make_folds, rebalanced
+from toeboard_training.evaluation.folds import make_folds, rebalanced
 from toeboard_training.problem import Problem
 
 PROBLEM = Problem.from_table(every_kind(120))

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 from toeboard_core.codebook import parse_codebook
-from toeboard_core.predictor import Predictor
+from toeboard_core.inference.predictor import Predictor
 from toeboard_training.fitting import fit_model
 from toeboard_training.options import Options
-from toeboard_validation.table import Table
+from toeboard_validation.dataset import Dataset
 
 CODEBOOK = parse_codebook(
     'name = "lost-time"\nsimulated = true\n'
@@ -21,7 +21,7 @@ def simulated(rows, seed):
     frame = pd.DataFrame(rng.uniform(-1.5, 1.5, (rows, 4)), columns=list("abcd"))
     frame["days"] = rng.negative_binomial(2, 2 / (2 + np.exp(2 + 0.7 * frame.a + 0.4 * frame.b)))
     frame["sum"] = 3 * frame.a + frame.c + frame.d + rng.normal(0, 0.5, rows)
-    return Table.from_frame(frame, CODEBOOK)
+    return Dataset.from_frame(frame, CODEBOOK)
 
 
 @pytest.fixture(scope="module")

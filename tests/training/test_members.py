@@ -6,15 +6,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.training.problems import NO_YES, NUMBER, every_kind, no_yes, noise_features, table_of
-from toeboard_training.cross_validation import CrossValidation, predict_rows
+from toeboard_training.evaluation.cross_validation import CrossValidation, predict_rows
+from toeboard_training.evaluation.folds import make_folds
 from toeboard_training.fitting import fit_model
-from toeboard_training.folds import make_folds
 from toeboard_training.options import Options
+from toeboard_training.preprocessing.resampling import oversample
+from toeboard_training.preprocessing.training_set import TrainingSet
 from toeboard_training.problem import Problem
-from toeboard_training.resampling import oversample
-from toeboard_training.space import DEFAULT_FAMILIES
+from toeboard_training.search.space import DEFAULT_FAMILIES
 from toeboard_training.strategy import Strategy
-from toeboard_training.training_set import TrainingSet
 from toeboard_training.workers import open_workers
 
 TABLE = every_kind(100)

@@ -5,13 +5,13 @@ from hypothesis import strategies as st
 from scipy.optimize import approx_fprime
 
 from tests.samples import CODEBOOK, survey
-from toeboard_core.predictor import Predictor
+from toeboard_core.inference.predictor import Predictor
 from toeboard_training.families.family import Examples
 from toeboard_training.families.network import ACTIVATIONS, NETWORK, Network, back_propagate
 from toeboard_training.fitting import fit_model
 from toeboard_training.options import Options
 from toeboard_training.strategy import Strategy
-from toeboard_validation.table import Table
+from toeboard_validation.dataset import Dataset
 
 activations = st.sampled_from(list(ACTIVATIONS))
 
@@ -60,9 +60,9 @@ def test_a_network_is_stored_and_predicts_like_any_family(activation):
     settings = {"hidden": activation, "output": activation, "layers": 2}
     portfolio = [Strategy("network", settings, pooled=activation == "tansig")]
     options = Options(trials=1, families=["network"], portfolio=portfolio)
-    model = fit_model(Table.from_frame(survey(300), CODEBOOK), options).model
+    model = fit_model(Dataset.from_frame(survey(300), CODEBOOK), options).model
     assert model.manifest.targets["strain"].members.keys() == {"0011N"}
 
-    new = Table.from_frame(survey(300, seed=1), CODEBOOK).values
+    new = Dataset.from_frame(survey(300, seed=1), CODEBOOK).values
     predicted = Predictor(model).score(new[["trust", "trade", "hours"]].to_numpy())
     assert np.corrcoef(predicted["strain"][:, 0], new["strain"])[0, 1] > 0.65

@@ -5,13 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.training.problems import NUMBER, no_yes, noise_features, table_of
-from toeboard_core.predictor import Predictor
+from toeboard_core.inference.predictor import Predictor
 from toeboard_training.fitting import fit_model
-from toeboard_training.link import log_targets
 from toeboard_training.options import Options
+from toeboard_training.preprocessing.link import log_targets
+from toeboard_training.preprocessing.ranges import answer_ranges
 from toeboard_training.problem import Problem
-from toeboard_training.ranges import answer_ranges
-from toeboard_validation.intake import check
+from toeboard_validation.loading import load
 
 QUICK = Options(trials=2, families=["linear"])
 
@@ -71,8 +71,8 @@ def test_an_answer_far_outside_the_training_data_gets_a_problem(fitted):
 def test_codes_among_the_training_answers_do_not_stretch_the_range(seed, strays, unit):
     ages = np.random.default_rng(seed).integers(18, 66, 200)
     answers = np.r_[ages, np.full(strays, 999)] * unit
-    table = table_of({"age": (NUMBER, answers)}, {"y": (NUMBER, answers)})
-    low, high = answer_ranges(Problem.from_table(table))["age"]
+    dataset = table_of({"age": (NUMBER, answers)}, {"y": (NUMBER, answers)})
+    low, high = answer_ranges(Problem.from_table(dataset))["age"]
     assert 0 <= low <= ages.min() * unit
     assert ages.max() * unit < high < 130 * unit
 
@@ -81,7 +81,7 @@ def test_codes_among_the_training_answers_do_not_stretch_the_range(seed, strays,
 def test_a_boolean_target_comes_back_as_booleans(dtype):
     x = np.random.default_rng(0).normal(size=120)
     frame = pd.DataFrame({"x": x, "hurt": pd.Series(x + np.roll(x, 1) > 0).astype(dtype)})
-    predictor = Predictor(fit_model(check(frame, targets=["hurt"]).table, QUICK).model)
+    predictor = Predictor(fit_model(load(frame, targets=["hurt"]).for_training(), QUICK).model)
     predicted = predictor.predict(pd.DataFrame({"x": [-2, 2]}))
     assert (predicted["hurt"].dtype, predicted["hurt"].tolist()) == (bool, [False, True])
     assert predicted["hurt:true"].is_monotonic_increasing
@@ -92,7 +92,7 @@ def test_a_boolean_target_comes_back_as_booleans(dtype):
 def test_the_words_true_and_false_stay_words():
     x = np.random.default_rng(0).normal(size=120)
     frame = pd.DataFrame({"x": x, "hurt": np.where(x + np.roll(x, 1) > 0, "TRUE", "FALSE")})
-    predictor = Predictor(fit_model(check(frame, targets=["hurt"]).table, QUICK).model)
+    predictor = Predictor(fit_model(load(frame, targets=["hurt"]).for_training(), QUICK).model)
     assert predictor.predict(pd.DataFrame({"x": [2]}))["hurt"].tolist() == ["TRUE"]
 
 

@@ -5,10 +5,11 @@ from hypothesis import strategies as st
 from sklearn.linear_model import Ridge
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
-from toeboard_core.variable import Variable
-from toeboard_training import scores
+from toeboard_core.codebook import Variable
+from toeboard_stats import metrics
+from toeboard_training.evaluation.probabilities import as_predictions, softness
+from toeboard_training.preprocessing.target_coding import fit_target_coding
 from toeboard_training.ridge import fit_ridge
-from toeboard_training.target_coding import fit_target_coding
 
 seeds = st.integers(0, 10_000)
 
@@ -25,10 +26,10 @@ def test_auc_and_brier_agree_with_scikit_learn_under_ties(seed, width):
     predicted = rng.dirichlet(np.ones(width), 7)[rng.integers(0, 7, 60)]
     theirs = predicted[:, 1] if width == 2 else predicted
     truth = np.eye(width)[classes]
-    assert scores.auc(truth, predicted) == pytest.approx(
+    assert metrics.auc(truth, predicted) == pytest.approx(
         roc_auc_score(classes, theirs, multi_class="ovr")
     )
-    assert scores.squared_error(truth, predicted) == pytest.approx(
+    assert metrics.squared_error(truth, predicted) == pytest.approx(
         brier_score_loss(classes, theirs)
     )
 
@@ -37,8 +38,8 @@ def test_auc_and_brier_agree_with_scikit_learn_under_ties(seed, width):
 def test_raw_predictions_become_probabilities_in_the_same_order(seed, rows):
     rng = np.random.default_rng(seed)
     share, raw = rng.random(), np.sort(rng.normal(0.5, 1, 50))
-    soft = scores.softness(np.array([1 - share, share]), rows)
-    probabilities = scores.as_predictions(variable("binary", 2), np.c_[1 - raw, raw], soft)
+    soft = softness(np.array([1 - share, share]), rows)
+    probabilities = as_predictions(variable("binary", 2), np.c_[1 - raw, raw], soft)
     assert (probabilities > 0).all()
     assert probabilities.sum(axis=1) == pytest.approx(1)
     assert (np.diff(probabilities[:, 1]) > -1e-12).all()

@@ -4,9 +4,9 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.svm import SVC
 
 from toeboard_core.errors import ModelError, ToeboardError
+from toeboard_training.export.graph import Graph
 from toeboard_training.families import FAMILIES
 from toeboard_training.families.family import Examples
-from toeboard_training.graph import Graph
 from toeboard_training.options import Options
 
 RNG = np.random.default_rng(0)

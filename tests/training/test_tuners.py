@@ -2,13 +2,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.samples import CODEBOOK, survey
-from toeboard_training import tuners
 from toeboard_training.families import FAMILIES
 from toeboard_training.problem import Problem
+from toeboard_training.search import tuners
 from toeboard_training.strategy import Strategy
-from toeboard_validation.table import Table
+from toeboard_validation.dataset import Dataset
 
-PROBLEM = Problem.from_table(Table.from_frame(survey(120), CODEBOOK))
+PROBLEM = Problem.from_table(Dataset.from_frame(survey(120), CODEBOOK))
 
 
 @given(st.sampled_from(["linear", "exact_svm", "forest", "catboost"]), st.integers(5, 200))

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from toeboard_core.variable import Variable
+from toeboard_core.codebook import Variable
+from toeboard_training.preprocessing.vote import METHODS, Vote, vote_on, voted_features
 from toeboard_training.problem import Problem
-from toeboard_training.vote import METHODS, Vote, vote_on, voted_features
 
 
 def variable(name, role, levels=0):

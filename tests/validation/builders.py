@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from toeboard_core.codebook import parse_codebook
-from toeboard_core.parsing import TableParser
+from toeboard_core.codebook.parsing import TableParser
 from toeboard_core.reading.chunks import read_chunks
 from toeboard_core.reading.sources import read_sheet
 from toeboard_validation.drafting import draft_codebook

@@ -7,7 +7,7 @@ import pytest
 from benchmarks.accuracy.messy import KINDS, clustered, drifting, noise
 from tests.validation.builders import likert_codebook
 from toeboard_core.codebook import parse_codebook
-from toeboard_validation.intake import check
+from toeboard_validation.loading import load
 
 HURT = '[columns.hurt]\nrole = "target"\ntype = "binary"\nlevels = ["no", "yes"]\n'
 TRADES = ("mason", "roofer", "welder", "joiner", "painter", "plumber", "glazier", "rigger", "tiler")
@@ -17,12 +17,12 @@ def rng(seed=0):
     return np.random.default_rng(seed)
 
 
-def roles(checked):
-    return {n: c.role for n, c in checked.table.codebook.columns.items() if c.role != "feature"}
+def roles(dataset):
+    return {n: c.role for n, c in dataset.codebook.columns.items() if c.role != "feature"}
 
 
-def is_split_by(checked, labels):
-    return pd.Series(checked.table.units).groupby(labels.to_numpy()).nunique().max() > 1
+def is_split_by(dataset, labels):
+    return pd.Series(dataset.design.clusters).groupby(labels.to_numpy()).nunique().max() > 1
 
 
 @pytest.mark.parametrize(
@@ -36,18 +36,18 @@ def is_split_by(checked, labels):
 )
 def test_a_column_along_which_the_target_clusters_becomes_the_group(header, label, is_private):
     frame = clustered(header, label, 20, rng())
-    checked = check(frame, targets=["hurt"])
-    assert not is_split_by(checked, frame[header])
-    drafted = parse_codebook(checked.report.draft).columns[header]
+    dataset = load(frame, targets=["hurt"]).for_training()
+    assert not is_split_by(dataset, frame[header])
+    drafted = parse_codebook(dataset.report.draft).columns[header]
     assert (drafted.role, drafted.private) == ("group", is_private)
-    assert any(f'"{header}" is the group. Rows that share one' in note for note in checked.notes)
-    assert "Mill" not in checked.report.draft + checked.table.codebook.to_toml()
+    assert any(f'"{header}" is the group. Rows that share one' in note for note in dataset.notes)
+    assert "Mill" not in dataset.report.draft + dataset.codebook.to_toml()
 
 
 def test_numbered_labels_are_sites_even_where_only_the_target_clusters():
     frame = clustered("Obra", "Obra {}".format, 12, rng())
     frame.iloc[:, :12] = noise(rng(), 300).iloc[:, :12]
-    assert roles(check(frame, targets=["hurt"]))["Obra"] == "group"
+    assert roles(load(frame, targets=["hurt"]).for_training())["Obra"] == "group"
 
 
 def test_good_predictors_stay_features_and_idle_columns_stay_aside():
@@ -64,30 +64,30 @@ def test_good_predictors_stay_features_and_idle_columns_stay_aside():
     frame["Date of birth"] = pd.Timestamp("2024-01-01") - pd.to_timedelta(365 * age, unit="D")
     frame["Comments"] = np.where(frame["hurt"] == "yes", draws.choice(["sore", "cut"], 600), "fine")
     aside = dict.fromkeys(["Address", "Timestamp", "Date of birth", "Comments"], "ignore")
-    assert roles(check(frame, targets=["hurt"])) == {"hurt": "target"} | aside
+    assert roles(load(frame, targets=["hurt"]).for_training()) == {"hurt": "target"} | aside
 
 
 @pytest.mark.parametrize("entry", ["", '[columns.Foreman]\nrole = "ignore"\n'])
 def test_a_users_codebook_is_tested_too_unless_it_vouches_for_the_column(entry):
     frame = KINDS["Sites as foremen"](rng())
-    checked = check(frame, likert_codebook(12, HURT + entry))
-    assert not is_split_by(checked, frame["Foreman"])
-    assert any("trusted = true" in note for note in checked.notes)
+    dataset = load(frame, likert_codebook(12, HURT + entry)).for_training()
+    assert not is_split_by(dataset, frame["Foreman"])
+    assert any("trusted = true" in note for note in dataset.notes)
     vouched = HURT + '[columns.Foreman]\nrole = "ignore"\ntrusted = true\n'
-    assert is_split_by(check(frame, likert_codebook(12, vouched)), frame["Foreman"])
+    assert is_split_by(load(frame, likert_codebook(12, vouched)).for_training(), frame["Foreman"])
 
 
 def test_sites_above_the_declared_crews_are_kept_whole_too():
     frame = clustered("Address", "{} Mill Road".format, 12, rng())
     frame["Crew"] = frame["Address"].factorize()[0] * 3 + rng(1).integers(3, size=300)
-    checked = check(frame, targets=["hurt"])
-    assert roles(checked)["Crew"] == "group"
-    assert not is_split_by(checked, frame["Address"])
+    dataset = load(frame, targets=["hurt"]).for_training()
+    assert roles(dataset)["Crew"] == "group"
+    assert not is_split_by(dataset, frame["Address"])
 
 
 def test_a_header_gives_way_to_the_column_that_the_data_points_to():
     frame = KINDS["Sites as foremen"](rng()).assign(Company=rng(1).choice(list("ABCDEF"), 300))
-    found = roles(check(frame, targets=["hurt"]))
+    found = roles(load(frame, targets=["hurt"]).for_training())
     assert (found["Foreman"], found["Company"]) == ("group", "ignore")
 
 
@@ -106,6 +106,6 @@ def test_any_date_along_which_the_target_drifts_orders_the_rows(written):
     frame[header] = written(dates)
     if frame[header].astype(str).str.len().max() == 7:
         frame, header = frame.rename(columns={header: "Mes"}), "Mes"
-    checked = check(frame, targets=["hurt"])
-    assert pd.Series(checked.table.times).corr(dates, method="spearman") > 0.98
-    assert any(f'"{header}" is the time. "hurt" drifts along it' in note for note in checked.notes)
+    dataset = load(frame, targets=["hurt"]).for_training()
+    assert pd.Series(dataset.design.times).corr(dates, method="spearman") > 0.98
+    assert any(f'"{header}" is the time. "hurt" drifts along it' in note for note in dataset.notes)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from tests.validation.builders import AGREEMENT, as_prediction_reads, drafted, drafted_column, picks
 from toeboard_core.codebook import parse_codebook
 from toeboard_core.errors import DataError
+from toeboard_validation.loading import load
 
 PEOPLE = ["Zed Quorn", "Ilsa Varga", "Obi Nwosu", "Tariq Haddad", "Mei Oda", "Bo Lind"]
 TRADES = ["Mason", "Roofer", "Welder"]
@@ -186,8 +187,8 @@ def test_a_point_that_nobody_chose_is_borrowed_from_like_questions():
 @pytest.mark.parametrize(("sites", "role_for_folds"), [("ABCDEF", "group"), ("AB", "feature")])
 def test_two_sites_are_groups_for_a_test_but_folds_need_five(sites, role_for_folds):
     frame = pd.DataFrame({"Site": picks([f"Yard {letter}" for letter in sites])})
-    assert drafted(frame).codebook.columns["Site"].role == role_for_folds
-    assert drafted(frame, for_training=False).codebook.columns["Site"].role == "group"
+    assert load(frame).for_training().codebook.columns["Site"].role == role_for_folds
+    assert load(frame).for_analysis().codebook.columns["Site"].role == "group"
 
 
 def test_the_order_of_the_rows_changes_nothing():
@@ -313,12 +314,11 @@ def test_a_remark_typed_for_the_outcome_is_no_level_but_a_rare_class_is():
     assert (column.levels, column.open) == (("cut", "fatal", "sprain"), False)
 
 
-@pytest.mark.parametrize("for_training", [True, False])
-def test_na_beside_a_scale_is_no_answer_on_every_item_but_a_level_in_a_log(for_training):
+def test_na_beside_a_scale_is_no_answer_on_every_item_but_a_level_in_a_log():
     frame = pd.DataFrame({"a": [*picks(AGREEMENT), "N/A"], "b": picks(AGREEMENT, rows=121, seed=1)})
-    for column in drafted(frame, for_training=for_training).codebook.columns.values():
+    for column in drafted(frame).codebook.columns.values():
         assert (column.type, column.missing) == ("ordinal", ("N/A",))
-    assert "N/A" in drafted(frame, is_log=True).codebook.columns["a"].levels
+    assert "N/A" in drafted(frame, kind="log").codebook.columns["a"].levels
 
 
 def test_y_and_n_are_yes_and_no():

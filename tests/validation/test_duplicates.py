@@ -5,13 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.validation.builders import likert, likert_codebook
+from toeboard_validation.dataset import Dataset
 from toeboard_validation.duplicates import duplicate_codes
-from toeboard_validation.table import Table
 
 
 def codes_of(frame):
     book = likert_codebook(frame.shape[1])
-    return pd.Series(duplicate_codes(Table.from_frame(frame, book).values, book), frame.index)
+    return pd.Series(duplicate_codes(Dataset.from_frame(frame, book).values, book), frame.index)
 
 
 def again(frame, changes, rng):

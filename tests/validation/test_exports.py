@@ -8,16 +8,16 @@ from numpy.testing import assert_array_equal
 
 from tests.validation.builders import as_prediction_reads, codebook, drafted, picks, write
 from toeboard_core.codebook import load_codebook, parse_codebook
-from toeboard_validation.intake import check
+from toeboard_validation.loading import load
 
 
 def gated(path, *targets):
     """With the drafted codebook, which prediction must read the same way."""
-    result = check(path, targets=targets, needs_target=False)
+    result = load(path, targets=targets).for_training()
     book = parse_codebook(result.report.draft)
     values, bad = as_prediction_reads(path, book)
     assert (result.report.quarantined, list(bad)) == (0, [])
-    assert_array_equal(values, result.table.values)
+    assert_array_equal(values, result.values)
     return book, values
 
 
@@ -156,18 +156,18 @@ def test_the_raw_osha_file_keeps_its_leaks_and_codes_out(real_data):
 
 def test_a_real_target_does_not_leak_through_its_code(real_data):
     for target, twin in (("Task Assigned", "task_assigned"), ("task_assigned", "Task Assigned")):
-        result = check(real_data / "raw" / "osha-accidents.csv", targets=[target])
-        assert twin not in result.table.values
+        result = load(real_data / "raw" / "osha-accidents.csv", targets=[target]).for_training()
+        assert twin not in result.values
 
 
 @pytest.mark.parametrize("task", ["accident-type", "personality-risk", "work-injury"])
 def test_real_tasks_raise_no_alarm(real_data, task):
     book = load_codebook(real_data / "tasks" / f"{task}.toml")
-    result = check(real_data / "tasks" / f"{task}.csv", book)
+    result = load(real_data / "tasks" / f"{task}.csv", book).for_training()
     assert (result.report.problems, result.notes) == ([], [])
 
 
 def test_few_patterns_among_many_people_are_not_duplicates(real_data):
     path = real_data / "reference" / "gss82.csv"
-    table = check(path, drafted(path).codebook, for_training=False).table
-    assert len(set(table.units)) == 1202
+    dataset = load(path, drafted(path).codebook).for_analysis()
+    assert len(set(dataset.design.clusters)) == 1202

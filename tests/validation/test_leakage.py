@@ -4,8 +4,8 @@ import pytest
 
 from tests.validation.builders import likert
 from toeboard_core.codebook import Codebook, Column
-from toeboard_validation.intake import check
 from toeboard_validation.leakage import find_leaks
+from toeboard_validation.loading import load
 
 ROWS = 300
 RNG = np.random.default_rng(0)
@@ -86,7 +86,7 @@ def test_small_noisy_files_raise_no_alarm(rows):
 
 
 def consequences(frame, target="hurt"):
-    columns = check(frame, targets=[target]).table.codebook.columns
+    columns = load(frame, targets=[target]).for_training().codebook.columns
     return [name for name, column in columns.items() if column.role == "consequence"]
 
 

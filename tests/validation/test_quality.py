@@ -13,10 +13,10 @@ from statsmodels.stats.outliers_influence import variance_inflation_factor
 from statsmodels.stats.proportion import samplesize_confint_proportion
 
 from tests.validation.builders import likert, likert_codebook
-from toeboard_validation.intake import check
-from toeboard_validation.psychometrics import cochran, pairwise_correlation
+from toeboard_stats.psychometrics import cochran, pairwise_correlation
+from toeboard_validation.dataset import Dataset
+from toeboard_validation.loading import load
 from toeboard_validation.quality import assess
-from toeboard_validation.table import Table
 
 SCALE = '[scales.climate]\nitems = ["q0", "q1", "q2", "q3", "q4", "q5"]\n'
 FRAME = likert()
@@ -24,7 +24,7 @@ GAPPY = FRAME.mask(np.random.default_rng(1).random(FRAME.shape) < 0.05)
 
 
 def quality(frame, more=SCALE):
-    return assess(Table.from_frame(frame, likert_codebook(frame.shape[1], more)))
+    return assess(Dataset.from_frame(frame, likert_codebook(frame.shape[1], more)))
 
 
 def test_alpha_and_item_totals_match_pingouin():
@@ -85,14 +85,14 @@ def test_cochran():
 def test_events_per_parameter_count_the_smallest_class():
     target = '[columns.y]\nrole = "target"\ntype = "binary"\nlevels = [0, 1]\n'
     frame = FRAME.assign(y=(FRAME.index < 30).astype(int))
-    (events,) = assess(Table.from_frame(frame, likert_codebook(6, target))).events
+    (events,) = assess(Dataset.from_frame(frame, likert_codebook(6, target))).events
     assert (events.events, events.parameters, events.per_parameter) == (30, 6, 5)
 
 
 def test_straight_lining_and_duplicates_are_flagged_not_deleted():
     frame = likert(items=30, loading=0.3)
     frame.iloc[:6], frame.iloc[10] = 4, frame.iloc[11]
-    result = assess(check(frame, likert_codebook(30), for_training=False).table)
+    result = assess(load(frame, likert_codebook(30)).for_analysis())
     assert (result.rows, result.straight_lining, result.duplicates) == (200, 6, 1)
 
 

@@ -24,7 +24,7 @@ from toeboard_core.reading.file import File
 from toeboard_core.reading.limits import Limits
 from toeboard_core.reading.notation import plain_numbers
 from toeboard_core.reading.sources import read_sheet
-from toeboard_validation.intake import check
+from toeboard_validation.loading import load
 
 BOOK = codebook("""
 [columns.trust]
@@ -50,7 +50,7 @@ def assert_reads_as_clean(source, rows=(2, 3, 4, 5), **options):
     values, bad = as_prediction_reads(source, BOOK, **options)
     assert (list(values.index), list(bad)) == (list(rows), [])
     assert_array_equal(values, VALUES)
-    assert_array_equal(check(source, BOOK, for_training=False, **options).table.values, VALUES)
+    assert_array_equal(load(source, BOOK, **options).for_analysis().values, VALUES)
 
 
 def workbook(folder, **sheets):
@@ -139,7 +139,7 @@ def test_a_band_that_excel_made_a_date_is_named_and_never_a_level(tmp_path, mang
     path = workbook(tmp_path, data=[["years"], *[["11-20"], ["Over 20"]] * 20, [mangled]])
     book = drafted(path).codebook
     assert book.columns["years"].levels == ("11-20", "Over 20")
-    (problem,) = check(path, book, for_training=False).report.problems
+    (problem,) = load(path, book).for_analysis().report.problems
     assert (problem.row, problem.cause) == (42, "looks like a band that Excel turned into a date")
     assert "Excel" in as_prediction_reads(path, book)[1][0].error.cause
 
@@ -149,7 +149,7 @@ def test_two_questions_with_one_header_are_both_kept_or_named(tmp_path):
     values, _ = as_prediction_reads(path, drafted(path).codebook)
     assert values.to_dict("list") == {"Safe?": [1, 0, 0], "Safe? (2)": [0, 0, 1]}
     only_one = codebook('[columns."Safe?"]\ntype = "binary"\nlevels = ["no", "yes"]')
-    for read in (as_prediction_reads, lambda *given: check(*given, for_training=False)):
+    for read in (as_prediction_reads, lambda *given: load(*given).for_analysis()):
         with pytest.raises(DataError, match="two columns have this header"):
             read(path, only_one)
 
@@ -158,7 +158,7 @@ def test_a_row_with_too_many_cells_is_a_bad_row(tmp_path):
     path = write(tmp_path, CLEAN + "Agree,NA,37,5\n")
     values, (bad,) = as_prediction_reads(path, BOOK)
     assert (len(values), bad.position) == (5, 4)
-    (problem,) = check(path, BOOK, for_training=False, max_bad_share=0.5).report.problems
+    (problem,) = load(path, BOOK, max_bad_share=0.5).for_analysis().report.problems
     assert (problem.row, problem.cause) == (6, "it has more cells than there are headers")
 
 
@@ -206,7 +206,7 @@ def test_prediction_needs_only_its_columns_and_passes_the_id_as_written(tmp_path
     ids=range(13),
 )
 def test_a_file_that_cannot_be_used_is_refused_with_its_cause(tmp_path, name, content, message):
-    for read in (as_prediction_reads, lambda *given: check(*given, for_training=False)):
+    for read in (as_prediction_reads, lambda *given: load(*given).for_analysis()):
         with pytest.raises(DataError, match=message):
             read(write(tmp_path, content, name), BOOK)
 

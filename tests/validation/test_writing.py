@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 
 from tests.registry.commands import needs_fork
+from toeboard_core import atomic
 from toeboard_core.errors import DataError
-from toeboard_validation import scratch, writing
+from toeboard_validation import writing
 from toeboard_validation.writing import file_name, protect_inputs, replacing, write_csv, write_xlsx
 
 RISKY = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "{=A1}", "http://example.org"]
@@ -43,7 +44,7 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
 def scratch_kind(request, monkeypatch):
     """Named files are what other systems than Linux get, and very large workbooks everywhere."""
     if request.param == "named":
-        monkeypatch.setattr(scratch, "_open_unnamed", lambda parent: None)
+        monkeypatch.setattr(atomic, "_open_unnamed", lambda parent: None)
         monkeypatch.setattr(writing, "_CELLS_IN_MEMORY", 0)
     return request.param
 

@@ -6,29 +6,29 @@ from functools import partial
 
 import numpy as np
 
+from toeboard_core.arrays import Floats, Rows
 from toeboard_core.errors import DataError
-from toeboard_core.parsing import Floats
-from toeboard_core.predictor import Predictor
-from toeboard_core.stored_model import Manifest, StoredModel, TargetCard
-from toeboard_training import ablation
-from toeboard_training.cards import target_card
-from toeboard_training.checkpoint import Checkpoint
-from toeboard_training.cross_validation import CrossValidation
-from toeboard_training.estimate import Chooser, Estimate, verdicts
-from toeboard_training.export import WeightedMember, check_export, export_graph
-from toeboard_training.folds import make_folds, sample_rows
-from toeboard_training.intervals import HeldOut, fit_intervals
-from toeboard_training.link import log_targets, with_logs
+from toeboard_core.inference.predictor import Predictor
+from toeboard_core.inference.stored_model import Manifest, StoredModel, TargetCard
+from toeboard_training.evaluation import ablation
+from toeboard_training.evaluation.cross_validation import CrossValidation
+from toeboard_training.evaluation.estimate import Chooser, Estimate, verdicts
+from toeboard_training.evaluation.folds import make_folds, sample_rows
+from toeboard_training.evaluation.scoring import Ensembles, Scorer
+from toeboard_training.export.cards import target_card
+from toeboard_training.export.intervals import HeldOut, fit_intervals
+from toeboard_training.export.onnx_model import WeightedMember, check_export, export_graph
 from toeboard_training.member import fit_member
 from toeboard_training.options import Options, Progress, silent
-from toeboard_training.problem import Problem, Rows, check_learnable
-from toeboard_training.ranges import answer_ranges
-from toeboard_training.scoring import Ensembles, Scorer
-from toeboard_training.search import Trial, search
+from toeboard_training.preprocessing.link import log_targets, with_logs
+from toeboard_training.preprocessing.ranges import answer_ranges
+from toeboard_training.preprocessing.training_set import TrainingSet
+from toeboard_training.problem import Problem, check_learnable
+from toeboard_training.search.checkpoint import Checkpoint
+from toeboard_training.search.study import Trial, search
 from toeboard_training.strategy import Strategy
-from toeboard_training.training_set import TrainingSet
 from toeboard_training.workers import Workers, open_workers
-from toeboard_validation.table import Table
+from toeboard_validation.dataset import Dataset
 
 MAX_FITTED_ROWS, MAX_SEARCHED_ROWS = 300_000, 30_000
 
@@ -46,9 +46,11 @@ class Fitted:
     checkpoint: Checkpoint | None
 
 
-def fit_model(table: Table, options: Options | None = None, progress: Progress = silent) -> Fitted:
+def fit_model(
+    dataset: Dataset, options: Options | None = None, progress: Progress = silent
+) -> Fitted:
     options = options or Options()
-    everything = Problem.from_table(table)
+    everything = Problem.from_table(dataset)
     check_learnable(everything)
     fitted_rows = sample_rows(everything, MAX_FITTED_ROWS, options.seed)
     given = everything.take(fitted_rows)
@@ -98,7 +100,7 @@ def fit_model(table: Table, options: Options | None = None, progress: Progress =
             answer_ranges=answer_ranges(problem),
         )
         graph = export_graph(problem, members, links, len(training.encoding.terms))
-        predictor = Predictor(StoredModel(manifest, table.codebook, graph))
+        predictor = Predictor(StoredModel(manifest, dataset.codebook, graph))
         check_export(predictor, problem, members, links)
         dominant = ablation.dominant_columns(predictor, validation, scorer, strategies, workers)
 
@@ -106,7 +108,7 @@ def fit_model(table: Table, options: Options | None = None, progress: Progress =
     for target, (variable, predicted) in enumerate(zip(problem.targets, predictions, strict=True)):
         name, rows = variable.name, searched_rows[validation.scored_rows(target)]
         cards[name] = cards[name].model_copy(update={"dominant": dominant.get(name)})
-        held_out[name] = np.full((len(table), variable.width), np.nan)
+        held_out[name] = np.full((len(dataset), variable.width), np.nan)
         held_out[name][fitted_rows[rows]] = predicted
         if not variable.is_categorical:
             errors = given.outcomes[rows, target] - predicted[:, 0]
@@ -114,7 +116,7 @@ def fit_model(table: Table, options: Options | None = None, progress: Progress =
     manifest = manifest.model_copy(
         update={"targets": cards, "intervals": fit_intervals(predictor, given.answers, intervals)}
     )
-    periods = np.zeros(len(table), dtype=np.intp)
+    periods = np.zeros(len(dataset), dtype=np.intp)
     periods[fitted_rows[searched_rows]] = validation.periods
     model = replace(predictor.model, manifest=manifest)
     return Fitted(model, held_out, periods, trials, weights, checkpoint)

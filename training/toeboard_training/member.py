@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import sklearn
 
-from toeboard_core.parsing import Floats
+from toeboard_core.arrays import Floats
 from toeboard_training.families import FAMILIES
 from toeboard_training.families.family import Examples, Model
+from toeboard_training.preprocessing.target_coding import fit_target_coding
+from toeboard_training.preprocessing.training_set import TargetRows, TrainingSet
+from toeboard_training.preprocessing.view import View
 from toeboard_training.ridge import Inputs, fit_ridge
 from toeboard_training.strategy import Strategy
-from toeboard_training.target_coding import fit_target_coding
-from toeboard_training.training_set import TargetRows, TrainingSet
-from toeboard_training.view import View
 
 # Part of the linear prediction is left for the trees to find, and so to reshape.
 _OFFSET_SHARE = 0.6

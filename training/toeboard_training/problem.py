@@ -7,12 +7,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from toeboard_core.arrays import Floats, Rows
+from toeboard_core.codebook import Variable
 from toeboard_core.errors import DataError
-from toeboard_core.parsing import Floats
-from toeboard_core.variable import Variable
-from toeboard_validation.table import Table
-
-Rows = NDArray[np.intp]
+from toeboard_validation.dataset import Dataset
 
 MIN_ROWS = 20
 RARE_CLASS_ROWS = 10
@@ -31,13 +29,17 @@ class Problem:
     times: NDArray[np.datetime64] | None = None
 
     @classmethod
-    def from_table(cls, table: Table) -> Self:
-        features, targets = tuple(table.codebook.features), tuple(table.codebook.targets)
-        answers = table.values[[feature.name for feature in features]].to_numpy()
-        outcomes = table.values[[target.name for target in targets]].to_numpy()
+    def from_table(cls, dataset: Dataset) -> Self:
+        features, targets = tuple(dataset.codebook.features), tuple(dataset.codebook.targets)
+        answers = dataset.values[[feature.name for feature in features]].to_numpy()
+        outcomes = dataset.values[[target.name for target in targets]].to_numpy()
         # A survey of a single site has no other site to be scored on.
-        units = table.units if len(np.unique(table.units)) > 1 else np.arange(len(table))
-        return cls(features, targets, answers, outcomes, units, table.times)
+        units = (
+            dataset.design.clusters
+            if len(np.unique(dataset.design.clusters)) > 1
+            else np.arange(len(dataset))
+        )
+        return cls(features, targets, answers, outcomes, units, dataset.design.times)
 
     def __len__(self) -> int:
         return len(self.outcomes)
@@ -81,12 +83,6 @@ def answered_means(values: Floats) -> Floats:
     """Of each column, or 0 where nobody answered it."""
     answered = (~np.isnan(values)).sum(axis=0)
     return np.asarray(np.nansum(values, axis=0) / np.maximum(answered, 1))
-
-
-def quartiles(values: Floats) -> Floats:
-    """Which quarter each number is in, from 0 to 3, or NaN."""
-    bands = np.searchsorted(np.nanquantile(values, (0.25, 0.5, 0.75)), values)
-    return np.where(np.isnan(values), np.nan, bands)
 
 
 def check_learnable(problem: Problem) -> list[str]:

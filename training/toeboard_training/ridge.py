@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from toeboard_core.parsing import Floats
+from toeboard_core.arrays import Floats
 
 Inputs = NDArray[np.float32]
 

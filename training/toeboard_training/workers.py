@@ -153,6 +153,6 @@ def _start_worker(parent: Any) -> None:
     threading.Thread(target=end_with_parent, daemon=True).start()
     # The libraries make many lasting objects, which the collector need never look through.
     gc.disable()
-    import_module("toeboard_training.cross_validation")
+    import_module("toeboard_training.evaluation.cross_validation")
     gc.freeze()
     gc.enable()

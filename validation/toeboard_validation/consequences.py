@@ -6,16 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy import stats
 
-from toeboard_core.codebook import Codebook
-from toeboard_core.parsing import Floats
-from toeboard_core.spelling import spelling_key
-from toeboard_core.variable import Variable
+from toeboard_core.arrays import Floats, Mask
+from toeboard_core.codebook import Codebook, Variable
+from toeboard_core.codebook.spelling import spelling_key
 from toeboard_validation.drafting.private import header_words
-
-Mask = NDArray[np.bool_]
 
 _CHANCE = 1e-6
 _SLIPS = 0.03

@@ -8,20 +8,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from toeboard_core.codebook import Column
-from toeboard_core.column import DateOrder
+from toeboard_core.arrays import Codes, Floats
+from toeboard_core.codebook import Column, Variable
+from toeboard_core.codebook.column import DateOrder
 from toeboard_core.errors import AnswerError
-from toeboard_core.parsing import Floats
 from toeboard_core.reading.sheet import Facts
-from toeboard_core.variable import Variable
-from toeboard_validation.anova import OneWay
+from toeboard_stats.anova import OneWay
 from toeboard_validation.drafting import private
 from toeboard_validation.drafting.questions import guess_question
 from toeboard_validation.drafting.roles import is_site_header
 from toeboard_validation.drafting.tally import Tally
 from toeboard_validation.pool import Pool
 from toeboard_validation.times import date_order, parse_times
-from toeboard_validation.units import Codes
 
 Key = TypeVar("Key")
 
@@ -97,38 +95,40 @@ class Probe:
             return feature.kind != "binary" and len(self._batteries.get(feature.levels, ())) < 2
         return bool((self._values[feature.name].dropna() % 1 == 0).all())
 
-    def find_group(self, units: Codes, fewest: int, taken: Sequence[str] = ()) -> Dependence | None:
-        """The column along which rows of different `units` are most surely alike."""
+    def find_group(
+        self, clusters: Codes, fewest: int, taken: Sequence[str] = ()
+    ) -> Dependence | None:
+        """The column along which rows of different `clusters` are most surely alike."""
         taken = [*taken, *(name for name, _ in self._dates)]
         candidates = {
             name: cells.codes.astype(np.intp)
             for name, cells in self._cells.items()
             if name not in taken and _could_be_groups(cells, fewest)
         }
-        for name, target in self._tested(list(candidates.items()), units):
+        for name, target in self._tested(list(candidates.items()), clusters):
             is_feature = name in self._codebook.variables
             if self._names_groups(name, is_feature):
                 return Dependence(name, "group", target, is_private=not is_feature)
         return None
 
-    def find_time(self, units: Codes) -> Dependence | None:
+    def find_time(self, clusters: Codes) -> Dependence | None:
         candidates = [
             (reading, _periods(seconds, count))
             for reading, seconds in self._dates.items()
             for count in _PERIODS
         ]
-        for (name, order), target in self._tested(candidates, units):
+        for (name, order), target in self._tested(candidates, clusters):
             return Dependence(name, "time", target, order)
         return None
 
-    def clusters_along(self, groups: NDArray[Any], units: Codes) -> bool:
-        return any(self._tested([("", groups[self._rows].astype(np.intp))], units))
+    def clusters_along(self, groups: NDArray[Any], clusters: Codes) -> bool:
+        return any(self._tested([("", groups[self._rows].astype(np.intp))], clusters))
 
     def _tested(
-        self, candidates: Sequence[tuple[Key, Codes]], units: Codes
+        self, candidates: Sequence[tuple[Key, Codes]], clusters: Codes
     ) -> Iterator[tuple[Key, str]]:
         """Those that pass for some target, the surest first, by Bonferroni's correction."""
-        units, found = units[self._rows], []
+        clusters, found = clusters[self._rows], []
         for target in self._codebook.targets if candidates else ():
             outcome = self._values[target.name]
             if target.kind == "nominal":
@@ -137,7 +137,7 @@ class Probe:
                 scores = outcome.rank().to_numpy()[:, None]
             for key, levels in candidates:
                 rows = outcome.notna().to_numpy() & (levels >= 0)
-                test = OneWay.of(scores[rows].astype(float), levels[rows], units[rows])
+                test = OneWay.of(scores[rows].astype(float), levels[rows], clusters[rows])
                 if test.p < _LEVEL / len(candidates) / len(self._codebook.targets):
                     found.append((test, key, target.name))
         for test, key, name in sorted(found, key=lambda each: -each[0].z):

@@ -2,82 +2,83 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from toeboard_core.arrays import Codes, Floats, Mask
 from toeboard_core.codebook import Codebook, Column
-from toeboard_core.parsing import Floats
-from toeboard_validation import units
+from toeboard_stats.design import SamplingDesign
+from toeboard_validation import linkage
 from toeboard_validation.dependence import Dependence, Probe
 from toeboard_validation.drafting.text import quoted
-from toeboard_validation.duplicates import duplicate_codes
 from toeboard_validation.pool import Pool
-from toeboard_validation.table import Table
 
 _MOST_CLUSTERINGS = 3
 _TO_OVERRULE = 'To overrule this, give it role = "ignore" and trusted = true.'
 
 
-class Design:
-    """Starts from the codebook's id, group and time. `search` adds what the data shows."""
+class DesignSearch:
+    """Starts from the codebook's id, group and time. `test` adds what the data shows."""
 
-    _people: units.Codes
-    _units: units.Codes
+    _people: Codes
+    _clusters: Codes
     _groups: pd.Categorical | None
 
     def __init__(
-        self, pool: Pool, accepted: NDArray[np.bool_], values: pd.DataFrame, seconds: Floats | None
+        self, pool: Pool, accepted: Mask, seconds: Floats | None, duplicates: Codes
     ) -> None:
-        self._pool, self._accepted, self._values, self._seconds = pool, accepted, values, seconds
+        self._pool, self._accepted = pool, accepted
+        self._seconds = seconds if pool.codebook.column_with_role("time") else None
         self.reasons: dict[str, str] = {}
         """For each column whose role the data changed."""
-        self.notes: list[str] = []
-        self._duplicates = duplicate_codes(values, pool.codebook)
-        links = {"all or nearly all the answers of another": self._duplicates}
+        self._findings: list[str] = []
+        links = {"all or nearly all the answers of another": duplicates}
         if identifier := pool.codebook.column_with_role("id"):
             links["another's id"] = pool.identities(identifier)[accepted]
-        self._repeats = {what: n for what in links if (n := units.count_repeats(links[what]))}
-        self._repeated = units.join_units(len(values), [links[what] for what in self._repeats])
+        self._repeats = {what: n for what in links if (n := linkage.count_repeats(links[what]))}
+        self._repeated = linkage.join_codes(len(duplicates), [links[w] for w in self._repeats])
         self._follow_group()
 
     @property
     def codebook(self) -> Codebook:
         return self._pool.codebook
 
-    def search(self, is_draft: bool, fewest_groups: int) -> None:
-        probe = Probe(self._pool, self._accepted, self._values, is_draft)
+    @property
+    def design(self) -> SamplingDesign:
+        times = None
+        if self._seconds is not None:
+            times = pd.to_datetime(self._seconds, unit="s").as_unit("s").to_numpy()
+        return SamplingDesign(self._clusters, self._people, self._groups, times)
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self._findings, *self._repeat_notes]
+
+    def test(self, values: pd.DataFrame, is_draft: bool, fewest_groups: int) -> None:
+        probe = Probe(self._pool, self._accepted, values, is_draft)
         taken: list[str] = []
         while len(taken) < _MOST_CLUSTERINGS and (
-            found := probe.find_group(self._units, fewest_groups, taken)
+            found := probe.find_group(self._clusters, fewest_groups, taken)
         ):
             taken.append(found.column)
             self._add_group(found, probe, is_draft, fewest_groups)
-        if self._seconds is None and (found := probe.find_time(self._units)):
+        if self._seconds is None and (found := probe.find_time(self._clusters)):
             self._adopt(found, is_draft)
             seconds = self._pool.read(found.column)[self._accepted]
             self._seconds = np.where(np.isinf(seconds), np.nan, seconds)
-
-    def table(self) -> Table:
-        values, times = self._values, None
-        if len(self.codebook.variables) < values.shape[1]:
-            values = values[list(self.codebook.variables)]
-        if self._seconds is not None:
-            times = pd.to_datetime(self._seconds, unit="s").as_unit("s").to_numpy()
-        return Table(
-            self.codebook, values, self._units, self._groups, times, self._people, self._duplicates
-        )
 
     def _add_group(self, found: Dependence, probe: Probe, is_draft: bool, fewest: int) -> None:
         group = self.codebook.column_with_role("group")
         if group and self._groups is not None:
             labels = self._pool.with_every_column().labels(found.column)[self._accepted]
-            joined = units.join_units(len(labels), [self._units, labels.codes.astype(np.intp)])
+            joined = linkage.join_codes(len(labels), [self._clusters, labels.codes.astype(np.intp)])
             sizes = np.bincount(joined)
             if len(sizes) >= fewest and sizes.max() <= len(joined) / 2:
-                self._units = joined
-                self.notes.append(f"{quoted([found.column])} is a further group. {found.reason}")
+                self._clusters = joined
+                self._findings.append(
+                    f"{quoted([found.column])} is a further group. {found.reason}"
+                )
                 return
             if not is_draft or probe.clusters_along(self._groups.codes, self._repeated):
-                self.notes.append(
+                self._findings.append(
                     f'Rows that share {quoted([found.column])} are alike in "{found.target}" too, '
                     f"but it cuts across {quoted([group])}, so both cannot be kept apart. Scores "
                     "hold for its present values, not for new ones."
@@ -93,27 +94,29 @@ class Design:
         self.reasons[found.column] = found.reason
         if not is_draft:
             name = quoted([found.column])
-            self.notes.append(f"{name} is taken as the {found.role}. {found.reason} {_TO_OVERRULE}")
+            self._findings.append(
+                f"{name} is taken as the {found.role}. {found.reason} {_TO_OVERRULE}"
+            )
 
     def _change(self, name: str, entry: Column) -> None:
         keys = entry.model_dump(exclude={"headers", "wording", "aliases", "missing"})
         self._pool = Pool(self._pool.sheets, self.codebook.with_columns({name: keys}))
 
     def _follow_group(self) -> None:
-        self._people = self._units = self._repeated
+        self._people = self._clusters = self._repeated
         self._groups = None
-        self.repeat_notes = [
+        self._repeat_notes = [
             f"Rows that repeat {what}: {count:,}. They are kept, on the same side of every split."
             for what, count in self._repeats.items()
         ]
         if not (group := self.codebook.column_with_role("group")):
             return
         self._groups = groups = self._pool.labels(group)[self._accepted].remove_unused_categories()
-        self._units, is_whole = units.join_groups(self._people, groups.codes.astype(np.intp))
+        self._clusters, is_whole = linkage.join_groups(self._people, groups.codes.astype(np.intp))
         if not is_whole:
             within = self._people * (len(groups.categories) + 1) + groups.codes + 1
             self._people = pd.factorize(within)[0]
-            self.repeat_notes = [
+            self._repeat_notes = [
                 f"Ids or answers recur across most of {quoted([group])}, as when each numbers its "
                 "people from 1. Groups are kept apart; rows in different ones count as different "
                 "people."

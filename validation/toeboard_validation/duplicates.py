@@ -13,9 +13,9 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from toeboard_core.arrays import Codes, Floats
 from toeboard_core.codebook import Codebook
-from toeboard_core.parsing import Floats
-from toeboard_validation.units import Codes, join_pairs, join_units
+from toeboard_validation.linkage import join_codes, join_pairs
 
 Answers = NDArray[np.unsignedinteger]
 """A code for each answer, and 0 for none."""
@@ -73,7 +73,7 @@ def duplicate_codes(values: pd.DataFrame, codebook: Codebook) -> Codes:
     if pairs.size:
         families[pairs] = join_pairs(len(counts), pairs)[pairs]
     links = [families[pattern_of_row], _copied_runs(hashes, pattern_of_row)]
-    joined = join_units(len(values), [link for link in links if link.max() >= 0])
+    joined = join_codes(len(values), [link for link in links if link.max() >= 0])
     return np.where(np.bincount(joined)[joined] > 1, joined, -1)
 
 

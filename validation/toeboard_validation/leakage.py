@@ -5,7 +5,7 @@ column with many levels raises no alarm.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -13,10 +13,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from toeboard_core.codebook import Codebook
-from toeboard_core.parsing import Floats
+from toeboard_core.arrays import Floats
+from toeboard_core.codebook import Codebook, Variable
 from toeboard_core.problem import Problem
-from toeboard_core.variable import Variable
 from toeboard_validation.drafting.private import is_record_number
 
 _ROWS_USED = 20_000
@@ -35,9 +34,13 @@ class Leak:
     """It comes of the outcome, rather than restating it."""
 
     @property
+    def role(self) -> str:
+        return "consequence" if self.is_consequence else "ignore"
+
+    @property
     def problem(self) -> Problem:
         remedy = (
-            f'set role = "{"consequence" if self.is_consequence else "ignore"}" for it in the '
+            f'set role = "{self.role}" for it in the '
             "codebook, or trusted = true if it really is known before the outcome"
         )
         return Problem(f"it {self.cause}", remedy, self.feature.name)
@@ -89,15 +92,6 @@ def find_leaks(values: pd.DataFrame, codebook: Codebook, *, headers: bool = Fals
         if feature.kind != "binary" or feature not in found or found[feature].is_consequence:
             found[feature] = Leak(feature, cause, is_consequence=True)
     return [found[feature] for feature in doubted if feature in found]
-
-
-def without_leaks(codebook: Codebook, leaks: Sequence[Leak]) -> Codebook:
-    """Their types and levels stay, so that the user can bring them back in one line."""
-    roles = {
-        leak.feature.sources[0]: {"role": "consequence" if leak.is_consequence else "ignore"}
-        for leak in leaks
-    }
-    return codebook.with_columns(roles) if roles else codebook
 
 
 def _cause(feature: _Answers, target: _Answers) -> str | None:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import jinja2
 
+from toeboard_validation.gate.report import GateReport
 from toeboard_validation.quality import Quality
-from toeboard_validation.report import GateReport
 from toeboard_validation.writing import replacing, write_csv
 
 _ROWS_SHOWN = 30

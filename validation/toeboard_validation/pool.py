@@ -10,13 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from toeboard_core.answers import UNREADABLE, AnswerParser
+from toeboard_core.arrays import Floats
 from toeboard_core.codebook import Codebook
-from toeboard_core.column import MAX_LEVELS, MAX_OPTIONS
-from toeboard_core.parsing import Floats, read_column
+from toeboard_core.codebook.answers import UNREADABLE, AnswerParser
+from toeboard_core.codebook.column import MAX_LEVELS, MAX_OPTIONS
+from toeboard_core.codebook.parsing import read_column
+from toeboard_core.codebook.spelling import answer_key
 from toeboard_core.reading.alignment import column_answers, find_columns
 from toeboard_core.reading.sheet import Sheet
-from toeboard_core.spelling import answer_key
 from toeboard_validation.drafting.choices import find_options
 from toeboard_validation.drafting.questions import common_levels
 from toeboard_validation.drafting.tally import Tally

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from toeboard_core.derivation import ScaleItems
-from toeboard_core.variable import Variable
-from toeboard_validation import psychometrics, units
+from toeboard_core.codebook import Variable
+from toeboard_core.codebook.derivation import ScaleItems
+from toeboard_stats import psychometrics
+from toeboard_stats.psychometrics import Cochran
+from toeboard_validation.dataset import Dataset
 from toeboard_validation.drafting.tally import RARE_BELOW
 from toeboard_validation.drafting.text import quoted
 from toeboard_validation.duplicates import straight_lined
-from toeboard_validation.psychometrics import Cochran
-from toeboard_validation.table import Table
 
 _LOW_ALPHA = 0.7
 _LOW_ITEM_TOTAL = 0.2
@@ -77,27 +77,29 @@ class Quality:
         return asdict(self)
 
 
-def assess(table: Table) -> Quality:
-    codebook = table.codebook
+def assess(dataset: Dataset) -> Quality:
+    codebook = dataset.codebook
     quality = Quality(
-        rows=len(table),
-        scales=[_reliability(table, name) for name in codebook.scales],
-        factorability=_factorability(table),
-        vif=_vif(table),
-        cochran=psychometrics.cochran(len(table)),
-        events=[_events(table, target) for target in codebook.targets],
-        straight_lining=int(straight_lined(table.values, codebook).sum()),
-        duplicates=0 if table.duplicates is None else units.count_repeats(table.duplicates),
+        rows=len(dataset),
+        scales=[_reliability(dataset, name) for name in codebook.scales],
+        factorability=_factorability(dataset),
+        vif=_vif(dataset),
+        cochran=psychometrics.cochran(len(dataset)),
+        events=[_events(dataset, target) for target in codebook.targets],
+        straight_lining=int(straight_lined(dataset.values, codebook).sum()),
+        duplicates=dataset.report.duplicates,
     )
     return replace(quality, flags=[*_scale_flags(quality), *_sample_flags(quality)])
 
 
-def _reliability(table: Table, name: str) -> Reliability:
-    items = ScaleItems(table.codebook, [name])
-    answers = table.values[items.names].to_numpy()
+def _reliability(dataset: Dataset, name: str) -> Reliability:
+    items = ScaleItems(dataset.codebook, [name])
+    answers = dataset.values[items.names].to_numpy()
     scores = items.score(answers[~np.isnan(answers).any(axis=1)])
     # A table holds an item with a cut-point only as yes or no, which is not what the scale adds.
-    if len(scores) < 3 or any(table.codebook.columns[item].cut is not None for item in items.names):
+    if len(scores) < 3 or any(
+        dataset.codebook.columns[item].cut is not None for item in items.names
+    ):
         return Reliability(name, len(scores), None, [])
     covariance = np.atleast_2d(np.cov(scores, rowvar=False))
     loadings = psychometrics.first_loadings(covariance)
@@ -110,44 +112,48 @@ def _reliability(table: Table, name: str) -> Reliability:
     return Reliability(name, len(scores), psychometrics.cronbach_alpha(covariance), statistics)
 
 
-def _measurable(table: Table, names: Sequence[str]) -> list[str]:
+def _measurable(dataset: Dataset, names: Sequence[str]) -> list[str]:
     """Those that vary, and that at least half of the rows answer."""
-    columns = (table.values[name] for name in dict.fromkeys(names))
+    columns = (dataset.values[name] for name in dict.fromkeys(names))
     return [one.name for one in columns if 2 * one.count() >= len(one) and one.min() < one.max()]
 
 
-def _factorability(table: Table) -> Factorability | None:
-    codebook = table.codebook
+def _factorability(dataset: Dataset) -> Factorability | None:
+    codebook = dataset.codebook
     items = [item for scale in codebook.scales.values() for item in scale.items]
-    names = _measurable(table, items or [v.name for v in codebook.features if v.kind == "ordinal"])
+    names = _measurable(
+        dataset, items or [v.name for v in codebook.features if v.kind == "ordinal"]
+    )
     if len(names) < 2:
         return None
-    correlation, rows = psychometrics.pairwise_correlation(table.values[names].to_numpy())
+    correlation, rows = psychometrics.pairwise_correlation(dataset.values[names].to_numpy())
     if rows <= len(names) or not psychometrics.is_invertible(correlation):
         return None
     chi2, df, p = psychometrics.bartlett(correlation, rows)
     return Factorability(len(names), rows, chi2, df, p, psychometrics.kmo(correlation))
 
 
-def _vif(table: Table) -> dict[str, float | None]:
-    features = table.codebook.features
-    names = _measurable(table, [v.name for v in features if v.kind != "nominal" and not v.is_scale])
-    if not 2 <= len(names) < len(table) - 1:
+def _vif(dataset: Dataset) -> dict[str, float | None]:
+    features = dataset.codebook.features
+    names = _measurable(
+        dataset, [v.name for v in features if v.kind != "nominal" and not v.is_scale]
+    )
+    if not 2 <= len(names) < len(dataset) - 1:
         return {}
-    factors = psychometrics.variance_inflation(table.values[names].to_numpy())
+    factors = psychometrics.variance_inflation(dataset.values[names].to_numpy())
     return dict(zip(names, factors, strict=True))
 
 
-def _events(table: Table, target: Variable) -> Events:
-    answers = table.values[target.name].dropna()
+def _events(dataset: Dataset, target: Variable) -> Events:
+    answers = dataset.values[target.name].dropna()
     events = (
         int(answers.value_counts().min())
         if target.is_categorical and len(answers)
         else len(answers)
     )
     parameters = sum(
-        max(table.values[one.name].nunique() - 1, 0) if one.kind == "nominal" else 1
-        for one in table.codebook.features
+        max(dataset.values[one.name].nunique() - 1, 0) if one.kind == "nominal" else 1
+        for one in dataset.codebook.features
         if not one.is_scale
     )
     return Events(target.name, events, parameters, events / parameters if parameters else None)

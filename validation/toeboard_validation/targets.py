@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
-from toeboard_core.codebook import Codebook, suggestion
+from toeboard_core.codebook import Codebook
+from toeboard_core.codebook.schema import suggestion
+from toeboard_core.codebook.spelling import spelling_key
 from toeboard_core.errors import DataError
-from toeboard_core.spelling import spelling_key
 
 
 def find_target(typed: str, wordings: Mapping[str, str | None], where: str) -> str:

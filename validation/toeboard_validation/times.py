@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from toeboard_core.column import DateOrder
+from toeboard_core.codebook.column import DateOrder
 from toeboard_core.errors import AnswerError
 
 Times = NDArray[np.datetime64]

@@ -15,8 +15,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from toeboard_core.atomic import atomic_write, scratch_folder
 from toeboard_core.errors import DataError
-from toeboard_validation.scratch import atomic_write, scratch_folder
 
 if TYPE_CHECKING:
     from xlsxwriter import Workbook

@@ -79,14 +79,14 @@ class Figures:
 
 
 @dataclass(frozen=True)
-class Fold:
+class Details:
     """Detail that the reader opens. It prints if it is open."""
 
     title: str
     blocks: Sequence["Block"]
 
 
-Block = Heading | Prose | Bullets | Cards | DataTable | Figure | Figures | Fold
+Block = Heading | Prose | Bullets | Cards | DataTable | Figure | Figures | Details
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ class Report:
 def _flatten(blocks: Iterable[Block]) -> Iterator[Block]:
     for block in blocks:
         match block:
-            case Fold(blocks=inner) | Figures(figures=inner):
+            case Details(blocks=inner) | Figures(figures=inner):
                 yield from _flatten(inner)
             case _:
                 yield block

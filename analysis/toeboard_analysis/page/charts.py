@@ -28,7 +28,7 @@ from toeboard_analysis.page.drawing import (
     drawn,
 )
 from toeboard_analysis.page.text import breadth, wrap
-from toeboard_core.parsing import Floats
+from toeboard_core.arrays import Floats
 
 _MARGIN = 0.05
 _AXIS_HEIGHT = 0.5

@@ -12,10 +12,10 @@ from toeboard_analysis.studies.strategies import (
 from toeboard_analysis.studies.tuning import Tuning, compare_tuners
 from toeboard_core.errors import ToeboardError
 from toeboard_training.options import Progress, silent
+from toeboard_training.preprocessing.vote import Vote, vote_on
 from toeboard_training.problem import Problem
-from toeboard_training.vote import Vote, vote_on
 from toeboard_training.workers import Workers
-from toeboard_validation.table import Table
+from toeboard_validation.dataset import Dataset
 
 MOST_SPLITS, FEWEST_TRIALS, MOST_TRIALS = 100, 5, 200
 
@@ -47,9 +47,9 @@ class BehavioursStudy:
 
 
 def study(
-    table: Table, plan: Plan, workers: Workers, progress: Progress = silent
+    dataset: Dataset, plan: Plan, workers: Workers, progress: Progress = silent
 ) -> BehavioursStudy:
-    problem = inputs.study_problem(table, plan.seed, scale_scores=False)
+    problem = inputs.study_problem(dataset, plan.seed, scale_scores=False)
     validation = inputs.cross_validation(problem, plan.folds, plan.seed, PREPARATION)
 
     progress("Voting on the features", 0.02)

@@ -11,10 +11,10 @@ from toeboard_analysis.page import (
     Bullets,
     Cards,
     DataTable,
+    Details,
     Drawing,
     Figure,
     Figures,
-    Fold,
     Prose,
     Report,
     Section,
@@ -28,7 +28,7 @@ from toeboard_analysis.studies.strategies import MOST_EXACT_ROWS, SWITCHES, Comp
 from toeboard_analysis.studies.tuning import ALL_FAMILIES, REFERENCE, Tuning
 from toeboard_analysis.studies.wording import score_name
 from toeboard_core.codebook import Codebook
-from toeboard_training.tuners import COMMON_STARTS, INNER_FOLDS
+from toeboard_training.search.tuners import COMMON_STARTS, INNER_FOLDS
 
 _FAMILIES = wording.FAMILY_NAMES | {"linear": "Logistic or ridge", ALL_FAMILIES: "All four"}
 _SWITCHES = dict(zip(SWITCHES, ("Selection", "SMOTE", "One-hot", "Scaling"), strict=True))
@@ -187,7 +187,7 @@ def _strategies(study: BehavioursStudy) -> list[Block]:
         ),
         Figures(maps),
         _switch_effects(tried, families, name),
-        Fold(
+        Details(
             "Every strategy",
             [
                 DataTable("Strategies", ranked, dict.fromkeys(ranked, ".3f"), "Means of targets."),
@@ -281,7 +281,7 @@ def _vote(study: BehavioursStudy) -> list[Block]:
             ),
             f"{first} Each target's shares sum to one over all features. They have no direction.",
         ),
-        Fold(
+        Details(
             "Every feature",
             [
                 DataTable("Votes", table.iloc[order]),
@@ -337,5 +337,5 @@ def _tuners(tuning: Tuning, name: str) -> list[Block]:
             "quiet",
         ),
         Figures(figures),
-        Fold("Every tuner and family", [DataTable("Tuners", frame, formats)]),
+        Details("Every tuner and family", [DataTable("Tuners", frame, formats)]),
     ]

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from toeboard_core.parsing import Floats
-from toeboard_training.cross_validation import CrossValidation, Evaluation
-from toeboard_training.estimate import Estimate, estimate_score
-from toeboard_training.problem import Rows
-from toeboard_training.scores import squared_errors
+from toeboard_core.arrays import Floats, Rows
+from toeboard_stats.metrics import squared_errors
+from toeboard_training.evaluation.cross_validation import CrossValidation, Evaluation
+from toeboard_training.evaluation.estimate import Estimate, estimate_score
 
 
 class Contest:

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
+from toeboard_core.codebook import Variable
 from toeboard_core.errors import DataError, ToeboardError
-from toeboard_core.variable import Variable
-from toeboard_training.cross_validation import CrossValidation
-from toeboard_training.folds import make_folds, sample_rows
+from toeboard_training.evaluation.cross_validation import CrossValidation
+from toeboard_training.evaluation.folds import make_folds, sample_rows
+from toeboard_training.preprocessing.training_set import Preparation
 from toeboard_training.problem import Problem, check_learnable
-from toeboard_training.training_set import Preparation
-from toeboard_validation.table import Table
+from toeboard_validation.dataset import Dataset
 
 MOST_ROWS = 10_000
 MOST_FOLDS = 500
@@ -16,9 +16,9 @@ MOST_FOLDS = 500
 FOLDS = 6
 
 
-def study_problem(table: Table, seed: int, *, scale_scores: bool) -> Problem:
+def study_problem(dataset: Dataset, seed: int, *, scale_scores: bool) -> Problem:
     """Either the scales' scores or their items stand as features, never both."""
-    problem = Problem.from_table(table)
+    problem = Problem.from_table(dataset)
     check_learnable(problem)
     covered = {
         source

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from toeboard_analysis.classification import Classification
-from toeboard_core.parsing import Floats
-from toeboard_core.variable import Variable
-from toeboard_training.scores import squared_errors
+from toeboard_core.arrays import Floats
+from toeboard_core.codebook import Variable
+from toeboard_stats.classification import Classification
+from toeboard_stats.metrics import squared_errors
 
 THRESHOLDS = {"mse": 0.25, "nrmse": 0.1, "mse_over_range": 0.1, "mape": 0.1}
 """What the personality paper calls satisfactory, for scores from 1 to 5."""

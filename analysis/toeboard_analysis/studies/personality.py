@@ -6,25 +6,25 @@ from itertools import product
 
 import numpy as np
 
-from toeboard_analysis.association import ALPHA, Estimate, unit_error
 from toeboard_analysis.studies import inputs
 from toeboard_analysis.studies.choice import Choice, Contest, choose
 from toeboard_analysis.studies.measures import Errors, errors
 from toeboard_analysis.studies.split import PARTS, split_rows
 from toeboard_analysis.studies.weights import Weights, coefficients, network_weights
 from toeboard_analysis.survey.performance import Curve, measure
-from toeboard_core.parsing import Floats
-from toeboard_core.variable import Variable
-from toeboard_training.cross_validation import CrossValidation, Evaluation
-from toeboard_training.estimate import verdicts
+from toeboard_core.arrays import Floats, Rows
+from toeboard_core.codebook import Variable
+from toeboard_stats.intervals import ALPHA, Estimate, unit_error
+from toeboard_stats.metrics import squared_errors
+from toeboard_training.evaluation.cross_validation import CrossValidation, Evaluation
+from toeboard_training.evaluation.estimate import verdicts
+from toeboard_training.evaluation.folds import Fold
 from toeboard_training.families.network import ACTIVATIONS
-from toeboard_training.folds import Fold
 from toeboard_training.options import Progress, silent
-from toeboard_training.problem import Problem, Rows
-from toeboard_training.scores import squared_errors
+from toeboard_training.problem import Problem
 from toeboard_training.strategy import Settings, Strategy
 from toeboard_training.workers import Workers
-from toeboard_validation.table import Table
+from toeboard_validation.dataset import Dataset
 
 MOST_EXACT_ROWS = 3000
 NEURONS, LAYERS = (4, 5, 6, 7, 8), (1, 2)
@@ -113,9 +113,9 @@ class PersonalityStudy:
 
 
 def study(
-    table: Table, workers: Workers, seed: int, folds: int, progress: Progress = silent
+    dataset: Dataset, workers: Workers, seed: int, folds: int, progress: Progress = silent
 ) -> PersonalityStudy:
-    problem = inputs.study_problem(table, seed, scale_scores=True)
+    problem = inputs.study_problem(dataset, seed, scale_scores=True)
     validation = inputs.cross_validation(problem, folds, seed)
     strategies, parts = candidates(len(problem)), split_rows(problem, seed)
 

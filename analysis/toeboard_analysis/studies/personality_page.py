@@ -10,9 +10,9 @@ from toeboard_analysis.page import (
     Bullets,
     Cards,
     DataTable,
+    Details,
     Figure,
     Figures,
-    Fold,
     Heading,
     Prose,
     Report,
@@ -24,10 +24,10 @@ from toeboard_analysis.studies import wording
 from toeboard_analysis.studies.measures import THRESHOLDS, Errors
 from toeboard_analysis.studies.personality import PersonalityStudy, TargetResult, Tried
 from toeboard_analysis.studies.wording import FAMILY_NAMES, score_name
-from toeboard_core.variable import Variable
+from toeboard_core.codebook import Variable
 from toeboard_training.families import FAMILIES
+from toeboard_validation.dataset import Dataset
 from toeboard_validation.quality import assess
-from toeboard_validation.table import Table
 
 _CHARTED_FEATURES = 10
 _ERRORS = {"mse": "MSE", "nrmse": "NRMSE", "mse_over_range": "MSE / range", "mape": "MAPE"}
@@ -41,15 +41,15 @@ _ERRORS_NOTE = (
 )
 
 
-def build(study: PersonalityStudy, table: Table, notes: Sequence[str] = ()) -> Report:
+def build(study: PersonalityStudy, dataset: Dataset, notes: Sequence[str] = ()) -> Report:
     cards = [
         wording.score_card(each.target, each.choice, each.beats_baseline) for each in study.targets
     ]
     findings: list[Block] = [Bullets(in_brief(study)), Cards(cards)]
     findings += [Prose(wording.CORRECTION, "quiet"), *wording.gate_notes(notes)]
     sections = [Section("Findings", findings)]
-    if table.codebook.scales:
-        sections.append(Section("Scale scores", [_scales(table)]))
+    if dataset.codebook.scales:
+        sections.append(Section("Scale scores", [_scales(dataset)]))
     for result in study.targets:
         blocks = [
             *_families(result),
@@ -58,7 +58,7 @@ def build(study: PersonalityStudy, table: Table, notes: Sequence[str] = ()) -> R
             *_grids(result),
         ]
         sections.append(Section(result.target.wording, blocks))
-    subtitle, codebook = wording.subtitle(study.problem, study.validation), table.codebook
+    subtitle, codebook = wording.subtitle(study.problem, study.validation), dataset.codebook
     return Report(f"Personality study: {codebook.name}", subtitle, codebook.simulated, sections)
 
 
@@ -79,19 +79,19 @@ def _finding(result: TargetResult, study: PersonalityStudy) -> str:
     return text
 
 
-def _scales(table: Table) -> DataTable:
-    variables = table.codebook.variables
+def _scales(dataset: Dataset) -> DataTable:
+    variables = dataset.codebook.variables
     frame = pd.DataFrame(
         {
             "Scale": variables[scale.name].wording,
             "Role": variables[scale.name].role,
-            "Items": len(table.codebook.scales[scale.name].items),
-            "Reversed": len(table.codebook.scales[scale.name].reverse),
-            "Mean": table.values[scale.name].mean(),
-            "SD": table.values[scale.name].std(),
+            "Items": len(dataset.codebook.scales[scale.name].items),
+            "Reversed": len(dataset.codebook.scales[scale.name].reverse),
+            "Mean": dataset.values[scale.name].mean(),
+            "SD": dataset.values[scale.name].std(),
             "Cronbach's alpha": scale.alpha,
         }
-        for scale in assess(table).scales
+        for scale in assess(dataset).scales
     )
     note = "A score is the mean of the items answered. The models get it in place of its items."
     return DataTable("Scales", frame, note=note)
@@ -136,13 +136,13 @@ def _families(result: TargetResult) -> list[Block]:
                 "Individuals scatter far more widely than these means.",
             )
         )
-    table = [
+    dataset = [
         {"Model": FAMILY_NAMES[each.best.family]}
         | {f"Naive {name}": each.choice.naive, name: each.choice.corrected.value}
         | _error_columns(each.errors)
         for each in result.families
     ]
-    table.append({"Model": _baseline(result), **_error_columns(result.baseline)})
+    dataset.append({"Model": _baseline(result), **_error_columns(result.baseline)})
     gains = pd.DataFrame(
         {"Model": FAMILY_NAMES[each.best.family], "Settings": wording.settings_text(each.best)}
         | {"Gain": each.gain.value, "Low": each.gain.low, "High": each.gain.high}
@@ -153,7 +153,7 @@ def _families(result: TargetResult) -> list[Block]:
         Figures(figures),
         DataTable(
             f"Cross-validated: {target.wording}",
-            pd.DataFrame(table),
+            pd.DataFrame(dataset),
             _ERROR_FORMATS | dict.fromkeys((name, f"Naive {name}"), ".3f"),
             "All but the naive score are corrected for the choice of settings. "
             + (_BRIER_NOTE if target.is_categorical else _ERRORS_NOTE),
@@ -235,7 +235,7 @@ def _split(result: TargetResult, sizes: dict[str, int]) -> list[Block]:
             f" and tested on {sizes['test']:,}. One split is noisier than the cross-validation."
         ),
         DataTable(f"Test rows: {title}", frame[tested].drop(columns="Rows"), _ERROR_FORMATS),
-        Fold(
+        Details(
             "Training and validation rows, which flatter",
             [DataTable(f"Rows seen: {title}", frame[~tested], _ERROR_FORMATS)],
         ),
@@ -277,7 +277,7 @@ def _grids(result: TargetResult) -> list[Block]:
             "grid is flattered by being the lowest."
         ),
         Figures(figures),
-        Fold("Every setting", [DataTable(f"Settings: {title}", frame, _ERROR_FORMATS)]),
+        Details("Every setting", [DataTable(f"Settings: {title}", frame, _ERROR_FORMATS)]),
     ]
 
 

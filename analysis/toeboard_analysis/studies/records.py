@@ -15,11 +15,11 @@ from toeboard_analysis.studies.measures import THRESHOLDS, Errors
 from toeboard_analysis.studies.personality import PersonalityStudy, TargetResult
 from toeboard_analysis.studies.strategies import SWITCHES, Tried
 from toeboard_analysis.studies.wording import metric
-from toeboard_core.variable import Variable
+from toeboard_core.codebook import Variable
 from toeboard_registry.runs import ChildRun
+from toeboard_training.preprocessing.vote import METHODS
 from toeboard_training.problem import Problem
 from toeboard_training.strategy import Strategy
-from toeboard_training.vote import METHODS
 
 Json = dict[str, Any]
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from toeboard_training.problem import Problem, Rows
+from toeboard_core.arrays import Rows
+from toeboard_training.problem import Problem
 
 PARTS = ("training", "validation", "test")
 SHARES = (0.7, 0.15, 0.15)

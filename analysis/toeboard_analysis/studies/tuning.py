@@ -6,15 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from toeboard_analysis.association import ALPHA, Estimate, holm
 from toeboard_analysis.studies.measures import classification
-from toeboard_core.parsing import Floats
-from toeboard_training.cross_validation import CrossValidation, predict_rows
-from toeboard_training.folds import Fold, make_folds, sample_rows
+from toeboard_core.arrays import Floats
+from toeboard_stats.intervals import ALPHA, Estimate
+from toeboard_stats.multiplicity import holm
+from toeboard_training.evaluation.cross_validation import CrossValidation, predict_rows
+from toeboard_training.evaluation.folds import Fold, make_folds, sample_rows
+from toeboard_training.preprocessing.training_set import TrainingSet
 from toeboard_training.problem import Problem
+from toeboard_training.search.tuners import TUNERS, tune
 from toeboard_training.strategy import Strategy
-from toeboard_training.training_set import TrainingSet
-from toeboard_training.tuners import TUNERS, tune
 from toeboard_training.workers import Workers
 
 REFERENCE = "mosma"

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from toeboard_core.parsing import Floats
-from toeboard_training.cross_validation import CrossValidation
+from toeboard_core.arrays import Floats
+from toeboard_training.evaluation.cross_validation import CrossValidation
+from toeboard_training.evaluation.folds import Fold
 from toeboard_training.families.linear import LinearModel
 from toeboard_training.families.network import Network
-from toeboard_training.folds import Fold
 from toeboard_training.member import fit_member
+from toeboard_training.preprocessing.training_set import TrainingSet
 from toeboard_training.problem import Problem
 from toeboard_training.strategy import Strategy
-from toeboard_training.training_set import TrainingSet
 from toeboard_training.workers import Workers
 
 _SHUFFLES = 5

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from toeboard_analysis.page import Block, Bullets, Card, Fold
+from toeboard_analysis.page import Block, Bullets, Card, Details
 from toeboard_analysis.page.text import counted
 from toeboard_analysis.studies.choice import Choice
 from toeboard_analysis.studies.inputs import MOST_ROWS
-from toeboard_core.variable import Variable
+from toeboard_core.codebook import Variable
 from toeboard_training.problem import Problem
 from toeboard_training.strategy import Strategy
 
@@ -65,4 +65,4 @@ def subtitle(problem: Problem, validation: str) -> str:
 
 
 def gate_notes(notes: Sequence[str]) -> list[Block]:
-    return [Fold("Notes on the data", [Bullets(notes)])] if notes else []
+    return [Details("Notes on the data", [Bullets(notes)])] if notes else []

@@ -6,17 +6,13 @@ Every part of the report uses the same bands, so no two of its tables differ by 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from toeboard_analysis.privacy import SMALLEST_GROUP, withheld
-from toeboard_core.parsing import Floats
-from toeboard_core.variable import Variable
-
-Positions = NDArray[np.signedinteger[Any]]
-Mask = NDArray[np.bool_]
+from toeboard_analysis.suppression import SMALLEST_GROUP, withheld
+from toeboard_core.arrays import Floats, Mask
+from toeboard_core.codebook import Variable
+from toeboard_stats.permutation import Positions
 
 MOST_BANDS = 30
 _MOST_BINS = 8

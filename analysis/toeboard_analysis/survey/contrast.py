@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 
-from toeboard_analysis.association import FEWEST_UNITS, Estimate, OddsRatio, odds_ratio, tally
-from toeboard_analysis.survey.bands import Mask
-from toeboard_analysis.survey.chance import Clusters
 from toeboard_analysis.survey.splits import Split
-from toeboard_core.parsing import Floats
+from toeboard_core.arrays import Floats, Mask
+from toeboard_stats.contingency import OddsRatio, odds_ratio, tally
+from toeboard_stats.intervals import FEWEST_CLUSTERS, Estimate
+from toeboard_stats.permutation import Clusters
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +21,7 @@ class Contrast:
     woolf: OddsRatio
     odds: Estimate
     """The same ratio, with an interval that allows for rows that share a unit."""
-    has_few_units: bool
+    has_few_clusters: bool
     """A side comes from so few units that the interval speaks for those alone."""
 
     @classmethod
@@ -34,7 +34,7 @@ class Contrast:
             means = [float(y.bands.values[side].mean()) for side in sides]
         woolf = odds_ratio(counts)
         if not clusters.count:
-            return cls(counts.reshape(2, 2), means, woolf, woolf, has_few_units=False)
+            return cls(counts.reshape(2, 2), means, woolf, woolf, has_few_clusters=False)
 
         kept = rows[clusters.rows]
         places = (np.int8(2) * ~x.rows + ~y.rows)[clusters.rows]
@@ -44,8 +44,8 @@ class Contrast:
         units = np.vstack([shared, np.eye(4)])
         times = np.append(np.ones(len(shared)), counts - shared.sum(axis=0))
         units_per_side = times @ units.reshape(-1, 2, 2).any(axis=2)
-        odds = _jackknifed(woolf, units, times) if times.sum() >= FEWEST_UNITS else woolf
-        is_few = bool(units_per_side.min() < FEWEST_UNITS)
+        odds = _jackknifed(woolf, units, times) if times.sum() >= FEWEST_CLUSTERS else woolf
+        is_few = bool(units_per_side.min() < FEWEST_CLUSTERS)
         return cls(counts.reshape(2, 2), means, woolf, odds, is_few)
 
     @property

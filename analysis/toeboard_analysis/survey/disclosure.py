@@ -10,20 +10,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from toeboard_analysis.privacy import (
+from toeboard_analysis.suppression import (
     SMALLEST_GROUP,
     SMALLEST_UNANIMOUS_GROUP,
     is_telling,
     withheld,
     withheld_answers,
 )
-from toeboard_analysis.survey.bands import Bands, Mask
+from toeboard_analysis.survey.bands import Bands
 from toeboard_analysis.survey.contrast import Contrast
 from toeboard_analysis.survey.drivers import Driver, strongest_first
 from toeboard_analysis.survey.groups import Grouping, Measure
 from toeboard_analysis.survey.ledger import Ledger
-from toeboard_analysis.survey.sample import Sample
-from toeboard_core.parsing import Floats
+from toeboard_core.arrays import Floats, Mask
+from toeboard_stats.design import SamplingDesign
 
 
 class Disclosure:
@@ -32,7 +32,7 @@ class Disclosure:
         bands: Mapping[str, Bands],
         measures: Sequence[Measure],
         sites: Grouping | None,
-        sample: Sample,
+        sample: SamplingDesign,
     ) -> None:
         self._bands, self._measures, self._sample = list(bands.values()), measures, sample
         self.sites = {m.bands: self._pooled(m, sites, m.bands.answered) for m in measures if sites}
@@ -65,7 +65,7 @@ class Disclosure:
         ):
             return None
         if np.count_nonzero(rows) < sum(contrast.rows):
-            contrast = Contrast.of(x, y, rows, self._sample.interval_clusters)
+            contrast = Contrast.of(x, y, rows, self._sample.interval_shared)
         return None if _gives_away(contrast.counts) else contrast
 
     def _grouping(self, x: Bands, measure: Measure) -> Grouping | None:

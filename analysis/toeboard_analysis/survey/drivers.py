@@ -6,15 +6,16 @@ from typing import Any, Literal
 
 import numpy as np
 
-from toeboard_analysis.association import ChiSquare, chi_square, holm, tally
-from toeboard_analysis.privacy import SMALLEST_GROUP
+from toeboard_analysis.suppression import SMALLEST_GROUP
 from toeboard_analysis.survey.bands import Bands
-from toeboard_analysis.survey.chance import Agreement, agreement
 from toeboard_analysis.survey.contrast import Contrast
-from toeboard_analysis.survey.sample import Sample
 from toeboard_analysis.survey.splits import Split, Splits, feature_splits, target_splits
-from toeboard_core.parsing import Floats
-from toeboard_core.variable import Variable
+from toeboard_core.arrays import Floats
+from toeboard_core.codebook import Variable
+from toeboard_stats.contingency import ChiSquare, chi_square, tally
+from toeboard_stats.design import SamplingDesign
+from toeboard_stats.multiplicity import holm
+from toeboard_stats.permutation import Agreement, agreement
 
 STRONG, SOME = 0.01, 0.05
 _WORTH_SHOWING, _BEYOND_DOUBT = 1e-3, 1e-6
@@ -86,7 +87,7 @@ class Driver:
         }
 
 
-def find_drivers(bands: Mapping[str, Bands], sample: Sample) -> list[Driver]:
+def find_drivers(bands: Mapping[str, Bands], sample: SamplingDesign) -> list[Driver]:
     """For every pair in which both vary, in the codebook's order."""
     varied = [each for each in bands.values() if len(each.members) > 1]
     features = [feature_splits(x) for x in varied if x.variable.role == "feature"]
@@ -107,19 +108,19 @@ def strongest_first(drivers: Iterable[Driver]) -> list[Driver]:
     return sorted(drivers, key=order)
 
 
-def _driver(splits: Splits, outcomes: Splits, sample: Sample) -> Driver | None:
+def _driver(splits: Splits, outcomes: Splits, sample: SamplingDesign) -> Driver | None:
     x, y = splits.bands, outcomes.bands
     cells = tally(x.cells, y.cells, (len(x.counts) + 1, len(y.counts) + 1))[:-1, :-1]
     choice = _choose(x.pooling @ cells @ y.pooling.T, splits, outcomes, sample)
     if choice is None:
         return None
     split, outcome, z, p = choice
-    exact = Contrast.of(split, outcome, x.answered & y.answered, sample.interval_clusters)
+    exact = Contrast.of(split, outcome, x.answered & y.answered, sample.interval_shared)
     return Driver(split, outcome, exact, chi_square(cells), z, p)
 
 
 def _choose(
-    counts: Floats, splits: Splits, outcomes: Splits, sample: Sample
+    counts: Floats, splits: Splits, outcomes: Splits, sample: SamplingDesign
 ) -> tuple[Split, Split, float, float] | None:
     """The splits to report, their z, and a p-value that allows for having chosen them."""
     total = counts.sum()
@@ -147,10 +148,10 @@ def _choose(
     return splits.each[split], outcomes.each[outcome], float(z.flat[best]), float(p.flat[best])
 
 
-def _test(counts: Floats, splits: Splits, outcomes: Splits, sample: Sample) -> Agreement:
+def _test(counts: Floats, splits: Splits, outcomes: Splits, sample: SamplingDesign) -> Agreement:
     x, y = splits.bands.positions, outcomes.bands.positions
     if sample.has_repeats_within_sites:
         # Swapped within their site, two rows of one person would count as two people.
         y = np.where(sample.once_each, y, counts.shape[1])
         counts = tally(x, y, (counts.shape[0] + 1, counts.shape[1] + 1))[:-1, :-1]
-    return agreement(counts, (splits.scores, outcomes.scores), (x, y), sample.clusters)
+    return agreement(counts, (splits.scores, outcomes.scores), (x, y), sample.shared)

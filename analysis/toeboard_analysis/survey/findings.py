@@ -10,13 +10,13 @@ from toeboard_analysis.survey.disclosure import Disclosure
 from toeboard_analysis.survey.drivers import Driver, find_drivers, strongest_first
 from toeboard_analysis.survey.groups import Breakdown, Grouping, Measure
 from toeboard_analysis.survey.priorities import Priority, choose_priorities
-from toeboard_analysis.survey.sample import Sample
 from toeboard_core.codebook import Codebook
+from toeboard_core.codebook.spelling import spelling_key
 from toeboard_core.errors import DataError
-from toeboard_core.spelling import spelling_key
+from toeboard_stats.design import SamplingDesign
+from toeboard_validation.dataset import Dataset
+from toeboard_validation.gate.report import GateReport
 from toeboard_validation.quality import Quality, assess
-from toeboard_validation.report import GateReport
-from toeboard_validation.table import Table
 
 if TYPE_CHECKING:
     from toeboard_analysis.survey.model_card import ModelCard
@@ -32,7 +32,7 @@ class Findings:
     by: Grouping | None
     """What the scores are broken down by: the sites, unless another column was named."""
     breakdowns: Sequence[Breakdown]
-    sample: Sample
+    sample: SamplingDesign
     drivers: Sequence[Driver]
     priorities: Sequence[Priority]
     card: "ModelCard | None" = None
@@ -54,12 +54,12 @@ class Findings:
         }
 
 
-def analyse(table: Table, gate: GateReport, by: str | None = None) -> Findings:
+def analyse(dataset: Dataset, gate: GateReport, by: str | None = None) -> Findings:
     """`by` names a column to break scores down by, in place of the codebook's group."""
-    codebook = table.codebook
+    codebook = dataset.codebook
     variables = codebook.variables
-    bands = {name: band(v, table.values[name].to_numpy()) for name, v in variables.items()}
-    sites, column, sample = _sites(table), _column(by, bands, codebook), Sample.of(table)
+    bands = {name: band(v, dataset.values[name].to_numpy()) for name, v in variables.items()}
+    sites, column, sample = _sites(dataset), _column(by, bands, codebook), dataset.design
     scored = [target for target in codebook.targets if target.kind != "nominal"]
     scored += [v for v in variables.values() if v.is_scale and v.role != "target"]
     measures = [measure for v in scored if (measure := Measure.of(bands[v.name]))]
@@ -70,7 +70,7 @@ def analyse(table: Table, gate: GateReport, by: str | None = None) -> Findings:
     return Findings(
         codebook=codebook,
         gate=gate,
-        quality=assess(table),
+        quality=assess(dataset),
         bands=bands,
         sites=sites,
         by=Grouping.of_bands(column) if column else sites,
@@ -81,14 +81,14 @@ def analyse(table: Table, gate: GateReport, by: str | None = None) -> Findings:
     )
 
 
-def _sites(table: Table) -> Grouping | None:
-    name = table.codebook.column_with_role("group")
-    if name is None or table.groups is None:
+def _sites(dataset: Dataset) -> Grouping | None:
+    name = dataset.codebook.column_with_role("group")
+    if name is None or dataset.design.groups is None:
         return None
-    column = table.codebook.columns[name]
+    column = dataset.codebook.columns[name]
     title = column.wording or name
-    labels = group_labels(title, list(map(str, table.groups.categories)), column.private)
-    return Grouping.of(title, table.groups.rename_categories(labels))
+    labels = group_labels(title, list(map(str, dataset.design.groups.categories)), column.private)
+    return Grouping.of(title, dataset.design.groups.rename_categories(labels))
 
 
 def _column(by: str | None, bands: Mapping[str, Bands], codebook: Codebook) -> Bands | None:

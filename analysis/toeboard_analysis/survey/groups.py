@@ -8,13 +8,14 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from toeboard_analysis.association import Estimate, by_group, design_effect, share_among
-from toeboard_analysis.privacy import withheld
-from toeboard_analysis.survey.bands import Bands, Mask
-from toeboard_analysis.survey.sample import Rows, Sample
+from toeboard_analysis.suppression import withheld
+from toeboard_analysis.survey.bands import Bands
 from toeboard_analysis.survey.splits import target_splits
-from toeboard_core.parsing import Floats
-from toeboard_core.variable import Variable
+from toeboard_core.arrays import Floats, Mask, Rows
+from toeboard_core.codebook import Variable
+from toeboard_stats.contingency import by_group
+from toeboard_stats.design import SamplingDesign
+from toeboard_stats.intervals import Estimate, design_effect, share_among
 
 POOL = "Other groups, together"
 
@@ -62,7 +63,7 @@ class GroupScore:
     group: str
     rows: int
     estimate: Estimate
-    has_few_units: bool
+    has_few_clusters: bool
     """So few that the interval speaks for those alone."""
 
 
@@ -94,20 +95,20 @@ class Measure:
         split = target_splits(bands).each[0]
         return cls(bands, split.rows.astype(np.float64), split.label)
 
-    def break_down(self, grouping: Grouping | None, sample: Sample) -> Breakdown:
+    def break_down(self, grouping: Grouping | None, sample: SamplingDesign) -> Breakdown:
         everyone = self._score("Everyone", np.flatnonzero(self.bands.answered), sample)
         members = zip(grouping.labels, grouping.rows, strict=True) if grouping else ()
         groups = [(label, rows) for label, rows in members if len(rows)]
         scores = [self._score(*group, sample) for group in groups if len(groups) > 1]
         return Breakdown(self.bands.variable, self.outcome, everyone, scores)
 
-    def _score(self, group: str, rows: Rows, sample: Sample) -> GroupScore:
+    def _score(self, group: str, rows: Rows, sample: SamplingDesign) -> GroupScore:
         numbers, sample, count = self.numbers[rows], sample.take(rows), len(rows)
-        units = sample.interval_units
+        units = sample.interval_clusters
         if self.outcome is None:
             error = math.sqrt(numbers.var(ddof=1) * design_effect(numbers, units) / count)
             estimate = Estimate.student(float(numbers.mean()), error, count - 1)
             estimate = estimate.within(*self.bands.variable.bounds or (-math.inf, math.inf))
         else:
             estimate = share_among(numbers, units)
-        return GroupScore(group, count, estimate, sample.has_few_units)
+        return GroupScore(group, count, estimate, sample.has_few_clusters)

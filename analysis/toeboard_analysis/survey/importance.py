@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from toeboard_analysis.survey.priorities import Topic, topic_of
-from toeboard_core.predictor import Predictor
-from toeboard_core.stored_model import StoredModel
-from toeboard_validation.table import Table
+from toeboard_core.inference.predictor import Predictor
+from toeboard_core.inference.stored_model import StoredModel
+from toeboard_validation.dataset import Dataset
 
 _ROWS = 200
 
 
-def importance(model: StoredModel, table: Table) -> pd.DataFrame:
+def importance(model: StoredModel, dataset: Dataset) -> pd.DataFrame:
     """Topics by targets: each topic's share of how far predictions move when it is shuffled.
 
     No outcome is used, so rows that the model was fitted on cannot flatter it. A scale is shuffled
@@ -23,8 +23,8 @@ def importance(model: StoredModel, table: Table) -> pd.DataFrame:
     topics: dict[Topic, list[int]] = defaultdict(list)
     for place, name in enumerate(features):
         topics[topic_of(model.codebook.variables[name], model.codebook)].append(place)
-    sample = np.random.default_rng(0).permutation(len(table))[:_ROWS]
-    values = table.values.iloc[sample][list(features)].to_numpy()
+    sample = np.random.default_rng(0).permutation(len(dataset))[:_ROWS]
+    values = dataset.values.iloc[sample][list(features)].to_numpy()
     predictor = Predictor(model)
     before = predictor.score(values)
     moves = []

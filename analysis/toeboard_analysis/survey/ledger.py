@@ -8,9 +8,8 @@ refused if the span would then hold a sum over fewer than five rows, by a chain 
 import numpy as np
 from numpy.typing import NDArray
 
-from toeboard_analysis.privacy import SMALLEST_GROUP
-from toeboard_analysis.survey.bands import Mask
-from toeboard_core.parsing import Floats
+from toeboard_analysis.suppression import SMALLEST_GROUP
+from toeboard_core.arrays import Floats, Mask
 
 _FEW = SMALLEST_GROUP - 1
 # Four rows, each counted up to three times, cannot carry a set further than this from the span.

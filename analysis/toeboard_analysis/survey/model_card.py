@@ -10,10 +10,9 @@ from toeboard_analysis.survey.groups import Grouping
 from toeboard_analysis.survey.importance import importance
 from toeboard_analysis.survey.performance import Performance, measure
 from toeboard_analysis.survey.priorities import topic_of
-from toeboard_analysis.survey.sample import Rows
-from toeboard_core.parsing import Floats
-from toeboard_core.stored_model import StoredModel
-from toeboard_validation.table import Table
+from toeboard_core.arrays import Floats, Rows
+from toeboard_core.inference.stored_model import StoredModel
+from toeboard_validation.dataset import Dataset
 
 _BACKGROUND_QUESTIONS = 4
 _MOST_SUBGROUPS = 8
@@ -25,7 +24,7 @@ class Evidence:
 
     name: str
     model: StoredModel
-    table: Table
+    dataset: Dataset
     """The rows as the model's own codebook reads them. A target may be absent."""
     held_out: Mapping[str, Floats]
     """NaN for a row that has no prediction made without it."""
@@ -50,22 +49,22 @@ def model_card(evidence: Evidence, findings: Findings) -> ModelCard:
         measure(
             model.codebook.variables[name],
             card.threshold,
-            evidence.table.values[name].to_numpy(),
+            evidence.dataset.values[name].to_numpy(),
             evidence.held_out[name],
-            findings.sample.units,
+            findings.sample.clusters,
             groupings,
             findings.sample.people,
             evidence.periods,
         )
         for name, card in model.manifest.targets.items()
-        if name in evidence.table.values
+        if name in evidence.dataset.values
     ]
     return ModelCard(
         evidence.name,
         model,
         evidence.cross_validated,
         [performance for performance in performances if performance],
-        importance(model, evidence.table),
+        importance(model, evidence.dataset),
     )
 
 

@@ -9,15 +9,16 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import special, stats
 
-from toeboard_analysis.association import Z_95, Estimate, cross_table, design_effect
-from toeboard_analysis.privacy import SMALLEST_GROUP
+from toeboard_analysis.suppression import SMALLEST_GROUP
 from toeboard_analysis.survey.bands import Bands, band
 from toeboard_analysis.survey.groups import Grouping
-from toeboard_analysis.survey.sample import Rows, Sample
-from toeboard_core.parsing import Floats
-from toeboard_core.predictor import label_positions
-from toeboard_core.variable import Variable
-from toeboard_training.scores import class_aucs, skill
+from toeboard_core.arrays import Floats, Rows
+from toeboard_core.codebook import Variable
+from toeboard_core.inference.predictor import label_positions
+from toeboard_stats.contingency import cross_table
+from toeboard_stats.design import SamplingDesign
+from toeboard_stats.intervals import Z_95, Estimate, design_effect
+from toeboard_stats.metrics import class_aucs, skill
 
 FEWEST_ROWS = 20
 _MOST_CURVES = 6
@@ -77,7 +78,7 @@ def measure(
         for label, rows in zip(grouping.labels, grouping.rows, strict=True)
         if 0 < len(rows) < len(bands.values)
     ]
-    sample = Sample(units, units if people is None else people)
+    sample = SamplingDesign(units, units if people is None else people)
     outcomes, ranked = truth, held_out
     if periods is not None and periods.any():
         # Following a drift from period to period is not telling people apart.
@@ -147,10 +148,12 @@ def _confusion(bands: Bands, predicted: np.ndarray) -> Confusion:
     return Confusion(bands.labels, [target.labels[level] for level in levels], counts[:, levels])
 
 
-def _score(target: Variable, truth: Floats, predictions: Floats, sample: Sample) -> Estimate | None:
+def _score(
+    target: Variable, truth: Floats, predictions: Floats, sample: SamplingDesign
+) -> Estimate | None:
     if len(truth) < FEWEST_ROWS:
         return None
-    return (_auc if target.is_categorical else _r2)(truth, predictions, sample.interval_units)
+    return (_auc if target.is_categorical else _r2)(truth, predictions, sample.interval_clusters)
 
 
 def _auc(truth: Floats, predictions: Floats, units: Rows) -> Estimate | None:

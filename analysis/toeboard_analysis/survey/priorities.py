@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from toeboard_analysis.association import chi_square, cramers_v, tally
 from toeboard_analysis.survey.bands import Bands
 from toeboard_analysis.survey.drivers import Driver, strongest_first
-from toeboard_core.codebook import Codebook
-from toeboard_core.variable import Variable
+from toeboard_core.codebook import Codebook, Variable
+from toeboard_stats.contingency import chi_square, cramers_v, tally
 
 MOST_PRIORITIES = 3
 _SAME_THING = 0.4

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from toeboard_analysis.survey.bands import Bands, Mask
-from toeboard_core.parsing import Floats
+from toeboard_analysis.survey.bands import Bands
+from toeboard_core.arrays import Floats, Mask
 
 _TREND_WEIGHT = 0.8
 

@@ -7,12 +7,15 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from toeboard_analysis.association import ALPHA, by_group, holm
 from toeboard_analysis.personal import group_labels
-from toeboard_analysis.privacy import SMALLEST_GROUP, withheld_answers
+from toeboard_analysis.suppression import SMALLEST_GROUP, withheld_answers
 from toeboard_analysis.waves.measures import Measure, Section
-from toeboard_analysis.waves.shift import Answers, Codes, Shift, shift
-from toeboard_validation.table import Table
+from toeboard_analysis.waves.shift import Answers, Shift, shift
+from toeboard_core.arrays import Codes
+from toeboard_stats.contingency import by_group
+from toeboard_stats.intervals import ALPHA
+from toeboard_stats.multiplicity import holm
+from toeboard_validation.dataset import Dataset
 
 _FEWEST_SITES = 3
 
@@ -49,10 +52,12 @@ class Sites:
     new: Codes
 
     @classmethod
-    def of(cls, old: Table, new: Table) -> "Sites":
-        if old.groups is None or new.groups is None:
+    def of(cls, old: Dataset, new: Dataset) -> "Sites":
+        if old.design.groups is None or new.design.groups is None:
             return cls([], np.zeros(len(old), np.intp), np.zeros(len(new), np.intp))
-        labels = pd.concat([pd.Series(table.groups).astype("string") for table in (old, new)])
+        labels = pd.concat(
+            [pd.Series(dataset.design.groups).astype("string") for dataset in (old, new)]
+        )
         # One site may be typed "North" in one wave and "north" in the next.
         codes, keys = pd.factorize(labels.str.casefold(), sort=True)
         spellings = dict(zip(codes, labels, strict=True))

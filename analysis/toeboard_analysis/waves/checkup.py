@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri, stdtrit
 
-from toeboard_analysis.association import ALPHA, Z_95, Estimate
 from toeboard_core.errors import DataError
 from toeboard_registry.decision import MIN_EVENTS, MIN_ROWS
 from toeboard_registry.rescoring import Rescored, rescore
 from toeboard_registry.store import Store
 from toeboard_registry.versions import Version
-from toeboard_training import scores
-from toeboard_validation.intake import Checked
+from toeboard_stats import metrics
+from toeboard_stats.intervals import ALPHA, Z_95, Estimate
+from toeboard_validation.dataset import Dataset
 
 _JACKKNIFE_GROUPS = 30
 _SMALLEST_DROP = 0.03
@@ -52,7 +52,7 @@ class Checkup:
     targets: list[TargetScore] = field(default_factory=list)
 
 
-def check_up(store: Store, champion: Version, wave: Checked, earlier: Checked) -> Checkup:
+def check_up(store: Store, champion: Version, wave: Dataset, earlier: Dataset) -> Checkup:
     def verdict(retrain: bool | None, reason: str, *targets: TargetScore) -> Checkup:
         return Checkup(champion.name, champion.number, retrain, reason, list(targets))
 
@@ -88,25 +88,25 @@ def check_up(store: Store, champion: Version, wave: Checked, earlier: Checked) -
 
 
 def _score(rescored: Rescored, name: str) -> TargetScore | None:
-    if name not in rescored.table.values:
+    if name not in rescored.dataset.values:
         return None
     cards = rescored.model.manifest.targets
     card, target = cards[name], rescored.model.codebook.variables[name]
-    rows = rescored.fair & rescored.table.values[name].notna().to_numpy()
+    rows = rescored.fair & rescored.dataset.values[name].notna().to_numpy()
     if rows.sum() < MIN_ROWS:
         return None
-    values, predicted = rescored.table.values[name].to_numpy()[rows], rescored.scores[name][rows]
+    values, predicted = rescored.dataset.values[name].to_numpy()[rows], rescored.scores[name][rows]
     truth = np.eye(target.width)[values.astype(int)] if target.is_categorical else values[:, None]
     # The question is how it does at these sites, so respondents are resampled and sites are not.
-    people = np.flatnonzero(rows) if rescored.table.people is None else rescored.table.people[rows]
+    people = rescored.dataset.design.people[rows]
     groups = np.unique(people, return_inverse=True)[1] % _JACKKNIFE_GROUPS
     if not groups.any():
         return None
 
     def metric(kept: NDArray[np.bool_]) -> float:
         if target.is_categorical:
-            return scores.auc(truth[kept], predicted[kept])
-        return scores.skill(truth[kept], predicted[kept], truth[kept].mean(axis=0))
+            return metrics.auc(truth[kept], predicted[kept])
+        return metrics.skill(truth[kept], predicted[kept], truth[kept].mean(axis=0))
 
     gaps = truth - predicted
     spreads = np.maximum(truth.std(axis=0), predicted.std(axis=0)) + 1e-12

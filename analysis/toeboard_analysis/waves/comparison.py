@@ -59,9 +59,9 @@ def compare_waves(earlier: Wave, later: Wave) -> Comparison:
     if (copied := copies(earlier, later)).any():
         notes.append(f"The new file repeats {copied.sum():,} rows of the old; they were left out.")
         later = later.take(~copied)
-    repeats = len(earlier.table) + len(later.table)
+    repeats = len(earlier.dataset) + len(later.dataset)
     earlier, later = earlier.once_each(), later.once_each()
-    old, new = earlier.table, later.table
+    old, new = earlier.dataset, later.dataset
     if repeats := repeats - len(old) - len(new):
         notes.append(f"Repeated respondents were counted once, which left out {repeats:,} rows.")
     matched, sites = match(old, new), Sites.of(old, new)

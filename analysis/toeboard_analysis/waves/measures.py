@@ -7,10 +7,10 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from toeboard_core.parsing import Floats
-from toeboard_core.spelling import spelling_key
-from toeboard_core.variable import Variable
-from toeboard_validation.table import Table
+from toeboard_core.arrays import Floats
+from toeboard_core.codebook import Variable
+from toeboard_core.codebook.spelling import spelling_key
+from toeboard_validation.dataset import Dataset
 
 Section = Literal["target", "scale", "question"]
 
@@ -48,7 +48,7 @@ class Matched:
     """Asked in both waves, but with answers or items that do not correspond."""
 
 
-def match(old: Table, new: Table) -> Matched:
+def match(old: Dataset, new: Dataset) -> Matched:
     before, after = _answered(old), _answered(new)
     measures: list[Measure] = []
     redefined = []
@@ -61,13 +61,13 @@ def match(old: Table, new: Table) -> Matched:
     return Matched(measures, added, [name for name in before if name not in after], redefined)
 
 
-def _answered(table: Table) -> dict[str, Variable]:
+def _answered(dataset: Dataset) -> dict[str, Variable]:
     """A column that nobody answered was not asked."""
-    variables = table.codebook.variables
-    return {name: variables[name] for name in variables if table.values[name].notna().any()}
+    variables = dataset.codebook.variables
+    return {name: variables[name] for name in variables if dataset.values[name].notna().any()}
 
 
-def _same_definition(name: str, old: Table, new: Table) -> bool:
+def _same_definition(name: str, old: Dataset, new: Dataset) -> bool:
     before, after = old.codebook.variables[name], new.codebook.variables[name]
     if before.is_scale or after.is_scale:
         first, second = old.codebook.scales.get(name), new.codebook.scales.get(name)
@@ -94,7 +94,7 @@ def _keys(variable: Variable) -> dict[str, int]:
     return {spelling_key(level): position for position, level in enumerate(variable.levels)}
 
 
-def _measures(before: Variable, after: Variable, old: Table, new: Table) -> Iterator[Measure]:
+def _measures(before: Variable, after: Variable, old: Dataset, new: Dataset) -> Iterator[Measure]:
     section: Section = "target" if after.role == "target" else "question"
     section = "scale" if after.is_scale and section == "question" else section
     first, second = old.values[before.name].to_numpy(), new.values[after.name].to_numpy()

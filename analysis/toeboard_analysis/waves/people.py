@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from toeboard_analysis.waves.shift import Codes, partners
+from toeboard_analysis.waves.shift import partners
+from toeboard_core.arrays import Codes
+from toeboard_validation.dataset import Dataset
 from toeboard_validation.duplicates import duplicate_codes
-from toeboard_validation.table import Table
 
 _NEARLY_ALL = 0.9
 _FEWEST_PAIRS = 10
@@ -18,21 +19,21 @@ _BEYOND_CHANCE = 3.0
 
 @dataclass(frozen=True, eq=False)
 class Wave:
-    table: Table
+    dataset: Dataset
     ids: Codes
     """Numbered alike in both waves, and -1 where a row has none."""
 
     def take(self, rows: NDArray[np.bool_]) -> Self:
-        return type(self)(self.table.take(rows), self.ids[rows])
+        return type(self)(self.dataset.take(rows), self.ids[rows])
 
     def once_each(self) -> Self:
-        people = self.table.people
-        return self if people is None else self.take(~pd.Index(people).duplicated())
+        people = self.dataset.design.people
+        return self.take(~pd.Index(people).duplicated())
 
 
 def copies(earlier: Wave, later: Wave) -> NDArray[np.bool_]:
     """The new rows that are old ones, as when a form that stayed open exports both waves."""
-    old, new = earlier.table, later.table
+    old, new = earlier.dataset, later.dataset
     shared, rows = [name for name in old.values if name in new.values], np.arange(len(new))
     if not shared or len(new) <= len(old):
         return rows < 0
@@ -55,13 +56,13 @@ def _copies_by_id(earlier: Wave, later: Wave, shared: list[str]) -> NDArray[np.b
     """One row for each old one with the same id and answers, if nearly all of them have one."""
     before, after = (
         pd.util.hash_pandas_object(
-            wave.table.values[shared].fillna(np.inf).set_axis(wave.ids), index=True
+            wave.dataset.values[shared].fillna(np.inf).set_axis(wave.ids), index=True
         )
         for wave in (earlier, later)
     )
     is_copy = after.isin(before).to_numpy() & ~after.duplicated().to_numpy() & (later.ids >= 0)
     # Where most people give the same answers anyway, giving them again shows nothing.
-    is_varied = earlier.table.values[shared].value_counts(dropna=False).max() < len(before) / 2
+    is_varied = earlier.dataset.values[shared].value_counts(dropna=False).max() < len(before) / 2
     return np.asarray(is_copy & (is_varied and is_copy.sum() >= _NEARLY_ALL * len(before)))
 
 
@@ -75,7 +76,7 @@ def pair_up(old: Wave, new: Wave, sites: tuple[Codes, Codes]) -> tuple[Codes, Co
     return partners(*(np.where(pd.Index(each).duplicated(keep=False), -1, each) for each in waves))
 
 
-def are_same_people(old: Table, new: Table, first: Codes, second: Codes) -> bool:
+def are_same_people(old: Dataset, new: Dataset, first: Codes, second: Codes) -> bool:
     """Whether these rows answer more like their partners than like the next row's partner.
 
     Ids may only number each file's rows. If both files were sorted, such rows agree as well, but

@@ -10,8 +10,8 @@ from toeboard_analysis.page import (
     Card,
     Cards,
     DataTable,
+    Details,
     Figure,
-    Fold,
     Prose,
     Report,
     Section,
@@ -108,7 +108,7 @@ def _sites(changes: Sequence[Change]) -> Iterator[Block]:
             "No single site changed beyond noise. At a small site, only a large change shows."
         )
     yield Prose("A site is not shown where its figure would give people's answers away.", "quiet")
-    yield Fold("Every site and question", [_table("All sites", changes)])
+    yield Details("Every site and question", [_table("All sites", changes)])
 
 
 def _chart(title: str, changes: Sequence[Change]) -> Figure:

@@ -9,13 +9,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import stdtr
 
-from toeboard_analysis.association import ALPHA, Estimate
-from toeboard_core.parsing import Floats
-
-Codes = NDArray[np.intp]
+from toeboard_core.arrays import Codes, Floats
+from toeboard_stats.intervals import ALPHA, Estimate
 
 _SHUFFLES = 20_000
 _AMPLE = 25

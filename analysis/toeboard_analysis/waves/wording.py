@@ -2,10 +2,10 @@
 
 import math
 
-from toeboard_analysis.association import Estimate
 from toeboard_analysis.page.text import counted, number
 from toeboard_analysis.waves.changes import Change
 from toeboard_analysis.waves.comparison import Comparison
+from toeboard_stats.intervals import Estimate
 
 
 def headline(comparison: Comparison) -> str:

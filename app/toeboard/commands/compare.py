@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from toeboard import options
-from toeboard.terminal import show, show_json, show_table
+from toeboard.terminal import say_gate, show, show_json, show_table
 
 if TYPE_CHECKING:
     from toeboard_analysis.waves.comparison import Comparison
@@ -26,8 +26,7 @@ _MOST_LINES = 15
 @options.json_option
 def compare(old: Path, new: Path, as_json: bool, **choices: Any) -> None:
     """Say what changed between two waves of a survey, and whether to retrain."""
-    from toeboard.api import waves
-    from toeboard.api.intake import say_gate
+    from toeboard.workflows import waves
 
     result = waves.compare(old, new, on_checked=say_gate, **choices)
     if as_json:

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from toeboard import options
-from toeboard.terminal import progress_bar, say, show, show_json, show_scores, show_table
+from toeboard.terminal import progress_bar, say, say_gate, show, show_json, show_scores, show_table
 
 if TYPE_CHECKING:
-    from toeboard.api.incidents import Incidents
+    from toeboard.workflows.incidents import Incidents
 
 _CLASSES = click.IntRange(1, 30)
 
@@ -36,9 +36,8 @@ def incidents(files: tuple[Path, ...], as_json: bool, **choices: Any) -> None:
     options.check_files(files, choices)
     with progress_bar() as progress:
         progress("Starting", 0)
-        from toeboard.api import incidents as api
-        from toeboard.api.intake import say_gate
-        from toeboard_analysis.incidents.spellings import as_aliases
+        from toeboard.workflows import incidents as api
+        from toeboard_analysis.logs.incidents.spellings import as_aliases
 
         result = api.incidents(files or None, progress=progress, on_checked=say_gate, **choices)
     for note in result.notes:

@@ -32,10 +32,10 @@ def init(
 
     Several FILES are pooled. An existing codebook is never overwritten.
     """
-    from toeboard.api import intake
+    from toeboard.workflows import validation
 
     output = output or Path(f"{files[0].stem}.toml")
-    report = intake.init(files, output, target=target, sheet=sheet, name=name)
+    report = validation.init(files, output, target=target, sheet=sheet, name=name)
     for note in report.notes:
         say(note)
     if report.problems:

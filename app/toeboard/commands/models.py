@@ -22,7 +22,7 @@ def models() -> None:
 @options.json_option
 def list_versions(name: str | None, as_json: bool) -> None:
     """List every version, or those of the model NAME."""
-    from toeboard.api.models import list_models
+    from toeboard.workflows.models import list_models
 
     listed = list_models(name)
     if as_json:
@@ -42,7 +42,7 @@ def show_version(model: str | None, as_json: bool) -> None:
 
     MODEL is NAME (its champion), NAME/3 or NAME@alias.
     """
-    from toeboard.api.models import show_model
+    from toeboard.workflows.models import show_model
 
     lineage = show_model(model)
     if as_json:
@@ -62,7 +62,7 @@ def show_version(model: str | None, as_json: bool) -> None:
 @options.json_option
 def promote(model: str, version: int | None, as_json: bool) -> None:
     """Make MODEL, such as site-survey/3, the champion."""
-    from toeboard.api import models as api
+    from toeboard.workflows import models as api
 
     _show_champion(api.promote(model if version is None else f"{model}/{version}"), as_json)
 
@@ -72,7 +72,7 @@ def promote(model: str, version: int | None, as_json: bool) -> None:
 @options.json_option
 def rollback(name: str | None, as_json: bool) -> None:
     """Go back to the champion that NAME had before."""
-    from toeboard.api import models as api
+    from toeboard.workflows import models as api
 
     _show_champion(api.rollback(name), as_json)
 

@@ -23,7 +23,7 @@ from toeboard.terminal import say, show, show_json
 @options.json_option
 def package(models: tuple[str, ...], output: Path | None, as_json: bool) -> None:
     """Build a Bento: the service and its models, without your data."""
-    from toeboard.api import serving
+    from toeboard.workflows import serving
 
     bento = serving.package(models, output)
     say(f"Packaged {', '.join(bento.models)} in {bento.file or bento.folder}")

@@ -23,7 +23,7 @@ def predict(file: Path, model: str | None, output: Path, sheet: str | None, as_j
 
     A row that cannot be scored keeps its place, with the reason in the column `problem`.
     """
-    from toeboard.api import prediction
+    from toeboard.workflows import prediction
 
     done = prediction.predict(file, output, model, sheet=sheet)
     scored = done.rows - done.unscored

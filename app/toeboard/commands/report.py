@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from toeboard import options
-from toeboard.terminal import show, show_json
+from toeboard.terminal import say_gate, show, show_json
 
 
 @click.command(cls=options.TargetsCommand)
@@ -22,8 +22,7 @@ def report(files: tuple[Path, ...], as_json: bool, **choices: Any) -> None:
     It needs no model. Several FILES are pooled. With none, it reports on a simulated demo survey.
     """
     options.check_files(files, choices)
-    from toeboard.api import report as api
-    from toeboard.api.intake import say_gate
+    from toeboard.workflows import report as api
     from toeboard_analysis.survey.sections.summary import in_brief
 
     result = api.report(files or None, on_checked=say_gate, **choices)

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from toeboard import options
-from toeboard.terminal import say, show, show_json, show_table
+from toeboard.terminal import say, say_gate, show, show_json, show_table
 
 if TYPE_CHECKING:
-    from toeboard.api.rules import Rules
+    from toeboard.workflows.rules import Rules
 
 _SHOWN_RULES = 10
 
@@ -64,8 +64,7 @@ def rules(file: Path | None, as_json: bool, **choices: Any) -> None:
     With no FILE, it runs on a simulated demo.
     """
     options.check_files(file, choices)
-    from toeboard.api import rules as api
-    from toeboard.api.intake import say_gate
+    from toeboard.workflows import rules as api
 
     result = api.rules(file, on_checked=say_gate, **choices)
     analysis = result.analysis

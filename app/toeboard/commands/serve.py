@@ -23,7 +23,7 @@ def serve(port: int, host: str) -> None:
     There is a page for people at / and POST /predict for programs. Promotions and rollbacks take
     effect while it runs.
     """
-    from toeboard.api import serving
+    from toeboard.workflows import serving
 
     for name in ("toeboard", "toeboard_serving"):
         logger = logging.getLogger(name)

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from toeboard import options
-from toeboard.terminal import progress_bar, show, show_json, show_table
+from toeboard.terminal import progress_bar, say_gate, show, show_json, show_table
 
 if TYPE_CHECKING:
-    from toeboard.api.studies import Study
+    from toeboard.workflows.studies import Study
 
 
 @click.group()
@@ -60,8 +60,7 @@ def _conduct(function: str, files: tuple[Path, ...], as_json: bool, **choices: A
     options.check_files(files, choices, needs_target=True)
     with progress_bar() as progress:
         progress("Starting", 0)
-        from toeboard.api import studies
-        from toeboard.api.intake import say_gate
+        from toeboard.workflows import studies
 
         conduct = getattr(studies, function)
         result = conduct(files or None, progress=progress, on_checked=say_gate, **choices)

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from toeboard import options
-from toeboard.terminal import progress_bar, say, show, show_json, show_scores
+from toeboard.terminal import progress_bar, say, say_gate, show, show_json, show_scores
 
 if TYPE_CHECKING:
-    from toeboard.api.training import Training
+    from toeboard.workflows.training import Training
 
 
 @click.command(cls=options.TargetsCommand)
@@ -46,8 +46,7 @@ def train(
         choices["families"] = families
     with progress_bar() as progress:
         progress("Starting", 0)
-        from toeboard.api import training
-        from toeboard.api.intake import say_gate
+        from toeboard.workflows import training
 
         result = training.train(
             files or None,

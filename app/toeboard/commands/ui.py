@@ -10,7 +10,7 @@ from toeboard.terminal import say
 @click.option("--host", default="127.0.0.1", help="The UI has no login.")
 def ui(port: int, host: str) -> None:
     """Browse runs, trials and models in MLflow's UI."""
-    from toeboard.api.models import open_store
+    from toeboard.workflows.models import open_store
     from toeboard_registry.ui import serve_ui
     from toeboard_registry.views import opening_view
 

@@ -21,9 +21,9 @@ def validate(files: tuple[Path, ...], as_json: bool, **choices: Any) -> None:
 
     Several FILES are pooled. The exit status is 1 if the data is refused.
     """
-    from toeboard.api import intake
+    from toeboard.workflows import validation
 
-    result = intake.validate(files, **choices)
+    result = validation.validate(files, **choices)
     report = result.report
     for note in report.notes:
         say(note)

@@ -7,14 +7,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from toeboard_core.answers import AnswerParser
-from toeboard_core.codebook import Codebook, Column, suggestion
+from toeboard_core.codebook import Codebook, Column
+from toeboard_core.codebook.answers import AnswerParser
+from toeboard_core.codebook.headers import match_headers
+from toeboard_core.codebook.schema import suggestion
+from toeboard_core.codebook.spelling import spelling_key
 from toeboard_core.errors import AnswerError
-from toeboard_core.headers import match_headers
 from toeboard_core.problem import Problem
 from toeboard_core.reading.notation import plain_numbers
 from toeboard_core.reading.sheet import Sheet
-from toeboard_core.spelling import spelling_key
 
 TOO_MANY_CELLS = AnswerError(
     "is in a row with more cells than there are headers",

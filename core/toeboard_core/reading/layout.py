@@ -8,9 +8,9 @@ from statistics import median_low
 
 import pyarrow.compute as pc
 
+from toeboard_core.codebook.spelling import answer_key, spelling_key
 from toeboard_core.errors import DataError
 from toeboard_core.reading.sheet import Facts, Sheet, rows_where
-from toeboard_core.spelling import answer_key, spelling_key
 
 HEAD_ROWS = 100
 UNNAMED = "Unnamed column"

@@ -14,8 +14,8 @@ import pyarrow as pa
 from python_calamine import CalamineError
 
 from toeboard_core.codebook import Codebook
+from toeboard_core.codebook.lost_answers import lost_answers
 from toeboard_core.errors import DataError
-from toeboard_core.lost_answers import lost_answers
 from toeboard_core.reading import typed
 from toeboard_core.reading.alignment import expected_headers, find_columns
 from toeboard_core.reading.delimited import read_delimited

@@ -11,12 +11,12 @@ import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from toeboard_core.codebook.spelling import spelling_key
 from toeboard_core.errors import DataError
 from toeboard_core.reading.file import File
 from toeboard_core.reading.layout import HEAD_ROWS
 from toeboard_core.reading.sheet import Sheet
 from toeboard_core.reading.typed import cell_texts
-from toeboard_core.spelling import spelling_key
 
 _CELLS_PER_BLOCK = 1_000_000
 _WORKSHEET = re.compile(r"xl/worksheets/[^/]+\.xml")

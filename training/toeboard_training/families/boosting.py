@@ -13,10 +13,10 @@ from catboost import CatBoost
 from numpy.typing import NDArray
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
-from toeboard_core.parsing import Floats
+from toeboard_core.arrays import Floats
+from toeboard_training.export.graph import Graph, Tree
 from toeboard_training.families.family import Examples, Family
 from toeboard_training.families.linear import LinearModel
-from toeboard_training.graph import Graph, Tree
 from toeboard_training.ridge import Inputs
 
 # Concurrent fits in one process, as on a threaded Dask worker, can crash the interpreter.

@@ -9,7 +9,7 @@ from optuna.distributions import FloatDistribution
 from scipy.special import softmax
 from sklearn.svm import SVC, SVR
 
-from toeboard_core.parsing import Floats
+from toeboard_core.arrays import Floats
 from toeboard_training.families.family import Examples, Family
 from toeboard_training.families.knn import HoldsRows
 from toeboard_training.ridge import Inputs

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from optuna.distributions import BaseDistribution
 
-from toeboard_core.parsing import Floats
-from toeboard_training.graph import Graph
+from toeboard_core.arrays import Floats
+from toeboard_training.export.graph import Graph
 from toeboard_training.ridge import Inputs
 
 # Settings are stated for a typical survey, and each family scales them to the rows it gets.

@@ -8,9 +8,9 @@ import numpy as np
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 from sklearn.tree import DecisionTreeRegressor
 
-from toeboard_core.parsing import Floats
+from toeboard_core.arrays import Floats
+from toeboard_training.export.graph import Graph, Tree
 from toeboard_training.families.family import TYPICAL_ROWS, Examples, Family
-from toeboard_training.graph import Graph, Tree
 from toeboard_training.ridge import Inputs
 
 _TREES = 64

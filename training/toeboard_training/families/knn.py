@@ -8,10 +8,10 @@ import numpy as np
 from optuna.distributions import IntDistribution
 from sklearn.neighbors import NearestNeighbors
 
+from toeboard_core.arrays import Floats
 from toeboard_core.errors import ModelError
-from toeboard_core.parsing import Floats
+from toeboard_training.export.graph import Graph
 from toeboard_training.families.family import Examples, Family
-from toeboard_training.graph import Graph
 from toeboard_training.ridge import Inputs
 
 

@@ -9,9 +9,9 @@ from optuna.distributions import CategoricalDistribution, FloatDistribution
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
-from toeboard_core.parsing import Floats
+from toeboard_core.arrays import Floats
+from toeboard_training.export.graph import Graph
 from toeboard_training.families.family import Examples, Family
-from toeboard_training.graph import Graph
 from toeboard_training.ridge import Inputs, Ridge, fit_ridge
 
 

@@ -10,9 +10,9 @@ from optuna.distributions import CategoricalDistribution, FloatDistribution, Int
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from toeboard_core.parsing import Floats
+from toeboard_core.arrays import Floats
+from toeboard_training.export.graph import Graph
 from toeboard_training.families.family import Examples, Family
-from toeboard_training.graph import Graph
 from toeboard_training.ridge import Inputs
 
 # Fitting ends once the error on rows kept back has not fallen for `_PATIENCE` steps.

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from optuna.distributions import FloatDistribution
 
-from toeboard_core.parsing import Floats
+from toeboard_core.arrays import Floats
+from toeboard_training.export.graph import Graph
 from toeboard_training.families.family import Examples, Family
 from toeboard_training.families.linear import LinearModel
-from toeboard_training.graph import Graph
 from toeboard_training.ridge import Inputs, fit_ridge
 
 _WAVES = 256

@@ -2,32 +2,42 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
 
-from toeboard_core.answers import UNREADABLE, AnswerParser
 from toeboard_core.codebook import Codebook, Column
-from toeboard_core.column import MAX_OPTIONS
+from toeboard_core.codebook.answers import UNREADABLE, AnswerParser
+from toeboard_core.codebook.column import MAX_OPTIONS
+from toeboard_core.codebook.spelling import answer_key, spelling_key
 from toeboard_core.errors import DataError
 from toeboard_core.reading.layout import UNNAMED
 from toeboard_core.reading.sheet import Sheet
-from toeboard_core.spelling import answer_key, spelling_key
 from toeboard_validation.drafting import text
 from toeboard_validation.drafting.batteries import completed_scales, shared_missing_codes
 from toeboard_validation.drafting.questions import Guess, guess_question, set_aside
-from toeboard_validation.drafting.roles import FROM_TOOL, special_roles
+from toeboard_validation.drafting.roles import FROM_TOOL, GROUP_REASON, few_sites, special_roles
 from toeboard_validation.drafting.tally import Tally
 from toeboard_validation.drafting.twins import find_twins
 from toeboard_validation.targets import find_target
 
+Kind = Literal["survey", "log"]
+
 
 @dataclass(frozen=True)
 class Draft:
+    CODE: ClassVar[str] = "the code of a column that is also there in words"
+
     codebook: Codebook
     reasons: Mapping[str, str]
+    kind: Kind = "survey"
+    codes: Sequence[str] = ()
+    """The columns that only restate another. A log keeps them, but a model needs none."""
+    few_sites: str | None = None
+    """A column of two to four sites: too few for folds, but enough to mislead a test."""
 
     @property
     def text(self) -> str:
@@ -37,17 +47,24 @@ class Draft:
     def notes(self) -> list[str]:
         return list(text.assumptions(self.codebook, self.reasons))
 
+    def with_few_sites_as_groups(self) -> Self:
+        if self.few_sites is None:
+            return self
+        codebook = self.codebook.with_columns({self.few_sites: {"role": "group"}})
+        return replace(
+            self, codebook=codebook, reasons={**self.reasons, self.few_sites: GROUP_REASON}
+        )
+
 
 def draft_codebook(
     sheets: Sequence[Sheet],
     targets: Sequence[str] = (),
     *,
     name: str | None = None,
-    for_training: bool = True,
-    is_log: bool = False,
+    kind: Kind = "survey",
 ) -> Draft:
     """In a log every answer is kept as it stands, since a rule may be about any of them."""
-    first = sheets[0]
+    first, is_log = sheets[0], kind == "log"
     wordings = {header: first.about(header).wording for header in first.headers}
     chosen = {find_target(target, wordings, first.name) for target in targets}
     answers = _pooled_answers(sheets)
@@ -70,16 +87,17 @@ def draft_codebook(
                 "Choose another column, or declare this one in a codebook."
             )
     guesses |= _split_multi_selects(guesses, tallies)
-    guesses |= special_roles(guesses, tallies, for_training)
+    guesses |= special_roles(guesses, tallies)
+    asked = {h: answers[h] for h, guess in guesses.items() if guess.column.holds_answers}
+    codes = [code for code in find_twins(asked, tallies) if code not in chosen]
     if not is_log:
-        asked = {h: answers[h] for h, guess in guesses.items() if guess.column.holds_answers}
-        for code in find_twins(asked, tallies).keys() - chosen:
-            guesses[code] = set_aside("the code of a column that is also there in words")
+        guesses |= dict.fromkeys(codes, set_aside(Draft.CODE))
         guesses |= completed_scales(guesses)
         guesses |= shared_missing_codes(guesses)
     columns = {header: guess.column for header, guess in guesses.items()}
     codebook = Codebook.from_document({"name": name or _model_name(first.name), "columns": columns})
-    return Draft(codebook, {header: guess.reason for header, guess in guesses.items()})
+    reasons = {header: guess.reason for header, guess in guesses.items()}
+    return Draft(codebook, reasons, kind, codes, few_sites(guesses, tallies))
 
 
 def _unfit(guess: Guess) -> str:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
-from toeboard_core.spelling import answer_key
+from toeboard_core.codebook.spelling import answer_key
 from toeboard_validation.drafting.questions import Guess
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from itertools import pairwise
 
-from toeboard_core.spelling import spelling_key
+from toeboard_core.codebook.spelling import spelling_key
 from toeboard_validation.drafting.tally import Tally
 
 _ASKS_FOR_SEVERAL = re.compile(r"(?i)all that apply|(select|tick|check|choose) (all|up to|any)")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 
-from toeboard_core.spelling import spelling_key
+from toeboard_core.codebook.spelling import spelling_key
 
 # Lowest first; answers joined by | share a step.
 _LADDERS = (

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from toeboard_core.spelling import spelling_key
+from toeboard_core.codebook.spelling import spelling_key
 from toeboard_validation.drafting.names import ASKS, PERSON, are_names, has_common_name
 from toeboard_validation.drafting.tally import Tally
 from toeboard_validation.times import look_like_dates

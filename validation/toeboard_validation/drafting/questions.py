@@ -5,10 +5,11 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from toeboard_core.answers import LARGEST_FRACTION, has_bands, is_mangled_band, percentage
-from toeboard_core.column import MAX_LEVELS, MAX_OPTIONS, NO_YES, OTHER, Column
+from toeboard_core.codebook import Column
+from toeboard_core.codebook.answers import LARGEST_FRACTION, has_bands, is_mangled_band, percentage
+from toeboard_core.codebook.column import MAX_LEVELS, MAX_OPTIONS, NO_YES, OTHER
+from toeboard_core.codebook.spelling import answer_key, spelling_key
 from toeboard_core.reading.sheet import Facts
-from toeboard_core.spelling import answer_key, spelling_key
 from toeboard_validation.drafting import private
 from toeboard_validation.drafting.choices import find_options
 from toeboard_validation.drafting.names import could_be_names

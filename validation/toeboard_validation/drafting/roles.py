@@ -23,35 +23,39 @@ _EVENT_DATE = re.compile(
 )
 FEWEST_GROUPS = 5
 _SHORTEST_LOG = np.timedelta64(180, "D")
+GROUP_REASON = "Rows that share one are not taken to be independent of each other."
 FROM_TOOL = "added by the survey tool"
 
 
-def special_roles(
-    guesses: Mapping[str, Guess], tallies: Mapping[str, Tally], for_training: bool
-) -> dict[str, Guess]:
+def special_roles(guesses: Mapping[str, Guess], tallies: Mapping[str, Tally]) -> dict[str, Guess]:
     found: dict[str, tuple[str, Guess]] = {}
 
-    def preference(header: str) -> tuple[bool, bool]:
-        """An id that repeats shows who is the same person; a group should be training's too."""
-        tally = tallies[header]
-        return tally.distinct == tally.answered, tally.distinct < FEWEST_GROUPS
-
-    for header in sorted(tallies, key=preference):
+    # An id that repeats comes first, as it shows who is the same person.
+    for header in sorted(tallies, key=lambda one: tallies[one].distinct == tallies[one].answered):
         guess, tally, words = guesses.get(header), tallies[header], private.header_words(header)
         if guess is None or guess.column.role == "target" or not tally.counts:
             continue
-        # Folds need several groups, but two sites are enough to mislead a test.
-        fewest = FEWEST_GROUPS if for_training or not re.search("site|crew", words) else 2
         is_id = guess.reason in (private.IDENTIFIER, FROM_TOOL) and private.is_id_header(header)
-        if is_site_header(header, tally) and fewest <= tally.distinct <= tally.answered / 2:
-            reason = "Rows that share one are not taken to be independent of each other."
-            found.setdefault("group", (header, Guess(Column(role="group"), reason)))
+        if is_site_header(header, tally) and FEWEST_GROUPS <= tally.distinct <= tally.answered / 2:
+            found.setdefault("group", (header, Guess(Column(role="group"), GROUP_REASON)))
         elif is_id and tally.distinct >= max(0.2 * tally.rows, min(tally.rows, 5)):
             reason = "It is never a feature, and is copied to prediction files."
             found.setdefault("id", (header, Guess(Column(role="id"), reason)))
         elif guess.reason == private.DATE and _EVENT_DATE.fullmatch(words):
             found.setdefault("time", (header, _event_date(tally)))
     return dict(found.values())
+
+
+def few_sites(guesses: Mapping[str, Guess], tallies: Mapping[str, Tally]) -> str | None:
+    if any(guess.column.role == "group" for guess in guesses.values()):
+        return None
+    for header, tally in tallies.items():
+        is_free = header in guesses and guesses[header].column.role in ("feature", "ignore")
+        is_named = re.search("site|crew", private.header_words(header))
+        is_few = 2 <= tally.distinct <= tally.answered / 2
+        if is_free and is_named and is_few and is_site_header(header, tally):
+            return header
+    return None
 
 
 def is_site_header(header: str, tally: Tally) -> bool:

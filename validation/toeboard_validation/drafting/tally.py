@@ -9,9 +9,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from toeboard_core.codebook.spelling import answer_key
+from toeboard_core.codebook.variable import Level
 from toeboard_core.reading.notation import plain_numbers
-from toeboard_core.spelling import answer_key
-from toeboard_core.variable import Level
 
 RARE_BELOW = 5
 """An answer given by fewer respondents could point to them, so no open list spells it out."""

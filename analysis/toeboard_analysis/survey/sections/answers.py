@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from toeboard_analysis.page import Block, DataTable, Fold, Section
+from toeboard_analysis.page import Block, DataTable, Details, Section
 from toeboard_analysis.survey.bands import Bands
 from toeboard_analysis.survey.findings import Findings
 
@@ -20,7 +20,7 @@ def section(findings: Findings) -> Section:
         blocks.append(_table("Answers to the outcomes", targets))
     if others:
         table = _table("Answers to the questions", others)
-        blocks += [Fold("Every other question", [table]) if targets else table]
+        blocks += [Details("Every other question", [table]) if targets else table]
     return Section("Answers", blocks)
 
 

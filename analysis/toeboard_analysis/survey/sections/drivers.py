@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from toeboard_analysis.association import chi_square
-from toeboard_analysis.page import Block, DataTable, Figure, Figures, Fold, Prose, Section
+from toeboard_analysis.page import Block, DataTable, Details, Figure, Figures, Prose, Section
 from toeboard_analysis.page.charts import Row, forest, heat_map
 from toeboard_analysis.page.text import counted, p_at_most
 from toeboard_analysis.survey.drivers import Driver
 from toeboard_analysis.survey.findings import Findings
 from toeboard_analysis.survey.sections import wording
 from toeboard_analysis.survey.sections.wording import figures
+from toeboard_stats.contingency import chi_square
 
 _FOREST_ROWS, _MOST_FORESTS = 7, 12
 _MAP_ROWS, _MAP_COLUMNS = 24, 12
@@ -34,13 +34,13 @@ def section(findings: Findings) -> Section:
     if not shown:
         return Section("Drivers", [])
     blocks: list[Block] = [Prose(_introduction(findings))]
-    if findings.sample.interval_clusters.count:
+    if findings.sample.interval_shared.count:
         blocks.append(Prose(_CLUSTERED, "quiet"))
     plotted = [driver for driver in shown if not driver.restates_target]
     by_target = [[d for d in plotted if d.target is t] for t in findings.codebook.targets]
     blocks.append(Figures([_forest(each) for each in by_target[:_MOST_FORESTS] if each]))
     blocks += _map(plotted, findings)
-    blocks.append(Fold("The tests in a table", [_table(shown)]))
+    blocks.append(Details("The tests in a table", [_table(shown)]))
     if left_out := len(findings.drivers) - len(shown):
         text = f"{counted(left_out, 'comparison')} left out, to protect small groups."
         blocks.append(Prose(text, "quiet"))
@@ -84,7 +84,7 @@ def _forest(drivers: Sequence[Driver]) -> Figure:
 def _marks(driver: Driver) -> str:
     shown = figures(driver)
     has_fewer_rows = sum(shown.rows) < sum(driver.exact.rows)
-    return "*" * shown.woolf.empty_cell + "†" * shown.has_few_units + "‡" * has_fewer_rows
+    return "*" * shown.woolf.empty_cell + "†" * shown.has_few_clusters + "‡" * has_fewer_rows
 
 
 def _footnotes(drivers: Sequence[Driver]) -> str:

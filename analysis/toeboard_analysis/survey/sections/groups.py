@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from toeboard_analysis.page import Block, DataTable, Figure, Figures, Fold, Prose, Section
+from toeboard_analysis.page import Block, DataTable, Details, Figure, Figures, Prose, Section
 from toeboard_analysis.page.charts import Row, forest
 from toeboard_analysis.page.text import number, percent
 from toeboard_analysis.personal import BY_ALPHABET
@@ -41,7 +41,7 @@ def section(findings: Findings) -> Section:
             "about one in twenty will miss the mark by chance."
         ),
         Figures([_figure(each, findings.by.title) for each in divided[:_MOST_FIGURES]]),
-        Fold("Every score of every group", [table]),
+        Details("Every score of every group", [table]),
     ]
     if any(sum(score.rows for score in each.groups) < each.everyone.rows for each in divided):
         blocks.append(Prose(_FEWER_ROWS, "quiet"))
@@ -68,7 +68,7 @@ def _figure(breakdown: Breakdown, title: str) -> Figure:
             score.estimate.value,
             score.estimate.low,
             score.estimate.high,
-            (percent if is_share else number)(score.estimate.value) + "†" * score.has_few_units,
+            (percent if is_share else number)(score.estimate.value) + "†" * score.has_few_clusters,
         )
         for score in breakdown.groups
         if score in largest
@@ -81,7 +81,7 @@ def _figure(breakdown: Breakdown, title: str) -> Figure:
     )
     cut = len(rows) < len(breakdown.groups)
     note = f"The {len(rows)} largest groups of {len(breakdown.groups):,}; the table has all. " * cut
-    note += FEW_UNITS * any(score.has_few_units for score in largest)
+    note += FEW_UNITS * any(score.has_few_clusters for score in largest)
     return Figure(f"{breakdown.variable.wording}, by {title}", drawing, note)
 
 
@@ -89,7 +89,7 @@ def _table(breakdowns: Sequence[Breakdown]) -> DataTable:
     frame = pd.DataFrame(
         {
             "Outcome or scale": breakdown.variable.wording,
-            "Group": score.group + " †" * score.has_few_units,
+            "Group": score.group + " †" * score.has_few_clusters,
             "Measure": _measure(breakdown),
             "Rows": score.rows,
             "Value": score.estimate.value,
@@ -104,7 +104,7 @@ def _table(breakdowns: Sequence[Breakdown]) -> DataTable:
         "widened where responses are clustered. "
     )
     if any(breakdown.groups for breakdown in breakdowns):
-        note += FEW_UNITS * any(s.has_few_units for each in breakdowns for s in each.groups)
+        note += FEW_UNITS * any(s.has_few_clusters for each in breakdowns for s in each.groups)
     else:
         frame = frame.drop(columns="Group")
     return DataTable("Outcomes and scale scores", frame, note=note, page_rows=500, grouped=True)

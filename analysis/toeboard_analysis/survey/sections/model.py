@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from toeboard_analysis.association import FEWEST_UNITS
 from toeboard_analysis.page import (
     Block,
     Bullets,
     DataTable,
+    Details,
     Figure,
     Figures,
-    Fold,
     Heading,
     Prose,
     Section,
@@ -23,6 +22,7 @@ from toeboard_analysis.page.charts import Line, curves, heat_map
 from toeboard_analysis.page.drawing import NARROW, WIDE
 from toeboard_analysis.page.text import counted
 from toeboard_analysis.survey.findings import Findings
+from toeboard_stats.intervals import FEWEST_CLUSTERS
 
 if TYPE_CHECKING:
     from toeboard_analysis.survey.model_card import ModelCard
@@ -103,7 +103,7 @@ def _held_out(card: "ModelCard") -> list[Block]:
     if confusions:
         blocks.append(Figures([figure for figure, _ in confusions[:_MOST_CURVE_SETS]]))
         blocks += [table for _, table in confusions]
-    return [*blocks, Fold("Scores by subgroup", [_subgroups(card.performances)])]
+    return [*blocks, Details("Scores by subgroup", [_subgroups(card.performances)])]
 
 
 def _curves(performances: Sequence["Performance"]) -> list[Figure]:
@@ -170,7 +170,7 @@ def _subgroups(performances: Sequence["Performance"]) -> DataTable:
     frame = pd.DataFrame(rows, columns=["Outcome", "Question", "Group", "Score", "Low", "High"])
     note = (
         "AUC or R² within each group, with an approximate 95% interval, widened where sites "
-        f"differ; from fewer than {FEWEST_UNITS} sites, it speaks for those alone. A dash means "
+        f"differ; from fewer than {FEWEST_CLUSTERS} sites, it speaks for those alone. A dash means "
         "too few rows, or too few of one answer."
     )
     formats = dict.fromkeys(["Score", "Low", "High"], ".2f")

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from toeboard_analysis.page import Block, Bullets, DataTable, Fold, Section
+from toeboard_analysis.page import Block, Bullets, DataTable, Details, Section
 from toeboard_analysis.page.text import p_value
-from toeboard_analysis.privacy import SMALLEST_GROUP
+from toeboard_analysis.suppression import SMALLEST_GROUP
 from toeboard_analysis.survey.findings import Findings
 
 USUAL_ALPHA = 0.7
@@ -27,7 +27,7 @@ def section(findings: Findings) -> Section:
     if quality.vif:
         details.append(_inflation(findings))
     if details:
-        blocks.append(Fold("Question by question", details))
+        blocks.append(Details("Question by question", details))
     return Section("Survey quality", blocks)
 
 

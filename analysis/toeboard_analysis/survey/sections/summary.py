@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from toeboard_analysis.association import FEWEST_UNITS
 from toeboard_analysis.page import Block, Card, Cards, DataTable, Prose, Section
 from toeboard_analysis.page.output import SIMULATED
 from toeboard_analysis.page.text import counted
@@ -12,7 +11,8 @@ from toeboard_analysis.survey.findings import Findings
 from toeboard_analysis.survey.priorities import Priority
 from toeboard_analysis.survey.sections import wording
 from toeboard_analysis.survey.sections.quality import USUAL_ALPHA
-from toeboard_core.variable import Variable
+from toeboard_core.codebook import Variable
+from toeboard_stats.intervals import FEWEST_CLUSTERS
 
 _FEWEST_RESPONSES = 30
 _CARELESS_SHARE = 0.02
@@ -111,7 +111,7 @@ def _unshown(findings: Findings) -> str:
 
 def _few_sites(findings: Findings) -> str:
     count = sum(len(rows) > 0 for rows in findings.sites.rows) if findings.sites else 0
-    if not 0 < count < FEWEST_UNITS:
+    if not 0 < count < FEWEST_CLUSTERS:
         return ""
     return (
         f"The responses come from {counted(count, 'site or group', 'sites or groups')}, too few to "

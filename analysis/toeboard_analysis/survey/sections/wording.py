@@ -1,12 +1,12 @@
 """Drivers in plain words."""
 
-from toeboard_analysis.association import FEWEST_UNITS, Estimate
 from toeboard_analysis.page.text import number, percent
 from toeboard_analysis.survey.contrast import Contrast
 from toeboard_analysis.survey.drivers import Driver
+from toeboard_stats.intervals import FEWEST_CLUSTERS, Estimate
 
 FEW_UNITS = (
-    f"† From fewer than {FEWEST_UNITS} sites or groups, so the interval speaks for those alone."
+    f"† From fewer than {FEWEST_CLUSTERS} sites or groups, so the interval speaks for those alone."
 )
 
 

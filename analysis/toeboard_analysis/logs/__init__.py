@@ -1,0 +1,1 @@
+"""Analyses of an incident or observation log."""

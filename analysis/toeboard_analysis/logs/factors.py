@@ -1,0 +1,81 @@
+"""A log seen as categories, which is how both rules and incident analysis read it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from toeboard_analysis.personal import group_labels
+from toeboard_core.codebook import Codebook, Variable
+from toeboard_core.codebook.column import NO_YES
+from toeboard_core.codebook.spelling import spelling_key
+from toeboard_core.errors import DataError
+from toeboard_stats.factor import (
+    MISSING,
+    Factor,
+    factor_from,
+)
+from toeboard_validation.dataset import Dataset
+
+_VAGUE = re.compile(r"\(?(others?|the rest|unknown|unspecified|not (known|stated)|n/a)\)?")
+_SEVERITY_HEADER = re.compile(r"severity|degree of injury|^fatal(ity)?$")
+
+
+def factor_of(dataset: Dataset, variable: Variable) -> Factor:
+    """Each distinct number is a level, since logs hold codes more often than measurements."""
+    values = dataset.values[variable.name]
+    if variable.is_categorical:
+        codes = values.fillna(MISSING).to_numpy(np.int32)
+        levels = tuple(map(str, variable.levels))
+        return Factor(variable.name, levels, variable.labels, codes, variable.kind == "ordinal")
+    codes, numbers = values.factorize(sort=True)
+    levels = tuple(f"{number:.15g}" for number in numbers)
+    return Factor(variable.name, levels, levels, codes.astype(np.int32))
+
+
+def variables_without(codebook: Codebook, ignore: Sequence[str]) -> tuple[list[Variable], set[str]]:
+    """The variables that are the file's own columns, less those named; and the names as found."""
+    left_out = {find_name(name, list(codebook.columns)) for name in ignore}
+    own = [each for each in codebook.variables.values() if not each.is_scale]
+    return [each for each in own if each.sources[0] not in left_out], left_out
+
+
+def is_vague(label: str) -> bool:
+    """A catch-all level, which tells a reader nothing to act on."""
+    return bool(_VAGUE.fullmatch(spelling_key(label)))
+
+
+def spoken(column: str, label: str) -> str:
+    """A code, a yes or a no means nothing without its column."""
+    speaks = any(map(str.isalpha, label)) and label.lower() not in NO_YES
+    return label if speaks else f"{column} {label}"
+
+
+def outcomes_among(variables: Sequence[Variable]) -> list[Variable]:
+    """The targets; failing those, any column whose header says that it is the severity."""
+    targets = [each for each in variables if each.role == "target"]
+    return targets or [v for v in variables if _SEVERITY_HEADER.search(spelling_key(v.name))]
+
+
+def find_name(wanted: str, names: Sequence[str], what: str = "column") -> str:
+    """The name that the user means, whatever its case and spacing."""
+    for name in names:
+        if spelling_key(name) == spelling_key(wanted):
+            return name
+    known = ", ".join(names[:30]) + (", ..." if len(names) > 30 else "")
+    raise DataError(f'There is no {what} "{wanted}" to use; choose from: {known}.')
+
+
+def site_factor(dataset: Dataset, left_out: set[str]) -> Factor | None:
+    """The group column, unless it is left out or private."""
+    name = dataset.codebook.column_with_role("group")
+    if (
+        not name
+        or name in left_out
+        or dataset.design.groups is None
+        or dataset.codebook.columns[name].private
+    ):
+        return None
+    site = factor_from(name, dataset.design.groups)
+    return replace(site, labels=tuple(group_labels(name, site.labels, is_private=False)))

@@ -1,0 +1,98 @@
+"""Paper 003's predictive tables: merged levels (Table 4) and each field from the rest (Table 5)."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+
+import numpy as np
+
+from toeboard_analysis.logs.incidents.merging import MERGED_LEVELS, merged
+from toeboard_analysis.logs.incidents.nesting import (
+    BOOSTING,
+    GRIDS,
+    OUTER_FOLDS,
+    Accuracy,
+    Task,
+)
+from toeboard_core.arrays import Floats, Rows
+from toeboard_stats.factor import Factor
+from toeboard_training.evaluation.folds import Fold
+from toeboard_training.workers import Workers
+
+MOST_MERGED_FIELDS = 3
+# The loss that the paper accepted.
+TOLERATED_LOSS = 0.03
+SURE_Z = 3
+
+Selections = Sequence[tuple[Fold, Sequence[Factor]]]
+"""Each outer fold, with the fields that its own training rows select."""
+
+
+@dataclass(frozen=True)
+class MergeTrial:
+    merged: tuple[str, ...]
+    accuracy: dict[str, Accuracy]
+    """By learner."""
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    column: str
+    accuracy: dict[str, Accuracy]
+    contributions: dict[str, float]
+    """Each other field's importance; 0 where it cannot be told from chance."""
+
+    def strongest(self, most: int) -> list[str]:
+        return sorted(self.contributions, key=lambda name: -self.contributions[name])[:most]
+
+
+def try_merges(
+    task: Task,
+    selected: Sequence[Factor],
+    by_fold: Selections,
+    workers: Workers,
+) -> list[MergeTrial]:
+    """Each of the widest fields merged or not."""
+    widest = sorted(selected, key=lambda each: -len(each.levels))[:MOST_MERGED_FIELDS]
+    wide = [each.name for each in widest if len(each.levels) > MERGED_LEVELS + 1]
+    choices = [sum(picks, ()) for picks in product(*([(), (name,)] for name in wide))]
+    jobs = [
+        (learner, [(fold, partial(_merge, own, names, task.target)) for fold, own in by_fold])
+        for names in choices
+        for learner in GRIDS
+    ]
+    results = workers.map(task.accuracy, jobs)
+    return [MergeTrial(names, {learner: next(results) for learner in GRIDS}) for names in choices]
+
+
+def simplest(trials: Sequence[MergeTrial]) -> MergeTrial:
+    """The most merging that keeps boosting's nested accuracy."""
+
+    def accuracy(trial: MergeTrial) -> float:
+        return trial.accuracy[BOOSTING].nested.accuracy
+
+    baseline = trials[0].accuracy[BOOSTING].baseline
+    # Where there is little to lose, three points could be all of it.
+    loss = min(TOLERATED_LOSS, max(accuracy(trials[0]) - baseline, 0) / 4)
+    holding = [trial for trial in trials if accuracy(trial) >= accuracy(trials[0]) - loss]
+    return max(holding, key=lambda trial: (len(trial.merged), accuracy(trial)))
+
+
+def predict_from_rest(task: Task, rest: Sequence[Factor], by_fold: Selections = ()) -> Prediction:
+    """Where `rest` was selected for going with the target, `by_fold` stands in for the scoring."""
+    by_fold = by_fold or [(fold, rest) for fold in task.folds(task.rows, OUTER_FOLDS)]
+    outer = [(fold, partial(_merge, own, (), task.target)) for fold, own in by_fold]
+    rise, error = task.importance(rest, task.rows)
+    sure: Floats = np.where(rise > SURE_Z * error, rise, 0)
+    return Prediction(
+        column=task.target.name,
+        accuracy={learner: task.accuracy(learner, outer) for learner in GRIDS},
+        contributions=dict(zip((each.name for each in rest), sure.tolist(), strict=True)),
+    )
+
+
+def _merge(
+    fields: Sequence[Factor], names: Collection[str], target: Factor, rows: Rows
+) -> list[Factor]:
+    return [merged(each, target, rows) if each.name in names else each for each in fields]

@@ -1,0 +1,125 @@
+"""Paper 003's steps that fit predictive models: selection, merging, each field from the rest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from toeboard_analysis.logs.incidents.comparison import (
+    MergeTrial,
+    Prediction,
+    Selections,
+    predict_from_rest,
+    simplest,
+    try_merges,
+)
+from toeboard_analysis.logs.incidents.log import Log
+from toeboard_analysis.logs.incidents.merging import like_levels
+from toeboard_analysis.logs.incidents.nesting import OUTER_FOLDS, Task
+from toeboard_analysis.logs.incidents.selection import (
+    Candidate,
+    rank_fields,
+    select_within,
+    separation,
+)
+from toeboard_analysis.suppression import SMALLEST_GROUP
+from toeboard_stats.factor import MISSING, Factor
+from toeboard_training.options import Progress
+from toeboard_training.workers import Workers, open_workers
+
+# An exact SVM's time grows with the square of the cases, and it is fitted hundreds of times.
+MOST_CASES = 2_000
+FEWEST_CASES = 60
+MAIN_FIELDS = 7
+MAIN_LEVELS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    cases: int
+    """How many the models were fitted and scored on."""
+    candidates: Sequence[Candidate] = ()
+    merge_trials: Sequence[MergeTrial] = ()
+    chosen_merge: MergeTrial | None = None
+    merged_levels: Sequence[tuple[str, Sequence[str]]] = ()
+    """A column and the labels of one group, for each group of the chosen merge."""
+    main_fields: Sequence[Factor] = ()
+    """The severity and the selected fields, each cut down to its commonest levels."""
+    predictions: Sequence[Prediction] = ()
+
+
+def run_study(log: Log, classes: Factor, seed: int, progress: Progress) -> Study | None:
+    """None when the log is too short to cross-validate."""
+    usable = np.flatnonzero((log.severity or classes).codes != MISSING)
+    if len(usable) < FEWEST_CASES:
+        return None
+    rng = np.random.default_rng(seed)
+    rows = np.sort(rng.choice(usable, min(len(usable), MOST_CASES), replace=False))
+    study = Study(len(rows))
+    by_fold: Selections = ()
+    with open_workers() as workers:
+        if log.severity:
+            progress("Selecting variables and merging levels", 0.2)
+            task = Task(log.severity.take(rows), log.sample.take(rows), seed)
+            sampled = [each.take(rows) for each in log.others]
+            folds = task.folds(task.rows, OUTER_FOLDS)
+            selections = [(task, sampled, len(classes.levels), fold.train) for fold in folds]
+            by_fold = list(zip(folds, workers.map(select_within, selections), strict=True))
+            study = _explain_severity(log, classes, task, sampled, by_fold, workers)
+
+        progress("Predicting each variable from the rest", 0.45)
+        main = _main_fields(log, classes, study.candidates)
+        sampled = [each.take(rows) for each in main]
+        tasks = [Task(each, log.sample.take(rows), seed) for each in sampled]
+        afresh = {log.severity and log.severity.name: [(f, _pooled(own)) for f, own in by_fold]}
+        jobs = [
+            (task, [e for e in sampled if e is not task.target], afresh.get(task.target.name, ()))
+            for task in tasks
+            if len(task.rows) >= FEWEST_CASES and len(sampled) > 1
+        ]
+        predictions = list(workers.map(predict_from_rest, jobs))
+    return replace(study, main_fields=main, predictions=predictions)
+
+
+def _explain_severity(
+    log: Log,
+    classes: Factor,
+    task: Task,
+    sampled: Sequence[Factor],
+    by_fold: Selections,
+    workers: Workers,
+) -> Study:
+    severity = log.severity
+    assert severity
+    importance, _ = task.importance(sampled, task.rows)
+    candidates = rank_fields(log.others, severity, classes, log.sample, importance)
+    names = {each.column for each in candidates if each.selected}
+    selected = [each for each in log.others if each.name in names]
+    if not selected:
+        return Study(len(task.rows), candidates)
+    trials = try_merges(task, selected, by_fold, workers)
+    chosen = simplest(trials)
+    groups = [
+        (each.name, [each.labels[i] for i in group if each.counts[i] >= SMALLEST_GROUP])
+        for each in selected
+        if each.name in chosen.merged
+        for group in like_levels(each, severity)
+    ]
+    return Study(len(task.rows), candidates, trials, chosen, [g for g in groups if g[1]])
+
+
+def _main_fields(log: Log, classes: Factor, candidates: Sequence[Candidate]) -> list[Factor]:
+    """Without a selection, the fields that best separate the classes stand in."""
+    by_name = {each.name: each for each in log.others}
+    main = [by_name[each.column] for each in candidates if each.selected]
+    if len(main) < 2:
+        rest = [each for each in log.others if each not in main]
+        main += sorted(rest, key=lambda each: -separation(each, classes))
+    main = [log.severity, *main] if log.severity else main
+    return _pooled(main[:MAIN_FIELDS])
+
+
+def _pooled(fields: Sequence[Factor]) -> list[Factor]:
+    """Pooling by frequency looks at no other field, so it cannot flatter their prediction."""
+    pooled = (each.pool(MAIN_LEVELS, SMALLEST_GROUP) for each in fields)
+    return [each for each in pooled if len(each.levels) > 1]

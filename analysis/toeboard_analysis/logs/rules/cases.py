@@ -1,0 +1,128 @@
+"""The cases to mine: a row each, or counts expanded to cases."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from toeboard_analysis.logs.factors import factor_of, outcomes_among, site_factor, variables_without
+from toeboard_analysis.logs.periods import periods_of
+from toeboard_analysis.logs.rules.counts import Cleaning, clean, count_columns, read_counts
+from toeboard_analysis.logs.rules.items import Item, Occurrence
+from toeboard_core.errors import DataError
+from toeboard_stats.contingency import by_group
+from toeboard_stats.factor import Factor
+from toeboard_validation.dataset import Dataset
+from toeboard_validation.drafting.private import could_identify
+
+COUNTED_COLUMN = "behaviour"
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    name: str
+    digest: str
+    units: NDArray[np.intp]
+    """Each case's site, or else its person."""
+    people: NDArray[np.intp]
+    fields: Sequence[Factor] = ()
+    ticks: Sequence[Occurrence] = ()
+    """Items that only count when present: a multi-select's options, a basket's contents."""
+    site: str | None = None
+    """The column that names the sites."""
+    periods: Factor | None = None
+    targets: Sequence[str] = ()
+    consequences: frozenset[str] = frozenset()
+    """Columns that a rule may end in, but never start from."""
+    joined: frozenset[tuple[str, str]] = frozenset()
+    """Pairs of a key column and a column that was looked up from it."""
+    cleaning: Cleaning | None = None
+    simulated: bool = False
+    notes: Sequence[str] = ()
+
+
+def cases_of(
+    dataset: Dataset,
+    *,
+    ignore: Sequence[str] = (),
+    counts: Sequence[str] = (),
+    z_limit: float | None = None,
+    present_only: bool = False,
+    spellings: Callable[[str], pd.Categorical] | None = None,
+) -> Cases:
+    """`counts` names the columns that hold numbers of cases; `UB*` stands for several.
+
+    `spellings` gives a column's answers as written, so that those an open list pools are items too.
+    """
+    codebook = dataset.codebook
+    variables, left_out = variables_without(codebook, ignore)
+    counted = count_columns(counts, variables)
+    if z_limit is not None and not counted:
+        raise DataError("Z-score cleaning works on counts; name their columns with --counts.")
+    rows, fields, cleaning = np.arange(len(dataset)), [], None
+    if counted:
+        numbers = read_counts(dataset, counted)
+        if z_limit is not None:
+            numbers, cleaning = clean(numbers, [variable.name for variable in counted], z_limit)
+        rows, kinds = np.divmod(np.arange(numbers.size).repeat(numbers.ravel()), len(counted))
+        if len(counted) > 1:
+            if COUNTED_COLUMN in codebook.variables:
+                raise DataError(f'Counts become a column "{COUNTED_COLUMN}"; rename your own.')
+            names, words = zip(*((each.name, each.wording) for each in counted), strict=True)
+            fields.append(Factor(COUNTED_COLUMN, names, words, kinds.astype(np.int32)))
+    if not len(rows):
+        raise DataError("The counts add up to no cases.")
+
+    ticks: list[Occurrence] = []
+    for variable in variables:
+        if variable in counted:
+            continue
+        column, source = factor_of(dataset, variable).take(rows), variable.sources[0]
+        if codebook.columns[source].type == "multi":
+            option = variable.name.removeprefix(f"{source} [").removesuffix("]")
+            ticks.append((Item(source, option, option), np.flatnonzero(column.codes == 1)))
+        elif present_only and variable.kind == "binary":
+            fields.append(column.keep(np.arange(2) == variable.positive))
+        else:
+            # An open list's pooled level is not an answer that anyone gave.
+            fields.append(column.keep(np.arange(len(column.levels)) != variable.other))
+            if spellings and variable.other is not None:
+                pooled = np.flatnonzero(column.codes == variable.other)
+                ticks += _unlisted(source, pooled, spellings(source)[rows[pooled]])
+    if site := site_factor(dataset, left_out):
+        fields.append(site.take(rows))
+
+    people = dataset.design.people
+    # Sites may each number their people from 1.
+    people = np.unique(dataset.design.clusters * len(dataset) + people, return_inverse=True)[1]
+    # One count column only says how often each row occurred, so its rows are not respondents.
+    are_tallies = len(counted) == 1 and people.max() + 1 == len(dataset)
+    people = np.arange(len(rows)) if are_tallies else people[rows]
+    units = (
+        people if are_tallies and dataset.design.groups is None else dataset.design.clusters[rows]
+    )
+    return Cases(
+        name=codebook.name,
+        digest=dataset.digest,
+        units=units,
+        people=people,
+        fields=fields,
+        ticks=ticks,
+        site=site.name if site else None,
+        periods=periods_of(None if dataset.design.times is None else dataset.design.times[rows]),
+        targets=[target.name for target in outcomes_among(variables)],
+        consequences=frozenset(v.sources[0] for v in variables if v.role == "consequence"),
+        cleaning=cleaning,
+        simulated=codebook.simulated,
+    )
+
+
+def _unlisted(
+    column: str, cases: NDArray[np.intp], answers: pd.Categorical
+) -> Iterator[Occurrence]:
+    groups = by_group(cases, answers.codes + 1, len(answers.categories) + 1)[1:]
+    for answer, found in zip(answers.categories, groups, strict=True):
+        if len(found) and not could_identify(answer):
+            yield Item(column, answer, answer, is_private=True), found

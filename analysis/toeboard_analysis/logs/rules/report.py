@@ -1,0 +1,241 @@
+"""The rules report: findings first, then the rules, their reliability and the data."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from toeboard_analysis.logs.clustering import is_shared
+from toeboard_analysis.logs.periods import drifts
+from toeboard_analysis.logs.rules.analysis import RuleAnalysis
+from toeboard_analysis.logs.rules.cases import Cases
+from toeboard_analysis.logs.rules.items import Item
+from toeboard_analysis.logs.rules.rule import Rule
+from toeboard_analysis.page import (
+    Block,
+    Bullets,
+    Card,
+    Cards,
+    DataTable,
+    Details,
+    Figure,
+    Figures,
+    Prose,
+    Report,
+    Section,
+    charts,
+)
+from toeboard_analysis.page.drawing import WIDE
+from toeboard_analysis.page.text import counted, percent
+from toeboard_analysis.suppression import SMALLEST_GROUP, withheld
+from toeboard_stats.factor import Factor
+
+LEADING_RULES, PLOTTED_RULES, LISTED_RULES = 6, 12, 40
+WORKBOOK_RULES = 20_000
+PLOTTED_FIELDS, PLOTTED_LEVELS = 6, 8
+_RULE_FORMATS = {"Support": ".1%", "Confidence": ".1%", "Corrected p": "p"}
+
+
+def words(items: Sequence[Item]) -> str:
+    return " and ".join(f"{item.column} “{item.label}”" for item in items)
+
+
+def build(analysis: RuleAnalysis, gate_notes: Sequence[str]) -> Report:
+    cases = analysis.cases
+    sections = [Section("Findings", list(_findings(analysis)))]
+    if analysis.rules:
+        sections.append(Section("The rules", list(_rules(analysis))))
+        sections.append(Section("Reliability", list(_reliability(analysis))))
+    sections.append(Section("The data", list(_data(analysis, gate_notes))))
+    subtitle = counted(len(cases.units), "case")
+    if is_shared(cases.units):
+        subtitle += f" from {len(np.unique(cases.units)):,} respondents or groups"
+    return Report(f"Rules in {cases.name}", subtitle, cases.simulated, sections)
+
+
+def _findings(analysis: RuleAnalysis) -> Iterator[Block]:
+    cleaning = analysis.cases.cleaning
+    if cleaning:
+        yield Prose(cleaning.summary, "caution")
+    leading = analysis.leading(LEADING_RULES)
+    if not leading:
+        yield Prose(analysis.why_no_finding(), "caution")
+        return
+    yield Cards([_card(rule) for rule in leading])
+    named, cases = {item.column for rule in leading for item in rule.then}, analysis.cases
+    for column in cases.fields:
+        if column.name in named and cases.periods and drifts(column, cases.periods):
+            yield Prose(
+                f"The mix of “{column.name}” shifts sharply over time, as when a log starts to "
+                "cover other kinds of case. Its shares here blend those periods.",
+                "caution",
+            )
+    yield Prose(
+        "Rules about an outcome come first, then those with most cases beyond chance. A rule says "
+        "what is recorded together; it does not say that one thing causes the other.",
+        "quiet",
+    )
+
+
+def _card(rule: Rule) -> Card:
+    low, high = rule.confidence_interval
+    return Card(
+        f"With {words(rule.given)}",
+        f"{percent(rule.confidence)} have {words(rule.then)}",
+        [
+            f"Against {percent(rule.base_rate)} of all cases: {rule.lift:.1f} times as often.",
+            f"{counted(rule.count, 'case')}; 95% interval {percent(low)} to {percent(high)}.",
+        ],
+    )
+
+
+def _verdict(rule: Rule) -> str:
+    reasons = {
+        "true by definition": rule.by_definition,
+        "uses a repeated column": rule.repeats_column,
+        "could be chance": not rule.significant,
+        "a simpler rule does as well": rule.redundant,
+    }
+    return next((reason for reason, applies in reasons.items() if applies), "stands")
+
+
+def _rule_frame(rules: Sequence[Rule]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "If": words(rule.given),
+            "Then": words(rule.then),
+            "Cases": rule.count,
+            "Support": rule.support,
+            "Confidence": rule.confidence,
+            "Lift": rule.lift,
+            "Corrected p": rule.p_corrected,
+            "Accuracy": rule.accuracy,
+            "Verdict": _verdict(rule),
+        }
+        for rule in rules
+    )
+
+
+def _rules(analysis: RuleAnalysis) -> Iterator[Block]:
+    limits, shown = analysis.thresholds, analysis.shown
+    length = f", with at most {limits.max_length} items" if limits.max_length else ""
+    yield Prose(
+        f"The search found {counted(len(analysis.rules), 'rule')} at support {limits.support:g} "
+        f"(the share of cases with both sides), confidence {limits.confidence:g} (the share of the "
+        f"“if” cases that have the “then”) and lift above {limits.lift:g} (confidence over the "
+        f"overall share){length}. The p-values are corrected for every rule that could be formed."
+    )
+    verdicts = Counter(map(_verdict, analysis.rules)).most_common()
+    yield DataTable("What became of them", pd.DataFrame(verdicts, columns=["Verdict", "Rules"]))
+    if leading := analysis.leading(PLOTTED_RULES):
+        rows = [
+            charts.Row(
+                f"{words(rule.given)} → {words(rule.then)}",
+                rule.lift,
+                *rule.lift_interval,
+                text=f"{rule.lift:.2f}",
+            )
+            for rule in leading
+        ]
+        drawing = charts.forest(rows, "Lift, with 95% interval", reference=1, width=WIDE)
+        note = "At a lift of 1, the two sides are unrelated."
+        if any(rule.lift_interval[0] < 1 for rule in leading):
+            note += (
+                " A rule whose interval reaches 1 holds within these groups, but they are too few "
+                "to say how strongly it would hold in others."
+            )
+        yield Figure("The leading rules", drawing, note)
+    if plain := [rule for rule in shown if rule.is_plain]:
+        yield _consolidated("The plainest rules that stand, by consequent", plain)
+    defined = [rule for rule in shown if rule.by_definition and rule.confidence == 1]
+    if defined := [rule for rule in defined if not rule.redundant and not rule.repeats_column]:
+        table = _consolidated("Rules that hold by definition, by consequent", defined)
+        yield Details("True by definition", [table])
+    if shown:
+        note = f"Those that stand come first. --json lists all {len(analysis.rules):,}."
+        frame = _rule_frame(shown[:WORKBOOK_RULES])
+        yield Details(
+            "Rule by rule", [DataTable("Rules", frame, _RULE_FORMATS, note, LISTED_RULES)]
+        )
+
+
+def _consolidated(title: str, rules: Sequence[Rule], most: int = 3) -> DataTable:
+    by_then: dict[tuple[Item, ...], list[Rule]] = {}
+    for rule in rules:
+        by_then.setdefault(rule.then, []).append(rule)
+    frame = pd.DataFrame(
+        {
+            "Then": words(then),
+            "Overall": group[0].base_rate,
+            "Rules": len(group),
+            "If (confidence)": "; or ".join(
+                f"{words(rule.given)} ({percent(rule.confidence)})" for rule in group[:most]
+            ),
+        }
+        for then, group in by_then.items()
+    )
+    note = f"The {most} strongest conditions for each."
+    return DataTable(title, frame, {"Overall": ".0%"}, note, page_rows=15)
+
+
+def _reliability(analysis: RuleAnalysis) -> Iterator[Block]:
+    found = analysis.reliability
+    if not found:
+        yield Prose("The two halves of the data could not both be mined at these thresholds.")
+        return
+    yield Prose(
+        "The data was split at random, keeping each respondent or group whole, and each half was "
+        f"mined alone. They gave {found.study_rules:,} and {found.verification_rules:,} rules, "
+        f"{found.common_rules:,} of them in common. Rules that are true by definition count too."
+    )
+    measures = [
+        ("Overlap (Jaccard)", found.jaccard, "Rules in both halves, out of those in either"),
+        ("Accuracy", found.accuracy, "A weighted mean of support, confidence and lift"),
+        ("Completeness", found.completeness, "0.5 at best, when the halves give as many rules"),
+        ("Result consistency", found.result_consistency, "Common rules, out of the smaller set"),
+        ("Data consistency", found.data_consistency, "How alike the common rules' supports are"),
+        ("Consistency", found.consistency, "The mean of the two above"),
+    ]
+    yield DataTable("Split halves", pd.DataFrame(measures, columns=["Measure", "Value", "Meaning"]))
+
+
+def _data(analysis: RuleAnalysis, gate_notes: Sequence[str]) -> Iterator[Block]:
+    cases, ties = analysis.cases, analysis.ties
+    notes = [*gate_notes, *analysis.data_notes]
+    notes += [f'"{twin}" repeats "{kept}".' for twin, kept in ties.twins.items()]
+    notes += [
+        f'"{source}" fixes "{fixed}", so rules between them are true by definition.'
+        for source, fixed in sorted(ties.fixes)
+        if source not in ties.twins and fixed not in ties.twins
+    ]
+    yield Bullets([*notes, f"Rules and levels with under {SMALLEST_GROUP} people are not shown."])
+    if cases.cleaning and cases.cleaning.can_be_itemised:
+        yield Prose(f"Cleaning removed counts from: {', '.join(cases.cleaning.removed)}.")
+    used = [
+        item.column for rule in analysis.leading(LEADING_RULES) for item in rule.given + rule.then
+    ]
+    fields = [each for each in cases.fields if each.name not in ties.twins]
+    joined = {name for pair in cases.joined for name in pair}
+    fields.sort(key=lambda each: (each.name not in joined, each.name not in used))
+    tallies = {each.name: _tally(each, cases) for each in fields[:PLOTTED_FIELDS]}
+    for item, rows in cases.ticks:
+        if not item.is_private and len(np.unique(cases.people[rows])) >= SMALLEST_GROUP:
+            tallies.setdefault(item.column, {})[item.label] = len(rows)
+    plots = []
+    for name, tally in list(tallies.items())[:PLOTTED_FIELDS]:
+        commonest = Counter(tally).most_common(PLOTTED_LEVELS)
+        if bars := [charts.Row(label, n, text=f"{n:,}") for label, n in commonest]:
+            plots.append(Figure(f"Commonest: {name}", charts.bars(bars, "Cases", ticks="{x:,.0f}")))
+    yield Figures(plots)
+    counts = [(name, *entry) for name, tally in tallies.items() for entry in tally.items()]
+    yield DataTable(
+        "Cases", pd.DataFrame(counts, columns=["Column", "Level", "Cases"]), page_rows=0
+    )
+
+
+def _tally(column: Factor, cases: Cases) -> dict[str, int]:
+    first = ~pd.DataFrame({"person": cases.people, "code": column.codes}).duplicated().to_numpy()
+    people = column.take(first).counts
+    shown = np.flatnonzero((people > 0) & ~withheld(people))
+    return {column.labels[level]: int(column.counts[level]) for level in shown}

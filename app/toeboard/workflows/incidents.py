@@ -1,0 +1,109 @@
+"""Incident analysis, from a file or a DataFrame to a report, a run and a severity model."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from toeboard.demos.incidents import demo
+from toeboard.workflows import intake
+from toeboard.workflows.pages import checked_outputs
+from toeboard.workflows.tracking import logged_run
+from toeboard.workflows.training import Training, train_and_register, training_options
+from toeboard_analysis.logs.factors import variables_without
+from toeboard_analysis.logs.incidents.analysis import MOST_CLASSES, IncidentAnalysis, analyse
+from toeboard_analysis.logs.incidents.log import log_of
+from toeboard_analysis.logs.incidents.report import RegisteredModel, build
+from toeboard_analysis.logs.incidents.spellings import Respelling, suggest_respellings
+from toeboard_core.codebook import Codebook
+from toeboard_core.errors import DataError
+from toeboard_training.options import Progress, silent
+from toeboard_training.workers import warm_up
+from toeboard_validation.dataset import Dataset
+
+_BEFORE_TRAINING = 0.6
+
+
+@dataclass(frozen=True)
+class Incidents:
+    analysis: IncidentAnalysis
+    training: Training | None
+    report: Path
+    run_id: str
+    respellings: Sequence[Respelling]
+    notes: Sequence[str]
+
+    def to_json(self) -> dict[str, object]:
+        return self.analysis.to_json() | {
+            "training": self.training and self.training.to_json(),
+            "report": str(self.report),
+            "run_id": self.run_id,
+            "respellings": [asdict(each) for each in self.respellings],
+            "notes": list(self.notes),
+        }
+
+
+def incidents(
+    data: intake.Data | None = None,
+    codebook: intake.PathLike | Codebook | None = None,
+    *,
+    target: str | None = None,
+    ignore: str | Sequence[str] = (),
+    classes: int | None = None,
+    max_classes: int = MOST_CLASSES,
+    classes_only: bool = False,
+    model: bool = True,
+    trials: int | None = None,
+    sheet: str | None = None,
+    seed: int = 0,
+    output: intake.PathLike | None = None,
+    workbook: intake.PathLike | None = None,
+    figures: intake.PathLike | None = None,
+    progress: Progress = silent,
+    on_checked: Callable[[Dataset], None] | None = None,
+) -> Incidents:
+    """Analyses a log, and registers a model of its target. With no data, the simulated demo."""
+    data, codebook = intake.or_demo(data, codebook, demo)
+    progress("Checking the data", 0)
+    warm_up()
+    with intake.page_on_refusal():
+        accepted = intake.gate(data, codebook, target=target or (), sheet=sheet, kind="log")
+    dataset = intake.with_page(accepted.for_analysis())
+    if on_checked:
+        on_checked(dataset)
+    log = log_of(dataset, intake.listed(ignore))
+    name, notes = log.codebook.name, list(log.notes)
+    outputs = checked_outputs(f"{name}-incidents", [data, codebook], output, workbook, figures)
+
+    respellings = suggest_respellings(log, dataset.spellings)
+
+    with logged_run(name, "incidents", {"seed": seed}, dataset) as run:
+        analysis = analyse(
+            log,
+            classes=classes,
+            max_classes=max_classes,
+            classes_only=classes_only,
+            seed=seed,
+            progress=progress,
+        )
+        training = registered = None
+        if model and log.codebook.targets and not classes_only:
+            try:
+                _, ignored = variables_without(dataset.codebook, intake.listed(ignore))
+                training = train_and_register(
+                    accepted.for_training(sorted(ignored)),
+                    training_options(seed=seed, trials=trials),
+                    lambda stage, done: progress(
+                        stage, _BEFORE_TRAINING + (1 - _BEFORE_TRAINING) * done
+                    ),
+                )
+            except DataError as error:
+                notes.append(f"No model was registered. {error}")
+            else:
+                reference = f"{training.model}/{training.version}"
+                verdict = f"{training.validation} {training.reason}"
+                registered = RegisteredModel(reference, verdict, training.targets)
+                run.log_params({"model": reference})
+        outputs.write(build(analysis, registered, respellings, [*dataset.notes, *notes]))
+        run.log_metrics(analysis.metrics)
+        run.log_file(outputs.page)
+    return Incidents(analysis, training, outputs.page, run.id, respellings, notes)

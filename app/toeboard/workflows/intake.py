@@ -1,0 +1,90 @@
+"""The first step of every workflow that takes data: from what the user gave to a `Dataset`."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeAlias, TypeVar
+
+import pandas as pd
+
+from toeboard import settings
+from toeboard_core.codebook import Codebook, load_codebook
+from toeboard_core.reading.sheet import Sheet
+from toeboard_core.reading.sources import FRAME_NAME
+from toeboard_validation.dataset import Dataset
+from toeboard_validation.drafting import Kind
+from toeboard_validation.gate.report import GateReport, Refused
+from toeboard_validation.loading import MAX_BAD_SHARE, Accepted, read_files, run_gate
+from toeboard_validation.page import save_report
+from toeboard_validation.quality import Quality
+
+PathLike = str | os.PathLike[str]
+Data: TypeAlias = PathLike | Sequence[PathLike] | pd.DataFrame
+Given = TypeVar("Given")
+
+
+def gate(
+    data: Data,
+    codebook: PathLike | Codebook | None = None,
+    *,
+    target: str | Sequence[str] = (),
+    sheet: str | None = None,
+    name: str | None = None,
+    kind: Kind = "survey",
+    max_bad_share: float = MAX_BAD_SHARE,
+) -> Accepted:
+    book = opened(codebook)
+    return run_gate(
+        read(data, book, sheet),
+        book,
+        targets=listed(target),
+        name=name,
+        kind=kind,
+        max_bad_share=max_bad_share,
+    )
+
+
+def read(data: Data, codebook: Codebook | None, sheet: str | None) -> list[Sheet]:
+    if isinstance(data, pd.DataFrame):
+        return read_files(data, codebook)
+    paths = [data] if isinstance(data, str | os.PathLike) else data
+    return read_files([Path(path) for path in paths], codebook, sheet)
+
+
+def opened(codebook: PathLike | Codebook | None) -> Codebook | None:
+    return load_codebook(Path(codebook)) if isinstance(codebook, str | os.PathLike) else codebook
+
+
+@contextmanager
+def page_on_refusal() -> Iterator[None]:
+    """Saves the gate's page for data that is refused, so that the error can point to it."""
+    try:
+        yield
+    except Refused as refusal:
+        raise Refused(saved(refusal.report)) from None
+
+
+def with_page(dataset: Dataset) -> Dataset:
+    return replace(dataset, report=saved(dataset.report))
+
+
+def saved(report: GateReport, quality: Quality | None = None) -> GateReport:
+    return save_report(report, settings.home() / "reports" / "gate", quality)
+
+
+def or_demo(
+    data: Given | None,
+    codebook: PathLike | Codebook | None,
+    demo: Callable[[], tuple[pd.DataFrame, Codebook]],
+) -> tuple[Given | pd.DataFrame, PathLike | Codebook | None]:
+    if data is not None:
+        return data, codebook
+    frame, demo_codebook = demo()
+    frame.attrs[FRAME_NAME] = "the simulated demo"
+    return frame, codebook or demo_codebook
+
+
+def listed(names: str | Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names

@@ -1,0 +1,110 @@
+"""Batch prediction."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from toeboard.workflows.models import open_store
+from toeboard_core.errors import DataError
+from toeboard_registry import versions
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from toeboard_core.reading.chunks import Chunk
+
+
+@dataclass(frozen=True)
+class Predicted:
+    model: str
+    version: int
+    output: Path
+    rows: int
+    unscored: int
+    """Rows left empty but for their `problem`."""
+    first_problem: str | None
+    warnings: list[str]
+
+
+def predict(
+    data: "str | PathLike[str] | pd.DataFrame",
+    output: str | PathLike[str],
+    model: str | None = None,
+    *,
+    sheet: str | None = None,
+) -> Predicted:
+    """Writes a prediction per row to a CSV file or workbook, which appears only when complete."""
+    import pandas as pd
+
+    from toeboard_core.inference.predictor import Predictor, model_warnings
+    from toeboard_core.reading.chunks import read_chunks
+    from toeboard_validation.writing import protect_inputs, write_csv, write_xlsx
+
+    source, output = data if isinstance(data, pd.DataFrame) else Path(data), Path(output)
+    protect_inputs(output, [source])
+    if output.suffix.lower() not in (".csv", ".xlsx"):
+        raise DataError(f"{output}: the name of a predictions file must end in .csv or .xlsx.")
+    version = versions.resolve(open_store(), model)
+    predictor = Predictor.open(version.folder)
+    answers = predictor.parser.columns
+    tally = _Tally()
+
+    def predictions(numbered: bool) -> Iterator[pd.DataFrame]:
+        for chunk in read_chunks(source, predictor.model.codebook, answers, sheet=sheet):
+            predicted = predictor.predict(chunk.answers)
+            tally.add(chunk, predicted)
+            ids = predicted.index.to_series(name="row") if numbered else chunk.ids
+            if ids is None and tally.has_gaps:
+                raise _OutOfLine
+            yield pd.concat([ids, predicted], axis=1)
+
+    def write(frames: Iterator[pd.DataFrame]) -> None:
+        if output.suffix.lower() == ".xlsx":
+            write_xlsx(output, {"Predictions": pd.concat(frames)})
+        else:
+            write_csv(output, frames)
+
+    warnings = model_warnings(predictor)
+    try:
+        write(predictions(numbered=False))
+    except _OutOfLine:
+        tally = _Tally()
+        write(predictions(numbered=True))
+        warnings.append('The file has empty rows, so match predictions to it by the column "row".')
+    if tally.doubtful:
+        warnings.append(
+            "Rows not to act on, with too few answers or one far outside the training data: "
+            f'{tally.doubtful:,}. See "problem".'
+        )
+    counts = tally.rows, tally.unscored, tally.first_problem
+    return Predicted(version.name, version.number, output, *counts, [*tally.notes, *warnings])
+
+
+class _OutOfLine(Exception):
+    """With no id and empty rows left out, a prediction would sit beside the wrong person."""
+
+
+@dataclass
+class _Tally:
+    rows: int = 0
+    unscored: int = 0
+    doubtful: int = 0
+    first_problem: str | None = None
+    first_row: int = 0
+    has_gaps: bool = False
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, chunk: "Chunk", predicted: "pd.DataFrame") -> None:
+        """`predicted` is indexed by the spreadsheet's row numbers."""
+        self.notes += [note for note in chunk.notes if note not in self.notes]
+        if not self.rows:
+            self.first_row = (chunk.last_header_row or predicted.index[0] - 1) + 1
+        self.rows += len(predicted)
+        self.has_gaps = predicted.index[-1] - self.first_row >= self.rows
+        unscored = predicted["problem"][predicted.iloc[:, 0].isna()]
+        self.unscored += len(unscored)
+        self.doubtful += int((predicted["problem"] != "").sum()) - len(unscored)
+        if self.first_problem is None and len(unscored):
+            self.first_problem = f"Row {unscored.index[0]}. {unscored.iloc[0]}."

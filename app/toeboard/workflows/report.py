@@ -1,0 +1,109 @@
+"""The survey report."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from toeboard import settings
+from toeboard.demos.behaviours import demo
+from toeboard.workflows import intake
+from toeboard.workflows.models import open_store
+from toeboard.workflows.pages import checked_outputs
+from toeboard_analysis.page import Outputs
+from toeboard_analysis.survey.findings import Findings, analyse
+from toeboard_analysis.survey.sections import compose
+from toeboard_core.codebook import Codebook
+from toeboard_core.inference.stored_model import StoredModel
+from toeboard_registry import versions
+from toeboard_validation.dataset import Dataset
+from toeboard_validation.loading import MAX_BAD_SHARE
+from toeboard_validation.writing import file_name
+
+if TYPE_CHECKING:
+    from toeboard_analysis.survey.model_card import Evidence
+    from toeboard_training.fitting import Fitted
+
+
+@dataclass(frozen=True)
+class SurveyReport:
+    page: Path
+    findings: Findings
+
+    def to_json(self) -> dict[str, Any]:
+        return {"report": str(self.page)} | self.findings.to_json()
+
+
+def report(
+    data: intake.Data | None = None,
+    codebook: intake.PathLike | Codebook | None = None,
+    *,
+    output: intake.PathLike | None = None,
+    target: str | Sequence[str] = (),
+    model: str | None = None,
+    by: str | None = None,
+    workbook: intake.PathLike | None = None,
+    figures: intake.PathLike | None = None,
+    sheet: str | None = None,
+    max_bad_share: float = MAX_BAD_SHARE,
+    on_checked: Callable[[Dataset], None] | None = None,
+) -> SurveyReport:
+    """Writes survey quality and drivers to one HTML file. With no data, the simulated demo's.
+
+    `model` adds that model's card, and its codebook serves if neither a codebook nor a target is
+    given. With no `output`, the page goes under the home folder.
+    """
+    version = versions.resolve(open_store(), model) if model else None
+    data, codebook = intake.or_demo(data, codebook, demo)
+    if version and codebook is None and not target:
+        codebook = StoredModel.open(version.folder).codebook
+    with intake.page_on_refusal():
+        accepted = intake.gate(
+            data, codebook, target=target, sheet=sheet, max_bad_share=max_bad_share
+        )
+    dataset = intake.with_page(accepted.for_analysis())
+    if on_checked:
+        on_checked(dataset)
+    name = f"{dataset.codebook.name}-survey"
+    outputs = checked_outputs(name, [data, codebook], output, workbook, figures)
+    return _write(dataset, outputs, _rescored(version, dataset) if version else None, by)
+
+
+def report_training(dataset: Dataset, fitted: "Fitted", name: str, version: int) -> Path:
+    """Writes a new version's report, with its model card, under the home folder."""
+    from toeboard_analysis.survey.model_card import Evidence
+
+    evidence = Evidence(
+        f"{name}/{version}",
+        fitted.model,
+        dataset,
+        fitted.held_out,
+        cross_validated=True,
+        periods=fitted.periods,
+    )
+    page = settings.home() / "reports" / file_name(f"{name}-{version}") / "report.html"
+    return _write(dataset, Outputs(page), evidence).page
+
+
+def _rescored(version: versions.Version, dataset: Dataset) -> "Evidence":
+    from toeboard_analysis.survey.model_card import Evidence
+    from toeboard_registry.rescoring import rescore
+
+    rescored = rescore(open_store(), version, dataset)
+    unseen = rescored.fair[:, None]
+    held_out = {name: np.where(unseen, each, np.nan) for name, each in rescored.scores.items()}
+    return Evidence(str(version), rescored.model, rescored.dataset, held_out, cross_validated=False)
+
+
+def _write(
+    dataset: Dataset, outputs: Outputs, evidence: "Evidence | None", by: str | None = None
+) -> SurveyReport:
+    findings = analyse(dataset, dataset.report, by)
+    if evidence:
+        from toeboard_analysis.survey.model_card import model_card
+
+        findings = replace(findings, card=model_card(evidence, findings))
+    outputs.write(compose(findings))
+    return SurveyReport(outputs.page, findings)

@@ -1,0 +1,97 @@
+"""Association rules, from a file or a DataFrame to a report and an MLflow run."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from toeboard.demos import observations
+from toeboard.workflows import intake
+from toeboard.workflows.pages import checked_outputs
+from toeboard.workflows.tracking import logged_run
+from toeboard_analysis.logs.rules import lookup
+from toeboard_analysis.logs.rules.analysis import RuleAnalysis, analyse
+from toeboard_analysis.logs.rules.baskets import read_baskets
+from toeboard_analysis.logs.rules.cases import cases_of
+from toeboard_analysis.logs.rules.mining import Thresholds
+from toeboard_analysis.logs.rules.report import build
+from toeboard_core.codebook import Codebook
+from toeboard_core.errors import DataError
+from toeboard_core.reading.sources import read_sheet
+from toeboard_validation.dataset import Dataset
+
+
+@dataclass(frozen=True)
+class Rules:
+    analysis: RuleAnalysis
+    report: Path
+    run_id: str
+
+    def to_json(self) -> dict[str, object]:
+        return {"report": str(self.report), "run_id": self.run_id} | self.analysis.to_json()
+
+
+def rules(
+    data: intake.PathLike | pd.DataFrame | None = None,
+    codebook: intake.PathLike | Codebook | None = None,
+    *,
+    support: float = Thresholds.support,
+    confidence: float = Thresholds.confidence,
+    lift: float = Thresholds.lift,
+    max_length: int | None = Thresholds.max_length,
+    max_then: int | None = None,
+    outcome: str | Sequence[str] = (),
+    ignore: str | Sequence[str] = (),
+    counts: str | Sequence[str] = (),
+    z_limit: float | None = None,
+    join: intake.PathLike | pd.DataFrame | None = None,
+    baskets: bool = False,
+    present_only: bool = False,
+    sheet: str | None = None,
+    seed: int = 0,
+    output: intake.PathLike | None = None,
+    workbook: intake.PathLike | None = None,
+    figures: intake.PathLike | None = None,
+    on_checked: Callable[[Dataset], None] | None = None,
+) -> Rules:
+    """Mines the rules of a log. With no data, the simulated demo."""
+    thresholds = Thresholds(support, confidence, lift, max_length or None, max_then)
+    if data is None:
+        counts = counts or observations.COUNT_COLUMNS
+        join = observations.lookup() if join is None else join
+    data, codebook = intake.or_demo(data, codebook, observations.demo)
+    inputs = data, codebook, join
+
+    dataset = None
+    path = None if isinstance(data, pd.DataFrame) else Path(data)
+    if baskets or (path and ".basket" in path.suffixes):
+        if not path or codebook or counts or ignore or z_limit or join is not None:
+            raise DataError("Baskets come from a text file, and have no columns to describe.")
+        cases = read_baskets(path)
+    else:
+        with intake.page_on_refusal():
+            accepted = intake.gate(data, codebook, sheet=sheet, kind="log")
+        dataset = intake.with_page(accepted.for_analysis())
+        if on_checked:
+            on_checked(dataset)
+        cases = cases_of(
+            dataset,
+            ignore=intake.listed(ignore),
+            counts=intake.listed(counts),
+            z_limit=z_limit,
+            present_only=present_only,
+            spellings=dataset.spellings,
+        )
+    if join is not None:
+        table = read_sheet(join if isinstance(join, pd.DataFrame) else Path(join))
+        cases = lookup.join(cases, table.cells.to_pandas())
+
+    outputs = checked_outputs(f"{cases.name}-rules", inputs, output, workbook, figures)
+    params = asdict(thresholds) | {"seed": seed, "z_limit": z_limit, "data_digest": cases.digest}
+    with logged_run(cases.name, "rules", params, dataset) as run:
+        analysis = analyse(cases, thresholds, intake.listed(outcome), seed)
+        outputs.write(build(analysis, dataset.notes if dataset else ()))
+        run.log_metrics(analysis.metrics)
+        run.log_file(outputs.page)
+    return Rules(analysis, outputs.page, run.id)

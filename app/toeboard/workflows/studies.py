@@ -1,0 +1,147 @@
+"""The papers' studies, from a file or a DataFrame to a page and MLflow runs."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from toeboard.demos.behaviours import demo as behaviours_demo
+from toeboard.demos.personality import demo as personality_demo
+from toeboard.workflows import intake
+from toeboard.workflows.pages import checked_outputs
+from toeboard.workflows.tracking import logged_run
+from toeboard.workflows.training import announce
+from toeboard_analysis.page import Report
+from toeboard_analysis.studies import (
+    behaviours,
+    behaviours_page,
+    personality,
+    personality_page,
+    records,
+)
+from toeboard_analysis.studies.inputs import FOLDS
+from toeboard_core.codebook import Codebook
+from toeboard_training.options import Options, Progress, silent
+from toeboard_training.workers import Workers, open_workers, warm_up
+from toeboard_validation.dataset import Dataset
+from toeboard_validation.loading import MAX_BAD_SHARE
+
+
+@dataclass(frozen=True)
+class Study:
+    """What a study came to."""
+
+    results: Mapping[str, Any]
+    findings: Sequence[str]
+    simulated: bool
+    report: Path
+    run_id: str
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "report": str(self.report),
+            "run_id": self.run_id,
+            "simulated": self.simulated,
+            "findings": list(self.findings),
+            **self.results,
+        }
+
+
+def study_behaviours(
+    data: intake.Data | None = None,
+    codebook: intake.PathLike | Codebook | None = None,
+    *,
+    seed: int = 0,
+    folds: int = FOLDS,
+    leave_one_out: bool = False,
+    splits: int = behaviours.Plan.splits,
+    trials: int = behaviours.Plan.trials,
+    progress: Progress = silent,
+    **common: Any,
+) -> Study:
+    """Compares 64 strategies and five tuners, and votes on the features. With no data, the demo.
+
+    `splits` and `trials` are the tuners'. Both studies also take `target`, `sheet`,
+    `max_bad_share` and `scheduler` as `train` does, and `output`, `workbook` and `figures` as
+    `report` does.
+    """
+    plan = behaviours.Plan(seed, None if leave_one_out else folds, splits, trials)
+
+    def conduct(dataset: Dataset, notes: Sequence[str], workers: Workers) -> _Outcome:
+        done = behaviours.study(dataset, plan, workers, progress)
+        page = behaviours_page.build(done, dataset.codebook, notes)
+        return records.of_behaviours(done), page, behaviours_page.in_brief(done)
+
+    demo, params = behaviours_demo, asdict(plan)
+    return _run("behaviours", demo, conduct, params, data, codebook, progress, **common)
+
+
+def study_personality(
+    data: intake.Data | None = None,
+    codebook: intake.PathLike | Codebook | None = None,
+    *,
+    seed: int = 0,
+    folds: int = FOLDS,
+    progress: Progress = silent,
+    **common: Any,
+) -> Study:
+    """Compares a network with four other families, on scale scores. With no data, the demo.
+
+    It takes the further options that `study_behaviours` lists.
+    """
+
+    def conduct(dataset: Dataset, notes: Sequence[str], workers: Workers) -> _Outcome:
+        done = personality.study(dataset, workers, seed, folds, progress)
+        page = personality_page.build(done, dataset, notes)
+        return records.of_personality(done), page, personality_page.in_brief(done)
+
+    demo, params = personality_demo, {"seed": seed, "folds": folds}
+    return _run("personality", demo, conduct, params, data, codebook, progress, **common)
+
+
+_Outcome = tuple[records.Record, Report, Sequence[str]]
+
+
+def _run(
+    name: str,
+    demo: Callable[[], tuple[pd.DataFrame, Codebook]],
+    conduct: Callable[[Dataset, Sequence[str], Workers], _Outcome],
+    params: Mapping[str, Any],
+    data: intake.Data | None,
+    codebook: intake.PathLike | Codebook | None,
+    progress: Progress,
+    *,
+    target: str | Sequence[str] = (),
+    sheet: str | None = None,
+    max_bad_share: float = MAX_BAD_SHARE,
+    scheduler: str | None = None,
+    output: intake.PathLike | None = None,
+    workbook: intake.PathLike | None = None,
+    figures: intake.PathLike | None = None,
+    on_checked: Callable[[Dataset, Sequence[str]], None] | None = None,
+) -> Study:
+    options = Options(seed=params["seed"], scheduler=scheduler)
+    progress("Checking the data", 0)
+    if not scheduler:
+        warm_up()
+    data, codebook = intake.or_demo(data, codebook, demo)
+    with intake.page_on_refusal():
+        accepted = intake.gate(
+            data, codebook, target=target, sheet=sheet, max_bad_share=max_bad_share
+        )
+        dataset = intake.with_page(accepted.for_training())
+    warnings = announce(dataset, on_checked)
+    stem = f"{dataset.codebook.name}-{name}"
+    outputs = checked_outputs(stem, [data, codebook], output, workbook, figures)
+
+    with logged_run(dataset.codebook.name, f"{name} study", params, dataset) as run:
+        with open_workers(options.scheduler) as workers:
+            record, page, findings = conduct(dataset, [*dataset.notes, *warnings], workers)
+        progress("Writing the page", 0.95)
+        outputs.write(page)
+        run.log_children(record.children)
+        run.log_metrics(record.metrics)
+        run.log_file(outputs.page)
+    return Study(record.document, findings, dataset.codebook.simulated, outputs.page, run.id)

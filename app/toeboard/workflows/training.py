@@ -1,0 +1,157 @@
+"""Training, from a file or a DataFrame to a registered version."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from toeboard import settings
+from toeboard.demos.behaviours import demo
+from toeboard.workflows import intake
+from toeboard.workflows.models import open_store
+from toeboard.workflows.report import report_training
+from toeboard.workflows.tracking import log_training, logged_run
+from toeboard_core.codebook import Codebook
+from toeboard_core.errors import ToeboardError
+from toeboard_core.inference.stored_model import TargetCard
+from toeboard_registry.connection import with_driver
+from toeboard_registry.promotion import publish
+from toeboard_training.fitting import fit_model
+from toeboard_training.options import Options, Progress, silent
+from toeboard_training.problem import Problem, check_learnable
+from toeboard_training.search.space import DEFAULT_FAMILIES
+from toeboard_training.workers import warm_up
+from toeboard_validation.dataset import Dataset
+from toeboard_validation.loading import MAX_BAD_SHARE
+
+# Kept back from a budget for registering and the report. Like the gate, they take longer on more
+# data or a slower machine.
+_REPORT_SECONDS, _REPORT_SECONDS_PER_GATE_SECOND = 1.0, 0.5
+
+
+@dataclass(frozen=True)
+class Training:
+    """What a training came to."""
+
+    model: str
+    version: int
+    champion: bool
+    reason: str
+    """Why it is, or is not, the champion."""
+    targets: dict[str, TargetCard]
+    validation: str
+    simulated: bool
+    run_id: str
+    trials: int
+    resumed_trials: int
+    report: Path
+    rows: dict[str, int]
+    """Read, accepted and quarantined."""
+    notes: Sequence[str]
+    """What was assumed, set aside or found too rare to trust."""
+
+    def to_json(self) -> dict[str, Any]:
+        targets = {name: card.model_dump(mode="json") for name, card in self.targets.items()}
+        return vars(self) | {"targets": targets, "report": str(self.report)}
+
+
+def train(
+    data: intake.Data | None = None,
+    codebook: intake.PathLike | Codebook | None = None,
+    *,
+    target: str | Sequence[str] = (),
+    seed: int = 0,
+    trials: int | None = None,
+    budget: float | None = None,
+    name: str | None = None,
+    sheet: str | None = None,
+    max_bad_share: float = MAX_BAD_SHARE,
+    families: str | Sequence[str] = DEFAULT_FAMILIES,
+    nested: bool = False,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+    on_checked: Callable[[Dataset, Sequence[str]], None] | None = None,
+) -> Training:
+    """Gates the data, searches, and registers a version. With no data, the simulated demo.
+
+    `budget` is in seconds, for the whole call. `on_checked` hears the gate's result and any
+    warnings about rare classes before the search begins.
+    """
+    started = time.monotonic()
+    if budget is not None and nested:
+        raise ToeboardError("Nested cross-validation cannot keep to a budget. Set trials instead.")
+    options = training_options(
+        seed=seed,
+        trials=trials,
+        families=tuple(intake.listed(families)),
+        nested=nested,
+        scheduler=scheduler,
+    )
+    progress("Checking the data", 0)
+    if not scheduler:
+        warm_up()
+    data, codebook = intake.or_demo(data, codebook, demo)
+    with intake.page_on_refusal():
+        accepted = intake.gate(
+            data, codebook, target=target, sheet=sheet, name=name, max_bad_share=max_bad_share
+        )
+        dataset = intake.with_page(accepted.for_training())
+    announce(dataset, on_checked)
+    if budget is not None:
+        checking = time.monotonic() - started
+        aftermath = _REPORT_SECONDS + _REPORT_SECONDS_PER_GATE_SECOND * checking
+        options = replace(options, deadline=started + budget - aftermath)
+    return train_and_register(dataset, options, progress)
+
+
+def training_options(**choices: Any) -> Options:
+    storage = settings.study_storage()
+    return Options(
+        checkpoints=settings.home() / "searches",
+        study_storage=storage and with_driver(storage),
+        **choices,
+    )
+
+
+def announce(
+    dataset: Dataset, on_checked: Callable[[Dataset, Sequence[str]], None] | None
+) -> list[str]:
+    """The gate's notes are told even if nothing can be learnt, as they may say why."""
+    warnings: list[str] = []
+    try:
+        warnings += check_learnable(Problem.from_table(dataset))
+    finally:
+        if on_checked:
+            on_checked(dataset, warnings)
+    return warnings
+
+
+def train_and_register(dataset: Dataset, options: Options, progress: Progress) -> Training:
+    warnings = check_learnable(Problem.from_table(dataset))
+    store = open_store()
+    with logged_run(dataset.codebook.name, "training", {"seed": options.seed}, dataset) as run:
+        fitted = fit_model(dataset, options, progress)
+        progress("Registering", 0.95)
+        log_training(run, fitted)
+        published = publish(store, run, fitted.model, dataset, fitted.held_out)
+    if fitted.checkpoint:
+        fitted.checkpoint.discard()
+    progress("Writing the report", 0.97)
+    page = report_training(dataset, fitted, published.name, published.version)
+    store.add_file(run.id, page)
+    return Training(
+        model=published.name,
+        version=published.version,
+        champion=published.champion,
+        reason=published.reason,
+        targets=fitted.model.manifest.targets,
+        validation=fitted.model.manifest.validation,
+        simulated=dataset.codebook.simulated,
+        run_id=run.id,
+        trials=len(fitted.trials),
+        resumed_trials=sum(trial.resumed for trial in fitted.trials),
+        report=page,
+        rows=dataset.report.to_json()["rows"],
+        notes=[*dataset.notes, *warnings],
+    )

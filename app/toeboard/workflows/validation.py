@@ -1,0 +1,82 @@
+"""The twins of `toeboard init` and `toeboard validate`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from toeboard.workflows import intake
+from toeboard_core.codebook import Codebook
+from toeboard_core.errors import CodebookError, ToeboardError
+from toeboard_core.problem import Problem
+from toeboard_validation.gate.report import GateReport, Refused
+from toeboard_validation.loading import MAX_BAD_SHARE
+from toeboard_validation.quality import Quality, assess
+from toeboard_validation.writing import protect_inputs, replacing
+
+
+@dataclass(frozen=True)
+class Validation:
+    report: GateReport
+    quality: Quality | None
+    """None when the data was refused."""
+
+    @property
+    def passed(self) -> bool:
+        return not self.report.refused
+
+    def to_json(self) -> dict[str, Any]:
+        return self.report.to_json() | {"quality": self.quality and self.quality.to_json()}
+
+
+def validate(
+    data: intake.Data,
+    codebook: intake.PathLike | Codebook | None = None,
+    *,
+    target: str | Sequence[str] = (),
+    sheet: str | None = None,
+    max_bad_share: float = MAX_BAD_SHARE,
+) -> Validation:
+    """Runs the gate and assesses the survey. A refusal is returned, not raised."""
+    try:
+        accepted = intake.gate(
+            data, codebook, target=target, sheet=sheet, max_bad_share=max_bad_share
+        )
+        result = accepted.for_training()
+    except Refused as refusal:
+        return Validation(intake.saved(refusal.report), None)
+    except ToeboardError as error:
+        unread = GateReport("the data", problems=[Problem(str(error), "")], refused=True)
+        return Validation(unread, None)
+    quality = assess(result)
+    return Validation(intake.saved(result.report, quality), quality)
+
+
+def init(
+    data: intake.Data,
+    output: intake.PathLike,
+    *,
+    target: str | Sequence[str] = (),
+    sheet: str | None = None,
+    name: str | None = None,
+) -> GateReport:
+    """Writes a drafted codebook, and returns what the gate makes of the data under it."""
+    path = Path(output)
+    protect_inputs(path, data if isinstance(data, list | tuple) else [data])
+    try:
+        report = intake.gate(data, target=target, sheet=sheet, name=name).for_training().report
+    except Refused as refusal:
+        report = refusal.report
+    if report.draft is None:
+        raise Refused(report)
+    if path.exists() and path.read_bytes().replace(b"\r\n", b"\n") not in (
+        b"",
+        report.draft.encode(),
+    ):
+        raise CodebookError(
+            f"{path} already exists and may hold your edits, so it is left as it is. "
+            "Delete it, or choose another name with -o."
+        )
+    with replacing(path) as partial:
+        partial.write_text(report.draft, encoding="utf-8")
+    return report

@@ -1,0 +1,211 @@
+"""The one predictor behind batch files, Python, the MLflow pyfunc and HTTP."""
+
+import os
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from toeboard_core.arrays import Floats
+from toeboard_core.codebook import Variable
+from toeboard_core.codebook.headers import match_headers
+from toeboard_core.codebook.lost_answers import lost_answers
+from toeboard_core.codebook.parsing import BadAnswer, TableParser
+from toeboard_core.codebook.spelling import answer_key
+from toeboard_core.errors import DataError, ModelError
+from toeboard_core.inference.encoding import MISSING_LEVEL, Encoding
+from toeboard_core.inference.stored_model import GRAPH_INPUT, GRAPH_OUTPUT, StoredModel
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Bounds the memory that encoding and the graph's hidden layers take.
+_MOST_ROWS_PER_RUN = 4096
+# Fewer take less time than starting a thread does.
+_FEWEST_ROWS_PER_RUN = 200
+_THREADS = min(os.cpu_count() or 1, 8)
+# A row with less than this share of a training row's answers is thin.
+_THIN = 0.2
+
+
+class Predictor:
+    def __init__(self, model: StoredModel) -> None:
+        self.model = model
+        self.targets = [model.codebook.variables[name] for name in model.manifest.targets]
+        self.parser = TableParser(model.codebook, model.manifest.encoding.features)
+        self._usual_answers = _usual_answers(model.manifest.encoding)
+        ranges, features = model.manifest.answer_ranges, model.manifest.encoding.features
+        self._lowest, self._highest = np.array(
+            [ranges.get(name, (-np.inf, np.inf)) for name in features]
+        ).T
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(
+            model.graph, options, providers=["CPUExecutionProvider"]
+        )
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        """Checksums show only that the files are as saved, so the model is also tried out."""
+        model = StoredModel.open(folder)
+        try:
+            predictor = cls(model)
+            scores = predictor.score(np.full((1, len(model.manifest.encoding.features)), np.nan))
+            for target in predictor.targets:
+                if np.isfinite(scores[target.name]).sum() != target.width:
+                    raise ValueError(f'it gives no prediction for "{target.name}"')
+        # ONNX Runtime's errors have no closer base class.
+        except Exception as error:
+            raise ModelError(
+                f"The model in {folder} does not run ({error}). Restore it or train again."
+            ) from error
+        return predictor
+
+    def _run_graph(self, terms: NDArray[np.float32]) -> dict[str, Floats]:
+        (output,) = self._session.run([GRAPH_OUTPUT], {GRAPH_INPUT: terms})
+        numbers, start, scores = output.astype(np.float64), 0, {}
+        for target in self.targets:
+            scores[target.name] = numbers[:, start : start + target.width]
+            start += target.width
+        return scores
+
+    def score(self, values: Floats) -> dict[str, Floats]:
+        """Per target, a column per level's probability, or one column of values.
+
+        `values` has a column per feature of the encoding.
+        """
+        encode = self.model.manifest.encoding.apply
+        shares = min(len(values) // _FEWEST_ROWS_PER_RUN, _THREADS)
+        runs = max(shares, -(-len(values) // _MOST_ROWS_PER_RUN))
+        if runs <= 1:
+            return self._run_graph(encode(values))
+        # Not ONNX Runtime's own threads: they spin between calls, and slow a single row down.
+        with ThreadPoolExecutor(_THREADS) as pool:
+            parts = list(
+                pool.map(lambda v: self._run_graph(encode(v)), np.array_split(values, runs))
+            )
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+    def predict_values(self, values: Floats) -> dict[str, NDArray[Any]]:
+        """The prediction columns, by name."""
+        scores = self.score(values)
+        columns: dict[str, NDArray[Any]] = {}
+        for target in self.targets:
+            if target.is_categorical:
+                columns |= self._class_columns(target, scores[target.name])
+            else:
+                columns |= self._number_columns(target.name, scores[target.name][:, 0], values)
+        return columns
+
+    def cautions(self, values: Floats) -> dict[int, str]:
+        """By position, why a row's prediction should not be acted on."""
+        answered = values.shape[1] - np.isnan(values).sum(axis=1)
+        found = {
+            row: [f"It has {answered[row]} of {values.shape[1]} answers, too few to go on"]
+            for row in np.flatnonzero(answered < _THIN * self._usual_answers).tolist()
+        }
+        is_far = (values < self._lowest) | (values > self._highest)
+        for row, place in zip(*is_far.nonzero(), strict=True):
+            name = self.model.manifest.encoding.features[place]
+            found.setdefault(int(row), []).append(
+                f'Column "{name}": the answer is far outside those that the model learnt from; '
+                "correct it, or leave it empty if it means no answer"
+            )
+        return {
+            row: ". ".join([*why, "Do not act on this prediction"]) for row, why in found.items()
+        }
+
+    def predict(self, frame: "pd.DataFrame") -> "pd.DataFrame":
+        """A row per input row. One that cannot be scored is empty but for its `problem`.
+
+        A row with few answers, or one far outside the training data, has predictions as well.
+        """
+        import pandas as pd
+
+        if not isinstance(frame, pd.DataFrame):
+            raise DataError("Give a pandas DataFrame; `toeboard.predict` takes a file.")
+        if not all(name in frame for name in self.parser.columns):
+            frame = frame.rename(columns=str)
+            headers = match_headers(list(frame), self.model.codebook)
+            frame = frame.rename(columns={header: name for name, header in headers.items()})
+        parsed = self.parser.parse_frame(frame)
+        unscored = problems_by_row([*parsed.bad_answers, *self._lost_answers(frame)])
+        problems = np.full(len(frame), "", dtype=object)
+        for position, problem in (self.cautions(parsed.values) | unscored).items():
+            problems[position] = problem
+        predictions = pd.DataFrame(self.predict_values(parsed.values), index=frame.index)
+        if unscored:
+            predictions = predictions.astype(
+                dict.fromkeys(predictions.select_dtypes(bool), "boolean")
+            )
+            predictions.iloc[list(unscored)] = None
+        return predictions.assign(problem=problems)
+
+    def _lost_answers(self, frame: "pd.DataFrame") -> Iterator[BadAnswer]:
+        for name in self.parser.columns:
+            if found := lost_answers(self.model.codebook.columns[name], frame[name]):
+                rows, error = found
+                yield from (BadAnswer(at, name, None, error) for at in rows.nonzero()[0].tolist())
+
+    def _class_columns(self, target: Variable, scores: Floats) -> dict[str, NDArray[Any]]:
+        threshold = self.model.manifest.targets[target.name].threshold
+        levels = np.array(target.levels, dtype=object)
+        if self.model.codebook.columns[target.sources[0]].boolean:
+            levels = np.array([answer_key(level) == "true" for level in target.levels])
+        labels = levels[label_positions(target, threshold, scores)]
+        return {target.name: labels} | dict(zip(probability_columns(target), scores.T, strict=True))
+
+    def _number_columns(self, name: str, predicted: Floats, values: Floats) -> dict[str, Floats]:
+        card, interval = self.model.manifest.targets[name], self.model.manifest.intervals.get(name)
+        margins = interval.margins(predicted, values) if interval else card.margins or ()
+        low, high = card.bounds or (-np.inf, np.inf)
+        return {
+            name + suffix: np.clip(predicted + shift, low, high)
+            for suffix, shift in zip(("", ":low", ":high"), (0, *margins), strict=True)
+        }
+
+
+def model_warnings(predictor: Predictor) -> list[str]:
+    """What anyone who reads this model's predictions must be told."""
+    weak = [
+        f'The model was not shown to beat the baseline on "{target.wording}". '
+        "Do not act on those predictions."
+        for target in predictor.targets
+        if not predictor.model.manifest.targets[target.name].beats_baseline
+    ]
+    simulated = "The model learnt from simulated data, so it says nothing about real workers."
+    return [simulated, *weak] if predictor.model.codebook.simulated else weak
+
+
+def describe_problem(bad: BadAnswer) -> str:
+    return f'Column "{bad.column}": the answer {bad.error}'
+
+
+def problems_by_row(bad_answers: Iterable[BadAnswer]) -> dict[int, str]:
+    """Why each row cannot be scored, by its position."""
+    found: dict[int, list[str]] = {}
+    for bad in bad_answers:
+        found.setdefault(bad.position, []).append(describe_problem(bad))
+    return {position: ". ".join(problems) for position, problems in found.items()}
+
+
+def label_positions(target: Variable, threshold: float | None, scores: Floats) -> NDArray[np.intp]:
+    """The predicted level's position: by the threshold if there is one, else the likeliest."""
+    if threshold is None:
+        return np.asarray(scores.argmax(axis=1))
+    return np.where(scores[:, target.positive] >= threshold, target.positive, 1 - target.positive)
+
+
+def probability_columns(target: Variable) -> list[str]:
+    return [f"{target.name}:{level}" for level in target.levels]
+
+
+def _usual_answers(encoding: Encoding) -> float:
+    """How many features a training row answered, leaving out those that never varied."""
+    varied = {term.feature for term in encoding.terms if term.high > term.low}
+    return len(varied) - sum(term.mean for term in encoding.terms if term.level == MISSING_LEVEL)

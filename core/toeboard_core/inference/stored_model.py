@@ -1,0 +1,171 @@
+"""A stored model is a folder of data: a manifest, the codebook and one ONNX graph."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from toeboard_core.arrays import Floats
+from toeboard_core.codebook import Codebook, parse_codebook
+from toeboard_core.errors import CodebookError, ModelError
+from toeboard_core.inference.encoding import Encoding
+
+MODEL_FORMAT = 2
+MANIFEST_FILE, CODEBOOK_FILE, GRAPH_FILE = "manifest.json", "codebook.toml", "graph.onnx"
+GRAPH_INPUT, GRAPH_OUTPUT = "terms", "predictions"
+
+
+class DominantColumn(BaseModel):
+    """A column that carries most of a target's skill, and the score without it."""
+
+    model_config = ConfigDict(frozen=True)
+
+    column: str
+    estimate: float
+    low: float
+    high: float
+
+
+class TargetCard(BaseModel):
+    """How well one target is predicted, and how its numbers become a label or an interval."""
+
+    model_config = ConfigDict(frozen=True)
+
+    metric: Literal["auc", "r2"]
+    estimate: float
+    low: float
+    high: float
+    beats_baseline: bool
+    skill: float
+    """1 - squared error / the baseline's squared error."""
+    rows: int
+    baseline: tuple[float, ...]
+    """The class shares, or the mean."""
+    threshold: float | None = None
+    """Binary: the label is the positive level when its probability reaches this."""
+    margins: tuple[float, float] | None = None
+    """Numeric: nine errors in ten lie between these, over all rows."""
+    bounds: tuple[float, float] | None = None
+    """Numeric: the possible values, as the codebook states or the training data showed them."""
+    members: dict[str, float]
+    """The ensemble's weight on each strategy."""
+    dominant: DominantColumn | None = None
+
+    def reliance(self, target: str) -> str | None:
+        """What a reader must know if one column does the work, since it may be a leak."""
+        if (rest := self.dominant) is None:
+            return None
+        metric = "AUC" if self.metric == "auc" else "R²"
+        return (
+            f'Most of the skill for "{target}" comes from "{rest.column}". Without it, {metric} is '
+            f"{rest.estimate:.2f} ({rest.low:.2f} to {rest.high:.2f}), not {self.estimate:.2f}. "
+            "Check that it is known before the outcome."
+        )
+
+
+class Interval(BaseModel):
+    """How far a numeric target's 90% prediction interval reaches below and above a prediction."""
+
+    model_config = ConfigDict(frozen=True)
+
+    knots: tuple[float, ...]
+    """The predictions at which `below` and `above` are given."""
+    below: tuple[float, ...]
+    above: tuple[float, ...]
+    widening: tuple[float, ...]
+    """Per feature, what a missing answer adds to the square of each reach."""
+    usual_widening: float
+    """The training rows' mean, which the reaches already allow for."""
+
+    @cached_property
+    def _arrays(self) -> list[Floats]:
+        return [np.array(each) for each in (self.knots, self.below, self.above, self.widening)]
+
+    def margins(self, predicted: Floats, values: Floats) -> tuple[Floats, Floats]:
+        knots, below, above, widening = self._arrays
+        extra = np.sqrt(np.maximum(np.isnan(values) @ widening - self.usual_widening, 0))
+        down, up = (np.hypot(np.interp(predicted, knots, side), extra) for side in (below, above))
+        return -down, up
+
+
+class Manifest(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    format: int = MODEL_FORMAT
+    rows: int
+    seed: int
+    validation: str
+    """In words, how the scores were estimated."""
+    targets: dict[str, TargetCard]
+    encoding: Encoding
+    intervals: dict[str, Interval] = Field(default_factory=dict)
+    """A numeric target without one has its card's margins for every row."""
+    answer_ranges: dict[str, tuple[float, float]] = Field(default_factory=dict)
+    """By numeric feature. An answer beyond is too far from the training data to act on."""
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    """The graph maps the encoding's terms to each target's numbers, side by side, in order."""
+
+    manifest: Manifest
+    codebook: Codebook
+    graph: bytes
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        files = {CODEBOOK_FILE: self.codebook.to_toml().encode(), GRAPH_FILE: self.graph}
+        for name, content in files.items():
+            (folder / name).write_bytes(content)
+        digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+        manifest = self.manifest.model_dump(mode="json") | {"format": MODEL_FORMAT}
+        manifest["sha256"] = digests | {MANIFEST_FILE: _digest(manifest)}
+        (folder / MANIFEST_FILE).write_text(json.dumps(manifest), encoding="utf-8")
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        try:
+            manifest = json.loads((folder / MANIFEST_FILE).read_bytes())
+            if manifest["format"] > MODEL_FORMAT:
+                raise ModelError(
+                    f"The model in {folder} has format {manifest['format']}, and this toeboard "
+                    f"reads up to {MODEL_FORMAT}. Upgrade toeboard."
+                )
+            files = {name: (folder / name).read_bytes() for name in (CODEBOOK_FILE, GRAPH_FILE)}
+            recorded = manifest.pop("sha256")
+            digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+            if manifest["format"] != 1 or len(recorded) > len(files):
+                digests[MANIFEST_FILE] = _digest(manifest)
+            for name, digest in digests.items():
+                if digest != recorded[name]:
+                    raise ValueError(f"{name} does not match its checksum")
+            codebook = parse_codebook(files[CODEBOOK_FILE].decode())
+            return cls(
+                _migrated(Manifest.model_validate(manifest), codebook), codebook, files[GRAPH_FILE]
+            )
+        except (OSError, ValueError, KeyError, TypeError, CodebookError) as error:
+            raise ModelError(
+                f"The model in {folder} is damaged ({error}). Restore it or train again."
+            ) from error
+
+
+def _digest(manifest: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(manifest).encode()).hexdigest()
+
+
+def _migrated(manifest: Manifest, codebook: Codebook) -> Manifest:
+    """Format 1 has no answer ranges, but its encoding's fences come from the same training data."""
+    if manifest.format > 1:
+        return manifest
+    ranges = {}
+    for term in manifest.encoding.terms:
+        feature = codebook.variables[manifest.encoding.features[term.feature]]
+        width = term.high - term.low
+        if width and term.level is None and not (feature.is_categorical or feature.is_scale):
+            ranges[feature.name] = (term.low - width, term.high + width)
+    return manifest.model_copy(update={"answer_ranges": ranges})

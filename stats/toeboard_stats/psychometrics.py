@@ -1,0 +1,94 @@
+"""The classical statistics of a questionnaire. An undefined number is None."""
+
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from toeboard_core.arrays import Floats
+
+_SINGULAR = 1e-9
+_Z_95 = NormalDist().inv_cdf(0.975)
+
+
+@dataclass(frozen=True)
+class Cochran:
+    needed: int
+    """Respondents for a share to be known to within 5 points, at 95% confidence."""
+    margin: float
+    """The margin that the respondents at hand give."""
+
+
+def cochran(rows: int, z: float = _Z_95) -> Cochran:
+    spread = z * 0.5
+    return Cochran(math.ceil((spread / 0.05) ** 2), spread / math.sqrt(max(rows, 1)))
+
+
+def cronbach_alpha(covariance: Floats) -> float | None:
+    items, total = len(covariance), covariance.sum()
+    if items < 2 or total < _SINGULAR:
+        return None
+    return float(items / (items - 1) * (1 - covariance.trace() / total))
+
+
+def item_total(covariance: Floats, item: int) -> float | None:
+    """The item's correlation with the sum of the others."""
+    own = covariance[item, item]
+    shared = covariance[item].sum() - own
+    spread = own * (covariance.sum() - 2 * shared - own)
+    return float(shared / math.sqrt(spread)) if spread > _SINGULAR else None
+
+
+def first_loadings(covariance: Floats) -> Floats:
+    """On the first principal component, signed so that most items load positively."""
+    spread = np.sqrt(np.maximum(covariance.diagonal(), _SINGULAR))
+    variances, axes = np.linalg.eigh(covariance / np.outer(spread, spread))
+    loadings = axes[:, -1] * math.sqrt(max(variances[-1], 0))
+    return np.asarray(loadings * (np.sign(np.sign(loadings).sum()) or np.sign(loadings[0])))
+
+
+def pairwise_correlation(values: Floats) -> tuple[Floats, int]:
+    """Each pair over the rows that answered both, and the fewest rows that any pair had."""
+    given = (~np.isnan(values)).astype(np.float64)
+    centred = np.nan_to_num(values - np.nanmean(values, axis=0))
+    rows = given.T @ given
+    with np.errstate(invalid="ignore", divide="ignore"):
+        sums = centred.T @ given
+        squares = np.square(centred).T @ given - np.square(sums) / rows
+        correlation = (centred.T @ centred - sums * sums.T / rows) / np.sqrt(squares * squares.T)
+    return correlation, int(rows.min())
+
+
+def is_invertible(correlation: Floats) -> bool:
+    return bool(np.isfinite(correlation).all() and np.linalg.eigvalsh(correlation)[0] > _SINGULAR)
+
+
+def bartlett(correlation: Floats, rows: int) -> tuple[float, int, float]:
+    """The test of sphericity: chi-square, degrees of freedom and p."""
+    from scipy.special import chdtrc
+
+    items = len(correlation)
+    chi2 = -(rows - 1 - (2 * items + 5) / 6) * np.linalg.slogdet(correlation)[1]
+    df = items * (items - 1) // 2
+    return float(chi2), df, float(chdtrc(df, max(chi2, 0)))
+
+
+def kmo(correlation: Floats) -> float:
+    """The Kaiser-Meyer-Olkin measure of sampling adequacy."""
+    inverse = np.linalg.inv(correlation)
+    partial = inverse / np.sqrt(np.outer(inverse.diagonal(), inverse.diagonal()))
+    pairs = np.triu_indices(len(correlation), 1)
+    plain = np.square(correlation[pairs]).sum()
+    return float(plain / max(plain + np.square(partial[pairs]).sum(), _SINGULAR))
+
+
+def variance_inflation(values: Floats) -> list[float | None]:
+    """With a missing answer at its column's mean. None where the others fix a column exactly."""
+    centred = np.nan_to_num(values - np.nanmean(values, axis=0))
+    standard = centred / np.linalg.norm(centred, axis=0)
+    variances, axes = np.linalg.eigh(standard.T @ standard)
+    flat = variances < _SINGULAR
+    factors = (np.square(axes[:, ~flat]) / variances[~flat]).sum(axis=1)
+    is_fixed = np.square(axes[:, flat]).sum(axis=1) > 1e-6
+    return [None if fixed else float(one) for one, fixed in zip(factors, is_fixed, strict=True)]

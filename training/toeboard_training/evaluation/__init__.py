@@ -1,0 +1,1 @@
+"""Cross-validation, the ensemble and the corrected score."""

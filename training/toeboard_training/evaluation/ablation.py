@@ -1,0 +1,86 @@
+"""Finds the column, if there is one, that carries most of a target's skill."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from toeboard_core.arrays import Floats
+from toeboard_core.inference.predictor import Predictor
+from toeboard_core.inference.stored_model import DominantColumn
+from toeboard_training.evaluation.cross_validation import CrossValidation
+from toeboard_training.evaluation.scoring import Ensembles, Scorer
+from toeboard_training.problem import Problem
+from toeboard_training.strategy import Strategy
+from toeboard_training.workers import Workers
+
+STRATEGIES = 4
+"""The portfolio opens with one of each family."""
+_SHUFFLED_ROWS = 300
+_SUSPECT_SHARE = 0.3
+"""Of the predictions' variance."""
+
+
+def dominant_columns(
+    predictor: Predictor,
+    validation: CrossValidation,
+    scorer: Scorer,
+    strategies: Sequence[Strategy],
+    workers: Workers,
+) -> dict[str, DominantColumn]:
+    """Shuffling points to a suspect, and cross-validation without it gives the score."""
+    problem, manifest = validation.problem, predictor.model.manifest
+    cards = {name: card for name, card in manifest.targets.items() if card.beats_baseline}
+    suspects = _suspects(predictor, problem, list(cards))
+    found = {}
+    for column in dict.fromkeys(suspects.values()):
+        without = CrossValidation(_without(problem, column), validation.folds, manifest.seed)
+        trials = without.evaluate(strategies[:STRATEGIES], workers)
+        ensembles = Ensembles(without, trials, [True] * len(trials))
+        for position, target in enumerate(problem.targets):
+            if suspects.get(target.name) != column:
+                continue
+            rest = scorer.estimate(position, ensembles.chooser(position))
+            if rest.skill < cards[target.name].skill / 2:
+                found[target.name] = DominantColumn(
+                    column=column, estimate=rest.value, low=rest.low, high=rest.high
+                )
+    return found
+
+
+def _suspects(predictor: Predictor, problem: Problem, targets: Sequence[str]) -> dict[str, str]:
+    places: dict[str, list[int]] = {}
+    for place, feature in enumerate(problem.features):
+        if not feature.is_scale:
+            places.setdefault(feature.sources[0], []).append(place)
+    if len(places) < 2 or not targets:
+        return {}
+    answers = problem.answers[np.random.default_rng(0).permutation(len(problem))[:_SHUFFLED_ROWS]]
+    whole = predictor.score(answers)
+
+    def shares(columns: Sequence[str]) -> Mapping[str, float]:
+        moved, shuffled = [at for name in columns for at in places[name]], answers.copy()
+        shuffled[:, moved] = np.roll(answers[:, moved], 1, axis=0)
+        after = predictor.score(shuffled)
+        return {name: _share_moved(whole[name], after[name]) for name in targets}
+
+    def bisect(columns: Sequence[str]) -> Iterator[tuple[float, str, str]]:
+        """Most halves hold no suspect, so a wide survey takes few predictions."""
+        large = {name: s for name, s in shares(columns).items() if s >= _SUSPECT_SHARE}
+        if large and len(columns) > 1:
+            yield from bisect(columns[: len(columns) // 2])
+            yield from bisect(columns[len(columns) // 2 :])
+        else:
+            yield from ((share, name, columns[0]) for name, share in large.items())
+
+    return {target: column for _, target, column in sorted(bisect(list(places)))}
+
+
+def _share_moved(before: Floats, after: Floats) -> float:
+    return float(np.square(after - before).mean() / max(2 * before.var(axis=0).mean(), 1e-30))
+
+
+def _without(problem: Problem, column: str) -> Problem:
+    kept = [at for at, feature in enumerate(problem.features) if column not in feature.sources]
+    features = tuple(problem.features[at] for at in kept)
+    return replace(problem, features=features, answers=problem.answers[:, kept])

@@ -1,0 +1,172 @@
+"""Out-of-fold predictions of any strategies, on folds that they all share."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from toeboard_core.arrays import Floats, Rows
+from toeboard_stats import metrics
+from toeboard_training.evaluation.folds import Fold, rebalanced
+from toeboard_training.evaluation.probabilities import as_predictions, softness
+from toeboard_training.families import FAMILIES
+from toeboard_training.member import fit_member
+from toeboard_training.preprocessing.training_set import Preparation, TrainingSet
+from toeboard_training.problem import Problem, answered_means
+from toeboard_training.strategy import Strategy
+from toeboard_training.workers import Workers
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    strategy: Strategy
+    deviations: Floats
+    """Predictions less their fold's baseline, a row per problem row; NaN if it was not tested."""
+    seconds: float
+    """Processor time over all folds."""
+
+
+@dataclass(frozen=True)
+class Score:
+    value: float
+    """AUC, or R2 for a number."""
+    squared_error: float
+    skill: float
+
+
+class CrossValidation:
+    def __init__(
+        self,
+        problem: Problem,
+        folds: Sequence[Fold],
+        seed: int,
+        preparation: Preparation | None = None,
+    ) -> None:
+        self.problem = problem
+        self.folds = folds
+        trainings = rebalanced(problem, folds, seed)
+        self._sets = [TrainingSet(training, seed, preparation) for training in trainings]
+        self.periods = np.zeros(len(problem), dtype=np.intp)
+        self.baselines = np.full(problem.truth.shape, np.nan)
+        """For each tested row, the baseline of the rows that predict it."""
+        for fold in folds:
+            self.periods[fold.test] = fold.period
+            self.baselines[fold.test] = answered_means(problem.truth[fold.train])
+            # Rows that never answer a target say nothing of it, not even its mean.
+            unanswered = np.isnan(problem.outcomes[fold.train]).all(axis=0)
+            for target in np.flatnonzero(unanswered).tolist():
+                span = problem.spans[target]
+                known = problem.baseline[span] if problem.is_confined(target) else np.nan
+                self.baselines[fold.test, span] = known
+
+    def evaluate(
+        self,
+        strategies: Sequence[Strategy],
+        workers: Workers,
+        advance: Callable[[float], None] | None = None,
+    ) -> list[Evaluation]:
+        """`advance` hears the share of the fits that are done."""
+        batches = self._batches(strategies, workers)
+        places = [(batch, number) for batch in batches for number in range(len(self.folds))]
+        tests = [self.problem.answers[fold.test] for fold in self.folds]
+        tasks = [(self._sets[k], tests[k], [strategies[i] for i in batch]) for batch, k in places]
+        deviations = np.full((len(strategies), *self.baselines.shape), np.nan)
+        seconds = np.zeros(len(strategies))
+        for done, results in enumerate(workers.map(predict_rows, tasks)):
+            batch, number = places[done]
+            for index, (predicted, spent) in zip(batch, results, strict=True):
+                deviations[index, self.folds[number].test] = predicted
+                seconds[index] += spent
+            if advance:
+                advance((done + 1) / len(tasks))
+        return [
+            Evaluation(*each) for each in zip(strategies, deviations, seconds.tolist(), strict=True)
+        ]
+
+    def _batches(self, strategies: Sequence[Strategy], workers: Workers) -> list[list[int]]:
+        """A task prepares its fold afresh, so there are only enough to keep the workers level."""
+        if len(self.folds) % workers.count == 0 or len(self.folds) >= 4 * workers.count:
+            return [list(range(len(strategies)))]
+        groups = _sharing_a_fit(strategies)
+        count = min(len(groups), -(-4 * workers.count // len(self.folds)))
+        return [[index for group in groups[at::count] for index in group] for at in range(count)]
+
+    def scored_rows(self, target: int) -> Rows:
+        """The rows that were tested and that answer the target."""
+        column = self.problem.spans[target].start
+        return np.flatnonzero(~np.isnan(self.problem.truth[:, column] + self.baselines[:, column]))
+
+    def rival(self, target: int) -> Floats:
+        """For each scored row, the baseline prediction that skill and R2 are measured against."""
+        rows, span = self.scored_rows(target), self.problem.spans[target]
+        truth, baselines = self.problem.truth[rows, span], self.baselines[rows, span]
+        if self.problem.times is None or self.problem.targets[target].is_categorical:
+            return baselines
+        # After a drift the earlier mean is so far off that merely following it would look skilful.
+        hindsight = np.full_like(truth, truth.mean())
+        periods = self.periods[rows]
+        sums, sizes = (np.bincount(periods, each)[periods, None] for each in (truth[:, 0], None))
+        peers = np.where(sizes > 1, (sums - truth) / np.maximum(sizes - 1, 1), hindsight)
+        guesses = baselines, hindsight, peers
+        return min(guesses, key=lambda guess: metrics.squared_error(truth, guess))
+
+    def predictions(self, target: int, rows: Rows, deviations: Floats) -> Floats:
+        """What was predicted for these rows, given their deviations for this target."""
+        return self._finish(target, self.baselines[rows, self.problem.spans[target]] + deviations)
+
+    def rankings(self, target: int, deviations: Floats) -> Floats:
+        """Predictions on one common baseline, which is what an AUC over several folds needs.
+
+        A fold's baseline moves against its own test rows: left in, it scores a constant model
+        below chance, and at zero under leave-one-out.
+        """
+        return self._finish(target, self.problem.baseline[self.problem.spans[target]] + deviations)
+
+    def score(self, target: int, deviations: Floats) -> Score:
+        """One strategy's plain score, not corrected for having been chosen."""
+        rows, span = self.scored_rows(target), self.problem.spans[target]
+        truth, own = self.problem.truth[rows, span], deviations[rows, span]
+        predicted = self.predictions(target, rows, own)
+        value = skill = metrics.skill(truth, predicted, self.rival(target))
+        if self.problem.targets[target].is_categorical:
+            value = metrics.auc(truth, self.rankings(target, own), self.periods[rows])
+        return Score(value, metrics.squared_error(truth, predicted), skill)
+
+    def _finish(self, target: int, raw: Floats) -> Floats:
+        soft = softness(self.problem.baseline[self.problem.spans[target]], len(self.problem))
+        return as_predictions(self.problem.targets[target], raw, soft)
+
+
+def predict_rows(
+    training: TrainingSet, answers: Floats, strategies: Sequence[Strategy]
+) -> list[tuple[Floats, float]]:
+    """Each strategy's deviations for new rows, and the processor seconds that they took."""
+    terms = training.encoding.apply(answers)
+    results: dict[int, tuple[Floats, float]] = {}
+    for sharing in _sharing_a_fit(strategies, training):
+        started = time.thread_time()
+        length = FAMILIES[strategies[sharing[0]].family].length
+        longest = max(sharing, key=lambda i: strategies[i].full_settings[length] if length else 0)
+        member = fit_member(training, strategies[longest])
+        predicted = [member.deviations(terms, strategies[i].full_settings) for i in sharing]
+        spent = (time.thread_time() - started) / len(sharing)
+        results |= {i: (each, spent) for i, each in zip(sharing, predicted, strict=True)}
+    return [results[index] for index in range(len(strategies))]
+
+
+def _sharing_a_fit(
+    strategies: Sequence[Strategy], training: TrainingSet | None = None
+) -> Sequence[Sequence[int]]:
+    """Groups strategies that differ only in length, or in switches that change no input."""
+    groups: dict[object, list[int]] = {}
+    for index, strategy in enumerate(strategies):
+        family = FAMILIES[strategy.family]
+        settings = {k: v for k, v in sorted(strategy.full_settings.items()) if k != family.length}
+        rest = replace(strategy, settings=settings, scaling=strategy.scaling or family.is_tree)
+        inputs = b""
+        if training:
+            rest = replace(rest, selection=False, one_hot=False)
+            inputs = training.view(strategy).columns.tobytes()
+        groups.setdefault((repr(rest), inputs), []).append(index)
+    return list(groups.values())

@@ -1,0 +1,71 @@
+"""From trials to each target's weights and corrected score, on the target's own scale."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from toeboard_core.arrays import Floats
+from toeboard_training.evaluation.cross_validation import CrossValidation, Evaluation
+from toeboard_training.evaluation.ensemble import Candidates, fit_weights
+from toeboard_training.evaluation.estimate import Chooser, Estimate, estimate_score
+from toeboard_training.preprocessing.link import InverseLink
+from toeboard_training.problem import Problem
+
+
+class Ensembles:
+    """Every target's candidates."""
+
+    def __init__(
+        self,
+        validation: CrossValidation,
+        trials: Sequence[Evaluation],
+        is_portfolio: Sequence[bool],
+    ) -> None:
+        self._candidates = []
+        for target, span in enumerate(validation.problem.spans):
+            rows = validation.scored_rows(target)
+            deviations = np.stack([trial.deviations[rows, span] for trial in trials])
+            truth = validation.problem.truth[rows, span] - validation.baselines[rows, span]
+            errors = ((deviations - truth) ** 2).sum(axis=2)
+            self._candidates.append(Candidates(deviations, truth, errors, np.array(is_portfolio)))
+
+    def weights(self) -> Floats:
+        """Trials by targets."""
+        return np.column_stack([fit_weights(c, np.ones(len(c.truth))) for c in self._candidates])
+
+    def chooser(self, target: int) -> Chooser:
+        return partial(_deviations, self._candidates[target])
+
+
+def _deviations(candidates: Candidates, counts: Floats) -> Floats:
+    weights = fit_weights(candidates, counts)
+    used = np.flatnonzero(weights)
+    return np.tensordot(weights[used], candidates.deviations[used], axes=1)
+
+
+class Scorer:
+    """`validation` has the targets at the positions `logged` as logarithms; `problem` has not."""
+
+    def __init__(
+        self, validation: CrossValidation, problem: Problem, logged: Sequence[int], seed: int
+    ) -> None:
+        self._fitted, self._logged, self._seed = validation, logged, seed
+        self.validation = CrossValidation(problem, validation.folds, seed) if logged else validation
+
+    def estimate(self, target: int, choose: Chooser) -> Estimate:
+        if target in self._logged:
+            choose = partial(self._unlogged, target, choose)
+        return estimate_score(self.validation, target, choose, self._seed)
+
+    def link(self, target: int, deviations: Floats, counts: Floats | None = None) -> InverseLink:
+        outcomes = self.validation.problem.outcomes[self.validation.scored_rows(target), target]
+        return InverseLink.fit(self._fitted.rankings(target, deviations)[:, 0], outcomes, counts)
+
+    def _unlogged(self, target: int, choose: Chooser, counts: Floats) -> Floats:
+        """The link is one more choice, so each resample fits its own."""
+        deviations = choose(counts)
+        link = self.link(target, deviations, counts)
+        rows, span = self.validation.scored_rows(target), self.validation.problem.spans[target]
+        predicted = link.apply(self._fitted.rankings(target, deviations))
+        return np.asarray(predicted - self.validation.baselines[rows, span])

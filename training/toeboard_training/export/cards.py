@@ -1,0 +1,48 @@
+"""What travels with a model about each target."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from toeboard_core.arrays import Floats
+from toeboard_core.inference.stored_model import TargetCard
+from toeboard_training.evaluation.estimate import Estimate
+from toeboard_training.export.intervals import margins
+from toeboard_training.preprocessing.ranges import target_bounds
+from toeboard_training.problem import Problem
+from toeboard_training.strategy import Strategy
+
+
+def target_card(
+    problem: Problem,
+    target: int,
+    estimate: Estimate,
+    beats_baseline: bool,
+    errors: Floats,
+    members: Sequence[tuple[Strategy, float]],
+) -> TargetCard:
+    """`errors` are the truth less the held-out predictions."""
+    variable = problem.targets[target]
+    baseline = problem.baseline[problem.spans[target]]
+    weights: dict[str, float] = {}
+    for strategy, weight in members:
+        if weight:
+            weights[strategy.code] = round(weights.get(strategy.code, 0) + weight, 4)
+    return TargetCard(
+        metric="auc" if variable.is_categorical else "r2",
+        estimate=estimate.value,
+        low=estimate.low,
+        high=estimate.high,
+        beats_baseline=beats_baseline,
+        skill=estimate.skill,
+        rows=int((~np.isnan(problem.outcomes[:, target])).sum()),
+        baseline=tuple(baseline),
+        # For calibrated probabilities this best balances the two kinds of mistake, however rare
+        # the outcome is; a half would never flag a rare one.
+        threshold=baseline[variable.positive] if variable.kind == "binary" else None,
+        margins=None if variable.is_categorical else margins(errors[:, 0]),
+        bounds=None
+        if variable.is_categorical
+        else target_bounds(variable, problem.outcomes[:, target]),
+        members=weights,
+    )

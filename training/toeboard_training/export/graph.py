@@ -1,0 +1,99 @@
+"""Builds an ONNX graph one operation at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+
+from toeboard_core.arrays import Floats
+from toeboard_core.inference.stored_model import GRAPH_INPUT, GRAPH_OUTPUT
+
+# Old and stable, so that every later ONNX Runtime opens the graph.
+_IR_VERSION, _OPSETS = 8, {"": 17, "ai.onnx.ml": 3}
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Arrays over nodes, the root first. An input at or below the threshold goes left."""
+
+    inputs: NDArray[np.intp]
+    thresholds: Floats
+    left: NDArray[np.intp]
+    """Negative at a leaf."""
+    right: NDArray[np.intp]
+    values: Floats
+    """A column per output; read at leaves only."""
+
+
+class Graph:
+    def __init__(self) -> None:
+        self._nodes: list[NodeProto] = []
+        self._constants: list[TensorProto] = []
+        self._names: dict[object, str] = {}
+
+    def add(self, operation: str, *operands: str | NDArray[Any], **attributes: int) -> str:
+        """Returns the name of the result. Work that the graph already does is not added twice."""
+        names = [name if isinstance(name, str) else self._constant(name) for name in operands]
+        key = (operation, *names, *attributes.items())
+        if key not in self._names:
+            self._names[key] = self._node(operation, names, **attributes)
+        return self._names[key]
+
+    def affine(self, inputs: str, matrix: NDArray[Any], bias: NDArray[Any]) -> str:
+        return self.add("Gemm", inputs, matrix.astype(np.float32), bias.astype(np.float32))
+
+    def sum_of_trees(self, inputs: str, trees: Sequence[Tree]) -> str:
+        def joined(part: str) -> NDArray[Any]:
+            return np.concatenate([getattr(tree, part) for tree in trees])
+
+        tree_ids = np.repeat(np.arange(len(trees)), [len(tree.left) for tree in trees])
+        node_ids = np.concatenate([np.arange(len(tree.left)) for tree in trees])
+        is_leaf, values, exact = joined("left") < 0, joined("values"), joined("thresholds")
+        width = values.shape[1]
+        # Rounded down, a 32-bit threshold sends every 32-bit input the way the exact one does.
+        rounded = exact.astype(np.float32)
+        thresholds = np.where(rounded > exact, np.nextafter(rounded, np.float32(-np.inf)), rounded)
+        return self._node(
+            "TreeEnsembleRegressor",
+            [inputs],
+            domain="ai.onnx.ml",
+            n_targets=width,
+            nodes_treeids=tree_ids.tolist(),
+            nodes_nodeids=node_ids.tolist(),
+            nodes_modes=[b"LEAF" if leaf else b"BRANCH_LEQ" for leaf in is_leaf.tolist()],
+            nodes_featureids=joined("inputs").clip(0).tolist(),
+            nodes_values=thresholds.tolist(),
+            nodes_truenodeids=joined("left").clip(0).tolist(),
+            nodes_falsenodeids=joined("right").clip(0).tolist(),
+            target_treeids=tree_ids[is_leaf].repeat(width).tolist(),
+            target_nodeids=node_ids[is_leaf].repeat(width).tolist(),
+            target_ids=list(range(width)) * int(is_leaf.sum()),
+            target_weights=values[is_leaf].ravel().tolist(),
+        )
+
+    def serialise(self, result: str, terms: int, width: int) -> bytes:
+        graph = helper.make_graph(
+            [*self._nodes, helper.make_node("Identity", [result], [GRAPH_OUTPUT])],
+            "toeboard",
+            [helper.make_tensor_value_info(GRAPH_INPUT, TensorProto.FLOAT, [None, terms])],
+            [helper.make_tensor_value_info(GRAPH_OUTPUT, TensorProto.DOUBLE, [None, width])],
+            self._constants,
+        )
+        opsets = [helper.make_opsetid(domain, version) for domain, version in _OPSETS.items()]
+        model = helper.make_model(graph, ir_version=_IR_VERSION, opset_imports=opsets)
+        return bytes(model.SerializeToString())
+
+    def _node(self, operation: str, inputs: list[str], **attributes: Any) -> str:
+        name = f"node{len(self._nodes)}"
+        self._nodes.append(helper.make_node(operation, inputs, [name], **attributes))
+        return name
+
+    def _constant(self, array: NDArray[Any]) -> str:
+        key = (array.dtype, array.shape, array.tobytes())
+        if key not in self._names:
+            self._names[key] = f"constant{len(self._constants)}"
+            self._constants.append(numpy_helper.from_array(array, self._names[key]))
+        return self._names[key]

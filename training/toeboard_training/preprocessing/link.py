@@ -1,0 +1,89 @@
+"""A log link for positive, skewed targets such as costs and days lost.
+
+The members fit the logarithm. A Tweedie regression on their held-out predictions then maps it back
+to the expected value, which a plain exponential would understate.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import sklearn
+from scipy.stats import skew
+from sklearn.linear_model import TweedieRegressor
+from sklearn.metrics import mean_tweedie_deviance
+
+from toeboard_core.arrays import Floats
+from toeboard_training.preprocessing.training_set import TrainingSet
+from toeboard_training.problem import Problem
+from toeboard_training.ridge import fit_ridge
+from toeboard_training.strategy import Strategy
+
+_SKEWED = 1.0
+# Between Poisson and gamma: it admits zeros, and no single large value rules it.
+_POWER = 1.5
+_CLEARLY_LOWER = 0.9
+
+
+@dataclass(frozen=True)
+class InverseLink:
+    intercept: float
+    slope: float
+    low: float
+    high: float
+    """With `low`, the logarithms that were seen. Beyond them an exponential would run away."""
+
+    @classmethod
+    def fit(cls, logs: Floats, outcomes: Floats, counts: Floats | None = None) -> Self:
+        counts = np.ones(len(logs)) if counts is None else counts
+        logs, outcomes, counts = (each[counts > 0] for each in (logs, outcomes, counts))
+        mean = max(float(np.average(outcomes, weights=counts)), 1e-12)
+        level = cls(np.log(mean), 0.0, float(logs.min()), float(logs.max()))
+        if logs.std() < 1e-9 or not outcomes.any():
+            return level
+        model = TweedieRegressor(
+            power=_POWER, link="log", alpha=5 / counts.sum(), solver="newton-cholesky"
+        )
+        with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
+            model.fit(((logs - logs.mean()) / logs.std())[:, None], outcomes / mean, counts)
+        if (slope := float(model.coef_[0] / logs.std())) <= 0:
+            return level
+        intercept = level.intercept + model.intercept_ - slope * logs.mean()
+        return replace(level, intercept=float(intercept), slope=slope)
+
+    def apply(self, logs: Floats) -> Floats:
+        return np.asarray(np.exp(self.intercept + self.slope * logs.clip(self.low, self.high)))
+
+
+def is_skewed(amounts: Floats) -> bool:
+    """Never negative, and with a long tail of large values."""
+    return bool(len(np.unique(amounts)) > 2 and amounts.min() >= 0 and skew(amounts) >= _SKEWED)
+
+
+def log_targets(problem: Problem, seed: int) -> list[int]:
+    """The positions of the skewed amounts, less any that a straight line clearly suits better."""
+    training, found = TrainingSet(problem, seed), []
+    for position, target in enumerate(problem.targets):
+        answered = ~np.isnan(problem.outcomes[:, position])
+        amounts = problem.outcomes[answered, position]
+        if target.is_categorical or not is_skewed(amounts):
+            continue
+        inputs = training.view(Strategy("linear")).apply(training.terms[answered])
+        plain, logs = fit_ridge(inputs, np.column_stack([amounts, _log(amounts)])).left_out().T
+        rivals = plain.clip(amounts.mean() / 100), InverseLink.fit(logs, amounts).apply(logs)
+        straight, curved = (mean_tweedie_deviance(amounts, each, power=_POWER) for each in rivals)
+        if straight > _CLEARLY_LOWER * curved:
+            found.append(position)
+    return found
+
+
+def with_logs(problem: Problem, targets: list[int]) -> Problem:
+    outcomes = problem.outcomes.copy()
+    for position in targets:
+        outcomes[:, position] = _log(outcomes[:, position])
+    return replace(problem, outcomes=outcomes)
+
+
+def _log(amounts: Floats) -> Floats:
+    """Shifted by a small amount in the data's own units, so that zero has a logarithm."""
+    return np.log1p(amounts / np.quantile(amounts[amounts > 0], 0.05))

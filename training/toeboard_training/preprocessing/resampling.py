@@ -1,0 +1,59 @@
+"""SMOTE for one categorical target, with the shift in class shares undone."""
+
+import numpy as np
+
+from toeboard_core.arrays import Floats, Rows
+from toeboard_training.problem import Problem, answered_means
+
+_NEIGHBOURS = 5
+# A class this large is not short of examples, and finding its neighbours takes quadratic time.
+_ENOUGH_ROWS = 2000
+
+
+def oversample(problem: Problem, target: int, seed: int) -> tuple[Floats, Floats, Floats]:
+    """Answers, outcomes and weights of the rows that answer `target`, and of synthetic ones.
+
+    The weights give each class its real total again, so probabilities stay calibrated.
+    """
+    answered = ~np.isnan(problem.outcomes[:, target])
+    answers, classes = problem.answers[answered], problem.outcomes[answered, target].astype(np.intp)
+    counts = np.bincount(classes)
+    goal = min(counts.max(initial=0), _ENOUGH_ROWS)
+    short = np.flatnonzero((counts > 1) & (counts < goal))
+    if len(short):
+        neighbours = min(_NEIGHBOURS, counts[short].min() - 1)
+        wanted = dict.fromkeys(short.tolist(), int(goal))
+        new_answers, new_classes = _synthesise(problem, answers, classes, wanted, neighbours, seed)
+        answers, classes = np.vstack([answers, new_answers]), np.r_[classes, new_classes]
+    return answers, classes.astype(np.float64), counts[classes] / np.bincount(classes)[classes]
+
+
+def _synthesise(
+    problem: Problem,
+    answers: Floats,
+    classes: Rows,
+    wanted: dict[int, int],
+    neighbours: int,
+    seed: int,
+) -> tuple[Floats, Rows]:
+    from imblearn.over_sampling import SMOTE, SMOTEN, SMOTENC
+
+    kinds = np.array([feature.kind for feature in problem.features])
+    unordered = np.isin(kinds, ("binary", "nominal"))
+    filled = np.where(np.isnan(answers), np.where(unordered, -1, answered_means(answers)), answers)
+    spread = filled.std(axis=0)
+    spread[unordered | (spread == 0)] = 1
+
+    common = {"sampling_strategy": wanted, "k_neighbors": neighbours, "random_state": seed}
+    if unordered.all():
+        smote = SMOTEN(**common)
+    elif unordered.any():
+        smote = SMOTENC(np.flatnonzero(unordered).tolist(), **common)
+    else:
+        smote = SMOTE(**common)
+    all_answers, all_classes = smote.fit_resample(filled / spread, classes)
+
+    new = all_answers[len(answers) :].astype(np.float64) * spread
+    # Off the answer grid, a tree would tell synthetic rows from real ones.
+    new = np.where(kinds == "numeric", new, new.round())
+    return np.where(unordered & (new < 0), np.nan, new), all_classes[len(answers) :]

@@ -1,0 +1,68 @@
+"""Fits the encoding to training rows."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from toeboard_core.arrays import Floats
+from toeboard_core.codebook import Variable
+from toeboard_core.inference.encoding import MISSING_LEVEL, Encoding, Term
+from toeboard_training.problem import Problem
+
+MAX_LEVELS = 100
+# Over all features. These two bound the time and memory that many long level lists take.
+MAX_LEVEL_TERMS, _MOST_LEVEL_CELLS = 1500, 100_000_000
+# A term for a single row would put that respondent's outcome in the model.
+_MIN_LEVEL_ROWS = 2
+_MIN_MISSING_ROWS, _MIN_MISSING_SHARE = 5, 0.02
+# Squares of anything larger overflow the 32-bit floats that models work in.
+_LARGEST = 1e15
+
+
+def fit_encoding(problem: Problem, one_hot_ordinals: bool) -> Encoding:
+    """A value term for each feature, indicators for its levels, and one for no answer."""
+    terms: list[Term] = []
+    for index, (feature, answers) in enumerate(
+        zip(problem.features, problem.answers.T, strict=True)
+    ):
+        answered = answers[~np.isnan(answers)]
+        terms.append(_value_term(index, feature, answered))
+        if feature.kind == "nominal" or (one_hot_ordinals and feature.kind == "ordinal"):
+            terms += _level_terms(index, answered, len(answers))
+        unanswered = len(answers) - len(answered)
+        if len(answered) and unanswered >= max(
+            _MIN_MISSING_ROWS, _MIN_MISSING_SHARE * len(answers)
+        ):
+            terms.append(Term(feature=index, level=MISSING_LEVEL, mean=unanswered / len(answers)))
+    most = min(MAX_LEVEL_TERMS, _MOST_LEVEL_CELLS // len(problem))
+    shares = sorted((term.mean for term in terms if term.level is not None), reverse=True)
+    if len(shares) > most:
+        terms = [term for term in terms if term.level is None or term.mean > shares[most]]
+    return Encoding(features=tuple(f.name for f in problem.features), terms=tuple(terms))
+
+
+def usual_range(ordered: Floats) -> tuple[float, float]:
+    """Of two or more sorted numbers, without the outer hundredth at each end."""
+    trimmed = max(1, len(ordered) // 100)
+    low, high = sorted((ordered[trimmed], ordered[-1 - trimmed]))
+    return low, high
+
+
+def _value_term(index: int, feature: Variable, answered: Floats) -> Term:
+    if len(answered) < _MIN_LEVEL_ROWS:
+        return Term(feature=index, mean=0, low=0, high=0)
+    low, high = 0.0, feature.width - 1.0
+    if not feature.is_categorical:
+        # Fences, so that one mistyped number neither flattens the rest nor runs off the scale.
+        ordered = np.sort(answered.clip(-_LARGEST, _LARGEST))
+        low, high = usual_range(ordered)
+        reach = (high - low) / 4 or 4 * ordered.std()
+        low, high = low - reach, high + reach
+    return Term(feature=index, mean=answered.clip(low, high).mean(), low=low, high=high)
+
+
+def _level_terms(index: int, answered: Floats, rows: int) -> Iterator[Term]:
+    counts = np.bincount(answered.astype(np.intp))
+    for level in np.sort(np.argsort(-counts, kind="stable")[:MAX_LEVELS]):
+        if counts[level] >= _MIN_LEVEL_ROWS:
+            yield Term(feature=index, level=int(level), mean=counts[level] / rows)

@@ -1,0 +1,1 @@
+"""The gate: Great Expectations' verdict on every answer."""

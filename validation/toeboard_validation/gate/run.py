@@ -1,0 +1,198 @@
+"""The gate: runs the codebook's suites, and turns what they find into problems to act on."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from toeboard_core.arrays import Floats
+from toeboard_core.codebook import Codebook
+from toeboard_core.codebook.answers import AnswerParser
+from toeboard_core.codebook.derivation import Derivation
+from toeboard_core.errors import AnswerError
+from toeboard_core.problem import NO_ROWS, Problem
+from toeboard_core.reading import alignment
+from toeboard_validation.gate import expectations
+from toeboard_validation.gate.expectations import EXTRA_CELLS, SET_ASIDE, Failure, Verdict
+from toeboard_validation.pool import Pool
+
+_PROBLEMS_LISTED = 10_000
+_ANSWER_SHOWN = 40
+_CONSTANT = (
+    "the target has only one value, so there is nothing to predict",
+    "choose another target, or add rows with other outcomes",
+)
+_NOT_A_DATE = AnswerError("is not a date", "write it like 2024-03-01")
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    refusals: Sequence[Problem]
+    bad_cells: Sequence[Problem]
+    unlisted: int
+    is_bad: NDArray[np.bool_]
+    values: pd.DataFrame
+    """Every variable, for the accepted rows; empty if the data is refused."""
+    seconds: Floats | None
+    verdicts: Sequence[Verdict]
+    constant_targets: Sequence[Problem]
+    """They stop a training, but not an analysis."""
+
+    @property
+    def documents(self) -> dict[str, object]:
+        files = zip(("suite.json", "acceptance-suite.json"), self.verdicts, strict=False)
+        results = [verdict.result for verdict in self.verdicts]
+        return {**{file: verdict.suite for file, verdict in files}, "result.json": results}
+
+
+def needed_columns(codebook: Codebook) -> list[str]:
+    return [name for name, one in codebook.columns.items() if one.role not in ("ignore", "id")]
+
+
+def judge(pool: Pool, max_bad_share: float) -> Outcome:
+    codebook, needed = pool.codebook, needed_columns(pool.codebook)
+    derivation = Derivation(codebook, list(codebook.variables.values()))
+    answers = np.empty((len(pool), len(derivation.columns)), order="F")
+    places = {name: at for at, name in enumerate(derivation.columns)}
+    refusals = [
+        problem
+        for sheet, headers in zip(pool.sheets, pool.headers, strict=True)
+        for problem in alignment.repeated_headers(sheet, headers, needed)
+    ]
+    shown: dict[str, expectations.Cells] = {EXTRA_CELLS: pool.extra_cells()}
+    seconds = None
+    for name in filter(pool.has, needed):
+        column = codebook.columns[name]
+        if column.holds_answers:
+            answers[:, places[name]] = pool.read(name)
+            shown[name] = expectations.standard_column(column, answers[:, places[name]])
+            continue
+        shown[name] = np.zeros(len(pool), dtype=np.int8)  # Only its presence is expected.
+        try:
+            if column.role == "time":
+                shown[name] = seconds = pool.read(name)
+        except AnswerError as error:
+            refusals.append(Problem(error.cause, error.remedy, name))
+    suite = expectations.answer_expectations(codebook, needed)
+    verdicts = [expectations.judge_answers(suite, shown)]
+    failures = [one for one in verdicts[0].failures if one.check == "cells"]
+    is_bad = np.zeros(len(pool), dtype=bool)
+    for failure in failures:
+        is_bad[failure.rows] = True
+    refusals += _table_problems(pool, verdicts[0].failures)
+    values, constant = pd.DataFrame(), []
+    if not refusals:
+        accepted = _without_rows(answers, is_bad)
+        values = pd.DataFrame(
+            derivation.apply(accepted), columns=list(codebook.variables), copy=False
+        )
+        targets = [target.name for target in codebook.targets]
+        verdicts.append(_run_acceptance(values, is_bad, targets, max_bad_share))
+        if any(failure.check == "share" for failure in verdicts[1].failures):
+            refusals.append(_too_many_bad_rows(failures, is_bad, max_bad_share))
+        constant = [
+            Problem(*_CONSTANT, f.column) for f in verdicts[1].failures if f.check == "varied"
+        ]
+    bad_cells = _cell_problems(pool, failures)
+    unlisted = sum(len(failure.rows) for failure in failures) - len(bad_cells)
+    seconds = None if seconds is None else seconds[~is_bad]
+    return Outcome(refusals, bad_cells, unlisted, is_bad, values, seconds, verdicts, constant)
+
+
+def _without_rows(answers: Floats, unwanted: NDArray[np.bool_]) -> Floats:
+    """In place, as the array may be most of the memory in use."""
+    kept = np.flatnonzero(~unwanted)
+    if len(kept) < len(answers):
+        for column in answers.T:
+            column[: len(kept)] = column.take(kept)
+    return answers[: len(kept)]
+
+
+def _run_acceptance(
+    values: pd.DataFrame, is_bad: NDArray[np.bool_], targets: Sequence[str], max_bad_share: float
+) -> Verdict:
+    shown = {SET_ASIDE: np.where(is_bad, 1.0, np.nan)}
+    for name in targets:
+        shown[name] = np.full(len(is_bad), np.nan)
+        shown[name][~is_bad] = values[name]
+    suite = expectations.acceptance_expectations(targets, max_bad_share)
+    return expectations.judge_rows(suite, shown)
+
+
+def _table_problems(pool: Pool, failures: Sequence[Failure]) -> Iterator[Problem]:
+    if any(failure.check == "rows" for failure in failures):
+        yield NO_ROWS
+        return
+    for failure in failures:
+        if failure.check == "columns":
+            for sheet, headers in zip(pool.sheets, pool.headers, strict=True):
+                if failure.column not in headers:
+                    yield alignment.missing_column(sheet, failure.column, headers)
+        elif failure.check == "answered":
+            remedy = 'export it again with the answers, or set role = "ignore" in the codebook'
+            yield Problem("the column is empty", remedy, failure.column)
+
+
+def _too_many_bad_rows(
+    cells: Sequence[Failure], is_bad: NDArray[np.bool_], limit: float
+) -> Problem:
+    worst, count = Counter({one.column: len(one.rows) for one in cells}).most_common(1)[0]
+    where = "" if worst == EXTRA_CELLS else f' ({count:,} in "{worst}")'
+    return Problem(
+        f"{is_bad.sum():,} of {len(is_bad):,} rows have a bad answer{where}, and at most "
+        f"{100 * limit:g}% may be set aside",
+        "mend them, or add their answers to the codebook",
+    )
+
+
+def _cell_problems(pool: Pool, failures: Sequence[Failure]) -> list[Problem]:
+    """The first of them, in the order of the file."""
+    heads = [np.sort(failure.rows)[:_PROBLEMS_LISTED] for failure in failures]
+    if not heads:
+        return []
+    last = np.sort(np.concatenate(heads))[:_PROBLEMS_LISTED][-1]
+    order = {name: at for at, name in enumerate([EXTRA_CELLS, *pool.codebook.columns])}
+    found = []
+    for failure, head in zip(failures, heads, strict=True):
+        rows = head[head <= last]
+        problems = _explained(pool, failure.column, rows)
+        found += [
+            ((row, order[failure.column]), one) for row, one in zip(rows, problems, strict=True)
+        ]
+    return [problem for _, problem in sorted(found, key=lambda pair: pair[0])]
+
+
+def _explained(pool: Pool, name: str, rows: NDArray[np.intp]) -> Iterator[Problem]:
+    if name == EXTRA_CELLS:
+        cause, remedy = "it has more cells than there are headers", alignment.TOO_MANY_CELLS.remedy
+        yield from (Problem(cause, remedy, None, row, file) for file, row in pool.places(rows))
+        return
+    column = pool.codebook.columns[name]
+    parser = AnswerParser(column) if column.holds_answers else None
+    numbers = pool.read(name)[rows] if column.type == "numeric" else np.full(len(rows), np.inf)
+    for cell, number, (file, row) in zip(
+        pool.written(name, rows), numbers, pool.places(rows), strict=True
+    ):
+        error = parser.explain(number if np.isfinite(number) else cell) if parser else _NOT_A_DATE
+        start = " ".join(cell[: _ANSWER_SHOWN + 1].split())
+        quoted = start if len(cell) <= _ANSWER_SHOWN else f"{start}..."
+        yield Problem(error.cause, error.remedy, name, row, file, quoted)
+
+
+def rows_to_mend(pool: Pool, outcome: Outcome) -> pd.DataFrame | None:
+    """The answers of the bad rows under the codebook's headers, so that they can be pooled back."""
+    rows = np.flatnonzero(outcome.is_bad)
+    if not len(rows):
+        return None
+    messages: dict[tuple[str | None, int | None], list[str]] = {}
+    for one in outcome.bad_cells:
+        said = f'"{one.column}": {one.message}' if one.column else one.message
+        messages.setdefault((one.file, one.row), []).append(said)
+    places = pool.places(rows)
+    about = pd.DataFrame(places, columns=["source file", "source row"])
+    about["what to mend"] = [". ".join(messages.get(place, ())) for place in places]
+    names = filter(pool.has, needed_columns(pool.codebook))
+    return about.assign(**{name: pool.written(name, rows) for name in names})

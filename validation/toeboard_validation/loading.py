@@ -1,0 +1,226 @@
+"""From a user's files to a `Dataset`: read, draft a codebook if there is none, and gate, once."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import combinations
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from toeboard_core.arrays import Codes
+from toeboard_core.codebook import Codebook
+from toeboard_core.errors import CodebookError, DataError
+from toeboard_core.problem import NO_ROWS, Problem
+from toeboard_core.reading.layout import UNNAMED
+from toeboard_core.reading.sheet import Sheet
+from toeboard_core.reading.sources import read_sheet
+from toeboard_validation.dataset import Cells, Dataset
+from toeboard_validation.design import DesignSearch
+from toeboard_validation.drafting import Draft, Kind, draft_codebook
+from toeboard_validation.drafting.roles import FEWEST_GROUPS, GROUP_REASON
+from toeboard_validation.drafting.text import quoted
+from toeboard_validation.duplicates import duplicate_codes
+from toeboard_validation.gate.report import GateReport, Refused
+from toeboard_validation.leakage import Leak, find_leaks
+from toeboard_validation.linkage import count_repeats
+from toeboard_validation.pool import Pool
+from toeboard_validation.targets import with_targets
+
+if TYPE_CHECKING:
+    from toeboard_validation.gate.run import Outcome
+
+MAX_BAD_SHARE = 0.05
+
+Changes = Mapping[str, tuple[str, str]]
+"""By column, a new role and the reason for it."""
+
+
+def read_files(
+    source: Path | Sequence[Path] | pd.DataFrame,
+    codebook: Codebook | None = None,
+    sheet: str | None = None,
+) -> list[Sheet]:
+    if isinstance(source, Path | pd.DataFrame):
+        return [read_sheet(source, codebook, sheet=sheet)]
+    if not source:
+        raise DataError("No file was given.")
+    sheets = [read_sheet(path, codebook, sheet=sheet) for path in source]
+    if len({one.name for one in sheets}) < len(sheets):
+        sheets = [replace(one, name=str(path)) for one, path in zip(sheets, source, strict=True)]
+    for first, second in combinations(sheets, 2):
+        if len(first) and first.cells.equals(second.cells):
+            raise DataError(f"{first.name} and {second.name} hold the same rows; give only one.")
+    return sheets
+
+
+def run_gate(
+    sheets: Sequence[Sheet],
+    codebook: Codebook | None = None,
+    *,
+    targets: Sequence[str] = (),
+    name: str | None = None,
+    kind: Kind = "survey",
+    max_bad_share: float = MAX_BAD_SHARE,
+) -> "Accepted":
+    """Raises `Refused`. With no codebook, one is drafted as suits the `kind` of data."""
+    report = GateReport(", ".join(one.name for one in sheets), sum(map(len, sheets)))
+    draft = None
+    if codebook is not None:
+        codebook = with_targets(codebook, targets) if targets else codebook
+        named = codebook.model_dump(exclude_defaults=True) | {"name": name or codebook.name}
+        codebook = Pool(sheets, Codebook.from_document(named)).with_open_lists_filled()
+    elif report.read:
+        draft = draft_codebook(sheets, targets, name=name, kind=kind)
+        codebook = draft.codebook
+    else:
+        raise Refused(replace(report, problems=[NO_ROWS], refused=True))
+
+    from toeboard_validation.gate import run  # Great Expectations takes seconds to load.
+
+    pool = Pool(sheets, codebook)
+    outcome = run.judge(pool, max_bad_share)
+    report = replace(
+        report,
+        quarantined=int(outcome.is_bad.sum()),
+        problems=outcome.bad_cells,
+        unlisted=outcome.unlisted,
+        simulated=codebook.simulated,
+        set_aside=run.rows_to_mend(pool, outcome),
+        suites=outcome.documents,
+    )
+    accepted = Accepted(pool, outcome, report, draft)
+    if outcome.refusals:
+        raise Refused(accepted.report(codebook, {}, outcome.refusals))
+    return accepted
+
+
+@dataclass(frozen=True, eq=False)
+class Accepted:
+    """The rows that passed the gate. A model needs more of them than an analysis does."""
+
+    pool: Pool = field(repr=False)
+    outcome: "Outcome" = field(repr=False)
+    counts: GateReport
+    draft: Draft | None
+
+    def for_analysis(self) -> Dataset:
+        """Any target will do, and two sites are enough to count as groups."""
+        changes: dict[str, tuple[str, str]] = {}
+        if self.draft and self.draft.few_sites:
+            changes[self.draft.few_sites] = ("group", GROUP_REASON)
+        if self.draft and self.draft.kind == "survey":
+            changes |= _kept_out([leak for leak in self._leaks if leak.is_consequence])
+        return self._dataset(changes, fewest_groups=2)
+
+    def for_training(self, ignore: Sequence[str] = ()) -> Dataset:
+        """Targets must vary, and no feature may leak one. Raises `Refused`."""
+        codebook, refusals = self.pool.codebook, list(self.outcome.constant_targets)
+        if any(target.name == "problem" for target in codebook.targets):
+            raise CodebookError(
+                'Predictions have a column "problem" of their own, so the target needs another '
+                'name. Rename it in the file, or in a codebook with headers = ["problem"].'
+            )
+        leaks = [leak for leak in self._leaks if leak.feature.sources[0] not in ignore]
+        changes = dict.fromkeys(ignore, ("ignore", "as you asked"))
+        if self.draft:
+            changes = dict.fromkeys(self.draft.codes, ("ignore", Draft.CODE)) | changes
+            changes |= _kept_out(leaks)
+        else:
+            refusals += [leak.problem for leak in leaks]
+        if refusals:
+            raise Refused(self.report(codebook, {}, refusals))
+        return self._dataset(changes, FEWEST_GROUPS, vouched=ignore)
+
+    def report(
+        self,
+        codebook: Codebook,
+        reasons: Mapping[str, str],
+        refusals: Sequence[Problem] = (),
+        notes: Sequence[str] = (),
+    ) -> GateReport:
+        """`reasons` are for the columns whose role has changed since the gate."""
+        draft = self.draft and replace(
+            self.draft, codebook=codebook, reasons={**self.draft.reasons, **reasons}
+        )
+        assumed = draft.notes if draft else _codebook_notes(Pool(self.pool.sheets, codebook))
+        return replace(
+            self.counts,
+            problems=[*refusals, *self.counts.problems],
+            refused=bool(refusals),
+            notes=[*(note for one in self.pool.sheets for note in one.notes), *assumed, *notes],
+            draft=draft.text if draft else None,
+        )
+
+    @cached_property
+    def _leaks(self) -> list[Leak]:
+        return find_leaks(self.outcome.values, self.pool.codebook, headers=bool(self.draft))
+
+    @cached_property
+    def _duplicates(self) -> Codes:
+        return duplicate_codes(self.outcome.values, self.pool.codebook)
+
+    def _dataset(
+        self, changes: Changes, fewest_groups: int, vouched: Sequence[str] = ()
+    ) -> Dataset:
+        # Types and levels stay, so that the user can bring a column back in one line.
+        keys: dict[str, dict[str, object]] = {
+            name: {"role": role, "trusted": name in vouched} for name, (role, _) in changes.items()
+        }
+        keys |= {name: {"boolean": True} for name in self.pool.boolean_targets()}
+        sheets, outcome = self.pool.sheets, self.outcome
+        pool = Pool(sheets, self.pool.codebook.with_columns(keys)) if keys else self.pool
+        search = DesignSearch(pool, ~outcome.is_bad, outcome.seconds, self._duplicates)
+        if pool.codebook.targets:
+            search.test(outcome.values, bool(self.draft), fewest_groups)
+        codebook, values = search.codebook, outcome.values
+        if len(codebook.variables) < values.shape[1]:
+            values = values[list(codebook.variables)]
+        reasons = {name: reason for name, (_, reason) in changes.items()} | search.reasons
+        report = self.report(codebook, reasons, notes=search.notes)
+        report = replace(report, duplicates=count_repeats(self._duplicates))
+        return Dataset(
+            codebook, values, search.design, report, cells=Cells(sheets, ~outcome.is_bad)
+        )
+
+
+def only_present(codebook: Codebook, sheets: Sequence[Sheet]) -> Codebook:
+    """Without the columns that the files lack, or the scales that need those."""
+    present = set(filter(Pool(sheets, codebook).has, codebook.columns)) or set(codebook.columns)
+    document = codebook.model_dump(exclude_defaults=True)
+    document["columns"] = {n: c for n, c in document["columns"].items() if n in present}
+    scales = document.get("scales", {}).items()
+    document["scales"] = {n: scale for n, scale in scales if present >= {*scale["items"]}}
+    return Codebook.from_document(document)
+
+
+def _kept_out(leaks: Sequence[Leak]) -> dict[str, tuple[str, str]]:
+    return {leak.feature.sources[0]: (leak.role, f"it {leak.cause}") for leak in leaks}
+
+
+def _codebook_notes(pool: Pool) -> Iterator[str]:
+    undeclared = [
+        header
+        for sheet, matched in zip(pool.sheets, pool.headers, strict=True)
+        for header in sheet.headers
+        if header not in {*matched.values()} and not header.startswith(UNNAMED)
+    ]
+    if undeclared:
+        yield f"Set aside (not in the codebook): {quoted(list(dict.fromkeys(undeclared)))}."
+    variables = pool.codebook.variables.values()
+    if items := [variable.name for variable in variables if variable.role == "item"]:
+        yield f"Not features, as they share answers with a target: {quoted(items)}."
+    if (identifier := pool.codebook.column_with_role("id")) and not pool.has(identifier):
+        yield f"A file lacks the id {quoted([identifier])}, so its repeats cannot be seen."
+
+
+def load(
+    source: Path | Sequence[Path] | pd.DataFrame,
+    codebook: Codebook | None = None,
+    *,
+    sheet: str | None = None,
+    **choices: Any,
+) -> Accepted:
+    """`read_files`, then `run_gate` with these choices."""
+    return run_gate(read_files(source, codebook, sheet), codebook, **choices)
