@@ -7,6 +7,7 @@ fits in one process now and then crash it.
 import gc
 import os
 import signal
+import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -87,7 +88,8 @@ def in_this_process() -> Iterator[Workers]:
     try:
         yield Workers(executor, 1, share_memory=True)
     finally:
-        executor.shutdown(cancel_futures=True)
+        # A process that has been told to stop need not see its last fit through.
+        executor.shutdown(wait=not isinstance(sys.exception(), SystemExit), cancel_futures=True)
 
 
 def warm_up() -> None:
