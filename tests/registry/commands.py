@@ -98,6 +98,8 @@ def _main(arguments, env, ends, fault, at, call):
         os.dup2(end.fileno(), descriptor)
     # The inherited streams still take themselves for files, which a pipe is not.
     sys.stdout, sys.stderr = (os.fdopen(n, "w", 1, encoding="utf-8") for n in (1, 2))
+    # A shell has its background jobs ignore Ctrl-C, and the tests may be one.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     os.environ.clear()
     os.environ.update(env)
     if fault:
