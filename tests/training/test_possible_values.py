@@ -61,7 +61,7 @@ def test_a_skewed_target_that_is_linear_keeps_its_own_scale():
 
 
 def test_an_answer_far_outside_the_training_data_gets_a_problem(fitted):
-    ages = [999, -99, -1, 16, 70, None]
+    ages = [999, 120, 0, 16, 70, None]
     problems = Predictor(fitted.model).predict(pd.DataFrame({"x": 0.0, "age": ages}))["problem"]
     assert problems.str.contains('"age": the answer is far outside').tolist() == [1, 1, 1, 0, 0, 0]
     assert "999" not in problems[0]
@@ -94,6 +94,16 @@ def test_the_words_true_and_false_stay_words():
     frame = pd.DataFrame({"x": x, "hurt": np.where(x + np.roll(x, 1) > 0, "TRUE", "FALSE")})
     predictor = Predictor(fit_model(load(frame, targets=["hurt"]).for_training(), QUICK).model)
     assert predictor.predict(pd.DataFrame({"x": [2]}))["hurt"].tolist() == ["TRUE"]
+
+
+def test_two_leaks_that_stand_in_for_each_other_are_named_together():
+    rng = np.random.default_rng(0)
+    hurt = rng.random(400) < 0.4
+    harm = 2 * hurt + rng.normal(size=400)
+    leaks = {name: (NUMBER, harm + rng.normal(0, 0.4, 400)) for name in ("days", "claim")}
+    dataset = table_of(noise_features(rng, 400, 6) | leaks, {"hurt": no_yes(hurt)})
+    rest = fit_model(dataset, QUICK).model.manifest.targets["hurt"].dominant
+    assert ({rest.column, *rest.related}, rest.low < 0.5) == ({"days", "claim"}, True)
 
 
 def test_only_a_column_that_carries_most_of_the_skill_is_named():

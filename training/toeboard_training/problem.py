@@ -123,8 +123,11 @@ def _rare_class_notes(target: Variable, answered: Floats) -> list[str]:
     counts = np.bincount(answered.astype(np.intp), minlength=target.width)
     return [
         f'"{target.name}": the class "{label}" has '
-        + (f"only {count} row{'s' * (count > 1)}" if count else "no rows")
-        + ". It is kept, but its probability is unreliable."
+        + (
+            f"only {count} row{'s' * (count > 1)}. It is kept, but its probability is unreliable."
+            if count
+            else "no rows, so it is never predicted."
+        )
         for label, count in zip(target.labels, counts.tolist(), strict=True)
         if count < RARE_CLASS_ROWS
     ]

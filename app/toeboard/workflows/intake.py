@@ -35,6 +35,7 @@ def gate(
     kind: Kind = "survey",
     max_bad_share: float = MAX_BAD_SHARE,
 ) -> Accepted:
+    settings.home()  # The gate's page goes there, so a read-only one is reported first.
     book = opened(codebook)
     return run_gate(
         read(data, book, sheet),

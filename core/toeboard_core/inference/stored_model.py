@@ -26,9 +26,12 @@ class DominantColumn(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     column: str
+    related: tuple[str, ...] = ()
+    """Columns that would stand in for it, and so were left out with it."""
     estimate: float
     low: float
     high: float
+    skill: float
 
 
 class TargetCard(BaseModel):
@@ -60,11 +63,15 @@ class TargetCard(BaseModel):
         """What a reader must know if one column does the work, since it may be a leak."""
         if (rest := self.dominant) is None:
             return None
+        names = " and ".join(f'"{name}"' for name in (rest.column, *rest.related))
         metric = "AUC" if self.metric == "auc" else "R²"
+        skill = f", and the Brier skill {rest.skill:z.2f}, not {self.skill:.2f}"
+        them = "them" if rest.related else "it"
         return (
-            f'Most of the skill for "{target}" comes from "{rest.column}". Without it, {metric} is '
-            f"{rest.estimate:.2f} ({rest.low:.2f} to {rest.high:.2f}), not {self.estimate:.2f}. "
-            "Check that it is known before the outcome."
+            f'Most of the skill for "{target}" comes from {names}. Without {them}, '
+            f"{metric} is {rest.estimate:z.2f} ({rest.low:z.2f} to {rest.high:z.2f}), "
+            f"not {self.estimate:.2f}{skill * (self.metric == 'auc')}. "
+            "If that only records the outcome, or names the site, set its role in the codebook."
         )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from toeboard_core.arrays import Floats
 from toeboard_core.inference.predictor import Predictor
@@ -17,6 +18,7 @@ from toeboard_training.workers import Workers
 STRATEGIES = 4
 """The portfolio opens with one of each family."""
 _SHUFFLED_ROWS = 300
+_RELATED, _MOST_COLUMNS = 0.5, 3
 _SUSPECT_SHARE = 0.3
 """Of the predictions' variance."""
 
@@ -32,23 +34,34 @@ def dominant_columns(
     problem, manifest = validation.problem, predictor.model.manifest
     cards = {name: card for name, card in manifest.targets.items() if card.beats_baseline}
     suspects = _suspects(predictor, problem, list(cards))
-    found = {}
-    for column in dict.fromkeys(suspects.values()):
-        without = CrossValidation(_without(problem, column), validation.folds, manifest.seed)
+    found: dict[str, DominantColumn] = {}
+    # A leak can have a stand-in, as days lost has in a claim's cost, so they are tried together.
+    for columns in sorted({one for tried in suspects.values() for one in tried}, key=len):
+        targets = [name for name in suspects if columns in suspects[name] and name not in found]
+        if not targets:
+            continue
+        without = CrossValidation(_without(problem, columns), validation.folds, manifest.seed)
         trials = without.evaluate(strategies[:STRATEGIES], workers)
         ensembles = Ensembles(without, trials, [True] * len(trials))
-        for position, target in enumerate(problem.targets):
-            if suspects.get(target.name) != column:
-                continue
+        for name in targets:
+            position = list(manifest.targets).index(name)
             rest = scorer.estimate(position, ensembles.chooser(position))
-            if rest.skill < cards[target.name].skill / 2:
-                found[target.name] = DominantColumn(
-                    column=column, estimate=rest.value, low=rest.low, high=rest.high
+            if rest.skill < cards[name].skill / 2:
+                found[name] = DominantColumn(
+                    column=columns[0],
+                    related=columns[1:],
+                    estimate=rest.value,
+                    low=rest.low,
+                    high=rest.high,
+                    skill=rest.skill,
                 )
     return found
 
 
-def _suspects(predictor: Predictor, problem: Problem, targets: Sequence[str]) -> dict[str, str]:
+def _suspects(
+    predictor: Predictor, problem: Problem, targets: Sequence[str]
+) -> dict[str, list[tuple[str, ...]]]:
+    """Per target, the sets of columns to try without: the strongest, then with its stand-ins."""
     places: dict[str, list[int]] = {}
     for place, feature in enumerate(problem.features):
         if not feature.is_scale:
@@ -66,21 +79,37 @@ def _suspects(predictor: Predictor, problem: Problem, targets: Sequence[str]) ->
 
     def bisect(columns: Sequence[str]) -> Iterator[tuple[float, str, str]]:
         """Most halves hold no suspect, so a wide survey takes few predictions."""
-        large = {name: s for name, s in shares(columns).items() if s >= _SUSPECT_SHARE}
+        large = {
+            name: s for name, s in shares(columns).items() if s >= _SUSPECT_SHARE / _MOST_COLUMNS
+        }
         if large and len(columns) > 1:
             yield from bisect(columns[: len(columns) // 2])
             yield from bisect(columns[len(columns) // 2 :])
         else:
             yield from ((share, name, columns[0]) for name, share in large.items())
 
-    return {target: column for _, target, column in sorted(bisect(list(places)))}
+    ranks = pd.DataFrame(
+        answers[:, [own[0] for own in places.values()]], columns=list(places)
+    ).rank()
+    suspects = {}
+    for target, column in {name: one for _, name, one in sorted(bisect(list(places)))}.items():
+        with np.errstate(invalid="ignore", divide="ignore"):
+            likeness = ranks.drop(columns=column).corrwith(ranks[column]).abs()
+        together = (column, *likeness.index[likeness >= _RELATED])
+        tried = [(column,), together] if len(together) <= _MOST_COLUMNS else [(column,)]
+        suspects[target] = [
+            one for one in tried if len(one) < len(places) and shares(one)[target] >= _SUSPECT_SHARE
+        ]
+    return suspects
 
 
 def _share_moved(before: Floats, after: Floats) -> float:
     return float(np.square(after - before).mean() / max(2 * before.var(axis=0).mean(), 1e-30))
 
 
-def _without(problem: Problem, column: str) -> Problem:
-    kept = [at for at, feature in enumerate(problem.features) if column not in feature.sources]
+def _without(problem: Problem, columns: Sequence[str]) -> Problem:
+    kept = [
+        at for at, feature in enumerate(problem.features) if {*columns}.isdisjoint(feature.sources)
+    ]
     features = tuple(problem.features[at] for at in kept)
     return replace(problem, features=features, answers=problem.answers[:, kept])

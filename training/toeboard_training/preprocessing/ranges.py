@@ -47,10 +47,13 @@ def answer_ranges(problem: Problem) -> dict[str, tuple[float, float]]:
             continue
         low, high = _without_strays(distinct)
         # Rounded, so that neither end is anybody's answer.
-        step = 10.0 ** math.floor(math.log10(high - low) - 0.5)
+        step = 10.0 ** math.floor(math.log10(high - low) - 1)
         floor = math.floor((2 * low - high) / step) * step
         ceiling = math.ceil((2 * high - low) / step) * step
-        ranges[feature.name] = (max(floor, 0.0) if low >= 0 else floor, ceiling)
+        # Counts start at zero and ages stay clear of it, but a temperature that nears it may pass.
+        if low == 0 or low >= (high - low) / 4:
+            floor = max(floor, math.floor(low / 2 / step) * step)
+        ranges[feature.name] = (floor, ceiling)
     return ranges
 
 
