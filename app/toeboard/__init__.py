@@ -16,11 +16,14 @@ if TYPE_CHECKING:
     from toeboard.workflows.training import train
     from toeboard.workflows.validation import init, validate
     from toeboard.workflows.waves import compare
+    from toeboard_training.estimator import ToeboardClassifier, ToeboardRegressor
     from toeboard_training.sampler import SlimeMouldSampler
 
 # Loaded on first use, so that `toeboard --help` imports no heavy library.
 _HOMES = {
     "SlimeMouldSampler": "toeboard_training.sampler",
+    "ToeboardClassifier": "toeboard_training.estimator",
+    "ToeboardRegressor": "toeboard_training.estimator",
     "compare": "toeboard.workflows.waves",
     "incidents": "toeboard.workflows.incidents",
     "init": "toeboard.workflows.validation",
@@ -42,7 +45,9 @@ _HOMES = {
 
 __all__ = [
     "SlimeMouldSampler",
+    "ToeboardClassifier",
     "ToeboardError",
+    "ToeboardRegressor",
     "compare",
     "incidents",
     "init",

@@ -77,7 +77,8 @@ class DesignSearch:
                     f"{quoted([found.column])} is a further group. {found.reason}"
                 )
                 return
-            if not is_draft or probe.clusters_along(self._groups.codes, self._repeated):
+            is_chosen = not is_draft or self.codebook.columns[group].trusted
+            if is_chosen or probe.clusters_along(self._groups.codes, self._repeated):
                 self._findings.append(
                     f'Rows that share {quoted([found.column])} are alike in "{found.target}" too, '
                     f"but it cuts across {quoted([group])}, so both cannot be kept apart. Scores "
