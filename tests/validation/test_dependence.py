@@ -11,6 +11,8 @@ from toeboard_validation.loading import load
 
 HURT = '[columns.hurt]\nrole = "target"\ntype = "binary"\nlevels = ["no", "yes"]\n'
 TRADES = ("mason", "roofer", "welder", "joiner", "painter", "plumber", "glazier", "rigger", "tiler")
+MESES = "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre"
+MESES = MESES.split()
 
 
 def rng(seed=0):
@@ -109,3 +111,42 @@ def test_any_date_along_which_the_target_drifts_orders_the_rows(written):
     dataset = load(frame, targets=["hurt"]).for_training()
     assert pd.Series(dataset.design.times).corr(dates, method="spearman") > 0.98
     assert any(f'"{header}" is the time. "hurt" drifts along it' in note for note in dataset.notes)
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        lambda day: f"{day.year}年{day.month}月{day.day}日",
+        lambda day: f"{day.year}. {day.month}. {day.day}",
+        lambda day: f"{day.day} de {MESES[day.month - 1]} de {day.year}",
+        lambda day: f"{day:%Y%m%d}",
+        lambda day: f"{day:%b-%y}",
+        lambda day: f"{day:%m/%Y}",
+        lambda day: f"Q{day.quarter} {day.year}",
+        lambda day: f"{day:%Y-%m-%d}" * (day.day > 9),
+    ],
+)
+def test_drift_is_found_in_any_spelling_of_a_date(written):
+    frame = drifting(rng(1))
+    dates = frame.pop("Marca temporal")
+    dataset = load(frame.assign(Fecha=dates.map(written)), targets=["hurt"]).for_training()
+    assert pd.Series(dataset.design.times).corr(dates, method="spearman") > 0.9
+
+
+def test_a_persons_trade_grade_and_hire_date_are_not_the_design():
+    frame = clustered("Trade", lambda site: TRADES[site], 9, rng())
+    assert roles(load(frame, targets=["hurt"]).for_training()) == {"hurt": "target"}
+    frame = clustered("Pay", "Grade {}".format, 10, rng())
+    assert roles(load(frame, targets=["hurt"]).for_training()) == {"hurt": "target"}
+    frame = drifting(rng(1)).rename(columns={"Marca temporal": "Hire date"})
+    assert load(frame, targets=["hurt"]).for_training().design.times is None
+
+
+def test_a_column_that_fixes_unrelated_numbers_names_sites():
+    frame = clustered("Baustelle", lambda site: MESES[site], 12, rng())
+    frame.iloc[:, :12] = noise(rng(), 300).iloc[:, :12]
+    sites = frame["Baustelle"].factorize()[0]
+    frame["floors"] = rng(1).permutation(40)[sites] + 12
+    assert "Baustelle" not in roles(load(frame, targets=["hurt"]).for_training())
+    frame["budget"] = rng(2).permutation(900)[sites]
+    assert not is_split_by(load(frame, targets=["hurt"]).for_training(), frame["Baustelle"])

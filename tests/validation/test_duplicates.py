@@ -55,3 +55,13 @@ def test_answers_that_were_both_skipped_are_no_evidence():
     frame = likert(300, 40).astype(float)
     frame.iloc[:100, 3:] = np.nan
     assert (codes_of(frame) < 0).all()
+
+
+@pytest.mark.parametrize("loading", [0, 1])
+def test_an_abandoned_form_is_joined_to_its_completion_and_to_no_stranger(loading):
+    frame = likert(400, 24, loading=loading).astype(float)
+    stops = np.random.default_rng(0).integers(12, 20, 400)
+    abandoned = frame.where(np.arange(24) < stops[:, None])
+    assert (codes_of(pd.concat([frame[:200], abandoned[200:]])) < 0).all()
+    by_person = codes_of(pd.concat([frame, abandoned[:100]])).groupby(level=0)
+    assert ((by_person.min() >= 0) & (by_person.nunique() == 1))[:100].mean() > 0.95

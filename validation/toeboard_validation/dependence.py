@@ -16,7 +16,7 @@ from toeboard_core.reading.sheet import Facts
 from toeboard_stats.anova import OneWay
 from toeboard_validation.drafting import private
 from toeboard_validation.drafting.questions import guess_question
-from toeboard_validation.drafting.roles import is_site_header
+from toeboard_validation.drafting.roles import is_site_header, names_an_attribute
 from toeboard_validation.drafting.tally import Tally
 from toeboard_validation.pool import Pool
 from toeboard_validation.times import date_order, parse_times
@@ -26,11 +26,15 @@ Key = TypeVar("Key")
 _ROWS_USED = 20_000
 _LEVEL = 0.01
 _FEWEST_REPEATS, _LARGEST_GROUP, _LARGEST_REMARK = 10, 0.5, 0.1
-_DATED_SHARE, _READABLE_SHARE = 0.8, 0.95
+_DATED_SHARE, _READABLE_SHARE = 0.5, 0.95
+_DATES_TRIED = 30
 _PERIODS = (2, 3, 10)
 _LIKENESS_OF_ANSWERS = 0.12
 """The mean intraclass correlation of a battery's items. Trades and ages come to under 0.05."""
+_FIXED_SHARE, _ONE_QUANTITY = 0.8, 0.9
+"""Numbers that correlate more, such as age and year of birth, measure one thing."""
 _MOST_ITEMS, _FEWEST_NUMBERED = 30, 8
+_NO_PREDICTOR = "It is no predictor; make it a feature if new rows will have the same values."
 _LABELS = (private.NAME, private.PLACE, private.CONTACT, private.IDENTIFIER)
 
 
@@ -56,7 +60,7 @@ class Dependence:
             )
         return (
             f'Rows that share one are alike in "{self.target}", so they stay on one side of every '
-            f"split.{' Its values are never shown.' * self.is_private}"
+            f"split. {'Its values are never shown.' if self.is_private else _NO_PREDICTOR}"
         )
 
 
@@ -140,7 +144,7 @@ class Probe:
                 test = OneWay.of(scores[rows].astype(float), levels[rows], clusters[rows])
                 if test.p < _LEVEL / len(candidates) / len(self._codebook.targets):
                     found.append((test, key, target.name))
-        for test, key, name in sorted(found, key=lambda each: -each[0].z):
+        for test, key, name in sorted(found, key=lambda each: -round(each[0].z, 6)):
             if test.beats_shuffles():
                 yield key, name
 
@@ -148,7 +152,7 @@ class Probe:
         """Whether its values say where or with whom, rather than answer a question.
 
         A target goes with any good predictor. So a question must show more: a header or labels
-        like a site's, or that people who share an answer also answer a battery alike.
+        like a site's, facts of its own, or that people who share one also answer a battery alike.
         """
         cells = self._cells[name]
         tally = Tally.of(cells.dropna())
@@ -157,11 +161,22 @@ class Probe:
             is_remark = guess.reason == private.FREE_TEXT
             is_scattered = max(tally.counts.values()) <= _LARGEST_REMARK * len(cells)
             return guess.reason in _LABELS or (is_remark and is_scattered)
-        return (
-            is_site_header(name, tally)
-            or (guess.column.type == "nominal" and _are_numbered(tally))
+        if is_site_header(name, tally):
+            return True
+        return not (names_an_attribute(name) or all(map(names_an_attribute, tally.counts))) and (
+            (guess.column.type == "nominal" and _are_numbered(tally))
+            or self._fixes_quantities(name)
             or self._likeness(name, tally) >= _LIKENESS_OF_ANSWERS
         )
+
+    def _fixes_quantities(self, name: str) -> bool:
+        """Whether unrelated numbers, such as floors and budget, are constant within its values."""
+        numeric = [one.name for one in self._codebook.features if not one.is_categorical]
+        codes = self._cells[name].codes
+        by_value = self._values[numeric][codes >= 0].groupby(codes[codes >= 0])
+        fixed = by_value.first().loc[:, (by_value.nunique() <= 1).mean() >= _FIXED_SHARE]
+        fixed = fixed.loc[:, fixed.nunique() > len(fixed) / 2]
+        return bool((fixed.corr("spearman").abs() < _ONE_QUANTITY).any(axis=None))
 
     def _likeness(self, name: str, tally: Tally) -> float:
         items, cells = max(self._batteries.values(), key=len, default=[]), self._cells[name]
@@ -198,10 +213,20 @@ def _are_numbered(tally: Tally) -> bool:
     return bool(has_one_stem and np.ptp(places) < 1.5 * len(places))
 
 
+def _could_be_dates(name: str, tally: Tally) -> bool:
+    if not tally.counts or private.is_personal_date(name):
+        return False
+    if tally.share(list(tally.numbers)) > 0.9:
+        # A year or Excel's count of days may be any number, unlike 20240301 or seconds from 1970.
+        kind = private.private_kind(name, tally)
+        return kind == private.DATE or (kind is not None and min(tally.numbers.values()) > 1e7)
+    return bool((~np.isnat(parse_times(tally.index[:_DATES_TRIED], "day-first"))).any())
+
+
 def _readings(name: str, cells: pd.Categorical) -> Iterator[tuple[DateOrder | None, Floats]]:
     """Each row's seconds from 1970, in both orders where the column does not settle which."""
     tally = Tally.of(cells.dropna())
-    if tally.answered < _DATED_SHARE * len(cells) or not private.holds_event_dates(name, tally):
+    if tally.answered < _DATED_SHARE * len(cells) or not _could_be_dates(name, tally):
         return
     written = cells.categories.astype("str")
     try:

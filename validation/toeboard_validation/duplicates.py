@@ -4,9 +4,8 @@ Close pairs are found by multi-pass sorted neighbourhood (Hernández and Stolfo,
 tested against the chance that a stranger would differ in so few answers.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -40,8 +39,8 @@ class _Patterns:
     shares: list[Floats]
     """Per column and code, the chance that a stranger gives it too."""
 
-    def matches(self, patterns: Codes) -> Floats:
-        return np.column_stack([s[self.answers[patterns, at]] for at, s in enumerate(self.shares)])
+    def matches(self, answers: Answers) -> Floats:
+        return np.column_stack([shares[answers[:, at]] for at, shares in enumerate(self.shares)])
 
 
 def duplicate_codes(values: pd.DataFrame, codebook: Codebook) -> Codes:
@@ -123,26 +122,43 @@ def _close_pairs(patterns: _Patterns, passes: int) -> Codes:
     answers, rng = patterns.answers, np.random.default_rng(0)
     count, width = answers.shape
     # No pair that differs in more would pass, even if the questions were independent.
-    typical = patterns.matches(rng.integers(count, size=min(count, _FIRST_REFERENCE)))
+    typical = patterns.matches(answers[rng.integers(count, size=min(count, _FIRST_REFERENCE))])
     chances = np.median(_chance_of_few_differences(typical), axis=0) * count
     most = int(np.searchsorted(chances, _FALSE_DISCOVERY_RATE)) - 1
     most = min(most, max(width // 4, 2), _MOST_DIFFERENCES + width // 16)
     found = [np.flatnonzero(patterns.counts > 1) * (count + 1)]
-    for order in islice(_sortings(patterns, rng), passes if most > 0 else 0):
+    shuffles = (rng.permutation(width) for _ in range(passes if most > 0 else 0))
+    for order in _sortings(patterns, shuffles):
         ordered = answers.take(order, axis=0)
         close = np.flatnonzero(_differences(ordered[:-1], ordered[1:]) <= most)
-        ends = np.sort([order[close], order[close + 1]], axis=0)
-        found.append(ends[0] * count + ends[1])
+        found.append(_neighbours(order, close))
+    if not answers.all():
+        found.append(_completions(patterns))
     return np.array(np.divmod(pd.unique(np.concatenate(found)), count))
 
 
-def _sortings(patterns: _Patterns, rng: np.random.Generator) -> Iterator[Codes]:
-    """Orders in which rows that agree on the first few columns of a shuffle come together."""
-    count, width = patterns.answers.shape
+def _completions(patterns: _Patterns) -> Codes:
+    """A form given up part of the way, and the one that has the same answers and more."""
+    most_answered = np.argsort(-np.count_nonzero(patterns.answers, axis=0), kind="stable")
+    (order,) = _sortings(patterns, [most_answered])
+    ordered = patterns.answers.take(order, axis=0)
+    shorter, longer = ordered[:-1], ordered[1:]
+    return _neighbours(order, np.flatnonzero(_differences(shorter, longer * (shorter > 0)) == 0))
+
+
+def _neighbours(order: Codes, places: Codes) -> Codes:
+    """The patterns at these places and the next, each pair as one number."""
+    ends = np.sort([order[places], order[places + 1]], axis=0)
+    return np.asarray(ends[0] * len(order) + ends[1])
+
+
+def _sortings(patterns: _Patterns, column_orders: Iterable[Codes]) -> Iterator[Codes]:
+    """Orders in which rows that agree on the first few of these columns come together."""
+    count = len(patterns.answers)
     columns, room = patterns.answers.T.copy(), 2**63 // count
-    while True:
+    for column_order in column_orders:
         keys, span = np.zeros(count, dtype=np.int64), 1
-        for at in rng.permutation(width).tolist():
+        for at in column_order.tolist():
             if (levels := len(patterns.shares[at])) * span <= room:
                 span *= levels
                 keys *= levels
@@ -177,7 +193,7 @@ def _beyond_chance(patterns: _Patterns, pairs: Codes) -> Codes:
 
 
 def _p_values(patterns: _Patterns, pairs: Codes, reference: Codes) -> Floats:
-    """How many strangers as close as this each pair should expect.
+    """How many strangers as close as this each pair should expect, on the questions both answered.
 
     Questions are not independent. So a pattern's chances are raised to the power that makes
     them right about how many strangers lie within its `_NEIGHBOUR`th nearest.
@@ -187,15 +203,16 @@ def _p_values(patterns: _Patterns, pairs: Codes, reference: Codes) -> Floats:
     logs = np.empty(len(own))
     step = max(1, 1_000_000 // len(reference))
     for part in (slice(start, start + step) for start in range(0, len(own), step)):
-        answers = patterns.answers[own[part]]
+        partner = patterns.answers[partners[part]]
+        answers = patterns.answers[own[part]] * (partner > 0)
         distances = np.zeros((len(answers), len(reference)), dtype=np.uint8)
         for given, theirs in zip(answers.T[:, :, None], others, strict=True):
             distances += ((given != theirs) & (given > 0)).view(np.uint8)
         rank = min(_NEIGHBOUR, len(reference) // 7)
         radius = np.sort(distances, axis=1, kind="stable")[:, rank]
         within = np.count_nonzero(distances <= radius[:, None], axis=1) / len(reference)
-        apart = _differences(answers, np.where(answers > 0, patterns.answers[partners[part]], 0))
-        chances = np.log(_chance_of_few_differences(patterns.matches(own[part])))
+        apart = _differences(answers, partner * (answers > 0))
+        chances = np.log(_chance_of_few_differences(patterns.matches(answers)))
         rows = np.arange(len(answers))
         logs[part] = chances[rows, apart] * np.minimum(np.log(within) / chances[rows, radius], 1)
     return np.asarray(np.exp(logs.reshape(2, -1).mean(axis=0)) * patterns.counts.sum())

@@ -1,5 +1,7 @@
 """Dates, with day-first told from month-first by the column itself."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -21,12 +23,42 @@ _MONTH_NAMED = (
     rf"^(?:[A-Z]+,? )?(?:\d\d?(?:ST|ND|RD|TH)?[- ]?{_MONTH}[-, ]*(?:\d\d)?\d\d"
     rf"|{_MONTH} (?:\d\d?(?:ST|ND|RD|TH)?,? )?\d{{4}})\b"
 )
+_MONTH_STEMS = (
+    "JAN|ENE|GEN|JÄN|STY FEB|FEV|FÉV|LUT MAR|MÄR|MAA|MRZ APR|ABR|AVR|KWI MAY|MAI|MAJ|MAG|MEI "
+    "JUN|JUIN|GIU|CZE JUL|JUIL|LUG|LIP AUG|AGO|AOÛ|SIE SEP|SET|WRZ OCT|OKT|OTT|OUT|PAŹ NOV|LIS "
+    "DEC|DÉC|DIC|DEZ|GRU"
+)
+"""In English, Spanish, Portuguese, French, Italian, German, Dutch and Polish."""
+_REWRITINGS = (
+    (r"^(\d{4})(?:\. | ?[年년] ?)(\d\d?)(?:\. | ?[月월] ?)(\d\d?).*", r"\1/\2/\3"),
+    (r"^(\d{4}) ?[年년] ?(\d\d?) ?[月월]$", r"\1/\2/1"),
+    (r"^(\d\d?)[-/.](\d{4})$", r"\2/\1/1"),
+    *(
+        (rf"^(?:[QT]{quarter}[-/ ]*(\d{{4}})|(\d{{4}})[-/ ]*[QT]{quarter})$", rf"\1\2/{month}/1")
+        for quarter, month in enumerate((1, 4, 7, 10), start=1)
+    ),
+    *(
+        (
+            rf"^(?:(\d\d?)(?:\.| DE)?[- ])?(?:{stems})[^\W\d]*\.?(?: DE)?[- ](\d{{4}}|\d\d$)",
+            rf"\1 {stems[:3]} \2",
+        )
+        for stems in _MONTH_STEMS.split()
+    ),
+    (r"^ ", "1 "),
+)
+"""Other ways to write a day, month or quarter, each turned into one that is read below."""
 _EXCEL_DAY_ZERO = pd.Timestamp("1899-12-30")
 
 
 def look_like_dates(answers: pd.Index) -> NDArray[np.bool_]:
     pattern = rf"^\d{{4}}[-/.]\d\d?[-/.]\d\d?\b|^\d\d?[-/.]\d\d?[-/.](?:\d\d)?\d\d\b|{_MONTH_NAMED}"
     return np.asarray(answers.str.strip().str.upper().str.contains(pattern), dtype=bool)
+
+
+def _rewritten(text: pd.Index) -> pd.Index:
+    for pattern, replacement in _REWRITINGS:
+        text = text.str.replace(re.compile(pattern), replacement, regex=True)
+    return text
 
 
 def date_order(answers: pd.Index) -> DateOrder | None:
@@ -49,6 +81,14 @@ def date_order(answers: pd.Index) -> DateOrder | None:
 def parse_times(answers: pd.Index, order: DateOrder | None) -> Times:
     """NaT for an answer that is no date. Times with an offset are brought to UTC."""
     text = answers.str.strip().str.upper()
+    day_first = (order or date_order(answers)) == "day-first"
+    times = _parsed(text, day_first)
+    left = np.isnat(times)
+    times[left] = _parsed(_rewritten(text[left]), day_first)
+    return times
+
+
+def _parsed(text: pd.Index, day_first: bool) -> Times:
     times = pd.Series(pd.NaT, index=range(len(text)), dtype="datetime64[s]")
 
     def fill(where: NDArray[np.bool_], found: pd.Index | pd.Series) -> None:
@@ -62,12 +102,11 @@ def parse_times(answers: pd.Index, order: DateOrder | None) -> Times:
     fill(is_iso, pd.to_datetime(text[is_iso], format="ISO8601", utc=True, errors="coerce"))
     is_named = text.str.contains(_MONTH_NAMED)
     fill(is_named, pd.to_datetime(text[is_named], format="mixed", utc=True, errors="coerce"))
-    day_first = (order or date_order(answers)) == "day-first"
     for pattern, swapped in ((_YEAR_FIRST, False), (_YEAR_LAST, day_first)):
         left = times.isna().to_numpy() & text.str.contains(r"^\d+[-/.]")
         if left.any():
             fill(left, _assemble(_parts(text[left], pattern), swapped))
-    return np.asarray(times.to_numpy())
+    return np.array(times)
 
 
 def _parts(text: pd.Index, pattern: str) -> pd.DataFrame:

@@ -43,7 +43,10 @@ _ID_HEADER = re.compile(
     r"|respondent|participant|subject|record|case|row|unnamed(?: column 1| 0)"
 )
 _DATE_HEADER = re.compile(r"\b(?:date|datetime|day|created|submitted|occurred)\b")
-_BIRTH = re.compile(r"birth|\bdob\b|\bborn\b|nacim|nascim|nascita|naissance|geburt|出生|生年|생년")
+_PERSONAL_DATE = re.compile(
+    r"birth|\bdob\b|\bborn\b|nacim|nascim|nascita|naissance|geburt|出生|生年|생년"
+    r"|\bhir(?:e|ed|ing)\b|\bjoin|employment|training|induction|certif|licen[cs]e|expir"
+)
 _PLACE_HEADER = re.compile(rf"{ASKS}(?:home )?(?:location|city|town|village)")
 _MEASURE = re.compile(
     r"\b(?:income|salary|cost|pay|wage|amount|value|price|hours|total|score|sum|budget|revenue"
@@ -101,15 +104,9 @@ def private_kind(header: str, tally: Tally) -> str | None:
     return FREE_TEXT if _FREE_TEXT_HEADER.fullmatch(words) else None
 
 
-def holds_event_dates(header: str, tally: Tally) -> bool:
-    """Days or months on which something happened, other than someone's birth."""
-    words = header_words(header)
-    if not tally.counts or _BIRTH.search(words):
-        return False
-    if tally.share(list(tally.numbers)) > 0.9:
-        return private_kind(header, tally) == DATE
-    is_date = look_like_dates(tally.index) | tally.index.str.fullmatch(r"[12]\d{3}-[01]\d")
-    return tally.share(tally.index[is_date]) > 0.5
+def is_personal_date(header: str) -> bool:
+    """Of someone's birth, hire or training. It measures age or experience, not the row's time."""
+    return bool(_PERSONAL_DATE.search(header_words(header)))
 
 
 def is_id_header(header: str) -> bool:

@@ -18,6 +18,10 @@ _SITE = re.compile(
     r"(?:site|worksite|jobsite|crew|gang|team|project|company|employer|\w*contractor|plant)"
     r"(?: id| name| code| no| nr| number| (?:do|are) you .*)?"
 )
+_ATTRIBUTE = re.compile(
+    r"\b(?:trade|craft|occupation|profession|role|title|position|grade|rank|level|band|class|type"
+    r"|category|education|qualification|nationality|language|age|experience|task|activity)s?\b|^job$"
+)
 _EVENT_DATE = re.compile(
     r"date|.*\b(?:event|incident|accident|injury|occurr\w+|observation|inspection)\b.*"
 )
@@ -61,6 +65,11 @@ def few_sites(guesses: Mapping[str, Guess], tallies: Mapping[str, Tally]) -> str
 def is_site_header(header: str, tally: Tally) -> bool:
     words = private.header_words(header)
     return bool(_SITE.fullmatch(words)) and not _could_be_a_rating(words, tally)
+
+
+def names_an_attribute(text: str) -> bool:
+    """A trade or a grade. New rows will have the same ones, so it is a fair predictor."""
+    return bool(_ATTRIBUTE.search(private.header_words(text)))
 
 
 def _could_be_a_rating(words: str, tally: Tally) -> bool:
