@@ -1,12 +1,15 @@
-"""No figure is shown for a handful of people, nor left to be worked out from the others."""
+"""Small-cell suppression, with complementary suppression and a check against differencing."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from toeboard_core.arrays import Floats
+from toeboard_core.arrays import Floats, Mask
+from toeboard_stats.factor import Factor, cross
 
+POOL = "Other groups, together"
+NOT_GIVEN = "Not given"
 SMALLEST_GROUP = 5
 # In a larger group, a figure of all but one would say as much about each member.
 SMALLEST_UNANIMOUS_GROUP = 20
@@ -43,3 +46,46 @@ def withheld_answers(groups: Sequence[Floats]) -> NDArray[np.bool_]:
             break
         hidden[group] = sizes[group] > 0
     return hidden
+
+
+def pool_groups(groups: Factor, hidden: Mask) -> Factor:
+    """The hidden groups join `POOL`, which is always the last level and may be empty."""
+    kept = ~hidden & (groups.counts > 0) & (np.array(groups.labels) != POOL)
+    labels = [label for label, keep in zip(groups.labels, kept, strict=True) if keep]
+    return groups.regroup(np.where(kept, kept.cumsum() - 1, len(labels)), [*labels, POOL])
+
+
+def pool_small_groups(groups: Factor, rows: Mask) -> Factor:
+    """A breakdown of these rows in which no group is small. Those in no group are one too."""
+    groups = groups.fill_missing(NOT_GIVEN).where(rows)
+    return pool_groups(groups, withheld(groups.counts))
+
+
+def differencing_pair(groups: Factor, other: Factor) -> tuple[int, int] | None:
+    """Two of `groups` to merge, if subtracting totals by `other` would isolate under five rows.
+
+    A region less its large site, say, is its small site. Take the groups of both breakdowns as
+    nodes, and each row as an edge between its two groups. Whatever totals are added and
+    subtracted, the rows that do not cancel contain a cut of this graph. So two groups are at risk
+    just when the minimum cut between them, which is the maximum flow, is from one to four.
+    """
+    counts = cross(groups, other)[1:, 1:]
+    smallest_first = [int(g) for g in np.argsort(groups.counts, kind="stable") if counts[g].any()]
+    # Paths through one group of `other` bound the flow from below, which settles most tables.
+    direct_flows = np.minimum(counts[smallest_first[:1]], counts[smallest_first[1:]]).sum(axis=1)
+    if (direct_flows >= SMALLEST_GROUP).all():
+        return None
+    from scipy import sparse  # Slow to import, and seldom needed.
+
+    edges = sparse.csr_array(counts.astype(np.int32))
+    graph = sparse.block_array([[None, edges], [edges.T, None]], format="csr")
+    _, component = sparse.csgraph.connected_components(graph)
+    tested_from: dict[int, int] = {}
+    for group in smallest_first:
+        # Any cut of a component parts its smallest group from one of the others.
+        source = tested_from.setdefault(component[group], group)
+        if source == group:
+            continue
+        if sparse.csgraph.maximum_flow(graph, source, group).flow_value < SMALLEST_GROUP:
+            return source, group
+    return None

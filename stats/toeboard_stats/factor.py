@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from toeboard_stats.contingency import cross_table
+from toeboard_core.arrays import Mask, Rows
+from toeboard_stats.contingency import by_group, tally
 
-Codes = NDArray[np.int32]
+LevelCodes = NDArray[np.signedinteger[Any]]
+"""Of any width, since a large table is far smaller in narrow integers."""
 MISSING = -1
 SAMPLE_CASES = 20_000
 THE_REST = "(the rest)"
@@ -19,19 +21,32 @@ THE_REST = "(the rest)"
 
 @dataclass(frozen=True, eq=False)
 class Factor:
-    """One column of a log."""
-
     name: str
     levels: tuple[str, ...]
     """As the file spells them."""
     labels: tuple[str, ...]
-    codes: Codes
-    """Each case's position in `levels`, or `MISSING`."""
+    codes: LevelCodes
+    """Each row's position in `levels`, or `MISSING`."""
     is_ordered: bool = False
 
     @cached_property
     def counts(self) -> NDArray[np.intp]:
         return np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:]
+
+    @property
+    def rows(self) -> list[Rows]:
+        """The rows at each level."""
+        return by_group(np.arange(len(self.codes)), self.codes + 1, len(self.levels) + 1)[1:]
+
+    def where(self, rows: Mask) -> Self:
+        """The other rows become missing answers."""
+        return replace(self, codes=np.where(rows, self.codes, MISSING))
+
+    def fill_missing(self, label: str) -> Self:
+        """Missing answers become a last level of their own."""
+        codes = np.where(self.codes == MISSING, len(self.levels), self.codes)
+        levels, labels = (*self.levels, label), (*self.labels, label)
+        return replace(self, levels=levels, labels=labels, codes=codes, is_ordered=False)
 
     def take(self, rows: NDArray[Any]) -> Self:
         return replace(self, codes=self.codes[rows])
@@ -80,4 +95,4 @@ def sampled(fields: Sequence[Factor]) -> list[Factor]:
 def cross(first: Factor, second: Factor) -> NDArray[np.intp]:
     """Cases at each pair of levels. The first row and column count the missing answers."""
     shape = len(first.levels) + 1, len(second.levels) + 1
-    return cross_table(first.codes + 1, second.codes + 1, shape).astype(np.intp)
+    return tally(first.codes + 1, second.codes + 1, shape).astype(np.intp)

@@ -110,7 +110,7 @@ def _unit_counts(
 ) -> tuple[Floats, _Counts]:
     """Of the clustered rows with both answers: their table, and each unit's count of each band."""
     (x, y), (height, width) = (each[clusters.rows] for each in positions), shape
-    units, both = clusters.units, (x < height) & (y < width)
+    units, both = clusters.units, (x >= 0) & (y >= 0)
     if not both.all():
         x, y, units = x[both], y[both], units[both]
     table = tally(x, y, (height, width))

@@ -106,7 +106,7 @@ def test_every_pair_of_the_demo_is_covered(demo_drivers):
 def test_the_ratio_is_of_the_targets_positive_level():
     columns = from_cells([30, 10, 10, 30])
     columns["y"] = (target(FLAG) | {"positive": 0}, columns["y"][1])
-    assert drivers_of(table_of(columns))[0].exact.odds.value == pytest.approx(1 / 9)
+    assert drivers_of(table_of(columns))[0].contrast.odds.value == pytest.approx(1 / 9)
 
 
 def test_planted_drivers_of_every_kind_are_the_priorities():
@@ -121,7 +121,7 @@ def test_planted_drivers_of_every_kind_are_the_priorities():
     }
     found = {p.feature.name: p.drivers[0] for p in findings_of(table_of(columns)).priorities}
     assert set(found) == {"trust", "trade", "hours"}
-    assert found["trust"].exact.odds.high < 1 < found["hours"].exact.odds.low
+    assert found["trust"].contrast.odds.high < 1 < found["hours"].contrast.odds.low
     assert (found["trade"].x.label, found["trade"].x.outside_label) == ("roofer", "anything else")
 
 
@@ -131,7 +131,7 @@ def test_a_u_shape_is_found():
     columns = {"stage": (LIKERT, stage), "y": (target(FLAG), coin(rng, 1 - 2.0 * (stage == 1)))}
     (driver,) = drivers_of(table_of(columns))
     assert (driver.x.label, driver.evidence) == ("1", "strong")
-    assert driver.exact.odds.high < 1
+    assert driver.contrast.odds.high < 1
 
 
 def test_numeric_and_multi_class_targets():
@@ -145,8 +145,8 @@ def test_numeric_and_multi_class_targets():
         "kind": (target(nominal("cut", "burn", "fall")), kind),
     }
     by_number, by_class = drivers_of(table_of(columns))
-    assert by_number.exact.means == pytest.approx((strain[x == 1].mean(), strain[x == 0].mean()))
-    assert by_number.exact.odds.low > 1
+    assert by_number.contrast.means == pytest.approx((strain[x == 1].mean(), strain[x == 0].mean()))
+    assert by_number.contrast.odds.low > 1
     assert by_class.y.label == "fall"
     counts = stats.contingency.crosstab(x, kind).count
     assert by_class.pearson.chi2 == pytest.approx(stats.chi2_contingency(counts).statistic)
@@ -216,7 +216,7 @@ def test_a_ratio_that_is_reversed_within_sites_is_no_finding():
     sites = np.repeat([1, 1, 0, 1, 0, 0], [160, 30, 20, 50, 0, 160])
     sites[210:260] = [1] * 20 + [0] * 30
     (driver,) = drivers_of(table_of(columns, sites=sites))
-    assert driver.exact.odds.low > 1
+    assert driver.contrast.odds.low > 1
     assert driver.evidence == "none"
 
 
@@ -240,9 +240,9 @@ def test_any_small_table_gives_finite_json(rows):
     columns |= {f"y {name}": (target(kind), b) for name, kind in kinds.items()}
     for driver in drivers_of(table_of(columns, units=units.astype(np.intp))):
         json.dumps(driver.to_json(), allow_nan=False)
-        odds, woolf = driver.exact.odds, driver.exact.woolf
+        odds, woolf = driver.contrast.odds, driver.contrast.woolf
         assert 0 < odds.low < woolf.low * 1.001 < odds.value < woolf.high * 0.999 < odds.high
-        assert not driver.shown or min(driver.shown.rows) >= 5
+        assert driver.withheld or min(driver.contrast.rows) >= 5
 
 
 def test_submitting_everyone_three_times_adds_no_evidence():
@@ -269,7 +269,7 @@ def test_answering_three_times_at_a_site_adds_no_evidence_or_certainty(count):
         dataset = table_of({"x": (FLAG, x[rows]), "y": (target(FLAG), y[rows])}, sites=sites[rows])
         found = findings_of(with_design(dataset, people=rows))
         (driver,), site = found.drivers, found.breakdowns[0].groups[0].estimate
-        return driver.z, site.high - site.low, driver.exact.odds.high if count < 5 else 0
+        return driver.z, site.high - site.low, driver.contrast.odds.high if count < 5 else 0
 
     once = np.arange(240)
     assert findings(once.repeat(3)) == pytest.approx(findings(once), rel=0.05)

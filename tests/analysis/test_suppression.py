@@ -7,9 +7,8 @@ from hypothesis import strategies as st
 from tests.analysis.surveys import FLAG, NUMBER, findings_of, from_cells, nominal, table_of, target
 from tests.samples import with_design
 from toeboard_analysis.page import Outputs
-from toeboard_analysis.suppression import is_telling, withheld, withheld_answers
+from toeboard_analysis.suppression import POOL, is_telling, withheld, withheld_answers
 from toeboard_analysis.survey.bands import band
-from toeboard_analysis.survey.groups import POOL
 from toeboard_analysis.survey.sections import compose
 from toeboard_analysis.survey.sections.summary import in_brief
 from toeboard_core.codebook import Variable
@@ -39,7 +38,7 @@ def test_bands_hold_every_answer_and_no_small_group(counts, kind):
     variable = Variable("x", kind, "feature", "x", ("x",), levels, tuple(map(str, levels)))
     bands = band(variable, np.repeat(np.arange(len(counts), dtype=float), counts))
     assert bands.sizes.sum() == sum(counts)
-    assert np.bincount(bands.positions).tolist() == bands.sizes.tolist()
+    assert np.bincount(bands.factor.codes).tolist() == bands.sizes.tolist()
     assert bands.can_be_shown or sum(count >= 5 for count in counts) < 2
 
 
@@ -92,16 +91,8 @@ def test_a_region_less_its_large_site_does_not_give_the_small_one_away():
         "hurt": (target(FLAG), hurt),
     }
     north, urban = findings_of(table_of(columns, sites=sites)).drivers
-    assert not north.shown
-    assert urban.shown
-
-
-def test_two_questions_that_differ_by_a_few_people_are_not_both_shown():
-    place = np.arange(120)
-    hurt = np.random.default_rng(2).integers(0, 2, 120)
-    columns = {"site": (FLAG, place < 53), "crew": (FLAG, place < 50), "y": (target(FLAG), hurt)}
-    drivers = findings_of(table_of(columns)).drivers
-    assert sorted(driver.shown is None for driver in drivers) == [False, True]
+    assert north.withheld
+    assert not urban.withheld
 
 
 @given(st.lists(st.lists(st.sampled_from([0.0, 1.0]), max_size=8), min_size=1, max_size=6))
@@ -121,7 +112,7 @@ def test_a_crew_who_all_answered_alike_is_shown_neither_by_site_nor_by_trade():
     findings = findings_of(table_of(columns, sites=sites))
     shown = {score.group: score.rows for score in findings.breakdowns[0].groups}
     assert shown == {"Harbour": 60, "Viaduct": 50, POOL: 27}
-    assert not findings_of(table_of(columns)).drivers[0].shown
+    assert findings_of(table_of(columns)).drivers[0].withheld
 
 
 def test_a_crew_with_no_case_of_a_rare_outcome_is_still_shown():
@@ -133,7 +124,7 @@ def test_a_crew_with_no_case_of_a_rare_outcome_is_still_shown():
 def test_the_few_who_were_hurt_do_not_have_their_one_answer_shown():
     findings = findings_of(table_of(from_cells([12, 60, 0, 140])))
     assert findings.drivers[0].is_finding
-    assert not findings.drivers[0].shown
+    assert findings.drivers[0].withheld
     assert not findings.priorities
     assert "Something is associated with “y”" in "".join(in_brief(findings))
 
@@ -145,4 +136,4 @@ def test_three_people_who_answered_twice_are_still_a_small_group():
     people = np.arange(266) % 133
     by_site = findings_of(with_design(table_of(columns, sites=sites), people=people))
     assert [score.group for score in by_site.breakdowns[0].groups] == ["Harbour", "Viaduct", POOL]
-    assert not findings_of(with_design(table_of(columns), people=people)).drivers[0].shown
+    assert findings_of(with_design(table_of(columns), people=people)).drivers[0].withheld

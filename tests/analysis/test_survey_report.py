@@ -11,13 +11,14 @@ from toeboard.commands.report import report as command
 from toeboard.workflows import intake
 from toeboard.workflows.models import open_store
 from toeboard.workflows.report import report, report_training
-from toeboard_analysis.survey.groups import POOL, Grouping
+from toeboard_analysis.suppression import POOL
 from toeboard_analysis.survey.importance import importance
 from toeboard_analysis.survey.performance import measure
 from toeboard_core.codebook import Variable
 from toeboard_core.errors import DataError
 from toeboard_core.inference.predictor import Predictor
 from toeboard_registry.promotion import publish
+from toeboard_stats.factor import factor_from
 from toeboard_training.fitting import fit_model
 from toeboard_training.options import Options
 from toeboard_validation.dataset import Dataset
@@ -102,7 +103,7 @@ def test_scores_and_confusion_use_only_rows_with_a_held_out_prediction():
     held_out, (hurt, strain) = predictions(dataset), dataset.values[["hurt", "strain"]].to_numpy().T
     for scores in held_out.values():
         scores[:100] = np.nan
-    sites = Grouping.of("site", pd.Categorical(np.repeat(["a", "b", "c", "d"], [103, 97, 50, 150])))
+    sites = factor_from("site", pd.Categorical(np.repeat(["a", "b", "c", "d"], [103, 97, 50, 150])))
     binary = measure(HURT, 0.45, hurt, held_out["hurt"], dataset.design.clusters, [sites])
     chances = held_out["hurt"][100:, 1]
     everyone = binary.subgroups[0].estimate

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from toeboard_core.arrays import Floats
 from toeboard_stats.design import SamplingDesign
-from toeboard_stats.factor import MISSING, Factor, cross
+from toeboard_stats.factor import Factor, cross
 from toeboard_stats.permutation import agreement
 
 # As when a tenth of the records repeat another. So few change no test, and exact ones are sharper.
@@ -33,6 +33,7 @@ def excess_p(first: Factor, second: Factor, sample: SamplingDesign) -> Floats:
     counts = cross(first, second)[1:, 1:].astype(np.float64)
     if is_independent:
         return np.zeros(counts.shape)
-    x, y = (np.where(f.codes == MISSING, len(f.levels), f.codes) for f in (first, second))
     scores = np.eye(len(counts)), np.eye(counts.shape[1])
-    return agreement(counts, scores, (x, y), sample.shared).tail(np.ones(counts.shape))
+    return agreement(counts, scores, (first.codes, second.codes), sample.shared).tail(
+        np.ones(counts.shape)
+    )

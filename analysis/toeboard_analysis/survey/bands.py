@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from toeboard_analysis.suppression import SMALLEST_GROUP, withheld
 from toeboard_core.arrays import Floats, Mask
 from toeboard_core.codebook import Variable
-from toeboard_stats.permutation import Positions
+from toeboard_stats.factor import MISSING, Factor
 
 MOST_BANDS = 30
 _MOST_BINS = 8
@@ -23,10 +24,8 @@ _ROWS_PER_BIN = 10
 class Bands:
     variable: Variable
     values: Floats
-    cells: Positions
-    """Each row's level, or bin of a number. A missing answer comes after the last."""
-    counts: Positions
-    """Rows in each cell, without the missing."""
+    cells: Factor
+    """Each row's level, or bin of a number, before any pooling."""
     members: Sequence[Sequence[int]]
     """The cells that make up each band. A cell that nobody chose is in none."""
     bins: Sequence[tuple[float, float]] = ()
@@ -38,19 +37,19 @@ class Bands:
 
     @cached_property
     def answered(self) -> Mask:
-        return self.cells < len(self.counts)
+        return self.cells.codes > MISSING
 
     @cached_property
     def pooling(self) -> Floats:
         """Bands by cells: 1 where the band holds the cell."""
-        matrix = np.zeros((len(self.members), len(self.counts)))
+        matrix = np.zeros((len(self.members), len(self.cells.counts)))
         for band, cells in enumerate(self.members):
             matrix[band, list(cells)] = 1
         return matrix
 
     @cached_property
     def sizes(self) -> Floats:
-        return self.pooling @ self.counts
+        return self.pooling @ self.cells.counts
 
     @property
     def ranks(self) -> Floats:
@@ -59,12 +58,14 @@ class Bands:
         return middles
 
     @cached_property
-    def positions(self) -> Positions:
-        """Each row's band. A missing answer comes after the last."""
-        band_of = np.full(len(self.counts) + 1, len(self.members), self.cells.dtype)
+    def factor(self) -> Factor:
+        """Each row's band."""
+        band_of = np.full(len(self.cells.counts) + 1, MISSING, self.cells.codes.dtype)
         for band, cells in enumerate(self.members):
             band_of[list(cells)] = band
-        return band_of[self.cells]
+        labels = tuple(self.labels)
+        codes = band_of[self.cells.codes]
+        return Factor(self.variable.wording, labels, labels, codes, self.is_ordered)
 
     @property
     def labels(self) -> list[str]:
@@ -104,12 +105,14 @@ def band(variable: Variable, values: Floats) -> Bands:
     bins = () if variable.is_categorical else _bins(values[~missing])
     width = len(variable.levels) if variable.is_categorical else len(bins)
     places = np.searchsorted([least for least, _ in bins[1:]], values, "right") if bins else values
-    cells = np.where(missing, width, places).astype(np.min_scalar_type(-width - 1))
-    counts = np.bincount(cells, minlength=width + 1)[:width]
+    codes = np.where(missing, MISSING, places).astype(np.min_scalar_type(-width - 2))
+    names = tuple(map(str, range(width)))
+    cells = Factor(variable.name, names, names, codes)
+    counts = cells.counts
     members = _pool_rare(counts) if variable.kind == "nominal" else _join_neighbours(counts)
     if len(members) < 2:
         members = [[int(cell)] for cell in np.flatnonzero(counts)]
-    return Bands(variable, values, cells, counts, members, bins)
+    return Bands(variable, values, cells, members, bins)
 
 
 def _bins(values: Floats) -> tuple[tuple[float, float], ...]:
@@ -127,7 +130,7 @@ def _bins(values: Floats) -> tuple[tuple[float, float], ...]:
     return tuple(zip(least.tolist(), greatest.tolist(), strict=True))
 
 
-def _pool_rare(counts: Positions) -> list[list[int]]:
+def _pool_rare(counts: NDArray[np.intp]) -> list[list[int]]:
     pooled = withheld(counts)
     if (~pooled & (counts > 0)).sum() > MOST_BANDS:
         pooled[np.argsort(-counts, kind="stable")[MOST_BANDS - 1 :]] = True
@@ -135,7 +138,7 @@ def _pool_rare(counts: Positions) -> list[list[int]]:
     return [[int(cell)] for cell in np.flatnonzero(~pooled & (counts > 0))] + [rare] * bool(rare)
 
 
-def _join_neighbours(counts: Positions) -> list[list[int]]:
+def _join_neighbours(counts: NDArray[np.intp]) -> list[list[int]]:
     members: list[list[int]] = []
     for cell in np.flatnonzero(counts).tolist():
         if members and counts[members[-1]].sum() < SMALLEST_GROUP:

@@ -1,117 +1,72 @@
-"""What the page may show of two variables together.
+"""Which breakdowns and drivers the page may show. No figure is ever altered."""
 
-Figures are offered in an order that the data alone decides, so that pages made from one file
-with different breakdowns give nothing away between them either.
-"""
-
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from toeboard_analysis.suppression import (
+    NOT_GIVEN,
     SMALLEST_GROUP,
     SMALLEST_UNANIMOUS_GROUP,
+    differencing_pair,
     is_telling,
+    pool_groups,
+    pool_small_groups,
     withheld,
     withheld_answers,
 )
-from toeboard_analysis.survey.bands import Bands
-from toeboard_analysis.survey.contrast import Contrast
-from toeboard_analysis.survey.drivers import Driver, strongest_first
-from toeboard_analysis.survey.groups import Grouping, Measure
-from toeboard_analysis.survey.ledger import Ledger
-from toeboard_core.arrays import Floats, Mask
+from toeboard_analysis.survey.drivers import Driver
+from toeboard_analysis.survey.groups import Measure
+from toeboard_core.arrays import Floats
 from toeboard_stats.design import SamplingDesign
+from toeboard_stats.factor import Factor
 
 
-class Disclosure:
-    def __init__(
-        self,
-        bands: Mapping[str, Bands],
-        measures: Sequence[Measure],
-        sites: Grouping | None,
-        sample: SamplingDesign,
-    ) -> None:
-        self._bands, self._measures, self._sample = list(bands.values()), measures, sample
-        self.sites = {m.bands: self._pooled(m, sites, m.bands.answered) for m in measures if sites}
-        # Five rows may be two people's, so a second ledger is kept of one row for each person.
-        self._views: list[slice | Mask] = [slice(None)]
-        if not sample.once_each.all():
-            self._views.append(sample.once_each)
-        self._ledgers = {x: [self._open(x, view) for view in self._views] for x in self._bands}
-
-    def drivers(self, drivers: Sequence[Driver]) -> list[Driver]:
-        """The same, each with the figures that can be shown of it. The strongest go first."""
-        shown = {d: self._contrast(d) for d in strongest_first(drivers)}
-        return [replace(driver, shown=shown[driver]) for driver in drivers]
-
-    def groups(self, by: Bands) -> dict[Bands, Grouping]:
-        """Allows for every breakdown that comes before this one, since another page may have it."""
-        # A question with answers of its own, such as trade, is likelier than one of a battery.
-        alike = Counter(each.variable.levels for each in self._bands)
-        order = sorted(self._bands, key=lambda x: (x.variable.is_scale, alike[x.variable.levels]))
-        for x in order[: order.index(by) + 1]:
-            found = {measure.bands: self._grouping(x, measure) for measure in self._measures}
-        return {bands: grouping for bands, grouping in found.items() if grouping}
-
-    def _contrast(self, driver: Driver) -> Contrast | None:
-        x, y, contrast = driver.x, driver.y, driver.exact
-        rows = None if _gives_away(contrast.counts) else self._rows(x.bands, y.bands)
-        # A table of two variables tells as much of the feature's answers as of the target's.
-        if rows is None or not (
-            self._admit(rows & y.rows, x.bands) and self._admit(rows & x.rows, y.bands)
-        ):
-            return None
-        if np.count_nonzero(rows) < sum(contrast.rows):
-            contrast = Contrast.of(x, y, rows, self._sample.interval_shared)
-        return None if _gives_away(contrast.counts) else contrast
-
-    def _grouping(self, x: Bands, measure: Measure) -> Grouping | None:
-        rows = self._rows(x, measure.bands)
-        if rows is None:
-            return None
-        grouping = self._pooled(measure, Grouping.of_bands(x), rows)
-        groups = (grouping.positions == place for place in range(len(grouping.labels)))
-        return grouping.without(np.array([not self._admit(g, measure.bands) for g in groups]))
-
-    def _pooled(self, measure: Measure, grouping: Grouping, rows: Mask) -> Grouping:
-        """Among these rows, with no group that is small or whose members all answered alike."""
-        grouping = grouping.among(rows)
-        people = [self._sample.once_each[each].sum() for each in grouping.rows]
-        grouping = grouping.without(withheld(people))
-        return grouping.without(withheld_answers([measure.numbers[r] for r in grouping.rows]))
-
-    def _rows(self, x: Bands, y: Bands) -> Mask | None:
-        """Those who answered both, less five more if the rest could otherwise be singled out."""
-        rows = x.answered & y.answered
-        if self._admit(rows, x, y):
-            return rows
-        rng = np.random.default_rng([self._bands.index(x), self._bands.index(y)])
-        rows[rng.permutation(np.flatnonzero(rows & self._sample.once_each))[:SMALLEST_GROUP]] = (
-            False
-        )
-        return rows if self._admit(rows, x, y) else None
-
-    def _open(self, x: Bands, view: slice | Mask) -> Ledger:
-        sites = self.sites[x].positions[view] if x in self.sites else None
-        return Ledger(x.answered[view], sites)
-
-    def _admit(self, rows: Mask, *variables: Bands) -> bool:
-        return all(
-            ledger.admit(rows[view])
-            for x in variables
-            for ledger, view in zip(self._ledgers[x], self._views, strict=True)
-        )
+def safe_groups(
+    measure: Measure, groups: Factor, design: SamplingDesign, others: Sequence[Factor] = ()
+) -> Factor:
+    """`groups`, pooled until none is small, unanimous, or at risk of differencing with `others`."""
+    groups = pool_small_groups(groups, measure.bands.answered)
+    groups = pool_groups(groups, withheld([design.once_each[rows].sum() for rows in groups.rows]))
+    groups = pool_groups(groups, withheld_answers([measure.numbers[rows] for rows in groups.rows]))
+    for other in others:
+        while pair := next(_pairs_at_risk(groups, other.fill_missing(NOT_GIVEN), design), None):
+            groups = pool_groups(groups, np.isin(np.arange(len(groups.levels)), pair))
+    return groups
 
 
-def _gives_away(fourfold: Floats) -> bool:
-    """Whether a side of either variable is small, or all gave one answer to the other."""
+def must_withhold(driver: Driver, sites: Factor | None, design: SamplingDesign) -> bool:
+    """`sites` is the breakdown of the driver's target that is shown, if there is one."""
+    if _has_telling_side(driver.contrast.counts):
+        return True
+    both = driver.x.bands.answered & driver.y.bands.answered
+    sides = [both & side for split in (driver.x, driver.y) for side in (split.rows, ~split.rows)]
+    if min(np.count_nonzero(side & design.once_each) for side in sides) < SMALLEST_GROUP:
+        return True
+    if sites is None:
+        return False
+    names = "the rest", "this side"
+    breakdowns = (Factor("side", names, names, side.astype(np.int8)) for side in sides[:2])
+    return any(any(_pairs_at_risk(each, sites, design)) for each in breakdowns)
+
+
+def _pairs_at_risk(
+    groups: Factor, other: Factor, design: SamplingDesign
+) -> Iterator[tuple[int, int]]:
+    if pair := differencing_pair(groups, other):
+        yield pair
+    # Five rows may be two people's, so people are counted too.
+    if not design.once_each.all() and (
+        pair := differencing_pair(groups.where(design.once_each), other)
+    ):
+        yield pair
+
+
+def _has_telling_side(fourfold: Floats) -> bool:
+    """Whether everyone on a side of either variable gave one answer to the other."""
     counts = fourfold.astype(np.intp)
     return any(
-        side.sum() < SMALLEST_GROUP
-        or is_telling(np.repeat([1.0, 0.0], side), np.repeat([1.0, 0.0], table.sum(axis=0)))
+        is_telling(np.repeat([1.0, 0.0], side), np.repeat([1.0, 0.0], table.sum(axis=0)))
         for table in (counts, counts.T)
         for side in table[table.sum(axis=1) < SMALLEST_UNANIMOUS_GROUP]
     )

@@ -12,8 +12,9 @@ from toeboard_analysis.survey.contrast import Contrast
 from toeboard_analysis.survey.splits import Split, Splits, feature_splits, target_splits
 from toeboard_core.arrays import Floats
 from toeboard_core.codebook import Variable
-from toeboard_stats.contingency import ChiSquare, chi_square, tally
+from toeboard_stats.contingency import ChiSquare, chi_square
 from toeboard_stats.design import SamplingDesign
+from toeboard_stats.factor import cross
 from toeboard_stats.multiplicity import holm
 from toeboard_stats.permutation import Agreement, agreement
 
@@ -30,15 +31,15 @@ class Driver:
 
     x: Split
     y: Split
-    exact: Contrast
+    contrast: Contrast
     """Over every row that answered both."""
     pearson: ChiSquare
     """Of every level with every level."""
     z: float
     p_robust: float
     p_corrected: float = 1.0
-    shown: Contrast | None = None
-    """What the page may show, if anything."""
+    withheld: bool = False
+    """The page leaves it out, to protect a small group."""
 
     @property
     def feature(self) -> Variable:
@@ -68,22 +69,22 @@ class Driver:
             "target": self.target.name,
             "column": self.feature.name,
             **vars(self.pearson),
-            "odds_ratio": self.exact.woolf.value,
-            "low": self.exact.woolf.low,
-            "high": self.exact.woolf.high,
-            "low_robust": self.exact.odds.low,
-            "high_robust": self.exact.odds.high,
-            "empty_cell": self.exact.woolf.empty_cell,
+            "odds_ratio": self.contrast.woolf.value,
+            "low": self.contrast.woolf.low,
+            "high": self.contrast.woolf.high,
+            "low_robust": self.contrast.odds.low,
+            "high_robust": self.contrast.odds.high,
+            "empty_cell": self.contrast.woolf.empty_cell,
             "p_robust": self.p_robust,
             "p_corrected": self.p_corrected,
             "evidence": self.evidence,
             "exposed": self.x.label,
             "reference": self.x.outside_label,
             "outcome": self.y.label,
-            "rows": self.exact.rows,
-            "shares": self.exact.shares,
-            "means": self.exact.means,
-            "withheld": self.shown is None,
+            "rows": self.contrast.rows,
+            "shares": self.contrast.shares,
+            "means": self.contrast.means,
+            "withheld": self.withheld,
         }
 
 
@@ -110,13 +111,13 @@ def strongest_first(drivers: Iterable[Driver]) -> list[Driver]:
 
 def _driver(splits: Splits, outcomes: Splits, sample: SamplingDesign) -> Driver | None:
     x, y = splits.bands, outcomes.bands
-    cells = tally(x.cells, y.cells, (len(x.counts) + 1, len(y.counts) + 1))[:-1, :-1]
+    cells = cross(x.cells, y.cells)[1:, 1:]
     choice = _choose(x.pooling @ cells @ y.pooling.T, splits, outcomes, sample)
     if choice is None:
         return None
     split, outcome, z, p = choice
-    exact = Contrast.of(split, outcome, x.answered & y.answered, sample.interval_shared)
-    return Driver(split, outcome, exact, chi_square(cells), z, p)
+    contrast = Contrast.of(split, outcome, x.answered & y.answered, sample.interval_shared)
+    return Driver(split, outcome, contrast, chi_square(cells), z, p)
 
 
 def _choose(
@@ -149,9 +150,9 @@ def _choose(
 
 
 def _test(counts: Floats, splits: Splits, outcomes: Splits, sample: SamplingDesign) -> Agreement:
-    x, y = splits.bands.positions, outcomes.bands.positions
+    x, y = splits.bands.factor, outcomes.bands.factor
     if sample.has_repeats_within_sites:
         # Swapped within their site, two rows of one person would count as two people.
-        y = np.where(sample.once_each, y, counts.shape[1])
-        counts = tally(x, y, (counts.shape[0] + 1, counts.shape[1] + 1))[:-1, :-1]
-    return agreement(counts, (splits.scores, outcomes.scores), (x, y), sample.shared)
+        y = y.where(sample.once_each)
+        counts = cross(x, y)[1:, 1:].astype(np.float64)
+    return agreement(counts, (splits.scores, outcomes.scores), (x.codes, y.codes), sample.shared)

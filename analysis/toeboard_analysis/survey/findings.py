@@ -1,19 +1,20 @@
 """Everything that the survey report says, as numbers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from toeboard_analysis.personal import group_labels
 from toeboard_analysis.survey.bands import Bands, band
-from toeboard_analysis.survey.disclosure import Disclosure
+from toeboard_analysis.survey.disclosure import must_withhold, safe_groups
 from toeboard_analysis.survey.drivers import Driver, find_drivers, strongest_first
-from toeboard_analysis.survey.groups import Breakdown, Grouping, Measure
+from toeboard_analysis.survey.groups import Breakdown, Measure
 from toeboard_analysis.survey.priorities import Priority, choose_priorities
 from toeboard_core.codebook import Codebook
 from toeboard_core.codebook.spelling import spelling_key
 from toeboard_core.errors import DataError
 from toeboard_stats.design import SamplingDesign
+from toeboard_stats.factor import Factor, factor_from
 from toeboard_validation.dataset import Dataset
 from toeboard_validation.gate.report import GateReport
 from toeboard_validation.quality import Quality, assess
@@ -28,8 +29,8 @@ class Findings:
     gate: GateReport
     quality: Quality
     bands: Mapping[str, Bands]
-    sites: Grouping | None
-    by: Grouping | None
+    sites: Factor | None
+    by: Factor | None
     """What the scores are broken down by: the sites, unless another column was named."""
     breakdowns: Sequence[Breakdown]
     sample: SamplingDesign
@@ -40,7 +41,7 @@ class Findings:
     @property
     def shown(self) -> list[Driver]:
         """The drivers that the page may show, strongest first."""
-        return strongest_first(driver for driver in self.drivers if driver.shown)
+        return strongest_first(driver for driver in self.drivers if not driver.withheld)
 
     def to_json(self) -> dict[str, Any]:
         """For whoever holds the data: unlike the page, it includes what is marked `withheld`."""
@@ -64,31 +65,41 @@ def analyse(dataset: Dataset, gate: GateReport, by: str | None = None) -> Findin
     scored += [v for v in variables.values() if v.is_scale and v.role != "target"]
     measures = [measure for v in scored if (measure := Measure.of(bands[v.name]))]
 
-    disclosure = Disclosure(bands, measures, sites, sample)
-    drivers = disclosure.drivers(find_drivers(bands, sample))
-    groupings = disclosure.groups(column) if column else disclosure.sites
+    by_site = {m.bands: safe_groups(m, sites, sample) for m in measures if sites}
+    drivers = [
+        replace(driver, withheld=must_withhold(driver, by_site.get(driver.y.bands), sample))
+        for driver in find_drivers(bands, sample)
+    ]
+    breakdowns = []
+    for measure in measures:
+        groups = by_site.get(measure.bands)
+        if column:
+            # Another page of this file may be broken down by the sites, or by any other question.
+            others = [x.factor for x in bands.values() if x not in (column, measure.bands)]
+            groups = safe_groups(measure, column.factor, sample, [*filter(None, [groups]), *others])
+        breakdowns.append(measure.break_down(groups, sample))
     return Findings(
         codebook=codebook,
         gate=gate,
         quality=assess(dataset),
         bands=bands,
         sites=sites,
-        by=Grouping.of_bands(column) if column else sites,
-        breakdowns=[m.break_down(groupings.get(m.bands), sample) for m in measures],
+        by=column.factor if column else sites,
+        breakdowns=breakdowns,
         sample=sample,
         drivers=drivers,
         priorities=choose_priorities(drivers, bands, codebook),
     )
 
 
-def _sites(dataset: Dataset) -> Grouping | None:
+def _sites(dataset: Dataset) -> Factor | None:
     name = dataset.codebook.column_with_role("group")
     if name is None or dataset.design.groups is None:
         return None
     column = dataset.codebook.columns[name]
     title = column.wording or name
     labels = group_labels(title, list(map(str, dataset.design.groups.categories)), column.private)
-    return Grouping.of(title, dataset.design.groups.rename_categories(labels))
+    return factor_from(title, dataset.design.groups.rename_categories(labels))
 
 
 def _column(by: str | None, bands: Mapping[str, Bands], codebook: Codebook) -> Bands | None:

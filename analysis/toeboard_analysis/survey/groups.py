@@ -1,61 +1,19 @@
-"""Scale scores and outcomes by site or group, with small groups pooled."""
+"""Scale scores and outcomes by site or group."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
-from toeboard_analysis.suppression import withheld
 from toeboard_analysis.survey.bands import Bands
 from toeboard_analysis.survey.splits import target_splits
-from toeboard_core.arrays import Floats, Mask, Rows
+from toeboard_core.arrays import Floats, Rows
 from toeboard_core.codebook import Variable
-from toeboard_stats.contingency import by_group
 from toeboard_stats.design import SamplingDesign
+from toeboard_stats.factor import Factor
 from toeboard_stats.intervals import Estimate, design_effect, share_among
-
-POOL = "Other groups, together"
-
-
-@dataclass(frozen=True, eq=False)
-class Grouping:
-    title: str
-    labels: Sequence[str]
-    """The last, which may have no rows, pools the groups that cannot be shown."""
-    positions: Rows
-    """Each row's group. A row that does not count comes after the last."""
-
-    @classmethod
-    def of(cls, title: str, groups: pd.Categorical) -> Self:
-        codes = np.where(groups.codes < 0, len(groups.categories), groups.codes).astype(np.intp)
-        return cls(title, [*map(str, groups.categories), "Not given", POOL], codes)
-
-    @classmethod
-    def of_bands(cls, bands: Bands) -> Self:
-        labels = [*bands.labels, "Not given", POOL]
-        return cls(bands.variable.wording, labels, bands.positions.astype(np.intp))
-
-    @property
-    def rows(self) -> list[Rows]:
-        """Of each group."""
-        return by_group(np.arange(len(self.positions)), self.positions, len(self.labels) + 1)[:-1]
-
-    def among(self, rows: Mask) -> Self:
-        """Of these rows alone, pooled so that no group is small."""
-        count = len(self.labels)
-        sizes = np.bincount(self.positions[rows], minlength=count)
-        fewer = replace(self, positions=np.where(rows, self.positions, count))
-        return fewer.without((sizes == 0) | withheld(sizes))
-
-    def without(self, hidden: Mask) -> Self:
-        """With these groups in the pool."""
-        kept = np.append(~hidden[:-1], False)
-        places = np.append(np.where(kept, kept.cumsum() - 1, kept.sum()), kept.sum() + 1)
-        labels = [label for label, keep in zip(self.labels, kept, strict=True) if keep]
-        return type(self)(self.title, [*labels, POOL], places[self.positions])
 
 
 @dataclass(frozen=True)
@@ -95,7 +53,7 @@ class Measure:
         split = target_splits(bands).each[0]
         return cls(bands, split.rows.astype(np.float64), split.label)
 
-    def break_down(self, grouping: Grouping | None, sample: SamplingDesign) -> Breakdown:
+    def break_down(self, grouping: Factor | None, sample: SamplingDesign) -> Breakdown:
         everyone = self._score("Everyone", np.flatnonzero(self.bands.answered), sample)
         members = zip(grouping.labels, grouping.rows, strict=True) if grouping else ()
         groups = [(label, rows) for label, rows in members if len(rows)]

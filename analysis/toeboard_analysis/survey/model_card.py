@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import pandas as pd
 
 from toeboard_analysis.survey.findings import Findings
-from toeboard_analysis.survey.groups import Grouping
 from toeboard_analysis.survey.importance import importance
 from toeboard_analysis.survey.performance import Performance, measure
 from toeboard_analysis.survey.priorities import topic_of
 from toeboard_core.arrays import Floats, Rows
 from toeboard_core.inference.stored_model import StoredModel
+from toeboard_stats.factor import Factor
 from toeboard_validation.dataset import Dataset
 
 _BACKGROUND_QUESTIONS = 4
@@ -68,7 +68,7 @@ def model_card(evidence: Evidence, findings: Findings) -> ModelCard:
     )
 
 
-def _subgroupings(findings: Findings) -> list[Grouping]:
+def _subgroupings(findings: Findings) -> list[Factor]:
     """The groups, then questions likely to describe who people are: lone ones, yes-or-no last."""
     lone = [
         bands
@@ -80,6 +80,6 @@ def _subgroupings(findings: Findings) -> list[Grouping]:
         and 1 < len(bands.members) <= _MOST_SUBGROUPS
     ]
     lone.sort(key=lambda bands: bands.variable.levels == ("no", "yes"))
-    questions = [Grouping.of_bands(bands) for bands in lone[:_BACKGROUND_QUESTIONS]]
+    questions = [bands.factor for bands in lone[:_BACKGROUND_QUESTIONS]]
     groupings = filter(None, [findings.by, findings.sites, *questions])
-    return list({grouping.title: grouping for grouping in groupings}.values())
+    return list({grouping.name: grouping for grouping in groupings}.values())

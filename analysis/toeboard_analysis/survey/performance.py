@@ -9,14 +9,14 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import special, stats
 
-from toeboard_analysis.suppression import SMALLEST_GROUP
+from toeboard_analysis.suppression import SMALLEST_GROUP, pool_small_groups
 from toeboard_analysis.survey.bands import Bands, band
-from toeboard_analysis.survey.groups import Grouping
 from toeboard_core.arrays import Floats, Rows
 from toeboard_core.codebook import Variable
 from toeboard_core.inference.predictor import label_positions
 from toeboard_stats.contingency import cross_table
 from toeboard_stats.design import SamplingDesign
+from toeboard_stats.factor import Factor
 from toeboard_stats.intervals import Z_95, Estimate, design_effect
 from toeboard_stats.metrics import class_aucs, skill
 
@@ -63,7 +63,7 @@ def measure(
     truth: Floats,
     held_out: Floats,
     units: Rows,
-    groupings: Sequence[Grouping],
+    groupings: Sequence[Factor],
     people: Rows | None = None,
     periods: Rows | None = None,
 ) -> Performance | None:
@@ -73,8 +73,8 @@ def measure(
     if scored.sum() < FEWEST_ROWS or len(bands.members) < 2 or not bands.can_be_shown:
         return None
     groups = [("", "Everyone", np.flatnonzero(scored))] + [
-        (grouping.title, label, rows)
-        for grouping in (each.among(scored) for each in groupings)
+        (grouping.name, label, rows)
+        for grouping in (pool_small_groups(each, scored) for each in groupings)
         for label, rows in zip(grouping.labels, grouping.rows, strict=True)
         if 0 < len(rows) < len(bands.values)
     ]
@@ -111,7 +111,7 @@ def _drawn_levels(bands: Bands) -> list[int]:
     if bands.variable.kind == "binary":
         return [bands.variable.positive]
     unpooled = [cells[0] for cells in bands.members if len(cells) == 1]
-    return sorted(sorted(unpooled, key=lambda level: -bands.counts[level])[:_MOST_CURVES])
+    return sorted(sorted(unpooled, key=lambda level: -bands.cells.counts[level])[:_MOST_CURVES])
 
 
 def _roc(label: str, truth: Floats, predictions: Floats) -> Curve:
@@ -142,7 +142,7 @@ def _bin(predictions: Floats, count: int) -> np.ndarray:
 
 def _confusion(bands: Bands, predicted: np.ndarray) -> Confusion:
     target = bands.variable
-    counts = cross_table(bands.positions, predicted, (len(bands.members), target.width))
+    counts = cross_table(bands.factor.codes, predicted, (len(bands.members), target.width))
     alone = [cells[0] for cells in bands.members if len(cells) == 1]
     levels = sorted({*alone, *np.flatnonzero(counts.any(axis=0)).tolist()})
     return Confusion(bands.labels, [target.labels[level] for level in levels], counts[:, levels])

@@ -10,7 +10,8 @@ import numpy as np
 from toeboard_analysis.survey.bands import Bands
 from toeboard_analysis.survey.drivers import Driver, strongest_first
 from toeboard_core.codebook import Codebook, Variable
-from toeboard_stats.contingency import chi_square, cramers_v, tally
+from toeboard_stats.contingency import chi_square, cramers_v
+from toeboard_stats.factor import cross
 
 MOST_PRIORITIES = 3
 _SAME_THING = 0.4
@@ -59,7 +60,7 @@ def choose_priorities(
     for driver in strongest_first(drivers):
         if not driver.restates_target:
             evidence[driver.feature] += max(driver.z, 0) ** 2
-        if driver.shown and driver.is_finding and driver.evidence == "strong":
+        if not driver.withheld and driver.is_finding and driver.evidence == "strong":
             firm[driver.feature].append(driver)
     chosen: list[Priority] = []
     for feature in sorted(firm, key=lambda each: -evidence[each]):
@@ -79,7 +80,7 @@ def choose_priorities(
 
 def _likeness(x: Bands, y: Bands) -> float:
     """The size of the rank correlation; without an order, Cramér's V less what chance gives."""
-    counts = tally(x.positions, y.positions, (len(x.members) + 1, len(y.members) + 1))[:-1, :-1]
+    counts = cross(x.factor, y.factor)[1:, 1:]
     test = chi_square(counts)
     if test.p > 0.01:
         return 0

@@ -23,7 +23,7 @@ class Split:
     @cached_property
     def rows(self) -> Mask:
         """Those inside."""
-        return np.append(self.inside, False).take(self.bands.positions)
+        return np.append(self.inside, False).take(self.bands.factor.codes)
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,12 +7,10 @@ import pandas as pd
 
 from toeboard_analysis.page import Block, DataTable, Details, Figure, Figures, Prose, Section
 from toeboard_analysis.page.charts import Row, forest, heat_map
-from toeboard_analysis.page.text import counted, p_at_most
+from toeboard_analysis.page.text import counted
 from toeboard_analysis.survey.drivers import Driver
 from toeboard_analysis.survey.findings import Findings
 from toeboard_analysis.survey.sections import wording
-from toeboard_analysis.survey.sections.wording import figures
-from toeboard_stats.contingency import chi_square
 
 _FOREST_ROWS, _MOST_FORESTS = 7, 12
 _MAP_ROWS, _MAP_COLUMNS = 24, 12
@@ -21,10 +19,6 @@ _TABLE_ROWS = 400
 _CLUSTERED = (
     "Some responses share a site, a group or a respondent. The evidence and the intervals allow "
     "for that."
-)
-_FEWER_ROWS = (
-    "‡ Five responses drawn at random were left out as well as those with no answer, who were few "
-    "enough to be singled out. The figures of --json use every response."
 )
 _EMPTY_CELL = "* One combination never occurs, so half a count was added to each."
 
@@ -72,7 +66,7 @@ def _forest(drivers: Sequence[Driver]) -> Figure:
             driver.is_finding,
         )
         for driver in strongest
-        for odds in [figures(driver).odds]
+        for odds in [driver.contrast.odds]
     ]
     return Figure(
         wording.outcome(drivers[0]) if one_outcome else target.wording,
@@ -82,16 +76,13 @@ def _forest(drivers: Sequence[Driver]) -> Figure:
 
 
 def _marks(driver: Driver) -> str:
-    shown = figures(driver)
-    has_fewer_rows = sum(shown.rows) < sum(driver.exact.rows)
-    return "*" * shown.woolf.empty_cell + "†" * shown.has_few_clusters + "‡" * has_fewer_rows
+    shown = driver.contrast
+    return "*" * shown.woolf.empty_cell + "†" * shown.has_few_clusters
 
 
 def _footnotes(drivers: Sequence[Driver]) -> str:
     marks = "".join(map(_marks, drivers))
-    return " ".join(
-        note for note in (_EMPTY_CELL, wording.FEW_UNITS, _FEWER_ROWS) if note[0] in marks
-    )
+    return " ".join(note for note in (_EMPTY_CELL, wording.FEW_UNITS) if note[0] in marks)
 
 
 def _map(drivers: Sequence[Driver], findings: Findings) -> list[Block]:
@@ -104,7 +95,7 @@ def _map(drivers: Sequence[Driver], findings: Findings) -> list[Block]:
     columns.sort(key=lambda column: findings.codebook.targets.index(column[0]))
     grid = [[cells.get((row, column)) for column in columns] for row in rows]
     shades = [
-        [np.log(figures(d).odds.value) if d and d.is_finding else np.nan for d in row]
+        [np.log(d.contrast.odds.value) if d and d.is_finding else np.nan for d in row]
         for row in grid
     ]
     drawing = heat_map(
@@ -127,24 +118,23 @@ def _map(drivers: Sequence[Driver], findings: Findings) -> list[Block]:
 def _map_text(driver: Driver | None) -> str:
     if driver is None:
         return ""
-    text = wording.ratio(figures(driver).odds.value)
+    text = wording.ratio(driver.contrast.odds.value)
     return text if driver.is_finding else f"({text})"
 
 
 def _table(drivers: Sequence[Driver]) -> DataTable:
     note = (
         "Low and high bound the 95% interval: Woolf's, widened where responses are clustered. "
-        "Chi-square and plain p are Pearson's for the comparison named, without Yates's "
+        "Chi-square and plain p are Pearson's over every answer to both, without Yates's "
         "correction. Only the corrected p allows for sparse cells, clustering and the number of "
-        f"tests; it is rounded up. {_footnotes(drivers)}"
+        f"tests. {_footnotes(drivers)}"
     )
-    formats = {"Plain p": "p", "Corrected p": "short p"}
+    formats = {"Plain p": "p", "Corrected p": "p"}
     return DataTable("Drivers", pd.DataFrame(map(_line, drivers)), formats, note, _TABLE_ROWS)
 
 
 def _line(driver: Driver) -> dict[str, str | float]:
-    shown = figures(driver)
-    pearson = chi_square(shown.counts)
+    shown = driver.contrast
     return {
         "Outcome": wording.outcome(driver),
         "Question": driver.feature.wording,
@@ -153,8 +143,9 @@ def _line(driver: Driver) -> dict[str, str | float]:
         "Odds ratio": shown.odds.value,
         "Low": shown.odds.low,
         "High": shown.odds.high,
-        "Chi-square": pearson.chi2,
-        "Plain p": pearson.p,
-        "Corrected p": p_at_most(driver.p_corrected),
+        "Chi-square": driver.pearson.chi2,
+        "df": driver.pearson.df,
+        "Plain p": driver.pearson.p,
+        "Corrected p": driver.p_corrected,
         "Evidence": driver.evidence,
     }

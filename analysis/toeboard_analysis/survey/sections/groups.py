@@ -13,10 +13,6 @@ from toeboard_analysis.survey.groups import Breakdown
 from toeboard_analysis.survey.sections.wording import FEW_UNITS
 
 _MOST_FIGURES, _MOST_GROUPS = 12, 12
-_FEWER_ROWS = (
-    "The groups leave out those who did not say which they are in and, where those are few enough "
-    "to be singled out, five more drawn at random."
-)
 _NUMBERED = (
     "Groups that are named after people are numbered instead. To find one, list all the groups in "
     "alphabetical order and count down."
@@ -40,14 +36,12 @@ def section(findings: Findings) -> Section:
             "intervals overlap much, the order of the groups means little, and among many groups "
             "about one in twenty will miss the mark by chance."
         ),
-        Figures([_figure(each, findings.by.title) for each in divided[:_MOST_FIGURES]]),
+        Figures([_figure(each, findings.by.name) for each in divided[:_MOST_FIGURES]]),
         Details("Every score of every group", [table]),
     ]
-    if any(sum(score.rows for score in each.groups) < each.everyone.rows for each in divided):
-        blocks.append(Prose(_FEWER_ROWS, "quiet"))
     if any(label.endswith(BY_ALPHABET) for label in findings.by.labels):
         blocks.append(Prose(_NUMBERED, "quiet"))
-    return Section(f"Scores by {findings.by.title}", blocks)
+    return Section(f"Scores by {findings.by.name}", blocks)
 
 
 def _measure(breakdown: Breakdown) -> str:

@@ -19,8 +19,8 @@ _DRIVERS = (
 )
 _PRIVACY = (
     "Nothing is shown for a group of under five, or for one of under twenty whose figure would "
-    "give each member's answer. Such groups are pooled with others, and a figure is left out if "
-    "adding and subtracting it with others would give that of a group under five."
+    "give each member's answer. Such groups are pooled with others, as are groups whose figures, "
+    "less those of another breakdown, would give that of under five people. No figure is altered."
 )
 
 

@@ -1,19 +1,12 @@
 """Drivers in plain words."""
 
 from toeboard_analysis.page.text import number, percent
-from toeboard_analysis.survey.contrast import Contrast
 from toeboard_analysis.survey.drivers import Driver
 from toeboard_stats.intervals import FEWEST_CLUSTERS, Estimate
 
 FEW_UNITS = (
     f"† From fewer than {FEWEST_CLUSTERS} sites or groups, so the interval speaks for those alone."
 )
-
-
-def figures(driver: Driver) -> Contrast:
-    """The page has no other way to a driver's figures."""
-    assert driver.shown
-    return driver.shown
 
 
 def outcome(driver: Driver) -> str:
@@ -31,10 +24,10 @@ def comparison(driver: Driver) -> str:
 
 def contrast(driver: Driver) -> str:
     """Such as: 56% where the answer is “yes”, against 23% where it is “no”."""
-    if means := figures(driver).means:
+    if means := driver.contrast.means:
         first, second = f"an average of {number(means[0])}", number(means[1])
     else:
-        first, second = map(percent, figures(driver).shares)
+        first, second = map(percent, driver.contrast.shares)
     what = "answer" if driver.feature.is_categorical else "value"
     what = "score" if driver.feature.is_scale else what
     exposed, reference = (

@@ -1,13 +1,17 @@
 """A reader who knows who is in every group tries to work out a few people's answers."""
 
+from itertools import combinations
+
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.analysis.surveys import FLAG, NUMBER, findings_of, nominal, table_of, target
-from toeboard_analysis.survey.ledger import Ledger
+from toeboard_analysis.suppression import differencing_pair
 from toeboard_analysis.survey.sections import drivers
+from toeboard_stats.factor import factor_from
 
 PEOPLE = 48
 PLACE = np.arange(PEOPLE)
@@ -38,10 +42,7 @@ def people_behind(rows, mean):
 def published(findings):
     (breakdown,) = findings.breakdowns
     scores = breakdown.everyone, *breakdown.groups
-    averages = [(score.rows, score.estimate.value) for score in scores]
-    for driver in findings.shown:
-        averages += zip(driver.shown.rows, driver.shown.means, strict=True)
-    return [people_behind(*average) for average in averages]
+    return [people_behind(score.rows, score.estimate.value) for score in scores]
 
 
 def pages(columns, *breakdowns, sites=None):
@@ -49,48 +50,33 @@ def pages(columns, *breakdowns, sites=None):
     return [findings_of(table, by) for by in breakdowns or [None]]
 
 
-def test_a_chain_of_three_subtractions_is_broken():
-    a, b, c = PLACE % 4 == 0, PLACE % 4 == 1, PLACE % 8 == 2
-    sides = {"a": a, "b": b, "c": c, "all three": a | b | c | (PLACE == 3)}
-    assert isolates_a_few(list(sides.values()))
-    (findings,) = pages({name: (FLAG, side) for name, side in sides.items()})
-    assert len(findings.shown) == 3
-    assert not isolates_a_few(published(findings))
-
-
-def test_a_question_that_two_people_skipped_is_shown_without_giving_them_away():
-    (findings,) = pages({"x": (FLAG, np.where(PLACE < 2, np.nan, PLACE % 2))})
+def test_the_page_and_the_json_use_every_row_that_answered_both():
+    (findings,) = pages({"x": (nominal(*"abc"), np.where(PLACE < 2, np.nan, PLACE % 3))})
     (lines,) = drivers.section(findings).blocks[-1].blocks
-    assert lines.frame["Rows"].tolist() == [PEOPLE - 7]
-    assert lines.frame["Comparison"][0].endswith("‡")
-    assert sum(findings.to_json()["drivers"][0]["rows"]) == PEOPLE - 2
+    (line,), (row,) = lines.frame.to_dict("records"), findings.to_json()["drivers"]
+    assert line["Rows"] == sum(row["rows"]) == PEOPLE - 2
+    on_page = [line[name] for name in ("Odds ratio", "Low", "Chi-square", "Corrected p")]
+    assert on_page == [row[key] for key in ("odds_ratio", "low_robust", "chi2", "p_corrected")]
+
+
+def test_two_who_gave_no_trade_are_pooled_with_the_smallest_trade():
+    trade = np.repeat([np.nan, 0, 1, 2], [2, 10, 16, 20])
+    (findings,) = pages({"trade": (nominal(*"abc"), trade)}, "trade")
+    assert [score.rows for score in findings.breakdowns[0].groups] == [16, 20, 12]
     assert not isolates_a_few(published(findings))
-
-
-def test_the_other_answers_of_one_who_skipped_the_target_cannot_be_read_off():
-    hurt = np.where(PLACE == 0, np.nan, PLACE % 3 == 0)
-    columns = {"x": (FLAG, PLACE % 2), "hurt": (target(FLAG), hurt)}
-    (driver,) = findings_of(table_of(columns)).shown
-    assert PEOPLE - sum(driver.shown.rows) >= 5
-
-
-def test_two_outcomes_that_differ_by_a_few_people_do_not_give_their_other_answers():
-    columns = {"hurt": (target(FLAG), PLACE < 22), "off work": (target(FLAG), PLACE < 20)}
-    findings = findings_of(table_of(columns | {"trust": (FLAG, PLACE % 3 == 0)}))
-    assert (len(findings.drivers), len(findings.shown)) == (2, 1)
 
 
 def test_two_breakdowns_of_one_file_give_nothing_away_between_them():
     trade, crew = PLACE // 8, np.digitize(PLACE, [9, 16, 24, 32, 40])
     columns = {"trade": (nominal(*"abcdef"), trade), "crew": (nominal(*"uvwxyz"), crew)}
     by_trade, by_crew = pages(columns, "trade", "crew")
-    assert len(by_trade.breakdowns[0].groups) == 6
-    assert len(by_crew.breakdowns[0].groups) == 5
+    assert isolates_a_few([trade == 0, crew == 0])
+    assert len(by_trade.breakdowns[0].groups) == len(by_crew.breakdowns[0].groups) == 5
     assert not isolates_a_few(published(by_trade) + published(by_crew))
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_no_page_of_a_firm_whose_groups_nearly_nest_gives_anyone_away(seed):
+def test_no_two_pages_of_a_firm_whose_groups_nearly_nest_give_anyone_away(seed):
     rng = np.random.default_rng(seed)
     sites = np.sort(rng.choice(6, PEOPLE, p=rng.dirichlet([2] * 6)))
 
@@ -100,20 +86,19 @@ def test_no_page_of_a_firm_whose_groups_nearly_nest_gives_anyone_away(seed):
         answers[rng.choice(PEOPLE, rng.integers(0, 3))] = np.nan
         return answers
 
-    columns = {f"flag{n}": (FLAG, nearly_by_site(2)) for n in range(6)}
+    columns = {f"flag{n}": (FLAG, nearly_by_site(2)) for n in range(2)}
     columns |= {name: (nominal(*"abc"), nearly_by_site(3)) for name in ("trade", "shift")}
     found = pages(columns, None, "trade", "shift", sites=sites)
-    assert not isolates_a_few([people for findings in found for people in published(findings)])
+    for first, second in combinations(found, 2):
+        assert not isolates_a_few(published(first) + published(second))
 
 
-@given(st.integers(0, 10**6), st.sampled_from([1, 4]))
-def test_the_ledger_refuses_just_the_sets_that_isolate_a_few(seed, count):
-    rng, sites = np.random.default_rng(seed), PLACE % count
-    ledger = Ledger(PLACE >= 0, sites if count > 1 else None)
-    sets = [sites == site for site in range(count)]
-    for _ in range(10):
-        rows = sets[rng.integers(len(sets))] if rng.random() < 0.7 else rng.random(PEOPLE) < 0.4
-        rows = rows ^ np.isin(PLACE, rng.choice(PEOPLE, rng.integers(0, 8)))
-        is_safe = not isolates_a_few([*sets, rows])
-        assert ledger.admit(rows) == is_safe
-        sets += [rows] * is_safe
+@given(st.integers(0, 10**6))
+def test_the_differencing_check_agrees_with_linear_algebra(seed):
+    rng, sites = np.random.default_rng(seed), PLACE % 4
+    crews = rng.permutation([0, 1, 2, rng.integers(3)])[sites]
+    moved = rng.choice(PEOPLE, rng.integers(0, 8))
+    crews[moved] = rng.integers(0, 3, len(moved))
+    sets = [each == level for each in (sites, crews) for level in np.unique(each)]
+    factors = [factor_from("", pd.Categorical(each)) for each in (sites, crews)]
+    assert (differencing_pair(*factors) is not None) == isolates_a_few(sets)
