@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import stdtrit
 
-from toeboard_core.arrays import Floats
+from toeboard_core.arrays import Codes, Floats
+from toeboard_stats import metrics
+from toeboard_stats.intervals import Estimate
+from toeboard_stats.variance import cluster_error
 
 
 @dataclass(frozen=True)
@@ -24,13 +25,15 @@ class Gain:
 
 
 def squared_errors(truth: Floats, predicted: Floats) -> Floats:
-    """Per row: the Brier score, or a number's squared error. NaN where either side is missing."""
+    """`metrics.squared_errors`, from numbers or level positions. NaN where a side is missing."""
     levels = predicted.shape[1]
-    wanted = truth[:, None] if levels == 1 else truth[:, None] == np.arange(levels)
-    return np.where(np.isnan(truth), np.nan, ((predicted - wanted) ** 2).sum(axis=1))
+    wanted = truth[:, None] if levels == 1 else 1.0 * (truth[:, None] == np.arange(levels))
+    # Halving only two classes would favour that model over one that knows a third.
+    errors = metrics.squared_errors(wanted, predicted, halve_binary=False)
+    return np.where(np.isnan(truth), np.nan, errors)
 
 
-def mean_gain(savings: Sequence[Floats], units: NDArray[np.intp]) -> Gain:
+def mean_gain(savings: Sequence[Floats], units: Codes) -> Gain:
     """Over targets, each with a saving per row (NaN: not compared) in two units or more.
 
     Rows of one unit are not independent, so the variance is taken between units.
@@ -41,14 +44,9 @@ def mean_gain(savings: Sequence[Floats], units: NDArray[np.intp]) -> Gain:
     influence = np.nansum((matrix - means) / compared.sum(axis=0), axis=1) / len(savings)
     used = compared.any(axis=1)
     # A few units can agree by luck, so the interval is never narrower than for independent rows.
-    reach = max(_reach(influence[used], each) for each in (units[used], np.flatnonzero(used)))
-    estimate = float(means.mean())
-    return Gain(estimate, estimate - reach, estimate + reach, int(used.sum()))
-
-
-def _reach(influence: Floats, units: NDArray[np.intp]) -> float:
-    _, unit, sizes = np.unique(units, return_inverse=True, return_counts=True)
-    # Jackknife residuals: a large site pulls the mean towards itself and hides its own error.
-    residuals = np.bincount(unit, influence) / (1 - sizes / sizes.sum())
-    freedom = len(sizes) - 1
-    return float(stdtrit(freedom, 0.975) * np.sqrt((residuals**2).sum() * freedom / len(sizes)))
+    intervals = [
+        Estimate.student(float(means.mean()), *cluster_error(influence[used], each, leverage=True))
+        for each in (units[used], np.flatnonzero(used))
+    ]
+    widest = max(intervals, key=lambda interval: interval.high)
+    return Gain(widest.value, widest.low, widest.high, int(used.sum()))

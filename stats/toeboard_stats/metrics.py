@@ -1,13 +1,14 @@
-"""From deviations to predictions, and from predictions to scores."""
+"""Scores of predictions. They run once per resample, so they skip scikit-learn's input checks."""
 
 import numpy as np
-from scipy.stats import rankdata
 
 from toeboard_core.arrays import Floats, Rows
 
 
 def class_aucs(truth: Floats, predictions: Floats, strata: Rows | None = None) -> Floats:
     """Each class against the rest, over the pairs of rows that share a stratum; NaN with none."""
+    from scipy.stats import rankdata  # Slow to import.
+
     if truth.shape[1] == 2:
         truth, predictions = truth[:, 1:], predictions[:, 1:]
     wins, pairs = np.zeros((2, truth.shape[1]))
@@ -26,10 +27,10 @@ def auc(truth: Floats, predictions: Floats, strata: Rows | None = None) -> float
     return float(np.nanmean(aucs)) if np.isfinite(aucs).any() else 0.5
 
 
-def squared_errors(truth: Floats, predictions: Floats) -> Floats:
-    """Each row's squared error, or Brier score (of one class, when there are two)."""
+def squared_errors(truth: Floats, predictions: Floats, *, halve_binary: bool = True) -> Floats:
+    """Each row's squared error, or Brier score. As in scikit-learn, two classes count as one."""
     total: Floats = ((truth - predictions) ** 2).sum(axis=1)
-    return total / 2 if truth.shape[1] == 2 else total
+    return total / 2 if halve_binary and truth.shape[1] == 2 else total
 
 
 def squared_error(truth: Floats, predictions: Floats) -> float:

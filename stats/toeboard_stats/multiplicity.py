@@ -7,7 +7,8 @@ from toeboard_core.arrays import Floats
 
 
 def holm(p_values: ArrayLike) -> Floats:
-    """Corrected so that even one false finding is unlikely, however the tests depend."""
+    """Holm's step-down correction, which holds the family-wise error rate under any dependence."""
+    # statsmodels' `multipletests` runs a full garbage collection on every call.
     p = np.asarray(p_values, dtype=np.float64)
     order = p.argsort()
     corrected = np.empty_like(p)

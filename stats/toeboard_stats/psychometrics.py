@@ -2,14 +2,14 @@
 
 import math
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
+from scipy.special import chdtrc
 
 from toeboard_core.arrays import Floats
+from toeboard_stats.intervals import Z_95
 
 _SINGULAR = 1e-9
-_Z_95 = NormalDist().inv_cdf(0.975)
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Cochran:
     """The margin that the respondents at hand give."""
 
 
-def cochran(rows: int, z: float = _Z_95) -> Cochran:
+def cochran(rows: int, z: float = Z_95) -> Cochran:
     spread = z * 0.5
     return Cochran(math.ceil((spread / 0.05) ** 2), spread / math.sqrt(max(rows, 1)))
 
@@ -66,8 +66,6 @@ def is_invertible(correlation: Floats) -> bool:
 
 def bartlett(correlation: Floats, rows: int) -> tuple[float, int, float]:
     """The test of sphericity: chi-square, degrees of freedom and p."""
-    from scipy.special import chdtrc
-
     items = len(correlation)
     chi2 = -(rows - 1 - (2 * items + 5) / 6) * np.linalg.slogdet(correlation)[1]
     df = items * (items - 1) // 2

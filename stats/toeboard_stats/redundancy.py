@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,11 +11,48 @@ from numpy.typing import NDArray
 from toeboard_stats.factor import Factor, cross, sampled
 
 MOST_LEVELS = 500
-# A column is fixed by another when that removes this share of the errors in guessing it
-# (Goodman and Kruskal's lambda). The slack allows for slips in typing.
+# Short of 1, to allow for slips in typing.
 FIXED_LAMBDA = 0.99
+# A feature that predicts a target this well is more likely a record of it than a cause.
+RESTATEMENT_LAMBDA = 0.94
 FEWEST_ERRORS = 30
 FEWEST_CASES_PER_LEVEL = 5
+
+
+def determines(
+    table: Any,
+    least_lambda: float,
+    *,
+    fewest_errors: int = 1,
+    leave_one_out: bool = False,
+    is_ordered: bool = False,
+) -> bool:
+    """Whether the row of a cross-table predicts its column, by Goodman and Kruskal's lambda.
+
+    Lambda is the share of the errors in guessing the column that knowing the row removes. A nearly
+    constant column is predicted by chance, so there must be `fewest_errors` to remove.
+    `leave_one_out` keeps a variable with many levels from predicting by memory, and `is_ordered`
+    then says that its rows are in order. Without those two, the table may be sparse.
+    """
+    if not (rows := table.sum()):
+        return False
+    blind_errors = rows - table.sum(axis=0).max()
+    errors = rows - table.max(axis=1).sum()
+    if leave_one_out:
+        errors += _held_out_errors(table[table.any(axis=1)], is_ordered)
+    return bool(blind_errors >= fewest_errors and errors <= (1 - least_lambda) * blind_errors)
+
+
+def _held_out_errors(table: NDArray[Any], is_ordered: bool) -> int:
+    """The further errors when each case is predicted without itself."""
+    guesses, classes = table.argmax(axis=1), table.sum(axis=0)
+    # A case that is alone at its level can only be given the commonest class.
+    errors = int(((table.max(axis=1) == 1) & (guesses != classes.argmax())).sum())
+    if not is_ordered:
+        return errors
+    # In order, it can take its neighbours' class instead; each needless switch is then an error.
+    switches = np.count_nonzero(np.diff(guesses)) - (len(np.unique(guesses)) - 1)
+    return min(errors, int(switches + (classes == 1).sum()))
 
 
 @dataclass(frozen=True)
@@ -41,7 +79,7 @@ def find_ties(fields: Sequence[Factor], prefer: Collection[str] = ()) -> Ties:
     for first, second in combinations(sample, 2):
         counts = cross(first, second)
         # A label is often blank where its code is 0, so a blank is tried as a level too.
-        views = [(_settles(view), _settles(view.T)) for view in (counts, counts[1:, 1:])]
+        views = [(_fixes(view), _fixes(view.T)) for view in (counts, counts[1:, 1:])]
         if any(forward for forward, _ in views):
             fixes.add((first.name, second.name))
         if any(backward for _, backward in views):
@@ -51,14 +89,9 @@ def find_ties(fields: Sequence[Factor], prefer: Collection[str] = ()) -> Ties:
     return Ties(frozenset(fixes), twins)
 
 
-def _settles(counts: NDArray[np.intp]) -> bool:
-    """Whether the row of a cross-table tells its column."""
-    cases = counts.sum()
-    if not cases or cases < FEWEST_CASES_PER_LEVEL * np.count_nonzero(counts.any(axis=1)):
-        return False
-    blind_errors = cases - counts.sum(axis=0).max()
-    errors = cases - counts.max(axis=1).sum()
-    return bool(blind_errors >= FEWEST_ERRORS and errors <= (1 - FIXED_LAMBDA) * blind_errors)
+def _fixes(table: NDArray[np.intp]) -> bool:
+    has_enough = table.sum() >= FEWEST_CASES_PER_LEVEL * np.count_nonzero(table.any(axis=1))
+    return bool(has_enough) and determines(table, FIXED_LAMBDA, fewest_errors=FEWEST_ERRORS)
 
 
 def _readability(column: Factor) -> tuple[float, int]:

@@ -11,9 +11,9 @@ from statsmodels.stats.contingency_tables import StratifiedTable
 from tests.samples import with_design
 from toeboard_analysis.waves.comparison import compare_waves
 from toeboard_analysis.waves.people import Wave
-from toeboard_analysis.waves.shift import Answers, shift
 from toeboard_core.codebook import Codebook
 from toeboard_stats.design import SamplingDesign
+from toeboard_stats.shift import Answers, shift
 from toeboard_validation.dataset import Dataset
 
 QUESTIONS = [f"q{number}" for number in range(10)]

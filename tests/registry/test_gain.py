@@ -30,3 +30,9 @@ def test_the_interval_holds_when_rows_cluster_in_unequal_sites():
 def test_squared_errors_are_brier_scores_for_classes():
     errors = squared_errors(np.array([1, 0, np.nan]), np.array([[0.2, 0.8]] * 3))
     np.testing.assert_allclose(errors, [0.08, 1.28, np.nan])
+
+
+def test_a_class_that_is_never_predicted_changes_no_error():
+    truth, two = np.array([1.0, 0.0]), np.array([[0.2, 0.8], [0.6, 0.4]])
+    three = np.column_stack([two, np.zeros(2)])
+    np.testing.assert_allclose(squared_errors(truth, two), squared_errors(truth, three))

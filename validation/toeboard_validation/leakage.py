@@ -16,11 +16,14 @@ from numpy.typing import NDArray
 from toeboard_core.arrays import Floats
 from toeboard_core.codebook import Codebook, Variable
 from toeboard_core.problem import Problem
+from toeboard_stats.binning import quantile_bins
+from toeboard_stats.contingency import tally
+from toeboard_stats.redundancy import RESTATEMENT_LAMBDA, determines
 from toeboard_validation.drafting.private import is_record_number
 
 _ROWS_USED = 20_000
-_ERRORS_LEFT = 0.06  # As a share of the errors made by always guessing the commonest class.
-_ERRORS_LEFT_OF_A_RECODING = 0.02
+_MOST_CLASSES = 100
+_RECODING_LAMBDA = 0.98
 _SAME_RANKING = 0.998
 _EXPLAINED_BY_ITEMS = 0.995
 _CHANCE = 1e-6
@@ -88,7 +91,7 @@ def find_leaks(values: pd.DataFrame, codebook: Codebook, *, headers: bool = Fals
         later = [*consequences.by_answers(doubted, variable, values), *later]
     found = {leak.feature: leak for leak in reversed(copies)}
     for feature, cause in reversed(later):
-        # A yes or no that matches the target is its twin, not something that came of it.
+        # A yes or no that matches the target restates it, and is no consequence of it.
         if feature.kind != "binary" or feature not in found or found[feature].is_consequence:
             found[feature] = Leak(feature, cause, is_consequence=True)
     return [found[feature] for feature in doubted if feature in found]
@@ -101,36 +104,23 @@ def _cause(feature: _Answers, target: _Answers) -> str | None:
         return None
     if _is_tracking_record_number(answered, outcome):
         return "is a record number that tracks"
-    if _determines(feature, target, _ERRORS_LEFT) or (
-        not given.all() and _determines(answered, outcome, _ERRORS_LEFT_OF_A_RECODING)
+    if _predicts(feature, target, RESTATEMENT_LAMBDA) or (
+        not given.all() and _predicts(answered, outcome, _RECODING_LAMBDA)
     ):
         return "gives away"
     is_ranked = not target.variable.is_categorical and feature.variable.kind != "nominal"
     if is_ranked and _ranks_alike(answered, outcome):
         return "is a copy of"
-    return (
-        "is a recoding of" if _determines(outcome, answered, _ERRORS_LEFT_OF_A_RECODING) else None
-    )
+    return "is a recoding of" if _predicts(outcome, answered, _RECODING_LAMBDA) else None
 
 
-def _determines(known: _Answers, wanted: _Answers, errors_left: float) -> bool:
-    width = int(wanted.codes.max()) + 1
-    if width > 101:
+def _predicts(known: _Answers, wanted: _Answers, least_lambda: float) -> bool:
+    shape = int(known.codes.max()) + 1, int(wanted.codes.max()) + 1
+    if shape[1] > _MOST_CLASSES + 1 or not _is_varied(np.bincount(wanted.codes)):
         return False
-    size = (int(known.codes.max()) + 1) * width
-    table = np.bincount(known.codes * width + wanted.codes, minlength=size).reshape(-1, width)
-    table, classes = table[table.any(axis=1)], table.sum(axis=0)
-    if not _is_varied(classes):
-        return False
-    commonest = table.argmax(axis=1)
-    right = table.max(axis=1)
-    # Left out, a row alone at its level can only be guessed.
-    errors = len(known.codes) - right.sum() + ((right == 1) & (commonest != classes.argmax())).sum()
-    if known.variable.kind in ("numeric", "ordinal"):
-        # Along an ordered column its neighbours speak for it, and each needless switch is an error.
-        switches = np.count_nonzero(np.diff(commonest)) - (len(np.unique(commonest)) - 1)
-        errors = min(errors, len(known.codes) - right.sum() + switches + (classes == 1).sum())
-    return bool(errors <= errors_left * (len(known.codes) - classes.max()))
+    table = tally(known.codes, wanted.codes, shape)
+    is_ordered = known.variable.kind in ("numeric", "ordinal")
+    return determines(table, least_lambda, leave_one_out=True, is_ordered=is_ordered)
 
 
 def _is_varied(classes: NDArray[np.intp]) -> bool:
@@ -156,13 +146,9 @@ def _is_tracking_record_number(feature: _Answers, target: _Answers) -> bool:
     distinct = np.unique(feature.values)
     if not is_record_number(variable.name, distinct.tolist(), len(distinct), rows):
         return False
-    outcome = target.codes if target.variable.is_categorical else _fifths(target.values)
-    table = pd.crosstab(_fifths(feature.values), outcome)
+    outcome = target.codes if target.variable.is_categorical else quantile_bins(target.values, 5)
+    table = pd.crosstab(quantile_bins(feature.values, 5), outcome)
     return bool(stats.chi2_contingency(table).pvalue < 1e-3)
-
-
-def _fifths(values: Floats) -> NDArray[np.intp]:
-    return np.searchsorted(np.quantile(values, [0.2, 0.4, 0.6, 0.8]), values)
 
 
 def _summed_items(features: list[_Answers], target: _Answers) -> Iterator[_Answers]:

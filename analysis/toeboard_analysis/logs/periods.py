@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from toeboard_stats.binning import quantile_bins
 from toeboard_stats.contingency import chi_square
-from toeboard_stats.factor import MISSING, Factor, cross
+from toeboard_stats.factor import Factor, cross
 
 PERIODS = 4
 DRIFTING_V = 0.2
@@ -15,10 +16,8 @@ def periods_of(times: NDArray[np.datetime64] | None) -> Factor | None:
     if times is None or not (dated := ~np.isnat(times)).any():
         return None
     months = times.astype("datetime64[M]")
-    ordered = np.sort(months[dated])
-    starts = np.unique(ordered[np.arange(PERIODS) * len(ordered) // PERIODS])
-    codes = np.where(dated, np.searchsorted(starts, months, "right") - 1, MISSING)
-    names = tuple(f"from {start}" for start in starts)
+    codes = quantile_bins(np.where(dated, months.astype(np.float64), np.nan), PERIODS)
+    names = tuple(f"from {months[codes == period].min()}" for period in range(codes.max() + 1))
     return Factor("Period", names, names, codes.astype(np.int32))
 
 

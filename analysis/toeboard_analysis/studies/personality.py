@@ -14,8 +14,9 @@ from toeboard_analysis.studies.weights import Weights, coefficients, network_wei
 from toeboard_analysis.survey.performance import Curve, measure
 from toeboard_core.arrays import Floats, Rows
 from toeboard_core.codebook import Variable
-from toeboard_stats.intervals import ALPHA, Estimate, unit_error
+from toeboard_stats.intervals import ALPHA, Estimate
 from toeboard_stats.metrics import squared_errors
+from toeboard_stats.variance import mean_error
 from toeboard_training.evaluation.cross_validation import CrossValidation, Evaluation
 from toeboard_training.evaluation.estimate import verdicts
 from toeboard_training.evaluation.folds import Fold
@@ -181,7 +182,7 @@ def _families(contest: Contest, evaluations: Sequence[Evaluation], seed: int) ->
         truth = contest.truth[choice.places]
         losses = choice.weights * squared_errors(truth, choice.predictions)
         gains = linear - np.bincount(choice.places, losses, len(linear))
-        error, freedom = unit_error(gains, units)
+        error, freedom = mean_error(gains, units)
         held_out = contest.validation.predictions(
             contest.target, contest.rows, choice.corrected.deviations
         )

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from toeboard_analysis.suppression import SMALLEST_GROUP, withheld
 from toeboard_core.arrays import Floats, Mask
 from toeboard_core.codebook import Variable
+from toeboard_stats.binning import bin_codes, quantile_edges
 from toeboard_stats.factor import MISSING, Factor
 
 MOST_BANDS = 30
@@ -104,7 +105,7 @@ def band(variable: Variable, values: Floats) -> Bands:
     missing = np.isnan(values)
     bins = () if variable.is_categorical else _bins(values[~missing])
     width = len(variable.levels) if variable.is_categorical else len(bins)
-    places = np.searchsorted([least for least, _ in bins[1:]], values, "right") if bins else values
+    places = bin_codes(values, np.array([least for least, _ in bins[1:]])) if bins else values
     codes = np.where(missing, MISSING, places).astype(np.min_scalar_type(-width - 2))
     names = tuple(map(str, range(width)))
     cells = Factor(variable.name, names, names, codes)
@@ -116,18 +117,16 @@ def band(variable: Variable, values: Floats) -> Bands:
 
 
 def _bins(values: Floats) -> tuple[tuple[float, float], ...]:
-    """Of about equal size, with a cut as near to the median as ties allow."""
-    # Means of the same answers in another order can differ in the last digit.
-    distinct, counts = np.unique(values, return_counts=True)
-    cuts = np.flatnonzero(np.diff(distinct) > 1e-12 * np.abs(distinct[1:]))
-    if not len(distinct):
+    """A bin for each value if they are few; else an even number, so one cut is near the median."""
+    if not len(values):
         return ()
-    if len(cuts) >= _MOST_BINS:
-        wanted = int(np.clip(len(values) // (2 * _ROWS_PER_BIN) * 2, 2, _MOST_BINS))
-        below = counts.cumsum()[cuts] / len(values)
-        cuts = np.unique([cuts[np.abs(below - k / wanted).argmin()] for k in range(1, wanted)])
-    least, greatest = distinct[[0, *(cuts + 1)]], distinct[[*cuts, -1]]
-    return tuple(zip(least.tolist(), greatest.tolist(), strict=True))
+    distinct = np.unique(values)
+    edges = quantile_edges(distinct, _MOST_BINS**2)  # Every gap, if they are few.
+    if len(edges) >= _MOST_BINS:
+        count = int(np.clip(len(values) // (2 * _ROWS_PER_BIN) * 2, 2, _MOST_BINS))
+        edges = quantile_edges(values, count)
+    bins = np.split(distinct, np.searchsorted(distinct, edges))
+    return tuple((float(each[0]), float(each[-1])) for each in bins)
 
 
 def _pool_rare(counts: NDArray[np.intp]) -> list[list[int]]:

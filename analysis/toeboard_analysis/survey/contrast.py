@@ -7,7 +7,7 @@ import numpy as np
 
 from toeboard_analysis.survey.splits import Split
 from toeboard_core.arrays import Floats, Mask
-from toeboard_stats.contingency import OddsRatio, odds_ratio, tally
+from toeboard_stats.contingency import OddsRatio, jackknifed_odds_ratio, odds_ratio, tally
 from toeboard_stats.intervals import FEWEST_CLUSTERS, Estimate
 from toeboard_stats.permutation import Clusters
 
@@ -41,10 +41,14 @@ class Contrast:
         shared = tally(clusters.units[kept], places[kept], (clusters.count, 4))
         shared = shared[shared.any(axis=1)]
         # A row that stands alone is a unit too, and there are just four kinds of those.
-        units = np.vstack([shared, np.eye(4)])
-        times = np.append(np.ones(len(shared)), counts - shared.sum(axis=0))
-        units_per_side = times @ units.reshape(-1, 2, 2).any(axis=2)
-        odds = _jackknifed(woolf, units, times) if times.sum() >= FEWEST_CLUSTERS else woolf
+        tables = np.vstack([shared, np.eye(4)])
+        copies = np.append(np.ones(len(shared)), counts - shared.sum(axis=0)).astype(np.intp)
+        units_per_side = copies @ tables.reshape(-1, 2, 2).any(axis=2)
+        odds = (
+            jackknifed_odds_ratio(woolf, tables, copies)
+            if copies.sum() >= FEWEST_CLUSTERS
+            else woolf
+        )
         is_few = bool(units_per_side.min() < FEWEST_CLUSTERS)
         return cls(counts.reshape(2, 2), means, woolf, odds, is_few)
 
@@ -55,13 +59,3 @@ class Contrast:
     @property
     def shares(self) -> list[float]:
         return [float(side[0] / side.sum()) for side in self.counts]
-
-
-def _jackknifed(woolf: OddsRatio, units: Floats, times: Floats) -> Estimate:
-    """From leaving out each unit's four counts in turn, but never narrower than Woolf's."""
-    rest = np.maximum(times @ units - units + 0.5 * woolf.empty_cell, 0.5)
-    moves = np.log(rest) @ [1, -1, -1, 1] - np.log(woolf.value)
-    count = times.sum()
-    reach = Estimate.student(0, np.sqrt(times @ moves**2 * (count - 1) / count), count - 1).high
-    factor = max(float(np.exp(reach)), woolf.high / woolf.value)
-    return Estimate(woolf.value, woolf.value / factor, woolf.value * factor)

@@ -17,10 +17,10 @@ from toeboard_stats.design import SamplingDesign
 from toeboard_stats.factor import cross
 from toeboard_stats.multiplicity import holm
 from toeboard_stats.permutation import Agreement, agreement
+from toeboard_stats.redundancy import RESTATEMENT_LAMBDA, determines
 
 STRONG, SOME = 0.01, 0.05
 _WORTH_SHOWING, _BEYOND_DOUBT = 1e-3, 1e-6
-_RESTATEMENT = 0.95
 
 Evidence = Literal["strong", "some", "none"]
 
@@ -35,6 +35,8 @@ class Driver:
     """Over every row that answered both."""
     pearson: ChiSquare
     """Of every level with every level."""
+    is_redundant: bool
+    """One of the two variables all but determines the other."""
     z: float
     p_robust: float
     p_corrected: float = 1.0
@@ -58,7 +60,7 @@ class Driver:
     @property
     def restates_target(self) -> bool:
         """So nearly the target itself that it is more likely a record of it than a finding."""
-        return self.pearson.cramers_v >= _RESTATEMENT and self.evidence != "none"
+        return self.is_redundant and self.evidence != "none"
 
     @property
     def is_finding(self) -> bool:
@@ -117,7 +119,8 @@ def _driver(splits: Splits, outcomes: Splits, sample: SamplingDesign) -> Driver 
         return None
     split, outcome, z, p = choice
     contrast = Contrast.of(split, outcome, x.answered & y.answered, sample.interval_shared)
-    return Driver(split, outcome, contrast, chi_square(cells), z, p)
+    is_redundant = any(determines(table, RESTATEMENT_LAMBDA) for table in (cells, cells.T))
+    return Driver(split, outcome, contrast, chi_square(cells), is_redundant, z, p)
 
 
 def _choose(

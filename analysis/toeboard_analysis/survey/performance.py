@@ -1,13 +1,10 @@
 """How a model does on rows that it was not fitted on."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from scipy import special, stats
 
 from toeboard_analysis.suppression import SMALLEST_GROUP, pool_small_groups
 from toeboard_analysis.survey.bands import Bands, band
@@ -15,10 +12,11 @@ from toeboard_core.arrays import Floats, Rows
 from toeboard_core.codebook import Variable
 from toeboard_core.inference.predictor import label_positions
 from toeboard_stats.contingency import cross_table
+from toeboard_stats.curves import calibration_curve, roc_curve
 from toeboard_stats.design import SamplingDesign
 from toeboard_stats.factor import Factor
-from toeboard_stats.intervals import Z_95, Estimate, design_effect
-from toeboard_stats.metrics import class_aucs, skill
+from toeboard_stats.intervals import Estimate
+from toeboard_stats.score_intervals import auc_estimate, r2_estimate
 
 FEWEST_ROWS = 20
 _MOST_CURVES = 6
@@ -115,29 +113,13 @@ def _drawn_levels(bands: Bands) -> list[int]:
 
 
 def _roc(label: str, truth: Floats, predictions: Floats) -> Curve:
-    """At evenly spaced quantiles, so that no step is one person."""
     points = min(_CURVE_POINTS, len(truth) // SMALLEST_GROUP)
-    steps = _bin(predictions, points)
-    cases, others = (np.bincount(steps, weights)[::-1].cumsum() for weights in (truth, 1 - truth))
-    return Curve(label, np.append(0, others / others[-1]), np.append(0, cases / cases[-1]))
+    return Curve(label, *roc_curve(truth, predictions, points, SMALLEST_GROUP))
 
 
 def _calibration(label: str, truth: Floats, predictions: Floats) -> Curve:
-    bins = _bin(predictions, int(np.clip(len(truth) // 50, 2, 10)))
-    sizes = np.bincount(bins)
-    return Curve(label, np.bincount(bins, predictions) / sizes, np.bincount(bins, truth) / sizes)
-
-
-def _bin(predictions: Floats, count: int) -> np.ndarray:
-    """Each row's place among at most `count` bins, none small, with ties kept together."""
-    ordered = np.sort(predictions)
-    edges, start = [], 0
-    for edge in np.unique(ordered[np.arange(1, count) * len(ordered) // count]):
-        below = int(np.searchsorted(ordered, edge))
-        if min(below - start, len(ordered) - below) >= SMALLEST_GROUP:
-            edges.append(edge)
-            start = below
-    return np.searchsorted(edges, predictions, "right")
+    points = int(np.clip(len(truth) // 50, 2, 10))
+    return Curve(label, *calibration_curve(truth, predictions, points, SMALLEST_GROUP))
 
 
 def _confusion(bands: Bands, predicted: np.ndarray) -> Confusion:
@@ -153,49 +135,6 @@ def _score(
 ) -> Estimate | None:
     if len(truth) < FEWEST_ROWS:
         return None
-    return (_auc if target.is_categorical else _r2)(truth, predictions, sample.interval_clusters)
-
-
-def _auc(truth: Floats, predictions: Floats, units: Rows) -> Estimate | None:
-    """With Hanley and McNeil's error; the classes' errors are averaged, which can only widen it."""
-    indicators = (truth[:, None] == np.arange(predictions.shape[1])).astype(np.float64)
-    aucs = class_aucs(indicators, predictions)
-    cases = indicators.sum(axis=0)[-len(aucs) :]
-    others = len(truth) - cases
-    enough = np.minimum(cases, others) >= SMALLEST_GROUP
-    if not enough.any():
-        return None
-    aucs, cases, others = aucs[enough], cases[enough], others[enough]
-    # Drawn in from 0 and 1, where the formula would claim certainty.
-    fewer = np.minimum(cases, others)
-    a = (aucs * fewer + 0.5) / (fewer + 1)
-    spread = 1 + (len(truth) / 2 - 1) * ((1 - a) / (2 - a) + a / (1 + a))
-    error = float(np.sqrt(a * (1 - a) * spread / (cases * others)).mean())
-    drawn = np.arange(predictions.shape[1])[-len(enough) :][enough]
-    influence = np.sum([_influence(truth == k, predictions[:, k]) for k in drawn], axis=0)
-    error *= math.sqrt(design_effect(influence, units))
-    centre, value = float(a.mean()), float(aucs.mean())
-    half = Z_95 * error / (centre * (1 - centre))
-    low, high = special.expit(special.logit(centre) + np.array([-half, half])).tolist()
-    return Estimate(value, min(low, value), max(high, value))
-
-
-def _influence(is_case: NDArray[np.bool_], predictions: Floats) -> Floats:
-    """How far each row moves the AUC: the share of the other side that it outranks, centred."""
-    ranks, influence = stats.rankdata(predictions), np.zeros(len(is_case))
-    for side, sign in ((is_case, 1), (~is_case, -1)):
-        outranked = (ranks[side] - stats.rankdata(predictions[side])) / (~side).sum()
-        influence[side] = sign * (outranked - outranked.mean()) / side.sum()
-    return influence
-
-
-def _r2(truth: Floats, predictions: Floats, units: Rows) -> Estimate | None:
-    """Against the subgroup's own mean, with the delta method on the log of the ratio of errors."""
-    errors, deviations = (truth - predictions[:, 0]) ** 2, (truth - truth.mean()) ** 2
-    if not errors.any() or truth.min() == truth.max():
-        return None
-    value = skill(truth[:, None], predictions, truth.mean(keepdims=True))
-    influence = errors / errors.mean() - deviations / deviations.mean()
-    variance = influence.var(ddof=1) * design_effect(influence, units) / len(truth)
-    factor = math.exp(Z_95 * math.sqrt(variance))
-    return Estimate(value, 1 - (1 - value) * factor, 1 - (1 - value) / factor)
+    if target.is_categorical:
+        return auc_estimate(truth, predictions, sample.interval_clusters, SMALLEST_GROUP)
+    return r2_estimate(truth, predictions, sample.interval_clusters)

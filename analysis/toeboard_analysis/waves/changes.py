@@ -10,11 +10,11 @@ import pandas as pd
 from toeboard_analysis.personal import group_labels
 from toeboard_analysis.suppression import SMALLEST_GROUP, withheld_answers
 from toeboard_analysis.waves.measures import Measure, Section
-from toeboard_analysis.waves.shift import Answers, Shift, shift
 from toeboard_core.arrays import Codes
 from toeboard_stats.contingency import by_group
 from toeboard_stats.intervals import ALPHA
 from toeboard_stats.multiplicity import holm
+from toeboard_stats.shift import Answers, Shift, shift
 from toeboard_validation.dataset import Dataset
 
 _FEWEST_SITES = 3

@@ -1,6 +1,5 @@
 """How the champion does on a new wave, and whether to retrain."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -15,6 +14,7 @@ from toeboard_registry.store import Store
 from toeboard_registry.versions import Version
 from toeboard_stats import metrics
 from toeboard_stats.intervals import ALPHA, Z_95, Estimate
+from toeboard_stats.variance import jackknife
 from toeboard_validation.dataset import Dataset
 
 _JACKKNIFE_GROUPS = 30
@@ -112,8 +112,8 @@ def _score(rescored: Rescored, name: str) -> TargetScore | None:
     spreads = np.maximum(truth.std(axis=0), predicted.std(axis=0)) + 1e-12
     worst = int(np.argmax(np.abs(gaps.mean(axis=0)) / spreads))
     worst = target.positive if target.kind == "binary" else worst
-    value, error = _jackknife(metric, groups)
-    gap, gap_error = _jackknife(lambda kept: float(gaps[kept, worst].mean()), groups)
+    value, error = jackknife(metric, groups)
+    gap, gap_error = jackknife(lambda kept: float(gaps[kept, worst].mean()), groups)
     if not np.isfinite(value + error):
         return None
 
@@ -141,11 +141,3 @@ def _score(rescored: Rescored, name: str) -> TargetScore | None:
         predicted=float(predicted[:, worst].mean()),
         observed=float(truth[:, worst].mean()),
     )
-
-
-def _jackknife(
-    statistic: Callable[[NDArray[np.bool_]], float], groups: NDArray[np.intp]
-) -> tuple[float, float]:
-    """The statistic and its standard error, from leaving out each group in turn."""
-    without = np.array([statistic(groups != group) for group in range(groups.max() + 1)])
-    return statistic(groups >= 0), float(np.sqrt((len(without) - 1) * without.var()))

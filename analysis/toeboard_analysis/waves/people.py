@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from toeboard_analysis.waves.shift import partners
 from toeboard_core.arrays import Codes
+from toeboard_stats.shift import partners
 from toeboard_validation.dataset import Dataset
 from toeboard_validation.duplicates import duplicate_codes
 

@@ -8,10 +8,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtr
 
 from toeboard_core.arrays import Floats
-from toeboard_stats import metrics
+from toeboard_stats import intervals, metrics
+from toeboard_stats.multiplicity import holm
+from toeboard_stats.score_intervals import auc_error, hanley_mcneil_error
 from toeboard_training.evaluation.cross_validation import CrossValidation
 
 Chooser = Callable[[Floats], Floats]
@@ -70,11 +72,12 @@ def estimate_score(
         value, spread, chance_spread = _auc(np.array(aucs), truth.sum(axis=0))
         chance = 0.5
     freedom = max(len(units) - 1, 1)
-    reach = float(stdtrit(freedom, 0.975)) * spread
+    interval = intervals.Estimate.student(value, spread, freedom)
+    interval = interval.within(0.0 if categorical else -np.inf, 1.0)
     return Estimate(
         value,
-        low=max(value - reach, 0.0 if categorical else -np.inf),
-        high=min(value + reach, 1.0),
+        low=interval.low,
+        high=interval.high,
         skill=skill,
         p_value=float(stdtr(freedom, (chance - value) / max(chance_spread, 1e-9))),
         deviations=held_out,
@@ -86,11 +89,7 @@ def verdicts(estimates: Sequence[Estimate]) -> list[bool]:
 
     Ranking well is not enough: the squared error must be below the baseline's too.
     """
-    p_values = np.array([estimate.p_value for estimate in estimates])
-    order = np.argsort(p_values)
-    passed = np.empty(len(order), dtype=bool)
-    levels = FAMILY_WISE_LEVEL / np.arange(len(order), 0, -1)
-    passed[order] = np.logical_and.accumulate(p_values[order] <= levels)
+    passed = holm([estimate.p_value for estimate in estimates]) <= FAMILY_WISE_LEVEL
     return [bool(ok and estimate.skill > 0) for ok, estimate in zip(passed, estimates, strict=True)]
 
 
@@ -112,16 +111,7 @@ def _auc(resampled: Floats, class_rows: Floats) -> tuple[float, float, float]:
     complete = np.where(np.isnan(resampled[:, seen]), means, resampled[:, seen])
     spread = float(complete[np.isfinite(resampled).any(axis=1)].mean(axis=1).std())
 
-    # Resampling a handful of cases understates their uncertainty: Hanley and McNeil's formula,
-    # at an AUC drawn towards a half by one doubtful case, is the floor.
-    members = class_rows[-resampled.shape[1] :][seen]
-    few = np.minimum(members, class_rows.sum() - members)
-    many = class_rows.sum() - few
-
-    def textbook(a: Floats) -> float:
-        pairs = (few - 1) * (a / (2 - a) - a**2) + (many - 1) * (2 * a**2 / (1 + a) - a**2)
-        return float(np.sqrt(((a * (1 - a) + pairs) / (few * many)).sum()) / len(few))
-
-    spread = max(spread, textbook((few * means + 0.5) / (few + 1)))
-    at_chance = _CHANCE_WIDENING * textbook(np.full(len(few), 0.5))
+    cases, rows = class_rows[-resampled.shape[1] :][seen], class_rows.sum()
+    spread = auc_error(means, cases, rows, spread)
+    at_chance = _CHANCE_WIDENING * hanley_mcneil_error(np.full(len(cases), 0.5), cases, rows)
     return float(means.mean()), spread, max(spread, at_chance)

@@ -4,11 +4,14 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
+from toeboard_stats.redundancy import determines
 from toeboard_validation.drafting.tally import Tally
 
 _ROWS_COMPARED = 20_000
-_REACH = 3  # Exports put a code beside its label.
+_FEWEST_ERRORS = 10
+_NEIGHBOURS = 3  # Exports put a code beside its label.
 
 
 def find_twins(
@@ -18,9 +21,9 @@ def find_twins(
     twins = {}
     names = list(answers)
     for at, name in enumerate(names):
-        for neighbour in names[at + 1 : at + 1 + _REACH]:
+        for neighbour in names[at + 1 : at + 1 + _NEIGHBOURS]:
             code, label = sorted((name, neighbour), key=lambda one: _spelling_length(tallies[one]))
-            if _could_code(tallies[code], tallies[label]) and _determines(
+            if _could_code(tallies[code], tallies[label]) and _codes_for(
                 answers[code], answers[label]
             ):
                 twins[code] = label
@@ -45,9 +48,8 @@ def _could_code(code: Tally, label: Tally) -> bool:
     return is_code and is_label and is_as_fine and code.answered >= 20 and code.unique_share < 0.2
 
 
-def _determines(code: pd.Categorical, label: pd.Categorical) -> bool:
-    codes = code.codes[:_ROWS_COMPARED].astype(np.int64)
-    pairs = codes * len(label.categories) + label.codes[:_ROWS_COMPARED]
-    # Two columns that are nearly constant agree by chance.
-    is_varied = len(codes) - np.bincount(codes).max() >= 10
-    return bool(is_varied) and len(np.unique(pairs)) == len(np.unique(codes))
+def _codes_for(code: pd.Categorical, label: pd.Categorical) -> bool:
+    pairs = code.codes[:_ROWS_COMPARED], label.codes[:_ROWS_COMPARED]
+    # Both columns may have thousands of levels.
+    table = sparse.csr_array((np.ones(len(pairs[0])), pairs))
+    return determines(table, least_lambda=1, fewest_errors=_FEWEST_ERRORS)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from toeboard_analysis.logs.factors import factor_of, outcomes_among, site_factor, variables_without
 from toeboard_core.codebook import Codebook, Variable
 from toeboard_core.errors import DataError
+from toeboard_stats.binning import bin_codes, quantile_edges
 from toeboard_stats.design import SamplingDesign
 from toeboard_stats.factor import MISSING, Factor
 from toeboard_stats.redundancy import find_ties
@@ -110,9 +111,9 @@ def _manageable(column: Factor, variable: Variable) -> Factor:
     if variable.is_categorical or len(column.levels) <= MOST_NUMBERS_AS_LEVELS:
         return column.pool(MOST_LEVELS)
     # The outer bands are open, since the least and the greatest are each one case's answer.
-    midpoints = (column.counts.cumsum() - column.counts / 2) / column.counts.sum()
-    _, first, bands = np.unique(midpoints * BANDS // 1, return_index=True, return_inverse=True)
-    starts = [column.levels[level] for level in first[1:]]
+    edges = quantile_edges(column.codes[column.codes != MISSING].astype(np.float64), BANDS)
+    bands = bin_codes(np.arange(len(column.levels), dtype=np.float64), edges)
+    starts = [column.levels[int(level)] for level in edges]
     names = [f"under {starts[0]}", *(f"{a} to under {b}" for a, b in pairwise(starts))]
     return replace(column.regroup(bands, [*names, f"{starts[-1]} or more"]), is_ordered=True)
 

@@ -5,6 +5,7 @@ cases. A rule must then hold across the units or, if they are few, inside them. 
 a site speaks of that site, so for it the sites are fixed and only their people vary.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,8 +15,9 @@ from scipy import special, stats
 from toeboard_analysis.logs.rules.blocks import Blocks
 from toeboard_analysis.logs.rules.mining import Mined
 from toeboard_core.arrays import Floats
-from toeboard_stats.intervals import ALPHA, Z_95, share
+from toeboard_stats.intervals import ALPHA, Z_95, wilson_interval
 from toeboard_stats.permutation import Agreement
+from toeboard_stats.variance import sandwich_variance
 
 BATCH_COUNTS = 1_000_000
 _TINY = 1e-9
@@ -57,10 +59,9 @@ def weigh(blocks: Blocks, mined: Mined, names_site: NDArray[np.bool_]) -> Eviden
         [_doubts(blocks, mined.block_counts[rules.T], named) for rules, named in batches]
     )
     given, then, both = mined.counts[mined.rules.T]
-    shares = map(share, (both / given * worth).tolist(), worth.tolist())
     lift = both / given * blocks.sizes.sum() / then
     return Evidence(
-        np.array([(each.low, each.high) for each in shares]),
+        np.column_stack(wilson_interval(both / given * worth, worth)),
         lift[:, np.newaxis] * np.exp(np.outer(margin, [-1, 1])),
         p,
         np.minimum(1, p * _tests(mined)),
@@ -113,7 +114,7 @@ def _from_spread(counts: _Counts, independent: Floats) -> Floats:
     quantile = special.stdtrit(freedom, 1 - ALPHA / 2)
 
     def variance(terms: Floats) -> Floats:
-        return np.asarray((terms**2).sum(axis=(1, 2)) * (freedom + 1) / freedom)
+        return sandwich_variance(terms.reshape(len(terms), math.prod(terms.shape[1:])), freedom + 1)
 
     influence = (
         counts.both / whole.both
@@ -152,9 +153,9 @@ def _student_p(excess: Floats, filled: NDArray[np.bool_]) -> Floats:
     """Whether the blocks' excesses add up to more than their spread within strata explains."""
     blocks = filled.sum(axis=2)
     totals, freedom = excess.sum(axis=2), np.maximum(blocks - 1, 1)
-    # A stratum of one block shows no spread, so the whole of its excess counts as doubt.
-    squares = (excess**2).sum(axis=2) - totals**2 / blocks * (blocks > 1)
-    variances = np.maximum(squares * blocks / freedom, _TINY)
+    # A stratum of one block shows no spread, so its excess is left uncentred.
+    centred = excess - (totals / blocks * (blocks > 1))[..., np.newaxis] * filled
+    variances = np.maximum(sandwich_variance(centred, blocks), _TINY)
     variance = variances.sum(axis=1)
     satterthwaite = variance**2 / (variances**2 / freedom).sum(axis=1)
     p = special.stdtr(satterthwaite, -totals.sum(axis=1) / np.sqrt(variance))

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import stats
+from statsmodels.stats.multitest import multipletests
 
 from toeboard_stats.contingency import chi_square, cross_table, odds_ratio
 from toeboard_stats.intervals import share, share_among
@@ -46,6 +47,8 @@ def test_a_share_has_wilsons_interval(count, others):
 def test_holm_steps_down_and_keeps_the_order():
     assert holm([0.04, 0.01, 0.03, 0.6]) == pytest.approx([0.09, 0.04, 0.09, 0.6])
     assert len(holm([])) == 0
+    p = np.random.default_rng(0).random(40).round(2) ** 4
+    assert holm(p) == pytest.approx(multipletests(p, method="holm")[1])
 
 
 def test_a_share_over_sites_that_differ_has_an_interval_that_covers():

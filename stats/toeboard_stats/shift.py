@@ -13,6 +13,7 @@ from scipy.special import stdtr
 
 from toeboard_core.arrays import Codes, Floats
 from toeboard_stats.intervals import ALPHA, Estimate
+from toeboard_stats.variance import sandwich_variance
 
 _SHUFFLES = 20_000
 _AMPLE = 25
@@ -66,20 +67,24 @@ def shift(old: Answers, new: Answers) -> Shift | None:
     old_terms = _error_terms(old, weights, n_old, mean_old)
     new_terms = _error_terms(new, weights, n_new, mean_new)
     shuffled = weights @ (squares / np.maximum(n - 1, 1))
-    apart = max(shuffled, old_terms @ old_terms + new_terms @ new_terms)
+    welch = float(sandwich_variance(np.append(old_terms, new_terms)))
+    unpaired = max(shuffled, welch)
     first, second = partners(old.pairs, new.pairs)
     # The floor is for when everyone moved by the same amount, or not at all.
-    floor = total**2 / n[shared].sum() + 1e-12 * apart
+    floor = total**2 / n[shared].sum() + 1e-12 * unpaired
     if len(first):
         # That nobody here changed does not show that nobody would, so two steps are allowed for.
         step = np.diff(np.unique(np.append(old.values, new.values))).min()
-        floor = max(floor, min(2 * (step * weights.sum() / n_old[shared].sum()) ** 2, apart))
-    variance = max(apart - 2 * old_terms[first] @ new_terms[second], floor)
+        floor = max(floor, min(2 * (step * weights.sum() / n_old[shared].sum()) ** 2, unpaired))
+    # A person is a cluster, whose influence is that of the new answer less that of the old.
+    by_person = np.append(new_terms, -np.delete(old_terms, first))
+    by_person[second] -= old_terms[first]
+    variance = max(float(sandwich_variance(by_person)) + (unpaired - welch), floor)
     freedom *= 1 - shared[old.strata[first]].sum() / n[shared].sum()
 
     p = float(2 * stdtr(freedom, -abs(total) / np.sqrt(variance)))
     # Those who gave the same answer twice add nothing to the evidence.
-    if p < ALPHA and _departures(old, new) * weights.sum() * min(variance / apart, 1) < _AMPLE:
+    if p < ALPHA and _departures(old, new) * weights.sum() * min(variance / unpaired, 1) < _AMPLE:
         # Swapping pairs learns nothing from those who left, so it can be the weaker check.
         checks = [_shuffled_p(old, new, first[:kept], second[:kept]) for kept in {len(first), 0}]
         p = max(p, min(checks))
