@@ -31,6 +31,7 @@ from toeboard_analysis.logs.rules.blocks import Blocks
 from toeboard_analysis.logs.rules.cases import cases_of
 from toeboard_analysis.logs.rules.items import Items, occurrences
 from toeboard_analysis.logs.rules.mining import Thresholds, mine
+from toeboard_stats.design import SamplingDesign
 
 Line = tuple[str, str, str]
 CLASSES = 5
@@ -66,8 +67,8 @@ def enlarged(frame: pd.DataFrame, rows: int) -> pd.DataFrame:
 def against_mlxtend(frame: pd.DataFrame) -> Iterator[Line]:
     start = time.perf_counter()
     found = occurrences(fields_of(frame), 0.05 * len(frame))
-    rows = np.arange(len(frame))
-    ours = mine(Items.pack(found, Blocks.deal(rows, rows, 0)), Thresholds())
+    design = SamplingDesign.independent(len(frame))
+    ours = mine(Items.pack(found, Blocks.of(design, 0)), Thresholds())
     middle = time.perf_counter()
     itemsets = apriori(pd.get_dummies(frame), 0.05, max_len=3, low_memory=True)
     theirs = association_rules(itemsets, min_threshold=0.5).query("lift > 1.000000001")
@@ -122,7 +123,7 @@ def outcomes(sites: int, records_each: int, seed: int) -> list[bool]:
         cases_of(site_log(sites, seed, records_each=records_each, effect=effect), ignore=["site"])
         for effect in (0, 1.5)
     )
-    naive = replace(null, units=np.arange(len(null.units)))
+    naive = replace(null, design=replace(null.design, clusters=np.arange(len(null.design))))
     chance, fooled, real = (
         {(*map(str, r.given), *map(str, r.then)): r for r in analyse(cases, limits).rules}
         for cases, limits in (

@@ -33,20 +33,20 @@ def squared_errors(truth: Floats, predicted: Floats) -> Floats:
     return np.where(np.isnan(truth), np.nan, errors)
 
 
-def mean_gain(savings: Sequence[Floats], units: Codes) -> Gain:
-    """Over targets, each with a saving per row (NaN: not compared) in two units or more.
+def mean_gain(savings: Sequence[Floats], clusters: Codes) -> Gain:
+    """Over targets, each with a saving per row (NaN: not compared) in two clusters or more.
 
-    Rows of one unit are not independent, so the variance is taken between units.
+    Rows of one cluster are not independent, so the variance is taken between clusters.
     """
     matrix = np.column_stack(savings)
     compared = ~np.isnan(matrix)
     means = np.nanmean(matrix, axis=0)
     influence = np.nansum((matrix - means) / compared.sum(axis=0), axis=1) / len(savings)
     used = compared.any(axis=1)
-    # A few units can agree by luck, so the interval is never narrower than for independent rows.
+    # A few clusters can agree by luck, so the interval is never narrower than for independent rows.
     intervals = [
         Estimate.student(float(means.mean()), *cluster_error(influence[used], each, leverage=True))
-        for each in (units[used], np.flatnonzero(used))
+        for each in (clusters[used], np.flatnonzero(used))
     ]
     widest = max(intervals, key=lambda interval: interval.high)
     return Gain(widest.value, widest.low, widest.high, int(used.sum()))

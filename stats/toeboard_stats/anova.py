@@ -20,7 +20,7 @@ class OneWay:
 
     @classmethod
     def of(cls, scores: Floats, levels: Codes, clusters: Codes) -> Self:
-        """A unit's rows at one level are not independent, so their mean is one observation."""
+        """A cluster's rows at one level are not independent, so their mean is one observation."""
         if len(levels) < 2:
             return cls(np.empty((0, 0)), levels[:0])
         _, first, cell, sizes = np.unique(

@@ -1,6 +1,6 @@
 """The sampling design: how rows depend on each other, when they came and what they weigh."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from toeboard_core.arrays import Codes, Floats, Mask
+from toeboard_core.arrays import Codes, Floats, Mask, Rows
 from toeboard_stats.intervals import FEWEST_CLUSTERS
-from toeboard_stats.permutation import Clusters
+
+# As when a tenth of the rows repeat another. So few change no test, and exact ones are sharper.
+_MOST_ROWS_PER_CLUSTER = 1.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,18 +42,48 @@ class SamplingDesign:
     def has_few_clusters(self) -> bool:
         return len(pd.unique(self.clusters)) < FEWEST_CLUSTERS
 
+    @cached_property
+    def by_person(self) -> Self:
+        """With people as the clusters, for a figure that speaks of these sites alone."""
+        return replace(self, clusters=self.people)
+
+    @property
+    def for_intervals(self) -> Self:
+        """An interval cannot allow for a few sites, but still can for those who answered twice."""
+        return self.by_person if self.has_few_clusters else self
+
     @property
     def interval_clusters(self) -> Codes:
-        """An interval cannot allow for a few sites, but still can for those who answered twice."""
-        return self.people if self.has_few_clusters else self.clusters
+        return self.for_intervals.clusters
 
     @cached_property
-    def interval_shared(self) -> Clusters:
-        return Clusters.of(self.people) if self.has_few_clusters else self.shared
+    def shared_rows(self) -> Rows | slice:
+        """The rows that are not alone in their cluster."""
+        rows = np.flatnonzero(pd.Index(self.clusters).duplicated(keep=False))
+        return slice(None) if len(rows) == len(self) else rows
 
     @cached_property
-    def shared(self) -> Clusters:
-        return Clusters.of(self.clusters)
+    def shared_clusters(self) -> Codes:
+        """The clusters of `shared_rows`, numbered from 0."""
+        return np.unique(self.clusters[self.shared_rows], return_inverse=True)[1]
+
+    @cached_property
+    def shared_cluster_count(self) -> int:
+        return int(self.shared_clusters.max(initial=-1)) + 1
+
+    @cached_property
+    def is_clustered(self) -> bool:
+        """Whether enough rows share a cluster for it to matter."""
+        effective = effective_clusters(np.bincount(self.clusters))
+        return 1 < effective < len(self) / _MOST_ROWS_PER_CLUSTER
+
+    @cached_property
+    def strata(self) -> Codes:
+        """Each row's group. Rows without one share the last number."""
+        if self.groups is None:
+            return np.zeros(len(self), np.intp)
+        codes = self.groups.codes.astype(np.intp)
+        return np.where(codes < 0, len(self.groups.categories), codes)
 
     @cached_property
     def once_each(self) -> Mask:
@@ -65,3 +97,8 @@ class SamplingDesign:
     @cached_property
     def has_repeats_within_sites(self) -> bool:
         return len(pd.unique(self.clusters)) < int(self.once_each.sum()) < len(self)
+
+
+def effective_clusters(sizes: NDArray[np.intp]) -> float:
+    """Kish's effective number: how many clusters of one size would say as much as these."""
+    return float(sizes.sum() ** 2 / (sizes**2).sum())

@@ -12,7 +12,7 @@ from toeboard_stats.variance import mean_error
 
 ALPHA = 0.05
 Z_95 = float(special.ndtri(1 - ALPHA / 2))
-# Fewer say too little of how units differ, so a figure speaks for these units alone.
+# Fewer say too little of how clusters differ, so a figure speaks for these clusters alone.
 FEWEST_CLUSTERS = 5
 
 
@@ -48,19 +48,19 @@ def share(count: float, total: float) -> Estimate:
     return Estimate(count / total, float(low), float(high))
 
 
-def design_effect(values: Floats, units: Codes) -> float:
+def design_effect(values: Floats, clusters: Codes) -> float:
     """How many of these rows are worth one independent row, for a 95% interval of their mean.
 
-    After Korn and Graubard (1998), it includes the doubt that comes from having few units.
+    After Korn and Graubard (1998), it includes the doubt that comes from having few clusters.
     """
-    error, freedom = mean_error(values, units)
+    error, freedom = mean_error(values, clusters)
     if not FEWEST_CLUSTERS <= freedom + 1 < len(values) or not np.ptp(values):
         return 1.0
-    t_units, t_rows = special.stdtrit([freedom, len(values) - 1], 1 - ALPHA / 2)
-    return max(float((t_units * error / t_rows) ** 2 * len(values) / values.var(ddof=1)), 1.0)
+    t_clusters, t_rows = special.stdtrit([freedom, len(values) - 1], 1 - ALPHA / 2)
+    return max(float((t_clusters * error / t_rows) ** 2 * len(values) / values.var(ddof=1)), 1.0)
 
 
-def share_among(flags: Floats, units: Codes) -> Estimate:
-    """The share of rows that are 1, with an interval that allows for their units."""
-    effect = design_effect(flags, units)
+def share_among(flags: Floats, clusters: Codes) -> Estimate:
+    """The share of rows that are 1, with an interval that allows for their clusters."""
+    effect = design_effect(flags, clusters)
     return share(float(flags.sum()) / effect, len(flags) / effect)

@@ -1,10 +1,10 @@
-"""Could chance give this much agreement between two answers? A permutation test, by its moments.
+"""A stratified permutation test of association, computed from its moments and not by shuffling.
 
 The statistic is a sum of covariances over strata in which rows can be swapped:
 
 - the rows that stand alone;
-- the rows of each unit (a site, or one person's repeats), among themselves;
-- the means of the units, among units of about the same size, each counting as one row.
+- the rows of each cluster (a site, or one person's repeats), among themselves;
+- the means of the clusters, among clusters of about the same size, each counting as one row.
 
 So a question that a whole site answers alike is judged on the number of sites, and one that
 differs within sites on the number of people. The tail is a gamma distribution with the statistic's
@@ -13,39 +13,21 @@ outcome is rare.
 """
 
 from dataclasses import dataclass
-from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
 from toeboard_core.arrays import Floats
 from toeboard_stats.contingency import tally
-
-Positions = NDArray[np.signedinteger[Any]]
+from toeboard_stats.design import SamplingDesign
+from toeboard_stats.factor import LevelCodes
 
 _NO_VARIANCE = 1e-7
 _POWERS = np.arange(1, 5)[:, None, None]
 
 
 @dataclass(frozen=True, eq=False)
-class Clusters:
-    """The rows that share a unit with another."""
-
-    rows: NDArray[np.intp] | slice
-    units: NDArray[np.intp]
-    count: int
-
-    @classmethod
-    def of(cls, units: NDArray[np.intp]) -> Self:
-        _, which, sizes = np.unique(units, return_inverse=True, return_counts=True)
-        rows = np.flatnonzero(sizes[which] > 1)
-        distinct, numbers = np.unique(which[rows], return_inverse=True)
-        return cls(slice(None) if len(rows) == len(units) else rows, numbers, len(distinct))
-
-
-@dataclass(frozen=True, eq=False)
-class Agreement:
+class PermutationTest:
     """An entry for each score of one variable with each score of the other."""
 
     z: Floats
@@ -72,32 +54,34 @@ class _Counts:
 
     x: Floats
     y: Floats
-    times: Floats
-    """How many sets have these very counts."""
+    copies: Floats
+    """How many sets have exactly these counts."""
 
 
-def agreement(
+def stratified_permutation_test(
     table: Floats,
     scores: tuple[Floats, Floats],
-    positions: tuple[Positions, Positions],
-    clusters: Clusters,
-) -> Agreement:
+    codes: tuple[LevelCodes, LevelCodes],
+    design: SamplingDesign,
+) -> PermutationTest:
     """`table` counts the two variables' bands; `scores` give a row per band of each."""
     a, b = scores
     alone, within, between = table, np.zeros((4, 1, 1)), np.zeros((4, 1, 1))
-    if clusters.count:
-        shared, units = _unit_counts(positions, table.shape, clusters)
+    if design.shared_cluster_count:
+        shared, clusters = _cluster_counts(codes, table.shape, design)
         alone = table - shared
-        if len(units.times):
-            within, between = _from_counts(shared, units, a, b), _from_means(units, a, b)
+        if len(clusters.copies):
+            within, between = _from_counts(shared, clusters, a, b), _from_means(clusters, a, b)
     lone_rows = _Counts(alone.sum(axis=1)[None], alone.sum(axis=0)[None], np.ones(1))
     by_rows = within + _from_counts(alone, lone_rows, a, b)
     total, variance, third, fourth = by_rows + between
     variance = np.where(variance > _NO_VARIANCE, variance, np.inf)
     spread = np.sqrt(variance)
-    # Means of units move in steps too fine to need the correction.
+    # Means of clusters move in steps too fine to need the correction.
     half_step = np.outer(_step(a), _step(b)) / 2 * by_rows[1] / variance
-    return Agreement(total / spread, third / spread**3, fourth / variance**2, half_step / spread)
+    return PermutationTest(
+        total / spread, third / spread**3, fourth / variance**2, half_step / spread
+    )
 
 
 def _step(scores: Floats) -> Floats:
@@ -105,54 +89,54 @@ def _step(scores: Floats) -> Floats:
     return widest
 
 
-def _unit_counts(
-    positions: tuple[Positions, Positions], shape: tuple[int, ...], clusters: Clusters
+def _cluster_counts(
+    codes: tuple[LevelCodes, LevelCodes], shape: tuple[int, ...], design: SamplingDesign
 ) -> tuple[Floats, _Counts]:
-    """Of the clustered rows with both answers: their table, and each unit's count of each band."""
-    (x, y), (height, width) = (each[clusters.rows] for each in positions), shape
-    units, both = clusters.units, (x >= 0) & (y >= 0)
+    """The table of the clustered rows with both answers, and each cluster's margins."""
+    (x, y), (height, width) = (each[design.shared_rows] for each in codes), shape
+    clusters, both = design.shared_clusters, (x >= 0) & (y >= 0)
     if not both.all():
-        x, y, units = x[both], y[both], units[both]
+        x, y, clusters = x[both], y[both], clusters[both]
     table = tally(x, y, (height, width))
-    # Many small units have the same counts. A sum of random weights finds them, to be done once.
-    marks = np.random.default_rng(0).integers(1, 2**44, height + width).astype(np.float64)
-    keys = np.bincount(units, marks[x] + marks[height:][y], clusters.count)
-    _, first, times = np.unique(keys, return_index=True, return_counts=True)
-    first, times = first[keys[first] > 0], times[keys[first] > 0]
-    places = np.full(clusters.count, -1)
+    # Many small clusters have the same counts. A random hash finds them, so each is done once.
+    hashes = np.random.default_rng(0).integers(1, 2**44, height + width).astype(np.float64)
+    keys = np.bincount(clusters, hashes[x] + hashes[height:][y], design.shared_cluster_count)
+    _, first, copies = np.unique(keys, return_index=True, return_counts=True)
+    first, copies = first[keys[first] > 0], copies[keys[first] > 0]
+    places = np.full(design.shared_cluster_count, -1)
     places[first] = np.arange(len(first))
-    units = places[units]
-    kept = units >= 0
-    x_counts = tally(units[kept], x[kept], (len(first), height))
-    y_counts = tally(units[kept], y[kept], (len(first), width))
-    return table, _Counts(x_counts, y_counts, times.astype(np.float64))
+    clusters = places[clusters]
+    kept = clusters >= 0
+    x_counts = tally(clusters[kept], x[kept], (len(first), height))
+    y_counts = tally(clusters[kept], y[kept], (len(first), width))
+    return table, _Counts(x_counts, y_counts, copies.astype(np.float64))
 
 
 def _from_counts(table: Floats, sets: _Counts, a: Floats, b: Floats) -> Floats:
     x_sums, y_sums = sets.x @ a**_POWERS, sets.y @ b**_POWERS
-    return _cumulants(a.T @ table @ b, sets.x.sum(axis=1), sets.times, x_sums, y_sums)
+    return _cumulants(a.T @ table @ b, sets.x.sum(axis=1), sets.copies, x_sums, y_sums)
 
 
-def _from_means(units: _Counts, a: Floats, b: Floats) -> Floats:
-    sizes = units.x.sum(axis=1, keepdims=True)
-    x, y = units.x @ a / sizes, units.y @ b / sizes
-    # A small unit's means vary more than a large one's, so the two cannot be swapped.
+def _from_means(clusters: _Counts, a: Floats, b: Floats) -> Floats:
+    sizes = clusters.x.sum(axis=1, keepdims=True)
+    x, y = clusters.x @ a / sizes, clusters.y @ b / sizes
+    # A small cluster's means vary more than a large one's, so the two cannot be swapped.
     classes = np.floor(2 * np.log2(sizes[:, 0]))
-    strata = (np.unique(classes)[:, None] == classes) * units.times
+    strata = (np.unique(classes)[:, None] == classes) * clusters.copies
     x_sums, y_sums = (strata @ np.cumprod([means] * 4, axis=0) for means in (x, y))
-    products = (units.times * x.T) @ y
+    products = (clusters.copies * x.T) @ y
     return _cumulants(products, strata.sum(axis=1), np.ones(len(strata)), x_sums, y_sums)
 
 
 def _cumulants(
-    products: Floats, sizes: Floats, times: Floats, x_sums: Floats, y_sums: Floats
+    products: Floats, sizes: Floats, copies: Floats, x_sums: Floats, y_sums: Floats
 ) -> Floats:
     """The covariance summed over strata, then its second to fourth cumulants under permutation.
 
     The sums are of the scores' first four powers, by stratum. The fourth is to first order.
     """
     n = np.maximum(sizes, 1)[:, None]
-    rows = n * times[:, None]
+    rows = n * copies[:, None]
     (x1, x2, x3, x4), (y1, y2, y3, y4) = _moments(x_sums / n), _moments(y_sums / n)
     return np.array(
         [

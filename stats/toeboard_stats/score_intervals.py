@@ -56,13 +56,13 @@ def _auc_influence(is_case: Mask, predictions: Floats) -> Floats:
     return influence
 
 
-def r2_estimate(truth: Floats, predictions: Floats, units: Codes) -> Estimate | None:
+def r2_estimate(truth: Floats, predictions: Floats, clusters: Codes) -> Estimate | None:
     """Against the subgroup's own mean, with the delta method on the log of the ratio of errors."""
     errors, deviations = (truth - predictions[:, 0]) ** 2, (truth - truth.mean()) ** 2
     if not errors.any() or truth.min() == truth.max():
         return None
     value = skill(truth[:, None], predictions, truth.mean(keepdims=True))
     influence = errors / errors.mean() - deviations / deviations.mean()
-    variance = influence.var(ddof=1) * design_effect(influence, units) / len(truth)
+    variance = influence.var(ddof=1) * design_effect(influence, clusters) / len(truth)
     factor = math.exp(Z_95 * math.sqrt(variance))
     return Estimate(value, 1 - (1 - value) * factor, 1 - (1 - value) / factor)

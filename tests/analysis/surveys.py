@@ -22,7 +22,7 @@ def target(column):
     return column | {"role": "target"}
 
 
-def table_of(columns, *, scales=None, sites=None, units=None):
+def table_of(columns, *, scales=None, sites=None, clusters=None):
     """`columns` maps a name to its declaration and its values, as level positions or numbers."""
     declared = {name: column for name, (column, _) in columns.items()}
     answers = {
@@ -38,7 +38,7 @@ def table_of(columns, *, scales=None, sites=None, units=None):
             plain,
             values,
             SamplingDesign(
-                np.arange(len(values)) if units is None else units, np.arange(len(values))
+                np.arange(len(values)) if clusters is None else clusters, np.arange(len(values))
             ),
         )
     groups = pd.Categorical(sites)

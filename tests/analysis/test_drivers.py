@@ -191,15 +191,15 @@ def test_a_copy_of_the_outcome_is_no_priority():
 )
 def test_p_values_stay_valid_where_pearsons_do_not(sizes, likeness, share):
     rng = np.random.default_rng(4)
-    units = np.repeat(np.arange(len(sizes)), sizes)
+    clusters = np.repeat(np.arange(len(sizes)), sizes)
 
     def answers():
-        shared, own = rng.normal(size=len(sizes))[units], rng.normal(size=len(units))
+        shared, own = rng.normal(size=len(sizes))[clusters], rng.normal(size=len(clusters))
         return (likeness**0.5 * shared + (1 - likeness) ** 0.5 * own < stats.norm.ppf(share)) * 1.0
 
     columns = {f"x{n}": (FLAG, answers()) for n in range(60)}
     columns |= {f"y{n}": (target(FLAG), answers()) for n in range(15)}
-    found = drivers_of(table_of(columns, units=units))
+    found = drivers_of(table_of(columns, clusters=clusters))
     assert np.mean([d.p_robust < 0.01 for d in found]) <= 0.015
     assert np.mean([d.pearson.p < 0.01 for d in found]) > 0.02
 
@@ -234,11 +234,11 @@ answer = st.one_of(st.integers(0, 2), st.just(np.nan))
 
 @given(st.lists(st.tuples(answer, answer, answer, st.integers(0, 9)), min_size=1, max_size=60))
 def test_any_small_table_gives_finite_json(rows):
-    a, b, c, units = np.array(rows, dtype=float).T
+    a, b, c, clusters = np.array(rows, dtype=float).T
     kinds = {"ordinal": LIKERT, "nominal": nominal("p", "q", "r"), "numeric": NUMBER}
     columns = {f"x {name}": (kind, a) for name, kind in kinds.items()} | {"z": (NUMBER, c)}
     columns |= {f"y {name}": (target(kind), b) for name, kind in kinds.items()}
-    for driver in drivers_of(table_of(columns, units=units.astype(np.intp))):
+    for driver in drivers_of(table_of(columns, clusters=clusters.astype(np.intp))):
         json.dumps(driver.to_json(), allow_nan=False)
         odds, woolf = driver.contrast.odds, driver.contrast.woolf
         assert 0 < odds.low < woolf.low * 1.001 < odds.value < woolf.high * 0.999 < odds.high
@@ -248,14 +248,14 @@ def test_any_small_table_gives_finite_json(rows):
 def test_submitting_everyone_three_times_adds_no_evidence():
     once = drivers_of(table_of(from_cells([30, 20, 20, 30])))[0]
     columns = from_cells([90, 60, 60, 90])
-    thrice = drivers_of(table_of(columns, units=np.arange(300) // 3))[0]
+    thrice = drivers_of(table_of(columns, clusters=np.arange(300) // 3))[0]
     assert thrice.z == pytest.approx(once.z)
 
 
 def test_within_pairs_it_is_mcnemars_test():
     x = np.tile([0, 1], 60)
     y = np.repeat([[0, 1], [1, 0], [1, 1], [0, 0]], [25, 5, 10, 20], axis=0).ravel()
-    dataset = table_of({"x": (FLAG, x), "y": (target(FLAG), y)}, units=np.arange(120) // 2)
+    dataset = table_of({"x": (FLAG, x), "y": (target(FLAG), y)}, clusters=np.arange(120) // 2)
     assert drivers_of(dataset)[0].z == pytest.approx((25 - 5) / np.sqrt(25 + 5))
 
 

@@ -304,10 +304,10 @@ def test_what_only_marks_a_site_is_no_finding_but_a_real_risk_still_is():
         plain = log_of(table_of(frame, "y"))
         for name, log in (
             ("rows", plain),
-            ("sites", replace(plain, sample=SamplingDesign(site, np.arange(1200)))),
+            ("sites", replace(plain, design=SamplingDesign(site, np.arange(1200)))),
         ):
             client, fell = log.others
-            ranked = rank_fields(log.others, log.severity, fell, log.sample, np.array([0, 1.0]))
+            ranked = rank_fields(log.others, log.severity, fell, log.design, np.array([0, 1.0]))
             assert gravest(log, fell, log.severity)
             assert ranked[0].selected
             alarms[name] += bool(gravest(log, client, log.severity)) or ranked[1].p_corrected < 0.05

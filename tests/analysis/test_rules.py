@@ -179,7 +179,10 @@ def test_a_respondent_with_many_cases_is_still_one_witness():
         frame[["n1", "n2"]] = np.random.default_rng(seed).poisson(25, (49, 2))
         cases = cases_of(table_of(frame), counts=["n*"])
         alarms += any(rule.significant for rule in analyse(cases, Thresholds()).rules)
-        naive = analyse(replace(cases, units=np.arange(len(cases.units))), Thresholds())
+        naive = analyse(
+            replace(cases, design=replace(cases.design, clusters=np.arange(len(cases.design)))),
+            Thresholds(),
+        )
         fooled += any(rule.significant for rule in naive.rules)
     assert alarms <= 4
     assert fooled > 30
@@ -196,7 +199,7 @@ def test_a_site_effect_makes_no_rule_and_a_rule_within_sites_is_found(sites, des
     alarms = fooled = found = 0
     for seed in range(25):
         cases = cases_of(site_log(sites, seed, **design), ignore=["site"])
-        naive = replace(cases, units=np.arange(len(cases.units)))
+        naive = replace(cases, design=replace(cases.design, clusters=np.arange(len(cases.design))))
         ours, theirs = (analyse(each, Thresholds(max_length=2)).rules for each in (cases, naive))
         alarms += any(rule.significant for rule in ours)
         fooled += any(rule.significant for rule in theirs)
@@ -255,7 +258,7 @@ def test_crews_named_after_people_are_allowed_for_but_not_named():
     frame = planted_log()
     frame["Crew"] = frame["place"].map({"roof": "Dave Smith", "yard": "Ana Silva", "trench": "Li"})
     cases = cases_of(load(frame).for_analysis())
-    assert len(set(cases.units)) == 3
+    assert len(set(cases.design.clusters)) == 3
     crew = cases.fields[-1]
     labels = dict(zip(crew.levels, crew.labels, strict=True))
     assert (labels["Ana Silva"], labels["Li"]) == ("No. 1 by alphabet", "No. 3 by alphabet")
@@ -302,7 +305,7 @@ def test_cleaning_says_what_it_removed():
     frame = pd.DataFrame({"site": ["a", "b"] * 10, "n1": [2] * 19 + [90], "n2": [1] * 20})
     cases = cases_of(table_of(frame), counts=["n1", "n2"], z_limit=3)
     assert (cases.cleaning.cases_before, cases.cleaning.removed) == (148, {"n1": 90})
-    assert (cases.cleaning.respondents_affected, len(cases.units)) == (1, 58)
+    assert (cases.cleaning.respondents_affected, len(cases.design)) == (1, 58)
     assert "90 of 148 cases (60.8%), from under 5 respondents" in cases.cleaning.summary
 
 

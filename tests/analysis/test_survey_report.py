@@ -18,6 +18,7 @@ from toeboard_core.codebook import Variable
 from toeboard_core.errors import DataError
 from toeboard_core.inference.predictor import Predictor
 from toeboard_registry.promotion import publish
+from toeboard_stats.design import SamplingDesign
 from toeboard_stats.factor import factor_from
 from toeboard_training.fitting import fit_model
 from toeboard_training.options import Options
@@ -82,11 +83,16 @@ def test_the_card_gives_no_credit_for_following_a_drift():
     periods = np.arange(2000) // 500 + 1
     truth = (rng.random(2000) < periods / 5) * 1.0
     chances = periods / 5 + rng.normal(0, 0.01, 2000)
-    arguments = HURT, 0.5, truth, np.column_stack([1 - chances, chances]), np.arange(2000), []
-    assert measure(*arguments).subgroups[0].estimate.value > 0.7
-    assert measure(*arguments, None, periods).subgroups[0].estimate.value == pytest.approx(
-        0.5, abs=0.04
+    arguments = (
+        HURT,
+        0.5,
+        truth,
+        np.column_stack([1 - chances, chances]),
+        SamplingDesign.independent(2000),
+        [],
     )
+    assert measure(*arguments).subgroups[0].estimate.value > 0.7
+    assert measure(*arguments, periods).subgroups[0].estimate.value == pytest.approx(0.5, abs=0.04)
 
 
 def test_a_model_is_never_scored_on_its_own_rows(registered):
@@ -104,7 +110,7 @@ def test_scores_and_confusion_use_only_rows_with_a_held_out_prediction():
     for scores in held_out.values():
         scores[:100] = np.nan
     sites = factor_from("site", pd.Categorical(np.repeat(["a", "b", "c", "d"], [103, 97, 50, 150])))
-    binary = measure(HURT, 0.45, hurt, held_out["hurt"], dataset.design.clusters, [sites])
+    binary = measure(HURT, 0.45, hurt, held_out["hurt"], dataset.design, [sites])
     chances = held_out["hurt"][100:, 1]
     everyone = binary.subgroups[0].estimate
     assert everyone.low < everyone.value < everyone.high
@@ -113,9 +119,7 @@ def test_scores_and_confusion_use_only_rows_with_a_held_out_prediction():
     assert (binary.confusion.counts == confusion_matrix(hurt[100:], chances >= 0.45)).all()
     assert [score.group for score in binary.subgroups] == ["Everyone", "b", "d", POOL]
     numeric = (
-        measure(STRAIN, None, strain, held_out["strain"], dataset.design.clusters, [])
-        .subgroups[0]
-        .estimate
+        measure(STRAIN, None, strain, held_out["strain"], dataset.design, []).subgroups[0].estimate
     )
     assert numeric.value == pytest.approx(r2_score(strain[100:], held_out["strain"][100:]))
 
@@ -142,7 +146,11 @@ def test_a_subgroup_score_gains_no_certainty_from_repeated_rows(kind):
     target = Variable("y", kind, "target", "y", ("y",), levels, levels)
 
     def width(rows):
-        score = measure(target, None, truth[rows], guesses[rows], rows, []).subgroups[0].estimate
+        score = (
+            measure(target, None, truth[rows], guesses[rows], SamplingDesign(rows, rows), [])
+            .subgroups[0]
+            .estimate
+        )
         return score.high - score.low
 
     assert width(np.arange(100).repeat(9)) == pytest.approx(width(np.arange(100)), rel=0.1)

@@ -14,6 +14,7 @@ from toeboard_analysis.studies.weights import Weights, coefficients, network_wei
 from toeboard_analysis.survey.performance import Curve, measure
 from toeboard_core.arrays import Floats, Rows
 from toeboard_core.codebook import Variable
+from toeboard_stats.design import SamplingDesign
 from toeboard_stats.intervals import ALPHA, Estimate
 from toeboard_stats.metrics import squared_errors
 from toeboard_stats.variance import mean_error
@@ -186,7 +187,9 @@ def _families(contest: Contest, evaluations: Sequence[Evaluation], seed: int) ->
         held_out = contest.validation.predictions(
             contest.target, contest.rows, choice.corrected.deviations
         )
-        shown = measure(target, None, outcomes[contest.rows], held_out, units, [])
+        shown = measure(
+            target, None, outcomes[contest.rows], held_out, SamplingDesign(units, units), []
+        )
         results.append(
             FamilyResult(
                 strategies[own[choice.best]],

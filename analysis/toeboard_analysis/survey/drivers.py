@@ -16,7 +16,7 @@ from toeboard_stats.contingency import ChiSquare, chi_square
 from toeboard_stats.design import SamplingDesign
 from toeboard_stats.factor import cross
 from toeboard_stats.multiplicity import holm
-from toeboard_stats.permutation import Agreement, agreement
+from toeboard_stats.permutation import PermutationTest, stratified_permutation_test
 from toeboard_stats.redundancy import RESTATEMENT_LAMBDA, determines
 
 STRONG, SOME = 0.01, 0.05
@@ -90,12 +90,12 @@ class Driver:
         }
 
 
-def find_drivers(bands: Mapping[str, Bands], sample: SamplingDesign) -> list[Driver]:
+def find_drivers(bands: Mapping[str, Bands], design: SamplingDesign) -> list[Driver]:
     """For every pair in which both vary, in the codebook's order."""
     varied = [each for each in bands.values() if len(each.members) > 1]
     features = [feature_splits(x) for x in varied if x.variable.role == "feature"]
     targets = [target_splits(y) for y in varied if y.variable.role == "target"]
-    drivers = [found for y in targets for x in features if (found := _driver(x, y, sample))]
+    drivers = [found for y in targets for x in features if (found := _driver(x, y, design))]
     corrected = holm([driver.p_robust for driver in drivers]).tolist()
     return [replace(driver, p_corrected=p) for driver, p in zip(drivers, corrected, strict=True)]
 
@@ -111,20 +111,20 @@ def strongest_first(drivers: Iterable[Driver]) -> list[Driver]:
     return sorted(drivers, key=order)
 
 
-def _driver(splits: Splits, outcomes: Splits, sample: SamplingDesign) -> Driver | None:
+def _driver(splits: Splits, outcomes: Splits, design: SamplingDesign) -> Driver | None:
     x, y = splits.bands, outcomes.bands
     cells = cross(x.cells, y.cells)[1:, 1:]
-    choice = _choose(x.pooling @ cells @ y.pooling.T, splits, outcomes, sample)
+    choice = _choose(x.pooling @ cells @ y.pooling.T, splits, outcomes, design)
     if choice is None:
         return None
     split, outcome, z, p = choice
-    contrast = Contrast.of(split, outcome, x.answered & y.answered, sample.interval_shared)
+    contrast = Contrast.of(split, outcome, x.answered & y.answered, design.for_intervals)
     is_redundant = any(determines(table, RESTATEMENT_LAMBDA) for table in (cells, cells.T))
     return Driver(split, outcome, contrast, chi_square(cells), is_redundant, z, p)
 
 
 def _choose(
-    counts: Floats, splits: Splits, outcomes: Splits, sample: SamplingDesign
+    counts: Floats, splits: Splits, outcomes: Splits, design: SamplingDesign
 ) -> tuple[Split, Split, float, float] | None:
     """The splits to report, their z, and a p-value that allows for having chosen them."""
     total = counts.sum()
@@ -138,7 +138,7 @@ def _choose(
     # reversed within sites is no finding.
     excess = splits.inside.T @ counts @ outcomes.inside - np.outer(exposed, cases) / total
     direction = np.sign(excess)
-    test = _test(counts, splits, outcomes, sample)
+    test = _test(counts, splits, outcomes, design)
     z = test.z * direction
     p = np.minimum(2 * test.tail(direction) / np.outer(splits.weights, outcomes.weights), 1)
     unneeded = np.zeros(p.shape, dtype=bool)
@@ -152,10 +152,14 @@ def _choose(
     return splits.each[split], outcomes.each[outcome], float(z.flat[best]), float(p.flat[best])
 
 
-def _test(counts: Floats, splits: Splits, outcomes: Splits, sample: SamplingDesign) -> Agreement:
+def _test(
+    counts: Floats, splits: Splits, outcomes: Splits, design: SamplingDesign
+) -> PermutationTest:
     x, y = splits.bands.factor, outcomes.bands.factor
-    if sample.has_repeats_within_sites:
+    if design.has_repeats_within_sites:
         # Swapped within their site, two rows of one person would count as two people.
-        y = y.where(sample.once_each)
+        y = y.where(design.once_each)
         counts = cross(x, y)[1:, 1:].astype(np.float64)
-    return agreement(counts, (splits.scores, outcomes.scores), (x.codes, y.codes), sample.shared)
+    return stratified_permutation_test(
+        counts, (splits.scores, outcomes.scores), (x.codes, y.codes), design
+    )

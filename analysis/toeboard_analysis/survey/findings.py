@@ -9,7 +9,7 @@ from toeboard_analysis.survey.bands import Bands, band
 from toeboard_analysis.survey.disclosure import must_withhold, safe_groups
 from toeboard_analysis.survey.drivers import Driver, find_drivers, strongest_first
 from toeboard_analysis.survey.groups import Breakdown, Measure
-from toeboard_analysis.survey.priorities import Priority, choose_priorities
+from toeboard_analysis.survey.priorities import Priority, choose_priorities, topic_of
 from toeboard_core.codebook import Codebook
 from toeboard_core.codebook.spelling import spelling_key
 from toeboard_core.errors import DataError
@@ -22,6 +22,9 @@ from toeboard_validation.quality import Quality, assess
 if TYPE_CHECKING:
     from toeboard_analysis.survey.model_card import ModelCard
 
+_BACKGROUND_QUESTIONS = 4
+_MOST_SUBGROUPS = 8
+
 
 @dataclass(frozen=True, eq=False)
 class Findings:
@@ -33,7 +36,7 @@ class Findings:
     by: Factor | None
     """What the scores are broken down by: the sites, unless another column was named."""
     breakdowns: Sequence[Breakdown]
-    sample: SamplingDesign
+    design: SamplingDesign
     drivers: Sequence[Driver]
     priorities: Sequence[Priority]
     card: "ModelCard | None" = None
@@ -42,6 +45,23 @@ class Findings:
     def shown(self) -> list[Driver]:
         """The drivers that the page may show, strongest first."""
         return strongest_first(driver for driver in self.drivers if not driver.withheld)
+
+    @property
+    def subgroupings(self) -> list[Factor]:
+        """For the model card: the groups, then questions that are likely to be background."""
+        standalone = [
+            bands
+            for bands in self.bands.values()
+            if bands.variable.role == "feature"
+            and bands.variable.kind in ("nominal", "binary")
+            and topic_of(bands.variable, self.codebook).wording == bands.variable.wording
+            and bands.can_be_shown
+            and 1 < len(bands.members) <= _MOST_SUBGROUPS
+        ]
+        standalone.sort(key=lambda bands: bands.variable.levels == ("no", "yes"))
+        questions = [bands.factor for bands in standalone[:_BACKGROUND_QUESTIONS]]
+        groupings = filter(None, [self.by, self.sites, *questions])
+        return list({grouping.name: grouping for grouping in groupings}.values())
 
     def to_json(self) -> dict[str, Any]:
         """For whoever holds the data: unlike the page, it includes what is marked `withheld`."""
@@ -60,15 +80,15 @@ def analyse(dataset: Dataset, gate: GateReport, by: str | None = None) -> Findin
     codebook = dataset.codebook
     variables = codebook.variables
     bands = {name: band(v, dataset.values[name].to_numpy()) for name, v in variables.items()}
-    sites, column, sample = _sites(dataset), _column(by, bands, codebook), dataset.design
+    sites, column, design = _sites(dataset), _column(by, bands, codebook), dataset.design
     scored = [target for target in codebook.targets if target.kind != "nominal"]
     scored += [v for v in variables.values() if v.is_scale and v.role != "target"]
     measures = [measure for v in scored if (measure := Measure.of(bands[v.name]))]
 
-    by_site = {m.bands: safe_groups(m, sites, sample) for m in measures if sites}
+    by_site = {m.bands: safe_groups(m, sites, design) for m in measures if sites}
     drivers = [
-        replace(driver, withheld=must_withhold(driver, by_site.get(driver.y.bands), sample))
-        for driver in find_drivers(bands, sample)
+        replace(driver, withheld=must_withhold(driver, by_site.get(driver.y.bands), design))
+        for driver in find_drivers(bands, design)
     ]
     breakdowns = []
     for measure in measures:
@@ -76,8 +96,8 @@ def analyse(dataset: Dataset, gate: GateReport, by: str | None = None) -> Findin
         if column:
             # Another page of this file may be broken down by the sites, or by any other question.
             others = [x.factor for x in bands.values() if x not in (column, measure.bands)]
-            groups = safe_groups(measure, column.factor, sample, [*filter(None, [groups]), *others])
-        breakdowns.append(measure.break_down(groups, sample))
+            groups = safe_groups(measure, column.factor, design, [*filter(None, [groups]), *others])
+        breakdowns.append(measure.break_down(groups, design))
     return Findings(
         codebook=codebook,
         gate=gate,
@@ -86,7 +106,7 @@ def analyse(dataset: Dataset, gate: GateReport, by: str | None = None) -> Findin
         sites=sites,
         by=column.factor if column else sites,
         breakdowns=breakdowns,
-        sample=sample,
+        design=design,
         drivers=drivers,
         priorities=choose_priorities(drivers, bands, codebook),
     )

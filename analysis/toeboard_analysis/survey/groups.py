@@ -53,20 +53,20 @@ class Measure:
         split = target_splits(bands).each[0]
         return cls(bands, split.rows.astype(np.float64), split.label)
 
-    def break_down(self, grouping: Factor | None, sample: SamplingDesign) -> Breakdown:
-        everyone = self._score("Everyone", np.flatnonzero(self.bands.answered), sample)
+    def break_down(self, grouping: Factor | None, design: SamplingDesign) -> Breakdown:
+        everyone = self._score("Everyone", np.flatnonzero(self.bands.answered), design)
         members = zip(grouping.labels, grouping.rows, strict=True) if grouping else ()
         groups = [(label, rows) for label, rows in members if len(rows)]
-        scores = [self._score(*group, sample) for group in groups if len(groups) > 1]
+        scores = [self._score(*group, design) for group in groups if len(groups) > 1]
         return Breakdown(self.bands.variable, self.outcome, everyone, scores)
 
-    def _score(self, group: str, rows: Rows, sample: SamplingDesign) -> GroupScore:
-        numbers, sample, count = self.numbers[rows], sample.take(rows), len(rows)
-        units = sample.interval_clusters
+    def _score(self, group: str, rows: Rows, design: SamplingDesign) -> GroupScore:
+        numbers, design, count = self.numbers[rows], design.take(rows), len(rows)
+        clusters = design.interval_clusters
         if self.outcome is None:
-            error = math.sqrt(numbers.var(ddof=1) * design_effect(numbers, units) / count)
+            error = math.sqrt(numbers.var(ddof=1) * design_effect(numbers, clusters) / count)
             estimate = Estimate.student(float(numbers.mean()), error, count - 1)
             estimate = estimate.within(*self.bands.variable.bounds or (-math.inf, math.inf))
         else:
-            estimate = share_among(numbers, units)
-        return GroupScore(group, count, estimate, sample.has_few_clusters)
+            estimate = share_among(numbers, clusters)
+        return GroupScore(group, count, estimate, design.has_few_clusters)

@@ -5,21 +5,17 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from toeboard_analysis.survey.findings import Findings
 from toeboard_analysis.survey.importance import importance
 from toeboard_analysis.survey.performance import Performance, measure
-from toeboard_analysis.survey.priorities import topic_of
 from toeboard_core.arrays import Floats, Rows
 from toeboard_core.inference.stored_model import StoredModel
+from toeboard_stats.design import SamplingDesign
 from toeboard_stats.factor import Factor
 from toeboard_validation.dataset import Dataset
 
-_BACKGROUND_QUESTIONS = 4
-_MOST_SUBGROUPS = 8
-
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class ModelPredictions:
     """A model, with its predictions for the report's rows."""
 
     name: str
@@ -43,43 +39,27 @@ class ModelCard:
     importance: pd.DataFrame
 
 
-def model_card(evidence: Evidence, findings: Findings) -> ModelCard:
-    model, groupings = evidence.model, _subgroupings(findings)
+def model_card(
+    predictions: ModelPredictions, design: SamplingDesign, groupings: Sequence[Factor]
+) -> ModelCard:
+    model = predictions.model
     performances = [
         measure(
             model.codebook.variables[name],
             card.threshold,
-            evidence.dataset.values[name].to_numpy(),
-            evidence.held_out[name],
-            findings.sample.clusters,
+            predictions.dataset.values[name].to_numpy(),
+            predictions.held_out[name],
+            design,
             groupings,
-            findings.sample.people,
-            evidence.periods,
+            predictions.periods,
         )
         for name, card in model.manifest.targets.items()
-        if name in evidence.dataset.values
+        if name in predictions.dataset.values
     ]
     return ModelCard(
-        evidence.name,
+        predictions.name,
         model,
-        evidence.cross_validated,
+        predictions.cross_validated,
         [performance for performance in performances if performance],
-        importance(model, evidence.dataset),
+        importance(model, predictions.dataset),
     )
-
-
-def _subgroupings(findings: Findings) -> list[Factor]:
-    """The groups, then questions likely to describe who people are: lone ones, yes-or-no last."""
-    lone = [
-        bands
-        for bands in findings.bands.values()
-        if bands.variable.role == "feature"
-        and bands.variable.kind in ("nominal", "binary")
-        and topic_of(bands.variable, findings.codebook).wording == bands.variable.wording
-        and bands.can_be_shown
-        and 1 < len(bands.members) <= _MOST_SUBGROUPS
-    ]
-    lone.sort(key=lambda bands: bands.variable.levels == ("no", "yes"))
-    questions = [bands.factor for bands in lone[:_BACKGROUND_QUESTIONS]]
-    groupings = filter(None, [findings.by, findings.sites, *questions])
-    return list({grouping.name: grouping for grouping in groupings}.values())

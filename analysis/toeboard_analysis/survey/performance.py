@@ -60,9 +60,8 @@ def measure(
     threshold: float | None,
     truth: Floats,
     held_out: Floats,
-    units: Rows,
+    design: SamplingDesign,
     groupings: Sequence[Factor],
-    people: Rows | None = None,
     periods: Rows | None = None,
 ) -> Performance | None:
     """A row counts if it has both an answer and a held-out prediction. None if too few have."""
@@ -76,7 +75,6 @@ def measure(
         for label, rows in zip(grouping.labels, grouping.rows, strict=True)
         if 0 < len(rows) < len(bands.values)
     ]
-    sample = SamplingDesign(units, units if people is None else people)
     outcomes, ranked = truth, held_out
     if periods is not None and periods.any():
         # Following a drift from period to period is not telling people apart.
@@ -89,7 +87,7 @@ def measure(
             held_out - levels,
         )
     subgroups = [
-        SubgroupScore(title, label, _score(target, outcomes[r], ranked[r], sample.take(r)))
+        SubgroupScore(title, label, _score(target, outcomes[r], ranked[r], design.take(r)))
         for title, label, r in groups
     ]
     truth, held_out = truth[scored], held_out[scored]
@@ -131,10 +129,10 @@ def _confusion(bands: Bands, predicted: np.ndarray) -> Confusion:
 
 
 def _score(
-    target: Variable, truth: Floats, predictions: Floats, sample: SamplingDesign
+    target: Variable, truth: Floats, predictions: Floats, design: SamplingDesign
 ) -> Estimate | None:
     if len(truth) < FEWEST_ROWS:
         return None
     if target.is_categorical:
-        return auc_estimate(truth, predictions, sample.interval_clusters, SMALLEST_GROUP)
-    return r2_estimate(truth, predictions, sample.interval_clusters)
+        return auc_estimate(truth, predictions, design.interval_clusters, SMALLEST_GROUP)
+    return r2_estimate(truth, predictions, design.interval_clusters)

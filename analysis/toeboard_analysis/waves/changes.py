@@ -12,6 +12,7 @@ from toeboard_analysis.suppression import SMALLEST_GROUP, withheld_answers
 from toeboard_analysis.waves.measures import Measure, Section
 from toeboard_core.arrays import Codes
 from toeboard_stats.contingency import by_group
+from toeboard_stats.design import SamplingDesign
 from toeboard_stats.intervals import ALPHA
 from toeboard_stats.multiplicity import holm
 from toeboard_stats.shift import Answers, Shift, shift
@@ -19,6 +20,8 @@ from toeboard_validation.dataset import Dataset
 
 _FEWEST_SITES = 3
 
+Designs = tuple[SamplingDesign, SamplingDesign]
+"""Of the old wave and the new, as `align_sites` gives them."""
 Pairs = tuple[Codes, Codes]
 """The rows in each wave of those who are in both."""
 Basis = Literal["respondents", "within sites", "site means"]
@@ -43,45 +46,44 @@ class Change:
         return self.p_corrected < ALPHA
 
 
-@dataclass(frozen=True, eq=False)
-class Sites:
-    """Each row's site, numbered alike in both waves. Rows without one share the last number."""
-
-    names: list[str]
-    old: Codes
-    new: Codes
-
-    @classmethod
-    def of(cls, old: Dataset, new: Dataset) -> "Sites":
-        if old.design.groups is None or new.design.groups is None:
-            return cls([], np.zeros(len(old), np.intp), np.zeros(len(new), np.intp))
-        labels = pd.concat(
-            [pd.Series(dataset.design.groups).astype("string") for dataset in (old, new)]
-        )
-        # One site may be typed "North" in one wave and "north" in the next.
-        codes, keys = pd.factorize(labels.str.casefold(), sort=True)
-        spellings = dict(zip(codes, labels, strict=True))
-        codes = np.where(codes < 0, len(keys), codes)
-        names = [spellings[code] for code in range(len(keys))]
-        header = new.codebook.column_with_role("group") or ""
-        is_private = any(c.private for one in (old, new) for c in one.codebook.columns.values())
-        return cls(group_labels(header, names, is_private), *np.split(codes, [len(old)]))
-
-    @property
-    def basis(self) -> Basis:
-        """Like is compared with like, so that a shift in who answered is not called a change."""
-        if len(self.names) < 2:
-            return "respondents"
-        if min(np.isin(self.old, self.new).mean(), np.isin(self.new, self.old).mean()) >= 0.5:
-            return "within sites"
-        fewest = min(len(np.unique(self.old)), len(np.unique(self.new)))
-        return "site means" if fewest >= _FEWEST_SITES else "respondents"
+def align_sites(old: Dataset, new: Dataset) -> Designs:
+    """The waves' designs, with the same groups in both, labelled for the page."""
+    if old.design.groups is None or new.design.groups is None:
+        return replace(old.design, groups=None), replace(new.design, groups=None)
+    labels = pd.concat([pd.Series(wave.design.groups).astype("string") for wave in (old, new)])
+    # One site may be typed "North" in one wave and "north" in the next.
+    codes, keys = pd.factorize(labels.str.casefold(), sort=True)
+    spellings = dict(zip(codes, labels, strict=True))
+    names = [spellings[code] for code in range(len(keys))]
+    header = new.codebook.column_with_role("group") or ""
+    is_private = any(c.private for wave in (old, new) for c in wave.codebook.columns.values())
+    groups = pd.Categorical.from_codes(codes, group_labels(header, names, is_private))
+    return (
+        replace(old.design, groups=groups[: len(old)]),
+        replace(new.design, groups=groups[len(old) :]),
+    )
 
 
-def overall_changes(measures: Sequence[Measure], sites: Sites, pairs: Pairs) -> list[Change]:
-    basis, found = sites.basis, []
+def site_names(designs: Designs) -> list[str]:
+    groups = designs[0].groups
+    return [] if groups is None else list(groups.categories)
+
+
+def basis_of(designs: Designs) -> Basis:
+    """Like is compared with like, so that a shift in who answered is not called a change."""
+    if len(site_names(designs)) < 2:
+        return "respondents"
+    old, new = (design.strata for design in designs)
+    if min(np.isin(old, new).mean(), np.isin(new, old).mean()) >= 0.5:
+        return "within sites"
+    fewest = min(len(np.unique(old)), len(np.unique(new)))
+    return "site means" if fewest >= _FEWEST_SITES else "respondents"
+
+
+def overall_changes(measures: Sequence[Measure], designs: Designs, pairs: Pairs) -> list[Change]:
+    basis, found = basis_of(designs), []
     for measure in measures:
-        old, new = _answers(measure, sites, pairs)
+        old, new = _answers(measure, designs, pairs)
         if min(len(old.values), len(new.values)) < SMALLEST_GROUP:
             continue
         if basis == "site means":
@@ -95,27 +97,28 @@ def overall_changes(measures: Sequence[Measure], sites: Sites, pairs: Pairs) -> 
     return _corrected(found)
 
 
-def site_changes(measures: Sequence[Measure], sites: Sites, pairs: Pairs) -> list[Change]:
+def site_changes(measures: Sequence[Measure], designs: Designs, pairs: Pairs) -> list[Change]:
     """Sites whose figure in either wave would give people away are left out."""
-    if len(sites.names) < 2:
+    if len(site_names(designs)) < 2:
         return []
-    return _corrected([change for each in measures for change in _by_site(each, sites, pairs)])
+    return _corrected([change for each in measures for change in _by_site(each, designs, pairs)])
 
 
-def _by_site(measure: Measure, sites: Sites, pairs: Pairs) -> Iterator[Change]:
-    old, new = (_each_site(wave, len(sites.names) + 1) for wave in _answers(measure, sites, pairs))
+def _by_site(measure: Measure, designs: Designs, pairs: Pairs) -> Iterator[Change]:
+    names = site_names(designs)
+    old, new = (_each_site(wave, len(names) + 1) for wave in _answers(measure, designs, pairs))
     hidden = np.logical_or(*(withheld_answers([s.values for s in wave]) for wave in (old, new)))
-    for name, before, after, hide in zip(sites.names, old, new, hidden, strict=False):
+    for name, before, after, hide in zip(names, old, new, hidden, strict=False):
         if not hide and (moved := shift(before, after)):
             yield _change(measure, name, before, after, moved)
 
 
-def _answers(measure: Measure, sites: Sites, pairs: Pairs) -> Iterator[Answers]:
-    waves = zip((measure.old, measure.new), (sites.old, sites.new), pairs, strict=True)
-    for scored, codes, paired in waves:
-        numbers, answered = np.full(len(codes), -1), ~np.isnan(scored.answers)
+def _answers(measure: Measure, designs: Designs, pairs: Pairs) -> Iterator[Answers]:
+    waves = zip((measure.old, measure.new), designs, pairs, strict=True)
+    for scored, design, paired in waves:
+        numbers, answered = np.full(len(design), -1), ~np.isnan(scored.answers)
         numbers[paired] = np.arange(len(paired))
-        yield Answers(scored.values(answered), codes[answered], numbers[answered])
+        yield Answers(scored.values(answered), design.strata[answered], numbers[answered])
 
 
 def _each_site(wave: Answers, count: int) -> list[Answers]:

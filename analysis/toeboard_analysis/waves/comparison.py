@@ -3,7 +3,15 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from toeboard_analysis.waves.changes import Basis, Change, Sites, overall_changes, site_changes
+from toeboard_analysis.waves.changes import (
+    Basis,
+    Change,
+    align_sites,
+    basis_of,
+    overall_changes,
+    site_changes,
+    site_names,
+)
 from toeboard_analysis.waves.checkup import Checkup
 from toeboard_analysis.waves.measures import match
 from toeboard_analysis.waves.people import Wave, are_same_people, copies, pair_up
@@ -64,32 +72,33 @@ def compare_waves(earlier: Wave, later: Wave) -> Comparison:
     old, new = earlier.dataset, later.dataset
     if repeats := repeats - len(old) - len(new):
         notes.append(f"Repeated respondents were counted once, which left out {repeats:,} rows.")
-    matched, sites = match(old, new), Sites.of(old, new)
+    matched, designs = match(old, new), align_sites(old, new)
+    basis = basis_of(designs)
     if not matched.measures:
         raise DataError("The two waves have no question in common. Check the files and codebook.")
 
-    first, second = pair_up(earlier, later, (sites.old, sites.new))
+    first, second = pair_up(earlier, later, (designs[0].strata, designs[1].strata))
     if are_same_people(old, new, first, second):
         notes.append(f"{len(first):,} people are in both waves, and their answers are paired.")
     elif len(first):
         notes.append(_UNPAIRED)
         first, second = first[:0], second[:0]
-    changes = overall_changes(matched.measures, sites, (first, second))
+    changes = overall_changes(matched.measures, designs, (first, second))
     if not changes:
         raise DataError(" ".join(["No question has enough answers in both waves.", *notes]))
     if few := sorted({m.name for m in matched.measures} - {change.name for change in changes}):
         notes.append(f"Too few answers to compare: {', '.join(few)}.")
-    if len(sites.names) > 1:
-        notes.append(_BY_BASIS[sites.basis])
+    if len(site_names(designs)) > 1:
+        notes.append(_BY_BASIS[basis])
     return Comparison(
         name=new.codebook.name,
         simulated=old.codebook.simulated or new.codebook.simulated,
         old_rows=len(old),
         new_rows=len(new),
         paired=len(first),
-        basis=sites.basis,
+        basis=basis,
         changes=changes,
-        sites=site_changes(matched.measures, sites, (first, second)),
+        sites=site_changes(matched.measures, designs, (first, second)),
         added=matched.added,
         dropped=matched.dropped,
         redefined=matched.redefined,

@@ -81,7 +81,7 @@ def _show_summary(result: "Rules") -> None:
     origin = " (SIMULATED data)" if analysis.cases.simulated else ""
     standing = sum(rule.stands for rule in analysis.rules)
     show(
-        f"\n{len(analysis.rules):,} rules in {len(analysis.cases.units):,} cases{origin}; "
+        f"\n{len(analysis.rules):,} rules in {len(analysis.cases.design):,} cases{origin}; "
         f"{standing:,} stand up to the checks.\n"
     )
     rows = [

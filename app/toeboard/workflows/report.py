@@ -23,7 +23,7 @@ from toeboard_validation.loading import MAX_BAD_SHARE
 from toeboard_validation.writing import file_name
 
 if TYPE_CHECKING:
-    from toeboard_analysis.survey.model_card import Evidence
+    from toeboard_analysis.survey.model_card import ModelPredictions
     from toeboard_training.fitting import Fitted
 
 
@@ -73,9 +73,9 @@ def report(
 
 def report_training(dataset: Dataset, fitted: "Fitted", name: str, version: int) -> Path:
     """Writes a new version's report, with its model card, under the home folder."""
-    from toeboard_analysis.survey.model_card import Evidence
+    from toeboard_analysis.survey.model_card import ModelPredictions
 
-    evidence = Evidence(
+    evidence = ModelPredictions(
         f"{name}/{version}",
         fitted.model,
         dataset,
@@ -87,23 +87,27 @@ def report_training(dataset: Dataset, fitted: "Fitted", name: str, version: int)
     return _write(dataset, Outputs(page), evidence).page
 
 
-def _rescored(version: versions.Version, dataset: Dataset) -> "Evidence":
-    from toeboard_analysis.survey.model_card import Evidence
+def _rescored(version: versions.Version, dataset: Dataset) -> "ModelPredictions":
+    from toeboard_analysis.survey.model_card import ModelPredictions
     from toeboard_registry.rescoring import rescore
 
     rescored = rescore(open_store(), version, dataset)
     unseen = rescored.fair[:, None]
     held_out = {name: np.where(unseen, each, np.nan) for name, each in rescored.scores.items()}
-    return Evidence(str(version), rescored.model, rescored.dataset, held_out, cross_validated=False)
+    return ModelPredictions(
+        str(version), rescored.model, rescored.dataset, held_out, cross_validated=False
+    )
 
 
 def _write(
-    dataset: Dataset, outputs: Outputs, evidence: "Evidence | None", by: str | None = None
+    dataset: Dataset, outputs: Outputs, evidence: "ModelPredictions | None", by: str | None = None
 ) -> SurveyReport:
     findings = analyse(dataset, dataset.report, by)
     if evidence:
         from toeboard_analysis.survey.model_card import model_card
 
-        findings = replace(findings, card=model_card(evidence, findings))
+        findings = replace(
+            findings, card=model_card(evidence, findings.design, findings.subgroupings)
+        )
     outputs.write(compose(findings))
     return SurveyReport(outputs.page, findings)

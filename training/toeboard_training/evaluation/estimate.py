@@ -1,7 +1,7 @@
 """The honest score: bootstrap bias correction on the stored out-of-fold predictions.
 
-After Tsamardinos, Greasidou and Borboudakis (2018). Each resample of whole units makes its own
-choices and is scored on the units it left out, so no choice is scored on the rows that made it.
+After Tsamardinos, Greasidou and Borboudakis (2018). Each resample of whole clusters makes its own
+choices and is scored on the clusters it left out, so no choice is scored on the rows that made it.
 """
 
 from collections.abc import Callable, Sequence
@@ -43,14 +43,16 @@ def estimate_score(
     problem, rows = validation.problem, validation.scored_rows(target)
     span, categorical = problem.spans[target], problem.targets[target].is_categorical
     truth, baselines = problem.truth[rows, span], validation.rival(target)
-    units, unit_of_row = np.unique(problem.units[rows], return_inverse=True)
+    clusters, cluster_of_row = np.unique(problem.units[rows], return_inverse=True)
     rng = np.random.default_rng([seed, target])
 
     aucs, errors = [], []
     summed, times_left_out = np.zeros(truth.shape), np.zeros(len(rows))
     for _ in range(int(np.clip(200_000 / len(rows), 100, 300))):
-        drawn = np.bincount(rng.integers(len(units), size=len(units)), minlength=len(units))
-        counts = drawn[unit_of_row].astype(np.float64)
+        drawn = np.bincount(
+            rng.integers(len(clusters), size=len(clusters)), minlength=len(clusters)
+        )
+        counts = drawn[cluster_of_row].astype(np.float64)
         out = counts == 0
         if not out.any():
             continue
@@ -71,7 +73,7 @@ def estimate_score(
     if categorical:
         value, spread, chance_spread = _auc(np.array(aucs), truth.sum(axis=0))
         chance = 0.5
-    freedom = max(len(units) - 1, 1)
+    freedom = max(len(clusters) - 1, 1)
     interval = intervals.Estimate.student(value, spread, freedom)
     interval = interval.within(0.0 if categorical else -np.inf, 1.0)
     return Estimate(

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from toeboard_analysis.logs.factors import factor_of, outcomes_among, site_factor, variables_without
 from toeboard_core.codebook import Codebook, Variable
@@ -34,8 +33,7 @@ class Log:
     site: Factor | None
     grave_level: int
     """The level of severity that findings are about."""
-    sample: SamplingDesign
-    times: NDArray[np.datetime64] | None
+    design: SamplingDesign
     codebook: Codebook
     notes: Sequence[str]
 
@@ -45,15 +43,11 @@ class Log:
         return [each for each in self.fields if each not in (self.severity, self.site)]
 
     def __len__(self) -> int:
-        return len(self.sample.clusters)
+        return len(self.design)
 
-    def sample_for(self, column: Factor) -> SamplingDesign:
+    def design_for(self, column: Factor) -> SamplingDesign:
         """A figure about one site needs no allowance for how sites differ."""
-        return (
-            replace(self.sample, clusters=self.sample.people)
-            if column is self.site
-            else self.sample
-        )
+        return self.design.by_person if column is self.site else self.design
 
 
 def log_of(dataset: Dataset, ignore: Sequence[str] = ()) -> Log:
@@ -100,8 +94,7 @@ def log_of(dataset: Dataset, ignore: Sequence[str] = ()) -> Log:
         severity=severity,
         site=site,
         grave_level=_grave_level(severity, outcome) if severity and outcome else MISSING,
-        sample=dataset.design,
-        times=dataset.design.times,
+        design=dataset.design,
         notes=notes,
     )
 

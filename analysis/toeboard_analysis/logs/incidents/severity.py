@@ -28,10 +28,10 @@ def grave_shares(log: Log, column: Factor, severity: Factor) -> list[GraveShare]
     known = np.flatnonzero((column.codes != MISSING) & (severity.codes != MISSING))
     groups = by_group(known, column.codes[known], len(column.levels))
     grave = (severity.codes == log.grave_level).astype(np.float64)
-    hidden = withheld([len(np.unique(log.sample.people[rows])) for rows in groups])
-    units = log.sample_for(column).interval_clusters
+    hidden = withheld([len(np.unique(log.design.people[rows])) for rows in groups])
+    clusters = log.design_for(column).interval_clusters
     return [
-        GraveShare(i, column.labels[i], len(rows), share_among(grave[rows], units[rows]))
+        GraveShare(i, column.labels[i], len(rows), share_among(grave[rows], clusters[rows]))
         for i, rows in enumerate(groups)
         if len(rows) and not hidden[i]
     ]
@@ -46,12 +46,13 @@ def gravest(log: Log, column: Factor, severity: Factor) -> tuple[GraveShare, flo
     overall = cross(column, severity)[1:, 1:].sum(axis=0)
     usual = float(overall[log.grave_level] / max(overall.sum(), 1))
     tests = sum(len(each.levels) for each in log.fields if each is not severity)
-    by_unit = excess_p(column, severity, log.sample_for(column))[:, log.grave_level]
+    clustered_p = excess_p(column, severity, log.design_for(column))[:, log.grave_level]
     sure = [
         level
         for level in grave_shares(log, column, severity)
         if (grave := round(level.cases * level.share.value)) >= SMALLEST_GROUP
-        and max(stats.binom.sf(grave - 1, level.cases, usual), by_unit[level.level]) * tests < ALPHA
+        and max(stats.binom.sf(grave - 1, level.cases, usual), clustered_p[level.level]) * tests
+        < ALPHA
         and not is_vague(level.label)
     ]
     best = max(sure, key=lambda level: level.cases * (level.share.value - usual), default=None)
@@ -60,7 +61,7 @@ def gravest(log: Log, column: Factor, severity: Factor) -> tuple[GraveShare, flo
 
 def drift(log: Log) -> list[GraveShare]:
     """The shares by period, if they differ so much that the log's coverage has probably changed."""
-    periods = periods_of(log.times)
+    periods = periods_of(log.design.times)
     if periods and log.severity and drifts(log.severity, periods):
         return grave_shares(log, periods, log.severity)
     return []

@@ -60,7 +60,7 @@ def run_study(log: Log, classes: Factor, seed: int, progress: Progress) -> Study
     with open_workers() as workers:
         if log.severity:
             progress("Selecting variables and merging levels", 0.2)
-            task = Task(log.severity.take(rows), log.sample.take(rows), seed)
+            task = Task(log.severity.take(rows), log.design.take(rows), seed)
             sampled = [each.take(rows) for each in log.others]
             folds = task.folds(task.rows, OUTER_FOLDS)
             selections = [(task, sampled, len(classes.levels), fold.train) for fold in folds]
@@ -70,7 +70,7 @@ def run_study(log: Log, classes: Factor, seed: int, progress: Progress) -> Study
         progress("Predicting each variable from the rest", 0.45)
         main = _main_fields(log, classes, study.candidates)
         sampled = [each.take(rows) for each in main]
-        tasks = [Task(each, log.sample.take(rows), seed) for each in sampled]
+        tasks = [Task(each, log.design.take(rows), seed) for each in sampled]
         afresh = {log.severity and log.severity.name: [(f, _pooled(own)) for f, own in by_fold]}
         jobs = [
             (task, [e for e in sampled if e is not task.target], afresh.get(task.target.name, ()))
@@ -92,7 +92,7 @@ def _explain_severity(
     severity = log.severity
     assert severity
     importance, _ = task.importance(sampled, task.rows)
-    candidates = rank_fields(log.others, severity, classes, log.sample, importance)
+    candidates = rank_fields(log.others, severity, classes, log.design, importance)
     names = {each.column for each in candidates if each.selected}
     selected = [each for each in log.others if each.name in names]
     if not selected:

@@ -78,7 +78,7 @@ class RuleAnalysis:
                 "No rule is a finding. Each could be chance, is true by definition, adds little, "
                 "or rests on too few people."
             )
-        needed = math.ceil(self.thresholds.support * len(self.cases.units))
+        needed = math.ceil(self.thresholds.support * len(self.cases.design.clusters))
         if not self.itemsets:
             return f"No answer occurs in the {needed:,} cases that the support asks for; lower it."
         return (
@@ -95,7 +95,7 @@ class RuleAnalysis:
         cleaning = self.cases.cleaning
         return {
             "simulated": self.cases.simulated,
-            "cases": len(self.cases.units),
+            "cases": len(self.cases.design.clusters),
             "thresholds": asdict(self.thresholds),
             "itemsets": self.itemsets,
             "cleaning": cleaning and asdict(cleaning),
@@ -111,9 +111,9 @@ def analyse(
 ) -> RuleAnalysis:
     """An outcome is `column` or `column=level`; with any, only rules that end in one are found."""
     # A rarer item could still reach the support within one half.
-    fewest = thresholds.support * len(cases.units) / 4
+    fewest = thresholds.support * len(cases.design) / 4
     ticks = (tick for tick in cases.ticks if len(tick[1]) >= fewest)
-    blocks = Blocks.deal(cases.units, cases.people, seed)
+    blocks = Blocks.of(cases.design, seed)
     items = Items.pack(chain(occurrences(cases.fields, fewest), ticks), blocks)
     named = {item for outcome in outcomes for item in _items_named(outcome, cases)}
     wanted = {at for at, item in enumerate(items.names) if item in named} if outcomes else None

@@ -24,6 +24,7 @@ from toeboard_core.codebook.spelling import spelling_key
 from toeboard_core.errors import DataError
 from toeboard_core.reading.file import SAMPLE_BYTES, File
 from toeboard_stats.contingency import by_group
+from toeboard_stats.design import SamplingDesign
 from toeboard_validation.drafting.private import could_identify
 
 COLUMN = "item"
@@ -60,7 +61,9 @@ def read_baskets(path: Path) -> Cases:
     for piece in file.pieces():
         digest.update(piece)
     name = "-".join(re.findall(r"\w+", path.stem)) or "baskets"
-    return Cases(name, digest.hexdigest(), baskets, baskets, ticks=ticks, notes=notes)
+    return Cases(
+        name, digest.hexdigest(), SamplingDesign(baskets, baskets), ticks=ticks, notes=notes
+    )
 
 
 def _entries(file: File) -> _Entries:

@@ -1,7 +1,8 @@
 """The cases to mine: a row each, or counts expanded to cases."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from toeboard_analysis.logs.rules.counts import Cleaning, clean, count_columns, 
 from toeboard_analysis.logs.rules.items import Item, Occurrence
 from toeboard_core.errors import DataError
 from toeboard_stats.contingency import by_group
+from toeboard_stats.design import SamplingDesign
 from toeboard_stats.factor import Factor
 from toeboard_validation.dataset import Dataset
 from toeboard_validation.drafting.private import could_identify
@@ -24,15 +26,12 @@ COUNTED_COLUMN = "behaviour"
 class Cases:
     name: str
     digest: str
-    units: NDArray[np.intp]
-    """Each case's site, or else its person."""
-    people: NDArray[np.intp]
+    design: SamplingDesign
     fields: Sequence[Factor] = ()
     ticks: Sequence[Occurrence] = ()
     """Items that only count when present: a multi-select's options, a basket's contents."""
     site: str | None = None
     """The column that names the sites."""
-    periods: Factor | None = None
     targets: Sequence[str] = ()
     consequences: frozenset[str] = frozenset()
     """Columns that a rule may end in, but never start from."""
@@ -41,6 +40,10 @@ class Cases:
     cleaning: Cleaning | None = None
     simulated: bool = False
     notes: Sequence[str] = ()
+
+    @cached_property
+    def periods(self) -> Factor | None:
+        return periods_of(self.design.times)
 
 
 def cases_of(
@@ -100,18 +103,16 @@ def cases_of(
     # One count column only says how often each row occurred, so its rows are not respondents.
     are_tallies = len(counted) == 1 and people.max() + 1 == len(dataset)
     people = np.arange(len(rows)) if are_tallies else people[rows]
-    units = (
+    clusters = (
         people if are_tallies and dataset.design.groups is None else dataset.design.clusters[rows]
     )
     return Cases(
         name=codebook.name,
         digest=dataset.digest,
-        units=units,
-        people=people,
+        design=replace(dataset.design.take(rows), clusters=clusters, people=people),
         fields=fields,
         ticks=ticks,
         site=site.name if site else None,
-        periods=periods_of(None if dataset.design.times is None else dataset.design.times[rows]),
         targets=[target.name for target in outcomes_among(variables)],
         consequences=frozenset(v.sources[0] for v in variables if v.role == "consequence"),
         cleaning=cleaning,

@@ -1,7 +1,7 @@
 """How sure each rule is: intervals, and a test corrected for the whole search.
 
 Where cases share a site or a person, every figure is at least as cautious as for independent
-cases. A rule must then hold across the units or, if they are few, inside them. A rule that names
+cases. A rule must then hold across the clusters or, if they are few, inside them. A rule that names
 a site speaks of that site, so for it the sites are fixed and only their people vary.
 """
 
@@ -16,7 +16,7 @@ from toeboard_analysis.logs.rules.blocks import Blocks
 from toeboard_analysis.logs.rules.mining import Mined
 from toeboard_core.arrays import Floats
 from toeboard_stats.intervals import ALPHA, Z_95, wilson_interval
-from toeboard_stats.permutation import Agreement
+from toeboard_stats.permutation import PermutationTest
 from toeboard_stats.variance import sandwich_variance
 
 BATCH_COUNTS = 1_000_000
@@ -144,7 +144,7 @@ def _inside_p(counts: _Counts) -> Floats:
     fourth = second * ((1 - 6 * spread_a) * (1 - 6 * spread_b) - 6 * spread_a * spread_b)
     total, variance, third, fourth = (x.sum(axis=(1, 2)) for x in (excess, second, third, fourth))
     error = np.sqrt(np.where(variance > _TINY, variance, np.inf))
-    test = Agreement(total / error, third / error**3, fourth / error**4, 0.5 / error)
+    test = PermutationTest(total / error, third / error**3, fourth / error**4, 0.5 / error)
     p = test.tail(np.ones(len(total)))
     return np.maximum(p, _student_p(excess, counts.cases > 0)) if excess.shape[2] > 1 else p
 

@@ -38,7 +38,7 @@ class Items:
     bits: NDArray[np.uint64]
     """A row per item. Each block starts on a new word."""
     block_sizes: NDArray[np.intp]
-    """A row per set of units, as in `Blocks`."""
+    """A row per set of clusters, as in `Blocks`."""
 
     @classmethod
     def pack(cls, found: Iterable[Occurrence], blocks: Blocks) -> Self:

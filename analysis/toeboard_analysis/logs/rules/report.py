@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from toeboard_analysis.logs.clustering import is_shared
 from toeboard_analysis.logs.periods import drifts
 from toeboard_analysis.logs.rules.analysis import RuleAnalysis
 from toeboard_analysis.logs.rules.cases import Cases
@@ -48,9 +47,9 @@ def build(analysis: RuleAnalysis, gate_notes: Sequence[str]) -> Report:
         sections.append(Section("The rules", list(_rules(analysis))))
         sections.append(Section("Reliability", list(_reliability(analysis))))
     sections.append(Section("The data", list(_data(analysis, gate_notes))))
-    subtitle = counted(len(cases.units), "case")
-    if is_shared(cases.units):
-        subtitle += f" from {len(np.unique(cases.units)):,} respondents or groups"
+    subtitle = counted(len(cases.design), "case")
+    if cases.design.is_clustered:
+        subtitle += f" from {len(np.unique(cases.design.clusters)):,} respondents or groups"
     return Report(f"Rules in {cases.name}", subtitle, cases.simulated, sections)
 
 
@@ -220,7 +219,7 @@ def _data(analysis: RuleAnalysis, gate_notes: Sequence[str]) -> Iterator[Block]:
     fields.sort(key=lambda each: (each.name not in joined, each.name not in used))
     tallies = {each.name: _tally(each, cases) for each in fields[:PLOTTED_FIELDS]}
     for item, rows in cases.ticks:
-        if not item.is_private and len(np.unique(cases.people[rows])) >= SMALLEST_GROUP:
+        if not item.is_private and len(np.unique(cases.design.people[rows])) >= SMALLEST_GROUP:
             tallies.setdefault(item.column, {})[item.label] = len(rows)
     plots = []
     for name, tally in list(tallies.items())[:PLOTTED_FIELDS]:
@@ -235,7 +234,9 @@ def _data(analysis: RuleAnalysis, gate_notes: Sequence[str]) -> Iterator[Block]:
 
 
 def _tally(column: Factor, cases: Cases) -> dict[str, int]:
-    first = ~pd.DataFrame({"person": cases.people, "code": column.codes}).duplicated().to_numpy()
+    first = (
+        ~pd.DataFrame({"person": cases.design.people, "code": column.codes}).duplicated().to_numpy()
+    )
     people = column.take(first).counts
     shown = np.flatnonzero((people > 0) & ~withheld(people))
     return {column.labels[level]: int(column.counts[level]) for level in shown}

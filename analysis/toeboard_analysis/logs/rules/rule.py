@@ -110,7 +110,7 @@ def describe(
     names_site = [not sites.isdisjoint(each) for each in named]
     evidence = weigh(blocks, mined, np.array(names_site)[mined.rules[:, 2]])
     counts: list[int] = mined.counts.tolist()
-    people, tied, total = _fewest_people(cases, mined), ties.tied_pairs(), len(cases.units)
+    people, tied, total = _fewest_people(cases, mined), ties.tied_pairs(), len(cases.design)
 
     @cache
     def best_simpler(given: Itemset, then: Itemset) -> float:
@@ -159,6 +159,6 @@ def describe(
 
 def _fewest_people(cases: Cases, mined: Mined) -> list[int]:
     """For each itemset: one from each block that has it, and enough to give so many cases."""
-    most_cases = np.sort(np.bincount(cases.people))[::-1].cumsum()
+    most_cases = np.sort(np.bincount(cases.design.people))[::-1].cumsum()
     needed = most_cases.searchsorted(mined.counts) + 1
     return list(np.maximum(needed, np.count_nonzero(mined.block_counts, axis=1)).tolist())

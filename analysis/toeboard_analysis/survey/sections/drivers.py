@@ -28,7 +28,7 @@ def section(findings: Findings) -> Section:
     if not shown:
         return Section("Drivers", [])
     blocks: list[Block] = [Prose(_introduction(findings))]
-    if findings.sample.interval_shared.count:
+    if findings.design.for_intervals.shared_cluster_count:
         blocks.append(Prose(_CLUSTERED, "quiet"))
     plotted = [driver for driver in shown if not driver.restates_target]
     by_target = [[d for d in plotted if d.target is t] for t in findings.codebook.targets]
@@ -82,7 +82,7 @@ def _marks(driver: Driver) -> str:
 
 def _footnotes(drivers: Sequence[Driver]) -> str:
     marks = "".join(map(_marks, drivers))
-    return " ".join(note for note in (_EMPTY_CELL, wording.FEW_UNITS) if note[0] in marks)
+    return " ".join(note for note in (_EMPTY_CELL, wording.FEW_CLUSTERS) if note[0] in marks)
 
 
 def _map(drivers: Sequence[Driver], findings: Findings) -> list[Block]:

@@ -10,7 +10,7 @@ from toeboard_analysis.page.text import number, percent
 from toeboard_analysis.personal import BY_ALPHABET
 from toeboard_analysis.survey.findings import Findings
 from toeboard_analysis.survey.groups import Breakdown
-from toeboard_analysis.survey.sections.wording import FEW_UNITS
+from toeboard_analysis.survey.sections.wording import FEW_CLUSTERS
 
 _MOST_FIGURES, _MOST_GROUPS = 12, 12
 _NUMBERED = (
@@ -75,7 +75,7 @@ def _figure(breakdown: Breakdown, title: str) -> Figure:
     )
     cut = len(rows) < len(breakdown.groups)
     note = f"The {len(rows)} largest groups of {len(breakdown.groups):,}; the table has all. " * cut
-    note += FEW_UNITS * any(score.has_few_clusters for score in largest)
+    note += FEW_CLUSTERS * any(score.has_few_clusters for score in largest)
     return Figure(f"{breakdown.variable.wording}, by {title}", drawing, note)
 
 
@@ -98,7 +98,7 @@ def _table(breakdowns: Sequence[Breakdown]) -> DataTable:
         "widened where responses are clustered. "
     )
     if any(breakdown.groups for breakdown in breakdowns):
-        note += FEW_UNITS * any(s.has_few_clusters for each in breakdowns for s in each.groups)
+        note += FEW_CLUSTERS * any(s.has_few_clusters for each in breakdowns for s in each.groups)
     else:
         frame = frame.drop(columns="Group")
     return DataTable("Outcomes and scale scores", frame, note=note, page_rows=500, grouped=True)

@@ -4,7 +4,7 @@ from toeboard_analysis.page.text import number, percent
 from toeboard_analysis.survey.drivers import Driver
 from toeboard_stats.intervals import FEWEST_CLUSTERS, Estimate
 
-FEW_UNITS = (
+FEW_CLUSTERS = (
     f"† From fewer than {FEWEST_CLUSTERS} sites or groups, so the interval speaks for those alone."
 )
 
