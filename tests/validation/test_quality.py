@@ -97,18 +97,24 @@ def test_straight_lining_and_duplicates_are_flagged_not_deleted():
 
 
 @pytest.mark.parametrize(
-    "frame",
+    ("frame", "has_alpha", "factored_items", "with_vif", "without_vif"),
     [
-        FRAME[:1],
-        FRAME[:4],
-        FRAME.assign(q0=3),
-        FRAME.assign(q0=FRAME["q1"]),
-        FRAME * 0 + 1,
-        FRAME.assign(q0=np.nan),
+        pytest.param(FRAME[:1], False, None, "", "", id="one row"),
+        pytest.param(FRAME[:4], True, None, "", "", id="fewer rows than items"),
+        pytest.param(FRAME.assign(q0=3), True, 5, "q1 q2 q3 q4 q5", "", id="a constant item"),
+        pytest.param(FRAME.assign(q0=FRAME["q1"]), True, None, "q2 q3 q4 q5", "q0 q1", id="a copy"),
+        pytest.param(FRAME * 0 + 1, False, None, "", "", id="all constant"),
+        pytest.param(FRAME.assign(q0=np.nan), False, 5, "q1 q2 q3 q4 q5", "", id="unanswered"),
     ],
 )
 @pytest.mark.filterwarnings("error")
-def test_degenerate_data_gives_no_number_rather_than_a_wrong_one(frame):
+def test_degenerate_data_gives_no_number_rather_than_a_wrong_one(
+    frame, has_alpha, factored_items, with_vif, without_vif
+):
     result = quality(frame)
     json.dumps(result.to_json(), allow_nan=False)
-    assert all(vif is None or 1 <= vif < 100 for vif in result.vif.values())
+    alpha = approx(pingouin.cronbach_alpha(frame)[0]) if has_alpha else None
+    assert result.scales[0].alpha == alpha
+    assert (result.factorability and result.factorability.items) == factored_items
+    assert [name for name, vif in result.vif.items() if vif is None] == without_vif.split()
+    assert [name for name, vif in result.vif.items() if vif and 1 <= vif < 100] == with_vif.split()
