@@ -11,9 +11,9 @@ from toeboard_stats.factor import Factor, cross
 POOL = "Other groups, together"
 NOT_GIVEN = "Not given"
 SMALLEST_GROUP = 5
-# In a larger group, a figure of all but one would say as much about each member.
+# A smaller group is also hidden if all gave one answer, since its figure is then each member's.
 SMALLEST_UNANIMOUS_GROUP = 20
-# That a group gave the answer which this share of everyone gave tells a reader nothing new.
+# An answer that this share of everyone gave is no secret, so a group may be unanimous in it.
 _COMMONPLACE = 0.9
 
 

@@ -50,7 +50,7 @@ class OneWay:
 
     @property
     def z(self) -> float:
-        """Tells apart p-values that are all but zero."""
+        """The standardised statistic, which ranks tests whose p-values underflow."""
         statistic, freedom = self._chi_square
         return float((statistic - freedom) / np.sqrt(2 * max(freedom, 1)))
 
@@ -63,7 +63,7 @@ class OneWay:
         return 1 - (1 - self._explained(self.levels)) * (rows - 1) / (rows - count)
 
     def beats_shuffles(self) -> bool:
-        """The chi-square is too eager where small levels meet a rare outcome."""
+        """A permutation check, since the chi-square p is too small for sparse data."""
         rng, observed = np.random.default_rng(0), self._explained(self.levels)
         shuffled = (self._explained(rng.permutation(self.levels)) for _ in range(_SHUFFLES))
         return all(each < observed - 1e-12 for each in shuffled)

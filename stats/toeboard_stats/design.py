@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from toeboard_core.arrays import Codes, Floats, Mask, Rows
 from toeboard_stats.intervals import FEWEST_CLUSTERS
 
-# As when a tenth of the rows repeat another. So few change no test, and exact ones are sharper.
+# Up to this size (a tenth of the rows repeated), clustering barely changes a test, so the more
+# powerful exact tests are kept.
 _MOST_ROWS_PER_CLUSTER = 1.2
 
 

@@ -12,7 +12,7 @@ from toeboard_stats.variance import mean_error
 
 ALPHA = 0.05
 Z_95 = float(special.ndtri(1 - ALPHA / 2))
-# Fewer say too little of how clusters differ, so a figure speaks for these clusters alone.
+# With fewer, the variance between clusters cannot be estimated, so they are treated as fixed.
 FEWEST_CLUSTERS = 5
 
 

@@ -37,7 +37,7 @@ class PermutationTest:
     """Half the statistic's step, in standard deviations."""
 
     def tail(self, direction: Floats) -> Floats:
-        """The chance of going at least this far upwards (direction 1) or downwards (-1)."""
+        """The one-sided p-value, upwards (direction 1) or downwards (-1)."""
         z = self.z * direction - self.correction
         # Skew counts only on the long side; heavy tails that it does not explain count on both.
         heaviness = np.maximum(self.skew * direction, 0) ** 2

@@ -1,4 +1,4 @@
-"""Columns that restate one another, such as a code and its label. They are never a finding."""
+"""Redundant columns, such as a code and its label. Their association is never a finding."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -56,13 +56,13 @@ def _held_out_errors(table: NDArray[Any], is_ordered: bool) -> int:
 
 
 @dataclass(frozen=True)
-class Ties:
+class Redundancy:
     fixes: frozenset[tuple[str, str]] = frozenset()
-    """Pairs in which the first column's answer settles the second's."""
-    twins: dict[str, str] = field(default_factory=dict)
+    """Pairs in which the first column's answer determines the second's."""
+    repeats: dict[str, str] = field(default_factory=dict)
     """Each column that repeats another, and the more readable one that stands for both."""
 
-    def tied_pairs(self) -> set[frozenset[str]]:
+    def dependent_pairs(self) -> set[frozenset[str]]:
         """Pairs where one column fixes the other, or a third fixes both."""
         families: dict[str, set[str]] = {}
         for source, fixed in self.fixes:
@@ -70,11 +70,11 @@ class Ties:
         return {frozenset(p) for family in families.values() for p in combinations(family, 2)}
 
 
-def find_ties(fields: Sequence[Factor], prefer: Collection[str] = ()) -> Ties:
-    """A column in `prefer` stands for its twins, however it reads."""
+def find_redundancy(fields: Sequence[Factor], prefer: Collection[str] = ()) -> Redundancy:
+    """A column in `prefer` stands for its repeats, however it reads."""
     sample = sampled([each for each in fields if len(each.levels) <= MOST_LEVELS])
     fixes: set[tuple[str, str]] = set()
-    twins: dict[str, str] = {}
+    repeats: dict[str, str] = {}
     sample.sort(key=lambda each: (each.name in prefer, _readability(each)), reverse=True)
     for first, second in combinations(sample, 2):
         counts = cross(first, second)
@@ -84,9 +84,9 @@ def find_ties(fields: Sequence[Factor], prefer: Collection[str] = ()) -> Ties:
             fixes.add((first.name, second.name))
         if any(backward for _, backward in views):
             fixes.add((second.name, first.name))
-        if all(views[0]) and first.name not in twins:
-            twins.setdefault(second.name, first.name)
-    return Ties(frozenset(fixes), twins)
+        if all(views[0]) and first.name not in repeats:
+            repeats.setdefault(second.name, first.name)
+    return Redundancy(frozenset(fixes), repeats)
 
 
 def _fixes(table: NDArray[np.intp]) -> bool:

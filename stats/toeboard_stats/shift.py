@@ -1,4 +1,4 @@
-"""One test for every kind of question: did its mean move between the waves?
+"""A test for a change in a mean between two waves, for every kind of question.
 
 Within strata it is the Cochran-Mantel-Haenszel mean-score test, which for a yes/no question in
 one stratum is the N-1 chi-square test. The two answers of one person are taken together in its
@@ -16,7 +16,7 @@ from toeboard_stats.intervals import ALPHA, Estimate
 from toeboard_stats.variance import sandwich_variance
 
 _SHUFFLES = 20_000
-_AMPLE = 25
+_ENOUGH_DEPARTURES = 25
 """With this many expected departures from the commonest answer, the approximation holds."""
 _GRID = 32
 
@@ -64,29 +64,32 @@ def shift(old: Answers, new: Answers) -> Shift | None:
     spread = np.sqrt(((squares_old + squares_new)[shared].sum() or squares[shared].sum()) / freedom)
 
     # The larger of the variance if nothing changed and Welch's, which allows unequal spreads.
-    old_terms = _error_terms(old, weights, n_old, mean_old)
-    new_terms = _error_terms(new, weights, n_new, mean_new)
-    shuffled = weights @ (squares / np.maximum(n - 1, 1))
-    welch = float(sandwich_variance(np.append(old_terms, new_terms)))
-    unpaired = max(shuffled, welch)
+    old_influence = _influence(old, weights, n_old, mean_old)
+    new_influence = _influence(new, weights, n_new, mean_new)
+    null_variance = weights @ (squares / np.maximum(n - 1, 1))
+    welch = float(sandwich_variance(np.append(old_influence, new_influence)))
+    unpaired = max(null_variance, welch)
     first, second = partners(old.pairs, new.pairs)
     # The floor is for when everyone moved by the same amount, or not at all.
     floor = total**2 / n[shared].sum() + 1e-12 * unpaired
     if len(first):
-        # That nobody here changed does not show that nobody would, so two steps are allowed for.
+        # A continuity floor: if no pair changed, the variance is that of two one-step changes.
         step = np.diff(np.unique(np.append(old.values, new.values))).min()
         floor = max(floor, min(2 * (step * weights.sum() / n_old[shared].sum()) ** 2, unpaired))
     # A person is a cluster, whose influence is that of the new answer less that of the old.
-    by_person = np.append(new_terms, -np.delete(old_terms, first))
-    by_person[second] -= old_terms[first]
+    by_person = np.append(new_influence, -np.delete(old_influence, first))
+    by_person[second] -= old_influence[first]
     variance = max(float(sandwich_variance(by_person)) + (unpaired - welch), floor)
     freedom *= 1 - shared[old.strata[first]].sum() / n[shared].sum()
 
     p = float(2 * stdtr(freedom, -abs(total) / np.sqrt(variance)))
     # Those who gave the same answer twice add nothing to the evidence.
-    if p < ALPHA and _departures(old, new) * weights.sum() * min(variance / unpaired, 1) < _AMPLE:
-        # Swapping pairs learns nothing from those who left, so it can be the weaker check.
-        checks = [_shuffled_p(old, new, first[:kept], second[:kept]) for kept in {len(first), 0}]
+    if (
+        p < ALPHA
+        and _departures(old, new) * weights.sum() * min(variance / unpaired, 1) < _ENOUGH_DEPARTURES
+    ):
+        # The paired permutation test ignores those who left, so the unpaired one is tried too.
+        checks = [_permutation_p(old, new, first[:kept], second[:kept]) for kept in {len(first), 0}]
         p = max(p, min(checks))
     change = Estimate.student(total / weights.sum(), np.sqrt(variance) / weights.sum(), freedom)
     return Shift(change.value, change.low, change.high, float(change.value / spread), p)
@@ -108,7 +111,7 @@ def _moments(wave: Answers, count: int) -> tuple[Floats, Floats, Floats]:
     return rows, means, squares.astype(float)
 
 
-def _error_terms(wave: Answers, weights: Floats, rows: Floats, means: Floats) -> Floats:
+def _influence(wave: Answers, weights: Floats, rows: Floats, means: Floats) -> Floats:
     """One for each answer. Their squares add up to the variance of the strata's weighted means."""
     scales = weights / np.sqrt(np.maximum(rows * (rows - 1), 1))
     terms: Floats = scales[wave.strata] * (wave.values - means[wave.strata])
@@ -121,10 +124,10 @@ def _departures(old: Answers, new: Answers) -> float:
     return float(1 - counts.max() / counts.sum())
 
 
-def _shuffled_p(old: Answers, new: Answers, first: Codes, second: Codes) -> float:
-    """How often dealing the answers to the waves at random moves the mean as far.
+def _permutation_p(old: Answers, new: Answers, first: Codes, second: Codes) -> float:
+    """The two-sided p-value of a Monte Carlo permutation test.
 
-    The `first` and `second` answers of a person are swapped. The others are dealt within
+    The `first` and `second` answers of a person are swapped. The others are permuted within
     their stratum.
     """
     values, strata = np.append(old.values, new.values), np.append(old.strata, new.strata)
@@ -138,11 +141,11 @@ def _shuffled_p(old: Answers, new: Answers, first: Codes, second: Codes) -> floa
     moves = (values[second] - values[first]) / 2
     sizes, counts = np.unique(np.abs(moves[moves != 0]), return_counts=True)
     observed = moves.sum()
-    dealt = (2 * rng.binomial(counts, 0.5, (_SHUFFLES, len(counts))) - counts) @ sizes
+    permuted = (2 * rng.binomial(counts, 0.5, (_SHUFFLES, len(counts))) - counts) @ sizes
     for stratum in np.intersect1d(strata[is_lone & is_new], strata[is_lone & ~is_new]):
         rows = is_lone & (strata == stratum)
         deviations, later = values[rows] - values[rows].mean(), is_new[rows]
         answers, counts = np.unique(deviations, return_counts=True)
         observed += deviations[later].sum()
-        dealt += rng.multivariate_hypergeometric(counts, later.sum(), _SHUFFLES) @ answers
-    return float(np.mean(np.abs(dealt) >= abs(observed) * (1 - 1e-9)))
+        permuted += rng.multivariate_hypergeometric(counts, later.sum(), _SHUFFLES) @ answers
+    return float(np.mean(np.abs(permuted) >= abs(observed) * (1 - 1e-9)))

@@ -23,7 +23,7 @@ from toeboard_analysis.logs.incidents.nesting import BOOSTING, SVM, Task
 from toeboard_analysis.logs.incidents.paths import paths_through
 from toeboard_analysis.logs.incidents.profiles import Mark
 from toeboard_analysis.logs.incidents.selection import agreed, rank_fields
-from toeboard_analysis.logs.incidents.severity import drift, gravest
+from toeboard_analysis.logs.incidents.severity import drift, highest_excess
 from toeboard_analysis.logs.incidents.spellings import as_aliases, suggest_respellings
 from toeboard_analysis.logs.incidents.study import run_study
 from toeboard_analysis.page import render
@@ -159,13 +159,13 @@ def test_noise_gives_no_finding():
     assert "No variable helps to predict" in page
 
 
-def test_a_rare_grave_outcome_raises_few_false_alarms():
+def test_a_rare_serious_outcome_raises_few_false_alarms():
     alarms = 0
     for seed in range(60):
         frame = noise(400, 5, seed, "abcdefghijkl")
         frame["y"] = np.where(np.random.default_rng(seed + 99).random(400) < 0.08, "fatal", "hurt")
         log = log_of(table_of(frame, "y"))
-        alarms += any(gravest(log, each, log.severity) for each in log.others)
+        alarms += any(highest_excess(log, each, log.severity) for each in log.others)
     assert alarms <= 5
 
 
@@ -224,7 +224,7 @@ def test_twins_give_aways_and_constants_are_left_out():
     frame["height"] = 0
     log = log_of(table_of(frame, "outcome"), ignore=["X1"])
     assert [each.name for each in log.fields] == ["x0", "place", "event", "outcome"]
-    assert log.severity.labels[log.grave_level] == "fatal"
+    assert log.severity.labels[log.serious_level] == "fatal"
 
 
 def test_a_measurement_is_banded_without_naming_its_extremes():
@@ -265,9 +265,11 @@ def test_the_worst_site_is_a_finding_and_a_persons_records_count_once():
     log = log_of(site_log(4, 0))
     assert log.site in log.fields
     assert log.site not in log.others
-    assert gravest(log, log.site, log.severity)
+    assert highest_excess(log, log.site, log.severity)
     logs = [log_of(echoed_log(seed)) for seed in range(20)]
-    assert sum(any(gravest(log, f, log.severity) for f in log.fields[1:]) for log in logs) <= 2
+    assert (
+        sum(any(highest_excess(log, f, log.severity) for f in log.fields[1:]) for log in logs) <= 2
+    )
 
 
 def test_folds_keep_sites_whole_and_settings_are_chosen_without_the_scored_rows():
@@ -308,9 +310,11 @@ def test_what_only_marks_a_site_is_no_finding_but_a_real_risk_still_is():
         ):
             client, fell = log.others
             ranked = rank_fields(log.others, log.severity, fell, log.design, np.array([0, 1.0]))
-            assert gravest(log, fell, log.severity)
+            assert highest_excess(log, fell, log.severity)
             assert ranked[0].selected
-            alarms[name] += bool(gravest(log, client, log.severity)) or ranked[1].p_corrected < 0.05
+            alarms[name] += (
+                bool(highest_excess(log, client, log.severity)) or ranked[1].p_corrected < 0.05
+            )
     assert alarms["sites"] <= 2
     assert alarms["rows"] >= 8
 

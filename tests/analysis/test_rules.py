@@ -285,7 +285,7 @@ def test_a_code_beside_its_label_is_listed_but_never_leads():
     frame["event"] = frame["event"].replace("cut", None)
     analysis = rules_of(frame)
 
-    assert analysis.ties.twins == {"code": "event"}
+    assert analysis.redundancy.repeats == {"code": "event"}
     assert find(analysis, ["code=5"], ["event=fall"]).by_definition
     assert find(analysis, ["code=5"], ["outcome=fatal"]).repeats_column
     assert all(i.column != "code" for rule in analysis.leading(9) for i in rule.given + rule.then)

@@ -40,7 +40,7 @@ class Contrast:
         places = (np.int8(2) * ~x.rows + ~y.rows)[design.shared_rows]
         shared = tally(design.shared_clusters[kept], places[kept], (design.shared_cluster_count, 4))
         shared = shared[shared.any(axis=1)]
-        # A row that stands alone is a cluster too, and there are just four kinds of those.
+        # An unclustered row is a cluster of one, whose table is one of just four.
         tables = np.vstack([shared, np.eye(4)])
         copies = np.append(np.ones(len(shared)), counts - shared.sum(axis=0)).astype(np.intp)
         clusters_per_side = copies @ tables.reshape(-1, 2, 2).any(axis=2)

@@ -77,7 +77,7 @@ def measure(
     ]
     outcomes, ranked = truth, held_out
     if periods is not None and periods.any():
-        # Following a drift from period to period is not telling people apart.
+        # Period means are removed, so that a model gets no credit for following a drift.
         followed = np.where(
             scored[:, None], held_out if target.is_categorical else truth[:, None], np.nan
         )

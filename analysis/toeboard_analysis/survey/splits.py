@@ -52,7 +52,7 @@ class Splits:
 
     @cached_property
     def weights(self) -> Floats:
-        """Each split's share of the chance of a false finding."""
+        """Each split's share of the error rate, for a weighted Bonferroni correction."""
         count = len(self.each)
         if self.has_trend and count > 1:
             return np.append(_TREND_WEIGHT, np.full(count - 1, (1 - _TREND_WEIGHT) / (count - 1)))

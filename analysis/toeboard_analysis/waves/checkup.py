@@ -33,11 +33,11 @@ class TargetScore:
     now: Estimate | None
     """None when nearly everyone gave one answer."""
     dropped: bool
-    """It tells people apart less well than it did, beyond noise."""
+    """Its AUC or R2 has fallen, beyond noise."""
     biased: bool
     """Its predictions are too high or too low on the whole, beyond noise."""
     answer: str | None
-    """The next two are shares of this answer, the one most amiss; without one, means."""
+    """The next two are shares of this answer, the worst calibrated; without one, means."""
     predicted: float
     observed: float
 

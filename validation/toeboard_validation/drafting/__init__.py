@@ -18,10 +18,10 @@ from toeboard_core.reading.layout import UNNAMED
 from toeboard_core.reading.sheet import Sheet
 from toeboard_validation.drafting import text
 from toeboard_validation.drafting.batteries import completed_scales, shared_missing_codes
+from toeboard_validation.drafting.code_columns import find_code_columns
 from toeboard_validation.drafting.questions import Guess, guess_question, set_aside
 from toeboard_validation.drafting.roles import FROM_TOOL, GROUP_REASON, few_sites, special_roles
 from toeboard_validation.drafting.tally import Tally
-from toeboard_validation.drafting.twins import find_twins
 from toeboard_validation.targets import find_target
 
 Kind = Literal["survey", "log"]
@@ -89,7 +89,7 @@ def draft_codebook(
     guesses |= _split_multi_selects(guesses, tallies)
     guesses |= special_roles(guesses, tallies)
     asked = {h: answers[h] for h, guess in guesses.items() if guess.column.holds_answers}
-    codes = [code for code in find_twins(asked, tallies) if code not in chosen]
+    codes = [code for code in find_code_columns(asked, tallies) if code not in chosen]
     if not is_log:
         guesses |= dict.fromkeys(codes, set_aside(Draft.CODE))
         guesses |= completed_scales(guesses)

@@ -13,7 +13,7 @@ from toeboard_core.errors import DataError
 from toeboard_stats.binning import bin_codes, quantile_edges
 from toeboard_stats.design import SamplingDesign
 from toeboard_stats.factor import MISSING, Factor
-from toeboard_stats.redundancy import find_ties
+from toeboard_stats.redundancy import find_redundancy
 from toeboard_validation.dataset import Dataset
 from toeboard_validation.leakage import find_leaks
 
@@ -22,7 +22,7 @@ MOST_FIELDS = 200
 # Enough for the days of a month.
 MOST_NUMBERS_AS_LEVELS = 31
 BANDS = 5
-_GRAVE_LEVEL = re.compile(r"(fatal|death|died|killed)", re.IGNORECASE)
+_SERIOUS_LEVEL = re.compile(r"(fatal|death|died|killed)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,7 @@ class Log:
     """The severity and the site are among them."""
     severity: Factor | None
     site: Factor | None
-    grave_level: int
+    serious_level: int
     """The level of severity that findings are about."""
     design: SamplingDesign
     codebook: Codebook
@@ -66,8 +66,8 @@ def log_of(dataset: Dataset, ignore: Sequence[str] = ()) -> Log:
             "it as well."
         )
     whole = [factor_of(dataset, variable) for variable in variables]
-    twins = find_ties(whole, prefer=[name]).twins
-    left_out = {twin: f'repeats "{kept}"' for twin, kept in twins.items()}
+    repeats = find_redundancy(whole, prefer=[name]).repeats
+    left_out = {repeat: f'repeats "{kept}"' for repeat, kept in repeats.items()}
     if outcome:
         aimed = dataset.codebook.with_columns({outcome.sources[0]: {"role": "target"}})
         leaks = find_leaks(dataset.values, aimed, headers=True)
@@ -93,7 +93,7 @@ def log_of(dataset: Dataset, ignore: Sequence[str] = ()) -> Log:
         fields=[*fields.values(), *filter(None, [site])],
         severity=severity,
         site=site,
-        grave_level=_grave_level(severity, outcome) if severity and outcome else MISSING,
+        serious_level=_serious_level(severity, outcome) if severity and outcome else MISSING,
         design=dataset.design,
         notes=notes,
     )
@@ -111,9 +111,9 @@ def _manageable(column: Factor, variable: Variable) -> Factor:
     return replace(column.regroup(bands, [*names, f"{starts[-1]} or more"]), is_ordered=True)
 
 
-def _grave_level(severity: Factor, variable: Variable) -> int:
+def _serious_level(severity: Factor, variable: Variable) -> int:
     for level, label in enumerate(severity.labels):
-        if _GRAVE_LEVEL.match(label):
+        if _SERIOUS_LEVEL.match(label):
             return level
     if variable.kind == "binary":
         return variable.positive

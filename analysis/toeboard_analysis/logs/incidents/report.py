@@ -12,7 +12,7 @@ from toeboard_analysis.logs.incidents.analysis import IncidentAnalysis
 from toeboard_analysis.logs.incidents.latent import LatentModel, choose
 from toeboard_analysis.logs.incidents.log import Log
 from toeboard_analysis.logs.incidents.selection import SEPARATING_V, separation
-from toeboard_analysis.logs.incidents.severity import drift, gravest
+from toeboard_analysis.logs.incidents.severity import drift, highest_excess
 from toeboard_analysis.logs.incidents.spellings import Respelling
 from toeboard_analysis.logs.incidents.study import Study
 from toeboard_analysis.logs.incidents.study_sections import study_sections
@@ -76,7 +76,7 @@ def _findings(analysis: IncidentAnalysis) -> Iterator[Block]:
     if log.severity and (periods := drift(log)):
         shares = ", ".join(f"{percent(each.share.value)} {each.label}" for each in periods)
         yield Prose(
-            f"The share that is “{log.severity.labels[log.grave_level]}” changes sharply over "
+            f"The share that is “{log.severity.labels[log.serious_level]}” changes sharply over "
             f"time: {shares}. Check whether what gets recorded has changed. If so, the shares "
             "below describe this log, and not the risk.",
             "caution",
@@ -108,15 +108,15 @@ def _findings(analysis: IncidentAnalysis) -> Iterator[Block]:
 
 def _severity_cards(log: Log, severity: Factor, study: Study) -> Iterator[Card]:
     by_name = {each.name: each for each in log.fields}
-    grave = spoken(severity.name, severity.labels[log.grave_level])
+    serious = spoken(severity.name, severity.labels[log.serious_level])
     columns = [by_name[each.column] for each in study.candidates]
     for column in filter(None, [*columns[:1], log.site, *columns[1:]]):
-        if found := gravest(log, column, severity):
+        if found := highest_excess(log, column, severity):
             level, usual = found
             label = spoken(column.name, level.label)
             yield Card(
                 column.name,
-                f"{label}: {percent(level.share.value)} are “{grave}”",
+                f"{label}: {percent(level.share.value)} are “{serious}”",
                 [
                     f"Against {percent(usual)} of all records that give this variable.",
                     f"{counted(level.cases, 'record')}; 95% interval {percent(level.share.low)} to "

@@ -11,7 +11,7 @@ from toeboard_analysis.logs.incidents.components import components
 from toeboard_analysis.logs.incidents.log import Log
 from toeboard_analysis.logs.incidents.paths import paths_through
 from toeboard_analysis.logs.incidents.selection import TOP_RANKS
-from toeboard_analysis.logs.incidents.severity import grave_shares
+from toeboard_analysis.logs.incidents.severity import severity_rates
 from toeboard_analysis.logs.incidents.study import Study
 from toeboard_analysis.page import Block, DataTable, Figure, Figures, Prose, Section, charts
 from toeboard_analysis.page.text import counted, percent
@@ -56,10 +56,10 @@ def _selection(log: Log, severity: Factor, study: Study) -> Iterator[Block]:
         "held-out error grows when the variable is shuffled. In a sparse table, p is only rough. "
         "Where records share a site or an id, the selection and the corrected p allow for that.",
     )
-    by_name, grave = {each.name: each for each in log.fields}, severity.labels[log.grave_level]
+    by_name, serious = {each.name: each for each in log.fields}, severity.labels[log.serious_level]
     plots = []
     for name in [each.column for each in study.candidates if each.selected][:PLOTTED_FIELDS]:
-        levels = grave_shares(log, by_name[name], severity)
+        levels = severity_rates(log, by_name[name], severity)
         commonest = sorted(levels, key=lambda each: -each.cases)[:PLOTTED_LEVELS]
         rows = [
             charts.Row(
@@ -68,7 +68,7 @@ def _selection(log: Log, severity: Factor, study: Study) -> Iterator[Block]:
             for each in sorted(commonest, key=lambda each: -each.share.value)
         ]
         if rows:
-            drawing = charts.forest(rows, f"Share “{grave}”, with 95% interval", ticks="{x:.0%}")
+            drawing = charts.forest(rows, f"Share “{serious}”, with 95% interval", ticks="{x:.0%}")
             plots.append(Figure(f"By {name}", drawing, "The commonest levels, with their records."))
     if plots:
         yield Figures(plots)

@@ -14,7 +14,7 @@ from toeboard_analysis.logs.rules.mining import Thresholds, mine
 from toeboard_analysis.logs.rules.reliability import Reliability, split_half
 from toeboard_analysis.logs.rules.rule import Rule, describe
 from toeboard_analysis.page.text import counted
-from toeboard_stats.redundancy import Ties, find_ties
+from toeboard_stats.redundancy import Redundancy, find_redundancy
 
 # In a big log a trifling difference is significant too.
 SMALLEST_LEADING_LIFT = 1.1
@@ -28,7 +28,7 @@ class RuleAnalysis:
     rules: Sequence[Rule]
     """Every rule that meets the thresholds, flagged but never left out."""
     reliability: Reliability | None
-    ties: Ties
+    redundancy: Redundancy
 
     @cached_property
     def shown(self) -> list[Rule]:
@@ -46,9 +46,9 @@ class RuleAnalysis:
         # Sites differ in nearly everything, which would crowd out what holds on all of them.
         candidates.sort(key=lambda r: (r.then[0].column not in self.cases.targets, r.names_site))
         chosen: list[Rule] = []
-        tied = self.ties.tied_pairs()
+        dependent = self.redundancy.dependent_pairs()
         for rule in candidates:
-            if not any(_retells(rule, earlier, tied) for earlier in chosen):
+            if not any(_retells(rule, earlier, dependent) for earlier in chosen):
                 chosen.append(rule)
             if len(chosen) == most:
                 break
@@ -100,7 +100,7 @@ class RuleAnalysis:
             "itemsets": self.itemsets,
             "cleaning": cleaning and asdict(cleaning),
             "reliability": self.reliability and self.reliability.to_json(),
-            "repeated_columns": self.ties.twins,
+            "repeated_columns": self.redundancy.repeats,
             "notes": self.notes,
             "rules": [rule.to_json() for rule in self.rules],
         }
@@ -117,20 +117,22 @@ def analyse(
     items = Items.pack(chain(occurrences(cases.fields, fewest), ticks), blocks)
     named = {item for outcome in outcomes for item in _items_named(outcome, cases)}
     wanted = {at for at, item in enumerate(items.names) if item in named} if outcomes else None
-    ties = find_ties(cases.fields, prefer=[*cases.targets, *(item.column for item in named)])
-    ties = replace(ties, fixes=ties.fixes | cases.joined)
+    redundancy = find_redundancy(
+        cases.fields, prefer=[*cases.targets, *(item.column for item in named)]
+    )
+    redundancy = replace(redundancy, fixes=redundancy.fixes | cases.joined)
     mined = mine(items, thresholds, wanted)
-    rules = describe(cases, items.names, blocks, mined, ties)
+    rules = describe(cases, items.names, blocks, mined, redundancy)
     rules = [r for r in rules if cases.consequences.isdisjoint(item.column for item in r.given)]
     reliability = split_half(items, thresholds, wanted) if rules else None
-    return RuleAnalysis(cases, thresholds, len(mined.itemsets), rules, reliability, ties)
+    return RuleAnalysis(cases, thresholds, len(mined.itemsets), rules, reliability, redundancy)
 
 
-def _retells(rule: Rule, earlier: Rule, tied: set[frozenset[str]]) -> bool:
-    """Whether they share two items, or one item and a pair of tied columns."""
+def _retells(rule: Rule, earlier: Rule, dependent: set[frozenset[str]]) -> bool:
+    """Whether they share two items, or one item and a pair of dependent columns."""
     ours, theirs = {*rule.given, *rule.then}, {*earlier.given, *earlier.then}
     others = product(ours - theirs, theirs - ours)
-    restated = any(frozenset((a.column, b.column)) in tied for a, b in others)
+    restated = any(frozenset((a.column, b.column)) in dependent for a, b in others)
     return len(ours & theirs) + restated >= 2
 
 

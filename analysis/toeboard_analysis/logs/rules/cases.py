@@ -100,7 +100,7 @@ def cases_of(
     people = dataset.design.people
     # Sites may each number their people from 1.
     people = np.unique(dataset.design.clusters * len(dataset) + people, return_inverse=True)[1]
-    # One count column only says how often each row occurred, so its rows are not respondents.
+    # A single count column is a frequency weight, so its rows are not respondents.
     are_tallies = len(counted) == 1 and people.max() + 1 == len(dataset)
     people = np.arange(len(rows)) if are_tallies else people[rows]
     clusters = (

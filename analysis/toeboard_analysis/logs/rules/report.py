@@ -200,13 +200,13 @@ def _reliability(analysis: RuleAnalysis) -> Iterator[Block]:
 
 
 def _data(analysis: RuleAnalysis, gate_notes: Sequence[str]) -> Iterator[Block]:
-    cases, ties = analysis.cases, analysis.ties
+    cases, redundancy = analysis.cases, analysis.redundancy
     notes = [*gate_notes, *analysis.data_notes]
-    notes += [f'"{twin}" repeats "{kept}".' for twin, kept in ties.twins.items()]
+    notes += [f'"{repeat}" repeats "{kept}".' for repeat, kept in redundancy.repeats.items()]
     notes += [
         f'"{source}" fixes "{fixed}", so rules between them are true by definition.'
-        for source, fixed in sorted(ties.fixes)
-        if source not in ties.twins and fixed not in ties.twins
+        for source, fixed in sorted(redundancy.fixes)
+        if source not in redundancy.repeats and fixed not in redundancy.repeats
     ]
     yield Bullets([*notes, f"Rules and levels with under {SMALLEST_GROUP} people are not shown."])
     if cases.cleaning and cases.cleaning.can_be_itemised:
@@ -214,7 +214,7 @@ def _data(analysis: RuleAnalysis, gate_notes: Sequence[str]) -> Iterator[Block]:
     used = [
         item.column for rule in analysis.leading(LEADING_RULES) for item in rule.given + rule.then
     ]
-    fields = [each for each in cases.fields if each.name not in ties.twins]
+    fields = [each for each in cases.fields if each.name not in redundancy.repeats]
     joined = {name for pair in cases.joined for name in pair}
     fields.sort(key=lambda each: (each.name not in joined, each.name not in used))
     tallies = {each.name: _tally(each, cases) for each in fields[:PLOTTED_FIELDS]}

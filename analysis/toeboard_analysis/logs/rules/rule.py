@@ -9,13 +9,13 @@ import numpy as np
 
 from toeboard_analysis.logs.rules.blocks import Blocks
 from toeboard_analysis.logs.rules.cases import Cases
-from toeboard_analysis.logs.rules.evidence import weigh
 from toeboard_analysis.logs.rules.items import Item
 from toeboard_analysis.logs.rules.mining import Itemset, Mined
 from toeboard_analysis.logs.rules.reliability import accuracy
+from toeboard_analysis.logs.rules.significance import assess_rules
 from toeboard_analysis.suppression import SMALLEST_GROUP
 from toeboard_stats.intervals import ALPHA
-from toeboard_stats.redundancy import Ties
+from toeboard_stats.redundancy import Redundancy
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +33,7 @@ class Rule:
     simpler_confidence: float
     """The best confidence of a rule with the same then and only some of these conditions."""
     by_definition: bool
-    """It runs between columns that are tied by how the log was made, not by what happened."""
+    """It runs between columns that are linked by how the log was made, not by what happened."""
     repeats_column: bool
     """It uses a column that repeats another, so the same rule stands under the other's name."""
     names_site: bool
@@ -99,18 +99,22 @@ class Rule:
 
 
 def describe(
-    cases: Cases, items: Sequence[Item], blocks: Blocks, mined: Mined, ties: Ties
+    cases: Cases, items: Sequence[Item], blocks: Blocks, mined: Mined, redundancy: Redundancy
 ) -> list[Rule]:
     """Rules that stand come first, and within each kind those with most excess cases."""
     if not len(mined.rules):
         return []
     named = [tuple(items[item] for item in itemset) for itemset in mined.itemsets]
-    site = ties.twins.get(cases.site or "", cases.site)
-    sites = {item for item in items if ties.twins.get(item.column, item.column) == site}
+    site = redundancy.repeats.get(cases.site or "", cases.site)
+    sites = {item for item in items if redundancy.repeats.get(item.column, item.column) == site}
     names_site = [not sites.isdisjoint(each) for each in named]
-    evidence = weigh(blocks, mined, np.array(names_site)[mined.rules[:, 2]])
+    significance = assess_rules(blocks, mined, np.array(names_site)[mined.rules[:, 2]])
     counts: list[int] = mined.counts.tolist()
-    people, tied, total = _fewest_people(cases, mined), ties.tied_pairs(), len(cases.design)
+    people, dependent, total = (
+        _fewest_people(cases, mined),
+        redundancy.dependent_pairs(),
+        len(cases.design),
+    )
 
     @cache
     def best_simpler(given: Itemset, then: Itemset) -> float:
@@ -135,19 +139,19 @@ def describe(
             p_corrected=p_corrected,
             simpler_confidence=best_simpler(mined.itemsets[given], mined.itemsets[then]),
             by_definition=any(
-                frozenset((left.column, right.column)) in tied
+                frozenset((left.column, right.column)) in dependent
                 for left, right in product(named[given], named[then])
             ),
-            repeats_column=any(item.column in ties.twins for item in named[both]),
+            repeats_column=any(item.column in redundancy.repeats for item in named[both]),
             names_site=names_site[both],
             people=people[both],
         )
         for (given, then, both), confidence_interval, lift_interval, p, p_corrected in zip(
             mined.rules.tolist(),
-            evidence.confidence_interval.tolist(),
-            evidence.lift_interval.tolist(),
-            evidence.p.tolist(),
-            evidence.p_corrected.tolist(),
+            significance.confidence_interval.tolist(),
+            significance.lift_interval.tolist(),
+            significance.p.tolist(),
+            significance.p_corrected.tolist(),
             strict=True,
         )
     ]

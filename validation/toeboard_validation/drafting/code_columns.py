@@ -1,4 +1,4 @@
-"""Columns that come twice, once as a code and once as its label."""
+"""Redundant columns that come twice, once as a code and once as its label."""
 
 from collections.abc import Mapping
 
@@ -14,11 +14,11 @@ _FEWEST_ERRORS = 10
 _NEIGHBOURS = 3  # Exports put a code beside its label.
 
 
-def find_twins(
+def find_code_columns(
     answers: Mapping[str, pd.Categorical], tallies: Mapping[str, Tally]
 ) -> dict[str, str]:
     """From each column of codes to the column of labels that says the same."""
-    twins = {}
+    label_of = {}
     names = list(answers)
     for at, name in enumerate(names):
         for neighbour in names[at + 1 : at + 1 + _NEIGHBOURS]:
@@ -26,8 +26,8 @@ def find_twins(
             if _could_code(tallies[code], tallies[label]) and _codes_for(
                 answers[code], answers[label]
             ):
-                twins[code] = label
-    return twins
+                label_of[code] = label
+    return label_of
 
 
 def _spelling_length(tally: Tally) -> tuple[float, int]:

@@ -24,7 +24,7 @@ _TINY = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class Significance:
     """An entry per rule. Intervals are 95%, as rows of low and high."""
 
     confidence_interval: Floats
@@ -52,23 +52,23 @@ class _Counts:
         return self.both - expected
 
 
-def weigh(blocks: Blocks, mined: Mined, names_site: NDArray[np.bool_]) -> Evidence:
+def assess_rules(blocks: Blocks, mined: Mined, names_site: NDArray[np.bool_]) -> Significance:
     count = len(mined.rules) * blocks.sizes.size // BATCH_COUNTS + 1
     batches = zip(*(np.array_split(each, count) for each in (mined.rules, names_site)), strict=True)
-    p, worth, margin = np.hstack(
-        [_doubts(blocks, mined.block_counts[rules.T], named) for rules, named in batches]
+    p, effective_cases, half_width = np.hstack(
+        [_uncertainty(blocks, mined.block_counts[rules.T], named) for rules, named in batches]
     )
     given, then, both = mined.counts[mined.rules.T]
     lift = both / given * blocks.sizes.sum() / then
-    return Evidence(
-        np.column_stack(wilson_interval(both / given * worth, worth)),
-        lift[:, np.newaxis] * np.exp(np.outer(margin, [-1, 1])),
+    return Significance(
+        np.column_stack(wilson_interval(both / given * effective_cases, effective_cases)),
+        lift[:, np.newaxis] * np.exp(np.outer(half_width, [-1, 1])),
         p,
-        np.minimum(1, p * _tests(mined)),
+        np.minimum(1, p * _bonferroni_factors(mined)),
     )
 
 
-def _tests(mined: Mined) -> Floats:
+def _bonferroni_factors(mined: Mined) -> Floats:
     """Bonferroni's factor over every rule that the frequent items could form, found or not.
 
     Each length gets half the error rate of the one before (after Webb's layered critical values).
@@ -80,21 +80,25 @@ def _tests(mined: Mined) -> Floats:
     return np.asarray(itemsets * ways_to_split * layer)[mined.rules[:, 2]]
 
 
-def _doubts(blocks: Blocks, counted: NDArray[np.int32], names_site: NDArray[np.bool_]) -> Floats:
-    """Rows of p, the independent cases that the "if" is worth, and the margin of the log lift."""
+def _uncertainty(
+    blocks: Blocks, counted: NDArray[np.int32], names_site: NDArray[np.bool_]
+) -> Floats:
+    """Three rows: p, the effective sample size of the "if", and the log lift's half-width."""
     given, then, both = counted.reshape(3, -1, *blocks.sizes.shape).astype(float)
     counts = _Counts(given, then, both, blocks.sizes[np.newaxis].astype(float))
     independent = _as_independent(counts.summed((1, 2)))
     if not blocks.clustered:
         return independent
     by_set = _Counts(*(each.sum(axis=2)[:, np.newaxis] for each in vars(counts).values()))
-    across = _from_spread(by_set, independent)
+    across = _cluster_robust(by_set, independent)
     if len(blocks.strata):
-        inside = _inside_p(_Counts(*(each[:, blocks.strata] for each in vars(counts).values())))
+        inside = _mantel_haenszel_p(
+            _Counts(*(each[:, blocks.strata] for each in vars(counts).values()))
+        )
         # Two ways to pass, so each has half the error rate.
         across[0] = np.clip(2 * np.minimum(across[0], inside), independent[0], 1)
     if blocks.are_nested:
-        return np.where(names_site, _from_spread(counts, independent), across)
+        return np.where(names_site, _cluster_robust(counts, independent), across)
     return np.where(names_site, independent, across)
 
 
@@ -105,16 +109,16 @@ def _as_independent(whole: _Counts) -> Floats:
     return np.array([p, given, Z_95 * np.sqrt(np.maximum(variance, 0))])
 
 
-def _from_spread(counts: _Counts, independent: Floats) -> Floats:
-    """The same three from the spread between blocks, wherever that is the more cautious."""
-    whole, (p, given, margin) = counts.summed((1, 2)), independent
-    # Only the blocks that hold the "if" show its spread, and a small one shows little (Kish).
-    holding = given**2 / (counts.given**2).sum(axis=(1, 2))
-    freedom = np.maximum(holding - 1, 1)
-    quantile = special.stdtrit(freedom, 1 - ALPHA / 2)
+def _cluster_robust(counts: _Counts, independent: Floats) -> Floats:
+    """As `_uncertainty`, from the variance between blocks wherever that is the more cautious."""
+    whole, (p, given, half_width) = counts.summed((1, 2)), independent
+    # Degrees of freedom come from Kish's effective number of blocks that hold the "if".
+    effective_blocks = given**2 / (counts.given**2).sum(axis=(1, 2))
+    df = np.maximum(effective_blocks - 1, 1)
+    quantile = special.stdtrit(df, 1 - ALPHA / 2)
 
     def variance(terms: Floats) -> Floats:
-        return sandwich_variance(terms.reshape(len(terms), math.prod(terms.shape[1:])), freedom + 1)
+        return sandwich_variance(terms.reshape(len(terms), math.prod(terms.shape[1:])), df + 1)
 
     influence = (
         counts.both / whole.both
@@ -122,18 +126,18 @@ def _from_spread(counts: _Counts, independent: Floats) -> Floats:
         - counts.then / whole.then
         + counts.cases / whole.cases
     )
-    margin = quantile * np.maximum(margin / Z_95, np.sqrt(variance(influence)))
+    half_width = quantile * np.maximum(half_width / Z_95, np.sqrt(variance(influence)))
 
     confidence = whole.both / whole.given
     binomial = (whole.both * (1 - confidence)).ravel()
     inflation = variance(counts.both - confidence * counts.given) / np.maximum(binomial, _TINY)
     # After Korn and Graubard. With no exception to show the spread, a block counts as one case.
-    worth = given / np.maximum(inflation, 1) * (Z_95 / quantile) ** 2 * (binomial > 0)
+    effective_cases = given / np.maximum(inflation, 1) * (Z_95 / quantile) ** 2 * (binomial > 0)
     p = np.maximum(p, _student_p(counts.excess(whole), counts.cases > 0))
-    return np.array([p, np.maximum(worth, holding), margin])
+    return np.array([p, np.maximum(effective_cases, effective_blocks), half_width])
 
 
-def _inside_p(counts: _Counts) -> Floats:
+def _mantel_haenszel_p(counts: _Counts) -> Floats:
     """Cochran, Mantel and Haenszel's test, with a tail that allows for rare items."""
     whole = counts.summed(2)
     excess, n = counts.excess(whole), whole.cases
@@ -150,14 +154,14 @@ def _inside_p(counts: _Counts) -> Floats:
 
 
 def _student_p(excess: Floats, filled: NDArray[np.bool_]) -> Floats:
-    """Whether the blocks' excesses add up to more than their spread within strata explains."""
+    """A one-sided stratified t-test of the blocks' excesses, with Satterthwaite's df."""
     blocks = filled.sum(axis=2)
-    totals, freedom = excess.sum(axis=2), np.maximum(blocks - 1, 1)
+    totals, df = excess.sum(axis=2), np.maximum(blocks - 1, 1)
     # A stratum of one block shows no spread, so its excess is left uncentred.
     centred = excess - (totals / blocks * (blocks > 1))[..., np.newaxis] * filled
     variances = np.maximum(sandwich_variance(centred, blocks), _TINY)
     variance = variances.sum(axis=1)
-    satterthwaite = variance**2 / (variances**2 / freedom).sum(axis=1)
+    satterthwaite = variance**2 / (variances**2 / df).sum(axis=1)
     p = special.stdtr(satterthwaite, -totals.sum(axis=1) / np.sqrt(variance))
-    # No test of so many blocks can be surer than their all falling on one side.
+    # The sign test's least p-value is a floor.
     return np.asarray(np.maximum(p, 0.5 ** blocks.sum()))
