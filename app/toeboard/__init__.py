@@ -16,16 +16,19 @@ if TYPE_CHECKING:
     from toeboard.workflows.training import train
     from toeboard.workflows.validation import init, validate
     from toeboard.workflows.waves import compare
+    from toeboard_core.codebook import Codebook, load_codebook
     from toeboard_training.sampler import SlimeMouldSampler
 
 # Loaded on first use, so that `toeboard --help` imports no heavy library.
 _HOMES = {
+    "Codebook": "toeboard_core.codebook",
     "SlimeMouldSampler": "toeboard_training.sampler",
     "compare": "toeboard.workflows.waves",
     "incidents": "toeboard.workflows.incidents",
     "init": "toeboard.workflows.validation",
     "list_models": "toeboard.workflows.models",
     "load": "toeboard.workflows.models",
+    "load_codebook": "toeboard_core.codebook",
     "package": "toeboard.workflows.serving",
     "predict": "toeboard.workflows.prediction",
     "promote": "toeboard.workflows.models",
@@ -41,6 +44,7 @@ _HOMES = {
 }
 
 __all__ = [
+    "Codebook",
     "SlimeMouldSampler",
     "ToeboardError",
     "compare",
@@ -48,6 +52,7 @@ __all__ = [
     "init",
     "list_models",
     "load",
+    "load_codebook",
     "package",
     "predict",
     "promote",
@@ -63,7 +68,13 @@ __all__ = [
 ]
 
 
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
 def __getattr__(name: str) -> object:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("toeboard")
     if name not in _HOMES:
         raise AttributeError(f"module 'toeboard' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)

@@ -71,7 +71,7 @@ def test_an_unknown_grouping_is_named():
 
 def test_a_training_gets_a_full_model_card(registered):
     fitted = fit_model(registered, Options(trials=1))
-    page = report_training(registered, fitted, "site-survey", 1)
+    page = report_training(registered, fitted, "site-survey", 1).page
     text = page.read_text(encoding="utf-8")
     for part in ("Intended use", "ROC", "Calibration", "Confusion", "Importance", "by subgroup"):
         assert part in text

@@ -130,7 +130,7 @@ def test_drift_is_found_in_any_spelling_of_a_date(written):
     frame = drifting(rng(1))
     dates = frame.pop("Marca temporal")
     dataset = load(frame.assign(Fecha=dates.map(written)), targets=["hurt"]).for_training()
-    assert pd.Series(dataset.design.times).corr(dates, method="spearman") > 0.9
+    assert pd.Series(dataset.design.times).dropna().corr(dates, method="spearman") > 0.9
 
 
 def test_a_persons_trade_grade_and_hire_date_are_not_the_design():

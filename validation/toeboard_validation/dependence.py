@@ -14,6 +14,7 @@ from toeboard_core.codebook.column import DateOrder
 from toeboard_core.errors import AnswerError
 from toeboard_core.reading.sheet import Facts
 from toeboard_stats.anova import OneWay
+from toeboard_stats.binning import quantile_bins
 from toeboard_validation.drafting import private
 from toeboard_validation.drafting.questions import guess_question
 from toeboard_validation.drafting.roles import is_site_header, names_an_attribute
@@ -117,7 +118,7 @@ class Probe:
 
     def find_time(self, clusters: Codes) -> Dependence | None:
         candidates = [
-            (reading, _periods(seconds, count))
+            (reading, quantile_bins(seconds, count))
             for reading, seconds in self._dates.items()
             for count in _PERIODS
         ]
@@ -172,8 +173,14 @@ class Probe:
     def _fixes_quantities(self, name: str) -> bool:
         """Whether unrelated numbers, such as floors and budget, are constant within its values."""
         numeric = [one.name for one in self._codebook.features if not one.is_categorical]
+        numbers = self._values[numeric].assign(
+            **{
+                other: pd.to_numeric(np.asarray(cells, dtype=object), errors="coerce")
+                for other, cells in self._cells.items()
+            }
+        )
         codes = self._cells[name].codes
-        by_value = self._values[numeric][codes >= 0].groupby(codes[codes >= 0])
+        by_value = numbers[codes >= 0].groupby(codes[codes >= 0])
         fixed = by_value.first().loc[:, (by_value.nunique() <= 1).mean() >= _FIXED_SHARE]
         fixed = fixed.loc[:, fixed.nunique() > len(fixed) / 2]
         return bool((fixed.corr("spearman").abs() < _ONE_QUANTITY).any(axis=None))
@@ -237,8 +244,3 @@ def _readings(name: str, cells: pd.Categorical) -> Iterator[tuple[DateOrder | No
         times = np.append(parse_times(written, order), np.datetime64("NaT"))[cells.codes]
         if (~np.isnat(times)).sum() >= _READABLE_SHARE * tally.answered:
             yield order, np.where(np.isnat(times), np.nan, times.astype(np.int64))
-
-
-def _periods(seconds: Floats, count: int) -> Codes:
-    edges = np.nanquantile(seconds, np.arange(1, count) / count)
-    return np.where(np.isnan(seconds), -1, np.searchsorted(edges, seconds))

@@ -111,6 +111,10 @@ class Report:
     def figures(self) -> list[Figure]:
         return [block for block in self._leaves() if isinstance(block, Figure)]
 
+    def labelled(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """A copy to use away from the page, which says so itself if it is simulated."""
+        return frame.assign(**({"Data": "simulated"} if self.simulated else {}))
+
     def _leaves(self) -> Iterator[Block]:
         return _flatten(block for section in self.sections for block in section.blocks)
 

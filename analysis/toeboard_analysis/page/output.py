@@ -92,6 +92,4 @@ def _sheets(report: Report) -> dict[str, pd.DataFrame]:
     about += [("", SIMULATED, "")] * report.simulated
     about += [(name, table.title, table.note) for name, table in tables.items()]
     contents = pd.DataFrame(about, columns=["Sheet", "Title", "Note"])
-    # A sheet gets copied out of its workbook, so each carries the label itself.
-    label = {"Data": "simulated"} if report.simulated else {}
-    return {"Contents": contents} | {name: t.frame.assign(**label) for name, t in tables.items()}
+    return {"Contents": contents} | {name: report.labelled(t.frame) for name, t in tables.items()}

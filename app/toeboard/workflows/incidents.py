@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from toeboard.demos.incidents import demo
+from toeboard.notebook import PageResult
 from toeboard.workflows import intake
 from toeboard.workflows.pages import checked_outputs
 from toeboard.workflows.tracking import logged_run
@@ -23,8 +24,8 @@ from toeboard_validation.dataset import Dataset
 _BEFORE_TRAINING = 0.6
 
 
-@dataclass(frozen=True)
-class Incidents:
+@dataclass(frozen=True, repr=False)
+class Incidents(PageResult):
     analysis: IncidentAnalysis
     training: Training | None
     report: Path
@@ -103,7 +104,10 @@ def incidents(
                 verdict = f"{training.validation} {training.reason}"
                 registered = RegisteredModel(reference, verdict, training.targets)
                 run.log_params({"model": reference})
-        outputs.write(build(analysis, registered, respellings, [*dataset.notes, *notes]))
+        document = build(analysis, registered, respellings, [*dataset.notes, *notes])
+        outputs.write(document)
         run.log_metrics(analysis.metrics)
         run.log_file(outputs.page)
-    return Incidents(analysis, training, outputs.page, run.id, respellings, notes)
+    return Incidents(
+        analysis, training, outputs.page, run.id, respellings, notes, document=document
+    )

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import pandas as pd
 
 from toeboard import settings
 from toeboard_core.codebook import Codebook, load_codebook
+from toeboard_core.errors import ToeboardError
 from toeboard_core.reading.sheet import Sheet
 from toeboard_core.reading.sources import FRAME_NAME
 from toeboard_validation.dataset import Dataset
@@ -23,6 +24,11 @@ from toeboard_validation.quality import Quality
 PathLike = str | os.PathLike[str]
 Data: TypeAlias = PathLike | Sequence[PathLike] | pd.DataFrame
 Given = TypeVar("Given")
+
+_FOR_X_AND_Y = (
+    'Give one table and name its outcome with target="...", or fit X and y with '
+    "toeboard.ToeboardClassifier or ToeboardRegressor."
+)
 
 
 def gate(
@@ -50,12 +56,24 @@ def gate(
 def read(data: Data, codebook: Codebook | None, sheet: str | None) -> list[Sheet]:
     if isinstance(data, pd.DataFrame):
         return read_files(data, codebook)
-    paths = [data] if isinstance(data, str | os.PathLike) else data
+    paths: Sequence[Any] = data if isinstance(data, list | tuple) else [data]
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise ToeboardError(
+            f"The data must be a DataFrame, a path or a list of paths, not {type(data).__name__}. "
+            f"{_FOR_X_AND_Y}"
+        )
     return read_files([Path(path) for path in paths], codebook, sheet)
 
 
 def opened(codebook: PathLike | Codebook | None) -> Codebook | None:
-    return load_codebook(Path(codebook)) if isinstance(codebook, str | os.PathLike) else codebook
+    if isinstance(codebook, str | os.PathLike):
+        return load_codebook(Path(codebook))
+    if not isinstance(codebook, Codebook | None):
+        raise ToeboardError(
+            f"The codebook must be a path or a Codebook, not {type(codebook).__name__}. "
+            f"{_FOR_X_AND_Y}"
+        )
+    return codebook
 
 
 @contextmanager

@@ -9,6 +9,7 @@ import numpy as np
 
 from toeboard import settings
 from toeboard.demos.behaviours import demo
+from toeboard.notebook import PageResult
 from toeboard.workflows import intake
 from toeboard.workflows.models import open_store
 from toeboard.workflows.pages import checked_outputs
@@ -27,8 +28,8 @@ if TYPE_CHECKING:
     from toeboard_training.fitting import Fitted
 
 
-@dataclass(frozen=True)
-class SurveyReport:
+@dataclass(frozen=True, repr=False)
+class SurveyReport(PageResult):
     page: Path
     findings: Findings
 
@@ -71,7 +72,7 @@ def report(
     return _write(dataset, outputs, _rescored(version, dataset) if version else None, by)
 
 
-def report_training(dataset: Dataset, fitted: "Fitted", name: str, version: int) -> Path:
+def report_training(dataset: Dataset, fitted: "Fitted", name: str, version: int) -> SurveyReport:
     """Writes a new version's report, with its model card, under the home folder."""
     from toeboard_analysis.survey.model_card import ModelPredictions
 
@@ -84,7 +85,7 @@ def report_training(dataset: Dataset, fitted: "Fitted", name: str, version: int)
         periods=fitted.periods,
     )
     page = settings.home() / "reports" / file_name(f"{name}-{version}") / "report.html"
-    return _write(dataset, Outputs(page), evidence).page
+    return _write(dataset, Outputs(page), evidence)
 
 
 def _rescored(version: versions.Version, dataset: Dataset) -> "ModelPredictions":
@@ -109,5 +110,6 @@ def _write(
         findings = replace(
             findings, card=model_card(evidence, findings.design, findings.subgroupings)
         )
-    outputs.write(compose(findings))
-    return SurveyReport(outputs.page, findings)
+    document = compose(findings)
+    outputs.write(document)
+    return SurveyReport(outputs.page, findings, document=document)

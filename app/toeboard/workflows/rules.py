@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from toeboard.demos import observations
+from toeboard.notebook import PageResult
 from toeboard.workflows import intake
 from toeboard.workflows.pages import checked_outputs
 from toeboard.workflows.tracking import logged_run
@@ -22,8 +23,8 @@ from toeboard_core.reading.sources import read_sheet
 from toeboard_validation.dataset import Dataset
 
 
-@dataclass(frozen=True)
-class Rules:
+@dataclass(frozen=True, repr=False)
+class Rules(PageResult):
     analysis: RuleAnalysis
     report: Path
     run_id: str
@@ -91,7 +92,8 @@ def rules(
     params = asdict(thresholds) | {"seed": seed, "z_limit": z_limit, "data_digest": cases.digest}
     with logged_run(cases.name, "rules", params, dataset) as run:
         analysis = analyse(cases, thresholds, intake.listed(outcome), seed)
-        outputs.write(build(analysis, dataset.notes if dataset else ()))
+        document = build(analysis, dataset.notes if dataset else ())
+        outputs.write(document)
         run.log_metrics(analysis.metrics)
         run.log_file(outputs.page)
-    return Rules(analysis, outputs.page, run.id)
+    return Rules(analysis, outputs.page, run.id, document=document)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from toeboard.demos.behaviours import demo as behaviours_demo
 from toeboard.demos.personality import demo as personality_demo
+from toeboard.notebook import PageResult
 from toeboard.workflows import intake
 from toeboard.workflows.pages import checked_outputs
 from toeboard.workflows.tracking import logged_run
@@ -29,8 +30,8 @@ from toeboard_validation.dataset import Dataset
 from toeboard_validation.loading import MAX_BAD_SHARE
 
 
-@dataclass(frozen=True)
-class Study:
+@dataclass(frozen=True, repr=False)
+class Study(PageResult):
     """What a study came to."""
 
     results: Mapping[str, Any]
@@ -144,4 +145,6 @@ def _run(
         run.log_children(record.children)
         run.log_metrics(record.metrics)
         run.log_file(outputs.page)
-    return Study(record.document, findings, dataset.codebook.simulated, outputs.page, run.id)
+    return Study(
+        record.document, findings, dataset.codebook.simulated, outputs.page, run.id, document=page
+    )

@@ -6,8 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from toeboard import settings
 from toeboard.demos.behaviours import demo
+from toeboard.notebook import PageResult
 from toeboard.workflows import intake
 from toeboard.workflows.models import open_store
 from toeboard.workflows.report import report_training
@@ -15,6 +18,7 @@ from toeboard.workflows.tracking import log_training, logged_run
 from toeboard_core.codebook import Codebook
 from toeboard_core.errors import ToeboardError
 from toeboard_core.inference.stored_model import TargetCard
+from toeboard_core.listing import shortened
 from toeboard_registry.connection import with_driver
 from toeboard_registry.promotion import publish
 from toeboard_training.fitting import fit_model
@@ -30,8 +34,8 @@ from toeboard_validation.loading import MAX_BAD_SHARE
 _REPORT_SECONDS, _REPORT_SECONDS_PER_GATE_SECOND = 1.0, 0.5
 
 
-@dataclass(frozen=True)
-class Training:
+@dataclass(frozen=True, repr=False)
+class Training(PageResult):
     """What a training came to."""
 
     model: str
@@ -53,7 +57,22 @@ class Training:
 
     def to_json(self) -> dict[str, Any]:
         targets = {name: card.model_dump(mode="json") for name, card in self.targets.items()}
-        return vars(self) | {"targets": targets, "report": str(self.report)}
+        plain = {name: value for name, value in vars(self).items() if name != "document"}
+        return plain | {"targets": targets, "report": str(self.report)}
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """A row per target: its corrected score, with the 95% interval and the verdict."""
+        keys = {"metric", "estimate", "low", "high", "beats_baseline", "rows"}
+        rows = [card.model_dump(include=keys) for card in self.targets.values()]
+        return self.document.labelled(pd.DataFrame(rows, pd.Index(self.targets, name="target")))
+
+    def _summary(self) -> str:
+        scores = [
+            f"{name}: {card.metric.upper()} {card.estimate:.2f} ({card.low:.2f} to {card.high:.2f})"
+            for name, card in self.targets.items()
+        ]
+        return f"{self.model}/{self.version}. {shortened(scores, 5, '; ')}. {self.reason}"
 
 
 def train(
@@ -138,8 +157,8 @@ def train_and_register(dataset: Dataset, options: Options, progress: Progress) -
     if fitted.checkpoint:
         fitted.checkpoint.discard()
     progress("Writing the report", 0.97)
-    page = report_training(dataset, fitted, published.name, published.version)
-    store.add_file(run.id, page)
+    report = report_training(dataset, fitted, published.name, published.version)
+    store.add_file(run.id, report.page)
     return Training(
         model=published.name,
         version=published.version,
@@ -151,7 +170,8 @@ def train_and_register(dataset: Dataset, options: Options, progress: Progress) -
         run_id=run.id,
         trials=len(fitted.trials),
         resumed_trials=sum(trial.resumed for trial in fitted.trials),
-        report=page,
+        report=report.page,
+        document=report.document,
         rows=dataset.report.to_json()["rows"],
         notes=[*dataset.notes, *warnings],
     )

@@ -1,9 +1,12 @@
 """The twins of `toeboard init` and `toeboard validate`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from html import escape
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from toeboard.workflows import intake
 from toeboard_core.codebook import Codebook
@@ -24,6 +27,19 @@ class Validation:
     @property
     def passed(self) -> bool:
         return not self.report.refused
+
+    @property
+    def problems(self) -> pd.DataFrame:
+        columns = [field.name for field in fields(Problem)]
+        return pd.DataFrame(map(vars, self.report.problems), columns=columns)
+
+    def __repr__(self) -> str:
+        verdict = "passed" if self.passed else "refused"
+        first = f"<Validation: {self.report.source} {verdict}; {self.report.counts}"
+        return "\n".join([first, *self.report.problem_lines()]) + ">"
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(repr(self))}</pre>"
 
     def to_json(self) -> dict[str, Any]:
         return self.report.to_json() | {"quality": self.quality and self.quality.to_json()}

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
+from toeboard.notebook import PageResult
 from toeboard.workflows import intake
 from toeboard.workflows.models import open_store
 from toeboard.workflows.pages import checked_outputs
@@ -27,8 +28,8 @@ from toeboard_validation.targets import with_targets
 Source: TypeAlias = intake.PathLike | pd.DataFrame
 
 
-@dataclass(frozen=True)
-class Compared:
+@dataclass(frozen=True, repr=False)
+class Compared(PageResult):
     comparison: Comparison
     page: Path
 
@@ -84,8 +85,9 @@ def compare(
     outputs = checked_outputs(name, inputs, output, workbook, figures)
     waves = map(Wave, (before, after), before.identities_beside(after))
     comparison = _with_champion(compare_waves(*waves), before, after, model)
-    outputs.write(wave_report(comparison))
-    return Compared(comparison, outputs.page)
+    document = wave_report(comparison)
+    outputs.write(document)
+    return Compared(comparison, outputs.page, document=document)
 
 
 def _with_champion(

@@ -8,6 +8,7 @@ from functools import cached_property
 from toeboard_core.codebook.column import Column
 from toeboard_core.codebook.spelling import answer_key, spelling_key
 from toeboard_core.errors import AnswerError
+from toeboard_core.listing import shortened
 
 UNREADABLE = math.inf
 LARGEST = 1e18  # Its square still fits the 32-bit floats that models work in.
@@ -182,12 +183,9 @@ class AnswerParser:
 
     @cached_property
     def _expected(self) -> str:
-        shown = ", ".join(
-            f'"{x}"' if "," in str(x) else str(x) for x in self.column.levels[:_LEVELS_SHOWN]
-        )
-        more = len(self.column.levels) - _LEVELS_SHOWN
+        levels = [f'"{x}"' if "," in str(x) else str(x) for x in self.column.levels]
         amount = "any" if self._is_multi else "one"
-        return f"expected {amount} of {shown}" + (f" and {more} more" if more > 0 else "")
+        return f"expected {amount} of {shortened(levels, _LEVELS_SHOWN)}"
 
 
 def _is_too_long(answer: object) -> bool:

@@ -19,6 +19,7 @@ from toeboard_core.codebook.spelling import answer_key
 from toeboard_core.errors import DataError, ModelError
 from toeboard_core.inference.encoding import MISSING_LEVEL, Encoding
 from toeboard_core.inference.stored_model import GRAPH_INPUT, GRAPH_OUTPUT, StoredModel
+from toeboard_core.listing import shortened
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,6 +49,11 @@ class Predictor:
         self._session = onnxruntime.InferenceSession(
             model.graph, options, providers=["CPUExecutionProvider"]
         )
+
+    def __repr__(self) -> str:
+        targets = shortened([f'"{target.name}"' for target in self.targets], 5)
+        origin = " (SIMULATED data)" * self.model.codebook.simulated
+        return f"<Predictor{origin}: {self.model.codebook.name}, for {targets}>"
 
     @classmethod
     def open(cls, folder: Path) -> Self:

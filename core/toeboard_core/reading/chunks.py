@@ -8,6 +8,7 @@ import pandas as pd
 
 from toeboard_core.codebook import Codebook
 from toeboard_core.errors import DataError
+from toeboard_core.listing import shortened
 from toeboard_core.problem import NO_ROWS, Problem
 from toeboard_core.reading import alignment
 from toeboard_core.reading.sheet import Sheet
@@ -31,10 +32,8 @@ class Unusable(DataError):
     """No row of the file can be scored."""
 
     def __init__(self, name: str, problems: Sequence[Problem]) -> None:
-        lines = [f"  {problem}" for problem in problems[:_PROBLEMS_SHOWN]]
-        if more := len(problems) - len(lines):
-            lines.append(f"  ... and {more:,} more")
-        super().__init__("\n".join([f"{name} cannot be predicted.", *lines]))
+        lines = shortened([str(problem) for problem in problems], _PROBLEMS_SHOWN, "\n  ")
+        super().__init__(f"{name} cannot be predicted.\n  {lines}")
         self._problems = problems
 
     def details(self) -> dict[str, object]:

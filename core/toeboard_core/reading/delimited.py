@@ -25,9 +25,8 @@ def read_delimited(file: File) -> Iterator[Sheet]:
     encoding = file.encoding()
     with file.open_text(encoding, newline="") as text:
         head = text.read(SAMPLE_BYTES).removeprefix("\ufeff")
-    declared = re.match(r'"?sep=(.)"?[,;\t]*\r?\n', head, re.IGNORECASE)
-    head = head[declared.end() :] if declared else head
-    delimiter = declared[1] if declared else max(",;\t|", key=lambda one: _fit(head, one))
+    delimiter, declared = sniff_delimiter(head)
+    head = head[declared:]
     lengths = Counter(len(row) for row in _records(head, delimiter) if row)
     if not lengths:
         return
@@ -52,6 +51,17 @@ def read_delimited(file: File) -> Iterator[Sheet]:
 def _count_lines(piece: bytes) -> int:
     characters = np.frombuffer(piece, np.uint8)
     return max(int(np.count_nonzero(characters == ending)) for ending in b"\r\n")
+
+
+def sniff_delimiter(head: str, is_ragged: bool = False) -> tuple[str, int]:
+    """The delimiter, and the length of Excel's `sep=` line if the text starts with one."""
+    if declared := re.match(r'"?sep=(.)"?[,;\t]*\r?\n', head, re.IGNORECASE):
+        return declared[1], declared.end()
+    if is_ragged:
+        # A comma may also stand inside an item, so it must be on more lines than any other.
+        lines = head.splitlines()
+        return max("\t;|,", key=lambda one: sum(one in line for line in lines)), 0
+    return max(",;\t|", key=lambda one: _fit(head, one)), 0
 
 
 def _records(text: str, delimiter: str) -> Iterator[list[str]]:

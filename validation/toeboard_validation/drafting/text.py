@@ -7,6 +7,7 @@ from typing import Any
 import tomlkit
 
 from toeboard_core.codebook import Codebook, Column
+from toeboard_core.listing import shortened
 from toeboard_validation.drafting.tally import RARE_BELOW
 
 _OPENING = """\
@@ -93,6 +94,5 @@ def _described(column: Column) -> str:
 
 def quoted(names: Sequence[str]) -> str:
     """A few names, each cut to a length that suits a line."""
-    short = [" ".join(name.split()) for name in names[:_NAMES_SHOWN]]
-    shown = ", ".join(f'"{name}"' if len(name) <= 60 else f'"{name[:57]}..."' for name in short)
-    return shown + (f" and {len(names) - len(short)} more" if len(names) > len(short) else "")
+    short = [" ".join(name.split()) for name in names]
+    return shortened([f'"{x}"' if len(x) <= 60 else f'"{x[:57]}..."' for x in short], _NAMES_SHOWN)

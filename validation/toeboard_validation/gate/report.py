@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from toeboard_core.errors import DataError
+from toeboard_core.listing import shortened
 from toeboard_core.problem import Problem
 
 
@@ -66,9 +67,8 @@ class GateReport:
         )
 
     def problem_lines(self, most: int = 8) -> Iterator[str]:
-        yield from (f"  {problem}" for problem in self.problems[:most])
-        if more := len(self.problems[most:]) + self.unlisted:
-            yield f"  ... and {more:,} more"
+        if lines := [str(problem) for problem in self.problems]:
+            yield from ("  " + shortened(lines, most, "\n  ", self.unlisted)).split("\n")
 
     def file_lines(self) -> Iterator[str]:
         titles = {

@@ -22,6 +22,7 @@ from toeboard_analysis.personal import personal_kind
 from toeboard_analysis.suppression import SMALLEST_GROUP
 from toeboard_core.codebook.spelling import spelling_key
 from toeboard_core.errors import DataError
+from toeboard_core.reading.delimited import sniff_delimiter
 from toeboard_core.reading.file import SAMPLE_BYTES, File
 from toeboard_stats.contingency import by_group
 from toeboard_stats.design import SamplingDesign
@@ -96,12 +97,8 @@ def _lines(file: File) -> Iterator[list[str]]:
         head = text.read(SAMPLE_BYTES)
         text.seek(0)
         text.read(head.startswith("\ufeff"))
-        if declared := re.match(r'(?i)\ufeff?"?sep=(.)"?[,;\t]*\n', head):
-            text.readline()
-        # A comma may also stand inside an item, so it must be on more lines than any other.
-        lines = head.splitlines()
-        usual = max("\t;|,", key=lambda one: sum(one in line for line in lines))
-        delimiter = declared[1] if declared else usual
+        delimiter, declared = sniff_delimiter(head.removeprefix("\ufeff"), is_ragged=True)
+        text.read(declared)
         for line in csv.reader(text, delimiter=delimiter, skipinitialspace=True):
             if entries := [entry for entry in map(str.strip, line) if entry]:
                 yield entries

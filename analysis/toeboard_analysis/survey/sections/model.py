@@ -58,13 +58,13 @@ def section(findings: Findings) -> Section:
         f"{counted(len(model.manifest.encoding.features), 'feature')}."
     )
     blocks: list[Block] = [Heading("Intended use"), Prose(_USE), Heading("Data"), Prose(data)]
-    blocks += [_scores(card), *_reliances(card)]
+    blocks += [_scores(card), *reliances(card)]
     blocks += [Heading("On rows it had not seen"), *_held_out(card)]
     blocks += [*_importance(card), Heading("Limits"), Bullets(_LIMITS)]
     return Section(f"Model card: {card.name}", blocks)
 
 
-def _reliances(card: "ModelCard") -> list[Prose]:
+def reliances(card: "ModelCard") -> list[Prose]:
     targets, variables = card.model.manifest.targets, card.model.codebook.variables
     said = (target.reliance(variables[name].wording) for name, target in targets.items())
     return [Prose(text, "caution") for text in said if text]

@@ -10,6 +10,7 @@ from toeboard_analysis.page.text import counted
 from toeboard_analysis.survey.findings import Findings
 from toeboard_analysis.survey.priorities import Priority
 from toeboard_analysis.survey.sections import wording
+from toeboard_analysis.survey.sections.model import reliances
 from toeboard_analysis.survey.sections.quality import USUAL_ALPHA
 from toeboard_core.codebook import Variable
 from toeboard_stats.intervals import FEWEST_CLUSTERS
@@ -52,7 +53,8 @@ def in_brief(findings: Findings) -> Iterator[str]:
 
 def _opening(findings: Findings) -> list[Block]:
     cautions = filter(None, [_restatements(findings), _unshown(findings), _few_sites(findings)])
-    return [_soundness(findings), *(Prose(c, "caution") for c in cautions), *_priorities(findings)]
+    blocks: list[Block] = [_soundness(findings), *(Prose(c, "caution") for c in cautions)]
+    return [*blocks, *(reliances(findings.card) if findings.card else ()), *_priorities(findings)]
 
 
 def _soundness(findings: Findings) -> Prose:
