@@ -110,7 +110,10 @@ class Probe:
             for name, cells in self._cells.items()
             if name not in taken and _could_be_groups(cells, fewest)
         }
-        for name, target in self._tested(list(candidates.items()), clusters):
+        numeric = {one.name for one in self._codebook.features if not one.is_categorical}
+        # A site's name makes a better group than its number of workers.
+        passed = self._tested(list(candidates.items()), clusters)
+        for name, target in sorted(passed, key=lambda each: each[0] in numeric):
             is_feature = name in self._codebook.variables
             if self._names_groups(name, is_feature):
                 return Dependence(name, "group", target, is_private=not is_feature)
