@@ -16,11 +16,13 @@ if TYPE_CHECKING:
     from toeboard.workflows.training import train
     from toeboard.workflows.validation import init, validate
     from toeboard.workflows.waves import compare
+    from toeboard_core.codebook import Codebook, load_codebook
     from toeboard_training.estimator import ToeboardClassifier, ToeboardRegressor
     from toeboard_training.sampler import SlimeMouldSampler
 
 # Loaded on first use, so that `toeboard --help` imports no heavy library.
 _HOMES = {
+    "Codebook": "toeboard_core.codebook",
     "SlimeMouldSampler": "toeboard_training.sampler",
     "ToeboardClassifier": "toeboard_training.estimator",
     "ToeboardRegressor": "toeboard_training.estimator",
@@ -29,6 +31,7 @@ _HOMES = {
     "init": "toeboard.workflows.validation",
     "list_models": "toeboard.workflows.models",
     "load": "toeboard.workflows.models",
+    "load_codebook": "toeboard_core.codebook",
     "package": "toeboard.workflows.serving",
     "predict": "toeboard.workflows.prediction",
     "promote": "toeboard.workflows.models",
@@ -44,6 +47,7 @@ _HOMES = {
 }
 
 __all__ = [
+    "Codebook",
     "SlimeMouldSampler",
     "ToeboardClassifier",
     "ToeboardError",
@@ -53,6 +57,7 @@ __all__ = [
     "init",
     "list_models",
     "load",
+    "load_codebook",
     "package",
     "predict",
     "promote",
@@ -68,7 +73,13 @@ __all__ = [
 ]
 
 
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
 def __getattr__(name: str) -> object:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("toeboard")
     if name not in _HOMES:
         raise AttributeError(f"module 'toeboard' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)

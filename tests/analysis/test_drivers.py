@@ -106,7 +106,7 @@ def test_every_pair_of_the_demo_is_covered(demo_drivers):
 def test_the_ratio_is_of_the_targets_positive_level():
     columns = from_cells([30, 10, 10, 30])
     columns["y"] = (target(FLAG) | {"positive": 0}, columns["y"][1])
-    assert drivers_of(table_of(columns))[0].exact.odds.value == pytest.approx(1 / 9)
+    assert drivers_of(table_of(columns))[0].contrast.odds.value == pytest.approx(1 / 9)
 
 
 def test_planted_drivers_of_every_kind_are_the_priorities():
@@ -121,7 +121,7 @@ def test_planted_drivers_of_every_kind_are_the_priorities():
     }
     found = {p.feature.name: p.drivers[0] for p in findings_of(table_of(columns)).priorities}
     assert set(found) == {"trust", "trade", "hours"}
-    assert found["trust"].exact.odds.high < 1 < found["hours"].exact.odds.low
+    assert found["trust"].contrast.odds.high < 1 < found["hours"].contrast.odds.low
     assert (found["trade"].x.label, found["trade"].x.outside_label) == ("roofer", "anything else")
 
 
@@ -131,7 +131,7 @@ def test_a_u_shape_is_found():
     columns = {"stage": (LIKERT, stage), "y": (target(FLAG), coin(rng, 1 - 2.0 * (stage == 1)))}
     (driver,) = drivers_of(table_of(columns))
     assert (driver.x.label, driver.evidence) == ("1", "strong")
-    assert driver.exact.odds.high < 1
+    assert driver.contrast.odds.high < 1
 
 
 def test_numeric_and_multi_class_targets():
@@ -145,8 +145,8 @@ def test_numeric_and_multi_class_targets():
         "kind": (target(nominal("cut", "burn", "fall")), kind),
     }
     by_number, by_class = drivers_of(table_of(columns))
-    assert by_number.exact.means == pytest.approx((strain[x == 1].mean(), strain[x == 0].mean()))
-    assert by_number.exact.odds.low > 1
+    assert by_number.contrast.means == pytest.approx((strain[x == 1].mean(), strain[x == 0].mean()))
+    assert by_number.contrast.odds.low > 1
     assert by_class.y.label == "fall"
     counts = stats.contingency.crosstab(x, kind).count
     assert by_class.pearson.chi2 == pytest.approx(stats.chi2_contingency(counts).statistic)
@@ -191,15 +191,15 @@ def test_a_copy_of_the_outcome_is_no_priority():
 )
 def test_p_values_stay_valid_where_pearsons_do_not(sizes, likeness, share):
     rng = np.random.default_rng(4)
-    units = np.repeat(np.arange(len(sizes)), sizes)
+    clusters = np.repeat(np.arange(len(sizes)), sizes)
 
     def answers():
-        shared, own = rng.normal(size=len(sizes))[units], rng.normal(size=len(units))
+        shared, own = rng.normal(size=len(sizes))[clusters], rng.normal(size=len(clusters))
         return (likeness**0.5 * shared + (1 - likeness) ** 0.5 * own < stats.norm.ppf(share)) * 1.0
 
     columns = {f"x{n}": (FLAG, answers()) for n in range(60)}
     columns |= {f"y{n}": (target(FLAG), answers()) for n in range(15)}
-    found = drivers_of(table_of(columns, units=units))
+    found = drivers_of(table_of(columns, clusters=clusters))
     assert np.mean([d.p_robust < 0.01 for d in found]) <= 0.015
     assert np.mean([d.pearson.p < 0.01 for d in found]) > 0.02
 
@@ -216,7 +216,7 @@ def test_a_ratio_that_is_reversed_within_sites_is_no_finding():
     sites = np.repeat([1, 1, 0, 1, 0, 0], [160, 30, 20, 50, 0, 160])
     sites[210:260] = [1] * 20 + [0] * 30
     (driver,) = drivers_of(table_of(columns, sites=sites))
-    assert driver.exact.odds.low > 1
+    assert driver.contrast.odds.low > 1
     assert driver.evidence == "none"
 
 
@@ -234,28 +234,28 @@ answer = st.one_of(st.integers(0, 2), st.just(np.nan))
 
 @given(st.lists(st.tuples(answer, answer, answer, st.integers(0, 9)), min_size=1, max_size=60))
 def test_any_small_table_gives_finite_json(rows):
-    a, b, c, units = np.array(rows, dtype=float).T
+    a, b, c, clusters = np.array(rows, dtype=float).T
     kinds = {"ordinal": LIKERT, "nominal": nominal("p", "q", "r"), "numeric": NUMBER}
     columns = {f"x {name}": (kind, a) for name, kind in kinds.items()} | {"z": (NUMBER, c)}
     columns |= {f"y {name}": (target(kind), b) for name, kind in kinds.items()}
-    for driver in drivers_of(table_of(columns, units=units.astype(np.intp))):
+    for driver in drivers_of(table_of(columns, clusters=clusters.astype(np.intp))):
         json.dumps(driver.to_json(), allow_nan=False)
-        odds, woolf = driver.exact.odds, driver.exact.woolf
+        odds, woolf = driver.contrast.odds, driver.contrast.woolf
         assert 0 < odds.low < woolf.low * 1.001 < odds.value < woolf.high * 0.999 < odds.high
-        assert not driver.shown or min(driver.shown.rows) >= 5
+        assert driver.withheld or min(driver.contrast.rows) >= 5
 
 
 def test_submitting_everyone_three_times_adds_no_evidence():
     once = drivers_of(table_of(from_cells([30, 20, 20, 30])))[0]
     columns = from_cells([90, 60, 60, 90])
-    thrice = drivers_of(table_of(columns, units=np.arange(300) // 3))[0]
+    thrice = drivers_of(table_of(columns, clusters=np.arange(300) // 3))[0]
     assert thrice.z == pytest.approx(once.z)
 
 
 def test_within_pairs_it_is_mcnemars_test():
     x = np.tile([0, 1], 60)
     y = np.repeat([[0, 1], [1, 0], [1, 1], [0, 0]], [25, 5, 10, 20], axis=0).ravel()
-    dataset = table_of({"x": (FLAG, x), "y": (target(FLAG), y)}, units=np.arange(120) // 2)
+    dataset = table_of({"x": (FLAG, x), "y": (target(FLAG), y)}, clusters=np.arange(120) // 2)
     assert drivers_of(dataset)[0].z == pytest.approx((25 - 5) / np.sqrt(25 + 5))
 
 
@@ -269,7 +269,7 @@ def test_answering_three_times_at_a_site_adds_no_evidence_or_certainty(count):
         dataset = table_of({"x": (FLAG, x[rows]), "y": (target(FLAG), y[rows])}, sites=sites[rows])
         found = findings_of(with_design(dataset, people=rows))
         (driver,), site = found.drivers, found.breakdowns[0].groups[0].estimate
-        return driver.z, site.high - site.low, driver.exact.odds.high if count < 5 else 0
+        return driver.z, site.high - site.low, driver.contrast.odds.high if count < 5 else 0
 
     once = np.arange(240)
     assert findings(once.repeat(3)) == pytest.approx(findings(once), rel=0.05)

@@ -12,14 +12,15 @@ from toeboard_analysis.survey.contrast import Contrast
 from toeboard_analysis.survey.splits import Split, Splits, feature_splits, target_splits
 from toeboard_core.arrays import Floats
 from toeboard_core.codebook import Variable
-from toeboard_stats.contingency import ChiSquare, chi_square, tally
+from toeboard_stats.contingency import ChiSquare, chi_square
 from toeboard_stats.design import SamplingDesign
+from toeboard_stats.factor import cross
 from toeboard_stats.multiplicity import holm
-from toeboard_stats.permutation import Agreement, agreement
+from toeboard_stats.permutation import PermutationTest, stratified_permutation_test
+from toeboard_stats.redundancy import RESTATEMENT_LAMBDA, determines
 
 STRONG, SOME = 0.01, 0.05
 _WORTH_SHOWING, _BEYOND_DOUBT = 1e-3, 1e-6
-_RESTATEMENT = 0.95
 
 Evidence = Literal["strong", "some", "none"]
 
@@ -30,15 +31,17 @@ class Driver:
 
     x: Split
     y: Split
-    exact: Contrast
+    contrast: Contrast
     """Over every row that answered both."""
     pearson: ChiSquare
     """Of every level with every level."""
+    is_redundant: bool
+    """One of the two variables all but determines the other."""
     z: float
     p_robust: float
     p_corrected: float = 1.0
-    shown: Contrast | None = None
-    """What the page may show, if anything."""
+    withheld: bool = False
+    """The page leaves it out, to protect a small group."""
 
     @property
     def feature(self) -> Variable:
@@ -57,7 +60,7 @@ class Driver:
     @property
     def restates_target(self) -> bool:
         """So nearly the target itself that it is more likely a record of it than a finding."""
-        return self.pearson.cramers_v >= _RESTATEMENT and self.evidence != "none"
+        return self.is_redundant and self.evidence != "none"
 
     @property
     def is_finding(self) -> bool:
@@ -68,31 +71,31 @@ class Driver:
             "target": self.target.name,
             "column": self.feature.name,
             **vars(self.pearson),
-            "odds_ratio": self.exact.woolf.value,
-            "low": self.exact.woolf.low,
-            "high": self.exact.woolf.high,
-            "low_robust": self.exact.odds.low,
-            "high_robust": self.exact.odds.high,
-            "empty_cell": self.exact.woolf.empty_cell,
+            "odds_ratio": self.contrast.woolf.value,
+            "low": self.contrast.woolf.low,
+            "high": self.contrast.woolf.high,
+            "low_robust": self.contrast.odds.low,
+            "high_robust": self.contrast.odds.high,
+            "empty_cell": self.contrast.woolf.empty_cell,
             "p_robust": self.p_robust,
             "p_corrected": self.p_corrected,
             "evidence": self.evidence,
             "exposed": self.x.label,
             "reference": self.x.outside_label,
             "outcome": self.y.label,
-            "rows": self.exact.rows,
-            "shares": self.exact.shares,
-            "means": self.exact.means,
-            "withheld": self.shown is None,
+            "rows": self.contrast.rows,
+            "shares": self.contrast.shares,
+            "means": self.contrast.means,
+            "withheld": self.withheld,
         }
 
 
-def find_drivers(bands: Mapping[str, Bands], sample: SamplingDesign) -> list[Driver]:
+def find_drivers(bands: Mapping[str, Bands], design: SamplingDesign) -> list[Driver]:
     """For every pair in which both vary, in the codebook's order."""
     varied = [each for each in bands.values() if len(each.members) > 1]
     features = [feature_splits(x) for x in varied if x.variable.role == "feature"]
     targets = [target_splits(y) for y in varied if y.variable.role == "target"]
-    drivers = [found for y in targets for x in features if (found := _driver(x, y, sample))]
+    drivers = [found for y in targets for x in features if (found := _driver(x, y, design))]
     corrected = holm([driver.p_robust for driver in drivers]).tolist()
     return [replace(driver, p_corrected=p) for driver, p in zip(drivers, corrected, strict=True)]
 
@@ -108,19 +111,20 @@ def strongest_first(drivers: Iterable[Driver]) -> list[Driver]:
     return sorted(drivers, key=order)
 
 
-def _driver(splits: Splits, outcomes: Splits, sample: SamplingDesign) -> Driver | None:
+def _driver(splits: Splits, outcomes: Splits, design: SamplingDesign) -> Driver | None:
     x, y = splits.bands, outcomes.bands
-    cells = tally(x.cells, y.cells, (len(x.counts) + 1, len(y.counts) + 1))[:-1, :-1]
-    choice = _choose(x.pooling @ cells @ y.pooling.T, splits, outcomes, sample)
+    cells = cross(x.cells, y.cells)[1:, 1:]
+    choice = _choose(x.pooling @ cells @ y.pooling.T, splits, outcomes, design)
     if choice is None:
         return None
     split, outcome, z, p = choice
-    exact = Contrast.of(split, outcome, x.answered & y.answered, sample.interval_shared)
-    return Driver(split, outcome, exact, chi_square(cells), z, p)
+    contrast = Contrast.of(split, outcome, x.answered & y.answered, design.for_intervals)
+    is_redundant = any(determines(table, RESTATEMENT_LAMBDA) for table in (cells, cells.T))
+    return Driver(split, outcome, contrast, chi_square(cells), is_redundant, z, p)
 
 
 def _choose(
-    counts: Floats, splits: Splits, outcomes: Splits, sample: SamplingDesign
+    counts: Floats, splits: Splits, outcomes: Splits, design: SamplingDesign
 ) -> tuple[Split, Split, float, float] | None:
     """The splits to report, their z, and a p-value that allows for having chosen them."""
     total = counts.sum()
@@ -134,7 +138,7 @@ def _choose(
     # reversed within sites is no finding.
     excess = splits.inside.T @ counts @ outcomes.inside - np.outer(exposed, cases) / total
     direction = np.sign(excess)
-    test = _test(counts, splits, outcomes, sample)
+    test = _test(counts, splits, outcomes, design)
     z = test.z * direction
     p = np.minimum(2 * test.tail(direction) / np.outer(splits.weights, outcomes.weights), 1)
     unneeded = np.zeros(p.shape, dtype=bool)
@@ -148,10 +152,14 @@ def _choose(
     return splits.each[split], outcomes.each[outcome], float(z.flat[best]), float(p.flat[best])
 
 
-def _test(counts: Floats, splits: Splits, outcomes: Splits, sample: SamplingDesign) -> Agreement:
-    x, y = splits.bands.positions, outcomes.bands.positions
-    if sample.has_repeats_within_sites:
+def _test(
+    counts: Floats, splits: Splits, outcomes: Splits, design: SamplingDesign
+) -> PermutationTest:
+    x, y = splits.bands.factor, outcomes.bands.factor
+    if design.has_repeats_within_sites:
         # Swapped within their site, two rows of one person would count as two people.
-        y = np.where(sample.once_each, y, counts.shape[1])
-        counts = tally(x, y, (counts.shape[0] + 1, counts.shape[1] + 1))[:-1, :-1]
-    return agreement(counts, (splits.scores, outcomes.scores), (x, y), sample.shared)
+        y = y.where(design.once_each)
+        counts = cross(x, y)[1:, 1:].astype(np.float64)
+    return stratified_permutation_test(
+        counts, (splits.scores, outcomes.scores), (x.codes, y.codes), design
+    )

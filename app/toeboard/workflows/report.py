@@ -9,6 +9,7 @@ import numpy as np
 
 from toeboard import settings
 from toeboard.demos.behaviours import demo
+from toeboard.notebook import PageResult
 from toeboard.workflows import intake
 from toeboard.workflows.models import open_store
 from toeboard.workflows.pages import checked_outputs
@@ -23,12 +24,12 @@ from toeboard_validation.loading import MAX_BAD_SHARE
 from toeboard_validation.writing import file_name
 
 if TYPE_CHECKING:
-    from toeboard_analysis.survey.model_card import Evidence
+    from toeboard_analysis.survey.model_card import ModelPredictions
     from toeboard_training.fitting import Fitted
 
 
-@dataclass(frozen=True)
-class SurveyReport:
+@dataclass(frozen=True, repr=False)
+class SurveyReport(PageResult):
     page: Path
     findings: Findings
 
@@ -71,11 +72,11 @@ def report(
     return _write(dataset, outputs, _rescored(version, dataset) if version else None, by)
 
 
-def report_training(dataset: Dataset, fitted: "Fitted", name: str, version: int) -> Path:
+def report_training(dataset: Dataset, fitted: "Fitted", name: str, version: int) -> SurveyReport:
     """Writes a new version's report, with its model card, under the home folder."""
-    from toeboard_analysis.survey.model_card import Evidence
+    from toeboard_analysis.survey.model_card import ModelPredictions
 
-    evidence = Evidence(
+    evidence = ModelPredictions(
         f"{name}/{version}",
         fitted.model,
         dataset,
@@ -84,26 +85,31 @@ def report_training(dataset: Dataset, fitted: "Fitted", name: str, version: int)
         periods=fitted.periods,
     )
     page = settings.home() / "reports" / file_name(f"{name}-{version}") / "report.html"
-    return _write(dataset, Outputs(page), evidence).page
+    return _write(dataset, Outputs(page), evidence)
 
 
-def _rescored(version: versions.Version, dataset: Dataset) -> "Evidence":
-    from toeboard_analysis.survey.model_card import Evidence
+def _rescored(version: versions.Version, dataset: Dataset) -> "ModelPredictions":
+    from toeboard_analysis.survey.model_card import ModelPredictions
     from toeboard_registry.rescoring import rescore
 
     rescored = rescore(open_store(), version, dataset)
     unseen = rescored.fair[:, None]
     held_out = {name: np.where(unseen, each, np.nan) for name, each in rescored.scores.items()}
-    return Evidence(str(version), rescored.model, rescored.dataset, held_out, cross_validated=False)
+    return ModelPredictions(
+        str(version), rescored.model, rescored.dataset, held_out, cross_validated=False
+    )
 
 
 def _write(
-    dataset: Dataset, outputs: Outputs, evidence: "Evidence | None", by: str | None = None
+    dataset: Dataset, outputs: Outputs, evidence: "ModelPredictions | None", by: str | None = None
 ) -> SurveyReport:
     findings = analyse(dataset, dataset.report, by)
     if evidence:
         from toeboard_analysis.survey.model_card import model_card
 
-        findings = replace(findings, card=model_card(evidence, findings))
-    outputs.write(compose(findings))
-    return SurveyReport(outputs.page, findings)
+        findings = replace(
+            findings, card=model_card(evidence, findings.design, findings.subgroupings)
+        )
+    document = compose(findings)
+    outputs.write(document)
+    return SurveyReport(outputs.page, findings, document=document)

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from toeboard_analysis.logs.factors import factor_of, outcomes_among, site_factor, variables_without
 from toeboard_core.codebook import Codebook, Variable
 from toeboard_core.errors import DataError
+from toeboard_stats.binning import bin_codes, quantile_edges
 from toeboard_stats.design import SamplingDesign
 from toeboard_stats.factor import MISSING, Factor
-from toeboard_stats.redundancy import find_ties
+from toeboard_stats.redundancy import find_redundancy
 from toeboard_validation.dataset import Dataset
 from toeboard_validation.leakage import find_leaks
 
@@ -22,7 +22,7 @@ MOST_FIELDS = 200
 # Enough for the days of a month.
 MOST_NUMBERS_AS_LEVELS = 31
 BANDS = 5
-_GRAVE_LEVEL = re.compile(r"(fatal|death|died|killed)", re.IGNORECASE)
+_SERIOUS_LEVEL = re.compile(r"(fatal|death|died|killed)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +31,9 @@ class Log:
     """The severity and the site are among them."""
     severity: Factor | None
     site: Factor | None
-    grave_level: int
+    serious_level: int
     """The level of severity that findings are about."""
-    sample: SamplingDesign
-    times: NDArray[np.datetime64] | None
+    design: SamplingDesign
     codebook: Codebook
     notes: Sequence[str]
 
@@ -44,15 +43,11 @@ class Log:
         return [each for each in self.fields if each not in (self.severity, self.site)]
 
     def __len__(self) -> int:
-        return len(self.sample.clusters)
+        return len(self.design)
 
-    def sample_for(self, column: Factor) -> SamplingDesign:
+    def design_for(self, column: Factor) -> SamplingDesign:
         """A figure about one site needs no allowance for how sites differ."""
-        return (
-            replace(self.sample, clusters=self.sample.people)
-            if column is self.site
-            else self.sample
-        )
+        return self.design.by_person if column is self.site else self.design
 
 
 def log_of(dataset: Dataset, ignore: Sequence[str] = ()) -> Log:
@@ -71,8 +66,8 @@ def log_of(dataset: Dataset, ignore: Sequence[str] = ()) -> Log:
             "it as well."
         )
     whole = [factor_of(dataset, variable) for variable in variables]
-    twins = find_ties(whole, prefer=[name]).twins
-    left_out = {twin: f'repeats "{kept}"' for twin, kept in twins.items()}
+    repeats = find_redundancy(whole, prefer=[name]).repeats
+    left_out = {repeat: f'repeats "{kept}"' for repeat, kept in repeats.items()}
     if outcome:
         aimed = dataset.codebook.with_columns({outcome.sources[0]: {"role": "target"}})
         leaks = find_leaks(dataset.values, aimed, headers=True)
@@ -98,9 +93,8 @@ def log_of(dataset: Dataset, ignore: Sequence[str] = ()) -> Log:
         fields=[*fields.values(), *filter(None, [site])],
         severity=severity,
         site=site,
-        grave_level=_grave_level(severity, outcome) if severity and outcome else MISSING,
-        sample=dataset.design,
-        times=dataset.design.times,
+        serious_level=_serious_level(severity, outcome) if severity and outcome else MISSING,
+        design=dataset.design,
         notes=notes,
     )
 
@@ -110,16 +104,16 @@ def _manageable(column: Factor, variable: Variable) -> Factor:
     if variable.is_categorical or len(column.levels) <= MOST_NUMBERS_AS_LEVELS:
         return column.pool(MOST_LEVELS)
     # The outer bands are open, since the least and the greatest are each one case's answer.
-    midpoints = (column.counts.cumsum() - column.counts / 2) / column.counts.sum()
-    _, first, bands = np.unique(midpoints * BANDS // 1, return_index=True, return_inverse=True)
-    starts = [column.levels[level] for level in first[1:]]
+    edges = quantile_edges(column.codes[column.codes != MISSING].astype(np.float64), BANDS)
+    bands = bin_codes(np.arange(len(column.levels), dtype=np.float64), edges)
+    starts = [column.levels[int(level)] for level in edges]
     names = [f"under {starts[0]}", *(f"{a} to under {b}" for a, b in pairwise(starts))]
     return replace(column.regroup(bands, [*names, f"{starts[-1]} or more"]), is_ordered=True)
 
 
-def _grave_level(severity: Factor, variable: Variable) -> int:
+def _serious_level(severity: Factor, variable: Variable) -> int:
     for level, label in enumerate(severity.labels):
-        if _GRAVE_LEVEL.match(label):
+        if _SERIOUS_LEVEL.match(label):
             return level
     if variable.kind == "binary":
         return variable.positive

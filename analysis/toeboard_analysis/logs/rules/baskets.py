@@ -22,8 +22,10 @@ from toeboard_analysis.personal import personal_kind
 from toeboard_analysis.suppression import SMALLEST_GROUP
 from toeboard_core.codebook.spelling import spelling_key
 from toeboard_core.errors import DataError
+from toeboard_core.reading.delimited import sniff_delimiter
 from toeboard_core.reading.file import SAMPLE_BYTES, File
 from toeboard_stats.contingency import by_group
+from toeboard_stats.design import SamplingDesign
 from toeboard_validation.drafting.private import could_identify
 
 COLUMN = "item"
@@ -60,7 +62,9 @@ def read_baskets(path: Path) -> Cases:
     for piece in file.pieces():
         digest.update(piece)
     name = "-".join(re.findall(r"\w+", path.stem)) or "baskets"
-    return Cases(name, digest.hexdigest(), baskets, baskets, ticks=ticks, notes=notes)
+    return Cases(
+        name, digest.hexdigest(), SamplingDesign(baskets, baskets), ticks=ticks, notes=notes
+    )
 
 
 def _entries(file: File) -> _Entries:
@@ -93,12 +97,8 @@ def _lines(file: File) -> Iterator[list[str]]:
         head = text.read(SAMPLE_BYTES)
         text.seek(0)
         text.read(head.startswith("\ufeff"))
-        if declared := re.match(r'(?i)\ufeff?"?sep=(.)"?[,;\t]*\n', head):
-            text.readline()
-        # A comma may also stand inside an item, so it must be on more lines than any other.
-        lines = head.splitlines()
-        usual = max("\t;|,", key=lambda one: sum(one in line for line in lines))
-        delimiter = declared[1] if declared else usual
+        delimiter, declared = sniff_delimiter(head.removeprefix("\ufeff"), is_ragged=True)
+        text.read(declared)
         for line in csv.reader(text, delimiter=delimiter, skipinitialspace=True):
             if entries := [entry for entry in map(str.strip, line) if entry]:
                 yield entries
