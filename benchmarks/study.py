@@ -26,9 +26,9 @@ from sklearn.svm import SVC
 from toeboard.demos.behaviours import demo
 from toeboard_analysis.studies import inputs
 from toeboard_analysis.studies.strategies import PREPARATION, candidates, compare_strategies
+from toeboard_training.data import TrainingData
 from toeboard_training.evaluation.folds import Fold, make_folds
 from toeboard_training.preprocessing.vote import voted_features
-from toeboard_training.problem import Problem
 from toeboard_training.strategy import Strategy
 from toeboard_training.workers import open_workers
 from toeboard_validation.dataset import Dataset
@@ -66,17 +66,17 @@ def classifier(strategy: Strategy) -> object:
     )
 
 
-def plain_fold(problem: Problem, fold: Fold, strategy: Strategy) -> tuple[float, float, float]:
+def plain_fold(data: TrainingData, fold: Fold, strategy: Strategy) -> tuple[float, float, float]:
     """The mean AUC, and the processor seconds of the vote and of the rest."""
     started = time.process_time()
-    kept = np.ones(len(problem.features), dtype=bool)
-    if strategy.selection and (voted := voted_features(problem.take(fold.train), SEED)).any():
+    kept = np.ones(len(data.features), dtype=bool)
+    if strategy.selection and (voted := voted_features(data.take(fold.train), SEED)).any():
         kept = voted
     voted_at = time.process_time()
 
-    kinds = np.array([feature.kind for feature in problem.features])
-    answers, aucs = problem.answers, []
-    for outcome in problem.outcomes.T:
+    kinds = np.array([feature.kind for feature in data.features])
+    answers, aucs = data.answers, []
+    for outcome in data.outcomes.T:
         encoded = kept & (kinds != "binary") & strategy.one_hot
         columns = make_column_transformer(
             (OneHotEncoder(handle_unknown="ignore", sparse_output=False), encoded),
@@ -95,22 +95,22 @@ def plain_fold(problem: Problem, fold: Fold, strategy: Strategy) -> tuple[float,
 
 
 def ours(
-    problem: Problem, strategies: Sequence[Strategy], folds: int, scheduler: str | None = None
+    data: TrainingData, strategies: Sequence[Strategy], folds: int, scheduler: str | None = None
 ) -> tuple[float, float]:
     """Seconds, with the bias correction and the start of local workers, and the naive best AUC."""
     started = time.perf_counter()
-    validation = inputs.cross_validation(problem, folds, SEED, PREPARATION)
+    validation = inputs.cross_validation(data, folds, SEED, PREPARATION)
     with open_workers(scheduler) as workers:
         comparison = compare_strategies(validation, strategies, workers, SEED)
     return time.perf_counter() - started, comparison.naive
 
 
-def against_loop(problem: Problem, strategies: Sequence[Strategy]) -> None:
-    seconds, auc = ours(problem, strategies, LOOP_FOLDS)
-    folds, cores = make_folds(problem, LOOP_FOLDS, SEED), joblib.cpu_count()
+def against_loop(data: TrainingData, strategies: Sequence[Strategy]) -> None:
+    seconds, auc = ours(data, strategies, LOOP_FOLDS)
+    folds, cores = make_folds(data, LOOP_FOLDS, SEED), joblib.cpu_count()
     started = time.perf_counter()
     done = joblib.Parallel(cores)(
-        joblib.delayed(plain_fold)(problem, fold, each) for each in strategies for fold in folds
+        joblib.delayed(plain_fold)(data, fold, each) for each in strategies for fold in folds
     )
     plain = time.perf_counter() - started
     aucs, votes, fits = np.reshape(done, (len(strategies), len(folds), -1)).T
@@ -125,7 +125,7 @@ def against_loop(problem: Problem, strategies: Sequence[Strategy]) -> None:
     print(f"\nThe loop's processor seconds: {votes.sum():.0f} voting, {fits.sum():.0f} fitting.")
 
 
-def on_dask(problem: Problem, strategies: Sequence[Strategy], folds: int) -> None:
+def on_dask(data: TrainingData, strategies: Sequence[Strategy], folds: int) -> None:
     from distributed import LocalCluster
 
     results = []
@@ -143,7 +143,7 @@ def on_dask(problem: Problem, strategies: Sequence[Strategy], folds: int) -> Non
                 "imblearn",
             ],
         ) as cluster:
-            results.append(ours(problem, strategies, folds, cluster.scheduler_address))
+            results.append(ours(data, strategies, folds, cluster.scheduler_address))
     (one, one_auc), (two, two_auc) = results
     print(f"\n{len(strategies)} candidates, {folds} folds, 5 targets, on loopback\n")
     print("| Dask workers | Seconds | Naive best AUC | Faster by | Target |\n|---|---|---|---|---|")
@@ -156,12 +156,12 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", default=["loop", "dask"], metavar="loop|dask")
     parser.add_argument("--smoke", action="store_true", help="A few candidates, to try it out.")
     arguments = parser.parse_args()
-    problem = inputs.study_problem(Dataset.from_frame(*demo()), SEED, scale_scores=False)
-    strategies = candidates(len(problem))[:: 23 if arguments.smoke else 1]
+    data = inputs.study_data(Dataset.from_frame(*demo()), SEED, scale_scores=False)
+    strategies = candidates(len(data))[:: 23 if arguments.smoke else 1]
     if "loop" in arguments.parts:
-        against_loop(problem, strategies)
+        against_loop(data, strategies)
     if "dask" in arguments.parts:
-        on_dask(problem, strategies, LOOP_FOLDS if arguments.smoke else inputs.FOLDS)
+        on_dask(data, strategies, LOOP_FOLDS if arguments.smoke else inputs.FOLDS)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import pandas as pd
 from onnx import TensorProto, helper, numpy_helper
 
 from toeboard_core.codebook import parse_codebook
-from toeboard_core.inference.encoding import Encoding, Term
+from toeboard_core.inference.encoding import EncodedFeature, Encoding
 from toeboard_core.inference.stored_model import (
     GRAPH_INPUT,
     GRAPH_OUTPUT,
@@ -64,9 +64,9 @@ def survey(rows=200, seed=0):
 def stored_model(strength=1.0):
     """At strength 1 it is the truth behind `survey`; at 0 it knows nothing."""
     terms = (
-        Term(feature=0, mean=1.5, low=0, high=3),
-        Term(feature=1, mean=1 / 3, level=1),
-        Term(feature=2, mean=42, low=20, high=70),
+        EncodedFeature(feature=0, mean=1.5, low=0, high=3),
+        EncodedFeature(feature=1, mean=1 / 3, level=1),
+        EncodedFeature(feature=2, mean=42, low=20, high=70),
     )
     constants = {
         "risk_weights": [[0, -1.2 * strength], [0, 0], [0, 0]],

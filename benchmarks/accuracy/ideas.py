@@ -10,7 +10,7 @@ from benchmarks.accuracy.protocol import TASKS, Split, print_table, run_defaults
 from toeboard_core.codebook import Codebook
 from toeboard_training.fitting import fit_model
 from toeboard_training.options import Options
-from toeboard_training.search.space import PORTFOLIO
+from toeboard_training.portfolio import PORTFOLIO
 from toeboard_training.strategy import Strategy
 from toeboard_validation.dataset import Dataset
 

@@ -15,9 +15,9 @@ from toeboard_core.arrays import Floats
 from toeboard_core.codebook import load_codebook
 from toeboard_core.inference.predictor import Predictor
 from toeboard_stats import metrics
+from toeboard_training.data import TrainingData
 from toeboard_training.fitting import fit_model
 from toeboard_training.options import Options
-from toeboard_training.problem import Problem
 from toeboard_validation.dataset import Dataset
 
 TASKS = (
@@ -61,7 +61,7 @@ class Split:
         return load(self.task).take(self.order[self.rows :])
 
     def score(self, predictions: dict[str, Floats], cpu_seconds: float) -> pd.DataFrame:
-        train, test = Problem.from_table(self.train), Problem.from_table(self.test)
+        train, test = TrainingData.from_dataset(self.train), TrainingData.from_dataset(self.test)
         rows = []
         for target, span in zip(test.targets, test.spans, strict=True):
             truth, predicted = test.truth[:, span], predictions[target.name]

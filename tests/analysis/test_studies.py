@@ -25,9 +25,9 @@ from toeboard_analysis.studies import (
 )
 from toeboard_core.codebook import parse_codebook
 from toeboard_core.errors import ToeboardError
+from toeboard_training.data import TrainingData
 from toeboard_training.families import exact_svm
-from toeboard_training.preprocessing.training_set import Preparation
-from toeboard_training.problem import Problem
+from toeboard_training.preprocessing.prepared import Preparation
 from toeboard_training.strategy import Strategy
 from toeboard_training.workers import Workers
 from toeboard_validation.dataset import Dataset
@@ -86,8 +86,8 @@ def test_the_behaviours_study_finds_what_was_planted(workers, monkeypatch):
 
 
 def test_on_noise_no_strategy_beats_the_baseline(workers):
-    problem = inputs.study_problem(mixed(0), 0, scale_scores=False)
-    validation = inputs.cross_validation(problem, 3, 0, strategies.PREPARATION)
+    data = inputs.study_data(mixed(0), 0, scale_scores=False)
+    validation = inputs.cross_validation(data, 3, 0, strategies.PREPARATION)
     quick = [each for each in strategies.candidates(240) if each.code[-1] in "LS"]
     comparison = strategies.compare_strategies(validation, quick[::3], workers, 0)
     assert not any(each.beats_baseline for each in comparison.winners)
@@ -99,7 +99,7 @@ def test_ranking_well_with_a_worse_squared_error_does_not_beat_the_baseline(work
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"x": rng.normal(size=500)})
     frame["y"] = np.where(frame["x"] + rng.logistic(size=500) > 0, "yes", "no")
-    validation = inputs.cross_validation(Problem.from_table(table_of(frame, "y")), 3, 0)
+    validation = inputs.cross_validation(TrainingData.from_dataset(table_of(frame, "y")), 3, 0)
     comparison = strategies.compare_strategies(validation, [Strategy("exact_svm")], workers, 0)
     (winner,) = comparison.winners
     assert winner.choice.corrected.p_value < 0.001
@@ -108,25 +108,25 @@ def test_ranking_well_with_a_worse_squared_error_does_not_beat_the_baseline(work
 
 
 def test_the_vote_and_the_tuners_never_see_the_rows_they_are_scored_on(workers, monkeypatch):
-    problem, seen = inputs.study_problem(mixed(1), 0, scale_scores=False), []
+    data, seen = inputs.study_data(mixed(1), 0, scale_scores=False), []
 
     def selector(rows, seed):
-        seen.append(set(rows.units))
+        seen.append(set(rows.clusters))
         return np.ones(len(rows.features), dtype=bool)
 
-    validation = inputs.cross_validation(problem, 3, 0, Preparation(selector))
+    validation = inputs.cross_validation(data, 3, 0, Preparation(selector))
     validation.evaluate([Strategy("linear", selection=True)], workers)
-    unseen = sorted(sorted(set(range(24)) - units) for units in seen)
-    assert unseen == sorted(sorted(set(problem.units[f.test])) for f in validation.folds)
+    unseen = sorted(sorted(set(range(24)) - clusters) for clusters in seen)
+    assert unseen == sorted(sorted(set(data.clusters[f.test])) for f in validation.folds)
 
     def tune(rows, base, trials, seed):
-        seen.append(set(rows.units))
+        seen.append(set(rows.clusters))
         return dict.fromkeys(tuning.TUNERS, Strategy("linear"))
 
     monkeypatch.setattr(tuning, "tune", tune)
     fold = validation.folds[0]
-    tuning._tune_and_test(problem, fold, Strategy("linear"), 5, 0)
-    assert seen[-1].isdisjoint(problem.units[fold.test])
+    tuning._tune_and_test(data, fold, Strategy("linear"), 5, 0)
+    assert seen[-1].isdisjoint(data.clusters[fold.test])
 
 
 @pytest.mark.parametrize("strength", [0, 1])
@@ -150,7 +150,7 @@ def test_the_personality_study_on_mixed_targets(workers, strength):
 def test_a_study_takes_either_the_scales_or_their_items():
     dataset = Dataset.from_frame(*demo())
     assert dataset.codebook.simulated
-    scores, items = (inputs.study_problem(dataset, 0, scale_scores=each) for each in (True, False))
+    scores, items = (inputs.study_data(dataset, 0, scale_scores=each) for each in (True, False))
     assert scores.answers.shape == (268, 4)
     assert all(feature.is_scale for feature in scores.features)
     assert [feature.is_scale for feature in items.features] == [False] * 24

@@ -8,19 +8,19 @@ from sklearn.metrics import precision_recall_fscore_support, roc_auc_score
 
 from tests.samples import CODEBOOK, survey
 from toeboard_analysis.studies import inputs, strategies
-from toeboard_analysis.studies.choice import Contest, choose
+from toeboard_analysis.studies.choice import CandidateScores, choose
 from toeboard_analysis.studies.measures import classification, errors
 from toeboard_analysis.studies.split import split_rows
 from toeboard_analysis.studies.tuning import paired
 from toeboard_analysis.studies.weights import garson
 from toeboard_core.errors import DataError
+from toeboard_training.data import TrainingData
 from toeboard_training.evaluation.cross_validation import Evaluation
-from toeboard_training.problem import Problem
 from toeboard_training.strategy import Strategy
 from toeboard_validation.dataset import Dataset
 
-PROBLEM = Problem.from_table(Dataset.from_frame(survey(268), CODEBOOK))
-VALIDATION = inputs.cross_validation(PROBLEM, 4, seed=0)
+DATA = TrainingData.from_dataset(Dataset.from_frame(survey(268), CODEBOOK))
+VALIDATION = inputs.cross_validation(DATA, 4, seed=0)
 DATES = np.datetime64("2020-01-01") + np.random.default_rng(0).permutation(268)
 seeds = st.integers(0, 10_000)
 
@@ -42,7 +42,7 @@ def test_the_published_garson_weights():
 
 
 def test_the_published_split():
-    assert [len(part) for part in split_rows(PROBLEM, seed=0)] == [188, 40, 40]
+    assert [len(part) for part in split_rows(DATA, seed=0)] == [188, 40, 40]
 
 
 @pytest.mark.parametrize(
@@ -89,36 +89,36 @@ def test_classification_agrees_with_scikit_learn(seed, name):
 
 @given(seeds, st.integers(3, 100))
 def test_a_split_shares_out_every_row_and_keeps_groups_whole(seed, groups):
-    units = np.random.default_rng(seed).integers(groups, size=len(PROBLEM)) * 3
-    parts = split_rows(replace(PROBLEM, units=units), seed)
-    assert sorted(np.concatenate(parts)) == list(range(len(PROBLEM)))
-    assert sum(len(set(units[part])) for part in parts) == len(set(units))
+    clusters = np.random.default_rng(seed).integers(groups, size=len(DATA)) * 3
+    parts = split_rows(replace(DATA, clusters=clusters), seed)
+    assert sorted(np.concatenate(parts)) == list(range(len(DATA)))
+    assert sum(len(set(clusters[part])) for part in parts) == len(set(clusters))
 
 
 def test_a_dated_split_tests_on_the_latest_rows():
-    training, validation, test = (DATES[p] for p in split_rows(replace(PROBLEM, times=DATES), 0))
+    training, validation, test = (DATES[p] for p in split_rows(replace(DATA, times=DATES), 0))
     assert training.max() < validation.min() <= validation.max() < test.min()
 
 
 def guesses(count, seed):
-    noise = np.random.default_rng(seed).normal(0, 0.1, (count, len(PROBLEM), 1)).round(1)
+    noise = np.random.default_rng(seed).normal(0, 0.1, (count, len(DATA), 1)).round(1)
     return [Evaluation(Strategy("linear"), each * [-1, 1, 1], 0) for each in noise]
 
 
 @given(seeds)
 def test_a_resampled_auc_agrees_with_scikit_learn_through_ties(seed):
     candidates = guesses(2, seed)
-    counts = np.random.default_rng(seed).poisson(1, len(PROBLEM)).astype(float)
+    counts = np.random.default_rng(seed).poisson(1, len(DATA)).astype(float)
     expected = [
-        roc_auc_score(PROBLEM.outcomes[:, 0], each.deviations[:, 1], sample_weight=counts)
+        roc_auc_score(DATA.outcomes[:, 0], each.deviations[:, 1], sample_weight=counts)
         for each in candidates
     ]
-    assert Contest(VALIDATION, 0, candidates).scores(counts) == pytest.approx(expected)
+    assert CandidateScores(VALIDATION, 0, candidates).scores(counts) == pytest.approx(expected)
 
 
 def test_the_best_of_many_guesses_looks_good_until_corrected():
-    contests = [Contest(VALIDATION, 0, guesses(100, seed)) for seed in range(5)]
-    choices = [choose(contest, [contest], seed=0) for contest in contests]
+    by_target = [CandidateScores(VALIDATION, 0, guesses(100, seed)) for seed in range(5)]
+    choices = [choose(candidates, [candidates], seed=0) for candidates in by_target]
     assert np.mean([choice.naive for choice in choices]) > 0.57
     assert np.mean([choice.corrected.value for choice in choices]) == pytest.approx(0.5, abs=0.02)
     assert np.bincount(choices[0].places, choices[0].weights) == pytest.approx(1)
@@ -133,16 +133,16 @@ def test_overlapping_splits_do_not_make_a_small_lead_significant():
 
 
 def test_leave_one_out_leaves_out_whole_groups():
-    assert [len(f.test) for f in inputs.cross_validation(PROBLEM, None, 0).folds] == [1] * 268
-    grouped = replace(PROBLEM, units=np.arange(268) % 9)
+    assert [len(f.test) for f in inputs.cross_validation(DATA, None, 0).folds] == [1] * 268
+    grouped = replace(DATA, clusters=np.arange(268) % 9)
     folds = inputs.cross_validation(grouped, None, 0).folds
-    assert sorted(tuple(set(grouped.units[f.test])) for f in folds) == [(n,) for n in range(9)]
+    assert sorted(tuple(set(grouped.clusters[f.test])) for f in folds) == [(n,) for n in range(9)]
 
 
 def test_leave_one_out_is_refused_where_it_would_mislead_or_never_end():
     with pytest.raises(DataError, match="earlier rows from later"):
-        inputs.cross_validation(replace(PROBLEM, times=DATES), None, 0)
+        inputs.cross_validation(replace(DATA, times=DATES), None, 0)
     with pytest.raises(DataError, match="600 times"):
         inputs.cross_validation(
-            Problem.from_table(Dataset.from_frame(survey(600), CODEBOOK)), None, 0
+            TrainingData.from_dataset(Dataset.from_frame(survey(600), CODEBOOK)), None, 0
         )

@@ -11,7 +11,7 @@ from onnx import TensorProto, helper
 
 from tests.samples import CODEBOOK, stored_model, survey
 from toeboard_core.errors import ModelError
-from toeboard_core.inference.encoding import MISSING_LEVEL, Encoding, Term
+from toeboard_core.inference.encoding import MISSING_LEVEL, EncodedFeature, Encoding
 from toeboard_core.inference.explanation import Explainer
 from toeboard_core.inference.predictor import Predictor
 from toeboard_core.inference.stored_model import GRAPH_INPUT, GRAPH_OUTPUT, Interval
@@ -133,7 +133,7 @@ def test_a_missing_answer_can_still_be_given_beside_such_a_level():
 
 
 @pytest.mark.parametrize(
-    "model", [replace(stored_model(), graph=b"junk"), with_steps(Term(feature=0, mean=1))]
+    "model", [replace(stored_model(), graph=b"junk"), with_steps(EncodedFeature(feature=0, mean=1))]
 )
 def test_a_model_that_does_not_run_is_refused_when_opened(tmp_path, model):
     model.save(tmp_path)
@@ -143,7 +143,7 @@ def test_a_model_that_does_not_run_is_refused_when_opened(tmp_path, model):
 
 VALUE = st.just(np.nan) | st.integers(0, 3).map(float) | st.floats(-1e18, 1e18)
 TERM = st.builds(
-    Term,
+    EncodedFeature,
     feature=st.integers(0, 1),
     mean=st.floats(0, 1),
     level=st.none() | st.integers(MISSING_LEVEL, 3),
@@ -173,14 +173,14 @@ def test_in_a_linear_model_an_influence_is_the_slope_times_the_distance_from_the
 @pytest.mark.parametrize(
     ("term", "answer", "effect"),
     [
-        (Term(feature=0, mean=0.7), 1, 0.3),
-        (Term(feature=1, mean=0.7, level=1), 1, 0.3),
-        (Term(feature=1, mean=0.7, level=1), 2, -0.7),
-        (Term(feature=1, mean=0.1, level=MISSING_LEVEL), np.nan, 0.9),
+        (EncodedFeature(feature=0, mean=0.7), 1, 0.3),
+        (EncodedFeature(feature=1, mean=0.7, level=1), 1, 0.3),
+        (EncodedFeature(feature=1, mean=0.7, level=1), 2, -0.7),
+        (EncodedFeature(feature=1, mean=0.1, level=MISSING_LEVEL), np.nan, 0.9),
     ],
 )
 def test_the_commonest_answer_has_an_influence_in_a_model_of_steps(term, answer, effect):
-    hours = Term(feature=2, mean=0)
+    hours = EncodedFeature(feature=2, mean=0)
     explainer = Explainer(Predictor(with_steps(hours, hours, term)))
     (influence,) = explainer.explain(np.array([answer, answer, 0.0]))["strain"]
     assert influence.effect == pytest.approx(effect)

@@ -63,6 +63,23 @@ def test_a_pickled_study_goes_on_as_it_would_have():
     assert params(study) == params(run(eventful, 33))
 
 
+def test_a_sampler_that_the_first_release_pickled_still_samples():
+    stored = (
+        b"ccopy_reg\n_reconstructor\np0\n(ctoeboard_training.sampler.adapter\nSlimeMouldSampler\n"
+        b"p1\nc__builtin__\nobject\np2\nNtp3\nRp4\n(dp5\nV_seed\np6\nI0\nsV_variant\np7\n"
+        b"Vscreened\np8\nsV_population\np9\nI6\nsV_n_trials\np10\nI100\nsV_snapshot\np11\nNs"
+        b"V_beliefs\np12\ng0\n(ctoeboard_training.sampler.beliefs\nBeliefs\np13\ng2\nNtp14\nRp15\n"
+        b"(dp16\nV_fits\np17\n(dp18\nsbsb."
+    )
+    old, new = (
+        optuna.create_study(sampler=sampler)
+        for sampler in (pickle.loads(stored), SlimeMouldSampler(seed=0))
+    )
+    for study in (old, new):
+        study.optimize(bowl, 10)
+    assert params(old) == params(new)
+
+
 def test_a_sampler_carries_nothing_into_another_study():
     used = run(lambda trial: (bowl(trial), 1), 15, directions=["minimize"] * 2).sampler
     study = optuna.create_study(sampler=used)

@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.training.problems import NUMBER, noise_features, table_of
+from toeboard_training.data import TrainingData
 from toeboard_training.evaluation import scoring
 from toeboard_training.evaluation.cross_validation import CrossValidation
 from toeboard_training.evaluation.ensemble import Candidates, fit_weights
 from toeboard_training.evaluation.estimate import Estimate, estimate_score, verdicts
 from toeboard_training.evaluation.folds import make_folds
-from toeboard_training.problem import Problem
 
 
 def candidates(deviations, truth, portfolio):
@@ -71,8 +71,8 @@ def test_verdicts_hold_one_percent_over_all_targets(p_values, skills, expected):
 def test_no_row_is_scored_under_weights_that_it_helped_to_choose():
     rng = np.random.default_rng(0)
     truth, members = rng.normal(size=60), rng.normal(0, 0.5, (12, 60))
-    problem = Problem.from_table(table_of(noise_features(rng, 60, 1), {"y": (NUMBER, truth)}))
-    validation = CrossValidation(problem, make_folds(problem, 5, 0), 0)
+    data = TrainingData.from_dataset(table_of(noise_features(rng, 60, 1), {"y": (NUMBER, truth)}))
+    validation = CrossValidation(data, make_folds(data, 5, 0), 0)
 
     def held_out(outcomes):
         choose = partial(scoring._deviations, candidates(members, outcomes, 4))

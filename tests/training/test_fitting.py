@@ -10,10 +10,10 @@ from toeboard_core.errors import DataError, ModelError
 from toeboard_core.inference.predictor import Predictor
 from toeboard_stats import metrics
 from toeboard_training import fitting
+from toeboard_training.data import TrainingData, check_learnable
 from toeboard_training.families.forest import Forest
 from toeboard_training.fitting import fit_model
 from toeboard_training.options import Options
-from toeboard_training.problem import Problem, check_learnable
 
 LINEAR = Options(trials=2, families=["linear"])
 
@@ -29,7 +29,7 @@ def predict(model, dataset):
 
 
 def test_every_kind_of_target_is_learnt_and_scored_near_its_true_score(fitted):
-    fresh = Problem.from_table(every_kind(4000, seed=1))
+    fresh = TrainingData.from_dataset(every_kind(4000, seed=1))
     predicted = Predictor(fitted.model).score(fresh.answers)
     for target, span, outcome in zip(fresh.targets, fresh.spans, fresh.outcomes.T, strict=True):
         card, known = fitted.model.manifest.targets[target.name], ~np.isnan(outcome)
@@ -111,7 +111,7 @@ def test_a_class_of_two_is_named_kept_and_never_looks_certain():
     rng = np.random.default_rng(0)
     hours = np.r_[9, 10, rng.normal(size=78)]
     dataset = table_of({"hours": (NUMBER, hours)}, {"fatal": no_yes(np.arange(80) < 2)})
-    (note,) = check_learnable(Problem.from_table(dataset))
+    (note,) = check_learnable(TrainingData.from_dataset(dataset))
     assert '"fatal"' in note
     assert '"yes" has only 2 rows' in note
     card = fit_model(dataset, Options(trials=9)).model.manifest.targets["fatal"]
@@ -171,7 +171,9 @@ def test_a_target_answered_at_one_site_trains_and_claims_nothing(alone):
     dataset = with_design(strain_answered(site == 0), clusters=site)
     if alone:
         dataset.values.loc[site > 0, ["hurt", "event", "worry"]] = np.nan
-    assert any("one group only" in note for note in check_learnable(Problem.from_table(dataset)))
+    assert any(
+        "one group only" in note for note in check_learnable(TrainingData.from_dataset(dataset))
+    )
     card = fit_model(dataset, LINEAR).model.manifest.targets["strain"]
     assert not card.beats_baseline
     assert -250 < card.margins[0] < -30 < 30 < card.margins[1] < 250

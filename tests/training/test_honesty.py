@@ -34,8 +34,8 @@ def test_leave_one_out_scores_noise_at_chance():
         dataset = load(
             noise(np.random.default_rng(seed), 30, 3, 0.35), targets=["hurt"]
         ).for_training()
-        problem = inputs.study_problem(dataset, seed, scale_scores=False)
-        validation = inputs.cross_validation(problem, None, seed)
+        data = inputs.study_data(dataset, seed, scale_scores=False)
+        validation = inputs.cross_validation(data, None, seed)
         with in_this_process() as workers:
             results = validation.evaluate(strategies, workers)
         aucs += [validation.score(0, each.deviations).value for each in results]

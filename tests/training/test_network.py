@@ -6,7 +6,7 @@ from scipy.optimize import approx_fprime
 
 from tests.samples import CODEBOOK, survey
 from toeboard_core.inference.predictor import Predictor
-from toeboard_training.families.family import Examples
+from toeboard_training.families.family import EncodedData
 from toeboard_training.families.network import ACTIVATIONS, NETWORK, Network, back_propagate
 from toeboard_training.fitting import fit_model
 from toeboard_training.options import Options
@@ -29,7 +29,7 @@ def test_the_gradient_is_that_of_the_loss(hidden, output, seed):
 
 
 def fitted(inputs, outputs, weights=None, **settings):
-    examples = Examples(inputs.astype(np.float32), outputs, None, weights, seed=0)
+    examples = EncodedData(inputs.astype(np.float32), outputs, None, weights, seed=0)
     return NETWORK.fit(examples, NETWORK.defaults | settings)
 
 

@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 
 from tests.training.problems import NUMBER, no_yes, noise_features, table_of
 from toeboard_core.inference.predictor import Predictor
+from toeboard_training.data import TrainingData
 from toeboard_training.fitting import fit_model
 from toeboard_training.options import Options
 from toeboard_training.preprocessing.link import log_targets
 from toeboard_training.preprocessing.ranges import answer_ranges
-from toeboard_training.problem import Problem
 from toeboard_validation.loading import load
 
 QUICK = Options(trials=2, families=["linear"])
@@ -57,12 +57,12 @@ def test_a_skewed_target_that_is_linear_keeps_its_own_scale():
         "curved": (NUMBER, np.exp(x + rng.normal(0, 0.3, 300))),
         "signed": (NUMBER, np.exp(x) - 3),
     }
-    assert log_targets(Problem.from_table(table_of({"x": (NUMBER, x)}, targets)), 0) == [1]
+    assert log_targets(TrainingData.from_dataset(table_of({"x": (NUMBER, x)}, targets)), 0) == [1]
 
 
 def test_an_answer_far_outside_the_training_data_gets_a_problem(fitted):
     ages = [999, 120, 0, 16, 70, None]
-    problems = Predictor(fitted.model).predict(pd.DataFrame({"x": 0.0, "age": ages}))["problem"]
+    problems = Predictor(fitted.model).predict(pd.DataFrame({"x": 0.0, "age": ages}))["data"]
     assert problems.str.contains('"age": the answer is far outside').tolist() == [1, 1, 1, 0, 0, 0]
     assert "999" not in problems[0]
 
@@ -72,7 +72,7 @@ def test_codes_among_the_training_answers_do_not_stretch_the_range(seed, strays,
     ages = np.random.default_rng(seed).integers(18, 66, 200)
     answers = np.r_[ages, np.full(strays, 999)] * unit
     dataset = table_of({"age": (NUMBER, answers)}, {"y": (NUMBER, answers)})
-    low, high = answer_ranges(Problem.from_table(dataset))["age"]
+    low, high = answer_ranges(TrainingData.from_dataset(dataset))["age"]
     assert 0 <= low <= ages.min() * unit
     assert ages.max() * unit < high < 130 * unit
 

@@ -4,9 +4,9 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.svm import SVC
 
 from toeboard_core.errors import ModelError, ToeboardError
-from toeboard_training.export.graph import Graph
 from toeboard_training.families import FAMILIES
-from toeboard_training.families.family import Examples
+from toeboard_training.families.family import EncodedData
+from toeboard_training.onnx_graph import Graph
 from toeboard_training.options import Options
 
 RNG = np.random.default_rng(0)
@@ -17,7 +17,7 @@ NEW = RNG.normal(size=(100, 3)).astype(np.float32)
 
 
 def fitted(family, classes=None, **settings):
-    examples = Examples(INPUTS, OUTPUTS, classes, None, seed=0)
+    examples = EncodedData(INPUTS, OUTPUTS, classes, None, seed=0)
     return FAMILIES[family].fit(examples, {**FAMILIES[family].defaults, **settings})
 
 
@@ -54,7 +54,7 @@ def test_a_model_that_holds_rows_is_never_stored(family):
 
 def test_catboost_learns_the_same_from_unpacked_yes_no_answers(monkeypatch):
     inputs = (INPUTS > 0).astype(np.float32)
-    examples, family = Examples(inputs, OUTPUTS, None, None, seed=0), FAMILIES["catboost"]
+    examples, family = EncodedData(inputs, OUTPUTS, None, None, seed=0), FAMILIES["catboost"]
     unpacked = family.fit(examples, family.defaults).predict(inputs, family.defaults)
     monkeypatch.setattr("toeboard_training.families.boosting._MOST_UNPACKED_ROWS", 0)
     packed = family.fit(examples, family.defaults).predict(inputs, family.defaults)

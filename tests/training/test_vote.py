@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from toeboard_core.codebook import Variable
+from toeboard_training.data import TrainingData
 from toeboard_training.preprocessing.vote import METHODS, Vote, vote_on, voted_features
-from toeboard_training.problem import Problem
 
 
 def variable(name, role, levels=0):
@@ -20,7 +20,7 @@ def problem_with(outcome_of, levels=2, rows=400):
     outcomes[:10] = np.nan
     features = tuple(variable(f"x{i}", "feature", 2 * (i < 8)) for i in range(12))
     targets = (variable("y", "target", levels),)
-    return Problem(features, targets, answers, outcomes, np.arange(rows))
+    return TrainingData(features, targets, answers, outcomes, np.arange(rows))
 
 
 def test_the_published_votes():

@@ -27,11 +27,11 @@ from toeboard_core.inference.predictor import (
     label_positions,
     model_warnings,
 )
+from toeboard_training.data import MAX_CLASSES, TrainingData, check_learnable
 from toeboard_training.fitting import fit_model
 from toeboard_training.frames import feature_frame, gate_frames, target_frame
 from toeboard_training.options import Options
-from toeboard_training.problem import MAX_CLASSES, Problem, check_learnable
-from toeboard_training.search.space import DEFAULT_FAMILIES
+from toeboard_training.portfolio import DEFAULT_FAMILIES
 from toeboard_validation.dataset import Dataset
 from toeboard_validation.drafting.text import quoted
 from toeboard_validation.loading import MAX_BAD_SHARE
@@ -77,7 +77,7 @@ class _ToeboardEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         for variable in variables:
             self._check_target(variable)
         try:
-            rare_classes = check_learnable(Problem.from_table(dataset))
+            rare_classes = check_learnable(TrainingData.from_dataset(dataset))
         except DataError as error:
             # The gate's notes may say why nothing is left to learn from.
             raise DataError("\n".join([str(error), *dataset.notes])) from None

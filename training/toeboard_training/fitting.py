@@ -10,6 +10,7 @@ from toeboard_core.arrays import Floats, Rows
 from toeboard_core.errors import DataError
 from toeboard_core.inference.predictor import Predictor
 from toeboard_core.inference.stored_model import Manifest, StoredModel, TargetCard
+from toeboard_training.data import TrainingData, check_learnable
 from toeboard_training.evaluation import ablation
 from toeboard_training.evaluation.cross_validation import CrossValidation
 from toeboard_training.evaluation.estimate import Chooser, Estimate, verdicts
@@ -21,9 +22,8 @@ from toeboard_training.export.onnx_model import WeightedMember, check_export, ex
 from toeboard_training.member import fit_member
 from toeboard_training.options import Options, Progress, silent
 from toeboard_training.preprocessing.link import log_targets, with_logs
+from toeboard_training.preprocessing.prepared import PreparedData
 from toeboard_training.preprocessing.ranges import answer_ranges
-from toeboard_training.preprocessing.training_set import TrainingSet
-from toeboard_training.problem import Problem, check_learnable
 from toeboard_training.search.checkpoint import Checkpoint
 from toeboard_training.search.study import Trial, search
 from toeboard_training.strategy import Strategy
@@ -50,20 +50,20 @@ def fit_model(
     dataset: Dataset, options: Options | None = None, progress: Progress = silent
 ) -> Fitted:
     options = options or Options()
-    everything = Problem.from_table(dataset)
+    everything = TrainingData.from_dataset(dataset)
     check_learnable(everything)
     fitted_rows = sample_rows(everything, MAX_FITTED_ROWS, options.seed)
     given = everything.take(fitted_rows)
     searched_rows = sample_rows(given, MAX_SEARCHED_ROWS, options.seed)
     logged = log_targets(given.take(searched_rows), options.seed)
-    problem = with_logs(given, logged)
-    validation = _cross_validation(problem.take(searched_rows), options.seed)
+    data = with_logs(given, logged)
+    validation = _cross_validation(data.take(searched_rows), options.seed)
     scorer = Scorer(validation, given.take(searched_rows), logged, options.seed)
     root = options.checkpoints
     checkpoint = Checkpoint.under(root, validation, options.seed) if root else None
 
     with open_workers(options.scheduler) as workers:
-        finishing = partial(_seconds_to_finish, validation, len(problem), workers)
+        finishing = partial(_seconds_to_finish, validation, len(data), workers)
         trials = search(
             validation,
             options,
@@ -75,7 +75,7 @@ def fit_model(
         progress("Estimating the error", 0.85)
         ensembles = _ensembles(validation, trials)
         weights = ensembles.weights()
-        choosers = [ensembles.chooser(target) for target in range(len(problem.targets))]
+        choosers = [ensembles.chooser(target) for target in range(len(data.targets))]
         links = {
             target: scorer.link(
                 target, choosers[target](np.ones(len(validation.scored_rows(target))))
@@ -87,25 +87,25 @@ def fit_model(
         estimates = [scorer.estimate(*each) for each in enumerate(choosers)]
 
         progress("Fitting the final model", 0.9)
-        training = TrainingSet(problem, options.seed)
+        training = PreparedData(data, options.seed)
         members = _refit(training, trials, weights, workers)
         strategies = [trial.evaluation.strategy for trial in trials]
         cards, predictions = _cards(given, scorer.validation, estimates, strategies, weights)
         manifest = Manifest(
-            rows=len(problem),
+            rows=len(data),
             seed=options.seed,
-            validation=_describe(validation, len(problem), options.nested),
+            validation=_describe(validation, len(data), options.nested),
             targets=cards,
             encoding=training.encoding,
-            answer_ranges=answer_ranges(problem),
+            answer_ranges=answer_ranges(data),
         )
-        graph = export_graph(problem, members, links, len(training.encoding.terms))
+        graph = export_graph(data, members, links, len(training.encoding.terms))
         predictor = Predictor(StoredModel(manifest, dataset.codebook, graph))
-        check_export(predictor, problem, members, links)
+        check_export(predictor, data, members, links)
         dominant = ablation.dominant_columns(predictor, validation, scorer, strategies, workers)
 
     held_out, intervals = {}, {}
-    for target, (variable, predicted) in enumerate(zip(problem.targets, predictions, strict=True)):
+    for target, (variable, predicted) in enumerate(zip(data.targets, predictions, strict=True)):
         name, rows = variable.name, searched_rows[validation.scored_rows(target)]
         cards[name] = cards[name].model_copy(update={"dominant": dominant.get(name)})
         held_out[name] = np.full((len(dataset), variable.width), np.nan)
@@ -123,7 +123,7 @@ def fit_model(
 
 
 def _cards(
-    problem: Problem,
+    data: TrainingData,
     validation: CrossValidation,
     estimates: Sequence[Estimate],
     strategies: Sequence[Strategy],
@@ -134,18 +134,18 @@ def _cards(
     for target, (estimate, beats) in enumerate(zip(estimates, verdicts(estimates), strict=True)):
         rows = validation.scored_rows(target)
         predictions.append(validation.predictions(target, rows, estimate.deviations))
-        errors = validation.problem.truth[rows, problem.spans[target]] - predictions[-1]
+        errors = validation.data.truth[rows, data.spans[target]] - predictions[-1]
         shares = list(zip(strategies, weights[:, target].tolist(), strict=True))
-        card = target_card(problem, target, estimate, beats, errors, shares)
-        cards[problem.targets[target].name] = card
+        card = target_card(data, target, estimate, beats, errors, shares)
+        cards[data.targets[target].name] = card
     return cards, predictions
 
 
-def _cross_validation(problem: Problem, seed: int) -> CrossValidation:
+def _cross_validation(data: TrainingData, seed: int) -> CrossValidation:
     # Holding out a fifth costs a small survey accuracy; a large one does not need five fits.
-    count = 8 if len(problem) <= 1000 else 5 if len(problem) <= 10_000 else 3
-    validation = CrossValidation(problem, make_folds(problem, count, seed), seed)
-    for position, target in enumerate(problem.targets):
+    count = 8 if len(data) <= 1000 else 5 if len(data) <= 10_000 else 3
+    validation = CrossValidation(data, make_folds(data, count, seed), seed)
+    for position, target in enumerate(data.targets):
         if len(validation.scored_rows(position)) < 2:
             raise DataError(
                 f'"{target.name}" is not answered in the rows that a model could be scored on, '
@@ -160,13 +160,13 @@ def _ensembles(validation: CrossValidation, trials: Sequence[Trial]) -> Ensemble
 
 
 def _refit(
-    training: TrainingSet, trials: Sequence[Trial], weights: Floats, workers: Workers
+    training: PreparedData, trials: Sequence[Trial], weights: Floats, workers: Workers
 ) -> list[WeightedMember]:
     used = np.flatnonzero(weights.any(axis=1)).tolist()
     strategies = [trials[index].evaluation.strategy for index in used]
     wanted = [np.flatnonzero(weights[index]).tolist() for index in used]
     tasks = [(training, *task) for task in zip(strategies, wanted, strict=True)]
-    widths = [target.width for target in training.problem.targets]
+    widths = [target.width for target in training.data.targets]
     return [
         WeightedMember(strategy, member, weights[index].repeat(widths))
         for index, strategy, member in zip(
@@ -177,20 +177,20 @@ def _refit(
 
 def _nested_choosers(outer: CrossValidation, options: Options, workers: Workers) -> list[Chooser]:
     """Repeats the search, the weighting and the refit inside each fold."""
-    problem, deviations = outer.problem, np.zeros(outer.baselines.shape)
+    data, deviations = outer.data, np.zeros(outer.baselines.shape)
     for fold in outer.folds:
-        inner = _cross_validation(problem.take(fold.train), options.seed)
+        inner = _cross_validation(data.take(fold.train), options.seed)
         trials = search(inner, options, workers, None, lambda _: 0, lambda _: None)
-        training = TrainingSet(inner.problem, options.seed)
-        terms = training.encoding.apply(problem.answers[fold.test])
+        training = PreparedData(inner.data, options.seed)
+        encoded = training.encoding.apply(data.answers[fold.test])
         for each in _refit(training, trials, _ensembles(inner, trials).weights(), workers):
-            predicted = each.member.deviations(terms, each.strategy.full_settings)
+            predicted = each.member.deviations(encoded, each.strategy.full_settings)
             deviations[fold.test] += each.weights * predicted
 
     def fixed(target: int, counts: Floats) -> Floats:
-        return deviations[outer.scored_rows(target), problem.spans[target]]
+        return deviations[outer.scored_rows(target), data.spans[target]]
 
-    return [partial(fixed, target) for target in range(len(problem.targets))]
+    return [partial(fixed, target) for target in range(len(data.targets))]
 
 
 def _seconds_to_finish(
@@ -199,22 +199,22 @@ def _seconds_to_finish(
     """A forecast of the estimate, the refit and the export, were the search to stop now."""
     if not trials:
         return 0.0
-    problem = validation.problem
+    data = validation.data
     growth = fitted_rows / sum(len(fold.train) for fold in validation.folds)
-    members = min(len(trials), 8 + 3 * len(problem.targets))
+    members = min(len(trials), 8 + 3 * len(data.targets))
     fits = members * growth + min(len(trials), ablation.STRATEGIES) / 2
     refit = fits * np.mean([trial.evaluation.seconds for trial in trials])
-    estimate = len(problem.targets) * (0.3 + 3e-5 * len(problem))
+    estimate = len(data.targets) * (0.3 + 3e-5 * len(data))
     return float(1.5 * refit / min(workers.count, members) + estimate + 0.02 * len(trials))
 
 
 def _describe(validation: CrossValidation, fitted_rows: int, nested: bool) -> str:
-    problem = validation.problem
+    data = validation.data
     words = f"{len(validation.folds)}-fold {'nested ' if nested else ''}cross-validation"
-    if problem.times is not None:
+    if data.times is not None:
         words += " in time order, each period predicted from earlier ones and scored within itself"
-    if len(problem) < fitted_rows:
-        words += f", on a random {len(problem):,} rows"
-    if len(np.unique(problem.units)) < len(problem):
+    if len(data) < fitted_rows:
+        words += f", on a random {len(data):,} rows"
+    if len(np.unique(data.clusters)) < len(data):
         words += ", with each group or repeated respondent kept on one side"
     return words + ("." if nested else ", corrected by bootstrap for the choice of models.")

@@ -9,71 +9,73 @@ import sklearn
 
 from toeboard_core.arrays import Floats
 from toeboard_training.families import FAMILIES
-from toeboard_training.families.family import Examples, Model
+from toeboard_training.families.family import EncodedData, Model
+from toeboard_training.preprocessing.prepared import PreparedData, TargetRows
 from toeboard_training.preprocessing.target_coding import fit_target_coding
-from toeboard_training.preprocessing.training_set import TargetRows, TrainingSet
-from toeboard_training.preprocessing.view import View
+from toeboard_training.preprocessing.transformer import Transformer
 from toeboard_training.ridge import Inputs, fit_ridge
 from toeboard_training.strategy import Strategy
 
-# Part of the linear prediction is left for the trees to find, and so to reshape.
+# Some of the linear prediction is left for the trees to find, and so to reshape.
 _OFFSET_SHARE = 0.6
 # Trees try a random share of their inputs, so the linear prediction is repeated to be one in:
 _INPUTS_PER_LINEAR_INPUT = 8
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class Submodel:
     """One fitted model, and the affine map from its numbers to deviations from the baseline."""
 
-    view: View
+    transformer: Transformer
     model: Model
     span: slice
     decode: Floats
     bias: Floats
     offset: Floats | None
-    """From the view's inputs straight to deviations."""
+    """From the transformer's inputs straight to deviations."""
 
 
 @dataclass(frozen=True, eq=False)
 class Member:
-    parts: Sequence[Part]
+    submodels: Sequence[Submodel]
     width: int
 
-    def deviations(self, terms: Inputs, settings: Mapping[str, Any]) -> Floats:
+    def deviations(self, encoded: Inputs, settings: Mapping[str, Any]) -> Floats:
         """Predictions less the baseline, with all targets' columns side by side."""
-        result = np.zeros((len(terms), self.width))
-        for part in self.parts:
-            inputs = part.view.apply(terms)
-            result[:, part.span] = part.model.predict(inputs, settings) @ part.decode + part.bias
-            if part.offset is not None:
-                result[:, part.span] += inputs @ part.offset
+        result = np.zeros((len(encoded), self.width))
+        for submodel in self.submodels:
+            inputs = submodel.transformer.transform(encoded)
+            result[:, submodel.span] = (
+                submodel.model.predict(inputs, settings) @ submodel.decode + submodel.bias
+            )
+            if submodel.offset is not None:
+                result[:, submodel.span] += inputs @ submodel.offset
         return result
 
 
 def fit_member(
-    training: TrainingSet, strategy: Strategy, wanted: Sequence[int] | None = None
+    training: PreparedData, strategy: Strategy, wanted: Sequence[int] | None = None
 ) -> Member:
     """Fits every target, or at least those at the `wanted` positions."""
-    everything = range(len(training.problem.targets))
+    everything = range(len(training.data.targets))
     if strategy.pooled and not strategy.smote and len(everything) > 1:
-        parts = [_fit_part(training, strategy, everything, training.pooled_rows())]
+        submodels = [_fit_submodel(training, strategy, everything, training.pooled_rows())]
     else:
-        parts = [
-            _fit_part(training, strategy, [target], training.rows_for(target, strategy.smote))
+        submodels = [
+            _fit_submodel(training, strategy, [target], training.rows_for(target, strategy.smote))
             for target in (everything if wanted is None else wanted)
         ]
-    return Member([part for part in parts if part], len(training.problem.baseline))
+    return Member([submodel for submodel in submodels if submodel], len(training.data.baseline))
 
 
-def _fit_part(
-    training: TrainingSet, strategy: Strategy, positions: Sequence[int], rows: TargetRows
-) -> Part | None:
+def _fit_submodel(
+    training: PreparedData, strategy: Strategy, positions: Sequence[int], rows: TargetRows
+) -> Submodel | None:
     """Returns nothing where the rows leave nothing to learn, so that the baseline stands."""
-    problem, view = training.problem, training.view(strategy)
-    targets = [problem.targets[position] for position in positions]
-    span = slice(problem.spans[positions[0]].start, problem.spans[positions[-1]].stop)
-    inputs = view.apply(rows.terms)
+    data, transformer = training.data, training.transformer(strategy)
+    targets = [data.targets[position] for position in positions]
+    span = slice(data.spans[positions[0]].start, data.spans[positions[-1]].stop)
+    inputs = transformer.transform(rows.encoded)
     if len(inputs) < 2 or (inputs == inputs[0]).all() or not np.ptp(rows.deviations, axis=0).any():
         return None
     coding = fit_target_coding(targets, rows.deviations, rows.weights)
@@ -89,16 +91,18 @@ def _fit_part(
         if strategy.linear_start == "input":
             copies = max(1, inputs.shape[1] // _INPUTS_PER_LINEAR_INPUT // outputs.shape[1])
             left_out = np.tile(ridge.left_out() - ridge.intercept, copies)
-            view = replace(view, mixtures=np.tile(ridge.coefficients, copies))
+            transformer = replace(transformer, mixtures=np.tile(ridge.coefficients, copies))
             inputs = np.hstack([inputs, left_out.astype(np.float32)])
         else:
             outputs, classes = outputs - _OFFSET_SHARE * ridge.left_out(), None
             offset = _OFFSET_SHARE * ridge.coefficients @ coding.decode
             bias = _OFFSET_SHARE * ridge.intercept @ coding.decode
 
-    examples = Examples(inputs, outputs, classes, rows.weights, training.seed)
+    encoded = EncodedData(inputs, outputs, classes, rows.weights, training.seed)
     with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-        model = FAMILIES[strategy.family].fit(examples, strategy.full_settings)
+        model = FAMILIES[strategy.family].fit(encoded, strategy.full_settings)
     if model.classifies:
-        return Part(view, model, span, np.eye(len(bias))[present], -problem.baseline[span], None)
-    return Part(view, model, span, coding.decode, bias, offset)
+        return Submodel(
+            transformer, model, span, np.eye(len(bias))[present], -data.baseline[span], None
+        )
+    return Submodel(transformer, model, span, coding.decode, bias, offset)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from toeboard_core.errors import ToeboardError
 from toeboard_training.families import FAMILIES
-from toeboard_training.search.space import DEFAULT_FAMILIES, PORTFOLIO
+from toeboard_training.portfolio import DEFAULT_FAMILIES, PORTFOLIO
 from toeboard_training.strategy import Strategy
 
 Progress = Callable[[str, float], None]

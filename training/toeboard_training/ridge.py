@@ -53,8 +53,8 @@ def fit_ridge(
     kept = power / (power + grid[:, None])
     unexplained = np.maximum((y**2).sum(axis=0) - kept @ projected**2, 1e-12)
     complexity = np.log1p(power / grid[:, None]).sum(axis=1, keepdims=True)
-    belief = softmax(-0.5 * ((total - 1) * np.log(unexplained) + complexity), axis=0)
-    shrinkage = (power / (power + strength * grid[:, None])).T @ belief
+    posterior = softmax(-0.5 * ((total - 1) * np.log(unexplained) + complexity), axis=0)
+    shrinkage = (power / (power + strength * grid[:, None])).T @ posterior
     coefficients = whitening @ (shrinkage * projected)
 
     def left_out() -> Floats:
@@ -64,7 +64,7 @@ def fit_ridge(
         return predictions
 
     intercept = output_mean - input_mean @ coefficients
-    return Ridge(coefficients, intercept, strength * np.exp(np.log(grid) @ belief), left_out)
+    return Ridge(coefficients, intercept, strength * np.exp(np.log(grid) @ posterior), left_out)
 
 
 def _spectrum(blocks: Iterator[Floats], is_wide: bool) -> tuple[Floats, Floats]:

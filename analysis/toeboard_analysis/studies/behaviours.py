@@ -11,9 +11,9 @@ from toeboard_analysis.studies.strategies import (
 )
 from toeboard_analysis.studies.tuning import Tuning, compare_tuners
 from toeboard_core.errors import ToeboardError
+from toeboard_training.data import TrainingData
 from toeboard_training.options import Progress, silent
 from toeboard_training.preprocessing.vote import Vote, vote_on
-from toeboard_training.problem import Problem
 from toeboard_training.workers import Workers
 from toeboard_validation.dataset import Dataset
 
@@ -38,7 +38,7 @@ class Plan:
 
 @dataclass(frozen=True, eq=False)
 class BehavioursStudy:
-    problem: Problem
+    data: TrainingData
     validation: str
     comparison: Comparison
     vote: Vote
@@ -49,11 +49,11 @@ class BehavioursStudy:
 def study(
     dataset: Dataset, plan: Plan, workers: Workers, progress: Progress = silent
 ) -> BehavioursStudy:
-    problem = inputs.study_problem(dataset, plan.seed, scale_scores=False)
-    validation = inputs.cross_validation(problem, plan.folds, plan.seed, PREPARATION)
+    data = inputs.study_data(dataset, plan.seed, scale_scores=False)
+    validation = inputs.cross_validation(data, plan.folds, plan.seed, PREPARATION)
 
     progress("Voting on the features", 0.02)
-    tasks = [(problem, target, plan.seed) for target in range(len(problem.targets))]
+    tasks = [(data, target, plan.seed) for target in range(len(data.targets))]
     vote = Vote.joined(list(workers.map(vote_on, tasks)))
 
     def fitting(share: float) -> None:
@@ -63,10 +63,10 @@ def study(
         progress("Comparing the tuners", 0.4 + 0.55 * share)
 
     fitting(0)
-    strategies = candidates(len(problem))
+    strategies = candidates(len(data))
     comparison = compare_strategies(validation, strategies, workers, plan.seed, fitting)
     tuners = None
     if plan.splits:
         tuning(0)
-        tuners = compare_tuners(problem, plan.splits, plan.trials, workers, plan.seed, tuning)
-    return BehavioursStudy(problem, inputs.describe(validation), comparison, vote, tuners)
+        tuners = compare_tuners(data, plan.splits, plan.trials, workers, plan.seed, tuning)
+    return BehavioursStudy(data, inputs.describe(validation), comparison, vote, tuners)

@@ -57,13 +57,13 @@ def build(study: BehavioursStudy, codebook: Codebook, notes: Sequence[str] = ())
         Section("The vote on features", _vote(study)),
     ]
     if study.tuning:
-        sections.append(Section("Tuners", _tuners(study.tuning, score_name(study.problem.targets))))
-    subtitle = wording.subtitle(study.problem, study.validation)
+        sections.append(Section("Tuners", _tuners(study.tuning, score_name(study.data.targets))))
+    subtitle = wording.subtitle(study.data, study.validation)
     return Report(f"Behaviours study: {codebook.name}", subtitle, codebook.simulated, sections)
 
 
 def in_brief(study: BehavioursStudy) -> list[str]:
-    comparison, vote, targets = study.comparison, study.vote, study.problem.targets
+    comparison, vote, targets = study.comparison, study.vote, study.data.targets
     best = comparison.best
     used = [label for switch, label in _SWITCHES.items() if getattr(best, switch)]
     close = sum(each.mean > comparison.naive - _CLOSE for each in comparison.tried) - 1
@@ -95,7 +95,7 @@ def _tuning_verdict(tuning: Tuning) -> str:
 
 
 def _best(study: BehavioursStudy) -> list[Block]:
-    comparison, name = study.comparison, score_name(study.problem.targets)
+    comparison, name = study.comparison, score_name(study.data.targets)
     rows = [
         charts.Row(
             each.target.wording,
@@ -158,7 +158,7 @@ def _classifications(comparison: Comparison) -> list[Block]:
 
 
 def _strategies(study: BehavioursStudy) -> list[Block]:
-    tried, targets = study.comparison.tried, study.problem.targets
+    tried, targets = study.comparison.tried, study.data.targets
     name = score_name(targets)
     means = pd.DataFrame(_strategy_row(each, name) for each in tried)
     means = means.dropna(axis=1, how="all")
@@ -235,7 +235,7 @@ def _switch_effects(tried: Sequence[Tried], families: Sequence[str], name: str) 
 
 
 def _vote(study: BehavioursStudy) -> list[Block]:
-    vote, features, targets = study.vote, study.problem.features, study.problem.targets
+    vote, features, targets = study.vote, study.data.features, study.data.targets
     order = np.lexsort([-vote.importance.mean(axis=1), -vote.votes])
     labels = np.array([feature.wording for feature in features])
     heads = [target.wording for target in targets]

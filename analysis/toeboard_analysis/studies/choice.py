@@ -11,7 +11,7 @@ from toeboard_training.evaluation.cross_validation import CrossValidation, Evalu
 from toeboard_training.evaluation.estimate import Estimate, estimate_score
 
 
-class Contest:
+class CandidateScores:
     """All candidates' AUC or R2 on one target, with rows counted any number of times."""
 
     def __init__(
@@ -19,18 +19,18 @@ class Contest:
     ) -> None:
         self.validation, self.target = validation, target
         self.rows = rows = validation.scored_rows(target)
-        span = validation.problem.spans[target]
-        self.truth = validation.problem.truth[rows, span]
+        span = validation.data.spans[target]
+        self.truth = validation.data.truth[rows, span]
         self.baselines = validation.baselines[rows, span]
         self.deviations = np.stack([each.deviations[rows, span] for each in candidates])
         self.predictions = np.stack(
             [validation.predictions(target, rows, each) for each in self.deviations]
         )
         self._errors = np.stack([squared_errors(self.truth, each) for each in self.predictions])
-        self._rival = validation.rival(target)
+        self._reference = validation.reference(target)
         self._rankings: list[list[_Ranking]] = []
         """For each class, one per period."""
-        if validation.problem.targets[target].is_categorical:
+        if validation.data.targets[target].is_categorical:
             ranked = np.stack([validation.rankings(target, each) for each in self.deviations])
             periods = validation.periods[rows] == np.unique(validation.periods[rows])[:, None]
             self._rankings = [
@@ -41,7 +41,7 @@ class Contest:
     def scores(self, counts: Floats | None = None) -> Floats:
         counts = np.ones(len(self.rows)) if counts is None else counts
         if not self._rankings:
-            reference = squared_errors(self.truth, self._rival) @ counts
+            reference = squared_errors(self.truth, self._reference) @ counts
             r2: Floats = 1 - self._errors @ counts / (reference or 1)
             return r2
         aucs = [
@@ -91,27 +91,27 @@ class Choice:
     weights: Floats
 
 
-def choose(contest: Contest, judges: Sequence[Contest], seed: int) -> Choice:
-    """Picks by the mean score over `judges`, and scores the pick on the target of `contest`."""
-    units = contest.validation.problem.units
-    picked = np.zeros(contest.deviations.shape[:2])
+def choose(scored: CandidateScores, judges: Sequence[CandidateScores], seed: int) -> Choice:
+    """Picks by the mean score over `judges`, and scores the pick on the target of `scored`."""
+    clusters = scored.validation.data.clusters
+    picked = np.zeros(scored.deviations.shape[:2])
 
     def chooser(counts: Floats) -> Floats:
-        drawn = np.ones(units.max() + 1)
-        drawn[units[contest.rows]] = counts
-        best = np.mean([judge.scores(drawn[units[judge.rows]]) for judge in judges], 0).argmax()
+        drawn = np.ones(clusters.max() + 1)
+        drawn[clusters[scored.rows]] = counts
+        best = np.mean([judge.scores(drawn[clusters[judge.rows]]) for judge in judges], 0).argmax()
         picked[best] += counts == 0
-        chosen: Floats = contest.deviations[best]
+        chosen: Floats = scored.deviations[best]
         return chosen
 
-    corrected = estimate_score(contest.validation, contest.target, chooser, seed)
+    corrected = estimate_score(scored.validation, scored.target, chooser, seed)
     best = int(np.mean([judge.scores() for judge in judges], axis=0).argmax())
     candidates, places = np.nonzero(picked)
     return Choice(
         best,
-        float(contest.scores()[best]),
+        float(scored.scores()[best]),
         corrected,
         places,
-        contest.predictions[candidates, places],
+        scored.predictions[candidates, places],
         picked[candidates, places] / picked.sum(axis=0)[places],
     )

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from toeboard_analysis.studies import inputs
-from toeboard_analysis.studies.choice import Choice, Contest, choose
+from toeboard_analysis.studies.choice import CandidateScores, Choice, choose
 from toeboard_analysis.studies.measures import Errors, errors
 from toeboard_analysis.studies.split import PARTS, split_rows
 from toeboard_analysis.studies.weights import Weights, coefficients, network_weights
@@ -18,12 +18,12 @@ from toeboard_stats.design import SamplingDesign
 from toeboard_stats.intervals import ALPHA, Estimate
 from toeboard_stats.metrics import squared_errors
 from toeboard_stats.variance import mean_error
+from toeboard_training.data import TrainingData
 from toeboard_training.evaluation.cross_validation import CrossValidation, Evaluation
 from toeboard_training.evaluation.estimate import verdicts
 from toeboard_training.evaluation.folds import Fold
 from toeboard_training.families.network import ACTIVATIONS
 from toeboard_training.options import Progress, silent
-from toeboard_training.problem import Problem
 from toeboard_training.strategy import Settings, Strategy
 from toeboard_training.workers import Workers
 from toeboard_validation.dataset import Dataset
@@ -108,7 +108,7 @@ class TargetResult:
 
 @dataclass(frozen=True, eq=False)
 class PersonalityStudy:
-    problem: Problem
+    data: TrainingData
     validation: str
     split_sizes: dict[str, int]
     targets: Sequence[TargetResult]
@@ -117,9 +117,9 @@ class PersonalityStudy:
 def study(
     dataset: Dataset, workers: Workers, seed: int, folds: int, progress: Progress = silent
 ) -> PersonalityStudy:
-    problem = inputs.study_problem(dataset, seed, scale_scores=True)
-    validation = inputs.cross_validation(problem, folds, seed)
-    strategies, parts = candidates(len(problem)), split_rows(problem, seed)
+    data = inputs.study_data(dataset, seed, scale_scores=True)
+    validation = inputs.cross_validation(data, folds, seed)
+    strategies, parts = candidates(len(data)), split_rows(data, seed)
 
     def fitting(share: float) -> None:
         progress("Fitting the five families", 0.05 + 0.7 * share)
@@ -127,36 +127,38 @@ def study(
     fitting(0)
     evaluations = validation.evaluate(strategies, workers, fitting)
     progress("Fitting on the single split", 0.75)
-    once = CrossValidation(problem, [Fold(parts[0], np.arange(len(problem)))], seed)
+    once = CrossValidation(data, [Fold(parts[0], np.arange(len(data)))], seed)
     on_split = once.evaluate(strategies, workers) if min(map(len, parts)) else []
 
     progress("Correcting the scores", 0.85)
-    contests = [Contest(validation, t, evaluations) for t in range(len(problem.targets))]
-    choices = [choose(contest, [contest], seed) for contest in contests]
+    by_target = [CandidateScores(validation, t, evaluations) for t in range(len(data.targets))]
+    choices = [choose(scored, [scored], seed) for scored in by_target]
     beats = verdicts([choice.corrected for choice in choices])
     results = []
-    for position, (target, contest) in enumerate(zip(problem.targets, contests, strict=True)):
-        families = _families(contest, evaluations, seed)
+    for position, (target, scored) in enumerate(zip(data.targets, by_target, strict=True)):
+        families = _families(scored, evaluations, seed)
         network = next(each.best for each in families if each.best.family == "network")
         results.append(
             TargetResult(
                 target,
-                _tried(contest, strategies),
+                _tried(scored, strategies),
                 choices[position],
                 beats[position],
-                errors(contest.truth, contest.baselines, _range(contest)),
+                errors(scored.truth, scored.baselines, _range(scored)),
                 families,
-                _on_split(Contest(once, position, on_split), strategies, parts) if on_split else [],
+                _on_split(CandidateScores(once, position, on_split), strategies, parts)
+                if on_split
+                else [],
                 network_weights(validation, position, network, workers, seed),
-                {} if target.is_categorical else coefficients(problem, position, LEAST_SQUARES),
+                {} if target.is_categorical else coefficients(data, position, LEAST_SQUARES),
             )
         )
     sizes = dict(zip(PARTS, map(len, parts), strict=True))
-    return PersonalityStudy(problem, inputs.describe(validation), sizes, results)
+    return PersonalityStudy(data, inputs.describe(validation), sizes, results)
 
 
-def _range(contest: Contest) -> float:
-    return float(np.ptp(contest.truth))
+def _range(scored: CandidateScores) -> float:
+    return float(np.ptp(scored.truth))
 
 
 def _by_family(strategies: Sequence[Strategy]) -> list[Rows]:
@@ -164,37 +166,46 @@ def _by_family(strategies: Sequence[Strategy]) -> list[Rows]:
     return [np.flatnonzero(names == name) for name in dict.fromkeys(names)]
 
 
-def _tried(contest: Contest, strategies: Sequence[Strategy]) -> list[Tried]:
-    results = zip(strategies, contest.scores().tolist(), contest.predictions, strict=True)
+def _tried(scored: CandidateScores, strategies: Sequence[Strategy]) -> list[Tried]:
+    results = zip(strategies, scored.scores().tolist(), scored.predictions, strict=True)
     return [
-        Tried(strategy, score, errors(contest.truth, predicted, _range(contest)))
+        Tried(strategy, score, errors(scored.truth, predicted, _range(scored)))
         for strategy, score, predicted in results
     ]
 
 
-def _families(contest: Contest, evaluations: Sequence[Evaluation], seed: int) -> list[FamilyResult]:
-    problem, strategies = contest.validation.problem, [each.strategy for each in evaluations]
-    target, outcomes = problem.targets[contest.target], problem.outcomes[:, contest.target]
-    linear = squared_errors(contest.truth, contest.predictions[strategies.index(LEAST_SQUARES)])
-    units, results = problem.units[contest.rows], []
+def _families(
+    scored: CandidateScores, evaluations: Sequence[Evaluation], seed: int
+) -> list[FamilyResult]:
+    data, strategies = scored.validation.data, [each.strategy for each in evaluations]
+    target, outcomes = data.targets[scored.target], data.outcomes[:, scored.target]
+    linear = squared_errors(scored.truth, scored.predictions[strategies.index(LEAST_SQUARES)])
+    clusters, results = data.clusters[scored.rows], []
     for own in _by_family(strategies):
-        heat = Contest(contest.validation, contest.target, [evaluations[index] for index in own])
-        choice = choose(heat, [heat], seed)
-        truth = contest.truth[choice.places]
+        family = CandidateScores(
+            scored.validation, scored.target, [evaluations[index] for index in own]
+        )
+        choice = choose(family, [family], seed)
+        truth = scored.truth[choice.places]
         losses = choice.weights * squared_errors(truth, choice.predictions)
         gains = linear - np.bincount(choice.places, losses, len(linear))
-        error, freedom = mean_error(gains, units)
-        held_out = contest.validation.predictions(
-            contest.target, contest.rows, choice.corrected.deviations
+        error, freedom = mean_error(gains, clusters)
+        held_out = scored.validation.predictions(
+            scored.target, scored.rows, choice.corrected.deviations
         )
         shown = measure(
-            target, None, outcomes[contest.rows], held_out, SamplingDesign(units, units), []
+            target,
+            None,
+            outcomes[scored.rows],
+            held_out,
+            SamplingDesign(clusters, clusters),
+            [],
         )
         results.append(
             FamilyResult(
                 strategies[own[choice.best]],
                 choice,
-                errors(truth, choice.predictions, _range(contest), choice.weights),
+                errors(truth, choice.predictions, _range(scored), choice.weights),
                 Estimate.student(float(gains.mean()), error, freedom, ALPHA / _RIVALS),
                 shown.calibration if shown else [],
             )
@@ -203,19 +214,19 @@ def _families(contest: Contest, evaluations: Sequence[Evaluation], seed: int) ->
 
 
 def _on_split(
-    contest: Contest, strategies: Sequence[Strategy], parts: Sequence[Rows]
+    scored: CandidateScores, strategies: Sequence[Strategy], parts: Sequence[Rows]
 ) -> list[SplitResult]:
-    within = {name: np.isin(contest.rows, rows) for name, rows in zip(PARTS, parts, strict=True)}
+    within = {name: np.isin(scored.rows, rows) for name, rows in zip(PARTS, parts, strict=True)}
     if min(rows.sum() for rows in within.values()) < _FEWEST_IN_PART:
         return []
 
     def measured(predictions: Floats) -> dict[str, Errors]:
         return {
-            name: errors(contest.truth[rows], predictions[rows], _range(contest))
+            name: errors(scored.truth[rows], predictions[rows], _range(scored))
             for name, rows in within.items()
         }
 
-    scores = contest.scores(within["validation"].astype(np.float64))
+    scores = scored.scores(within["validation"].astype(np.float64))
     picks = [own[scores[own].argmax()] for own in _by_family(strategies)]
-    results = [SplitResult(strategies[pick], measured(contest.predictions[pick])) for pick in picks]
-    return [*results, SplitResult(None, measured(contest.baselines))]
+    results = [SplitResult(strategies[pick], measured(scored.predictions[pick])) for pick in picks]
+    return [*results, SplitResult(None, measured(scored.baselines))]

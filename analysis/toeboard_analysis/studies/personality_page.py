@@ -53,12 +53,12 @@ def build(study: PersonalityStudy, dataset: Dataset, notes: Sequence[str] = ()) 
     for result in study.targets:
         blocks = [
             *_families(result),
-            *_weights(result, study.problem.features),
+            *_weights(result, study.data.features),
             *_split(result, study.split_sizes),
             *_grids(result),
         ]
         sections.append(Section(result.target.wording, blocks))
-    subtitle, codebook = wording.subtitle(study.problem, study.validation), dataset.codebook
+    subtitle, codebook = wording.subtitle(study.data, study.validation), dataset.codebook
     return Report(f"Personality study: {codebook.name}", subtitle, codebook.simulated, sections)
 
 
@@ -74,7 +74,7 @@ def _finding(result: TargetResult, study: PersonalityStudy) -> str:
     if better:
         text = f"better than linear regression by more than noise: {', '.join(better)}."
     if result.weights:
-        first = study.problem.features[result.weights.permutation.mean(axis=0).argmax()]
+        first = study.data.features[result.weights.permutation.mean(axis=0).argmax()]
         text += f" The network leans most on “{first.wording}”."
     return text
 

@@ -17,8 +17,8 @@ from toeboard_analysis.studies.strategies import SWITCHES, Tried
 from toeboard_analysis.studies.wording import metric
 from toeboard_core.codebook import Variable
 from toeboard_registry.runs import ChildRun
+from toeboard_training.data import TrainingData
 from toeboard_training.preprocessing.vote import METHODS
-from toeboard_training.problem import Problem
 from toeboard_training.strategy import Strategy
 
 Json = dict[str, Any]
@@ -33,16 +33,16 @@ class Record:
 
 
 def of_behaviours(study: BehavioursStudy) -> Record:
-    comparison, problem = study.comparison, study.problem
+    comparison, data = study.comparison, study.data
     targets = {
         each.target.name: _scores(each.target, each.choice, each.beats_baseline)
         | asdict(each.likeliest)
         | {"above_usual": asdict(each.above_usual), "commonest_class_accuracy": each.commonest}
         for each in comparison.winners
     }
-    measured = [(each, _measures(each, problem)) for each in comparison.tried]
+    measured = [(each, _measures(each, data)) for each in comparison.tried]
     best = {"naive": comparison.naive, "corrected": comparison.corrected}
-    document = _about(problem, study.validation) | {
+    document = _about(data, study.validation) | {
         "best": _strategy(comparison.best) | best,
         "targets": targets,
         "strategies": [
@@ -60,8 +60,8 @@ def of_behaviours(study: BehavioursStudy) -> Record:
 
 
 def of_personality(study: PersonalityStudy) -> Record:
-    targets = {each.target.name: _target(each, study.problem) for each in study.targets}
-    document = _about(study.problem, study.validation) | {
+    targets = {each.target.name: _target(each, study.data) for each in study.targets}
+    document = _about(study.data, study.validation) | {
         "split": study.split_sizes,
         "thresholds": THRESHOLDS,
         "targets": targets,
@@ -72,15 +72,15 @@ def of_personality(study: PersonalityStudy) -> Record:
         measures = {
             target.name: {metric(target): each.score}
             | ({"brier": each.errors.mse} if target.is_categorical else asdict(each.errors))
-            for target, each in zip(study.problem.targets, results, strict=True)
+            for target, each in zip(study.data.targets, results, strict=True)
         }
         children.append(_child(strategy.code, strategy, measures))
     return Record(_defined(document), _final_metrics(targets), children)
 
 
-def _about(problem: Problem, validation: str) -> Json:
-    names = [feature.name for feature in problem.features]
-    return {"rows": len(problem), "features": names, "validation": validation}
+def _about(data: TrainingData, validation: str) -> Json:
+    names = [feature.name for feature in data.features]
+    return {"rows": len(data), "features": names, "validation": validation}
 
 
 def _scores(target: Variable, choice: Choice, beats_baseline: bool) -> Json:
@@ -98,13 +98,13 @@ def _strategy(strategy: Strategy) -> Json:
     return names | switches | {"settings": strategy.full_settings}
 
 
-def _measures(tried: Tried, problem: Problem) -> dict[str, dict[str, float]]:
-    results = zip(problem.targets, tried.scores, tried.classifications, strict=True)
+def _measures(tried: Tried, data: TrainingData) -> dict[str, dict[str, float]]:
+    results = zip(data.targets, tried.scores, tried.classifications, strict=True)
     return {target.name: {metric(target): score} | asdict(each) for target, score, each in results}
 
 
 def _vote(study: BehavioursStudy) -> Json:
-    vote, names = study.vote, np.array([feature.name for feature in study.problem.features])
+    vote, names = study.vote, np.array([feature.name for feature in study.data.features])
     return {
         "kept": names[vote.kept].tolist(),
         "in_common": names[vote.in_common].tolist(),
@@ -116,22 +116,22 @@ def _vote(study: BehavioursStudy) -> Json:
                     method: names[cast].tolist()
                     for method, cast in zip(METHODS, vote.ballots[:, place].T, strict=True)
                 },
-                "importance": _by_feature(study.problem, vote.importance[:, place]),
+                "importance": _by_feature(study.data, vote.importance[:, place]),
             }
-            for place, target in enumerate(study.problem.targets)
+            for place, target in enumerate(study.data.targets)
         },
     }
 
 
-def _by_feature(problem: Problem, values: np.ndarray) -> dict[str, float]:
-    return dict(zip((each.name for each in problem.features), values.tolist(), strict=True))
+def _by_feature(data: TrainingData, values: np.ndarray) -> dict[str, float]:
+    return dict(zip((each.name for each in data.features), values.tolist(), strict=True))
 
 
 def _errors(errors: Errors) -> Json:
     return asdict(errors) | {"thresholds_met": errors.thresholds_met}
 
 
-def _target(result: TargetResult, problem: Problem) -> Json:
+def _target(result: TargetResult, data: TrainingData) -> Json:
     weights = result.weights
     return _scores(result.target, result.choice, result.beats_baseline) | {
         "best": _strategy(result.tried[result.choice.best].strategy),
@@ -150,8 +150,8 @@ def _target(result: TargetResult, problem: Problem) -> Json:
             | {part: _errors(errors) for part, errors in each.errors.items()}
             for each in result.split
         },
-        "garson": weights and _by_feature(problem, weights.garson.mean(axis=0)),
-        "permutation": weights and _by_feature(problem, weights.permutation.mean(axis=0)),
+        "garson": weights and _by_feature(data, weights.garson.mean(axis=0)),
+        "permutation": weights and _by_feature(data, weights.permutation.mean(axis=0)),
         "coefficients": result.coefficients,
     }
 

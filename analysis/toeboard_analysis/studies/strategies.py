@@ -6,13 +6,13 @@ from itertools import product
 
 import numpy as np
 
-from toeboard_analysis.studies.choice import Choice, Contest, choose
+from toeboard_analysis.studies.choice import CandidateScores, Choice, choose
 from toeboard_analysis.studies.measures import classification
 from toeboard_core.codebook import Variable
 from toeboard_stats.classification import Classification
 from toeboard_training.evaluation.cross_validation import CrossValidation
 from toeboard_training.evaluation.estimate import verdicts
-from toeboard_training.preprocessing.training_set import Preparation
+from toeboard_training.preprocessing.prepared import Preparation
 from toeboard_training.preprocessing.vote import voted_features
 from toeboard_training.strategy import Settings, Strategy
 from toeboard_training.workers import Workers
@@ -99,10 +99,10 @@ def compare_strategies(
     advance: Callable[[float], None] | None = None,
 ) -> Comparison:
     """As in the paper, one strategy wins for all targets, by its mean score."""
-    targets = validation.problem.targets
+    targets = validation.data.targets
     evaluations = validation.evaluate(strategies, workers, advance)
-    contests = [Contest(validation, target, evaluations) for target in range(len(targets))]
-    scores = np.column_stack([contest.scores() for contest in contests])
+    by_target = [CandidateScores(validation, target, evaluations) for target in range(len(targets))]
+    scores = np.column_stack([scored.scores() for scored in by_target])
 
     tried = []
     codes = np.array([strategy.code for strategy in strategies])
@@ -110,25 +110,25 @@ def compare_strategies(
         own = np.flatnonzero(codes == code)
         best = own[scores[own].mean(axis=1).argmax()]
         measured = [
-            classification(target, contest.truth, contest.predictions[best])
-            for target, contest in zip(targets, contests, strict=True)
+            classification(target, scored.truth, scored.predictions[best])
+            for target, scored in zip(targets, by_target, strict=True)
         ]
         seconds = sum(evaluations[index].seconds for index in own)
         tried.append(Tried(strategies[best], scores[best].tolist(), measured, seconds))
 
-    choices = [choose(contest, contests, seed) for contest in contests]
+    choices = [choose(scored, by_target, seed) for scored in by_target]
     beats = verdicts([choice.corrected for choice in choices])
-    winners = [_winner(*each) for each in zip(targets, contests, choices, beats, strict=True)]
+    winners = [_winner(*each) for each in zip(targets, by_target, choices, beats, strict=True)]
     return Comparison(tried, len(strategies), strategies[choices[0].best], winners)
 
 
-def _winner(target: Variable, contest: Contest, choice: Choice, beats: bool) -> Winner:
-    truth, usual = contest.truth[choice.places], contest.baselines[choice.places]
+def _winner(target: Variable, scored: CandidateScores, choice: Choice, beats: bool) -> Winner:
+    truth, usual = scored.truth[choice.places], scored.baselines[choice.places]
     return Winner(
         target,
         choice,
         beats,
         classification(target, truth, choice.predictions, choice.weights),
         classification(target, truth, choice.predictions - usual, choice.weights),
-        classification(target, contest.truth, contest.baselines).accuracy,
+        classification(target, scored.truth, scored.baselines).accuracy,
     )

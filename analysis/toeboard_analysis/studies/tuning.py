@@ -10,10 +10,10 @@ from toeboard_analysis.studies.measures import classification
 from toeboard_core.arrays import Floats
 from toeboard_stats.intervals import ALPHA, Estimate
 from toeboard_stats.multiplicity import holm
+from toeboard_training.data import TrainingData
 from toeboard_training.evaluation.cross_validation import CrossValidation, predict_rows
 from toeboard_training.evaluation.folds import Fold, make_folds, sample_rows
-from toeboard_training.preprocessing.training_set import TrainingSet
-from toeboard_training.problem import Problem
+from toeboard_training.preprocessing.prepared import PreparedData
 from toeboard_training.search.tuners import TUNERS, tune
 from toeboard_training.strategy import Strategy
 from toeboard_training.workers import Workers
@@ -61,7 +61,7 @@ class Tuning:
 
 
 def compare_tuners(
-    problem: Problem,
+    data: TrainingData,
     splits: int,
     trials: int,
     workers: Workers,
@@ -69,12 +69,12 @@ def compare_tuners(
     advance: Callable[[float], None] | None = None,
 ) -> Tuning | None:
     """None if the rows allow fewer than two splits, from which no error can be had."""
-    problem = problem.take(sample_rows(problem, MOST_ROWS, seed))
-    folds = _splits(problem, splits, seed)
+    data = data.take(sample_rows(data, MOST_ROWS, seed))
+    folds = _splits(data, splits, seed)
     if len(folds) < 2:
         return None
     tasks = [
-        (problem, fold, base, trials, (seed + 2 * number) % 2**31)
+        (data, fold, base, trials, (seed + 2 * number) % 2**31)
         for base in TUNED
         for number, fold in enumerate(folds)
     ]
@@ -94,7 +94,7 @@ def compare_tuners(
             leads = values[:, place, 0] - values[:, TUNERS.index(REFERENCE), 0]
             score, accuracy, f1 = values[:, place].mean(axis=0).tolist()
             results.append(Tuned(family, tuner, score, accuracy, f1, *paired(leads, overlap)))
-    return Tuning(len(problem), len(folds), trials, _corrected(results))
+    return Tuning(len(data), len(folds), trials, _corrected(results))
 
 
 def paired(differences: Floats, overlap: float) -> tuple[Estimate, float]:
@@ -113,40 +113,40 @@ def _corrected(results: Sequence[Tuned]) -> list[Tuned]:
     return [replace(r, p=np.nan if r.tuner == REFERENCE else next(p_values)) for r in results]
 
 
-def _splits(problem: Problem, count: int, seed: int) -> list[Fold]:
+def _splits(data: TrainingData, count: int, seed: int) -> list[Fold]:
     """The folds of repeated cross-validation. Time order, or a few groups, give fewer."""
     distinct = {
         fold.test.tobytes(): fold
         for repeat in range(-(-count // _FOLDS))
-        for fold in make_folds(problem, _FOLDS, seed + repeat)
+        for fold in make_folds(data, _FOLDS, seed + repeat)
         if len(fold.train) >= 2 * _FOLDS and len(fold.test) > 1
     }
     return list(distinct.values())[:count]
 
 
-def _tune_and_test(problem: Problem, fold: Fold, base: Strategy, trials: int, seed: int) -> Floats:
+def _tune_and_test(
+    data: TrainingData, fold: Fold, base: Strategy, trials: int, seed: int
+) -> Floats:
     """For each tuner: the score, accuracy and F1 of its pick on the fold's test rows."""
-    training = problem.take(fold.train)
+    training = data.take(fold.train)
     picks = list(tune(training, base, trials, seed).values())
-    outer = CrossValidation(problem, [fold], seed)
-    deviations = np.full(problem.truth.shape, np.nan)
+    outer = CrossValidation(data, [fold], seed)
+    deviations = np.full(data.truth.shape, np.nan)
     results = []
-    for predicted, _ in predict_rows(
-        TrainingSet(training, seed), problem.answers[fold.test], picks
-    ):
+    for predicted, _ in predict_rows(PreparedData(training, seed), data.answers[fold.test], picks):
         deviations[fold.test] = predicted
         results.append(_measured(outer, deviations))
     return np.array(results)
 
 
 def _measured(outer: CrossValidation, deviations: Floats) -> list[float]:
-    problem, scores, classified = outer.problem, [], []
-    for position, (target, span) in enumerate(zip(problem.targets, problem.spans, strict=True)):
+    data, scores, classified = outer.data, [], []
+    for position, (target, span) in enumerate(zip(data.targets, data.spans, strict=True)):
         if not len(rows := outer.scored_rows(position)):
             continue
         scores.append(np.nan_to_num(outer.score(position, deviations).value))
         if target.is_categorical:
             predicted = outer.predictions(position, rows, deviations[rows, span])
-            measured = classification(target, problem.truth[rows, span], predicted)
+            measured = classification(target, data.truth[rows, span], predicted)
             classified.append((measured.accuracy, measured.f1))
     return [float(np.mean(scores)), *np.mean(classified or [(np.nan, np.nan)], axis=0).tolist()]

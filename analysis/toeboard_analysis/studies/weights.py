@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from toeboard_core.arrays import Floats
+from toeboard_training.data import TrainingData
 from toeboard_training.evaluation.cross_validation import CrossValidation
 from toeboard_training.evaluation.folds import Fold
 from toeboard_training.families.linear import LinearModel
 from toeboard_training.families.network import Network
 from toeboard_training.member import fit_member
-from toeboard_training.preprocessing.training_set import TrainingSet
-from toeboard_training.problem import Problem
+from toeboard_training.preprocessing.prepared import PreparedData
 from toeboard_training.strategy import Strategy
 from toeboard_training.workers import Workers
 
@@ -42,7 +42,7 @@ def network_weights(
 ) -> Weights | None:
     """None if no fold gave a network anything to learn and to be tested on."""
     tasks = [
-        (validation.problem, fold, target, network, (seed + number) % 2**31)
+        (validation.data, fold, target, network, (seed + number) % 2**31)
         for number, fold in enumerate(validation.folds)
     ]
     found = [each for each in workers.map(_fold_weights, tasks) if each is not None]
@@ -50,45 +50,47 @@ def network_weights(
 
 
 def _fold_weights(
-    problem: Problem, fold: Fold, target: int, network: Strategy, seed: int
+    data: TrainingData, fold: Fold, target: int, network: Strategy, seed: int
 ) -> Floats | None:
-    training, span = TrainingSet(problem.take(fold.train), seed), problem.spans[target]
-    tested = problem.take(fold.test[~np.isnan(problem.outcomes[fold.test, target])])
-    truth = tested.truth[:, span] - training.problem.baseline[span]
+    training, span = PreparedData(data.take(fold.train), seed), data.spans[target]
+    tested = data.take(fold.test[~np.isnan(data.outcomes[fold.test, target])])
+    truth = tested.truth[:, span] - training.data.baseline[span]
     member = fit_member(training, network, [target])
-    if not member.parts or not truth.any():
+    if not member.submodels or not truth.any():
         return None
-    part = member.parts[0]
-    assert isinstance(part.model, Network)
+    submodel = member.submodels[0]
+    assert isinstance(submodel.model, Network)
     feature_of_term = np.array([term.feature for term in training.encoding.terms])
-    shares = garson(part.model.weights).mean(axis=1)
-    shares = np.bincount(feature_of_term[part.view.columns], shares, len(problem.features))
+    shares = garson(submodel.model.weights).mean(axis=1)
+    shares = np.bincount(feature_of_term[submodel.transformer.columns], shares, len(data.features))
 
-    def error(terms: np.ndarray) -> float:
+    def error(encoded: np.ndarray) -> float:
         return float(
-            ((member.deviations(terms, network.full_settings)[:, span] - truth) ** 2).sum()
+            ((member.deviations(encoded, network.full_settings)[:, span] - truth) ** 2).sum()
         )
 
-    rng, terms = np.random.default_rng(seed), training.encoding.apply(tested.answers)
+    rng, encoded = np.random.default_rng(seed), training.encoding.apply(tested.answers)
     # The answers are drawn from all rows: a fold may be one site, whose own answers are alike.
-    everyone = training.encoding.apply(problem.answers)
-    donors = [everyone[rng.integers(len(everyone), size=len(terms))] for _ in range(_SHUFFLES)]
+    everyone = training.encoding.apply(data.answers)
+    donors = [everyone[rng.integers(len(everyone), size=len(encoded))] for _ in range(_SHUFFLES)]
     shuffled = [
-        np.mean([error(np.where(feature_of_term == feature, donor, terms)) for donor in donors])
-        for feature in range(len(problem.features))
+        np.mean([error(np.where(feature_of_term == feature, donor, encoded)) for donor in donors])
+        for feature in range(len(data.features))
     ]
-    return np.array([shares, (np.array(shuffled) - error(terms)) / (truth**2).sum()])
+    return np.array([shares, (np.array(shuffled) - error(encoded)) / (truth**2).sum()])
 
 
-def coefficients(problem: Problem, target: int, linear: Strategy) -> dict[str, float]:
+def coefficients(data: TrainingData, target: int, linear: Strategy) -> dict[str, float]:
     """On all rows: the change in a numeric target per unit or level of each ordered feature."""
-    training = TrainingSet(problem, 0)
+    training = PreparedData(data, 0)
     slopes = {}
-    for part in fit_member(training, linear, [target]).parts:
-        assert isinstance(part.model, LinearModel)
-        per_unit = (part.model.coefficients @ part.decode)[:, 0] * part.view.scale
-        for column, slope in zip(part.view.columns, per_unit.tolist(), strict=True):
+    for submodel in fit_member(training, linear, [target]).submodels:
+        assert isinstance(submodel.model, LinearModel)
+        per_unit = (submodel.model.coefficients @ submodel.decode)[
+            :, 0
+        ] * submodel.transformer.scale
+        for column, slope in zip(submodel.transformer.columns, per_unit.tolist(), strict=True):
             term = training.encoding.terms[column]
-            if term.level is None and problem.features[term.feature].kind != "nominal":
-                slopes[problem.features[term.feature].name] = slope
+            if term.level is None and data.features[term.feature].kind != "nominal":
+                slopes[data.features[term.feature].name] = slope
     return slopes

@@ -7,7 +7,7 @@ from toeboard_analysis.page.text import counted
 from toeboard_analysis.studies.choice import Choice
 from toeboard_analysis.studies.inputs import MOST_ROWS
 from toeboard_core.codebook import Variable
-from toeboard_training.problem import Problem
+from toeboard_training.data import TrainingData
 from toeboard_training.strategy import Strategy
 
 FAMILY_NAMES = {
@@ -58,10 +58,10 @@ def score_card(target: Variable, choice: Choice, beats: bool) -> Card:
     )
 
 
-def subtitle(problem: Problem, validation: str) -> str:
-    sampled = "A random " * (len(problem) == MOST_ROWS)
-    features = counted(len(problem.features), "feature")
-    return f"{sampled}{len(problem):,} rows, {features}; {validation}."
+def subtitle(data: TrainingData, validation: str) -> str:
+    sampled = "A random " * (len(data) == MOST_ROWS)
+    features = counted(len(data.features), "feature")
+    return f"{sampled}{len(data):,} rows, {features}; {validation}."
 
 
 def gate_notes(notes: Sequence[str]) -> list[Block]:

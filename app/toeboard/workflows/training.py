@@ -21,10 +21,10 @@ from toeboard_core.inference.stored_model import TargetCard
 from toeboard_core.listing import shortened
 from toeboard_registry.connection import with_driver
 from toeboard_registry.promotion import publish
+from toeboard_training.data import TrainingData, check_learnable
 from toeboard_training.fitting import fit_model
 from toeboard_training.options import Options, Progress, silent
-from toeboard_training.problem import Problem, check_learnable
-from toeboard_training.search.space import DEFAULT_FAMILIES
+from toeboard_training.portfolio import DEFAULT_FAMILIES
 from toeboard_training.workers import warm_up
 from toeboard_validation.dataset import Dataset
 from toeboard_validation.loading import MAX_BAD_SHARE
@@ -139,7 +139,7 @@ def announce(
     """The gate's notes are told even if nothing can be learnt, as they may say why."""
     warnings: list[str] = []
     try:
-        warnings += check_learnable(Problem.from_table(dataset))
+        warnings += check_learnable(TrainingData.from_dataset(dataset))
     finally:
         if on_checked:
             on_checked(dataset, warnings)
@@ -147,7 +147,7 @@ def announce(
 
 
 def train_and_register(dataset: Dataset, options: Options, progress: Progress) -> Training:
-    warnings = check_learnable(Problem.from_table(dataset))
+    warnings = check_learnable(TrainingData.from_dataset(dataset))
     store = open_store()
     with logged_run(dataset.codebook.name, "training", {"seed": options.seed}, dataset) as run:
         fitted = fit_model(dataset, options, progress)

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict
 MISSING_LEVEL = -1
 
 
-class Term(BaseModel):
+class EncodedFeature(BaseModel):
     """One model input, made from one feature.
 
     With a `level`, it is 1 where the answer is that level (`MISSING_LEVEL`: no answer), else 0.
@@ -30,7 +30,7 @@ class Encoding(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     features: tuple[str, ...]
-    terms: tuple[Term, ...]
+    terms: tuple[EncodedFeature, ...]
 
     @cached_property
     def _arrays(self) -> tuple[NDArray[Any], ...]:

@@ -9,7 +9,7 @@ import numpy as np
 from toeboard_core.arrays import Floats
 from toeboard_core.codebook import Variable
 from toeboard_core.codebook.variable import Level
-from toeboard_core.inference.encoding import MISSING_LEVEL, Term
+from toeboard_core.inference.encoding import MISSING_LEVEL, EncodedFeature
 from toeboard_core.inference.predictor import Predictor
 
 MOST_INFLUENCES = 5
@@ -33,7 +33,7 @@ class Explainer:
         self._predictor = predictor
         encoding = predictor.model.manifest.encoding
         self._features = [predictor.model.codebook.variables[name] for name in encoding.features]
-        terms: dict[int, list[Term]] = {}
+        terms: dict[int, list[EncodedFeature]] = {}
         for term in encoding.terms:
             terms.setdefault(term.feature, []).append(term)
         swaps = [
@@ -73,7 +73,7 @@ class Explainer:
         ]
 
 
-def _usual_answers(feature: Variable, terms: Sequence[Term]) -> list[tuple[float, float]]:
+def _usual_answers(feature: Variable, terms: Sequence[EncodedFeature]) -> list[tuple[float, float]]:
     """Possible answers, with weights, that average to the terms' training means.
 
     The means themselves will not do: a tree reads "70% yes" as a plain yes, which would make

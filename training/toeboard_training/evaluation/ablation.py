@@ -9,9 +9,9 @@ import pandas as pd
 from toeboard_core.arrays import Floats
 from toeboard_core.inference.predictor import Predictor
 from toeboard_core.inference.stored_model import DominantColumn
+from toeboard_training.data import TrainingData
 from toeboard_training.evaluation.cross_validation import CrossValidation
 from toeboard_training.evaluation.scoring import Ensembles, Scorer
-from toeboard_training.problem import Problem
 from toeboard_training.strategy import Strategy
 from toeboard_training.workers import Workers
 
@@ -31,16 +31,16 @@ def dominant_columns(
     workers: Workers,
 ) -> dict[str, DominantColumn]:
     """Shuffling points to a suspect, and cross-validation without it gives the score."""
-    problem, manifest = validation.problem, predictor.model.manifest
+    data, manifest = validation.data, predictor.model.manifest
     cards = {name: card for name, card in manifest.targets.items() if card.beats_baseline}
-    suspects = _suspects(predictor, problem, list(cards))
+    suspects = _suspects(predictor, data, list(cards))
     found: dict[str, DominantColumn] = {}
     # A leak can have a stand-in, as days lost has in a claim's cost, so they are tried together.
     for columns in sorted({one for tried in suspects.values() for one in tried}, key=len):
         targets = [name for name in suspects if columns in suspects[name] and name not in found]
         if not targets:
             continue
-        without = CrossValidation(_without(problem, columns), validation.folds, manifest.seed)
+        without = CrossValidation(_without(data, columns), validation.folds, manifest.seed)
         trials = without.evaluate(strategies[:STRATEGIES], workers)
         ensembles = Ensembles(without, trials, [True] * len(trials))
         for name in targets:
@@ -59,16 +59,16 @@ def dominant_columns(
 
 
 def _suspects(
-    predictor: Predictor, problem: Problem, targets: Sequence[str]
+    predictor: Predictor, data: TrainingData, targets: Sequence[str]
 ) -> dict[str, list[tuple[str, ...]]]:
     """Per target, the sets of columns to try without: the strongest, then with its stand-ins."""
     places: dict[str, list[int]] = {}
-    for place, feature in enumerate(problem.features):
+    for place, feature in enumerate(data.features):
         if not feature.is_scale:
             places.setdefault(feature.sources[0], []).append(place)
     if len(places) < 2 or not targets:
         return {}
-    answers = problem.answers[np.random.default_rng(0).permutation(len(problem))[:_SHUFFLED_ROWS]]
+    answers = data.answers[np.random.default_rng(0).permutation(len(data))[:_SHUFFLED_ROWS]]
     whole = predictor.score(answers)
 
     def shares(columns: Sequence[str]) -> Mapping[str, float]:
@@ -107,9 +107,9 @@ def _share_moved(before: Floats, after: Floats) -> float:
     return float(np.square(after - before).mean() / max(2 * before.var(axis=0).mean(), 1e-30))
 
 
-def _without(problem: Problem, columns: Sequence[str]) -> Problem:
+def _without(data: TrainingData, columns: Sequence[str]) -> TrainingData:
     kept = [
-        at for at, feature in enumerate(problem.features) if {*columns}.isdisjoint(feature.sources)
+        at for at, feature in enumerate(data.features) if {*columns}.isdisjoint(feature.sources)
     ]
-    features = tuple(problem.features[at] for at in kept)
-    return replace(problem, features=features, answers=problem.answers[:, kept])
+    features = tuple(data.features[at] for at in kept)
+    return replace(data, features=features, answers=data.answers[:, kept])

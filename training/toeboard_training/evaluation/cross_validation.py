@@ -8,12 +8,12 @@ import numpy as np
 
 from toeboard_core.arrays import Floats, Rows
 from toeboard_stats import metrics
+from toeboard_training.data import TrainingData, answered_means
 from toeboard_training.evaluation.folds import Fold, rebalanced
 from toeboard_training.evaluation.probabilities import as_predictions, softness
 from toeboard_training.families import FAMILIES
 from toeboard_training.member import fit_member
-from toeboard_training.preprocessing.training_set import Preparation, TrainingSet
-from toeboard_training.problem import Problem, answered_means
+from toeboard_training.preprocessing.prepared import Preparation, PreparedData
 from toeboard_training.strategy import Strategy
 from toeboard_training.workers import Workers
 
@@ -22,7 +22,7 @@ from toeboard_training.workers import Workers
 class Evaluation:
     strategy: Strategy
     deviations: Floats
-    """Predictions less their fold's baseline, a row per problem row; NaN if it was not tested."""
+    """Predictions less their fold's baseline, for every row; NaN if it was not tested."""
     seconds: float
     """Processor time over all folds."""
 
@@ -38,26 +38,26 @@ class Score:
 class CrossValidation:
     def __init__(
         self,
-        problem: Problem,
+        data: TrainingData,
         folds: Sequence[Fold],
         seed: int,
         preparation: Preparation | None = None,
     ) -> None:
-        self.problem = problem
+        self.data = data
         self.folds = folds
-        trainings = rebalanced(problem, folds, seed)
-        self._sets = [TrainingSet(training, seed, preparation) for training in trainings]
-        self.periods = np.zeros(len(problem), dtype=np.intp)
-        self.baselines = np.full(problem.truth.shape, np.nan)
+        trainings = rebalanced(data, folds, seed)
+        self._sets = [PreparedData(training, seed, preparation) for training in trainings]
+        self.periods = np.zeros(len(data), dtype=np.intp)
+        self.baselines = np.full(data.truth.shape, np.nan)
         """For each tested row, the baseline of the rows that predict it."""
         for fold in folds:
             self.periods[fold.test] = fold.period
-            self.baselines[fold.test] = answered_means(problem.truth[fold.train])
+            self.baselines[fold.test] = answered_means(data.truth[fold.train])
             # Rows that never answer a target say nothing of it, not even its mean.
-            unanswered = np.isnan(problem.outcomes[fold.train]).all(axis=0)
+            unanswered = np.isnan(data.outcomes[fold.train]).all(axis=0)
             for target in np.flatnonzero(unanswered).tolist():
-                span = problem.spans[target]
-                known = problem.baseline[span] if problem.is_confined(target) else np.nan
+                span = data.spans[target]
+                known = data.baseline[span] if data.is_confined(target) else np.nan
                 self.baselines[fold.test, span] = known
 
     def evaluate(
@@ -69,7 +69,7 @@ class CrossValidation:
         """`advance` hears the share of the fits that are done."""
         batches = self._batches(strategies, workers)
         places = [(batch, number) for batch in batches for number in range(len(self.folds))]
-        tests = [self.problem.answers[fold.test] for fold in self.folds]
+        tests = [self.data.answers[fold.test] for fold in self.folds]
         tasks = [(self._sets[k], tests[k], [strategies[i] for i in batch]) for batch, k in places]
         deviations = np.full((len(strategies), *self.baselines.shape), np.nan)
         seconds = np.zeros(len(strategies))
@@ -94,14 +94,14 @@ class CrossValidation:
 
     def scored_rows(self, target: int) -> Rows:
         """The rows that were tested and that answer the target."""
-        column = self.problem.spans[target].start
-        return np.flatnonzero(~np.isnan(self.problem.truth[:, column] + self.baselines[:, column]))
+        column = self.data.spans[target].start
+        return np.flatnonzero(~np.isnan(self.data.truth[:, column] + self.baselines[:, column]))
 
-    def rival(self, target: int) -> Floats:
+    def reference(self, target: int) -> Floats:
         """For each scored row, the baseline prediction that skill and R2 are measured against."""
-        rows, span = self.scored_rows(target), self.problem.spans[target]
-        truth, baselines = self.problem.truth[rows, span], self.baselines[rows, span]
-        if self.problem.times is None or self.problem.targets[target].is_categorical:
+        rows, span = self.scored_rows(target), self.data.spans[target]
+        truth, baselines = self.data.truth[rows, span], self.baselines[rows, span]
+        if self.data.times is None or self.data.targets[target].is_categorical:
             return baselines
         # After a drift the earlier mean is so far off that merely following it would look skilful.
         hindsight = np.full_like(truth, truth.mean())
@@ -113,7 +113,7 @@ class CrossValidation:
 
     def predictions(self, target: int, rows: Rows, deviations: Floats) -> Floats:
         """What was predicted for these rows, given their deviations for this target."""
-        return self._finish(target, self.baselines[rows, self.problem.spans[target]] + deviations)
+        return self._finish(target, self.baselines[rows, self.data.spans[target]] + deviations)
 
     def rankings(self, target: int, deviations: Floats) -> Floats:
         """Predictions on one common baseline, which is what an AUC over several folds needs.
@@ -121,42 +121,42 @@ class CrossValidation:
         A fold's baseline moves against its own test rows: left in, it scores a constant model
         below chance, and at zero under leave-one-out.
         """
-        return self._finish(target, self.problem.baseline[self.problem.spans[target]] + deviations)
+        return self._finish(target, self.data.baseline[self.data.spans[target]] + deviations)
 
     def score(self, target: int, deviations: Floats) -> Score:
         """One strategy's plain score, not corrected for having been chosen."""
-        rows, span = self.scored_rows(target), self.problem.spans[target]
-        truth, own = self.problem.truth[rows, span], deviations[rows, span]
+        rows, span = self.scored_rows(target), self.data.spans[target]
+        truth, own = self.data.truth[rows, span], deviations[rows, span]
         predicted = self.predictions(target, rows, own)
-        value = skill = metrics.skill(truth, predicted, self.rival(target))
-        if self.problem.targets[target].is_categorical:
+        value = skill = metrics.skill(truth, predicted, self.reference(target))
+        if self.data.targets[target].is_categorical:
             value = metrics.auc(truth, self.rankings(target, own), self.periods[rows])
         return Score(value, metrics.squared_error(truth, predicted), skill)
 
     def _finish(self, target: int, raw: Floats) -> Floats:
-        soft = softness(self.problem.baseline[self.problem.spans[target]], len(self.problem))
-        return as_predictions(self.problem.targets[target], raw, soft)
+        soft = softness(self.data.baseline[self.data.spans[target]], len(self.data))
+        return as_predictions(self.data.targets[target], raw, soft)
 
 
 def predict_rows(
-    training: TrainingSet, answers: Floats, strategies: Sequence[Strategy]
+    training: PreparedData, answers: Floats, strategies: Sequence[Strategy]
 ) -> list[tuple[Floats, float]]:
     """Each strategy's deviations for new rows, and the processor seconds that they took."""
-    terms = training.encoding.apply(answers)
+    encoded = training.encoding.apply(answers)
     results: dict[int, tuple[Floats, float]] = {}
     for sharing in _sharing_a_fit(strategies, training):
         started = time.thread_time()
         length = FAMILIES[strategies[sharing[0]].family].length
         longest = max(sharing, key=lambda i: strategies[i].full_settings[length] if length else 0)
         member = fit_member(training, strategies[longest])
-        predicted = [member.deviations(terms, strategies[i].full_settings) for i in sharing]
+        predicted = [member.deviations(encoded, strategies[i].full_settings) for i in sharing]
         spent = (time.thread_time() - started) / len(sharing)
         results |= {i: (each, spent) for i, each in zip(sharing, predicted, strict=True)}
     return [results[index] for index in range(len(strategies))]
 
 
 def _sharing_a_fit(
-    strategies: Sequence[Strategy], training: TrainingSet | None = None
+    strategies: Sequence[Strategy], training: PreparedData | None = None
 ) -> Sequence[Sequence[int]]:
     """Groups strategies that differ only in length, or in switches that change no input."""
     groups: dict[object, list[int]] = {}
@@ -167,6 +167,6 @@ def _sharing_a_fit(
         inputs = b""
         if training:
             rest = replace(rest, selection=False, one_hot=False)
-            inputs = training.view(strategy).columns.tobytes()
+            inputs = training.transformer(strategy).columns.tobytes()
         groups.setdefault((repr(rest), inputs), []).append(index)
     return list(groups.values())

@@ -40,10 +40,10 @@ class Estimate:
 def estimate_score(
     validation: CrossValidation, target: int, choose: Chooser, seed: int
 ) -> Estimate:
-    problem, rows = validation.problem, validation.scored_rows(target)
-    span, categorical = problem.spans[target], problem.targets[target].is_categorical
-    truth, baselines = problem.truth[rows, span], validation.rival(target)
-    clusters, cluster_of_row = np.unique(problem.units[rows], return_inverse=True)
+    data, rows = validation.data, validation.scored_rows(target)
+    span, categorical = data.spans[target], data.targets[target].is_categorical
+    truth, baselines = data.truth[rows, span], validation.reference(target)
+    clusters, cluster_of_row = np.unique(data.clusters[rows], return_inverse=True)
     rng = np.random.default_rng([seed, target])
 
     aucs, errors = [], []

@@ -1,4 +1,4 @@
-"""Splits shared by every target and strategy. A unit never sits on both sides of one."""
+"""Splits shared by every target and strategy. A cluster never sits on both sides of one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from toeboard_core.arrays import Rows
 from toeboard_core.errors import DataError
 from toeboard_stats.binning import quartiles
-from toeboard_training.problem import Problem
+from toeboard_training.data import TrainingData
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,29 +21,29 @@ class Fold:
     """Predictions are ranked only against others of the same period."""
 
 
-def make_folds(problem: Problem, count: int, seed: int) -> list[Fold]:
-    """Up to `count` folds, in time order if the problem has times. No row is tested twice."""
-    if not np.ptp(problem.units):
+def make_folds(data: TrainingData, count: int, seed: int) -> list[Fold]:
+    """Up to `count` folds, in time order if the data has times. No row is tested twice."""
+    if not np.ptp(data.clusters):
         # One site, as inside a fold of two, leaves no other to train on.
-        problem = replace(problem, units=np.arange(len(problem)))
-    if problem.times is not None:
-        return _forward_folds(problem, count)
-    assigned = _balanced_assignment(problem, count, np.random.default_rng(seed))
+        data = replace(data, clusters=np.arange(len(data)))
+    if data.times is not None:
+        return _forward_folds(data, count)
+    assigned = _balanced_assignment(data, count, np.random.default_rng(seed))
     return [
         Fold(np.flatnonzero(assigned != fold), np.flatnonzero(assigned == fold))
         for fold in np.unique(assigned)
     ]
 
 
-def sample_rows(problem: Problem, most: int, seed: int) -> Rows:
+def sample_rows(data: TrainingData, most: int, seed: int) -> Rows:
     """The rows with an answered target: all of them, or a random `most`."""
-    rows = np.flatnonzero(~np.isnan(problem.outcomes).all(axis=1))
+    rows = np.flatnonzero(~np.isnan(data.outcomes).all(axis=1))
     if len(rows) <= most:
         return rows
     return np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
 
 
-def rebalanced(problem: Problem, folds: Sequence[Fold], seed: int) -> list[Problem]:
+def rebalanced(data: TrainingData, folds: Sequence[Fold], seed: int) -> list[TrainingData]:
     """Each fold's training rows, with the same class counts in all the folds of a period.
 
     What a fold trains on is what its test rows leave, so its counts would encode their labels,
@@ -51,8 +51,8 @@ def rebalanced(problem: Problem, folds: Sequence[Fold], seed: int) -> list[Probl
     2025). A surplus row is left unanswered for that target, and still counts for the others.
     """
     rng = np.random.default_rng(seed)
-    trainings = [problem.take(fold.train) for fold in folds]
-    for position, target in enumerate(problem.targets):
+    trainings = [data.take(fold.train) for fold in folds]
+    for position, target in enumerate(data.targets):
         for level, period in product(range(len(target.levels)), {fold.period for fold in folds}):
             outcomes = [
                 training.outcomes[:, position]
@@ -66,45 +66,45 @@ def rebalanced(problem: Problem, folds: Sequence[Fold], seed: int) -> list[Probl
     return trainings
 
 
-def _balanced_assignment(problem: Problem, count: int, rng: np.random.Generator) -> Rows:
-    """Deals units, the rarest classes first, to the fold that most lacks what they hold.
+def _balanced_assignment(data: TrainingData, count: int, rng: np.random.Generator) -> Rows:
+    """Deals clusters, the rarest classes first, to the fold that most lacks what they hold.
 
     scikit-learn's splitters balance one target; here all targets share the folds.
     """
-    _, unit_of_row = np.unique(problem.units, return_inverse=True)
-    strata = [np.ones((len(problem), 1))]
-    for target, outcome in zip(problem.targets, problem.outcomes.T, strict=True):
+    _, cluster_of_row = np.unique(data.clusters, return_inverse=True)
+    strata = [np.ones((len(data), 1))]
+    for target, outcome in zip(data.targets, data.outcomes.T, strict=True):
         classes = outcome if target.is_categorical else quartiles(outcome)
         strata.append(classes[:, None] == np.unique(classes[~np.isnan(classes)]))
     membership = np.hstack(strata)
-    shares = np.zeros((unit_of_row.max() + 1, membership.shape[1]))
-    np.add.at(shares, unit_of_row, membership / membership.sum(axis=0))
+    shares = np.zeros((cluster_of_row.max() + 1, membership.shape[1]))
+    np.add.at(shares, cluster_of_row, membership / membership.sum(axis=0))
 
     shuffled = rng.permutation(len(shares))
     order = shuffled[np.argsort(-shares.max(axis=1)[shuffled], kind="stable")]
     held = np.zeros((min(count, len(shares)), shares.shape[1]))
-    fold_of_unit = np.empty(len(shares), dtype=np.intp)
-    for unit in order:
-        fold = (held @ shares[unit]).argmin()
-        held[fold] += shares[unit]
-        fold_of_unit[unit] = fold
-    return fold_of_unit[unit_of_row]
+    fold_of_cluster = np.empty(len(shares), dtype=np.intp)
+    for cluster in order:
+        fold = (held @ shares[cluster]).argmin()
+        held[fold] += shares[cluster]
+        fold_of_cluster[cluster] = fold
+    return fold_of_cluster[cluster_of_row]
 
 
-def _forward_folds(problem: Problem, count: int) -> list[Fold]:
+def _forward_folds(data: TrainingData, count: int) -> list[Fold]:
     """The later 60% of rows in `count` periods, each predicted from strictly earlier rows."""
-    assert problem.times is not None
-    dated = np.sort(problem.times[~np.isnat(problem.times)])
+    assert data.times is not None
+    dated = np.sort(data.times[~np.isnat(data.times)])
     later = dated[dated > dated[0]] if len(dated) else dated
     folds = []
     if len(later):
         cuts = dated[(len(dated) * (0.4 + 0.6 * np.arange(count) / count)).astype(int)]
         starts = np.unique(np.maximum(cuts, later[0]))
-        period = np.searchsorted(starts, problem.times, "right")
-        period[np.isnat(problem.times)] = -1
+        period = np.searchsorted(starts, data.times, "right")
+        period[np.isnat(data.times)] = -1
         for number in range(1, len(starts) + 1):
             earlier, current = (period >= 0) & (period < number), period == number
-            folds += [replace(fold, period=number) for fold in _purged(problem, earlier, current)]
+            folds += [replace(fold, period=number) for fold in _purged(data, earlier, current)]
     if not folds:
         raise DataError(
             "The time column does not separate earlier rows from later ones, so the model cannot "
@@ -113,19 +113,21 @@ def _forward_folds(problem: Problem, count: int) -> list[Fold]:
     return folds
 
 
-def _purged(problem: Problem, earlier: NDArray[np.bool_], current: NDArray[np.bool_]) -> list[Fold]:
-    """Keeps a period's units out of its training rows.
+def _purged(
+    data: TrainingData, earlier: NDArray[np.bool_], current: NDArray[np.bool_]
+) -> list[Fold]:
+    """Keeps a period's clusters out of its training rows.
 
-    Sites that run throughout would leave nothing to train on, so the period's units are tested
-    in parts, each from the earlier rows of all other units.
+    Sites that run throughout would leave nothing to train on, so the period's clusters are tested
+    in parts, each from the earlier rows of all other clusters.
     """
-    _, unit_of_row = np.unique(problem.units, return_inverse=True)
-    recurring = np.isin(unit_of_row, unit_of_row[current]) & earlier
+    _, cluster_of_row = np.unique(data.clusters, return_inverse=True)
+    recurring = np.isin(cluster_of_row, cluster_of_row[current]) & earlier
     parts = 1 if recurring.sum() <= 0.2 * earlier.sum() else 3
     folds = []
     for part in range(parts):
-        test = current & (unit_of_row % parts == part)
-        train = earlier & ~np.isin(unit_of_row, unit_of_row[test])
+        test = current & (cluster_of_row % parts == part)
+        train = earlier & ~np.isin(cluster_of_row, cluster_of_row[test])
         if test.any() and train.sum() > 1:
             folds.append(Fold(np.flatnonzero(train), np.flatnonzero(test)))
     return folds

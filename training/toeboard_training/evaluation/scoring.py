@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 
 from toeboard_core.arrays import Floats
+from toeboard_training.data import TrainingData
 from toeboard_training.evaluation.cross_validation import CrossValidation, Evaluation
 from toeboard_training.evaluation.ensemble import Candidates, fit_weights
 from toeboard_training.evaluation.estimate import Chooser, Estimate, estimate_score
 from toeboard_training.preprocessing.link import InverseLink
-from toeboard_training.problem import Problem
 
 
 class Ensembles:
@@ -23,10 +23,10 @@ class Ensembles:
         is_portfolio: Sequence[bool],
     ) -> None:
         self._candidates = []
-        for target, span in enumerate(validation.problem.spans):
+        for target, span in enumerate(validation.data.spans):
             rows = validation.scored_rows(target)
             deviations = np.stack([trial.deviations[rows, span] for trial in trials])
-            truth = validation.problem.truth[rows, span] - validation.baselines[rows, span]
+            truth = validation.data.truth[rows, span] - validation.baselines[rows, span]
             errors = ((deviations - truth) ** 2).sum(axis=2)
             self._candidates.append(Candidates(deviations, truth, errors, np.array(is_portfolio)))
 
@@ -45,13 +45,13 @@ def _deviations(candidates: Candidates, counts: Floats) -> Floats:
 
 
 class Scorer:
-    """`validation` has the targets at the positions `logged` as logarithms; `problem` has not."""
+    """`validation` has the targets at the positions `logged` as logarithms; `data` has not."""
 
     def __init__(
-        self, validation: CrossValidation, problem: Problem, logged: Sequence[int], seed: int
+        self, validation: CrossValidation, data: TrainingData, logged: Sequence[int], seed: int
     ) -> None:
         self._fitted, self._logged, self._seed = validation, logged, seed
-        self.validation = CrossValidation(problem, validation.folds, seed) if logged else validation
+        self.validation = CrossValidation(data, validation.folds, seed) if logged else validation
 
     def estimate(self, target: int, choose: Chooser) -> Estimate:
         if target in self._logged:
@@ -59,13 +59,13 @@ class Scorer:
         return estimate_score(self.validation, target, choose, self._seed)
 
     def link(self, target: int, deviations: Floats, counts: Floats | None = None) -> InverseLink:
-        outcomes = self.validation.problem.outcomes[self.validation.scored_rows(target), target]
+        outcomes = self.validation.data.outcomes[self.validation.scored_rows(target), target]
         return InverseLink.fit(self._fitted.rankings(target, deviations)[:, 0], outcomes, counts)
 
     def _unlogged(self, target: int, choose: Chooser, counts: Floats) -> Floats:
         """The link is one more choice, so each resample fits its own."""
         deviations = choose(counts)
         link = self.link(target, deviations, counts)
-        rows, span = self.validation.scored_rows(target), self.validation.problem.spans[target]
+        rows, span = self.validation.scored_rows(target), self.validation.data.spans[target]
         predicted = link.apply(self._fitted.rankings(target, deviations))
         return np.asarray(predicted - self.validation.baselines[rows, span])

@@ -6,15 +6,15 @@ import numpy as np
 
 from toeboard_core.arrays import Floats
 from toeboard_core.inference.stored_model import TargetCard
+from toeboard_training.data import TrainingData
 from toeboard_training.evaluation.estimate import Estimate
 from toeboard_training.export.intervals import margins
 from toeboard_training.preprocessing.ranges import target_bounds
-from toeboard_training.problem import Problem
 from toeboard_training.strategy import Strategy
 
 
 def target_card(
-    problem: Problem,
+    data: TrainingData,
     target: int,
     estimate: Estimate,
     beats_baseline: bool,
@@ -22,8 +22,8 @@ def target_card(
     members: Sequence[tuple[Strategy, float]],
 ) -> TargetCard:
     """`errors` are the truth less the held-out predictions."""
-    variable = problem.targets[target]
-    baseline = problem.baseline[problem.spans[target]]
+    variable = data.targets[target]
+    baseline = data.baseline[data.spans[target]]
     weights: dict[str, float] = {}
     for strategy, weight in members:
         if weight:
@@ -35,7 +35,7 @@ def target_card(
         high=estimate.high,
         beats_baseline=beats_baseline,
         skill=estimate.skill,
-        rows=int((~np.isnan(problem.outcomes[:, target])).sum()),
+        rows=int((~np.isnan(data.outcomes[:, target])).sum()),
         baseline=tuple(baseline),
         # For calibrated probabilities this best balances the two kinds of mistake, however rare
         # the outcome is; a half would never flag a rare one.
@@ -43,6 +43,6 @@ def target_card(
         margins=None if variable.is_categorical else margins(errors[:, 0]),
         bounds=None
         if variable.is_categorical
-        else target_bounds(variable, problem.outcomes[:, target]),
+        else target_bounds(variable, data.outcomes[:, target]),
         members=weights,
     )

@@ -66,11 +66,11 @@ def _by_prediction(held_out: HeldOut) -> tuple[Floats, Floats, Floats]:
     count = np.clip(len(errors) // _ROWS_PER_BAND, 1, _MOST_BANDS)
     bands = np.array_split(np.argsort(predicted, kind="stable"), count)
     middles = [predicted[band].mean() for band in bands]
-    reaches = np.abs([margins(errors[band] / scale(predicted[band])) for band in bands])
+    half_widths = np.abs([margins(errors[band] / scale(predicted[band])) for band in bands])
     if held_out.is_logged:
         # A long tail makes a band's quantiles noisy, so each borrows from its neighbours.
-        reaches = convolve1d(reaches, [0.25, 0.5, 0.25], axis=0, mode="nearest")
-    below, above = (np.interp(knots, middles, side) * scale(knots) for side in reaches.T)
+        half_widths = convolve1d(half_widths, [0.25, 0.5, 0.25], axis=0, mode="nearest")
+    below, above = (np.interp(knots, middles, side) * scale(knots) for side in half_widths.T)
     return knots, below, above
 
 

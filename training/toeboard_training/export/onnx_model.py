@@ -12,11 +12,11 @@ from toeboard_core.arrays import Floats
 from toeboard_core.errors import ModelError
 from toeboard_core.inference.predictor import Predictor
 from toeboard_core.inference.stored_model import GRAPH_INPUT
+from toeboard_training.data import TrainingData
 from toeboard_training.evaluation.probabilities import LOWEST_STEP, as_predictions, softness
-from toeboard_training.export.graph import Graph
 from toeboard_training.member import Member
+from toeboard_training.onnx_graph import Graph
 from toeboard_training.preprocessing.link import InverseLink
-from toeboard_training.problem import Problem
 from toeboard_training.strategy import Strategy
 
 # In probability, or in standard deviations of a numeric target.
@@ -36,44 +36,47 @@ class WeightedMember:
 
 
 def export_graph(
-    problem: Problem, members: Sequence[WeightedMember], links: Links, terms: int
+    data: TrainingData, members: Sequence[WeightedMember], links: Links, terms: int
 ) -> bytes:
-    graph, width = Graph(), len(problem.baseline)
+    graph, width = Graph(), len(data.baseline)
     # The first block only gives an ensemble with no members its number of rows.
     sources = [graph.add("Gather", GRAPH_INPUT, np.zeros(1, dtype=np.int64), axis=1)]
-    blocks, bias = [np.zeros((1, width))], problem.baseline.copy()
+    blocks, bias = [np.zeros((1, width))], data.baseline.copy()
     for weighted in members:
-        for part in weighted.member.parts:
-            inputs, placed = part.view.export(graph), np.diag(weighted.weights)[part.span]
-            sources.append(part.model.export(graph, inputs))
-            blocks.append(part.decode @ placed)
-            bias += part.bias @ placed
-            if part.offset is not None:
+        for submodel in weighted.member.submodels:
+            inputs, placed = (
+                submodel.transformer.export(graph),
+                np.diag(weighted.weights)[submodel.span],
+            )
+            sources.append(submodel.model.export(graph, inputs))
+            blocks.append(submodel.decode @ placed)
+            bias += submodel.bias @ placed
+            if submodel.offset is not None:
                 sources.append(inputs)
-                blocks.append(part.offset @ placed)
+                blocks.append(submodel.offset @ placed)
     joined = graph.add("Cast", graph.add("Concat", *sources, axis=1), to=TensorProto.DOUBLE)
     raw = graph.add("Gemm", joined, np.vstack(blocks), bias)
-    predictions = _as_predictions(graph, raw, problem)
-    return graph.serialise(_unlogged(graph, predictions, problem, links), terms, width)
+    predictions = _as_predictions(graph, raw, data)
+    return graph.serialise(_unlogged(graph, predictions, data, links), terms, width)
 
 
-def _unlogged(graph: Graph, numbers: str, problem: Problem, links: Links) -> str:
+def _unlogged(graph: Graph, numbers: str, data: TrainingData, links: Links) -> str:
     """`InverseLink.apply`, for the targets that have one."""
     if not links:
         return numbers
-    columns = [problem.spans[target].start for target in links]
-    intercept, slope, low, high = parameters = np.zeros((4, len(problem.baseline)))
+    columns = [data.spans[target].start for target in links]
+    intercept, slope, low, high = parameters = np.zeros((4, len(data.baseline)))
     parameters[:, columns] = np.transpose([astuple(link) for link in links.values()])
     logs = graph.add("Min", graph.add("Max", numbers, low), high)
     amounts = graph.add("Exp", graph.add("Add", graph.add("Mul", logs, slope), intercept))
     return graph.add("Where", np.isin(np.arange(len(low)), columns), amounts, numbers)
 
 
-def _as_predictions(graph: Graph, raw: str, problem: Problem) -> str:
+def _as_predictions(graph: Graph, raw: str, data: TrainingData) -> str:
     """`as_predictions`, for all targets at once."""
-    widths = [target.width for target in problem.targets]
-    categorical = np.repeat([target.is_categorical for target in problem.targets], widths)
-    soft = softness(problem.baseline, len(problem))
+    widths = [target.width for target in data.targets]
+    categorical = np.repeat([target.is_categorical for target in data.targets], widths)
+    soft = softness(data.baseline, len(data))
     steps = graph.add("Max", graph.add("Div", raw, soft), np.array(LOWEST_STEP))
     eased = graph.add("Softplus", graph.add("Cast", steps, to=TensorProto.FLOAT))
     positive = graph.add("Mul", graph.add("Cast", eased, to=TensorProto.DOUBLE), soft * categorical)
@@ -82,20 +85,20 @@ def _as_predictions(graph: Graph, raw: str, problem: Problem) -> str:
 
 
 def check_export(
-    predictor: Predictor, problem: Problem, members: Sequence[WeightedMember], links: Links
+    predictor: Predictor, data: TrainingData, members: Sequence[WeightedMember], links: Links
 ) -> None:
     """Runs training rows, and a row with no answers, through both the graph and its sources."""
-    blank = np.full((1, len(problem.features)), np.nan)
-    answers = np.vstack([problem.answers[:_CHECKED_ROWS], blank])
-    terms = predictor.model.manifest.encoding.apply(answers)
-    raw = np.tile(problem.baseline, (len(answers), 1))
+    blank = np.full((1, len(data.features)), np.nan)
+    answers = np.vstack([data.answers[:_CHECKED_ROWS], blank])
+    encoded = predictor.model.manifest.encoding.apply(answers)
+    raw = np.tile(data.baseline, (len(answers), 1))
     for each in members:
-        raw += each.weights * each.member.deviations(terms, each.strategy.full_settings)
+        raw += each.weights * each.member.deviations(encoded, each.strategy.full_settings)
     exported = predictor.score(answers)
-    soft = softness(problem.baseline, len(problem))
-    for position, (target, span) in enumerate(zip(problem.targets, problem.spans, strict=True)):
+    soft = softness(data.baseline, len(data))
+    for position, (target, span) in enumerate(zip(data.targets, data.spans, strict=True)):
         expected = as_predictions(target, raw[:, span], soft[span])
-        unit: Any = 1 if target.is_categorical else np.nanstd(problem.truth[:, span])
+        unit: Any = 1 if target.is_categorical else np.nanstd(data.truth[:, span])
         if link := links.get(position):
             expected = link.apply(expected)
             unit = expected * max(link.slope * unit, 1)

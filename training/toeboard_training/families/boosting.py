@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
 from toeboard_core.arrays import Floats
-from toeboard_training.export.graph import Graph, Tree
-from toeboard_training.families.family import Examples, Family
+from toeboard_training.families.family import EncodedData, Family
 from toeboard_training.families.linear import LinearModel
+from toeboard_training.onnx_graph import Graph, Tree
 from toeboard_training.ridge import Inputs
 
 # Concurrent fits in one process, as on a threaded Dask worker, can crash the interpreter.
@@ -78,17 +78,17 @@ def _doubled_borders(inputs: Inputs) -> str:
     return "".join(f"{column}\t{cut[column]}\n" for column in columns for cut in cuts)
 
 
-def _fit(examples: Examples, settings: Mapping[str, Any]) -> Boosted:
-    width = examples.outputs.shape[1]
+def _fit(data: EncodedData, settings: Mapping[str, Any]) -> Boosted:
+    width = data.outputs.shape[1]
     head = LinearModel(np.eye(width), np.zeros(width))
     labels: NDArray[Any]
-    loss, labels, start = "MultiRMSE", examples.outputs, None
+    loss, labels, start = "MultiRMSE", data.outputs, None
     if width == 1:
-        loss, labels = "RMSE", examples.outputs[:, 0]
-    if settings["loss"] == "log" and examples.classes is not None:
-        counts = np.bincount(examples.classes, examples.weights)
+        loss, labels = "RMSE", data.outputs[:, 0]
+    if settings["loss"] == "log" and data.classes is not None:
+        counts = np.bincount(data.classes, data.weights)
         log_shares = np.log(counts / counts.sum())
-        labels = examples.classes
+        labels = data.classes
         if len(counts) == 2:
             loss, mixing = "Logloss", np.array([[0.0, 1.0]])
             start = np.full(len(labels), log_shares[1] - log_shares[0])
@@ -98,30 +98,30 @@ def _fit(examples: Examples, settings: Mapping[str, Any]) -> Boosted:
         head = LinearModel(mixing, log_shares, classifies=True)
 
     # More rows bear more, deeper and bolder trees.
-    growth = min(max(examples.size, 0.3), 100)
+    growth = min(max(data.size, 0.3), 100)
     booster = CatBoost(
         {
             "loss_function": loss,
             "iterations": round(settings["trees"] * growth**0.15),
             "learning_rate": min(settings["rate"] * growth**0.15, 0.3),
             "depth": settings["depth"] + int(np.log10(max(growth, 1)) * 1.2),
-            "rsm": max(0.3, min(2 / examples.inputs.shape[1], 1)),
+            "rsm": max(0.3, min(2 / data.inputs.shape[1], 1)),
             "border_count": round(16 * max(growth, 1) ** 0.45),
             "l2_leaf_reg": 10,
             "boost_from_average": False,
             "leaf_estimation_iterations": 1,
-            "random_seed": examples.seed,
+            "random_seed": data.seed,
             "thread_count": 1,
             "logging_level": "Silent",
             "allow_writing_files": False,
         }
     )
     with _ONE_FIT_AT_A_TIME, tempfile.TemporaryDirectory() as folder:
-        if borders := _doubled_borders(examples.inputs):
+        if borders := _doubled_borders(data.inputs):
             path = Path(folder, "borders.tsv")
             path.write_text(borders, encoding="utf-8")
             booster.set_params(input_borders=str(path))
-        booster.fit(examples.inputs, labels, sample_weight=examples.weights, baseline=start)
+        booster.fit(data.inputs, labels, sample_weight=data.weights, baseline=start)
     return Boosted(booster, head, growth**0.15)
 
 

@@ -10,7 +10,7 @@ from scipy.special import softmax
 from sklearn.svm import SVC, SVR
 
 from toeboard_core.arrays import Floats
-from toeboard_training.families.family import Examples, Family
+from toeboard_training.families.family import EncodedData, Family
 from toeboard_training.families.knn import HoldsRows
 from toeboard_training.ridge import Inputs
 
@@ -43,15 +43,15 @@ class SupportVectorRegressor(HoldsRows):
 
 
 def _fit(
-    examples: Examples, settings: Mapping[str, Any]
+    data: EncodedData, settings: Mapping[str, Any]
 ) -> SupportVectorClassifier | SupportVectorRegressor:
-    inputs, weights = examples.inputs, examples.weights
+    inputs, weights = data.inputs, data.weights
     variance = max(float(inputs.var(axis=0).sum()), 1e-12)
     kernel = {"C": settings["cost"], "gamma": settings["gamma"] / variance}
-    if examples.classes is not None:
-        return SupportVectorClassifier(SVC(**kernel).fit(inputs, examples.classes, weights))
+    if data.classes is not None:
+        return SupportVectorClassifier(SVC(**kernel).fit(inputs, data.classes, weights))
     return SupportVectorRegressor(
-        [SVR(**kernel).fit(inputs, output, weights) for output in examples.outputs.T]
+        [SVR(**kernel).fit(inputs, output, weights) for output in data.outputs.T]
     )
 
 

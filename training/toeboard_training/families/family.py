@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from optuna.distributions import BaseDistribution
 
 from toeboard_core.arrays import Floats
-from toeboard_training.export.graph import Graph
+from toeboard_training.onnx_graph import Graph
 from toeboard_training.ridge import Inputs
 
 # Settings are stated for a typical survey, and each family scales them to the rows it gets.
@@ -17,7 +17,7 @@ TYPICAL_ROWS = 300
 
 
 @dataclass(frozen=True, eq=False)
-class Examples:
+class EncodedData:
     inputs: Inputs
     outputs: Floats
     """One or several targets as centred columns, to be fitted by squared error."""
@@ -37,7 +37,7 @@ class Examples:
 class Model(Protocol):
     @property
     def classifies(self) -> bool:
-        """Whether it predicts the probabilities of `Examples.classes` rather than the outputs."""
+        """Whether it predicts the probabilities of `EncodedData.classes`, not the outputs."""
 
     def predict(self, inputs: Inputs, settings: Mapping[str, Any]) -> Floats:
         """`settings` are those it was fitted with, except perhaps for a shorter `length`."""
@@ -49,7 +49,7 @@ class Model(Protocol):
 @dataclass(frozen=True)
 class Family:
     letter: str
-    fit: Callable[[Examples, Mapping[str, Any]], Model]
+    fit: Callable[[EncodedData, Mapping[str, Any]], Model]
     space: Mapping[str, BaseDistribution]
     defaults: Mapping[str, Any]
     is_tree: bool = False

@@ -9,8 +9,8 @@ from optuna.distributions import CategoricalDistribution, FloatDistribution, Int
 from sklearn.tree import DecisionTreeRegressor
 
 from toeboard_core.arrays import Floats
-from toeboard_training.export.graph import Graph, Tree
-from toeboard_training.families.family import TYPICAL_ROWS, Examples, Family
+from toeboard_training.families.family import TYPICAL_ROWS, EncodedData, Family
+from toeboard_training.onnx_graph import Graph, Tree
 from toeboard_training.ridge import Inputs
 
 _TREES = 64
@@ -44,25 +44,25 @@ class Forest:
         return graph.sum_of_trees(inputs, trees)
 
 
-def _fit(examples: Examples, settings: Mapping[str, Any]) -> Forest:
+def _fit(data: EncodedData, settings: Mapping[str, Any]) -> Forest:
     """Grows the trees directly: on a survey, scikit-learn's forests spend longer cloning them."""
-    rows, random_cuts = len(examples.inputs), settings["cuts"] == "random"
-    rng = np.random.RandomState(examples.seed)
+    rows, random_cuts = len(data.inputs), settings["cuts"] == "random"
+    rng = np.random.RandomState(data.seed)
     grower = DecisionTreeRegressor(
         splitter=settings["cuts"],
-        min_samples_leaf=round(settings["leaf_rows"] * max(examples.size, 1) ** 0.25),
+        min_samples_leaf=round(settings["leaf_rows"] * max(data.size, 1) ** 0.25),
         max_features=settings["input_share"],
         max_leaf_nodes=_MOST_LEAVES if rows > 2 * _MOST_LEAVES else None,
         random_state=rng,
     )
     # Weights go into the draw. Passed to a tree, they would let synthetic rows fill whole leaves.
-    odds = None if examples.weights is None else examples.weights / examples.weights.sum()
-    draws = min(round(examples.size * TYPICAL_ROWS), _MOST_ROWS_PER_TREE)
-    inputs, trees, counts = np.asfortranarray(examples.inputs), [], None
+    odds = None if data.weights is None else data.weights / data.weights.sum()
+    draws = min(round(data.size * TYPICAL_ROWS), _MOST_ROWS_PER_TREE)
+    inputs, trees, counts = np.asfortranarray(data.inputs), [], None
     for _ in range(_TREES):
         if not random_cuts or draws < rows:
             counts = np.bincount(rng.choice(rows, draws, p=odds), minlength=rows)
-        trees.append(grower.fit(inputs, examples.outputs, counts, check_input=False).tree_)
+        trees.append(grower.fit(inputs, data.outputs, counts, check_input=False).tree_)
     return Forest(trees)
 
 

@@ -10,8 +10,8 @@ from sklearn.neighbors import NearestNeighbors
 
 from toeboard_core.arrays import Floats
 from toeboard_core.errors import ModelError
-from toeboard_training.export.graph import Graph
-from toeboard_training.families.family import Examples, Family
+from toeboard_training.families.family import EncodedData, Family
+from toeboard_training.onnx_graph import Graph
 from toeboard_training.ridge import Inputs
 
 
@@ -35,9 +35,9 @@ class Neighbours(HoldsRows):
         return means
 
 
-def _fit(examples: Examples, settings: Mapping[str, Any]) -> Neighbours:
-    weights = np.ones(len(examples.inputs)) if examples.weights is None else examples.weights
-    return Neighbours(NearestNeighbors().fit(examples.inputs), examples.outputs, weights)
+def _fit(data: EncodedData, settings: Mapping[str, Any]) -> Neighbours:
+    weights = np.ones(len(data.inputs)) if data.weights is None else data.weights
+    return Neighbours(NearestNeighbors().fit(data.inputs), data.outputs, weights)
 
 
 KNN = Family(

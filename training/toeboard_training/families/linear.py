@@ -10,8 +10,8 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 from toeboard_core.arrays import Floats
-from toeboard_training.export.graph import Graph
-from toeboard_training.families.family import Examples, Family
+from toeboard_training.families.family import EncodedData, Family
+from toeboard_training.onnx_graph import Graph
 from toeboard_training.ridge import Inputs, Ridge, fit_ridge
 
 
@@ -30,21 +30,21 @@ class LinearModel:
         return graph.add("Softmax", scores) if self.classifies else scores
 
 
-def _fit(examples: Examples, settings: Mapping[str, Any]) -> LinearModel:
-    ridge = fit_ridge(examples.inputs, examples.outputs, examples.weights, settings["penalty"])
-    if settings["loss"] == "log" and examples.classes is not None:
-        return _logistic(examples, ridge)
+def _fit(data: EncodedData, settings: Mapping[str, Any]) -> LinearModel:
+    ridge = fit_ridge(data.inputs, data.outputs, data.weights, settings["penalty"])
+    if settings["loss"] == "log" and data.classes is not None:
+        return _logistic(data, ridge)
     return LinearModel(ridge.coefficients, ridge.intercept)
 
 
-def _logistic(examples: Examples, ridge: Ridge) -> LinearModel:
-    assert examples.classes is not None
-    shares = np.bincount(examples.classes, examples.weights)
+def _logistic(data: EncodedData, ridge: Ridge) -> LinearModel:
+    assert data.classes is not None
+    shares = np.bincount(data.classes, data.weights)
     shares = shares / shares.sum()
     # Near the class shares, this is the ridge penalty carried over to the log-odds scale.
     penalty = np.mean(shares * (1 - shares)) / np.mean(1 / ridge.penalties)
     model = LogisticRegression(C=1 / penalty, max_iter=200)
-    model.fit(examples.inputs.astype(np.float64), examples.classes, examples.weights)
+    model.fit(data.inputs.astype(np.float64), data.classes, data.weights)
     coefficients, intercept = model.coef_.T, model.intercept_
     if len(shares) == 2:
         coefficients, intercept = coefficients * [0, 1], intercept * [0, 1]

@@ -11,8 +11,8 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from toeboard_core.arrays import Floats
-from toeboard_training.export.graph import Graph
-from toeboard_training.families.family import Examples, Family
+from toeboard_training.families.family import EncodedData, Family
+from toeboard_training.onnx_graph import Graph
 from toeboard_training.ridge import Inputs
 
 # Fitting ends once the error on rows kept back has not fallen for `_PATIENCE` steps.
@@ -27,7 +27,7 @@ class Activation:
     """From the activation's value, not its argument."""
     operation: str
     """Its name in ONNX."""
-    reach: tuple[float, float]
+    output_range: tuple[float, float]
     """As the last layer, the values that stand for the lowest and the highest output."""
 
 
@@ -89,29 +89,27 @@ def back_propagate(
     """Half of the squared error plus weight decay, and its gradient. `weights` is a column."""
     signals = network.signals(inputs)
     errors = signals[-1] * network.gain + network.shift - outputs
-    loss, blame = np.vdot(weights * errors, errors), weights * errors * network.gain
+    loss, gradient = np.vdot(weights * errors, errors), weights * errors * network.gain
     gradients = []
     for depth, links in reversed(list(enumerate(network.weights))):
-        blame = blame * ACTIVATIONS[network.activations[depth]].slope(signals[depth + 1])
-        gradients += [blame.sum(axis=0), (signals[depth].T @ blame + decay * links).ravel()]
+        gradient = gradient * ACTIVATIONS[network.activations[depth]].slope(signals[depth + 1])
+        gradients += [gradient.sum(axis=0), (signals[depth].T @ gradient + decay * links).ravel()]
         loss += decay * np.vdot(links, links)
         if depth:
-            blame = blame @ links.T
+            gradient = gradient @ links.T
     return float(loss / 2), np.concatenate(gradients[::-1])
 
 
-def _untrained(
-    examples: Examples, settings: Mapping[str, Any], rng: np.random.Generator
-) -> Network:
-    outputs, last = examples.outputs, ACTIVATIONS[settings["output"]]
-    low, high = last.reach
+def _untrained(data: EncodedData, settings: Mapping[str, Any], rng: np.random.Generator) -> Network:
+    outputs, last = data.outputs, ACTIVATIONS[settings["output"]]
+    low, high = last.output_range
     gain = np.maximum(np.ptp(outputs, axis=0), 1e-9) / (high - low)
     shift = outputs.min(axis=0) - low * gain
 
-    widths = [examples.inputs.shape[1], *[settings["neurons"]] * settings["layers"], len(gain)]
+    widths = [data.inputs.shape[1], *[settings["neurons"]] * settings["layers"], len(gain)]
     layers = [rng.normal(0, 0.5 / np.sqrt(a), (a + 1, b)) for a, b in pairwise(widths)]
     # Faint, so that what the inputs' weights come to is learnt and not left over from chance.
-    layers[0][:-1] /= 5 * max(float(examples.inputs.std()), 1)
+    layers[0][:-1] /= 5 * max(float(data.inputs.std()), 1)
     # Starting at the outputs' means keeps the last layer off its flat ends, where it cannot learn.
     sums = np.linspace(-6, 6, 121)
     layers[-1][:-1] /= 2
@@ -120,17 +118,17 @@ def _untrained(
     return Network(layers, names, gain, shift)
 
 
-def _fit(examples: Examples, settings: Mapping[str, Any]) -> Network:
-    rng = np.random.default_rng(examples.seed)
-    order = rng.permutation(len(examples.inputs))[:_MOST_ROWS]
-    weights = np.ones(len(examples.inputs)) if examples.weights is None else examples.weights
+def _fit(data: EncodedData, settings: Mapping[str, Any]) -> Network:
+    rng = np.random.default_rng(data.seed)
+    order = rng.permutation(len(data.inputs))[:_MOST_ROWS]
+    weights = np.ones(len(data.inputs)) if data.weights is None else data.weights
     stopping, fitting = (
-        (examples.inputs[rows].astype(np.float64), examples.outputs[rows], weights[rows, None])
+        (data.inputs[rows].astype(np.float64), data.outputs[rows], weights[rows, None])
         for rows in np.split(order, [max(1, round(_STOPPING_SHARE * len(order)))])
     )
-    start = _untrained(examples, settings, rng)
+    start = _untrained(data, settings, rng)
     # The more inputs there are, the less each is likely to matter.
-    decay = settings["decay"] * examples.inputs.shape[1]
+    decay = settings["decay"] * data.inputs.shape[1]
     steps: list[tuple[float, Network]] = []
 
     def watch(flat: Floats) -> None:

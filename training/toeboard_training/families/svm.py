@@ -8,9 +8,9 @@ import numpy as np
 from optuna.distributions import FloatDistribution
 
 from toeboard_core.arrays import Floats
-from toeboard_training.export.graph import Graph
-from toeboard_training.families.family import Examples, Family
+from toeboard_training.families.family import EncodedData, Family
 from toeboard_training.families.linear import LinearModel
+from toeboard_training.onnx_graph import Graph
 from toeboard_training.ridge import Inputs, fit_ridge
 
 _WAVES = 256
@@ -32,10 +32,10 @@ class RandomFeatureSvm:
         return self.head.export(graph, graph.add("Concat", inputs, waves, axis=1))
 
 
-def _fit(examples: Examples, settings: Mapping[str, Any]) -> RandomFeatureSvm:
+def _fit(data: EncodedData, settings: Mapping[str, Any]) -> RandomFeatureSvm:
     """The kernel is linear plus RBF: a few hundred waves alone would blur a linear trend."""
-    rng = np.random.default_rng(examples.seed)
-    inputs = examples.inputs
+    rng = np.random.default_rng(data.seed)
+    inputs = data.inputs
     variance = max(float(inputs.var(axis=0).sum()), 1e-12)
     spread = np.sqrt(settings["gamma"] / variance)
     frequencies = rng.normal(0, spread, (inputs.shape[1], _WAVES)).astype(np.float32)
@@ -44,7 +44,7 @@ def _fit(examples: Examples, settings: Mapping[str, Any]) -> RandomFeatureSvm:
     height = np.sqrt(settings["curvature"] * variance / max(float(waves.var(axis=0).sum()), 1e-12))
     heights = np.r_[np.ones(inputs.shape[1]), np.full(_WAVES, height)].astype(np.float32)
     expanded = np.hstack([inputs, waves]) * heights
-    ridge = fit_ridge(expanded, examples.outputs, examples.weights, settings["penalty"])
+    ridge = fit_ridge(expanded, data.outputs, data.weights, settings["penalty"])
     head = LinearModel(ridge.coefficients * heights[:, None], ridge.intercept)
     return RandomFeatureSvm(frequencies, phases, head)
 

@@ -6,17 +6,17 @@ from typing import Any
 from optuna.distributions import IntDistribution
 from sklearn.tree import DecisionTreeRegressor
 
-from toeboard_training.families.family import Examples, Family
+from toeboard_training.families.family import EncodedData, Family
 from toeboard_training.families.forest import Forest
 
 
-def _fit(examples: Examples, settings: Mapping[str, Any]) -> Forest:
+def _fit(data: EncodedData, settings: Mapping[str, Any]) -> Forest:
     tree = DecisionTreeRegressor(
         max_depth=settings["depth"],
         min_samples_leaf=settings["leaf_rows"],
-        random_state=examples.seed,
+        random_state=data.seed,
     )
-    return Forest([tree.fit(examples.inputs, examples.outputs, examples.weights).tree_])
+    return Forest([tree.fit(data.inputs, data.outputs, data.weights).tree_])
 
 
 TREE = Family(

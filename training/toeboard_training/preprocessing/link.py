@@ -14,8 +14,8 @@ from sklearn.linear_model import TweedieRegressor
 from sklearn.metrics import mean_tweedie_deviance
 
 from toeboard_core.arrays import Floats
-from toeboard_training.preprocessing.training_set import TrainingSet
-from toeboard_training.problem import Problem
+from toeboard_training.data import TrainingData
+from toeboard_training.preprocessing.prepared import PreparedData
 from toeboard_training.ridge import fit_ridge
 from toeboard_training.strategy import Strategy
 
@@ -60,15 +60,15 @@ def is_skewed(amounts: Floats) -> bool:
     return bool(len(np.unique(amounts)) > 2 and amounts.min() >= 0 and skew(amounts) >= _SKEWED)
 
 
-def log_targets(problem: Problem, seed: int) -> list[int]:
+def log_targets(data: TrainingData, seed: int) -> list[int]:
     """The positions of the skewed amounts, less any that a straight line clearly suits better."""
-    training, found = TrainingSet(problem, seed), []
-    for position, target in enumerate(problem.targets):
-        answered = ~np.isnan(problem.outcomes[:, position])
-        amounts = problem.outcomes[answered, position]
+    training, found = PreparedData(data, seed), []
+    for position, target in enumerate(data.targets):
+        answered = ~np.isnan(data.outcomes[:, position])
+        amounts = data.outcomes[answered, position]
         if target.is_categorical or not is_skewed(amounts):
             continue
-        inputs = training.view(Strategy("linear")).apply(training.terms[answered])
+        inputs = training.transformer(Strategy("linear")).transform(training.encoded[answered])
         plain, logs = fit_ridge(inputs, np.column_stack([amounts, _log(amounts)])).left_out().T
         rivals = plain.clip(amounts.mean() / 100), InverseLink.fit(logs, amounts).apply(logs)
         straight, curved = (mean_tweedie_deviance(amounts, each, power=_POWER) for each in rivals)
@@ -77,11 +77,11 @@ def log_targets(problem: Problem, seed: int) -> list[int]:
     return found
 
 
-def with_logs(problem: Problem, targets: list[int]) -> Problem:
-    outcomes = problem.outcomes.copy()
+def with_logs(data: TrainingData, targets: list[int]) -> TrainingData:
+    outcomes = data.outcomes.copy()
     for position in targets:
         outcomes[:, position] = _log(outcomes[:, position])
-    return replace(problem, outcomes=outcomes)
+    return replace(data, outcomes=outcomes)
 
 
 def _log(amounts: Floats) -> Floats:

@@ -7,8 +7,8 @@ import numpy as np
 from toeboard_core.arrays import Floats
 from toeboard_core.codebook import Variable
 from toeboard_core.codebook.answers import LARGEST
+from toeboard_training.data import TrainingData
 from toeboard_training.preprocessing.link import is_skewed
-from toeboard_training.problem import Problem
 
 _TOPS_OF_SCALES = (1.0, 5.0, 7.0, 10.0, 100.0)
 _PILE_ROWS, _PILE_SHARE = 5, 0.01
@@ -36,10 +36,10 @@ def target_bounds(target: Variable, outcomes: Floats) -> tuple[float, float]:
     )
 
 
-def answer_ranges(problem: Problem) -> dict[str, tuple[float, float]]:
+def answer_ranges(data: TrainingData) -> dict[str, tuple[float, float]]:
     """For each numeric feature, its training range with as much again on either side."""
     ranges = {}
-    for feature, answers in zip(problem.features, problem.answers.T, strict=True):
+    for feature, answers in zip(data.features, data.answers.T, strict=True):
         if feature.is_categorical or feature.is_scale:
             continue
         distinct = np.unique(answers[~np.isnan(answers)])

@@ -3,33 +3,33 @@
 import numpy as np
 
 from toeboard_core.arrays import Floats, Rows
-from toeboard_training.problem import Problem, answered_means
+from toeboard_training.data import TrainingData, answered_means
 
 _NEIGHBOURS = 5
 # A class this large is not short of examples, and finding its neighbours takes quadratic time.
 _ENOUGH_ROWS = 2000
 
 
-def oversample(problem: Problem, target: int, seed: int) -> tuple[Floats, Floats, Floats]:
+def oversample(data: TrainingData, target: int, seed: int) -> tuple[Floats, Floats, Floats]:
     """Answers, outcomes and weights of the rows that answer `target`, and of synthetic ones.
 
     The weights give each class its real total again, so probabilities stay calibrated.
     """
-    answered = ~np.isnan(problem.outcomes[:, target])
-    answers, classes = problem.answers[answered], problem.outcomes[answered, target].astype(np.intp)
+    answered = ~np.isnan(data.outcomes[:, target])
+    answers, classes = data.answers[answered], data.outcomes[answered, target].astype(np.intp)
     counts = np.bincount(classes)
     goal = min(counts.max(initial=0), _ENOUGH_ROWS)
     short = np.flatnonzero((counts > 1) & (counts < goal))
     if len(short):
         neighbours = min(_NEIGHBOURS, counts[short].min() - 1)
         wanted = dict.fromkeys(short.tolist(), int(goal))
-        new_answers, new_classes = _synthesise(problem, answers, classes, wanted, neighbours, seed)
+        new_answers, new_classes = _synthesise(data, answers, classes, wanted, neighbours, seed)
         answers, classes = np.vstack([answers, new_answers]), np.r_[classes, new_classes]
     return answers, classes.astype(np.float64), counts[classes] / np.bincount(classes)[classes]
 
 
 def _synthesise(
-    problem: Problem,
+    data: TrainingData,
     answers: Floats,
     classes: Rows,
     wanted: dict[int, int],
@@ -38,7 +38,7 @@ def _synthesise(
 ) -> tuple[Floats, Rows]:
     from imblearn.over_sampling import SMOTE, SMOTEN, SMOTENC
 
-    kinds = np.array([feature.kind for feature in problem.features])
+    kinds = np.array([feature.kind for feature in data.features])
     unordered = np.isin(kinds, ("binary", "nominal"))
     filled = np.where(np.isnan(answers), np.where(unordered, -1, answered_means(answers)), answers)
     spread = filled.std(axis=0)

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc
 
 from toeboard_core.arrays import Floats
-from toeboard_training.preprocessing.terms import usual_range
-from toeboard_training.problem import Problem
+from toeboard_training.data import TrainingData
+from toeboard_training.preprocessing.encoding import usual_range
 
-Selector = Callable[[Problem, int], NDArray[np.bool_]]
+Selector = Callable[[TrainingData, int], NDArray[np.bool_]]
 """From training rows and a seed to the features worth keeping. Keeping none keeps all."""
 
 _LENIENT_LEVEL = 0.05
@@ -18,18 +18,18 @@ _LENIENT_LEVEL = 0.05
 _FARTHEST = 3
 
 
-def associated_features(problem: Problem, seed: int) -> NDArray[np.bool_]:
+def associated_features(data: TrainingData, seed: int) -> NDArray[np.bool_]:
     """Keeps a feature that a score test ties to any target: chi-square, or a linear trend."""
-    p_values = np.ones((len(problem.features), len(problem.targets)))
-    for column, span in enumerate(problem.spans):
-        answered = ~np.isnan(problem.outcomes[:, column])
-        truth = problem.truth[answered, span] - problem.baseline[span]
+    p_values = np.ones((len(data.features), len(data.targets)))
+    for column, span in enumerate(data.spans):
+        answered = ~np.isnan(data.outcomes[:, column])
+        truth = data.truth[answered, span] - data.baseline[span]
         basis, singular, _ = np.linalg.svd(truth, full_matrices=False)
         basis = basis[:, singular > 1e-9 * singular.max(initial=0)]
         if not basis.size:
             continue
-        for row, feature in enumerate(problem.features):
-            answers = problem.answers[answered, row]
+        for row, feature in enumerate(data.features):
+            answers = data.answers[answered, row]
             if feature.kind == "nominal":
                 _, levels, counts = np.unique(answers, return_inverse=True, return_counts=True)
                 explained = sum((np.bincount(levels, y) ** 2 / counts).sum() for y in basis.T)
@@ -41,12 +41,12 @@ def associated_features(problem: Problem, seed: int) -> NDArray[np.bool_]:
                 freedom = 1
             if freedom:
                 p_values[row, column] = chdtrc(freedom * basis.shape[1], len(basis) * explained)
-    return np.asarray(p_values.min(axis=1) < _LENIENT_LEVEL / np.sqrt(len(problem.targets)))
+    return np.asarray(p_values.min(axis=1) < _LENIENT_LEVEL / np.sqrt(len(data.targets)))
 
 
 def _plausible(numbers: Floats) -> NDArray[np.bool_]:
     """The answers that count for a trend, which one mistyped number would hide."""
     known = ~np.isnan(numbers)
     low, high = usual_range(np.sort(numbers[known])) if known.sum() > 1 else (0, 0)
-    reach = _FARTHEST * (high - low) or np.inf
-    return (numbers >= low - reach) & (numbers <= high + reach)
+    margin = _FARTHEST * (high - low) or np.inf
+    return (numbers >= low - margin) & (numbers <= high + margin)

@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeRegressor
 from toeboard_core.arrays import Floats, Mask
 from toeboard_core.codebook import Variable
 from toeboard_stats.binning import quartiles
-from toeboard_training.problem import Problem, answered_means
+from toeboard_training.data import TrainingData, answered_means
 
 METHODS = ("importance", "chi_square", "boruta")
 
@@ -53,28 +53,28 @@ class Vote:
         return np.asarray(self.kept_per_target.all(axis=1))
 
 
-def voted_features(problem: Problem, seed: int) -> Mask:
+def voted_features(data: TrainingData, seed: int) -> Mask:
     """A `Selector`."""
-    return Vote.joined([vote_on(problem, t, seed) for t in range(len(problem.targets))]).kept
+    return Vote.joined([vote_on(data, t, seed) for t in range(len(data.targets))]).kept
 
 
-def vote_on(problem: Problem, target: int, seed: int) -> Vote:
+def vote_on(data: TrainingData, target: int, seed: int) -> Vote:
     """One target's ballots."""
-    problem = problem.take(~np.isnan(problem.outcomes[:, target]))
-    outcome, count = problem.outcomes[:, target], len(problem.features)
+    data = data.take(~np.isnan(data.outcomes[:, target]))
+    outcome, count = data.outcomes[:, target], len(data.features)
     if len(np.unique(outcome)) < 2:
         return Vote(np.zeros((count, 1, len(METHODS)), dtype=bool), np.zeros((count, 1)))
 
-    real, shadow = _importances(problem, target, np.random.default_rng([seed, target]))
+    real, shadow = _importances(data, target, np.random.default_rng([seed, target]))
     # Trees favour features with many values. Each one's own shadow shows by how much.
     real, shadow = real - shadow.mean(axis=0), shadow - shadow.mean(axis=0)
     gain = np.maximum(real.mean(axis=0), 0)
     shares = gain / (gain.sum() or 1)
     hits = (real > shadow.max(axis=1, keepdims=True)).sum(axis=0)
-    classes = _classes(problem.targets[target], outcome)
+    classes = _classes(data.targets[target], outcome)
     p_values = [
         _chi_square_p(_classes(feature, answers), classes)
-        for feature, answers in zip(problem.features, problem.answers.T, strict=True)
+        for feature, answers in zip(data.features, data.answers.T, strict=True)
     ]
     ballots = [
         shares >= 1 / count,
@@ -84,12 +84,12 @@ def vote_on(problem: Problem, target: int, seed: int) -> Vote:
     return Vote(np.column_stack(ballots)[:, None], shares[:, None])
 
 
-def _importances(problem: Problem, target: int, rng: np.random.Generator) -> list[Floats]:
+def _importances(data: TrainingData, target: int, rng: np.random.Generator) -> list[Floats]:
     """Rounds by features, for the features and for shuffled copies of them, their shadows."""
-    answers = np.where(np.isnan(problem.answers), answered_means(problem.answers), problem.answers)
+    answers = np.where(np.isnan(data.answers), answered_means(data.answers), data.answers)
     # A tree needs only the order, and ranks always fit its 32-bit floats.
     answers = stats.rankdata(answers, axis=0).astype(np.float32)
-    truth = problem.truth[:, problem.spans[target]]
+    truth = data.truth[:, data.spans[target]]
     truth = truth[:, -1] if truth.shape[1] <= 2 else truth
     truth = (truth - truth.mean(axis=0)) / truth.std()
     # As in the forest family, the trees are grown directly.

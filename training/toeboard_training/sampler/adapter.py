@@ -10,13 +10,13 @@ from optuna.samplers import BaseSampler
 from optuna.study import Study
 from optuna.trial import FrozenTrial, TrialState
 
-from .beliefs import Beliefs
 from .cube import Floats
 from .distributions import Space, param_row, to_cube, to_param, to_points
-from .ledger import Ledger
 from .moves import mould_moves
 from .published import published_move
 from .screening import Screening
+from .surrogate_cache import SurrogateCache
+from .trial_cache import TrialCache
 
 FINISHED = (TrialState.COMPLETE, TrialState.PRUNED, TrialState.FAIL)
 
@@ -26,7 +26,7 @@ class Snapshot:
     """The study as one trial saw it. It never changes, so threads share it without a lock."""
 
     trial: FrozenTrial
-    ledger: Ledger
+    cache: TrialCache
     running: list[FrozenTrial]
 
 
@@ -66,15 +66,18 @@ class SlimeMouldSampler(BaseSampler):
         self._population = population
         self._n_trials = n_trials
         self._snapshot: Snapshot | None = None
-        self._beliefs = Beliefs()
+        self._surrogates = SurrogateCache()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_snapshot": None, "_beliefs": Beliefs()}
+        return {**self.__dict__, "_snapshot": None, "_surrogates": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state, _surrogates=SurrogateCache())
 
     def infer_relative_search_space(
         self, study: Study, trial: FrozenTrial
     ) -> dict[str, BaseDistribution]:
-        space = self._read(study, trial).ledger.settled_space()
+        space = self._read(study, trial).cache.settled_space()
         return {name: d for name, d in space.items() if not d.single()}
 
     def sample_relative(
@@ -99,9 +102,9 @@ class SlimeMouldSampler(BaseSampler):
         key = (trial.number, zlib.crc32(stream.encode("utf-8", "surrogatepass")))
         rng = np.random.default_rng(np.random.SeedSequence(self._seed, spawn_key=key))
         snapshot = self._read(study, trial)
-        if wanted.keys() <= snapshot.ledger.space.keys():
-            latest = {**snapshot.ledger.space, **trial.distributions, **wanted}
-            space: Space = {name: latest[name] for name in sorted(snapshot.ledger.space)}
+        if wanted.keys() <= snapshot.cache.space.keys():
+            latest = {**snapshot.cache.space, **trial.distributions, **wanted}
+            space: Space = {name: latest[name] for name in sorted(snapshot.cache.space)}
             point = self._next_point(study, snapshot, space, rng)
         else:  # No finished trial has this parameter.
             space, point = wanted, rng.random(len(wanted))
@@ -111,13 +114,13 @@ class SlimeMouldSampler(BaseSampler):
     def _next_point(
         self, study: Study, snapshot: Snapshot, space: Space, rng: np.random.Generator
     ) -> Floats:
-        trial, history = snapshot.trial, snapshot.ledger.history(space, study.directions)
+        trial, history = snapshot.trial, snapshot.cache.history(space, study.directions)
         if self._variant == "published":
             return published_move(history, trial.number, self._population, self._n_trials, rng)
         rows = np.array([param_row(each, space) for each in [trial, *snapshot.running]])
         points = to_points(history.cube, rows)
         screening = Screening(history, fixed=points[0], pending=points[1:], rng=rng)
-        return screening.choose(self._population, self._moves, self._beliefs)
+        return screening.choose(self._population, self._moves, self._surrogates)
 
     def _read(self, study: Study, trial: FrozenTrial) -> Snapshot:
         last = self._snapshot
@@ -129,6 +132,6 @@ class SlimeMouldSampler(BaseSampler):
                 finished.append(other)
             elif other.params and other.number != trial.number:
                 running.append(other)
-        ledger = (last.ledger if last else Ledger()).updated(finished, len(study.directions))
-        self._snapshot = snapshot = Snapshot(trial, ledger, running)
+        cache = (last.cache if last else TrialCache()).updated(finished, len(study.directions))
+        self._snapshot = snapshot = Snapshot(trial, cache, running)
         return snapshot

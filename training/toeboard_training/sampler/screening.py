@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from .beliefs import Beliefs
+from .acquisition import Acquisition
 from .conditions import learn_conditions, mask_unused
 from .cube import Flags, Floats
 from .history import History
 from .moves import Moves
-from .promise import Promise
+from .surrogate_cache import SurrogateCache
 
 MOVES = 96  # tried in each round
 MOST_ROUNDS = 5
@@ -32,7 +32,7 @@ class Screening:
         self._mixing = rng.random(len(self._cube))
         self._taken = np.sort(self._fingerprints(self._tried))
 
-    def choose(self, population: int, moves: Moves, beliefs: Beliefs) -> Floats:
+    def choose(self, population: int, moves: Moves, surrogates: SurrogateCache) -> Floats:
         """The next point. It repeats a trial only when no untried point can be found."""
         history = self._history
         if len(self._tried) < population or len(history) < min(population, 3) or history.flat:
@@ -40,8 +40,8 @@ class Screening:
 
         agents = self._agents()
         for fixed in (*self._branch_to_scout(), self._fixed):
-            promise = Promise(history, fixed, self._pending, beliefs, self._rng)
-            point = self._forage(fixed, agents, moves, promise)
+            acquisition = Acquisition(history, fixed, self._pending, surrogates, self._rng)
+            point = self._forage(fixed, agents, moves, acquisition)
             if point is not None:
                 return point
         draws = self._rng.random((LAST_DRAWS, len(self._cube)))
@@ -63,7 +63,7 @@ class Screening:
         return best
 
     def _forage(
-        self, fixed: Floats, agents: Floats, moves: Moves, promise: Promise
+        self, fixed: Floats, agents: Floats, moves: Moves, acquisition: Acquisition
     ) -> Floats | None:
         """The most promising untried point after some rounds of moves, if there is one."""
         rng, front = self._rng, self._history.front
@@ -75,7 +75,7 @@ class Screening:
         for _ in range(min(1 + int(breadth / 3), MOST_ROUNDS)):
             points, used, fresh = self._settle(moves(self._cube, leaders, agents, rng), fixed)
             finds = np.concatenate([finds, points])
-            scores = np.concatenate([scores, np.where(fresh, promise(used), -np.inf)])
+            scores = np.concatenate([scores, np.where(fresh, acquisition(used), -np.inf)])
             # Rounded, so that rounding error does not choose between equals.
             best = np.argsort(-scores.round(6), kind="stable")[:FINDS]
             finds, scores = finds[best], scores[best]

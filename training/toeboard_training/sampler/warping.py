@@ -50,12 +50,14 @@ def _tame_windfalls(losses: Floats) -> Floats:
     """Values far better than the bulk, on a log scale, or one would flatten all the others."""
     ordered = np.sort(losses, axis=0)
     lower, upper = ordered[len(ordered) // 4], ordered[len(ordered) * 3 // 4]
-    reach = 3 * (upper - lower)
-    fence = lower - reach
-    beyond = (losses < fence) & (reach > 0)
+    margin = 3 * (upper - lower)
+    fence = lower - margin
+    beyond = (losses < fence) & (margin > 0)
     if not beyond.any():
         return losses
-    return np.where(beyond, fence - reach * np.log1p(np.abs(_ratio(fence - losses, reach))), losses)
+    return np.where(
+        beyond, fence - margin * np.log1p(np.abs(_ratio(fence - losses, margin))), losses
+    )
 
 
 def _ratio(values: Floats, unit: Floats) -> Floats:

@@ -25,11 +25,11 @@ class Checkpoint:
     @classmethod
     def under(cls, root: Path, validation: CrossValidation, seed: int) -> Self:
         """Its name changes with anything that could change a trial's result."""
-        problem = validation.problem
+        data = validation.data
         libraries = [version(name) for name in ("toeboard", "numpy", "scikit-learn", "catboost")]
-        digest = hashlib.sha256(repr((seed, libraries, problem.features, problem.targets)).encode())
+        digest = hashlib.sha256(repr((seed, libraries, data.features, data.targets)).encode())
         splits = [rows for fold in validation.folds for rows in (fold.train, fold.test)]
-        for array in (problem.answers, problem.outcomes, *splits):
+        for array in (data.answers, data.outcomes, *splits):
             digest.update(array.tobytes())
         return cls(root / digest.hexdigest()[:20])
 

@@ -1,54 +1,31 @@
-"""The search space, and the portfolio that every search starts from."""
+"""The search space."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, Self
 
 import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution
 
+from toeboard_training.data import TrainingData
 from toeboard_training.families import FAMILIES
-from toeboard_training.problem import Problem
-from toeboard_training.strategy import Settings, Strategy
-
-DEFAULT_FAMILIES = ("linear", "svm", "forest", "catboost")
-
-
-_pooled = partial(Strategy, pooled=True)
-_squared: Callable[..., Settings] = partial(dict, loss="squared")
-_random_cuts: Callable[..., Settings] = partial(dict, cuts="random")
-
-# Shrunken models that err in different ways. The most useful come first, for a short budget.
-PORTFOLIO = (
-    Strategy("linear", selection=True),
-    _pooled("forest", _random_cuts(leaf_rows=8, input_share=0.3), linear_start="input"),
-    _pooled("catboost", _squared(depth=4, trees=100, rate=0.03), linear_start="offset"),
-    _pooled("svm", {"gamma": 1.5, "curvature": 1.0}, selection=True),
-    _pooled("forest", {"leaf_rows": 3, "input_share": 0.15}),
-    Strategy("linear"),
-    _pooled(
-        "forest", _random_cuts(leaf_rows=12, input_share=0.4), linear_start="input", selection=True
-    ),
-    _pooled("catboost", _squared(depth=4, trees=180, rate=0.05)),
-    Strategy("catboost", {"trees": 100, "rate": 0.06}, linear_start="input"),
-)
+from toeboard_training.strategy import Strategy
 
 
 @dataclass(frozen=True)
 class Space:
     families: Sequence[str]
     switches: Sequence[str]
-    """Only those that make a difference for the problem."""
+    """Only those that make a difference for these data."""
 
     @classmethod
-    def for_problem(cls, problem: Problem, families: Sequence[str]) -> Self:
+    def for_data(cls, data: TrainingData, families: Sequence[str]) -> Self:
         useful = {
-            "selection": len(problem.features) > 1,
-            "smote": any(target.is_categorical for target in problem.targets),
-            "one_hot": any(feature.kind == "nominal" for feature in problem.features),
+            "selection": len(data.features) > 1,
+            "smote": any(target.is_categorical for target in data.targets),
+            "one_hot": any(feature.kind == "nominal" for feature in data.features),
             "scaling": True,
-            "pooled": len(problem.targets) > 1,
+            "pooled": len(data.targets) > 1,
         }
         return cls(families, [switch for switch, matters in useful.items() if matters])
 

@@ -9,9 +9,9 @@ import numpy as np
 import optuna
 
 from toeboard_core.errors import ToeboardError
+from toeboard_training.data import TrainingData
 from toeboard_training.evaluation.cross_validation import CrossValidation, Evaluation, Score
 from toeboard_training.options import MAX_TRIALS, Options
-from toeboard_training.problem import Problem
 from toeboard_training.sampler import SlimeMouldSampler
 from toeboard_training.search.checkpoint import Checkpoint
 from toeboard_training.search.space import Space
@@ -41,15 +41,15 @@ def search(
     advance: Callable[[float], None],
 ) -> list[Trial]:
     """Each target's squared error is an objective. At least one trial runs, whatever the time."""
-    problem = validation.problem
-    space = Space.for_problem(problem, options.families)
+    data = validation.data
+    space = Space.for_data(data, options.families)
     starts = space.starts(options.portfolio)
-    study = _create_study(len(problem.targets), options)
+    study = _create_study(len(data.targets), options)
     for strategy in starts:
         study.enqueue_trial(space.parameters(strategy))
 
-    wanted = options.trials or _default_trials(problem, len(starts), options)
-    wanted = min(wanted, max(len(starts), _MOST_NUMBERS_KEPT // problem.truth.size))
+    wanted = options.trials or _default_trials(data, len(starts), options)
+    wanted = min(wanted, max(len(starts), _MOST_NUMBERS_KEPT // data.truth.size))
     trials: list[Trial] = []
     started = time.monotonic()
     slowest = 0.0
@@ -78,19 +78,17 @@ def search(
             evaluation = known or next(fresh)
             if checkpoint and not known:
                 checkpoint.save(evaluation)
-            scores = [
-                validation.score(t, evaluation.deviations) for t in range(len(problem.targets))
-            ]
+            scores = [validation.score(t, evaluation.deviations) for t in range(len(data.targets))]
             study.tell(trial, [np.nan_to_num(1 - score.skill, nan=1) for score in scores])
             trials.append(Trial(evaluation, scores, len(trials) < len(starts), bool(known)))
         slowest = max(0.9 * slowest, (time.monotonic() - batch_started) / size)
     return trials
 
 
-def _default_trials(problem: Problem, starts: int, options: Options) -> int:
+def _default_trials(data: TrainingData, starts: int, options: Options) -> int:
     if options.deadline is not None:
         return MAX_TRIALS
-    return starts + (11 if len(problem) <= 2000 else 7)
+    return starts + (11 if len(data) <= 2000 else 7)
 
 
 def _create_study(objectives: int, options: Options) -> optuna.Study:

@@ -16,10 +16,10 @@ from optuna.distributions import (
 )
 from optuna.samplers import BaseSampler, RandomSampler, TPESampler
 
+from toeboard_training.data import TrainingData
 from toeboard_training.evaluation.cross_validation import CrossValidation
 from toeboard_training.evaluation.folds import make_folds
 from toeboard_training.families import FAMILIES
-from toeboard_training.problem import Problem
 from toeboard_training.sampler import SlimeMouldSampler
 from toeboard_training.strategy import Settings, Strategy
 from toeboard_training.workers import Workers, in_this_process
@@ -34,12 +34,12 @@ COMMON_STARTS = 4
 Space = Mapping[str, BaseDistribution]
 
 
-def tune(problem: Problem, base: Strategy, trials: int, seed: int) -> dict[str, Strategy]:
+def tune(data: TrainingData, base: Strategy, trials: int, seed: int) -> dict[str, Strategy]:
     """What each of `TUNERS` picks, having seen only these rows. The settings of `base` stay."""
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     # Only a choice comes out of these folds, never a score, so they need not be in time order.
-    problem = replace(problem, times=None)
-    validation = CrossValidation(problem, make_folds(problem, INNER_FOLDS, seed), seed)
+    data = replace(data, times=None)
+    validation = CrossValidation(data, make_folds(data, INNER_FOLDS, seed), seed)
     space = {k: v for k, v in FAMILIES[base.family].space.items() if k not in base.settings}
 
     with in_this_process() as workers:
@@ -93,7 +93,7 @@ class _Judge:
 
     def __init__(self, validation: CrossValidation, base: Strategy, workers: Workers) -> None:
         self._validation, self._base, self._workers = validation, base, workers
-        everything = range(len(validation.problem.targets))
+        everything = range(len(validation.data.targets))
         self.targets = [target for target in everything if len(validation.scored_rows(target))]
         self._known: dict[object, list[float]] = {}
 

@@ -13,10 +13,10 @@ from toeboard_stats.classification import Classification
 from toeboard_stats.design import SamplingDesign
 from toeboard_stats.factor import MISSING, Factor
 from toeboard_stats.intervals import design_effect
+from toeboard_training.data import TrainingData
 from toeboard_training.evaluation.cross_validation import predict_rows
 from toeboard_training.evaluation.folds import Fold, make_folds
-from toeboard_training.preprocessing.training_set import TrainingSet
-from toeboard_training.problem import Problem
+from toeboard_training.preprocessing.prepared import PreparedData
 from toeboard_training.strategy import Strategy
 
 OUTER_FOLDS, INNER_FOLDS = 4, 3
@@ -55,7 +55,7 @@ class Task:
     seed: int
 
     @cached_property
-    def units(self) -> Rows:
+    def clusters(self) -> Rows:
         """What the folds keep whole: sites, or else people, if there are enough of them."""
         kinds = self.sample.clusters, self.sample.people
         enough = (each for each in kinds if len(np.unique(each)) > OUTER_FOLDS)
@@ -66,8 +66,8 @@ class Task:
         return np.flatnonzero(self.target.codes != MISSING)
 
     def folds(self, rows: Rows, count: int) -> list[Fold]:
-        problem = self._problem([]).take(rows)
-        folds = make_folds(problem, count, self.seed)
+        data = self._data([]).take(rows)
+        folds = make_folds(data, count, self.seed)
         return [Fold(rows[fold.train], rows[fold.test]) for fold in folds]
 
     def accuracy(self, learner: str, outer: Sequence[tuple[Fold, Features]]) -> Accuracy:
@@ -96,48 +96,48 @@ class Task:
 
         Returns the rise and its standard error, both as shares of the baseline's score.
         """
-        problem, rng = self._problem(features), np.random.default_rng(self.seed)
+        data, rng = self._data(features), np.random.default_rng(self.seed)
         rises, baseline_errors, folds = [], [], self.folds(rows, INNER_FOLDS)
         for fold in folds:
-            answers, truth = problem.answers[fold.test], problem.truth[fold.test]
+            answers, truth = data.answers[fold.test], data.truth[fold.test]
             copies = np.tile(answers, (len(features) + 1, SHUFFLES, 1, 1))
             for place in range(len(features)):
                 copies[place, :, :, place] = rng.permuted(copies[place, :, :, place], axis=1)
             stacked = copies.reshape(-1, len(features))
-            (predicted,) = self._predict(problem, fold.train, stacked, GRIDS[BOOSTING][-1:])
+            (predicted,) = self._predict(data, fold.train, stacked, GRIDS[BOOSTING][-1:])
             errors = ((predicted.reshape(*copies.shape[:3], -1) - truth) ** 2).sum(axis=-1)
             rises.append((errors[:-1] - errors[-1]).mean(axis=1))
-            baseline_errors.append(((truth - problem.take(fold.train).baseline) ** 2).sum(axis=1))
+            baseline_errors.append(((truth - data.take(fold.train).baseline) ** 2).sum(axis=1))
         shares = np.hstack(rises) / max(np.concatenate(baseline_errors).mean(), 1e-12)
-        units = self.units[np.concatenate([fold.test for fold in folds])]
-        variances = shares.var(axis=1) * [design_effect(each, units) for each in shares]
-        return shares.mean(axis=1), np.sqrt(variances / len(units))
+        clusters = self.clusters[np.concatenate([fold.test for fold in folds])]
+        variances = shares.var(axis=1) * [design_effect(each, clusters) for each in shares]
+        return shares.mean(axis=1), np.sqrt(variances / len(clusters))
 
     def _classes(self, features: Features, fold: Fold, grid: Sequence[Strategy]) -> Rows:
         chosen = features(fold.train)
         if not chosen:
             commonest = np.bincount(self.target.codes[fold.train]).argmax()
             return np.full((len(grid), len(fold.test)), commonest)
-        problem = self._problem(chosen)
-        probabilities = self._predict(problem, fold.train, problem.answers[fold.test], grid)
+        data = self._data(chosen)
+        probabilities = self._predict(data, fold.train, data.answers[fold.test], grid)
         return np.asarray(probabilities.argmax(axis=-1))
 
     def _predict(
-        self, problem: Problem, train: Rows, answers: Floats, grid: Sequence[Strategy]
+        self, data: TrainingData, train: Rows, answers: Floats, grid: Sequence[Strategy]
     ) -> Floats:
-        training = TrainingSet(problem.take(train), self.seed)
+        training = PreparedData(data.take(train), self.seed)
         # Logs repeat themselves, so each pattern of answers is predicted once.
         rows = np.ascontiguousarray(answers).view(f"V{answers[0].nbytes}").ravel()
         _, first, pattern = np.unique(rows, return_index=True, return_inverse=True)
         deviations = np.array([each for each, _ in predict_rows(training, answers[first], grid)])
-        return deviations[:, pattern] + training.problem.baseline
+        return deviations[:, pattern] + training.data.baseline
 
-    def _problem(self, features: Sequence[Factor]) -> Problem:
+    def _data(self, features: Sequence[Factor]) -> TrainingData:
         codes = np.column_stack([each.codes for each in (*features, self.target)])
         values = np.where(codes == MISSING, np.nan, codes)
         variables = tuple(_variable(each, "feature") for each in features)
         targets = (_variable(self.target, "target"),)
-        return Problem(variables, targets, values[:, :-1], values[:, -1:], self.units)
+        return TrainingData(variables, targets, values[:, :-1], values[:, -1:], self.clusters)
 
 
 def _variable(column: Factor, role: Literal["feature", "target"]) -> Variable:

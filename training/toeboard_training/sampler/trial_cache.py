@@ -19,7 +19,7 @@ SETTLED_AFTER = 30
 
 
 @dataclass(frozen=True)
-class Ledger:
+class TrialCache:
     """A row per trial. It is only a cache: the storage holds all state."""
 
     trials: list[FrozenTrial] = field(default_factory=list)
@@ -30,12 +30,12 @@ class Ledger:
     outcomes: Floats = field(default_factory=lambda: np.empty((0, 0)))
     constraints: Floats = field(default_factory=lambda: np.empty((0, 0)))
 
-    def updated(self, finished: list[FrozenTrial], objectives: int) -> "Ledger":
-        """A ledger of these trials, reading only those that this one does not start with."""
+    def updated(self, finished: list[FrozenTrial], objectives: int) -> "TrialCache":
+        """A cache of these trials, reading only those that this one does not start with."""
         # Storages hand out one object per finished trial, so identity also tells studies apart.
         kept = [*map(is_, self.trials, finished), False].index(False)
         if kept == 0 and self.trials:
-            return Ledger().updated(finished, objectives)
+            return TrialCache().updated(finished, objectives)
         new = finished[kept:]
         if not new:
             return self
@@ -48,7 +48,7 @@ class Ledger:
                 space[name] = distribution
         reported = [trial.constraints for trial in new]
         names = list(dict.fromkeys([*self.constraint_names, *(n for c in reported for n in c)]))
-        return Ledger(
+        return TrialCache(
             finished,
             space,
             changed_at,

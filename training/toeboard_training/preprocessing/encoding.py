@@ -6,8 +6,8 @@ import numpy as np
 
 from toeboard_core.arrays import Floats
 from toeboard_core.codebook import Variable
-from toeboard_core.inference.encoding import MISSING_LEVEL, Encoding, Term
-from toeboard_training.problem import Problem
+from toeboard_core.inference.encoding import MISSING_LEVEL, EncodedFeature, Encoding
+from toeboard_training.data import TrainingData
 
 MAX_LEVELS = 100
 # Over all features. These two bound the time and memory that many long level lists take.
@@ -19,12 +19,10 @@ _MIN_MISSING_ROWS, _MIN_MISSING_SHARE = 5, 0.02
 _LARGEST = 1e15
 
 
-def fit_encoding(problem: Problem, one_hot_ordinals: bool) -> Encoding:
+def fit_encoding(data: TrainingData, one_hot_ordinals: bool) -> Encoding:
     """A value term for each feature, indicators for its levels, and one for no answer."""
-    terms: list[Term] = []
-    for index, (feature, answers) in enumerate(
-        zip(problem.features, problem.answers.T, strict=True)
-    ):
+    terms: list[EncodedFeature] = []
+    for index, (feature, answers) in enumerate(zip(data.features, data.answers.T, strict=True)):
         answered = answers[~np.isnan(answers)]
         terms.append(_value_term(index, feature, answered))
         if feature.kind == "nominal" or (one_hot_ordinals and feature.kind == "ordinal"):
@@ -33,12 +31,14 @@ def fit_encoding(problem: Problem, one_hot_ordinals: bool) -> Encoding:
         if len(answered) and unanswered >= max(
             _MIN_MISSING_ROWS, _MIN_MISSING_SHARE * len(answers)
         ):
-            terms.append(Term(feature=index, level=MISSING_LEVEL, mean=unanswered / len(answers)))
-    most = min(MAX_LEVEL_TERMS, _MOST_LEVEL_CELLS // len(problem))
+            terms.append(
+                EncodedFeature(feature=index, level=MISSING_LEVEL, mean=unanswered / len(answers))
+            )
+    most = min(MAX_LEVEL_TERMS, _MOST_LEVEL_CELLS // len(data))
     shares = sorted((term.mean for term in terms if term.level is not None), reverse=True)
     if len(shares) > most:
         terms = [term for term in terms if term.level is None or term.mean > shares[most]]
-    return Encoding(features=tuple(f.name for f in problem.features), terms=tuple(terms))
+    return Encoding(features=tuple(f.name for f in data.features), terms=tuple(terms))
 
 
 def usual_range(ordered: Floats) -> tuple[float, float]:
@@ -48,21 +48,21 @@ def usual_range(ordered: Floats) -> tuple[float, float]:
     return low, high
 
 
-def _value_term(index: int, feature: Variable, answered: Floats) -> Term:
+def _value_term(index: int, feature: Variable, answered: Floats) -> EncodedFeature:
     if len(answered) < _MIN_LEVEL_ROWS:
-        return Term(feature=index, mean=0, low=0, high=0)
+        return EncodedFeature(feature=index, mean=0, low=0, high=0)
     low, high = 0.0, feature.width - 1.0
     if not feature.is_categorical:
         # Fences, so that one mistyped number neither flattens the rest nor runs off the scale.
         ordered = np.sort(answered.clip(-_LARGEST, _LARGEST))
         low, high = usual_range(ordered)
-        reach = (high - low) / 4 or 4 * ordered.std()
-        low, high = low - reach, high + reach
-    return Term(feature=index, mean=answered.clip(low, high).mean(), low=low, high=high)
+        margin = (high - low) / 4 or 4 * ordered.std()
+        low, high = low - margin, high + margin
+    return EncodedFeature(feature=index, mean=answered.clip(low, high).mean(), low=low, high=high)
 
 
-def _level_terms(index: int, answered: Floats, rows: int) -> Iterator[Term]:
+def _level_terms(index: int, answered: Floats, rows: int) -> Iterator[EncodedFeature]:
     counts = np.bincount(answered.astype(np.intp))
     for level in np.sort(np.argsort(-counts, kind="stable")[:MAX_LEVELS]):
         if counts[level] >= _MIN_LEVEL_ROWS:
-            yield Term(feature=index, level=int(level), mean=counts[level] / rows)
+            yield EncodedFeature(feature=index, level=int(level), mean=counts[level] / rows)

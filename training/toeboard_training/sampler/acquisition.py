@@ -1,10 +1,10 @@
-"""How much a point promises: the gain expected there, times its chance of being feasible."""
+"""The acquisition function: the gain expected at a point, times its chance of being feasible."""
 
 import numpy as np
 
-from .beliefs import Beliefs, Outlook
 from .cube import Flags, Floats
 from .history import History
+from .surrogate_cache import ObjectiveModel, SurrogateCache
 
 EXPLORATION = 0.5  # the scale of the logistic error, in standard deviations
 OPTIMISM = (0.1, 0.6)  # the range of standard deviations taken off each of several objectives
@@ -16,7 +16,7 @@ LIMIT_STEEPNESS = 2.5  # log odds of breaking a limit, per standard deviation be
 SPECIALISING = 0.15  # with three objectives or more, the share of trials that pursue just one
 
 
-class Promise:
+class Acquisition:
     """Scores points on a log scale. The higher, the more worth a trial."""
 
     def __init__(
@@ -24,33 +24,33 @@ class Promise:
         history: History,
         fixed: Floats,
         pending: Floats,
-        beliefs: Beliefs,
+        surrogates: SurrogateCache,
         rng: np.random.Generator,
     ) -> None:
         self._cube = history.cube
-        self._limits = None if history.feasible.all() else beliefs.limits(history)
+        self._limits = None if history.feasible.all() else surrogates.limits(history)
         self._gain: Improvement | HypervolumeGain | None = None
         self._pile_cost: Floats = np.zeros(len(self._cube))
         if not history.feasible.any():
             return
 
-        outlook = beliefs.objectives(history, fixed, pending)
+        model = surrogates.objectives(history, fixed, pending)
         objectives = history.losses.shape[1]
         # With many objectives the ends of the front hold little volume, yet users want them.
         if objectives == 1 or (objectives > 2 and rng.random() < SPECIALISING):
-            self._gain = Improvement(outlook, int(rng.integers(objectives)))
+            self._gain = Improvement(model, int(rng.integers(objectives)))
         else:
-            self._gain = HypervolumeGain(outlook, history, rng)
+            self._gain = HypervolumeGain(model, history, rng)
         # A chance slope in noise leads to a bound, so a pile there needs a surrogate that predicts.
-        excess = _at_bounds(history.points[outlook.rows]).mean(axis=0) - 2 * EDGE
-        doubt = outlook.unexplained**4
+        excess = _at_bounds(history.points[model.rows]).mean(axis=0) - 2 * EDGE
+        doubt = model.unexplained**4
         self._pile_cost = PILE_COST * doubt * excess.clip(0) * ~self._cube.categorical
 
     def __call__(self, points: Floats) -> Floats:
         x = self._cube.features(points)
         score: Floats = np.zeros(len(x)) if self._gain is None else self._gain(x)
         if not self._cube.categorical.all():
-            # Uncertainty is always greatest at the bounds, so a trial there must promise more.
+            # Uncertainty is always greatest at the bounds, so a trial there must score higher.
             edge = np.square(np.square(4 * x * x))
             score -= EDGE_COST * (edge @ ~self._cube.categorical[self._cube.feature_axes])
             score -= _at_bounds(points) @ self._pile_cost
@@ -63,9 +63,9 @@ class Promise:
 class Improvement:
     """Expected improvement under a logistic error, for which it is a softplus."""
 
-    def __init__(self, outlook: Outlook, objective: int) -> None:
-        self._surrogate, self._objective = outlook.surrogate, objective
-        self._best = outlook.reached[:, objective].min()
+    def __init__(self, model: ObjectiveModel, objective: int) -> None:
+        self._surrogate, self._objective = model.surrogate, objective
+        self._best = model.incumbents[:, objective].min()
 
     def __call__(self, x: Floats) -> Floats:
         mean, sd = self._surrogate.predict(x)
@@ -84,12 +84,12 @@ class HypervolumeGain:
     proportion to the number of objectives.
     """
 
-    def __init__(self, outlook: Outlook, history: History, rng: np.random.Generator) -> None:
-        self._surrogate = outlook.surrogate
+    def __init__(self, model: ObjectiveModel, history: History, rng: np.random.Generator) -> None:
+        self._surrogate = model.surrogate
         self._optimism = OPTIMISM[0] * (OPTIMISM[1] / OPTIMISM[0]) ** rng.random()
 
         # Volume is in the objectives' own units, so predictions are unwarped by interpolation.
-        warped, lifted = np.sort(outlook.warped, axis=0), np.sort(outlook.lifted, axis=0)
+        warped, lifted = np.sort(model.warped, axis=0), np.sort(model.lifted, axis=0)
         middle = len(lifted) // 2
         slope = (lifted[middle] + 1e-9) / (warped[middle] - warped[0] + 1e-9)
         # Many objectives have a floor, such as zero error: half the trials believe in no record.
@@ -99,7 +99,7 @@ class HypervolumeGain:
 
         on_front = np.zeros(len(history), dtype=bool)
         on_front[history.front] = True
-        front = outlook.lifted[on_front[outlook.rows]]
+        front = model.lifted[on_front[model.rows]]
         ideal = front.min(axis=0)
         # The reference lies beyond most trials too, or a small front would never widen.
         nadir = np.maximum(front.max(axis=0), lifted[int(0.7 * len(lifted))])
@@ -107,11 +107,11 @@ class HypervolumeGain:
         rays = np.abs(rng.standard_normal((len(ideal), RAYS))) + 1e-3
         rays *= (self._reference - ideal[:, None]) / np.linalg.norm(rays, axis=0)
         self._per_unit = 1 / rays[:, None, :]
-        self._best = np.maximum(self._reach(outlook.reached).max(axis=0), 0)
+        self._best = np.maximum(self._ray_lengths(model.incumbents).max(axis=0), 0)
 
     def __call__(self, x: Floats) -> Floats:
         mean, sd = self._surrogate.predict(x)
-        lead = self._reach(mean - self._optimism * sd) - self._best
+        lead = self._ray_lengths(mean - self._optimism * sd) - self._best
         # A ray stands for a cone, which widens with its length.
         added = lead.clip(0, 2)
         gain = (added * (self._best + added / 2) ** min(mean.shape[1] - 1, 4)).sum(axis=1)
@@ -119,11 +119,11 @@ class HypervolumeGain:
         score: Floats = np.where(gain > 0, np.log(gain + 1e-8), 10 * lead.max(axis=1) - 20)
         return score
 
-    def _reach(self, warped: Floats) -> Floats:
+    def _ray_lengths(self, warped: Floats) -> Floats:
         """How far along each ray the region that each point dominates extends."""
         lifted = np.array([*map(np.interp, warped.T, self._warped, self._lifted)])
-        reach: Floats = ((self._reference - lifted)[:, :, None] * self._per_unit).min(axis=0)
-        return reach
+        lengths: Floats = ((self._reference - lifted)[:, :, None] * self._per_unit).min(axis=0)
+        return lengths
 
 
 def _at_bounds(points: Floats) -> Flags:

@@ -1,4 +1,4 @@
-"""A view: the inputs that a strategy's switches make of the encoding's terms."""
+"""Selects, centres and scales the encoded features, as a strategy's switches ask."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from onnx import TensorProto
 from toeboard_core.arrays import Floats, Rows
 from toeboard_core.inference.encoding import Encoding
 from toeboard_core.inference.stored_model import GRAPH_INPUT
-from toeboard_training.export.graph import Graph
+from toeboard_training.onnx_graph import Graph
 from toeboard_training.ridge import Inputs
 
 # An even split gets unit variance, and a rare level far less, so that it is shrunk harder.
@@ -17,15 +17,15 @@ _INDICATOR_SCALE = 2.0
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class Transformer:
     columns: Rows
     centre: Inputs
     scale: Inputs
     mixtures: Floats | None = None
     """Further inputs, each a weighted sum of the scaled columns."""
 
-    def apply(self, terms: Inputs) -> Inputs:
-        scaled = (terms.take(self.columns, axis=1) - self.centre) * self.scale
+    def transform(self, encoded: Inputs) -> Inputs:
+        scaled = (encoded.take(self.columns, axis=1) - self.centre) * self.scale
         if self.mixtures is None:
             return scaled
         return np.hstack([scaled, (scaled @ self.mixtures).astype(np.float32)])
@@ -40,28 +40,28 @@ class View:
         return graph.add("Concat", scaled, graph.add("Cast", mixed, to=TensorProto.FLOAT), axis=1)
 
 
-def fit_view(
+def fit_transformer(
     encoding: Encoding,
-    terms: Inputs,
+    encoded: Inputs,
     kept: NDArray[np.bool_],
     *,
     one_hot: bool,
     scaling: bool,
-) -> View:
-    """`kept` marks the selected features. Terms that never vary are left out."""
+) -> Transformer:
+    """`kept` marks the selected features. Columns that never vary are left out."""
     feature = np.array([term.feature for term in encoding.terms])
     is_value = np.array([term.level is None for term in encoding.terms])
     is_level = np.array([term.level is not None and term.level >= 0 for term in encoding.terms])
     replaced = is_value & np.isin(feature, feature[is_level]) if one_hot else is_level
-    varies = terms.min(axis=0) < terms.max(axis=0)
+    varies = encoded.min(axis=0) < encoded.max(axis=0)
     columns = np.flatnonzero(kept[feature] & ~replaced & varies)
     if not len(columns):
         columns = np.zeros(1, dtype=np.intp)
 
-    picked = terms.take(columns, axis=1)
+    picked = encoded.take(columns, axis=1)
     spread = np.where(varies[columns], picked.std(axis=0, dtype=np.float64), 1)
     scale = np.where(is_value[columns], 1 / spread, _INDICATOR_SCALE)
-    return View(
+    return Transformer(
         columns,
         centre=picked.mean(axis=0, dtype=np.float64).astype(np.float32),
         scale=(scale if scaling else np.ones(len(columns))).astype(np.float32),

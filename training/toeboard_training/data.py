@@ -1,4 +1,4 @@
-"""The learning problem: a checked table as arrays, and whether it can support a model."""
+"""The training data: a checked table as arrays, and whether it can support a model."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,28 +18,28 @@ MAX_CLASSES = 50
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class TrainingData:
     features: tuple[Variable, ...]
     targets: tuple[Variable, ...]
     answers: Floats
     """A column per feature."""
     outcomes: Floats
     """A column per target."""
-    units: Rows
+    clusters: Rows
     times: NDArray[np.datetime64] | None = None
 
     @classmethod
-    def from_table(cls, dataset: Dataset) -> Self:
+    def from_dataset(cls, dataset: Dataset) -> Self:
         features, targets = tuple(dataset.codebook.features), tuple(dataset.codebook.targets)
         answers = dataset.values[[feature.name for feature in features]].to_numpy()
         outcomes = dataset.values[[target.name for target in targets]].to_numpy()
         # A survey of a single site has no other site to be scored on.
-        units = (
+        clusters = (
             dataset.design.clusters
             if len(np.unique(dataset.design.clusters)) > 1
             else np.arange(len(dataset))
         )
-        return cls(features, targets, answers, outcomes, units, dataset.design.times)
+        return cls(features, targets, answers, outcomes, clusters, dataset.design.times)
 
     def __len__(self) -> int:
         return len(self.outcomes)
@@ -49,13 +49,13 @@ class Problem:
             self,
             answers=self.answers[rows],
             outcomes=self.outcomes[rows],
-            units=self.units[rows],
+            clusters=self.clusters[rows],
             times=None if self.times is None else self.times[rows],
         )
 
     def is_confined(self, target: int) -> bool:
-        """Whether one unit alone answers the target, so that no other can score it."""
-        return len(np.unique(self.units[~np.isnan(self.outcomes[:, target])])) == 1
+        """Whether one cluster alone answers the target, so that no other can score it."""
+        return len(np.unique(self.clusters[~np.isnan(self.outcomes[:, target])])) == 1
 
     @cached_property
     def spans(self) -> list[slice]:
@@ -85,17 +85,17 @@ def answered_means(values: Floats) -> Floats:
     return np.asarray(np.nansum(values, axis=0) / np.maximum(answered, 1))
 
 
-def check_learnable(problem: Problem) -> list[str]:
+def check_learnable(data: TrainingData) -> list[str]:
     """Refuses what cannot be trained, and returns what the user should know beforehand."""
-    if not problem.targets:
+    if not data.targets:
         raise DataError('There is no target. Name one with --target, or set role = "target".')
-    if not problem.features:
+    if not data.features:
         raise DataError(
             "There is no feature to predict from. Declare at least one in the codebook."
         )
     notes = []
-    for position, target in enumerate(problem.targets):
-        outcome = problem.outcomes[:, position]
+    for position, target in enumerate(data.targets):
+        outcome = data.outcomes[:, position]
         answered = outcome[~np.isnan(outcome)]
         if len(answered) < MIN_ROWS:
             raise DataError(
@@ -111,7 +111,7 @@ def check_learnable(problem: Problem) -> list[str]:
             )
         if target.is_categorical:
             notes += _rare_class_notes(target, answered)
-        if problem.is_confined(position):
+        if data.is_confined(position):
             notes.append(
                 f'"{target.name}" is answered in one group only, so it cannot be scored on '
                 'another. To score it within that group, give the group column role = "ignore".'
