@@ -26,9 +26,9 @@ from sklearn.svm import SVC
 from toeboard.demos.behaviours import demo
 from toeboard_analysis.studies import inputs
 from toeboard_analysis.studies.strategies import PREPARATION, candidates, compare_strategies
+from toeboard_training.comparison.vote import voted_features
 from toeboard_training.data import TrainingData
 from toeboard_training.evaluation.folds import Fold, make_folds
-from toeboard_training.preprocessing.vote import voted_features
 from toeboard_training.strategy import Strategy
 from toeboard_training.workers import open_workers
 from toeboard_validation.dataset import Dataset
@@ -138,7 +138,7 @@ def on_dask(data: TrainingData, strategies: Sequence[Strategy], folds: int) -> N
             silence_logs=logging.CRITICAL,
             # A standing cluster has long since imported the libraries.
             preload=[
-                "toeboard_training.preprocessing.vote",
+                "toeboard_training.comparison.vote",
                 "toeboard_training.evaluation.cross_validation",
                 "imblearn",
             ],

@@ -19,13 +19,13 @@ from toeboard_analysis.logs.incidents.comparison import try_merges
 from toeboard_analysis.logs.incidents.components import components
 from toeboard_analysis.logs.incidents.log import log_of
 from toeboard_analysis.logs.incidents.merging import like_levels
-from toeboard_analysis.logs.incidents.nesting import BOOSTING, SVM, Task
 from toeboard_analysis.logs.incidents.paths import paths_through
 from toeboard_analysis.logs.incidents.profiles import Mark
 from toeboard_analysis.logs.incidents.selection import agreed, rank_fields
 from toeboard_analysis.logs.incidents.severity import drift, highest_excess
 from toeboard_analysis.logs.incidents.spellings import as_aliases, suggest_respellings
 from toeboard_analysis.logs.incidents.study import run_study
+from toeboard_analysis.logs.incidents.task import BOOSTING, SVM, Task
 from toeboard_analysis.page import render
 from toeboard_analysis.page.text import percent
 from toeboard_core.errors import DataError

@@ -8,12 +8,12 @@ from sklearn.metrics import precision_recall_fscore_support, roc_auc_score
 
 from tests.samples import CODEBOOK, survey
 from toeboard_analysis.studies import inputs, strategies
-from toeboard_analysis.studies.choice import CandidateScores, choose
 from toeboard_analysis.studies.measures import classification, errors
 from toeboard_analysis.studies.split import split_rows
 from toeboard_analysis.studies.tuning import paired
-from toeboard_analysis.studies.weights import garson
 from toeboard_core.errors import DataError
+from toeboard_training.comparison.choice import CandidateScores, choose
+from toeboard_training.comparison.fitted import garson
 from toeboard_training.data import TrainingData
 from toeboard_training.evaluation.cross_validation import Evaluation
 from toeboard_training.strategy import Strategy

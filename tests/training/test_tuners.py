@@ -2,9 +2,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.samples import CODEBOOK, survey
+from toeboard_training.comparison import tuners
 from toeboard_training.data import TrainingData
 from toeboard_training.families import FAMILIES
-from toeboard_training.search import tuners
 from toeboard_training.strategy import Strategy
 from toeboard_validation.dataset import Dataset
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from toeboard_core.codebook import Variable
+from toeboard_training.comparison.vote import METHODS, Vote, vote_on, voted_features
 from toeboard_training.data import TrainingData
-from toeboard_training.preprocessing.vote import METHODS, Vote, vote_on, voted_features
 
 
 def variable(name, role, levels=0):

@@ -11,9 +11,8 @@ from toeboard_analysis.studies.strategies import (
 )
 from toeboard_analysis.studies.tuning import Tuning, compare_tuners
 from toeboard_core.errors import ToeboardError
-from toeboard_training.data import TrainingData
+from toeboard_training.comparison import TrainingData, Vote, vote_on
 from toeboard_training.options import Progress, silent
-from toeboard_training.preprocessing.vote import Vote, vote_on
 from toeboard_training.workers import Workers
 from toeboard_validation.dataset import Dataset
 

@@ -28,7 +28,7 @@ from toeboard_analysis.studies.strategies import MOST_EXACT_ROWS, SWITCHES, Comp
 from toeboard_analysis.studies.tuning import ALL_FAMILIES, REFERENCE, Tuning
 from toeboard_analysis.studies.wording import score_name
 from toeboard_core.codebook import Codebook
-from toeboard_training.search.tuners import COMMON_STARTS, INNER_FOLDS
+from toeboard_training.comparison import COMMON_STARTS, INNER_FOLDS
 
 _FAMILIES = wording.FAMILY_NAMES | {"linear": "Logistic or ridge", ALL_FAMILIES: "All four"}
 _SWITCHES = dict(zip(SWITCHES, ("Selection", "SMOTE", "One-hot", "Scaling"), strict=True))

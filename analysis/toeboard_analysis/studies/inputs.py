@@ -4,10 +4,14 @@ from dataclasses import replace
 
 from toeboard_core.codebook import Variable
 from toeboard_core.errors import DataError, ToeboardError
-from toeboard_training.data import TrainingData, check_learnable
-from toeboard_training.evaluation.cross_validation import CrossValidation
-from toeboard_training.evaluation.folds import make_folds, sample_rows
-from toeboard_training.preprocessing.prepared import Preparation
+from toeboard_training.comparison import (
+    CrossValidation,
+    Preparation,
+    TrainingData,
+    check_learnable,
+    make_folds,
+    sample_rows,
+)
 from toeboard_validation.dataset import Dataset
 
 MOST_ROWS = 10_000

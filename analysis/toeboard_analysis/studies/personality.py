@@ -7,24 +7,30 @@ from itertools import product
 import numpy as np
 
 from toeboard_analysis.studies import inputs
-from toeboard_analysis.studies.choice import CandidateScores, Choice, choose
+from toeboard_analysis.studies.calibration import Calibration, calibration
 from toeboard_analysis.studies.measures import Errors, errors
 from toeboard_analysis.studies.split import PARTS, split_rows
-from toeboard_analysis.studies.weights import Weights, coefficients, network_weights
-from toeboard_analysis.survey.performance import Curve, measure
+from toeboard_analysis.studies.weights import Weights, network_weights
 from toeboard_core.arrays import Floats, Rows
 from toeboard_core.codebook import Variable
-from toeboard_stats.design import SamplingDesign
 from toeboard_stats.intervals import ALPHA, Estimate
 from toeboard_stats.metrics import squared_errors
 from toeboard_stats.variance import mean_error
-from toeboard_training.data import TrainingData
-from toeboard_training.evaluation.cross_validation import CrossValidation, Evaluation
-from toeboard_training.evaluation.estimate import verdicts
-from toeboard_training.evaluation.folds import Fold
-from toeboard_training.families.network import ACTIVATIONS
+from toeboard_training.comparison import (
+    ACTIVATIONS,
+    CandidateScores,
+    Choice,
+    CrossValidation,
+    Evaluation,
+    FittedStrategy,
+    Fold,
+    Settings,
+    Strategy,
+    TrainingData,
+    choose,
+    verdicts,
+)
 from toeboard_training.options import Progress, silent
-from toeboard_training.strategy import Settings, Strategy
 from toeboard_training.workers import Workers
 from toeboard_validation.dataset import Dataset
 
@@ -77,8 +83,7 @@ class FamilyResult:
     errors: Errors
     gain: Estimate
     """How much lower its squared error is than linear regression's."""
-    curves: Sequence[Curve]
-    """Actual against predicted, in groups."""
+    calibration: Calibration | None
 
 
 @dataclass(frozen=True)
@@ -150,11 +155,17 @@ def study(
                 if on_split
                 else [],
                 network_weights(validation, position, network, workers, seed),
-                {} if target.is_categorical else coefficients(data, position, LEAST_SQUARES),
+                _coefficients(data, position),
             )
         )
     sizes = dict(zip(PARTS, map(len, parts), strict=True))
     return PersonalityStudy(data, inputs.describe(validation), sizes, results)
+
+
+def _coefficients(data: TrainingData, target: int) -> dict[str, float]:
+    if data.targets[target].is_categorical:
+        return {}
+    return FittedStrategy(data, LEAST_SQUARES, target, seed=0).coefficients()
 
 
 def _range(scored: CandidateScores) -> float:
@@ -178,7 +189,7 @@ def _families(
     scored: CandidateScores, evaluations: Sequence[Evaluation], seed: int
 ) -> list[FamilyResult]:
     data, strategies = scored.validation.data, [each.strategy for each in evaluations]
-    target, outcomes = data.targets[scored.target], data.outcomes[:, scored.target]
+    target = data.targets[scored.target]
     linear = squared_errors(scored.truth, scored.predictions[strategies.index(LEAST_SQUARES)])
     clusters, results = data.clusters[scored.rows], []
     for own in _by_family(strategies):
@@ -193,21 +204,13 @@ def _families(
         held_out = scored.validation.predictions(
             scored.target, scored.rows, choice.corrected.deviations
         )
-        shown = measure(
-            target,
-            None,
-            outcomes[scored.rows],
-            held_out,
-            SamplingDesign(clusters, clusters),
-            [],
-        )
         results.append(
             FamilyResult(
                 strategies[own[choice.best]],
                 choice,
                 errors(truth, choice.predictions, _range(scored), choice.weights),
                 Estimate.student(float(gains.mean()), error, freedom, ALPHA / _RIVALS),
-                shown.calibration if shown else [],
+                calibration(target, scored.truth, held_out),
             )
         )
     return results

@@ -25,7 +25,7 @@ from toeboard_analysis.studies.measures import THRESHOLDS, Errors
 from toeboard_analysis.studies.personality import PersonalityStudy, TargetResult, Tried
 from toeboard_analysis.studies.wording import FAMILY_NAMES, score_name
 from toeboard_core.codebook import Variable
-from toeboard_training.families import FAMILIES
+from toeboard_training.comparison import Strategy
 from toeboard_validation.dataset import Dataset
 from toeboard_validation.quality import assess
 
@@ -121,12 +121,12 @@ def _families(result: TargetResult) -> list[Block]:
     forest = charts.forest(rows, f"Corrected {name}, with its 95% interval", reference=chance)
     figures = [Figure(f"Families: {target.wording}", forest, "The tick is the baseline.")]
     lines = [
-        charts.Line(FAMILY_NAMES[each.best.family], each.curves[0].x, each.curves[0].y, "both")
+        charts.Line(FAMILY_NAMES[each.best.family], curve.predicted, curve.actual, "both")
         for each in result.families
-        if each.curves
+        if (curve := each.calibration)
     ]
     if lines:
-        label = next(each.curves[0].label for each in result.families if each.curves)
+        label = next(each.calibration.label for each in result.families if each.calibration)
         what = f"share of “{label}”" if target.is_categorical else "mean"
         figures.append(
             Figure(
@@ -283,7 +283,7 @@ def _grids(result: TargetResult) -> list[Block]:
 
 def _grid(tried: Sequence[Tried], family: str, names: Sequence[str]) -> pd.DataFrame:
     """The errors as two settings vary and the others keep their defaults."""
-    others = {k: v for k, v in FAMILIES[family].defaults.items() if k not in names}
+    others = {k: v for k, v in Strategy(family).full_settings.items() if k not in names}
     cells = [
         [*(each.strategy.full_settings[name] for name in names), each.errors.mse]
         for each in tried

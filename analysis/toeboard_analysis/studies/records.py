@@ -10,16 +10,13 @@ import numpy as np
 import pandas as pd
 
 from toeboard_analysis.studies.behaviours import BehavioursStudy
-from toeboard_analysis.studies.choice import Choice
 from toeboard_analysis.studies.measures import THRESHOLDS, Errors
 from toeboard_analysis.studies.personality import PersonalityStudy, TargetResult
 from toeboard_analysis.studies.strategies import SWITCHES, Tried
 from toeboard_analysis.studies.wording import metric
 from toeboard_core.codebook import Variable
 from toeboard_registry.runs import ChildRun
-from toeboard_training.data import TrainingData
-from toeboard_training.preprocessing.vote import METHODS
-from toeboard_training.strategy import Strategy
+from toeboard_training.comparison import METHODS, Choice, Strategy, TrainingData
 
 Json = dict[str, Any]
 

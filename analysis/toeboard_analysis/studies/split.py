@@ -3,7 +3,7 @@
 import numpy as np
 
 from toeboard_core.arrays import Rows
-from toeboard_training.data import TrainingData
+from toeboard_training.comparison import TrainingData
 
 PARTS = ("training", "validation", "test")
 SHARES = (0.7, 0.15, 0.15)

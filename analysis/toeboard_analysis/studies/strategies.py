@@ -6,15 +6,20 @@ from itertools import product
 
 import numpy as np
 
-from toeboard_analysis.studies.choice import CandidateScores, Choice, choose
 from toeboard_analysis.studies.measures import classification
 from toeboard_core.codebook import Variable
 from toeboard_stats.classification import Classification
-from toeboard_training.evaluation.cross_validation import CrossValidation
-from toeboard_training.evaluation.estimate import verdicts
-from toeboard_training.preprocessing.prepared import Preparation
-from toeboard_training.preprocessing.vote import voted_features
-from toeboard_training.strategy import Settings, Strategy
+from toeboard_training.comparison import (
+    CandidateScores,
+    Choice,
+    CrossValidation,
+    Preparation,
+    Settings,
+    Strategy,
+    choose,
+    verdicts,
+    voted_features,
+)
 from toeboard_training.workers import Workers
 
 SWITCHES = ("selection", "smote", "one_hot", "scaling")

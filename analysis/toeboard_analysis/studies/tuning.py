@@ -10,12 +10,17 @@ from toeboard_analysis.studies.measures import classification
 from toeboard_core.arrays import Floats
 from toeboard_stats.intervals import ALPHA, Estimate
 from toeboard_stats.multiplicity import holm
-from toeboard_training.data import TrainingData
-from toeboard_training.evaluation.cross_validation import CrossValidation, predict_rows
-from toeboard_training.evaluation.folds import Fold, make_folds, sample_rows
-from toeboard_training.preprocessing.prepared import PreparedData
-from toeboard_training.search.tuners import TUNERS, tune
-from toeboard_training.strategy import Strategy
+from toeboard_training.comparison import (
+    TUNERS,
+    CrossValidation,
+    Fold,
+    Strategy,
+    TrainingData,
+    fit_predict,
+    make_folds,
+    sample_rows,
+    tune,
+)
 from toeboard_training.workers import Workers
 
 REFERENCE = "mosma"
@@ -133,7 +138,7 @@ def _tune_and_test(
     outer = CrossValidation(data, [fold], seed)
     deviations = np.full(data.truth.shape, np.nan)
     results = []
-    for predicted, _ in predict_rows(PreparedData(training, seed), data.answers[fold.test], picks):
+    for predicted in fit_predict(training, picks, data.answers[fold.test], seed):
         deviations[fold.test] = predicted
         results.append(_measured(outer, deviations))
     return np.array(results)

@@ -4,11 +4,9 @@ from collections.abc import Sequence
 
 from toeboard_analysis.page import Block, Bullets, Card, Details
 from toeboard_analysis.page.text import counted
-from toeboard_analysis.studies.choice import Choice
 from toeboard_analysis.studies.inputs import MOST_ROWS
 from toeboard_core.codebook import Variable
-from toeboard_training.data import TrainingData
-from toeboard_training.strategy import Strategy
+from toeboard_training.comparison import Choice, Strategy, TrainingData
 
 FAMILY_NAMES = {
     "linear": "Linear regression",

@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 
 from toeboard_analysis.survey.priorities import Topic, topic_of
+from toeboard_core.arrays import Floats
 from toeboard_core.inference.predictor import Predictor
 from toeboard_core.inference.stored_model import StoredModel
+from toeboard_stats.importance import permutation_importance
 from toeboard_validation.dataset import Dataset
 
 _ROWS = 200
@@ -27,11 +29,12 @@ def importance(model: StoredModel, dataset: Dataset) -> pd.DataFrame:
     values = dataset.values.iloc[sample][list(features)].to_numpy()
     predictor = Predictor(model)
     before = predictor.score(values)
-    moves = []
-    for places in topics.values():
-        shuffled = values.copy()
-        shuffled[:, places] = np.roll(values[:, places], 1, axis=0)
+
+    def moved(shuffled: Floats) -> Floats:
         after = predictor.score(shuffled)
-        moves.append({name: np.abs(after[name] - before[name]).mean() for name in before})
-    frame = pd.DataFrame(moves, index=[topic.wording for topic in topics])
+        return np.array([np.abs(after[name] - before[name]).mean() for name in before])
+
+    others = [np.roll(values, 1, axis=0)]
+    moves = permutation_importance(moved, values, others, list(topics.values()))
+    frame = pd.DataFrame(moves, columns=list(before), index=[topic.wording for topic in topics])
     return (frame / frame.sum()).fillna(0)

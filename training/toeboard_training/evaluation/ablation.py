@@ -9,6 +9,7 @@ import pandas as pd
 from toeboard_core.arrays import Floats
 from toeboard_core.inference.predictor import Predictor
 from toeboard_core.inference.stored_model import DominantColumn
+from toeboard_stats.importance import permutation_importance
 from toeboard_training.data import TrainingData
 from toeboard_training.evaluation.cross_validation import CrossValidation
 from toeboard_training.evaluation.scoring import Ensembles, Scorer
@@ -71,11 +72,14 @@ def _suspects(
     answers = data.answers[np.random.default_rng(0).permutation(len(data))[:_SHUFFLED_ROWS]]
     whole = predictor.score(answers)
 
-    def shares(columns: Sequence[str]) -> Mapping[str, float]:
-        moved, shuffled = [at for name in columns for at in places[name]], answers.copy()
-        shuffled[:, moved] = np.roll(answers[:, moved], 1, axis=0)
+    def moved(shuffled: Floats) -> Floats:
         after = predictor.score(shuffled)
-        return {name: _share_moved(whole[name], after[name]) for name in targets}
+        return np.array([_share_moved(whole[name], after[name]) for name in targets])
+
+    def shares(columns: Sequence[str]) -> Mapping[str, float]:
+        group = [at for name in columns for at in places[name]]
+        (found,) = permutation_importance(moved, answers, [np.roll(answers, 1, axis=0)], [group])
+        return dict(zip(targets, found.tolist(), strict=True))
 
     def bisect(columns: Sequence[str]) -> Iterator[tuple[float, str, str]]:
         """Most halves hold no suspect, so a wide survey takes few predictions."""

@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 
 from toeboard_analysis.logs.incidents.merging import MERGED_LEVELS, merged
-from toeboard_analysis.logs.incidents.nesting import (
+from toeboard_analysis.logs.incidents.task import (
     BOOSTING,
     GRIDS,
     OUTER_FOLDS,
@@ -17,7 +17,7 @@ from toeboard_analysis.logs.incidents.nesting import (
 )
 from toeboard_core.arrays import Floats, Rows
 from toeboard_stats.factor import Factor
-from toeboard_training.evaluation.folds import Fold
+from toeboard_training.comparison import Fold
 from toeboard_training.workers import Workers
 
 MOST_MERGED_FIELDS = 3

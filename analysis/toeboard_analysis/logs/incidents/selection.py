@@ -10,7 +10,7 @@ from scipy.stats import rankdata
 from toeboard_analysis.logs.clustering import excess_p
 from toeboard_analysis.logs.incidents.kinds import defining_fields
 from toeboard_analysis.logs.incidents.latent import classify, fit_latent_models
-from toeboard_analysis.logs.incidents.nesting import Task
+from toeboard_analysis.logs.incidents.task import Task
 from toeboard_core.arrays import Floats, Rows
 from toeboard_stats.contingency import ChiSquare, chi_square
 from toeboard_stats.design import SamplingDesign
@@ -49,12 +49,12 @@ def rank_fields(
     fields: Sequence[Factor],
     severity: Factor,
     classes: Factor,
-    sample: SamplingDesign,
+    design: SamplingDesign,
     importance: Floats,
 ) -> list[Candidate]:
     """The most important first."""
     tests = [chi_square(cross(each, severity)[1:, 1:]) for each in fields]
-    cells = [excess_p(each, severity, sample) for each in fields]
+    cells = [excess_p(each, severity, design) for each in fields]
     p = np.maximum([test.p for test in tests], [min(each.min() * each.size, 1) for each in cells])
     separations = [separation(each, classes) if classes.levels[1:] else None for each in fields]
     scores = importance, [_surprise(test) for test in tests], [test.cramers_v for test in tests]
@@ -79,7 +79,7 @@ def select_within(task: Task, fields: Sequence[Factor], k: int, rows: Rows) -> l
     *_, model = fit_latent_models(defining, k, task.seed, STARTS_IN_A_FOLD)
     importance, _ = task.importance(fields, rows)
     candidates = rank_fields(
-        seen, severity, classify(defining, model), task.sample.take(rows), importance
+        seen, severity, classify(defining, model), task.design.take(rows), importance
     )
     chosen = {each.column for each in candidates if each.selected}
     return [each for each in fields if each.name in chosen]

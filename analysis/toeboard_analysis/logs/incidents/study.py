@@ -15,13 +15,13 @@ from toeboard_analysis.logs.incidents.comparison import (
 )
 from toeboard_analysis.logs.incidents.log import Log
 from toeboard_analysis.logs.incidents.merging import like_levels
-from toeboard_analysis.logs.incidents.nesting import OUTER_FOLDS, Task
 from toeboard_analysis.logs.incidents.selection import (
     Candidate,
     rank_fields,
     select_within,
     separation,
 )
+from toeboard_analysis.logs.incidents.task import OUTER_FOLDS, Task
 from toeboard_analysis.suppression import SMALLEST_GROUP
 from toeboard_stats.factor import MISSING, Factor
 from toeboard_training.options import Progress

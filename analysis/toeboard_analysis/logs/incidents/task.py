@@ -1,8 +1,8 @@
-"""Nested cross-validation of one field predicted from others, on the shared training path."""
+"""One field of a log as a prediction task: its nested accuracy, and what the other fields add."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
@@ -12,14 +12,19 @@ from toeboard_core.codebook import Variable
 from toeboard_stats.classification import Classification
 from toeboard_stats.design import SamplingDesign
 from toeboard_stats.factor import MISSING, Factor
+from toeboard_stats.importance import permutation_importance
 from toeboard_stats.intervals import design_effect
-from toeboard_training.data import TrainingData
-from toeboard_training.evaluation.cross_validation import predict_rows
-from toeboard_training.evaluation.folds import Fold, make_folds
-from toeboard_training.preprocessing.prepared import PreparedData
-from toeboard_training.strategy import Strategy
+from toeboard_training.comparison import (
+    INNER_FOLDS,
+    FittedStrategy,
+    Fold,
+    Strategy,
+    TrainingData,
+    grid_search,
+    make_folds,
+)
 
-OUTER_FOLDS, INNER_FOLDS = 4, 3
+OUTER_FOLDS = 4
 SHUFFLES = 3
 
 BOOSTING, SVM = "Boosting", "SVM"
@@ -51,13 +56,13 @@ class Task:
     """One field to predict."""
 
     target: Factor
-    sample: SamplingDesign
+    design: SamplingDesign
     seed: int
 
     @cached_property
     def clusters(self) -> Rows:
         """What the folds keep whole: sites, or else people, if there are enough of them."""
-        kinds = self.sample.clusters, self.sample.people
+        kinds = self.design.clusters, self.design.people
         enough = (each for each in kinds if len(np.unique(each)) > OUTER_FOLDS)
         return next(enough, np.arange(len(self.target.codes)))
 
@@ -74,14 +79,11 @@ class Task:
         grid, truth = GRIDS[learner], self.target.codes
         tested, by_setting, nested, commonest, refitted = [], [], [], [], []
         for fold, features in outer:
-            hits = np.zeros(len(grid))
-            for inner in self.folds(fold.train, INNER_FOLDS):
-                hits += (self._classes(features, inner, grid) == truth[inner.test]).sum(axis=1)
-            everything = Fold(fold.train, np.append(fold.test, fold.train))
-            new, seen = np.hsplit(self._classes(features, everything, grid), [len(fold.test)])
+            search = grid_search(partial(self._prepared, features), fold.train, grid, self.seed)
+            new, seen = search.classes[:, fold.test], search.classes[:, fold.train]
             tested.append(truth[fold.test])
             by_setting.append(new)
-            nested.append(new[hits.argmax()])
+            nested.append(new[search.best])
             commonest.append(tested[-1] == np.bincount(truth[fold.train]).argmax())
             refitted.append(seen == truth[fold.train])
         return Accuracy(
@@ -99,38 +101,22 @@ class Task:
         data, rng = self._data(features), np.random.default_rng(self.seed)
         rises, baseline_errors, folds = [], [], self.folds(rows, INNER_FOLDS)
         for fold in folds:
-            answers, truth = data.answers[fold.test], data.truth[fold.test]
-            copies = np.tile(answers, (len(features) + 1, SHUFFLES, 1, 1))
-            for place in range(len(features)):
-                copies[place, :, :, place] = rng.permuted(copies[place, :, :, place], axis=1)
-            stacked = copies.reshape(-1, len(features))
-            (predicted,) = self._predict(data, fold.train, stacked, GRIDS[BOOSTING][-1:])
-            errors = ((predicted.reshape(*copies.shape[:3], -1) - truth) ** 2).sum(axis=-1)
-            rises.append((errors[:-1] - errors[-1]).mean(axis=1))
-            baseline_errors.append(((truth - data.take(fold.train).baseline) ** 2).sum(axis=1))
+            fitted = FittedStrategy(data.take(fold.train), GRIDS[BOOSTING][-1], 0, self.seed)
+            tested = data.take(fold.test)
+            # Features by shuffles by rows, so that each feature has orders of its own.
+            permuted = rng.permuted(np.stack([tested.answers.T] * SHUFFLES, axis=1), axis=2)
+            loss = partial(_brier_scores, fitted, tested.truth)
+            rises.append(
+                permutation_importance(loss, tested.answers, list(permuted.transpose(1, 2, 0)))
+            )
+            baseline_errors.append(((tested.truth - fitted.baseline) ** 2).sum(axis=1))
         shares = np.hstack(rises) / max(np.concatenate(baseline_errors).mean(), 1e-12)
         clusters = self.clusters[np.concatenate([fold.test for fold in folds])]
         variances = shares.var(axis=1) * [design_effect(each, clusters) for each in shares]
         return shares.mean(axis=1), np.sqrt(variances / len(clusters))
 
-    def _classes(self, features: Features, fold: Fold, grid: Sequence[Strategy]) -> Rows:
-        chosen = features(fold.train)
-        if not chosen:
-            commonest = np.bincount(self.target.codes[fold.train]).argmax()
-            return np.full((len(grid), len(fold.test)), commonest)
-        data = self._data(chosen)
-        probabilities = self._predict(data, fold.train, data.answers[fold.test], grid)
-        return np.asarray(probabilities.argmax(axis=-1))
-
-    def _predict(
-        self, data: TrainingData, train: Rows, answers: Floats, grid: Sequence[Strategy]
-    ) -> Floats:
-        training = PreparedData(data.take(train), self.seed)
-        # Logs repeat themselves, so each pattern of answers is predicted once.
-        rows = np.ascontiguousarray(answers).view(f"V{answers[0].nbytes}").ravel()
-        _, first, pattern = np.unique(rows, return_index=True, return_inverse=True)
-        deviations = np.array([each for each, _ in predict_rows(training, answers[first], grid)])
-        return deviations[:, pattern] + training.data.baseline
+    def _prepared(self, features: Features, rows: Rows) -> TrainingData:
+        return self._data(features(rows))
 
     def _data(self, features: Sequence[Factor]) -> TrainingData:
         codes = np.column_stack([each.codes for each in (*features, self.target)])
@@ -138,6 +124,10 @@ class Task:
         variables = tuple(_variable(each, "feature") for each in features)
         targets = (_variable(self.target, "target"),)
         return TrainingData(variables, targets, values[:, :-1], values[:, -1:], self.clusters)
+
+
+def _brier_scores(fitted: FittedStrategy, truth: Floats, answers: Floats) -> Floats:
+    return np.asarray(((fitted.predict(answers) - truth) ** 2).sum(axis=1))
 
 
 def _variable(column: Factor, role: Literal["feature", "target"]) -> Variable:

@@ -1,0 +1,48 @@
+"""Fixed strategies, fitted and compared on shared folds: all that an analysis may use of training.
+
+The papers' studies need this beside the estimators, which search and return one ensemble. A study
+reports each strategy's own score, and tries families that hold training rows and cannot be stored.
+"""
+
+from toeboard_training.comparison.choice import CandidateScores, Choice, choose
+from toeboard_training.comparison.fitted import FittedStrategy, fit_predict
+from toeboard_training.comparison.grid import GridSearch, grid_search
+from toeboard_training.comparison.tuners import COMMON_STARTS, INNER_FOLDS, TUNERS, tune
+from toeboard_training.comparison.vote import METHODS, Vote, vote_on, voted_features
+from toeboard_training.data import TrainingData, check_learnable
+from toeboard_training.evaluation.cross_validation import CrossValidation, Evaluation
+from toeboard_training.evaluation.estimate import verdicts
+from toeboard_training.evaluation.folds import Fold, make_folds, sample_rows
+from toeboard_training.families.network import ACTIVATIONS
+from toeboard_training.preprocessing.prepared import Preparation
+from toeboard_training.strategy import Settings, Strategy
+
+__all__ = [
+    "ACTIVATIONS",
+    "COMMON_STARTS",
+    "INNER_FOLDS",
+    "METHODS",
+    "TUNERS",
+    "CandidateScores",
+    "Choice",
+    "CrossValidation",
+    "Evaluation",
+    "FittedStrategy",
+    "Fold",
+    "GridSearch",
+    "Preparation",
+    "Settings",
+    "Strategy",
+    "TrainingData",
+    "Vote",
+    "check_learnable",
+    "choose",
+    "fit_predict",
+    "grid_search",
+    "make_folds",
+    "sample_rows",
+    "tune",
+    "verdicts",
+    "vote_on",
+    "voted_features",
+]
