@@ -62,7 +62,7 @@ def test_a_skewed_target_that_is_linear_keeps_its_own_scale():
 
 def test_an_answer_far_outside_the_training_data_gets_a_problem(fitted):
     ages = [999, 120, 0, 16, 70, None]
-    problems = Predictor(fitted.model).predict(pd.DataFrame({"x": 0.0, "age": ages}))["data"]
+    problems = Predictor(fitted.model).predict(pd.DataFrame({"x": 0.0, "age": ages}))["problem"]
     assert problems.str.contains('"age": the answer is far outside').tolist() == [1, 1, 1, 0, 0, 0]
     assert "999" not in problems[0]
 
