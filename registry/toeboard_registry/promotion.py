@@ -18,7 +18,7 @@ from toeboard_registry import versions
 from toeboard_registry.champion import set_champion
 from toeboard_registry.decision import Decision, contest, undecided
 from toeboard_registry.failures import ignoring_races
-from toeboard_registry.footprint import FOOTPRINT_FILE, Footprint
+from toeboard_registry.fingerprint import FINGERPRINT_FILE, Fingerprint
 from toeboard_registry.lineage import DECISION_TAG, lineage_tags
 from toeboard_registry.locks import promotion_lock
 from toeboard_registry.pyfunc import save_pyfunc
@@ -80,10 +80,11 @@ def _register(
 
 
 def _log_model(store: Store, run: Run, model: StoredModel, dataset: Dataset) -> None:
-    footprint = Footprint.of(dataset, model.manifest.encoding.features)
+    features = dataset.values[list(model.manifest.encoding.features)]
+    fingerprint = Fingerprint.of(features, dataset.digest)
     with store.client() as client, tempfile.TemporaryDirectory() as scratch:
         save_pyfunc(model, Path(scratch, versions.PYFUNC_FOLDER), run.id)
-        footprint.save(store, run.id, Path(scratch))
+        fingerprint.save(store, run.id, Path(scratch))
         client.log_artifacts(run.id, scratch)
     if store.is_embedded:
         _flush(store.run_folder(run.id))
@@ -91,7 +92,7 @@ def _log_model(store: Store, run: Run, model: StoredModel, dataset: Dataset) -> 
 
 def _flush(folder: Path) -> None:
     """SQLite forces a version's record to disk. Its files must not be later, if the power fails."""
-    for path in [folder / FOOTPRINT_FILE, *(folder / versions.STORED_FOLDER).iterdir()]:
+    for path in [folder / FINGERPRINT_FILE, *(folder / versions.STORED_FOLDER).iterdir()]:
         with path.open("r+b") as file:
             os.fsync(file.fileno())
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from toeboard_core.arrays import Floats, Mask
 from toeboard_core.codebook import Codebook
@@ -10,7 +11,7 @@ from toeboard_core.errors import DataError
 from toeboard_core.inference.predictor import Predictor
 from toeboard_core.inference.stored_model import StoredModel
 from toeboard_registry import versions
-from toeboard_registry.footprint import Footprint
+from toeboard_registry.fingerprint import Fingerprint, Matches, has_distinctive_rows
 from toeboard_registry.store import Store
 from toeboard_validation.dataset import Dataset
 
@@ -38,7 +39,7 @@ def rescore(
 ) -> Rescored:
     """Raises `DataError` if the data lacks one of the model's features.
 
-    If the model was fitted on an `earlier` wave, that settles which rows are new to it.
+    The training rows are also looked for in an `earlier` wave, as if it came first in the file.
     """
     predictor = Predictor.open(versions.fetch(store, version))
     model, features = predictor.model, list(predictor.model.manifest.encoding.features)
@@ -51,9 +52,24 @@ def rescore(
     for name in set(features) & set(dataset.values):
         unreadable |= (own.values[name].isna() & dataset.values[name].notna()).to_numpy()
     before = earlier.under(_part(model.codebook, features)) if earlier else None
-    recognised = Footprint.open(store, version).recognise(own, features, before)
+    matches = _matches(Fingerprint.open(store, version), features, own, before)
     scores = predictor.score(own.values[features].to_numpy())
-    return Rescored(model, own, scores, recognised.seen, recognised.unsure, unreadable)
+    return Rescored(model, own, scores, matches.seen, matches.unsure, unreadable)
+
+
+def _matches(
+    fingerprint: Fingerprint, features: list[str], dataset: Dataset, earlier: Dataset | None
+) -> Matches:
+    rows = dataset.values[features]
+    # Where many rows are alike, training rows could come again in the later wave unnoticed.
+    if earlier and has_distinctive_rows(both := pd.concat([earlier.values[features], rows])):
+        found = fingerprint.match(both)
+        return Matches(found.seen[len(earlier) :], found.unsure[len(earlier) :])
+    found = fingerprint.match(rows)
+    # The gate gives a response and its resubmission to one person.
+    responses = [dataset.design.people, pd.util.hash_pandas_object(rows, index=False).to_numpy()]
+    seen = pd.Series(found.seen).groupby(responses).transform("any").to_numpy()
+    return Matches(seen, found.unsure & ~seen)
 
 
 def _has(dataset: Dataset, codebook: Codebook, variable: str) -> bool:

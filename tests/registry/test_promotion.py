@@ -107,7 +107,7 @@ def test_a_log_of_few_patterns_can_still_change_its_champion(store):
     first, second = (survey(600, seed).assign(hours=lambda f: f.hours.round(-1)) for seed in (1, 2))
     enter(store, first, 0.3, CODEBOOK)
     assert not enter(store, second, 0.1, CODEBOOK).champion
-    assert "same rows" in enter(store, first[::-1], 1.0, CODEBOOK).reason
+    assert "same rows" in enter(store, first, 1.0, CODEBOOK).reason
     better = enter(store, second, 1.0, CODEBOOK)
     assert better.champion
     assert "can only have favoured the champion" in better.reason

@@ -69,8 +69,8 @@ def check_up(store: Store, champion: Version, wave: Dataset, earlier: Dataset) -
         return verdict(True, reason, *found)
     if not found and rescored.unsure.any():
         reason = (
-            f"It is not clear which rows {champion} was fitted on. To have it scored, give the "
-            "wave that it was trained on as the old one."
+            f"It cannot be told which of these rows {champion} was fitted on, so it is not scored. "
+            "To have it scored, give its training rows, followed by the new ones, as the new wave."
         )
         return verdict(None, reason)
     if not found:

@@ -1,0 +1,177 @@
+"""The training-row fingerprint: which rows a model was fitted on, without keeping any of them.
+
+It holds salted hashes of windows of consecutive training rows. A row in a window that matches was
+seen. The others are new if the matches add up to the whole training set, or if the windows are
+single rows; otherwise nothing can be told about them.
+
+Windows of 16 rows go to MLflow. Windows of one row (a Bloom filter) can hint that one person took
+part, so they stay in the home that trained the model, and are not made where every possible row
+could be tried. Targets are left out, so a false match never depends on the outcome.
+"""
+
+import hashlib
+import math
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field
+
+from toeboard_core.arrays import Mask
+from toeboard_core.errors import ModelError
+from toeboard_registry import versions
+from toeboard_registry.store import Store
+
+FINGERPRINT_FILE = "footprint.json"
+
+Hashes = NDArray[np.uint64]
+
+_WINDOW = 16
+_MIN_BITS_PER_HALF = 4
+"""With less entropy in half a row, a window could be guessed from its hash."""
+_BLOOM_BITS_PER_ROW = 8
+"""With one hash function, this gives 12% false positives."""
+_MIN_FALSE_POSITIVES = 20
+"""Trying every possible row must give this many false positives for each training row."""
+_COMMON = 5
+"""Answers that this many rows share match whether or not the rows are the same people."""
+
+
+@dataclass(frozen=True)
+class Matches:
+    seen: Mask
+    unsure: Mask
+    """Neither matched nor shown to be new."""
+
+
+class Fingerprint(BaseModel):
+    """Its methods take the model's features, in the model's order and parsed by its codebook."""
+
+    model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
+
+    salt: int
+    rows: int
+    windows: bytes = Field(alias="stretches")
+    single_rows: bytes = Field(b"", alias="patterns")
+
+    @classmethod
+    def of(cls, features: pd.DataFrame, data_digest: str) -> Self:
+        salt = int.from_bytes(hashlib.sha256(data_digest.encode()).digest()[:8])
+        halves = [half for half in _halves(features) if _entropy(half) >= _MIN_BITS_PER_HALF]
+        windows = [_stored_windows(_row_hashes(part, salt)) for part in (features, *halves)]
+        rows = _row_hashes(features, salt)
+        bits = np.zeros(len(np.unique(rows)) * _BLOOM_BITS_PER_ROW, dtype=bool)
+        bits[rows % np.uint64(len(bits))] = True
+        return cls(
+            salt=salt,
+            rows=len(rows),
+            stretches=np.unique(np.hstack(windows)).astype("<u4").tobytes(),
+            patterns=np.packbits(bits).tobytes() if has_distinctive_rows(features) else b"",
+        )
+
+    def save(self, store: Store, run_id: str, artifacts: Path) -> None:
+        """Whole in the home, and without the single rows in the folder that goes to MLflow."""
+        private = _private_file(store, run_id)
+        private.parent.mkdir(parents=True, exist_ok=True)
+        private.write_text(self.model_dump_json(by_alias=True), encoding="utf-8")
+        shared = self.model_dump_json(by_alias=True, exclude={"single_rows"})
+        (artifacts / FINGERPRINT_FILE).write_text(shared, encoding="utf-8")
+
+    @classmethod
+    def open(cls, store: Store, version: versions.Version) -> Self:
+        with suppress(OSError, ValueError):
+            return cls.model_validate_json(_private_file(store, version.run_id).read_bytes())
+        path = versions.fetch(store, version, FINGERPRINT_FILE)
+        try:
+            return cls.model_validate_json(path.read_bytes())
+        except (OSError, ValueError) as error:
+            raise ModelError(f"{path} is missing or damaged.") from error
+
+    def match(self, features: pd.DataFrame) -> Matches:
+        rows, seen = _row_hashes(features, self.salt), self._in_windows(features)
+        if _longest_run(seen) >= self.rows:
+            unsure = np.zeros(len(rows), dtype=bool)
+        elif self.single_rows:
+            bits = np.unpackbits(np.frombuffer(self.single_rows, np.uint8)).astype(bool)
+            unsure = bits[rows % np.uint64(len(bits))]
+            _, which, counts = np.unique(rows, return_inverse=True, return_counts=True)
+            seen |= unsure & (counts[which] < _COMMON)
+        else:
+            unsure = ~seen
+        if has_distinctive_rows(features):
+            # A training row that comes a second time is seen in both places.
+            seen = np.isin(rows, rows[seen])
+        return Matches(seen, unsure & ~seen)
+
+    def _in_windows(self, features: pd.DataFrame) -> Mask:
+        stored = np.frombuffer(self.windows, "<u4")
+        seen = np.zeros(len(features), dtype=bool)
+        for part in (features, *_halves(features)):
+            starts = np.flatnonzero(np.isin(_window_hashes(_row_hashes(part, self.salt)), stored))
+            seen[starts[:, None] + np.arange(_WINDOW)] = True
+        return seen
+
+
+def has_distinctive_rows(features: pd.DataFrame) -> bool:
+    """Whether far more rows are likely than occur, so that equal rows are the same respondent."""
+    distinct = len(np.unique(_row_hashes(features, salt=0)))
+    return _entropy(features) >= math.log2(distinct * _BLOOM_BITS_PER_ROW * _MIN_FALSE_POSITIVES)
+
+
+def _private_file(store: Store, run_id: str) -> Path:
+    return store.home / "footprints" / f"{run_id}.json"
+
+
+def _halves(features: pd.DataFrame) -> list[pd.DataFrame]:
+    """When a column is cleaned or recoded, the half without it still matches."""
+    return [features.iloc[:, ::2], features.iloc[:, 1::2]]
+
+
+def _mix(hashes: Hashes) -> Hashes:
+    """SplitMix64's finaliser. Stored fingerprints depend on it, so no library's hash will do."""
+    hashes = (hashes ^ (hashes >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    hashes = (hashes ^ (hashes >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return hashes ^ (hashes >> np.uint64(31))
+
+
+def _row_hashes(features: pd.DataFrame, salt: int) -> Hashes:
+    hashes = np.full(len(features), salt, np.uint64)
+    for _, column in features.items():
+        # Single precision hides last-digit differences between formats; adding 0 turns -0 into 0.
+        values = column.fillna(np.inf).to_numpy(np.float32) + np.float32(0)
+        hashes = _mix(hashes + values.view(np.uint32))
+    return hashes
+
+
+def _window_hashes(rows: Hashes) -> NDArray[np.uint32]:
+    """Of the window that starts at each row."""
+    count = max(len(rows) - _WINDOW + 1, 0)
+    hashes = np.zeros(count, np.uint64)
+    for offset in range(_WINDOW):
+        hashes = _mix(hashes + rows[offset : offset + count])
+    return hashes.astype(np.uint32)
+
+
+def _stored_windows(rows: Hashes) -> NDArray[np.uint32]:
+    """Windows that cover the rows once, without those of mostly equal rows, which anyone has."""
+    windows = _window_hashes(rows)
+    starts = np.arange(len(windows))
+    kept = (starts % _WINDOW == 0) | (starts == len(windows) - 1)
+    changes = np.cumsum(rows != np.roll(rows, 1))
+    kept &= changes[starts + _WINDOW - 1] - changes[starts] >= _WINDOW // 2
+    return windows.compress(kept)
+
+
+def _longest_run(flags: Mask) -> int:
+    gaps = np.flatnonzero(~flags)
+    return int(np.diff(gaps, prepend=-1, append=len(flags)).max()) - 1
+
+
+def _entropy(features: pd.DataFrame) -> float:
+    """Bits in a row, to someone who knows how common each answer is."""
+    shares = (column.value_counts(normalize=True, dropna=False) for _, column in features.items())
+    return float(-sum((share * np.log2(share)).sum() for share in shares))
