@@ -3,7 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from toeboard_core.errors import ToeboardError
+from toeboard.installed_core import prefer_installed_core
+
+prefer_installed_core()
+
+from toeboard_core.errors import ToeboardError  # noqa: E402
 
 if TYPE_CHECKING:
     from toeboard.workflows.incidents import incidents
@@ -66,4 +70,5 @@ __all__ = [
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module 'toeboard' has no attribute {name!r}")
+    prefer_installed_core()
     return getattr(import_module(_HOMES[name]), name)
