@@ -67,17 +67,23 @@ def read_and_gate(path: Path, codebook: Codebook | None = None, **choices: objec
 
 
 def import_great_expectations() -> None:
-    import toeboard_validation.gate.expectations  # noqa: F401
+    import toeboard_validation.gate.verdict  # noqa: F401
 
 
 def suite_on_one_row(frame: pd.DataFrame) -> None:
     """The library's fixed cost: the same suite, with none of our reading or reporting."""
-    from toeboard_validation.gate import expectations
+    from toeboard_validation.gate import expectations, verdict
 
     names = [name for name in CODEBOOK.columns if name != "id"]
-    row = frame.astype({name: str for name in names if CODEBOOK.columns[name].levels})
-    columns = {expectations.EXTRA_CELLS: [0], **row[names].to_dict("list")}
-    expectations.judge_rows(expectations.answer_expectations(CODEBOOK, names), columns)
+    suite = expectations.answer_suite(CODEBOOK, names)
+    verdict.run_expectations(suite.expectations, frame[names])
+
+
+def wide_survey_seconds(folder: str) -> float:
+    codebook = Codebook(name="wide", columns={f"q{n}": CODES for n in range(300)})
+    answers = np.random.default_rng(0).integers(1, 6, (3000, 300))
+    write_csv(path := Path(folder, "wide.csv"), pd.DataFrame(answers, columns=[*codebook.columns]))
+    return best_seconds(partial(load, path, codebook), 3)
 
 
 def parser_lines() -> list[tuple[str, str, str]]:
@@ -115,6 +121,7 @@ def main() -> None:
         )
         smaller = best_seconds(partial(read_and_gate, quarter, CODEBOOK), 7)
         drafted = best_seconds(partial(read_and_gate, whole, targets=["hurt"]), 1)
+        wide = wide_survey_seconds(folder)
     peer = pandas + fixed
     lines = [
         (f"`pandas.read_csv`, {rows:,} rows of 20 columns", "", f"{pandas:.2f} s"),
@@ -132,6 +139,7 @@ def main() -> None:
         ),
         ("Against a quarter of the rows", "4× at most", f"{ours / smaller:.2f}×"),
         ("Read, draft a codebook and gate", "", f"{drafted:.2f} s"),
+        ("Read and gate 3,000 rows of 300 columns", "", f"{wide:.2f} s"),
         *parser_lines(),
     ]
     print("| Measure | Target | Measured |\n|---|---|---|")

@@ -1,8 +1,10 @@
 import json
 
+import great_expectations as gx
 import numpy as np
 import pandas as pd
 import pytest
+from great_expectations.datasource.fluent.interfaces import Batch
 from numpy.testing import assert_array_equal
 
 from tests.samples import CODEBOOK, CODEBOOK_TEXT, survey
@@ -10,7 +12,6 @@ from tests.validation.builders import codebook, likert, likert_codebook, picks
 from toeboard_core.codebook import parse_codebook
 from toeboard_core.errors import AnswerError, CodebookError, DataError
 from toeboard_validation.dataset import Dataset
-from toeboard_validation.gate import expectations
 from toeboard_validation.gate.report import Refused
 from toeboard_validation.loading import load, only_present, read_files, run_gate
 from toeboard_validation.times import parse_times
@@ -70,19 +71,64 @@ def test_a_sparse_column_passes_and_a_range_is_held():
     assert (problem.row, problem.cause) == (9, "is outside the range 0 to 100")
 
 
-def test_great_expectations_decides(monkeypatch):
-    generate = expectations.answer_expectations
+EVERY_KIND = CODEBOOK.with_columns(
+    {
+        "hours": {"range": (0, 100)},
+        "crew": {"type": "ordinal", "levels": (1, 2.5, "3 or more")},
+        "gear": {"type": "multi", "levels": ("hard hat", "gloves (cut)", "boots")},
+        "site": {"role": "group"},
+        "day": {"role": "time"},
+    }
+)
 
-    def stricter(*given):
-        for expectation in generate(*given):
-            if getattr(expectation, "value_set", None) == ["mason", "roofer", "welder"]:
-                expectation.value_set = ["mason", "roofer"]
-            yield expectation
 
-    monkeypatch.setattr(expectations, "answer_expectations", stricter)
-    frame = survey(100)
-    report = load(frame, CODEBOOK, max_bad_share=0.9).for_training().report
-    assert report.quarantined == (frame["trade"] == "welder").sum()
+def rerun(suite_json, frame):
+    """As the manual tells a user of Great Expectations to."""
+    context = gx.get_context(mode="ephemeral")
+    suite = gx.ExpectationSuite(**json.loads(suite_json))
+    batch = context.data_sources.pandas_default.read_dataframe(frame)
+    return batch.validate(suite, result_format="COMPLETE")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_stored_suite_run_by_the_library_alone_finds_the_same_bad_cells(seed):
+    rng = np.random.default_rng(seed)
+    frame = survey(100, seed).assign(
+        crew=pd.Series([1, 2.5, "3 or more", None] * 25),
+        gear=["hard hat; boots", "gloves (cut)", "boots", None] * 25,
+        site=["north", "south"] * 50,
+        day=pd.date_range("2024-01-01", periods=100),
+    )
+    wrong = {"trust": 7, "trade": "pilot", "hours": 400, "crew": 9, "gear": "boots; cape"}
+    for name, answer in (wrong | {"day": pd.Timestamp("1850-01-01")}).items():
+        frame.loc[rng.choice(100, seed, replace=False), name] = answer
+    report = load(frame, EVERY_KIND, max_bad_share=0.5).for_analysis().report
+    theirs = rerun(report.artifacts["gate/suite.json"], frame)
+    bad_cells = {
+        (row + 2, result.expectation_config.kwargs["column"])
+        for result in theirs.results
+        for row in result.result.get("unexpected_index_list", [])
+    }
+    assert theirs.success == (seed == 0)
+    assert len(bad_cells) == 6 * seed
+    assert bad_cells == {(problem.row, problem.column) for problem in report.problems}
+
+
+def test_the_librarys_verdict_on_the_real_suite_decides(monkeypatch):
+    validate = Batch.validate
+
+    def passing_everything(*arguments, **options):
+        verdict = validate(*arguments, **options)
+        for result in verdict.results:
+            result.success, result.result = True, {}
+        return verdict
+
+    frame = survey(100).assign(hours=400)
+    book = CODEBOOK.with_columns({"hours": {"range": (0, 100)}})
+    with pytest.raises(Refused, match="100 of 100 rows"):
+        load(frame, book)
+    monkeypatch.setattr(Batch, "validate", passing_everything)
+    assert len(load(frame, book).for_analysis()) == 100
 
 
 def test_the_artifacts_hold_the_suite_and_no_cell():

@@ -15,10 +15,11 @@ from toeboard_core.codebook.derivation import Derivation
 from toeboard_core.errors import AnswerError
 from toeboard_core.problem import NO_ROWS, Problem
 from toeboard_core.reading import alignment
-from toeboard_validation.gate import expectations
-from toeboard_validation.gate.expectations import EXTRA_CELLS, SET_ASIDE, Failure, Verdict
+from toeboard_validation.gate.expectations import acceptance_suite, answer_suite, standardised
+from toeboard_validation.gate.verdict import Failure, Verdict, validate
 from toeboard_validation.pool import Pool
 
+_EXTRA_CELLS = "(cells beyond the last header)"
 _PROBLEMS_LISTED = 10_000
 _ANSWER_SHOWN = 40
 _CONSTANT = (
@@ -62,23 +63,28 @@ def judge(pool: Pool, max_bad_share: float) -> Outcome:
         for sheet, headers in zip(pool.sheets, pool.headers, strict=True)
         for problem in alignment.repeated_headers(sheet, headers, needed)
     ]
-    shown: dict[str, expectations.Cells] = {EXTRA_CELLS: pool.extra_cells()}
-    seconds = None
+    columns, seconds = {}, None
     for name in filter(pool.has, needed):
         column = codebook.columns[name]
+        # Of a group, only its presence is expected.
+        columns[name] = pd.Series(np.zeros(len(pool), dtype=np.int8))
         if column.holds_answers:
             answers[:, places[name]] = pool.read(name)
-            shown[name] = expectations.standard_column(column, answers[:, places[name]])
-            continue
-        shown[name] = np.zeros(len(pool), dtype=np.int8)  # Only its presence is expected.
-        try:
-            if column.role == "time":
-                shown[name] = seconds = pool.read(name)
-        except AnswerError as error:
-            refusals.append(Problem(error.cause, error.remedy, name))
-    suite = expectations.answer_expectations(codebook, needed)
-    verdicts = [expectations.judge_answers(suite, shown)]
+            columns[name] = standardised(column, answers[:, places[name]])
+        elif column.role == "time":
+            try:
+                seconds = pool.read(name)
+            except AnswerError as error:
+                refusals.append(Problem(error.cause, error.remedy, name))
+                columns[name] = standardised(column, np.zeros(len(pool)))
+            else:
+                columns[name] = standardised(column, seconds)
+    frame = pd.DataFrame(columns, index=range(len(pool)), copy=False)
+    verdicts = [validate(answer_suite(codebook, needed), frame)]
     failures = [one for one in verdicts[0].failures if one.check == "cells"]
+    # A row with more cells than headers is a fault of the file, which no table can show.
+    if len(overlong := np.flatnonzero(pool.extra_cells())):
+        failures.insert(0, Failure("cells", _EXTRA_CELLS, overlong))
     is_bad = np.zeros(len(pool), dtype=bool)
     for failure in failures:
         is_bad[failure.rows] = True
@@ -90,7 +96,7 @@ def judge(pool: Pool, max_bad_share: float) -> Outcome:
             derivation.apply(accepted), columns=list(codebook.variables), copy=False
         )
         targets = [target.name for target in codebook.targets]
-        verdicts.append(_run_acceptance(values, is_bad, targets, max_bad_share))
+        verdicts.append(validate(acceptance_suite(targets, len(pool), max_bad_share), values))
         if any(failure.check == "share" for failure in verdicts[1].failures):
             refusals.append(_too_many_bad_rows(failures, is_bad, max_bad_share))
         constant = [
@@ -111,17 +117,6 @@ def _without_rows(answers: Floats, unwanted: NDArray[np.bool_]) -> Floats:
     return answers[: len(kept)]
 
 
-def _run_acceptance(
-    values: pd.DataFrame, is_bad: NDArray[np.bool_], targets: Sequence[str], max_bad_share: float
-) -> Verdict:
-    shown = {SET_ASIDE: np.where(is_bad, 1.0, np.nan)}
-    for name in targets:
-        shown[name] = np.full(len(is_bad), np.nan)
-        shown[name][~is_bad] = values[name]
-    suite = expectations.acceptance_expectations(targets, max_bad_share)
-    return expectations.judge_rows(suite, shown)
-
-
 def _table_problems(pool: Pool, failures: Sequence[Failure]) -> Iterator[Problem]:
     if any(failure.check == "rows" for failure in failures):
         yield NO_ROWS
@@ -140,7 +135,7 @@ def _too_many_bad_rows(
     cells: Sequence[Failure], is_bad: NDArray[np.bool_], limit: float
 ) -> Problem:
     worst, count = Counter({one.column: len(one.rows) for one in cells}).most_common(1)[0]
-    where = "" if worst == EXTRA_CELLS else f' ({count:,} in "{worst}")'
+    where = "" if worst == _EXTRA_CELLS else f' ({count:,} in "{worst}")'
     return Problem(
         f"{is_bad.sum():,} of {len(is_bad):,} rows have a bad answer{where}, and at most "
         f"{100 * limit:g}% may be set aside",
@@ -154,7 +149,7 @@ def _cell_problems(pool: Pool, failures: Sequence[Failure]) -> list[Problem]:
     if not heads:
         return []
     last = np.sort(np.concatenate(heads))[:_PROBLEMS_LISTED][-1]
-    order = {name: at for at, name in enumerate([EXTRA_CELLS, *pool.codebook.columns])}
+    order = {name: at for at, name in enumerate([_EXTRA_CELLS, *pool.codebook.columns])}
     found = []
     for failure, head in zip(failures, heads, strict=True):
         rows = head[head <= last]
@@ -166,7 +161,7 @@ def _cell_problems(pool: Pool, failures: Sequence[Failure]) -> list[Problem]:
 
 
 def _explained(pool: Pool, name: str, rows: NDArray[np.intp]) -> Iterator[Problem]:
-    if name == EXTRA_CELLS:
+    if name == _EXTRA_CELLS:
         cause, remedy = "it has more cells than there are headers", alignment.TOO_MANY_CELLS.remedy
         yield from (Problem(cause, remedy, None, row, file) for file, row in pool.places(rows))
         return
