@@ -11,6 +11,7 @@ from toeboard_core.inference.encoding import Encoding, Term
 from toeboard_core.inference.stored_model import (
     GRAPH_INPUT,
     GRAPH_OUTPUT,
+    Interval,
     Manifest,
     StoredModel,
     TargetCard,
@@ -97,11 +98,14 @@ def stored_model(strength=1.0):
             "hurt": TargetCard(
                 metric="auc", estimate=0.8, baseline=(0.55, 0.45), threshold=0.45, **shared
             ),
-            "strain": TargetCard(
-                metric="r2", estimate=0.6, baseline=(3.2,), margins=(-0.8, 0.8), **shared
-            ),
+            "strain": TargetCard(metric="r2", estimate=0.6, baseline=(3.2,), **shared),
         },
         encoding=Encoding(features=("trust", "trade", "hours"), terms=terms),
+        intervals={
+            "strain": Interval(
+                knots=(0,), below=(0.8,), above=(0.8,), widening=(0, 0, 0), usual_widening=0
+            )
+        },
     )
     return StoredModel(manifest, CODEBOOK, model.SerializeToString())
 

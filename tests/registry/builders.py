@@ -29,6 +29,10 @@ def model_for(codebook=WIDE, strength=1.0, **card):
     manifest = model.manifest.model_copy(
         update={
             "encoding": model.manifest.encoding.model_copy(update={"features": features}),
+            "intervals": {
+                name: own.model_copy(update={"widening": (0,) * len(features)})
+                for name, own in model.manifest.intervals.items()
+            },
             "targets": {
                 name: own.model_copy(update=card)
                 for name, own in model.manifest.targets.items()

@@ -9,7 +9,7 @@ from toeboard_core.inference.predictor import Predictor
 from toeboard_core.inference.stored_model import MODEL_FORMAT
 
 
-@pytest.mark.parametrize("name", [*map(str, range(1, MODEL_FORMAT + 1)), "1-intervals"])
+@pytest.mark.parametrize("name", [str(number) for number in range(1, MODEL_FORMAT + 1)])
 def test_a_model_of_every_format_still_predicts_as_it_did(name):
     folder = Path(__file__).parent / "formats" / name
     rows = pd.read_csv(folder / "rows.csv", dtype=str, keep_default_na=False)
@@ -19,7 +19,7 @@ def test_a_model_of_every_format_still_predicts_as_it_did(name):
 
 
 def test_a_model_of_format_1_questions_far_answers_too():
-    folder = Path(__file__).parent / "formats" / "1-intervals"
+    folder = Path(__file__).parent / "formats" / "1"
     predictor = Predictor.open(folder / "model")
     rows = pd.read_csv(folder / "rows.csv").dropna().head(1)
     name = next(one.name for one in predictor.model.codebook.features if not one.is_categorical)

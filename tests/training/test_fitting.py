@@ -172,9 +172,10 @@ def test_a_target_answered_at_one_site_trains_and_claims_nothing(alone):
     if alone:
         dataset.values.loc[site > 0, ["hurt", "event", "worry"]] = np.nan
     assert any("one group only" in note for note in check_learnable(Problem.from_table(dataset)))
-    card = fit_model(dataset, LINEAR).model.manifest.targets["strain"]
-    assert not card.beats_baseline
-    assert -250 < card.margins[0] < -30 < 30 < card.margins[1] < 250
+    manifest = fit_model(dataset, LINEAR).model.manifest
+    assert not manifest.targets["strain"].beats_baseline
+    interval = manifest.intervals["strain"]
+    assert all(30 < np.median(side) < 250 for side in (interval.below, interval.above))
 
 
 def test_a_target_first_asked_in_a_later_period_is_scored_from_then_on():

@@ -134,9 +134,8 @@ def _cards(
     for target, (estimate, beats) in enumerate(zip(estimates, verdicts(estimates), strict=True)):
         rows = validation.scored_rows(target)
         predictions.append(validation.predictions(target, rows, estimate.deviations))
-        errors = validation.problem.truth[rows, problem.spans[target]] - predictions[-1]
         shares = list(zip(strategies, weights[:, target].tolist(), strict=True))
-        card = target_card(problem, target, estimate, beats, errors, shares)
+        card = target_card(problem, target, estimate, beats, shares)
         cards[problem.targets[target].name] = card
     return cards, predictions
 

@@ -59,6 +59,8 @@ class Predictor:
             for target in predictor.targets:
                 if np.isfinite(scores[target.name]).sum() != target.width:
                     raise ValueError(f'it gives no prediction for "{target.name}"')
+                if not (target.is_categorical or target.name in model.manifest.intervals):
+                    raise ValueError(f'it has no interval for "{target.name}"')
         # ONNX Runtime's errors have no closer base class.
         except Exception as error:
             raise ModelError(
@@ -161,13 +163,10 @@ class Predictor:
         return {target.name: labels} | dict(zip(probability_columns(target), scores.T, strict=True))
 
     def _number_columns(self, name: str, predicted: Floats, values: Floats) -> dict[str, Floats]:
-        card, interval = self.model.manifest.targets[name], self.model.manifest.intervals.get(name)
-        margins = interval.margins(predicted, values) if interval else card.margins or ()
-        low, high = card.bounds or (-np.inf, np.inf)
-        return {
-            name + suffix: np.clip(predicted + shift, low, high)
-            for suffix, shift in zip(("", ":low", ":high"), (0, *margins), strict=True)
-        }
+        below, above = self.model.manifest.intervals[name].margins(predicted, values)
+        low, high = self.model.manifest.targets[name].bounds or (-np.inf, np.inf)
+        columns = {"": predicted, ":low": predicted + below, ":high": predicted + above}
+        return {name + suffix: np.clip(column, low, high) for suffix, column in columns.items()}
 
 
 def model_warnings(predictor: Predictor) -> list[str]:

@@ -48,8 +48,6 @@ class TargetCard(BaseModel):
     """The class shares, or the mean."""
     threshold: float | None = None
     """Binary: the label is the positive level when its probability reaches this."""
-    margins: tuple[float, float] | None = None
-    """Numeric: nine errors in ten lie between these, over all rows."""
     bounds: tuple[float, float] | None = None
     """Numeric: the possible values, as the codebook states or the training data showed them."""
     members: dict[str, float]
@@ -104,7 +102,7 @@ class Manifest(BaseModel):
     targets: dict[str, TargetCard]
     encoding: Encoding
     intervals: dict[str, Interval] = Field(default_factory=dict)
-    """A numeric target without one has its card's margins for every row."""
+    """By numeric target."""
     answer_ranges: dict[str, tuple[float, float]] = Field(default_factory=dict)
     """By numeric feature. An answer beyond is too far from the training data to act on."""
 
@@ -139,7 +137,8 @@ class StoredModel:
             files = {name: (folder / name).read_bytes() for name in (CODEBOOK_FILE, GRAPH_FILE)}
             recorded = manifest.pop("sha256")
             digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-            if manifest["format"] != 1 or len(recorded) > len(files):
+            # Format 1 has no checksum of its manifest. If there is one, the "1" is the damage.
+            if manifest["format"] != 1 or MANIFEST_FILE in recorded:
                 digests[MANIFEST_FILE] = _digest(manifest)
             for name, digest in digests.items():
                 if digest != recorded[name]:

@@ -4,10 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from toeboard_core.arrays import Floats
 from toeboard_core.inference.stored_model import TargetCard
 from toeboard_training.evaluation.estimate import Estimate
-from toeboard_training.export.intervals import margins
 from toeboard_training.preprocessing.ranges import target_bounds
 from toeboard_training.problem import Problem
 from toeboard_training.strategy import Strategy
@@ -18,10 +16,8 @@ def target_card(
     target: int,
     estimate: Estimate,
     beats_baseline: bool,
-    errors: Floats,
     members: Sequence[tuple[Strategy, float]],
 ) -> TargetCard:
-    """`errors` are the truth less the held-out predictions."""
     variable = problem.targets[target]
     baseline = problem.baseline[problem.spans[target]]
     weights: dict[str, float] = {}
@@ -40,7 +36,6 @@ def target_card(
         # For calibrated probabilities this best balances the two kinds of mistake, however rare
         # the outcome is; a half would never flag a rare one.
         threshold=baseline[variable.positive] if variable.kind == "binary" else None,
-        margins=None if variable.is_categorical else margins(errors[:, 0]),
         bounds=None
         if variable.is_categorical
         else target_bounds(variable, problem.outcomes[:, target]),
