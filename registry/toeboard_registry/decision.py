@@ -17,7 +17,7 @@ MIN_ROWS = 30
 MIN_EVENTS = 5
 """Rows outside the commonest answer: without any, always predicting that answer would win."""
 MARGIN = 0.02
-"""The loss of skill that "no worse" must rule out."""
+"""The non-inferiority margin: the loss of skill that "no worse" must rule out."""
 _UNSURE = (
     "Which of these rows the champion was fitted on cannot be told, so no scores are compared. "
     "To compare them, train on the champion's file followed by the new one."
@@ -33,38 +33,37 @@ class Decision:
     targets: dict[str, Gain] = field(default_factory=dict)
 
 
-def contest(
+def compare_with_champion(
     challenger: StoredModel,
     dataset: Dataset,
     held_out: Mapping[str, Floats],
     champion: Rescored,
     against: str,
 ) -> Decision:
-    """Rows that the champion may have been fitted on can only favour it.
+    """A paired non-inferiority test of squared error, on rows that neither model was fitted on.
 
-    So where there are too few others they are used, and only a win on them counts.
+    With too few of those, rows that the champion may have been fitted on are used too. They can
+    only favour it, so a win on them counts and a loss is not reported.
     """
-    is_clean = champion.fair.sum() >= MIN_ROWS or not champion.unsure.any()
-    if not is_clean:
+    is_held_out = champion.fair.sum() >= MIN_ROWS or not champion.unsure.any()
+    if not is_held_out:
         champion = replace(champion, unsure=np.zeros_like(champion.unsure))
-    savings, obstacles = {}, []
+    reductions, obstacles = {}, []
     for name, card in champion.model.manifest.targets.items():
         try:
-            savings[name] = _savings(name, challenger, dataset, held_out, champion)
+            reductions[name] = _error_reduction(name, challenger, dataset, held_out, champion)
         except DataError as obstacle:
             obstacles.append(obstacle)
             # Nothing is lost with a target that the champion cannot predict anyway.
             if card.beats_baseline:
                 return undecided(against, obstacle)
-    if not savings:
+    if not reductions:
         return undecided(against, obstacles[0])
-    gain = mean_gain(list(savings.values()), dataset.design.clusters)
-    targets = {
-        name: mean_gain([saving], dataset.design.clusters) for name, saving in savings.items()
-    }
+    gain = mean_gain(list(reductions.values()), dataset.design.clusters)
+    targets = {name: mean_gain([own], dataset.design.clusters) for name, own in reductions.items()}
     harmed = [name for name, own in targets.items() if own.high < 0 and own.estimate < -MARGIN]
     promote = not harmed and gain.estimate >= 0 and gain.low > -MARGIN
-    if not (promote or is_clean):
+    if not (promote or is_held_out):
         return Decision(False, f"It cannot be shown to be as good as {against}. {_UNSURE}", against)
     quoted = gain
     if promote:
@@ -76,7 +75,9 @@ def contest(
         quoted = targets[harmed[0]]
     else:
         verdict = f"cannot be shown to be as good as {against}"
-    rows = "that neither was fitted on" if is_clean else "that can only have favoured the champion"
+    rows = (
+        "that neither was fitted on" if is_held_out else "that can only have favoured the champion"
+    )
     reason = f"It {verdict}: on {quoted.rows:,} rows {rows}, its gain in skill is {quoted}."
     return Decision(promote, reason, against, gain, targets)
 
@@ -86,14 +87,14 @@ def undecided(against: str, obstacle: object) -> Decision:
     return Decision(False, reason, against)
 
 
-def _savings(
+def _error_reduction(
     name: str,
     challenger: StoredModel,
     dataset: Dataset,
     held_out: Mapping[str, Floats],
     champion: Rescored,
 ) -> Floats:
-    """Per row, the error that the challenger saves; NaN on rows that are no fair test."""
+    """Per row, as a share of the baseline's error; NaN on rows that are no fair test."""
     if name not in challenger.manifest.targets:
         raise DataError(f'it does not predict "{name}"')
     if name not in champion.dataset.values:
@@ -105,7 +106,7 @@ def _savings(
     saved = squared_errors(old_truth, champion.scores[name]) - squared_errors(truth, held_out[name])
     rows = champion.fair & ~np.isnan(saved)
     if rows.sum() < MIN_ROWS:
-        raise DataError(_shortage(int(rows.sum()), champion))
+        raise DataError(_why_too_few_rows(int(rows.sum()), champion))
     if rows.sum() - np.unique(truth[rows], return_counts=True)[1].max() < MIN_EVENTS:
         raise DataError(f'"{name}" hardly varies in the {rows.sum():,} rows that are new to both')
     if len(np.unique(dataset.design.clusters[rows])) < 2:
@@ -123,7 +124,7 @@ def _same_outcome(new: Variable, truth: Floats, old: Variable, old_truth: Floats
     return len(pairs) == len(np.unique(truth[both])) == len(np.unique(old_truth[both]))
 
 
-def _shortage(rows: int, champion: Rescored) -> str:
+def _why_too_few_rows(rows: int, champion: Rescored) -> str:
     if champion.unreadable.sum() > champion.seen.sum():
         count = champion.unreadable.sum()
         return f"{count:,} rows hold answers that the champion's codebook does not know"

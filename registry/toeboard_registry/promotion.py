@@ -16,7 +16,7 @@ from toeboard_core.errors import DataError, ModelError
 from toeboard_core.inference.stored_model import StoredModel
 from toeboard_registry import versions
 from toeboard_registry.champion import set_champion
-from toeboard_registry.decision import Decision, contest, undecided
+from toeboard_registry.decision import Decision, compare_with_champion, undecided
 from toeboard_registry.failures import ignoring_races
 from toeboard_registry.fingerprint import FINGERPRINT_FILE, Fingerprint
 from toeboard_registry.lineage import DECISION_TAG, lineage_tags
@@ -39,7 +39,7 @@ class Published:
 def publish(
     store: Store, run: Run, model: StoredModel, dataset: Dataset, held_out: Mapping[str, Floats]
 ) -> Published:
-    """`held_out` predicts each row of the table without that row, or is NaN there."""
+    """`held_out` predicts each row of the dataset without that row, or is NaN there."""
     name = model.codebook.name
     _log_model(store, run, model, dataset)
     with store.client() as client:
@@ -50,7 +50,7 @@ def publish(
         champion = versions.champion_of(store, name)
         decision = _decide(store, champion, model, dataset, held_out)
         with promotion_lock(store, name):
-            # Otherwise another training has promoted meanwhile, and is the one to meet.
+            # If another training has changed the champion meanwhile, compare with the new one.
             if versions.champion_of(store, name) == champion:
                 number = _register(store, run, model, dataset, decision)
                 break
@@ -91,7 +91,7 @@ def _log_model(store: Store, run: Run, model: StoredModel, dataset: Dataset) -> 
 
 
 def _flush(folder: Path) -> None:
-    """SQLite forces a version's record to disk. Its files must not be later, if the power fails."""
+    """Syncs the files before their version is recorded, in case the power fails."""
     for path in [folder / FINGERPRINT_FILE, *(folder / versions.STORED_FOLDER).iterdir()]:
         with path.open("r+b") as file:
             os.fsync(file.fileno())
@@ -107,9 +107,9 @@ def _decide(
     if not any(card.beats_baseline for card in model.manifest.targets.values()):
         return Decision(False, "No target beats the baseline.")
     if champion is None:
-        return Decision(True, "It beats the baseline, and there was no champion.")
+        return Decision(True, "It beats the baseline, and is now the champion.")
     try:
         rescored = rescore(store, champion, dataset)
     except (DataError, ModelError) as obstacle:
         return undecided(str(champion), obstacle)
-    return contest(model, dataset, held_out, rescored, str(champion))
+    return compare_with_champion(model, dataset, held_out, rescored, str(champion))

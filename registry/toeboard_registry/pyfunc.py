@@ -43,7 +43,7 @@ def save_pyfunc(model: StoredModel, folder: Path, run_id: str) -> None:
 
 
 def _made_up_row(predictor: Predictor) -> dict[str, Level | None]:
-    """From the codebook: MLflow stores an example as it is, so it must be nobody's."""
+    """From the codebook: MLflow stores an example as it is, so it must not be a real row."""
     columns = {name: predictor.model.codebook.columns[name] for name in predictor.parser.columns}
     return {name: (column.levels or column.range or [None])[0] for name, column in columns.items()}
 

@@ -9,7 +9,7 @@ from tests.registry.builders import WIDE, WIDE_TEXT, enter, held_out, model_for,
 from tests.samples import CODEBOOK, survey
 from toeboard_core.codebook import parse_codebook
 from toeboard_registry import promotion, versions
-from toeboard_registry.decision import contest
+from toeboard_registry.decision import compare_with_champion
 from toeboard_registry.lineage import trace
 from toeboard_registry.rescoring import rescore
 from toeboard_registry.store import Store
@@ -37,7 +37,9 @@ def test_a_model_that_beats_no_baseline_is_registered_but_never_champion(store):
     published = enter(store, FIRST, beats_baseline=False)
     assert (published.version, published.champion) == (1, False)
     assert versions.champions(store) == []
-    assert enter(store, FIRST).champion
+    first = enter(store, FIRST)
+    assert first.champion
+    assert "is now the champion" in first.reason
 
 
 def test_a_worse_model_stays_out_and_a_clearly_better_one_comes_in(store):
@@ -124,9 +126,7 @@ def test_no_score_is_given_where_old_rows_may_hide_among_the_new(store):
     assert "is worse than site-survey/1: on 300 rows" in enter(store, pooled, 0.2, CODEBOOK).reason
 
 
-def test_of_two_colleagues_who_promote_at_once_the_later_meets_the_earlier(
-    store, tmp_path, monkeypatch
-):
+def test_concurrent_promotions_are_serialised(store, tmp_path, monkeypatch):
     enter(store, FIRST, strength=0.2)
     first, second = (Store(tmp_path / name, store.uri) for name in "ab")
     set_champion, racing = promotion.set_champion, []
@@ -138,14 +138,14 @@ def test_of_two_colleagues_who_promote_at_once_the_later_meets_the_earlier(
             wait(racing, timeout=0.5)
         set_champion(*arguments)
 
-    def decide(*arguments, real=promotion.contest):
+    def decide(*arguments, real=promotion.compare_with_champion):
         result = real(*arguments)
         if racing:
             decided.set()
         return result
 
     monkeypatch.setattr(promotion, "set_champion", set_slowly)
-    monkeypatch.setattr(promotion, "contest", decide)
+    monkeypatch.setattr(promotion, "compare_with_champion", decide)
     decided = threading.Event()
     with ThreadPoolExecutor(1) as pool:
         assert enter(first, SECOND, strength=1.0).champion
@@ -186,7 +186,7 @@ def test_a_dropped_or_redefined_target_needs_a_person_to_decide(store):
     halves = {name: np.full((300, 2), 0.5) for name in ("hurt", "strain")}
     dataset, model = load(banded, bands).for_training(), model_for(bands)
     rescored = rescore(store, versions.find(store, "site-survey"), dataset)
-    assert "differently" in contest(model, dataset, halves, rescored, "1").reason
+    assert "differently" in compare_with_champion(model, dataset, halves, rescored, "1").reason
     assert champion(store) == 1
 
 
