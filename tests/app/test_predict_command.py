@@ -93,7 +93,8 @@ def test_a_frames_own_index_is_not_taken_for_gaps():
 def test_a_workbook_can_be_written():
     predict(wide_survey(3), "out.xlsx")
     expected = load().predict(wide_survey(3))["hurt:yes"]
-    pd.testing.assert_series_equal(pd.read_excel("out.xlsx")["hurt:yes"], expected)
+    written = pd.read_excel("out.xlsx", engine="openpyxl")
+    pd.testing.assert_series_equal(written["hurt:yes"], expected)
 
 
 def test_the_input_is_never_overwritten(tmp_path):
@@ -129,7 +130,7 @@ def test_totals_and_rows_without_answers_are_pointed_out():
     done = predict("in.csv", "out.csv")
     assert (done.rows, done.unscored) == (2, 0)
     assert "row 4 holds totals" in done.warnings[0]
-    assert "too few answers to act on: 1" in done.warnings[-1]
+    assert "far outside the training data: 1" in done.warnings[-1]
 
 
 def test_an_empty_first_row_breaks_the_alignment_too(tmp_path):
