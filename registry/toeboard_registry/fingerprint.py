@@ -92,8 +92,9 @@ class Fingerprint(BaseModel):
             raise ModelError(f"{path} is missing or damaged.") from error
 
     def match(self, features: pd.DataFrame) -> Matches:
-        rows, seen = _row_hashes(features, self.salt), self._in_windows(features)
-        if _longest_run(seen) >= self.rows:
+        rows = _row_hashes(features, self.salt)
+        seen, training_rows_found = self._in_windows(features)
+        if training_rows_found >= self.rows:
             unsure = np.zeros(len(rows), dtype=bool)
         elif self.single_rows:
             bits = np.unpackbits(np.frombuffer(self.single_rows, np.uint8)).astype(bool)
@@ -107,13 +108,16 @@ class Fingerprint(BaseModel):
             seen = np.isin(rows, rows[seen])
         return Matches(seen, unsure & ~seen)
 
-    def _in_windows(self, features: pd.DataFrame) -> Mask:
+    def _in_windows(self, features: pd.DataFrame) -> tuple[Mask, int]:
+        """The rows in matching windows, and their number if a repeated window counts once."""
         stored = np.frombuffer(self.windows, "<u4")
-        seen = np.zeros(len(features), dtype=bool)
+        seen, first_seen = np.zeros((2, len(features)), dtype=bool)
         for part in (features, *_halves(features)):
-            starts = np.flatnonzero(np.isin(_window_hashes(_row_hashes(part, self.salt)), stored))
-            seen[starts[:, None] + np.arange(_WINDOW)] = True
-        return seen
+            windows = pd.Series(_window_hashes(_row_hashes(part, self.salt)))
+            matching = windows[windows.isin(stored)]
+            seen[_rows_from(matching.index)] = True
+            first_seen[_rows_from(matching.drop_duplicates().index)] = True
+        return seen, int(first_seen.sum())
 
 
 def has_distinctive_rows(features: pd.DataFrame) -> bool:
@@ -166,9 +170,9 @@ def _stored_windows(rows: Hashes) -> NDArray[np.uint32]:
     return windows.compress(kept)
 
 
-def _longest_run(flags: Mask) -> int:
-    gaps = np.flatnonzero(~flags)
-    return int(np.diff(gaps, prepend=-1, append=len(flags)).max()) - 1
+def _rows_from(starts: pd.Index) -> NDArray[np.intp]:
+    """The positions in the windows that start at these rows."""
+    return np.asarray(starts, np.intp)[:, None] + np.arange(_WINDOW)
 
 
 def _entropy(features: pd.DataFrame) -> float:

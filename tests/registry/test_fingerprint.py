@@ -70,8 +70,8 @@ def test_a_rolling_export_of_a_log_is_seen_where_it_overlaps_and_unsure_elsewher
 
 def test_part_of_a_log_given_twice_is_not_taken_for_the_whole():
     old = log(320, 1)
-    found = match(old, pd.concat([old[:160], old[:159:-1], old[:160]]))
-    assert found.unsure[160:320].all()
+    found = match(old, pd.concat([old[:160], old[:160], old[:159:-1]]))
+    assert found.unsure[320:].all()
 
 
 def test_rows_are_still_known_after_a_column_is_cleaned():
