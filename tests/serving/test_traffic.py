@@ -41,7 +41,7 @@ def paused(worker):
 def test_work_past_the_timeout_gets_504_and_the_service_goes_on(
     tmp_path, monkeypatch, body_seconds
 ):
-    monkeypatch.setenv("BENTOML_CONFIG_OPTIONS", "services.traffic.timeout=0.5")
+    monkeypatch.setenv("BENTOML_CONFIG_OVERRIDES", '{"services": {"traffic": {"timeout": 0.5}}}')
     monkeypatch.setattr(limits, "BODY_SECONDS", body_seconds)
     released = threading.Event()
     with hosting(tmp_path) as host:
@@ -56,7 +56,8 @@ def test_work_past_the_timeout_gets_504_and_the_service_goes_on(
 
 
 def test_requests_past_max_concurrency_get_429_but_monitoring_does_not(tmp_path, monkeypatch):
-    monkeypatch.setenv("BENTOML_CONFIG_OPTIONS", options("traffic.max_concurrency=1"))
+    overrides = '{"services": {"toeboard": {"traffic": {"max_concurrency": 1}}}}'
+    monkeypatch.setenv("BENTOML_CONFIG_OVERRIDES", overrides)
     with hosting(tmp_path) as host:
         with begin_request(host.port, 100):
             wait_until(lambda: not host.client.get("/models").is_success)
