@@ -10,6 +10,7 @@ from toeboard_core.codebook import Codebook
 from toeboard_core.errors import DataError
 from toeboard_core.inference.predictor import Predictor
 from toeboard_core.inference.stored_model import StoredModel
+from toeboard_core.listing import shortened
 from toeboard_registry import versions
 from toeboard_registry.fingerprint import Fingerprint, Matches, has_distinctive_rows
 from toeboard_registry.store import Store
@@ -87,5 +88,4 @@ def _part(codebook: Codebook, variables: list[str]) -> Codebook:
 
 
 def _listed(names: list[str]) -> str:
-    shown = ", ".join(f'"{name}"' for name in names[:3])
-    return shown if len(names) <= 3 else f"{shown} and {len(names) - 3} more"
+    return shortened([f'"{name}"' for name in names], 3)
