@@ -1,6 +1,8 @@
 """The scikit-learn estimators, used as a notebook would use them."""
 
 import pickle
+import subprocess
+import sys
 import tempfile
 
 import numpy as np
@@ -105,7 +107,8 @@ def test_predictions_and_scores_are_those_of_train(is_drafted, tmp_path, monkeyp
 
 def test_fitting_writes_nothing_and_survives_pickle_and_clone(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    # A folder that does not exist, so that even a temporary file would fail.
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
     for name in ("TOEBOARD_HOME", "HOME"):
         monkeypatch.setenv(name, str(tmp_path / name))
     frame = survey()
@@ -129,6 +132,19 @@ def test_every_row_has_its_place_in_the_out_of_fold_output():
     scored = (status == "scored").to_numpy()
     r2 = r2_score(frame["strain"][scored], model.oof_prediction_[scored])
     assert r2 == pytest.approx(model.scores_.loc["strain", "estimate"], abs=0.05)
+
+
+def test_its_warnings_are_shown_in_a_fresh_interpreter(tmp_path):
+    """pytest catches warnings itself, so it cannot see that a library has silenced them."""
+    survey().assign(copy=lambda frame: frame["strain"]).to_csv(tmp_path / "s.csv", index=False)
+    code = (
+        "import pandas, toeboard; X = pandas.read_csv('s.csv'); y = X.pop('strain'); "
+        "toeboard.ToeboardRegressor(trials=1).fit(X, y)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert 'UserWarning: Not used as features: "copy"' in done.stderr
 
 
 def test_the_earliest_rows_of_a_dated_table_are_not_tested():

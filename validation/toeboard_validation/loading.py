@@ -1,5 +1,7 @@
 """From a user's files to a `Dataset`: read, draft a codebook if there is none, and gate, once."""
 
+import logging
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -77,7 +79,12 @@ def run_gate(
     else:
         raise Refused(replace(report, problems=[NO_ROWS], refused=True))
 
+    show_warning = warnings.showwarning
     from toeboard_validation.gate import run  # Great Expectations takes seconds to load.
+
+    if warnings.showwarning is not show_warning:
+        # Its import diverts all of the caller's warnings to a logger that prints nothing.
+        logging.captureWarnings(False)
 
     pool = Pool(sheets, codebook)
     outcome = run.judge(pool, max_bad_share)

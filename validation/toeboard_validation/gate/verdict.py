@@ -13,7 +13,11 @@ import great_expectations as gx
 import numpy as np
 import pandas as pd
 from great_expectations.core import ExpectationValidationResult
-from great_expectations.data_context.types.base import ProgressBarsConfig
+from great_expectations.data_context.types.base import (
+    DataContextConfig,
+    InMemoryStoreBackendDefaults,
+    ProgressBarsConfig,
+)
 from great_expectations.expectations.expectation import Expectation
 from numpy.typing import NDArray
 
@@ -93,7 +97,9 @@ def run_expectations(
     logging.getLogger("great_expectations").setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        context = gx.get_context(mode="ephemeral")
+        # By default even an ephemeral context makes a temporary folder for Data Docs.
+        stores = InMemoryStoreBackendDefaults(init_temp_docs_sites=False)
+        context = gx.get_context(DataContextConfig(store_backend_defaults=stores), mode="ephemeral")
         context.variables.progress_bars = ProgressBarsConfig(globally=False)
         asset = context.data_sources.add_pandas("toeboard").add_dataframe_asset("answers")
         batch = asset.add_batch_definition_whole_dataframe("all").get_batch({"dataframe": frame})
