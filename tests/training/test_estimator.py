@@ -147,6 +147,14 @@ def test_its_warnings_are_shown_in_a_fresh_interpreter(tmp_path):
     assert 'UserWarning: Not used as features: "copy"' in done.stderr
 
 
+def test_a_class_that_is_taken_for_a_missing_code_is_not_dropped_silently():
+    frame = survey()
+    y = frame["worry"].mask(frame.index < 20, 99)
+    with pytest.warns(UserWarning, match='"worry" that are read as no answer: 20'):
+        model = ToeboardClassifier(**QUICK).fit(frame[FEATURES], y)
+    assert model.classes_.tolist() == [1, 2, 3, 4, 5]
+
+
 def test_the_earliest_rows_of_a_dated_table_are_not_tested():
     frame = survey().assign(date=pd.date_range("2020-01-01", periods=150, freq="W"))
     model = ToeboardRegressor(**QUICK).fit(frame[[*FEATURES, "date"]], frame["strain"])

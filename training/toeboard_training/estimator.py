@@ -100,12 +100,18 @@ class _ToeboardEstimator(BaseEstimator, ABC):  # type: ignore[misc]
             {t.name: _status(dataset, t, fitted.held_out[t.name], accepted) for t in variables},
             index=features.index,
         )
+        given = [targets[headers[t.sources[0]]] for t in variables]
         self._set_outputs(
             [_on_all_rows(fitted.held_out[t.name], accepted) for t in variables],
             [_on_all_rows(dataset.values[t.name].to_numpy(), accepted) for t in variables],
-            [targets[headers[t.sources[0]]] for t in variables],
+            given,
         )
         _warn_of_unused(dataset, self._columns, is_drafted=codebook is None)
+        for name, answers in zip(self.oof_status_, given, strict=True):
+            is_written = answers.notna() & (answers.astype(str).str.strip() != "")
+            if coded := (is_written.to_numpy() & (self.oof_status_[name] == "no target")).sum():
+                message = f'Values of "{name}" that are read as no answer: {coded:,}.'
+                warnings.warn(f"{message} See oof_status_ and codebook_.", stacklevel=2)
         return self
 
     @abstractmethod
