@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from tests.validation.builders import likert, likert_codebook
 from toeboard_validation.dataset import Dataset
 from toeboard_validation.duplicates import duplicate_codes
+from toeboard_validation.loading import load
 
 
 def codes_of(frame):
@@ -65,3 +66,10 @@ def test_an_abandoned_form_is_joined_to_its_completion_and_to_no_stranger(loadin
     assert (codes_of(pd.concat([frame[:200], abandoned[200:]])) < 0).all()
     by_person = codes_of(pd.concat([frame, abandoned[:100]])).groupby(level=0)
     assert ((by_person.min() >= 0) & (by_person.nunique() == 1))[:100].mean() > 0.95
+
+
+def test_copies_do_not_make_every_feature_a_leak():
+    once = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 5)), columns=[*"abcd", "cost"])
+    dataset = load(pd.concat([once] * 3, ignore_index=True), targets=["cost"]).for_training()
+    assert [one.name for one in dataset.codebook.features] == [*"abcd"]
+    assert len(set(dataset.design.clusters)) == 60

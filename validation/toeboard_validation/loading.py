@@ -162,7 +162,10 @@ class Accepted:
 
     @cached_property
     def _leaks(self) -> list[Leak]:
-        return find_leaks(self.outcome.values, self.pool.codebook, headers=bool(self.draft))
+        # A row's own copy would predict it, and make any feature look like a leak.
+        is_copy = (self._duplicates >= 0) & pd.Index(self._duplicates).duplicated()
+        values = self.outcome.values[~is_copy] if is_copy.any() else self.outcome.values
+        return find_leaks(values, self.pool.codebook, headers=bool(self.draft))
 
     @cached_property
     def _duplicates(self) -> Codes:

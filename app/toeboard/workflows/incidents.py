@@ -9,7 +9,12 @@ from toeboard.notebook import PageResult
 from toeboard.workflows import intake
 from toeboard.workflows.pages import checked_outputs
 from toeboard.workflows.tracking import logged_run
-from toeboard.workflows.training import Training, train_and_register, training_options
+from toeboard.workflows.training import (
+    Training,
+    start_workers,
+    train_and_register,
+    training_options,
+)
 from toeboard_analysis.logs.factors import variables_without
 from toeboard_analysis.logs.incidents.analysis import MOST_CLASSES, IncidentAnalysis, analyse
 from toeboard_analysis.logs.incidents.log import log_of
@@ -18,7 +23,6 @@ from toeboard_analysis.logs.incidents.spellings import Respelling, suggest_respe
 from toeboard_core.codebook import Codebook
 from toeboard_core.errors import DataError
 from toeboard_training.options import Progress, silent
-from toeboard_training.workers import warm_up
 from toeboard_validation.dataset import Dataset
 
 _BEFORE_TRAINING = 0.6
@@ -65,7 +69,7 @@ def incidents(
     """Analyses a log, and registers a model of its target. With no data, the simulated demo."""
     data, codebook = intake.or_demo(data, codebook, demo)
     progress("Checking the data", 0)
-    warm_up()
+    start_workers()
     with intake.page_on_refusal():
         accepted = intake.gate(data, codebook, target=target or (), sheet=sheet, kind="log")
     dataset = intake.with_page(accepted.for_analysis())

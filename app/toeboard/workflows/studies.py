@@ -13,7 +13,7 @@ from toeboard.notebook import PageResult
 from toeboard.workflows import intake
 from toeboard.workflows.pages import checked_outputs
 from toeboard.workflows.tracking import logged_run
-from toeboard.workflows.training import announce
+from toeboard.workflows.training import announce, start_workers
 from toeboard_analysis.page import Report
 from toeboard_analysis.studies import (
     behaviours,
@@ -25,7 +25,7 @@ from toeboard_analysis.studies import (
 from toeboard_analysis.studies.inputs import FOLDS
 from toeboard_core.codebook import Codebook
 from toeboard_training.options import Options, Progress, silent
-from toeboard_training.workers import Workers, open_workers, warm_up
+from toeboard_training.workers import Workers, open_workers
 from toeboard_validation.dataset import Dataset
 from toeboard_validation.loading import MAX_BAD_SHARE
 
@@ -125,8 +125,7 @@ def _run(
 ) -> Study:
     options = Options(seed=params["seed"], scheduler=scheduler)
     progress("Checking the data", 0)
-    if not scheduler:
-        warm_up()
+    start_workers(scheduler)
     data, codebook = intake.or_demo(data, codebook, demo)
     with intake.page_on_refusal():
         accepted = intake.gate(

@@ -10,6 +10,7 @@ import pandas as pd
 
 from toeboard import settings
 from toeboard.demos.behaviours import demo
+from toeboard.installed_core import prefer_installed_core
 from toeboard.notebook import PageResult
 from toeboard.workflows import intake
 from toeboard.workflows.models import open_store
@@ -108,8 +109,7 @@ def train(
         scheduler=scheduler,
     )
     progress("Checking the data", 0)
-    if not scheduler:
-        warm_up()
+    start_workers(scheduler)
     data, codebook = intake.or_demo(data, codebook, demo)
     with intake.page_on_refusal():
         accepted = intake.gate(
@@ -122,6 +122,13 @@ def train(
         aftermath = _REPORT_SECONDS + _REPORT_SECONDS_PER_GATE_SECOND * checking
         options = replace(options, deadline=started + budget - aftermath)
     return train_and_register(dataset, options, progress)
+
+
+def start_workers(scheduler: str | None = None) -> None:
+    """Local workers load their libraries while the gate runs, from this process's path."""
+    prefer_installed_core()
+    if not scheduler:
+        warm_up()
 
 
 def training_options(**choices: Any) -> Options:
