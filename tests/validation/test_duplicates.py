@@ -68,8 +68,9 @@ def test_an_abandoned_form_is_joined_to_its_completion_and_to_no_stranger(loadin
     assert ((by_person.min() >= 0) & (by_person.nunique() == 1))[:100].mean() > 0.95
 
 
-def test_copies_do_not_make_every_feature_a_leak():
+def test_copies_of_measurements_are_joined_and_make_no_feature_a_leak():
     once = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 5)), columns=[*"abcd", "cost"])
-    dataset = load(pd.concat([once] * 3, ignore_index=True), targets=["cost"]).for_training()
+    thrice = pd.concat([once] * 3).sample(frac=1, random_state=0)
+    dataset = load(thrice, targets=["cost"]).for_training()
     assert [one.name for one in dataset.codebook.features] == [*"abcd"]
     assert len(set(dataset.design.clusters)) == 60

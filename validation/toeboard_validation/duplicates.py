@@ -210,7 +210,9 @@ def _p_values(patterns: _Patterns, pairs: Codes, reference: Codes) -> Floats:
             distances += ((given != theirs) & (given > 0)).view(np.uint8)
         rank = min(_NEIGHBOUR, len(reference) // 7)
         radius = np.sort(distances, axis=1, kind="stable")[:, rank]
-        within = np.count_nonzero(distances <= radius[:, None], axis=1) / len(reference)
+        # Everyone is within a radius of all the answers, which says nothing of their dependence.
+        radius = np.minimum(radius, np.count_nonzero(answers, axis=1).clip(1) - 1)
+        within = np.count_nonzero(distances <= radius[:, None], axis=1).clip(1) / len(reference)
         apart = _differences(answers, partner * (answers > 0))
         chances = np.log(_chance_of_few_differences(patterns.matches(answers)))
         rows = np.arange(len(answers))
