@@ -29,6 +29,14 @@ def test_x_and_y_are_sent_to_the_estimators(frame):
             toeboard.train(*given)
 
 
+@pytest.mark.parametrize(
+    "mistake", [{"seed": None}, {"trials": 2.5}, {"target": 49}, {"max_bad_share": 10}]
+)
+def test_a_mistaken_option_gets_our_error(frame, mistake):
+    with pytest.raises(toeboard.ToeboardError, match=r"whole|no column|0 to 1"):
+        toeboard.train(frame, **{"target": "hurt"} | mistake)
+
+
 def test_a_training_prints_briefly_and_gives_its_page_and_tables(frame):
     trained = toeboard.train(frame, target="hurt", trials=2, families="linear")
     card = trained.targets["hurt"]

@@ -276,3 +276,16 @@ def test_a_mistake_says_what_to_do(model, target, message):
     frame = survey()
     with pytest.raises(ToeboardError, match=message):
         model.fit(frame[FEATURES], frame[target])
+
+
+def test_a_class_of_two_rows_does_not_swing_the_score():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(300, 4)), columns=[*"abcd"])
+    y = np.where(X["a"] * 1.5 + rng.logistic(size=300) > 0, "minor", "slight")
+    scores = []
+    for rare in [[], *rng.choice(300, (4, 2), replace=False)]:
+        labels = y.copy()
+        labels[rare] = "fatal"
+        model = ToeboardClassifier(trials=1, families="linear").fit(X, labels)
+        scores.append(model.scores_["estimate"].iloc[0])
+    assert np.ptp(scores) < 0.03

@@ -112,7 +112,7 @@ def _with_groups(
     table: pd.DataFrame, codebook: Codebook, groups: Any
 ) -> tuple[pd.DataFrame, Codebook, dict[str, str]]:
     """Makes `groups` the codebook's group, and gives the reason for each change of role."""
-    labels = pd.Series(np.asarray(groups), index=table.index)
+    labels = pd.Series(np.ravel(groups), index=table.index)
     name = str(getattr(groups, "name", None))
     if name not in table or not table[name].astype(str).equals(labels.astype(str)):
         name = _unused("groups", [*table, *codebook.columns])

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from numbers import Integral
 from pathlib import Path
 
 from toeboard_core.errors import ToeboardError
@@ -18,6 +19,10 @@ MAX_TRIALS = 1000
 
 def silent(stage: str, share: float) -> None:
     """The progress of a caller who wants none."""
+
+
+def _is_whole(number: object, low: int, high: int) -> bool:
+    return isinstance(number, Integral) and low <= int(number) <= high
 
 
 @dataclass(frozen=True)
@@ -36,10 +41,12 @@ class Options:
     portfolio: Sequence[Strategy] = PORTFOLIO
 
     def __post_init__(self) -> None:
-        if not 0 <= self.seed < 2**31:
-            raise ToeboardError(f"The seed must be between 0 and {2**31 - 1}.")
-        if self.trials is not None and not 1 <= self.trials <= MAX_TRIALS:
-            raise ToeboardError(f"The number of trials must be between 1 and {MAX_TRIALS}.")
+        if not _is_whole(self.seed, 0, 2**31 - 1):
+            raise ToeboardError(f"The seed must be a whole number between 0 and {2**31 - 1}.")
+        if self.trials is not None and not _is_whole(self.trials, 1, MAX_TRIALS):
+            raise ToeboardError(
+                f"The number of trials must be whole, and between 1 and {MAX_TRIALS}."
+            )
         storable = [name for name, family in FAMILIES.items() if not family.keeps_rows]
         if not self.families or not set(self.families) <= set(storable):
             raise ToeboardError(f"Choose the model families from: {', '.join(storable)}.")

@@ -13,7 +13,7 @@ import pandas as pd
 
 from toeboard_core.arrays import Codes
 from toeboard_core.codebook import Codebook
-from toeboard_core.errors import CodebookError, DataError
+from toeboard_core.errors import CodebookError, DataError, ToeboardError
 from toeboard_core.problem import NO_ROWS, Problem
 from toeboard_core.reading.layout import UNNAMED
 from toeboard_core.reading.sheet import Sheet
@@ -86,6 +86,8 @@ def run_gate(
         # Its import diverts all of the caller's warnings to a logger that prints nothing.
         logging.captureWarnings(False)
 
+    if not 0 <= max_bad_share <= 1:
+        raise ToeboardError("max_bad_share is a share from 0 to 1, such as 0.1 for a tenth.")
     pool = Pool(sheets, codebook)
     outcome = run.judge(pool, max_bad_share)
     report = replace(

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from toeboard import settings
 from toeboard_core.codebook import Codebook, load_codebook
@@ -106,4 +107,6 @@ def or_demo(
 
 
 def listed(names: str | Sequence[str]) -> Sequence[str]:
-    return [names] if isinstance(names, str) else names
+    if isinstance(names, pd.Series | pd.DataFrame):
+        raise ToeboardError(f"Name the columns, rather than give their values. {_FOR_X_AND_Y}")
+    return [str(name) for name in (names if is_list_like(names) else [names])]

@@ -64,7 +64,7 @@ class Training(PageResult):
     @property
     def scores(self) -> pd.DataFrame:
         """A row per target: its corrected score, with the 95% interval and the verdict."""
-        keys = {"metric", "estimate", "low", "high", "beats_baseline", "rows"}
+        keys = {"metric", "estimate", "low", "high", "skill", "beats_baseline", "rows"}
         rows = [card.model_dump(include=keys) for card in self.targets.values()]
         return self.document.labelled(pd.DataFrame(rows, pd.Index(self.targets, name="target")))
 

@@ -20,6 +20,7 @@ Chooser = Callable[[Floats], Floats]
 """From how often each scored row is drawn to the chosen model's deviations for all of them."""
 
 FAMILY_WISE_LEVEL = 0.01
+FEWEST_SCORED_ROWS = 5
 # Folds train on each other's test rows, which widens a chance AUC beyond its textbook spread.
 _CHANCE_WIDENING = 1.2
 
@@ -106,6 +107,10 @@ def _skill(errors: Floats) -> tuple[float, float]:
 
 def _auc(resampled: Floats, class_rows: Floats) -> tuple[float, float, float]:
     """The macro AUC, its standard error, and the error to judge it against chance by."""
+    is_common = class_rows >= FEWEST_SCORED_ROWS
+    if resampled.size and is_common.sum() >= 2:
+        # The AUC of a handful of rows is luck, which a macro average would give a full share.
+        resampled = np.where(is_common[-resampled.shape[1] :], resampled, np.nan)
     if not np.isfinite(resampled).any():
         return 0.5, 0.5, 0.5
     seen = np.isfinite(resampled).any(axis=0)

@@ -49,6 +49,7 @@ class Model(Protocol):
 @dataclass(frozen=True)
 class Family:
     letter: str
+    """Stands for the family in a strategy's code, such as the L of `1011L`."""
     fit: Callable[[EncodedData, Mapping[str, Any]], Model]
     space: Mapping[str, BaseDistribution]
     defaults: Mapping[str, Any]
