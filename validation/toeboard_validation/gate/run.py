@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,7 @@ from toeboard_validation.gate.expectations import acceptance_suite, answer_suite
 from toeboard_validation.gate.verdict import Failure, Verdict, validate
 from toeboard_validation.pool import Pool
 
+_THREADS = 2  # Arrow and NumPy free the interpreter, but each thread holds a column or two.
 _EXTRA_CELLS = "(cells beyond the last header)"
 _PROBLEMS_LISTED = 10_000
 _ANSWER_SHOWN = 40
@@ -63,14 +65,21 @@ def judge(pool: Pool, max_bad_share: float) -> Outcome:
         for sheet, headers in zip(pool.sheets, pool.headers, strict=True)
         for problem in alignment.repeated_headers(sheet, headers, needed)
     ]
+
+    def parse(name: str) -> pd.Series:
+        answers[:, places[name]] = pool.read(name)
+        return standardised(codebook.columns[name], answers[:, places[name]])
+
+    questions = [name for name in needed if pool.has(name) and codebook.columns[name].holds_answers]
+    with ThreadPoolExecutor(_THREADS) as threads:
+        parsed = dict(zip(questions, threads.map(parse, questions), strict=True))
     columns, seconds = {}, None
     for name in filter(pool.has, needed):
         column = codebook.columns[name]
         # Of a group, only its presence is expected.
         columns[name] = pd.Series(np.zeros(len(pool), dtype=np.int8))
         if column.holds_answers:
-            answers[:, places[name]] = pool.read(name)
-            columns[name] = standardised(column, answers[:, places[name]])
+            columns[name] = parsed[name]
         elif column.role == "time":
             try:
                 seconds = pool.read(name)
