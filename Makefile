@@ -31,13 +31,14 @@ pins: .venv/ready-uv
 		--python-version 3.11 --no-header --no-annotate -o pins.txt
 
 # Tests the oldest version of each dependency that pyproject.toml allows. TESTS narrows it.
+# Old libraries call what their own dependencies have since deprecated, so warnings pass here.
 floors: .venv/ready-uv
 	$(UV) venv --quiet --clear --python .venv .venv-floors
 	$(UV) pip compile --quiet --python .venv pyproject.toml --extra dask --extra postgres \
 		--resolution lowest-direct -o .venv-floors/floors.txt >/dev/null
 	$(UV) pip install --quiet --compile-bytecode --python .venv-floors \
 		-c .venv-floors/floors.txt -e ".[dev,dask,postgres]"
-	$(BIN:.venv/%=.venv-floors/%)/python -m pytest -q $(TESTS)
+	$(BIN:.venv/%=.venv-floors/%)/python -m pytest -q -o filterwarnings= $(TESTS)
 
 .venv/ready-uv:
 	$(PYTHON) -m venv .venv
