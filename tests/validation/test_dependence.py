@@ -143,10 +143,24 @@ def test_a_persons_trade_grade_and_hire_date_are_not_the_design():
 
 
 def test_a_column_that_fixes_unrelated_numbers_names_sites():
-    frame = clustered("Baustelle", lambda site: MESES[site], 12, rng())
+    frame = clustered("Ort", lambda site: MESES[site], 12, rng())
     frame.iloc[:, :12] = noise(rng(), 300).iloc[:, :12]
-    sites = frame["Baustelle"].factorize()[0]
+    sites = frame["Ort"].factorize()[0]
     frame["floors"] = rng(1).permutation(40)[sites] + 12
-    assert "Baustelle" not in roles(load(frame, targets=["hurt"]).for_training())
+    assert "Ort" not in roles(load(frame, targets=["hurt"]).for_training())
     frame["budget"] = rng(2).permutation(900)[sites]
-    assert not is_split_by(load(frame, targets=["hurt"]).for_training(), frame["Baustelle"])
+    assert not is_split_by(load(frame, targets=["hurt"]).for_training(), frame["Ort"])
+
+
+@pytest.mark.parametrize("header", ["Baustelle", "Chantier", "工地"])
+def test_a_foreign_word_for_a_site_counts_once_the_target_clusters(header):
+    frame = clustered(header, lambda site: MESES[site], 12, rng())
+    frame.iloc[:, :12] = noise(rng(), 300).iloc[:, :12]
+    assert roles(load(frame, targets=["hurt"]).for_training())[header] == "group"
+    frame[header] = rng(1).permutation(frame[header])
+    assert header not in roles(load(frame, targets=["hurt"]).for_training())
+
+
+def test_a_foreign_word_for_a_trade_keeps_it_a_feature():
+    frame = clustered("Oficio", lambda site: TRADES[site], 9, rng())
+    assert roles(load(frame, targets=["hurt"]).for_training()) == {"hurt": "target"}

@@ -17,7 +17,7 @@ from toeboard_stats.anova import OneWay
 from toeboard_stats.binning import quantile_bins
 from toeboard_validation.drafting import private
 from toeboard_validation.drafting.questions import guess_question
-from toeboard_validation.drafting.roles import is_site_header, names_an_attribute
+from toeboard_validation.drafting.roles import could_name_sites, names_an_attribute
 from toeboard_validation.drafting.tally import Tally
 from toeboard_validation.pool import Pool
 from toeboard_validation.times import date_order, parse_times
@@ -165,7 +165,7 @@ class Probe:
             is_remark = guess.reason == private.FREE_TEXT
             is_scattered = max(tally.counts.values()) <= _LARGEST_REMARK * len(cells)
             return guess.reason in _LABELS or (is_remark and is_scattered)
-        if is_site_header(name, tally):
+        if could_name_sites(name, tally):
             return True
         return not (names_an_attribute(name) or all(map(names_an_attribute, tally.counts))) and (
             (guess.column.type == "nominal" and _are_numbered(tally))

@@ -18,9 +18,15 @@ _SITE = re.compile(
     r"(?:site|worksite|jobsite|crew|gang|team|project|company|employer|\w*contractor|plant)"
     r"(?: id| name| code| no| nr| number| (?:do|are) you .*)?"
 )
+_FOREIGN_SITE = re.compile(
+    r"baustelle|kolonne|projekt|chantier|[ée]quipe|projet|obra|cuadrilla|proyecto|canteiro|projeto"
+    r"|cantiere|squadra|progetto|bouwplaats|budowa|brygada|[sş]antiye|工地|项目|班组|現場|현장"
+)
 _ATTRIBUTE = re.compile(
     r"\b(?:trade|craft|occupation|profession|role|title|position|grade|rank|level|band|class|type"
     r"|category|education|qualification|nationality|language|age|experience|task|activity)s?\b|^job$"
+    r"|\b(?:beruf|gewerk|m[ée]tier|oficio|of[ií]cio|cargo|puesto|mansione|beroep|zaw[oó]d)\b"
+    r"|工种|職種|직종"
 )
 _EVENT_DATE = re.compile(
     r"date|.*\b(?:event|incident|accident|injury|occurr\w+|observation|inspection)\b.*"
@@ -65,6 +71,15 @@ def few_sites(guesses: Mapping[str, Guess], tallies: Mapping[str, Tally]) -> str
 def is_site_header(header: str, tally: Tally) -> bool:
     words = private.header_words(header)
     return bool(_SITE.fullmatch(words)) and not _could_be_a_rating(words, tally)
+
+
+def could_name_sites(header: str, tally: Tally) -> bool:
+    """A foreign header counts only beside evidence that the target clusters."""
+    is_foreign = _FOREIGN_SITE.fullmatch(header.strip().lower())
+    words = private.header_words(header)
+    return is_site_header(header, tally) or bool(
+        is_foreign and not _could_be_a_rating(words, tally)
+    )
 
 
 def names_an_attribute(text: str) -> bool:
