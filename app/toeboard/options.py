@@ -19,19 +19,27 @@ PATH = click.Path(path_type=Path)
 FILE = click.Path(dir_okay=False, path_type=Path)
 
 
-class TargetsCommand(click.Command):
+class ListingCommand(click.Command):
     """Takes `--target A B` for `--target A --target B`, which click has no way to declare."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        lists = {
+            flag
+            for option in self.params
+            if isinstance(option, click.Option) and option.metavar == "COL..."
+            for flag in option.opts
+        }
         words: list[str] = []
-        is_listing = False
+        listing = None
         for word in args:
-            if words[-1:] == ["--target"] or word.startswith("--target="):
-                is_listing = True
-            elif is_listing and not word.startswith("-") and not _is_file(word):
-                words.append("--target")
+            if words[-1:] and words[-1] in lists:
+                listing = words[-1]
+            elif "=" in word and word.partition("=")[0] in lists:
+                listing = word.partition("=")[0]
+            elif listing and not word.startswith("-") and not _is_file(word):
+                words.append(listing)
             else:
-                is_listing = False
+                listing = None
             words.append(word)
         return super().parse_args(ctx, words)
 
@@ -87,7 +95,20 @@ codebook_option = click.option("--codebook", type=PATH, help="Left out, one is d
 target_option = click.option(
     "--target", multiple=True, metavar="COL...", help="The outcomes: one column or several."
 )
-sheet_option = click.option("--sheet", help="The sheet of a workbook, by name or number.")
+file_options = together(
+    click.option("--sheet", help="The sheet of a workbook, by name or number."),
+    click.option("--encoding", help="Of a text file, such as gbk. Left out, it is detected."),
+)
+drafting_options = together(
+    file_options,
+    click.option(
+        "--features",
+        multiple=True,
+        metavar="COL...",
+        help='Use only these columns. Patterns such as "safe*" work.',
+    ),
+    click.option("--ignore", multiple=True, metavar="COL...", help="Leave these columns out."),
+)
 seed_option = click.option(
     "--seed", type=click.IntRange(0, 2**31 - 1), default=0, help="For every random choice."
 )
@@ -97,7 +118,7 @@ gate_options = together(
     writes_to_home,
     codebook_option,
     target_option,
-    sheet_option,
+    drafting_options,
     click.option(
         "--max-bad-share",
         type=click.FloatRange(0, 1),

@@ -46,7 +46,9 @@ class DesignSearch:
         times = None
         if self._seconds is not None:
             times = pd.to_datetime(self._seconds, unit="s").as_unit("s").to_numpy()
-        return SamplingDesign(self._clusters, self._people, self._groups, times)
+        weight = self.codebook.column_with_role("weight")
+        weights = self._pool.read(weight)[self._accepted] if weight else None
+        return SamplingDesign(self._clusters, self._people, self._groups, times, weights)
 
     @property
     def notes(self) -> list[str]:

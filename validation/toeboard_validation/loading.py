@@ -15,6 +15,7 @@ from toeboard_core.arrays import Codes
 from toeboard_core.codebook import Codebook
 from toeboard_core.errors import CodebookError, DataError, ToeboardError
 from toeboard_core.problem import NO_ROWS, Problem
+from toeboard_core.reading.file import File
 from toeboard_core.reading.layout import UNNAMED
 from toeboard_core.reading.sheet import Sheet
 from toeboard_core.reading.sources import read_sheet
@@ -28,6 +29,7 @@ from toeboard_validation.gate.report import GateReport, Refused
 from toeboard_validation.leakage import Leak, find_leaks
 from toeboard_validation.linkage import count_repeats
 from toeboard_validation.pool import Pool
+from toeboard_validation.selection import EVERY_COLUMN, Selection
 from toeboard_validation.targets import with_targets
 
 if TYPE_CHECKING:
@@ -43,12 +45,14 @@ def read_files(
     source: Path | Sequence[Path] | pd.DataFrame,
     codebook: Codebook | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
 ) -> list[Sheet]:
-    if isinstance(source, Path | pd.DataFrame):
-        return [read_sheet(source, codebook, sheet=sheet)]
+    if isinstance(source, pd.DataFrame):
+        return [read_sheet(source, codebook)]
+    source = [source] if isinstance(source, Path) else source
     if not source:
         raise DataError("No file was given.")
-    sheets = [read_sheet(path, codebook, sheet=sheet) for path in source]
+    sheets = [read_sheet(File.at(path, encoding), codebook, sheet=sheet) for path in source]
     if len({one.name for one in sheets}) < len(sheets):
         sheets = [replace(one, name=str(path)) for one, path in zip(sheets, source, strict=True)]
     for first, second in combinations(sheets, 2):
@@ -64,17 +68,18 @@ def run_gate(
     targets: Sequence[str] = (),
     name: str | None = None,
     kind: Kind = "survey",
+    selection: Selection = EVERY_COLUMN,
     max_bad_share: float = MAX_BAD_SHARE,
 ) -> "Accepted":
     """Raises `Refused`. With no codebook, one is drafted as suits the `kind` of data."""
     report = GateReport(", ".join(one.name for one in sheets), sum(map(len, sheets)))
     draft = None
     if codebook is not None:
-        codebook = with_targets(codebook, targets) if targets else codebook
+        codebook = selection.applied(with_targets(codebook, targets) if targets else codebook)
         named = codebook.model_dump(exclude_defaults=True) | {"name": name or codebook.name}
         codebook = Pool(sheets, Codebook.from_document(named)).with_open_lists_filled()
     elif report.read:
-        draft = draft_codebook(sheets, targets, name=name, kind=kind)
+        draft = draft_codebook(sheets, targets, name=name, kind=kind, selection=selection)
         codebook = draft.codebook
     else:
         raise Refused(replace(report, problems=[NO_ROWS], refused=True))

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from toeboard_core.arrays import Floats
-from toeboard_core.codebook import Codebook
-from toeboard_core.codebook.answers import UNREADABLE, AnswerParser
+from toeboard_core.codebook import Codebook, Column
+from toeboard_core.codebook.answers import LARGEST, UNREADABLE, AnswerParser
 from toeboard_core.codebook.column import MAX_LEVELS, MAX_OPTIONS
 from toeboard_core.codebook.parsing import read_column
 from toeboard_core.codebook.spelling import answer_key
@@ -22,6 +22,9 @@ from toeboard_validation.drafting.choices import find_options
 from toeboard_validation.drafting.questions import common_levels
 from toeboard_validation.drafting.tally import Tally
 from toeboard_validation.times import parse_times
+
+WEIGHT = Column(type="numeric", range=(0, LARGEST))
+"""How a sampling weight is read. Every row needs one."""
 
 _NO_ID = ("", "0", "-", "?", "na", "n/a", "none", "unknown", "anonymous")
 
@@ -57,6 +60,10 @@ class Pool:
     def read(self, name: str) -> Floats:
         """`AnswerParser.read` of every cell, or for the time column its seconds from 1970."""
         column = self.codebook.columns[name]
+        if column.role == "weight":
+            cells = (column_answers(*part, WEIGHT) for part in self._parts(name))
+            weights = np.concatenate([read_column(AnswerParser(WEIGHT), part) for part in cells])
+            return np.where(np.isnan(weights), UNREADABLE, weights)
         if column.role == "time":
             return np.concatenate([self._seconds(name, *part) for part in self._parts(name)])
         parser = AnswerParser(column)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _MOST_LINES = 15
 
 
-@click.command(cls=options.TargetsCommand)
+@click.command(cls=options.ListingCommand)
 @click.argument("old", type=options.PATH)
 @click.argument("new", type=options.PATH)
 @options.gate_options

@@ -14,12 +14,11 @@ if TYPE_CHECKING:
 _CLASSES = click.IntRange(1, 30)
 
 
-@click.command()
+@click.command(cls=options.ListingCommand)
 @click.argument("files", nargs=-1, type=options.PATH)
 @options.codebook_option
-@options.sheet_option
+@options.drafting_options
 @click.option("--target", metavar="COL", help="The severity, of which a model is registered.")
-@click.option("--ignore", multiple=True, metavar="COL", help="Leave a column out; repeatable.")
 @click.option("--max-classes", type=_CLASSES, default=10, help="The most latent classes to try.")
 @click.option("--classes", type=_CLASSES, help="Describe this many, whatever BIC chooses.")
 @click.option("--classes-only", is_flag=True, help="Stop after the latent classes.")

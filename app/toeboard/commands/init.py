@@ -1,6 +1,7 @@
 """`toeboard init`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -8,7 +9,7 @@ from toeboard import options
 from toeboard.terminal import say, show, show_json
 
 
-@click.command(cls=options.TargetsCommand)
+@click.command(cls=options.ListingCommand)
 @click.argument("files", nargs=-1, required=True, type=options.PATH)
 @options.target_option
 @click.option(
@@ -18,15 +19,15 @@ from toeboard.terminal import say, show, show_json
     help="Where to write it.  [default: the file's name with .toml, here]",
 )
 @click.option("--name", help="The model's name, in place of the file's.")
-@options.sheet_option
+@options.drafting_options
 @options.json_option
 def init(
     files: tuple[Path, ...],
     target: tuple[str, ...],
     output: Path | None,
     name: str | None,
-    sheet: str | None,
     as_json: bool,
+    **reading: Any,
 ) -> None:
     """Draft a codebook for you to read and correct.
 
@@ -35,7 +36,7 @@ def init(
     from toeboard.workflows import validation
 
     output = output or Path(f"{files[0].stem}.toml")
-    report = validation.init(files, output, target=target, sheet=sheet, name=name)
+    report = validation.init(files, output, target=target, name=name, **reading)
     for note in report.notes:
         say(note)
     if report.problems:
@@ -44,5 +45,6 @@ def init(
         show_json({"codebook": str(output)} | report.to_json())
         return
     step = "Read it through" if target else 'Set role = "target" on what you want to predict'
-    data = " ".join(f'"{file}"' for file in files) + (f' --sheet "{sheet}"' if sheet else "")
+    data = " ".join(f'"{file}"' for file in files)
+    data += "".join(f' --{key} "{reading[key]}"' for key in ("sheet", "encoding") if reading[key])
     show(f'Wrote {output}. {step}, then:\n  toeboard train {data} --codebook "{output}"')

@@ -16,16 +16,18 @@ from toeboard.terminal import say, show_json
     type=options.FILE,
     help="The .csv or .xlsx file to write.",
 )
-@options.sheet_option
+@options.file_options
 @options.json_option
-def predict(file: Path, model: str | None, output: Path, sheet: str | None, as_json: bool) -> None:
+def predict(
+    file: Path, model: str | None, output: Path, as_json: bool, **reading: str | None
+) -> None:
     """Predict every row of a file.
 
     A row that cannot be scored keeps its place, with the reason in the column `problem`.
     """
     from toeboard.workflows import prediction
 
-    done = prediction.predict(file, output, model, sheet=sheet)
+    done = prediction.predict(file, output, model, **reading)
     scored = done.rows - done.unscored
     say(f"{done.model}/{done.version} scored {scored:,} of {done.rows:,} rows: {output}")
     if done.first_problem:

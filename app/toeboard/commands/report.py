@@ -9,7 +9,7 @@ from toeboard import options
 from toeboard.terminal import say_gate, show, show_json
 
 
-@click.command(cls=options.TargetsCommand)
+@click.command(cls=options.ListingCommand)
 @click.argument("files", nargs=-1, type=options.PATH)
 @options.gate_options
 @click.option("--by", metavar="COL", help="Break scores down by this column.")

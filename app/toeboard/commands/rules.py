@@ -14,10 +14,10 @@ if TYPE_CHECKING:
 _SHOWN_RULES = 10
 
 
-@click.command()
+@click.command(cls=options.ListingCommand)
 @click.argument("file", required=False, type=options.PATH)
 @options.codebook_option
-@options.sheet_option
+@options.drafting_options
 @click.option(
     "--support",
     "--min-support",
@@ -36,7 +36,6 @@ _SHOWN_RULES = 10
 @click.option("--max-length", type=click.IntRange(0), default=3, help="Items a rule; 0 for any.")
 @click.option("--max-then", type=click.IntRange(1), help='The most items in the "then".')
 @click.option("--outcome", multiple=True, metavar="COL[=LEVEL]", help="Only rules that end in it.")
-@click.option("--ignore", multiple=True, metavar="COL", help="Leave a column out; repeatable.")
 @click.option(
     "--counts",
     multiple=True,

@@ -28,7 +28,7 @@ _common_options = options.together(
 )
 
 
-@study.command(cls=options.TargetsCommand)
+@study.command(cls=options.ListingCommand)
 @_common_options
 @click.option("--leave-one-out", is_flag=True, help="A fold per respondent or group (slow).")
 @click.option(
@@ -46,7 +46,7 @@ def behaviours(**choices: Any) -> None:
     _conduct("study_behaviours", **choices)
 
 
-@study.command(cls=options.TargetsCommand)
+@study.command(cls=options.ListingCommand)
 @_common_options
 def personality(**choices: Any) -> None:
     """Compare a network with four other families, on scale scores.

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from toeboard.workflows.training import Training
 
 
-@click.command(cls=options.TargetsCommand)
+@click.command(cls=options.ListingCommand)
 @click.argument("files", nargs=-1, type=options.PATH)
 @options.gate_options
 @click.option("--name", help="The model's name, in place of the codebook's or the file's.")

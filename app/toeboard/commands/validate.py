@@ -12,7 +12,7 @@ from toeboard.terminal import say, show, show_json
 _PROBLEMS_SHOWN = 25
 
 
-@click.command(cls=options.TargetsCommand)
+@click.command(cls=options.ListingCommand)
 @click.argument("files", nargs=-1, required=True, type=options.PATH)
 @options.gate_options
 @options.json_option

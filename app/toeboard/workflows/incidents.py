@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Unpack
 
 from toeboard.demos.incidents import demo
 from toeboard.notebook import PageResult
@@ -15,7 +16,6 @@ from toeboard.workflows.training import (
     train_and_register,
     training_options,
 )
-from toeboard_analysis.logs.factors import variables_without
 from toeboard_analysis.logs.incidents.analysis import MOST_CLASSES, IncidentAnalysis, analyse
 from toeboard_analysis.logs.incidents.log import log_of
 from toeboard_analysis.logs.incidents.report import RegisteredModel, build
@@ -52,30 +52,29 @@ def incidents(
     codebook: intake.PathLike | Codebook | None = None,
     *,
     target: str | None = None,
-    ignore: str | Sequence[str] = (),
     classes: int | None = None,
     max_classes: int = MOST_CLASSES,
     classes_only: bool = False,
     model: bool = True,
     trials: int | None = None,
-    sheet: str | None = None,
     seed: int = 0,
     output: intake.PathLike | None = None,
     workbook: intake.PathLike | None = None,
     figures: intake.PathLike | None = None,
     progress: Progress = silent,
     on_checked: Callable[[Dataset], None] | None = None,
+    **reading: Unpack[intake.Options],
 ) -> Incidents:
     """Analyses a log, and registers a model of its target. With no data, the simulated demo."""
     data, codebook = intake.or_demo(data, codebook, demo)
     progress("Checking the data", 0)
     start_workers()
     with intake.page_on_refusal():
-        accepted = intake.gate(data, codebook, target=target or (), sheet=sheet, kind="log")
+        accepted = intake.gate(data, codebook, target=target or (), kind="log", **reading)
     dataset = intake.with_page(accepted.for_analysis())
     if on_checked:
         on_checked(dataset)
-    log = log_of(dataset, intake.listed(ignore))
+    log = log_of(dataset, ())
     name, notes = log.codebook.name, list(log.notes)
     outputs = checked_outputs(f"{name}-incidents", [data, codebook], output, workbook, figures)
 
@@ -93,9 +92,8 @@ def incidents(
         training = registered = None
         if model and log.codebook.targets and not classes_only:
             try:
-                _, ignored = variables_without(dataset.codebook, intake.listed(ignore))
                 training = train_and_register(
-                    accepted.for_training(sorted(ignored)),
+                    accepted.for_training(),
                     training_options(seed=seed, trials=trials),
                     lambda stage, done: progress(
                         stage, _BEFORE_TRAINING + (1 - _BEFORE_TRAINING) * done

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypedDict, TypeVar, Unpack
 
 import pandas as pd
 from pandas.api.types import is_list_like
@@ -21,6 +21,7 @@ from toeboard_validation.gate.report import GateReport, Refused
 from toeboard_validation.loading import MAX_BAD_SHARE, Accepted, read_files, run_gate
 from toeboard_validation.page import save_report
 from toeboard_validation.quality import Quality
+from toeboard_validation.selection import Selection
 
 PathLike = str | os.PathLike[str]
 Data: TypeAlias = PathLike | Sequence[PathLike] | pd.DataFrame
@@ -32,29 +33,50 @@ _FOR_X_AND_Y = (
 )
 
 
+class Options(TypedDict, total=False):
+    """What every workflow that takes data also takes."""
+
+    sheet: str | None
+    """The sheet of a workbook, by name or number."""
+    encoding: str | None
+    """Of a text file, such as "gbk". Left out, it is detected."""
+    features: str | Sequence[str]
+    """Use only these columns, by name or by a pattern such as "safe*"."""
+    ignore: str | Sequence[str]
+    """Leave these columns out."""
+    max_bad_share: float
+    """The share of rows that the gate may set aside."""
+
+
 def gate(
     data: Data,
     codebook: PathLike | Codebook | None = None,
     *,
     target: str | Sequence[str] = (),
-    sheet: str | None = None,
     name: str | None = None,
     kind: Kind = "survey",
-    max_bad_share: float = MAX_BAD_SHARE,
+    **options: Unpack[Options],
 ) -> Accepted:
     settings.home()  # The gate's page goes there, so a read-only one is reported first.
     book = opened(codebook)
     return run_gate(
-        read(data, book, sheet),
+        read(data, book, options),
         book,
         targets=listed(target),
         name=name,
         kind=kind,
-        max_bad_share=max_bad_share,
+        selection=selection(options),
+        max_bad_share=options.get("max_bad_share", MAX_BAD_SHARE),
     )
 
 
-def read(data: Data, codebook: Codebook | None, sheet: str | None) -> list[Sheet]:
+def selection(options: Options) -> Selection:
+    return Selection(listed(options.get("features", ())), listed(options.get("ignore", ())))
+
+
+def read(data: Data, codebook: Codebook | None, options: Options) -> list[Sheet]:
+    if unknown := options.keys() - Options.__optional_keys__:
+        raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
     if isinstance(data, pd.DataFrame):
         return read_files(data, codebook)
     paths: Sequence[Any] = data if isinstance(data, list | tuple) else [data]
@@ -63,7 +85,8 @@ def read(data: Data, codebook: Codebook | None, sheet: str | None) -> list[Sheet
             f"The data must be a DataFrame, a path or a list of paths, not {type(data).__name__}. "
             f"{_FOR_X_AND_Y}"
         )
-    return read_files([Path(path) for path in paths], codebook, sheet)
+    files = [Path(path) for path in paths]
+    return read_files(files, codebook, options.get("sheet"), options.get("encoding"))
 
 
 def opened(codebook: PathLike | Codebook | None) -> Codebook | None:

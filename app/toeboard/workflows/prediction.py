@@ -34,12 +34,14 @@ def predict(
     model: str | None = None,
     *,
     sheet: str | None = None,
+    encoding: str | None = None,
 ) -> Predicted:
     """Writes a prediction per row to a CSV file or workbook, which appears only when complete."""
     import pandas as pd
 
     from toeboard_core.inference.predictor import Predictor, model_warnings
     from toeboard_core.reading.chunks import read_chunks
+    from toeboard_core.reading.file import File
     from toeboard_validation.writing import protect_inputs, write_csv, write_xlsx
 
     source, output = data if isinstance(data, pd.DataFrame) else Path(data), Path(output)
@@ -52,7 +54,8 @@ def predict(
     tally = _Tally()
 
     def predictions(numbered: bool) -> Iterator[pd.DataFrame]:
-        for chunk in read_chunks(source, predictor.model.codebook, answers, sheet=sheet):
+        file = File.at(source, encoding) if isinstance(source, Path) else source
+        for chunk in read_chunks(file, predictor.model.codebook, answers, sheet=sheet):
             predicted = predictor.predict(chunk.answers)
             tally.add(chunk, predicted)
             ids = predicted.index.to_series(name="row") if numbered else chunk.ids

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
@@ -20,7 +20,6 @@ from toeboard_core.codebook import Codebook
 from toeboard_core.inference.stored_model import StoredModel
 from toeboard_registry import versions
 from toeboard_validation.dataset import Dataset
-from toeboard_validation.loading import MAX_BAD_SHARE
 from toeboard_validation.writing import file_name
 
 if TYPE_CHECKING:
@@ -47,9 +46,8 @@ def report(
     by: str | None = None,
     workbook: intake.PathLike | None = None,
     figures: intake.PathLike | None = None,
-    sheet: str | None = None,
-    max_bad_share: float = MAX_BAD_SHARE,
     on_checked: Callable[[Dataset], None] | None = None,
+    **reading: Unpack[intake.Options],
 ) -> SurveyReport:
     """Writes survey quality and drivers to one HTML file. With no data, the simulated demo's.
 
@@ -61,9 +59,7 @@ def report(
     if version and codebook is None and not target:
         codebook = StoredModel.open(version.folder).codebook
     with intake.page_on_refusal():
-        accepted = intake.gate(
-            data, codebook, target=target, sheet=sheet, max_bad_share=max_bad_share
-        )
+        accepted = intake.gate(data, codebook, target=target, **reading)
     dataset = intake.with_page(accepted.for_analysis())
     if on_checked:
         on_checked(dataset)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Unpack
 
 import pandas as pd
 
@@ -43,18 +44,17 @@ def rules(
     max_length: int | None = Thresholds.max_length,
     max_then: int | None = None,
     outcome: str | Sequence[str] = (),
-    ignore: str | Sequence[str] = (),
     counts: str | Sequence[str] = (),
     z_limit: float | None = None,
     join: intake.PathLike | pd.DataFrame | None = None,
     baskets: bool = False,
     present_only: bool = False,
-    sheet: str | None = None,
     seed: int = 0,
     output: intake.PathLike | None = None,
     workbook: intake.PathLike | None = None,
     figures: intake.PathLike | None = None,
     on_checked: Callable[[Dataset], None] | None = None,
+    **reading: Unpack[intake.Options],
 ) -> Rules:
     """Mines the rules of a log. With no data, the simulated demo."""
     thresholds = Thresholds(support, confidence, lift, max_length or None, max_then)
@@ -67,18 +67,17 @@ def rules(
     dataset = None
     path = None if isinstance(data, pd.DataFrame) else Path(data)
     if baskets or (path and ".basket" in path.suffixes):
-        if not path or codebook or counts or ignore or z_limit or join is not None:
+        if not path or codebook or counts or reading.get("ignore") or z_limit or join is not None:
             raise DataError("Baskets come from a text file, and have no columns to describe.")
         cases = read_baskets(path)
     else:
         with intake.page_on_refusal():
-            accepted = intake.gate(data, codebook, sheet=sheet, kind="log")
+            accepted = intake.gate(data, codebook, kind="log", **reading)
         dataset = intake.with_page(accepted.for_analysis())
         if on_checked:
             on_checked(dataset)
         cases = cases_of(
             dataset,
-            ignore=intake.listed(ignore),
             counts=intake.listed(counts),
             z_limit=z_limit,
             present_only=present_only,

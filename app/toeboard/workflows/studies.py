@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import pandas as pd
 
@@ -27,7 +27,6 @@ from toeboard_core.codebook import Codebook
 from toeboard_training.options import Options, Progress, silent
 from toeboard_training.workers import Workers, open_workers
 from toeboard_validation.dataset import Dataset
-from toeboard_validation.loading import MAX_BAD_SHARE
 
 
 @dataclass(frozen=True, repr=False)
@@ -115,22 +114,19 @@ def _run(
     progress: Progress,
     *,
     target: str | Sequence[str] = (),
-    sheet: str | None = None,
-    max_bad_share: float = MAX_BAD_SHARE,
     scheduler: str | None = None,
     output: intake.PathLike | None = None,
     workbook: intake.PathLike | None = None,
     figures: intake.PathLike | None = None,
     on_checked: Callable[[Dataset, Sequence[str]], None] | None = None,
+    **reading: Unpack[intake.Options],
 ) -> Study:
     options = Options(seed=params["seed"], scheduler=scheduler)
     progress("Checking the data", 0)
     start_workers(scheduler)
     data, codebook = intake.or_demo(data, codebook, demo)
     with intake.page_on_refusal():
-        accepted = intake.gate(
-            data, codebook, target=target, sheet=sheet, max_bad_share=max_bad_share
-        )
+        accepted = intake.gate(data, codebook, target=target, **reading)
         dataset = intake.with_page(accepted.for_training())
     warnings = announce(dataset, on_checked)
     stem = f"{dataset.codebook.name}-{name}"

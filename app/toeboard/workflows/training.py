@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import pandas as pd
 
@@ -28,7 +28,6 @@ from toeboard_training.options import Options, Progress, silent
 from toeboard_training.portfolio import DEFAULT_FAMILIES
 from toeboard_training.workers import warm_up
 from toeboard_validation.dataset import Dataset
-from toeboard_validation.loading import MAX_BAD_SHARE
 
 # Kept back from a budget for registering and the report. Like the gate, they take longer on more
 # data or a slower machine.
@@ -85,13 +84,12 @@ def train(
     trials: int | None = None,
     budget: float | None = None,
     name: str | None = None,
-    sheet: str | None = None,
-    max_bad_share: float = MAX_BAD_SHARE,
     families: str | Sequence[str] = DEFAULT_FAMILIES,
     nested: bool = False,
     scheduler: str | None = None,
     progress: Progress = silent,
     on_checked: Callable[[Dataset, Sequence[str]], None] | None = None,
+    **reading: Unpack[intake.Options],
 ) -> Training:
     """Gates the data, searches, and registers a version. With no data, the simulated demo.
 
@@ -112,9 +110,7 @@ def train(
     start_workers(scheduler)
     data, codebook = intake.or_demo(data, codebook, demo)
     with intake.page_on_refusal():
-        accepted = intake.gate(
-            data, codebook, target=target, sheet=sheet, name=name, max_bad_share=max_bad_share
-        )
+        accepted = intake.gate(data, codebook, target=target, name=name, **reading)
         dataset = intake.with_page(accepted.for_training())
     announce(dataset, on_checked)
     if budget is not None:

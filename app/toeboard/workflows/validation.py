@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import pandas as pd
 
@@ -13,7 +13,6 @@ from toeboard_core.codebook import Codebook
 from toeboard_core.errors import CodebookError, ToeboardError
 from toeboard_core.problem import Problem
 from toeboard_validation.gate.report import GateReport, Refused
-from toeboard_validation.loading import MAX_BAD_SHARE
 from toeboard_validation.quality import Quality, assess
 from toeboard_validation.writing import protect_inputs, replacing
 
@@ -50,14 +49,11 @@ def validate(
     codebook: intake.PathLike | Codebook | None = None,
     *,
     target: str | Sequence[str] = (),
-    sheet: str | None = None,
-    max_bad_share: float = MAX_BAD_SHARE,
+    **reading: Unpack[intake.Options],
 ) -> Validation:
     """Runs the gate and assesses the survey. A refusal is returned, not raised."""
     try:
-        accepted = intake.gate(
-            data, codebook, target=target, sheet=sheet, max_bad_share=max_bad_share
-        )
+        accepted = intake.gate(data, codebook, target=target, **reading)
         result = accepted.for_training()
     except Refused as refusal:
         return Validation(intake.saved(refusal.report), None)
@@ -73,14 +69,14 @@ def init(
     output: intake.PathLike,
     *,
     target: str | Sequence[str] = (),
-    sheet: str | None = None,
     name: str | None = None,
+    **reading: Unpack[intake.Options],
 ) -> GateReport:
     """Writes a drafted codebook, and returns what the gate makes of the data under it."""
     path = Path(output)
     protect_inputs(path, data if isinstance(data, list | tuple) else [data])
     try:
-        report = intake.gate(data, target=target, sheet=sheet, name=name).for_training().report
+        report = intake.gate(data, target=target, name=name, **reading).for_training().report
     except Refused as refusal:
         report = refusal.report
     if report.draft is None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, Unpack
 
 import pandas as pd
 
@@ -45,12 +45,11 @@ def compare(
     old_codebook: intake.PathLike | Codebook | None = None,
     target: str | Sequence[str] = (),
     model: str | None = None,
-    sheet: str | None = None,
-    max_bad_share: float = MAX_BAD_SHARE,
     output: intake.PathLike | None = None,
     workbook: intake.PathLike | None = None,
     figures: intake.PathLike | None = None,
     on_checked: Callable[[Dataset], None] = lambda _: None,
+    **reading: Unpack[intake.Options],
 ) -> Compared:
     """What changed beyond noise, and whether `model` (by default the champion) needs retraining.
 
@@ -62,17 +61,19 @@ def compare(
     if model and not (new_book or old_book or target):
         new_book = StoredModel.open(versions.resolve(open_store(), model).folder).codebook
     new_book, old_book = new_book or old_book, old_book or new_book
-    sheets = [*intake.read(old, old_book, sheet), *intake.read(new, new_book, sheet)]
-    draft = None
+    sheets = [*intake.read(old, old_book, reading), *intake.read(new, new_book, reading)]
+    selection, limit = intake.selection(reading), reading.get("max_bad_share", MAX_BAD_SHARE)
+    draft, is_drafted = None, new_book is None
     if not (new_book and old_book):
         # From both at once, so that an answer has the same place in each.
-        draft = draft_codebook(sheets, targets).with_few_sites_as_groups()
+        draft = draft_codebook(sheets, targets, selection=selection).with_few_sites_as_groups()
         new_book = old_book = draft.codebook
 
     def gated(wave: Sheet, book: Codebook, draft: Draft | None = None) -> Dataset:
-        present = only_present(with_targets(book, targets) if targets else book, [wave])
+        book = with_targets(book, targets) if targets else book
+        present = only_present(book if is_drafted else selection.applied(book), [wave])
         with intake.page_on_refusal():
-            dataset = run_gate([wave], present, max_bad_share=max_bad_share).for_analysis()
+            dataset = run_gate([wave], present, max_bad_share=limit).for_analysis()
         if draft:
             report = replace(dataset.report, notes=[*draft.notes, *dataset.notes], draft=draft.text)
             dataset = replace(dataset, report=report)

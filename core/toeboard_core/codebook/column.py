@@ -21,9 +21,12 @@ OTHER = "(other)"
 MAX_LEVELS = 1000
 MAX_OPTIONS = 50  # A multi-select answer travels as the bits of one float.
 
-Role = Literal["feature", "target", "consequence", "id", "group", "time", "ignore"]
+Role = Literal[
+    "feature", "background", "target", "consequence", "id", "group", "time", "weight", "ignore"
+]
 ColumnType = Literal["binary", "ordinal", "nominal", "numeric", "multi"]
 DateOrder = Literal["day-first", "month-first"]
+Better = Literal["higher", "lower"]
 
 
 def _as_level(value: object) -> Level:
@@ -47,6 +50,8 @@ class Column(Entry):
     levels: tuple[Answer, ...] = Field(default=(), max_length=MAX_LEVELS)
     labels: tuple[str, ...] = ()
     positive: Answer | None = None
+    better: Better | None = None
+    """For a target: which end is good. For a binary one, higher is the positive level."""
     wording: str | None = None
     headers: tuple[str, ...] = ()
     aliases: dict[str, tuple[Answer, ...]] = Field(default_factory=dict)
@@ -68,7 +73,7 @@ class Column(Entry):
 
     @property
     def holds_answers(self) -> bool:
-        return self.role in ("feature", "target", "consequence")
+        return self.role in ("feature", "background", "target", "consequence")
 
     @property
     def all_levels(self) -> tuple[Level, ...]:
@@ -101,7 +106,7 @@ class Column(Entry):
             yield from (("aliases", alias, position) for alias in aliases)
         yield from (("missing", code, None) for code in self.missing)
 
-    @field_validator("role", "type", "dates", mode="before")
+    @field_validator("role", "type", "dates", "better", mode="before")
     @classmethod
     def _in_any_case(cls, word: object) -> object:
         return spelling_key(word) if isinstance(word, str) else word

@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -12,7 +13,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, ValidationError, field_validator, model_validator
 from pydantic_core import ErrorDetails
 
-from toeboard_core.codebook.column import NO_YES, OTHER, Column, Entry
+from toeboard_core.codebook.column import NO_YES, OTHER, Better, Column, Entry
 from toeboard_core.codebook.spelling import answer_key
 from toeboard_core.codebook.variable import Variable, VariableRole
 from toeboard_core.errors import CodebookError
@@ -27,6 +28,7 @@ class Scale(Entry):
     items: tuple[str, ...] = Field(min_length=1)
     reverse: tuple[str, ...] = ()
     role: Literal["feature", "target"] = "feature"
+    better: Better | None = None
     wording: str | None = None
     min_answered: float = Field(default=0.5, gt=0, le=1)
     trusted: bool = False
@@ -42,7 +44,11 @@ class Codebook(Entry):
     @cached_property
     def variables(self) -> dict[str, Variable]:
         """Every variable by name: the columns' in codebook order, then the scales."""
-        return {variable.name: variable for variable in self._derive_variables()}
+        background = {name for name, one in self.columns.items() if one.role == "background"}
+        return {
+            one.name: replace(one, is_background=True) if background >= {*one.sources} else one
+            for one in self._derive_variables()
+        }
 
     @property
     def features(self) -> list[Variable]:
@@ -52,7 +58,7 @@ class Codebook(Entry):
     def targets(self) -> list[Variable]:
         return [variable for variable in self.variables.values() if variable.role == "target"]
 
-    def column_with_role(self, role: Literal["id", "group", "time"]) -> str | None:
+    def column_with_role(self, role: Literal["id", "group", "time", "weight"]) -> str | None:
         return next((name for name, column in self.columns.items() if column.role == role), None)
 
     def item_scores(self, name: str) -> tuple[float, ...]:
@@ -161,7 +167,7 @@ class Codebook(Entry):
                     yield f'{key}.reverse: "{item}" needs a range to be reversed within'
 
     def _column_mistakes(self) -> Iterator[str]:
-        for role in ("id", "group", "time"):
+        for role in ("id", "group", "time", "weight"):
             first, *others = [n for n, c in self.columns.items() if c.role == role] or [""]
             for name in others:
                 key = _key_path(["columns", name, "role"])

@@ -32,6 +32,8 @@ class Variable:
     """For an open list, the position of the level that pools its rare and unlisted answers."""
     bounds: tuple[float, float] | None = None
     """For a numeric variable, the lowest and highest values it can take, where they are known."""
+    is_background: bool = False
+    """A feature that management cannot change, such as age: adjusted for, never a priority."""
 
     @property
     def is_categorical(self) -> bool:

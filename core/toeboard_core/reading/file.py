@@ -30,13 +30,14 @@ class File:
     name: str
     content: Path | bytes = field(repr=False)
     limits: Limits = LIMITS
+    given_encoding: str | None = None
 
     @classmethod
-    def at(cls, path: Path) -> Self:
+    def at(cls, path: Path, encoding: str | None = None) -> Self:
         if not path.is_file():
             raise DataError(f"{path} is {'not a file' if path.exists() else 'not found'}.")
         LIMITS.check(path.name, "bytes", path.stat().st_size, LIMITS.file_bytes)
-        return cls(path.name, path, LIMITS)
+        return cls(path.name, path, LIMITS, encoding)
 
     @property
     def suffix(self) -> str:
@@ -60,6 +61,8 @@ class File:
 
     def encoding(self) -> str:
         """Unicode, or the code page that Excel writes here. Guessing among the rest goes wrong."""
+        if self.given_encoding:
+            return self.given_encoding
         sample = next((one for one in self.pieces() if b"\0" in one or not one.isascii()), b"")
         local = locale.getencoding()
         code_page = local if local.startswith("cp") and local != "cp65001" else _WESTERN

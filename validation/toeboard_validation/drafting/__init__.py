@@ -22,6 +22,7 @@ from toeboard_validation.drafting.code_columns import find_code_columns
 from toeboard_validation.drafting.questions import Guess, guess_question, set_aside
 from toeboard_validation.drafting.roles import FROM_TOOL, GROUP_REASON, few_sites, special_roles
 from toeboard_validation.drafting.tally import Tally
+from toeboard_validation.selection import EVERY_COLUMN, Selection
 from toeboard_validation.targets import find_target
 
 Kind = Literal["survey", "log"]
@@ -62,6 +63,7 @@ def draft_codebook(
     *,
     name: str | None = None,
     kind: Kind = "survey",
+    selection: Selection = EVERY_COLUMN,
 ) -> Draft:
     """In a log every answer is kept as it stands, since a rule may be about any of them."""
     first, is_log = sheets[0], kind == "log"
@@ -96,7 +98,12 @@ def draft_codebook(
         guesses |= shared_missing_codes(guesses)
     columns = {header: guess.column for header, guess in guesses.items()}
     codebook = Codebook.from_document({"name": name or _model_name(first.name), "columns": columns})
-    reasons = {header: guess.reason for header, guess in guesses.items()}
+    chosen_book = selection.applied(codebook)
+    reasons = {
+        header: guess.reason if chosen_book.columns[header] == guess.column else "as you asked"
+        for header, guess in guesses.items()
+    }
+    codebook = chosen_book
     return Draft(codebook, reasons, kind, codes, few_sites(guesses, tallies))
 
 

@@ -20,6 +20,7 @@ from great_expectations.expectations.expectation import Expectation
 from toeboard_core.arrays import Floats
 from toeboard_core.codebook import Codebook, Column
 from toeboard_core.codebook.answers import UNREADABLE, AnswerParser
+from toeboard_validation.pool import WEIGHT
 
 _INVALID_LEVEL = "(not in the codebook)"
 _INVALID_DATE = np.datetime64("2250-01-01", "s")
@@ -37,6 +38,7 @@ def answer_suite(codebook: Codebook, names: Sequence[str]) -> gx.ExpectationSuit
     ]
     for name in names:
         column = codebook.columns[name]
+        column = WEIGHT if column.role == "weight" else column
         if column.holds_answers or column.role == "time":
             is_answered = gxe.ExpectColumnProportionOfNonNullValuesToBeBetween(
                 column=name, min_value=0, strict_min=True, meta={"check": "answered"}

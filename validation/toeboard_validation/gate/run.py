@@ -28,7 +28,10 @@ _CONSTANT = (
     "the target has only one value, so there is nothing to predict",
     "choose another target, or add rows with other outcomes",
 )
-_NOT_A_DATE = AnswerError("is not a date", "write it like 2024-03-01")
+_UNFIT = {
+    "time": AnswerError("is not a date", "write it like 2024-03-01"),
+    "weight": AnswerError("is not a weight", "give every row a number that is not negative"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +83,8 @@ def judge(pool: Pool, max_bad_share: float) -> Outcome:
         columns[name] = pd.Series(np.zeros(len(pool), dtype=np.int8))
         if column.holds_answers:
             columns[name] = parsed[name]
+        elif column.role == "weight":
+            columns[name] = pd.Series(pool.read(name))
         elif column.role == "time":
             try:
                 seconds = pool.read(name)
@@ -180,7 +185,8 @@ def _explained(pool: Pool, name: str, rows: NDArray[np.intp]) -> Iterator[Proble
     for cell, number, (file, row) in zip(
         pool.written(name, rows), numbers, pool.places(rows), strict=True
     ):
-        error = parser.explain(number if np.isfinite(number) else cell) if parser else _NOT_A_DATE
+        answer = number if np.isfinite(number) else cell
+        error = parser.explain(answer) if parser else _UNFIT[column.role]
         start = " ".join(cell[: _ANSWER_SHOWN + 1].split())
         quoted = start if len(cell) <= _ANSWER_SHOWN else f"{start}..."
         yield Problem(error.cause, error.remedy, name, row, file, quoted)
