@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc
 
-from toeboard_core.arrays import Floats
+from toeboard_core.arrays import Floats, Rows
 from toeboard_stats.intervals import Z_95
 
 _SINGULAR = 1e-9
@@ -58,6 +58,18 @@ def pairwise_correlation(values: Floats) -> tuple[Floats, int]:
         squares = np.square(centred).T @ given - np.square(sums) / rows
         correlation = (centred.T @ centred - sums * sums.T / rows) / np.sqrt(squares * squares.T)
     return correlation, int(rows.min())
+
+
+def heterotrait_monotrait(correlation: Floats, first: Rows, second: Rows) -> float | None:
+    """HTMT of two sets of items, from absolute correlations (Henseler, Ringle and Sarstedt)."""
+    if min(len(first), len(second)) < 2 or np.isin(first, second).any():
+        return None
+    between = np.abs(correlation[np.ix_(first, second)]).mean()
+    within = math.prod(
+        np.abs(correlation[np.ix_(items, items)][np.triu_indices(len(items), 1)]).mean()
+        for items in (first, second)
+    )
+    return float(between / math.sqrt(within)) if within > _SINGULAR and between >= 0 else None
 
 
 def is_invertible(correlation: Floats) -> bool:

@@ -1,0 +1,77 @@
+"""The multivariate normal likelihood of rows with missing answers, and its maximum by EM."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from toeboard_core.arrays import Floats
+
+TOLERANCE, MOST_STEPS = 1e-5, 300
+"""Iteration ends when a step lowers the deviance by less than this, or fails after so many."""
+
+
+class NotConverged(ArithmeticError):
+    """The likelihood has no maximum within reach."""
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    mean: Floats
+    covariance: Floats
+
+
+class IncompleteRows:
+    def __init__(self, values: Floats) -> None:
+        self._values, self._absent = values, np.isnan(values)
+        gaps = self._absent.sum(axis=1)
+        # Rows that lack equally many answers are solved in one batch, each pattern once.
+        self._batches = []
+        for count in np.unique(gaps[gaps > 0]):
+            rows = np.flatnonzero(gaps == count)
+            columns = np.nonzero(self._absent[rows])[1].reshape(len(rows), count)
+            patterns, pattern = np.unique(columns, axis=0, return_inverse=True)
+            self._batches.append((rows[:, None], columns, patterns, pattern))
+
+    def expect(self, given: Moments) -> tuple[float, Moments]:
+        """The E-step: the deviance of `given`, and the moments with the gaps filled under it.
+
+        The deviance is -2 log-likelihood, less its constant.
+        """
+        rows, width = self._values.shape
+        deviance = rows * log_determinant(given.covariance)
+        precision = np.linalg.inv(given.covariance)
+        centred = np.where(self._absent, 0, self._values - given.mean)
+        unexplained = np.zeros(width * width)
+        for at, columns, patterns, pattern in self._batches:
+            down, across = patterns[:, :, None], patterns[:, None, :]
+            conditional, counts = np.linalg.inv(precision[down, across]), np.bincount(pattern)
+            pulls = np.take_along_axis(centred[at[:, 0]] @ precision, columns, axis=1)
+            centred[at, columns] = -np.einsum("rij,rj->ri", conditional[pattern], pulls)
+            deviance -= counts @ np.linalg.slogdet(conditional)[1]
+            totals = (conditional * counts[:, None, None]).ravel()
+            unexplained += np.bincount((down * width + across).ravel(), totals, width * width)
+        products, shift = centred.T @ centred, centred.mean(axis=0)
+        covariance = (products + unexplained.reshape(width, width)) / rows - np.outer(shift, shift)
+        deviance += np.vdot(precision, products)
+        return float(deviance), Moments(given.mean + shift, covariance)
+
+    def saturated(self) -> tuple[float, Moments]:
+        """The lowest deviance that any means and covariances reach, and those moments."""
+        variances = np.nanvar(self._values, axis=0)
+        moments, last = Moments(np.nanmean(self._values, axis=0), np.diag(variances)), np.inf
+        for _ in range(MOST_STEPS):
+            deviance, moments = self.expect(moments)
+            if last - deviance < TOLERANCE:
+                return deviance, moments
+            last = deviance
+        raise NotConverged
+
+    def independent(self) -> float:
+        """The lowest deviance that uncorrelated columns reach."""
+        answers = (~self._absent).sum(axis=0)
+        return float(answers @ (np.log(np.nanvar(self._values, axis=0)) + 1))
+
+
+def log_determinant(covariance: Floats) -> float:
+    """Raises `LinAlgError` unless the matrix is positive definite."""
+    return float(2 * np.log(np.linalg.cholesky(covariance).diagonal()).sum())
