@@ -16,7 +16,7 @@ from python_calamine import CalamineError
 from toeboard_core.codebook import Codebook
 from toeboard_core.codebook.lost_answers import lost_answers
 from toeboard_core.errors import DataError
-from toeboard_core.reading import typed
+from toeboard_core.reading import labelled, typed
 from toeboard_core.reading.alignment import expected_headers, find_columns
 from toeboard_core.reading.delimited import read_delimited
 from toeboard_core.reading.file import File
@@ -37,9 +37,9 @@ _TYPED_READERS = {
     ".jsonl": typed.read_json,
     ".ndjson": typed.read_json,
     ".json": typed.read_json,
-    ".sav": typed.read_labelled,
-    ".zsav": typed.read_labelled,
-    ".dta": typed.read_labelled,
+    ".sav": labelled.read_spss,
+    ".zsav": labelled.read_spss,
+    ".dta": labelled.read_stata,
 }
 _DAMAGE = (
     pa.ArrowException,

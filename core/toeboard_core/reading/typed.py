@@ -1,4 +1,4 @@
-"""Sources whose columns have names and types: DataFrames, Parquet, JSON, SPSS and Stata."""
+"""Sources whose columns have names and types: DataFrames, Parquet and JSON."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -119,35 +119,3 @@ def _json_records(file: File) -> Iterator[tuple[int, Any]]:
                     f"{file.name} line {number + error.lineno - 1} is not valid JSON "
                     f"({error.msg}); write one object on each line, or one array of objects."
                 ) from error
-
-
-def read_labelled(file: File) -> Iterator[Sheet]:
-    """SPSS and Stata. Answers that the file declares missing come back blank."""
-    import pyreadstat
-
-    read = pyreadstat.read_dta if file.suffix == ".dta" else pyreadstat.read_sav
-    try:
-        with file.open() as stream:
-            _, meta = read(stream, metadataonly=True)
-        file.limits.check_shape(file.name, meta.number_rows or 0, meta.number_columns or 0)
-        with file.open() as stream:
-            frame, meta = read(stream, user_missing=True)
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
-        raise ValueError(str(error)) from error
-    facts = {}
-    spans: Mapping[str, Any] = meta.missing_ranges
-    for header in frame:
-        labels = meta.variable_value_labels.get(header, {})
-        codes = [*labels, *frame[header].dropna().unique()]
-        missing = list(meta.missing_user_values.get(header, []))
-        for span in spans.get(header, []):
-            ends = [span["lo"]] if span["lo"] == span["hi"] else []
-            missing += ends + [code for code in codes if span["lo"] <= code <= span["hi"]]
-        frame[header] = frame[header].mask(frame[header].isin(missing))
-        facts[header] = Facts(
-            wording=meta.column_names_to_labels.get(header),
-            labels={cell_text(c): label for c, label in labels.items() if c not in missing},
-            missing=tuple(dict.fromkeys(map(cell_text, missing))),
-            is_ordered=meta.variable_measure.get(header) == "ordinal",
-        )
-    yield read_frame(frame, file.name, facts=facts)
