@@ -45,8 +45,23 @@ def cluster_error(
     return math.sqrt(sandwich_variance(totals, len(sizes))), df
 
 
+def mean_influence(values: Floats, weights: Floats | None = None) -> tuple[float, Floats]:
+    """A weighted (Hájek) mean, and each row's influence on it."""
+    shares = np.full(len(values), 1 / len(values)) if weights is None else weights / weights.sum()
+    mean = float(np.average(values, weights=weights))
+    return mean, shares * (values - mean)
+
+
+def weighted_mean(
+    values: Floats, clusters: Codes, weights: Floats | None = None
+) -> tuple[float, float, int]:
+    """The mean, its design-based standard error and degrees of freedom, as R's `svymean`."""
+    mean, influence = mean_influence(values, weights)
+    return mean, *cluster_error(influence, clusters)
+
+
 def mean_error(values: Floats, clusters: Codes) -> tuple[float, int]:
-    return cluster_error((values - values.mean()) / len(values), clusters)
+    return weighted_mean(values, clusters)[1:]
 
 
 def jackknife(statistic: Callable[[Mask], float], clusters: Codes) -> tuple[float, float]:

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from statsmodels.regression.linear_model import OLS
+from statsmodels.regression.linear_model import OLS, WLS
 
-from toeboard_stats.variance import cluster_error, jackknife, mean_error
+from toeboard_stats.variance import cluster_error, jackknife, mean_error, weighted_mean
 
 
 def clustered(seed):
@@ -16,6 +16,15 @@ def test_a_means_error_is_statsmodels_cluster_robust_one(seed):
     values, clusters = clustered(seed)
     fit = OLS(values, np.ones(len(values))).fit(cov_type="cluster", cov_kwds={"groups": clusters})
     assert mean_error(values, clusters) == pytest.approx((fit.bse[0], 6))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_weighted_mean_and_its_error_are_those_of_weighted_least_squares(seed):
+    values, clusters = clustered(seed)
+    weights = np.random.default_rng(seed).uniform(0.2, 5, len(values))
+    model = WLS(values, np.ones(len(values)), weights)
+    fit = model.fit(cov_type="cluster", cov_kwds={"groups": clusters})
+    assert weighted_mean(values, clusters, weights) == pytest.approx((*fit.params, *fit.bse, 6))
 
 
 @pytest.mark.parametrize("seed", range(5))
