@@ -11,6 +11,7 @@ from toeboard_core.errors import DataError
 from toeboard_core.inference.stored_model import StoredModel
 from toeboard_registry.gain import Gain, mean_gain, squared_errors
 from toeboard_registry.rescoring import Rescored
+from toeboard_stats.weights import effective_size, or_ones
 from toeboard_validation.dataset import Dataset
 
 MIN_ROWS = 30
@@ -59,8 +60,9 @@ def compare_with_champion(
                 return undecided(against, obstacle)
     if not reductions:
         return undecided(against, obstacles[0])
-    gain = mean_gain(list(reductions.values()), dataset.design.clusters)
-    targets = {name: mean_gain([own], dataset.design.clusters) for name, own in reductions.items()}
+    clusters, weights = dataset.design.clusters, dataset.design.weights
+    gain = mean_gain(list(reductions.values()), clusters, weights)
+    targets = {name: mean_gain([own], clusters, weights) for name, own in reductions.items()}
     harmed = [name for name, own in targets.items() if own.high < 0 and own.estimate < -MARGIN]
     promote = not harmed and gain.estimate >= 0 and gain.low > -MARGIN
     if not (promote or is_held_out):
@@ -78,7 +80,8 @@ def compare_with_champion(
     rows = (
         "that neither was fitted on" if is_held_out else "that can only have favoured the champion"
     )
-    reason = f"It {verdict}: on {quoted.rows:,} rows {rows}, its gain in skill is {quoted}."
+    measure = "gain in skill" if weights is None else "weighted gain in skill"
+    reason = f"It {verdict}: on {quoted.rows:,} rows {rows}, its {measure} is {quoted}."
     return Decision(promote, reason, against, gain, targets)
 
 
@@ -107,12 +110,19 @@ def _error_reduction(
     rows = champion.fair & ~np.isnan(saved)
     if rows.sum() < MIN_ROWS:
         raise DataError(_why_too_few_rows(int(rows.sum()), champion))
+    weights = or_ones(dataset.design.weights, len(rows))[rows]
+    if (effective := effective_size(weights)) < MIN_ROWS:
+        raise DataError(
+            f"the {rows.sum():,} rows that are new to both are worth {int(effective)} of equal "
+            f"weight, and {MIN_ROWS} are needed"
+        )
     if rows.sum() - np.unique(truth[rows], return_counts=True)[1].max() < MIN_EVENTS:
         raise DataError(f'"{name}" hardly varies in the {rows.sum():,} rows that are new to both')
     if len(np.unique(dataset.design.clusters[rows])) < 2:
         raise DataError("the rows that are new to both come from a single group")
     baseline = np.array([challenger.manifest.targets[name].baseline])
-    return np.where(rows, saved / squared_errors(truth[rows], baseline).mean(), np.nan)
+    reference = np.average(squared_errors(truth[rows], baseline), weights=weights)
+    return np.where(rows, saved / reference, np.nan)
 
 
 def _same_outcome(new: Variable, truth: Floats, old: Variable, old_truth: Floats) -> bool:

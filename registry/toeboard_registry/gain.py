@@ -8,7 +8,8 @@ import numpy as np
 from toeboard_core.arrays import Codes, Floats
 from toeboard_stats import metrics
 from toeboard_stats.intervals import Estimate
-from toeboard_stats.variance import cluster_error
+from toeboard_stats.variance import cluster_error, mean_influence
+from toeboard_stats.weights import degrees_of_freedom, or_ones
 
 
 @dataclass(frozen=True)
@@ -33,20 +34,28 @@ def squared_errors(truth: Floats, predicted: Floats) -> Floats:
     return np.where(np.isnan(truth), np.nan, errors)
 
 
-def mean_gain(savings: Sequence[Floats], clusters: Codes) -> Gain:
+def mean_gain(savings: Sequence[Floats], clusters: Codes, weights: Floats | None = None) -> Gain:
     """Over targets, each with a saving per row (NaN: not compared) in two clusters or more.
 
     Rows of one cluster are not independent, so the variance is taken between clusters.
     """
-    matrix = np.column_stack(savings)
-    compared = ~np.isnan(matrix)
-    means = np.nanmean(matrix, axis=0)
-    influence = np.nansum((matrix - means) / compared.sum(axis=0), axis=1) / len(savings)
-    used = compared.any(axis=1)
+    weights = or_ones(weights, len(clusters))
+    compared = ~np.isnan(savings)
+    gain, influence = 0.0, np.zeros(len(clusters))
+    for saved, rows in zip(savings, compared, strict=True):
+        mean, own = mean_influence(saved[rows], weights[rows])
+        gain += mean / len(savings)
+        influence[rows] += own / len(savings)
+    used = compared.any(axis=0)
     # A few clusters can agree by luck, so the interval is never narrower than for independent rows.
     intervals = [
-        Estimate.student(float(means.mean()), *cluster_error(influence[used], each, leverage=True))
+        _interval(gain, influence[used], each, weights[used])
         for each in (clusters[used], np.flatnonzero(used))
     ]
     widest = max(intervals, key=lambda interval: interval.high)
     return Gain(widest.value, widest.low, widest.high, int(used.sum()))
+
+
+def _interval(gain: float, influence: Floats, clusters: Codes, weights: Floats) -> Estimate:
+    error, _ = cluster_error(influence, clusters, leverage=True, weights=weights)
+    return Estimate.student(gain, error, degrees_of_freedom(clusters, weights))

@@ -14,6 +14,7 @@ from toeboard_core.listing import shortened
 from toeboard_registry import versions
 from toeboard_registry.fingerprint import Fingerprint, Matches, has_distinctive_rows
 from toeboard_registry.store import Store
+from toeboard_stats.weights import or_ones
 from toeboard_validation.dataset import Dataset
 
 
@@ -32,7 +33,8 @@ class Rescored:
 
     @property
     def fair(self) -> Mask:
-        return ~self.seen & ~self.unsure & ~self.unreadable
+        counts = or_ones(self.dataset.design.weights, len(self.dataset)) > 0
+        return counts & ~self.seen & ~self.unsure & ~self.unreadable
 
 
 def rescore(

@@ -31,17 +31,18 @@ def jackknife_error(changes: Floats) -> float:
 
 
 def cluster_error(
-    influence: Floats, clusters: Codes, *, leverage: bool = False
+    influence: Floats, clusters: Codes, *, leverage: bool = False, weights: Floats | None = None
 ) -> tuple[float, int]:
     """The standard error from each row's influence, and its degrees of freedom.
 
     A large cluster pulls a mean towards itself and hides its own error. `leverage` corrects for
-    that, which gives the jackknife's error.
+    that, which gives the jackknife's error; with `weights`, a cluster is as large as it is heavy.
     """
     _, codes, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
     totals, df = np.bincount(codes, influence).astype(np.float64), max(len(sizes) - 1, 1)
     if leverage:
-        return jackknife_error(totals / (1 - sizes / sizes.sum())), df
+        shares = np.bincount(codes, weights) / (len(codes) if weights is None else weights.sum())
+        return jackknife_error(totals / np.maximum(1 - shares, 1e-12)), df
     return math.sqrt(sandwich_variance(totals, len(sizes))), df
 
 

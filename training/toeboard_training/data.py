@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 from toeboard_core.arrays import Floats, Rows
 from toeboard_core.codebook import Variable
 from toeboard_core.errors import DataError
+from toeboard_stats.weights import effective_size, effective_weights, or_ones, subset
 from toeboard_validation.dataset import Dataset
 
 MIN_ROWS = 20
+MIN_EFFECTIVE_ROWS = 10
 RARE_CLASS_ROWS = 10
 MAX_CLASSES = 50
 
@@ -27,6 +29,8 @@ class TrainingData:
     """A column per target."""
     clusters: Rows
     times: NDArray[np.datetime64] | None = None
+    weights: Floats | None = None
+    """Sampling weights, or None if they are equal. A row that weighs nothing has no outcome."""
 
     @classmethod
     def from_dataset(cls, dataset: Dataset) -> Self:
@@ -39,7 +43,13 @@ class TrainingData:
             if len(np.unique(dataset.design.clusters)) > 1
             else np.arange(len(dataset))
         )
-        return cls(features, targets, answers, outcomes, clusters, dataset.design.times)
+        weights = dataset.design.weights
+        if weights is not None:
+            # In 32 bits, so that the weights' unit cannot tip a tie by its rounding.
+            weights = (weights / (weights.max() or 1)).astype(np.float32).astype(np.float64)
+            outcomes = np.where(weights[:, None] > 0, outcomes, np.nan)
+            weights = weights if len(np.unique(weights[weights > 0])) > 1 else None
+        return cls(features, targets, answers, outcomes, clusters, dataset.design.times, weights)
 
     def __len__(self) -> int:
         return len(self.outcomes)
@@ -51,7 +61,17 @@ class TrainingData:
             outcomes=self.outcomes[rows],
             clusters=self.clusters[rows],
             times=None if self.times is None else self.times[rows],
+            weights=subset(self.weights, rows),
         )
+
+    def weights_of(self, rows: NDArray[Any] | slice) -> Floats | None:
+        """Adding up to these rows' effective size, so that a fit shrinks as if it had that many."""
+        return None if self.weights is None else effective_weights(self.weights[rows])
+
+    def effective_rows(self, target: int) -> float | None:
+        """Kish's effective size of the rows that answer the target, if they are weighted."""
+        answered = ~np.isnan(self.outcomes[:, target])
+        return None if self.weights is None else effective_size(self.weights[answered])
 
     def is_confined(self, target: int) -> bool:
         """Whether one cluster alone answers the target, so that no other can score it."""
@@ -76,13 +96,14 @@ class TrainingData:
     @cached_property
     def baseline(self) -> Floats:
         """The prediction that uses no feature: the class shares, or the mean."""
-        return answered_means(self.truth)
+        return answered_means(self.truth, self.weights)
 
 
-def answered_means(values: Floats) -> Floats:
+def answered_means(values: Floats, weights: Floats | None = None) -> Floats:
     """Of each column, or 0 where nobody answered it."""
-    answered = (~np.isnan(values)).sum(axis=0)
-    return np.asarray(np.nansum(values, axis=0) / np.maximum(answered, 1))
+    column = or_ones(weights, len(values))[:, None]
+    totals = (~np.isnan(values) * column).sum(axis=0)
+    return np.asarray(np.nansum(values * column, axis=0) / np.where(totals > 0, totals, 1))
 
 
 def check_learnable(data: TrainingData) -> list[str]:
@@ -101,6 +122,12 @@ def check_learnable(data: TrainingData) -> list[str]:
             raise DataError(
                 f'"{target.name}" is answered in {len(answered)} rows, too few to fit and score a '
                 f"model. At least {MIN_ROWS} are needed, and a useful model needs far more."
+            )
+        if (effective := data.effective_rows(position)) and effective < MIN_EFFECTIVE_ROWS:
+            raise DataError(
+                f"The weights are so unequal that the {len(answered):,} rows which answer "
+                f'"{target.name}" are worth {effective:.1f} of equal weight, and at least '
+                f"{MIN_EFFECTIVE_ROWS} are needed. Check the largest weights, or trim them."
             )
         if answered.min() == answered.max():
             raise DataError(f'"{target.name}" has one value only, so there is nothing to predict.')

@@ -61,15 +61,20 @@ class _ToeboardEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         self.scheduler = scheduler
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Gates the data, searches and refits. Rows of one group stay on one side of every fold."""
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+        """Gates the data, searches and refits. Rows of one group stay on one side of every fold.
+
+        `sample_weight` holds sampling weights, for the fit and the scores. Only their ratios count.
+        """
         options, codebook = self._options(), self.codebook
         if isinstance(codebook, str | os.PathLike):
             codebook = load_codebook(Path(codebook))
         features = feature_frame(X, codebook)
         validate_data(self, X, y, skip_check_array=True)
         targets = target_frame(y, taken=[*features, *(codebook.columns if codebook else ())])
-        dataset = gate_frames(features, targets, groups, codebook, self._retype, self.max_bad_share)
+        dataset = gate_frames(
+            features, targets, groups, sample_weight, codebook, self._retype, self.max_bad_share
+        )
         headers = match_headers(list(targets), dataset.codebook)
         variables = sorted(
             dataset.codebook.targets, key=lambda t: list(targets).index(headers[t.sources[0]])
@@ -88,6 +93,8 @@ class _ToeboardEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         self.model_, self.codebook_ = fitted.model, dataset.codebook
         self._predictor, self._targets = Predictor(fitted.model), variables
         self._columns = list(features)
+        weight = dataset.codebook.column_with_role("weight") or ""
+        self._weight_column = match_headers(self._columns, dataset.codebook).get(weight)
         cards = fitted.model.manifest.targets
         self.scores_ = pd.DataFrame(
             [cards[t.name].model_dump() for t in variables],
@@ -96,6 +103,8 @@ class _ToeboardEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         )
         reliances = filter(None, (card.reliance(name) for name, card in cards.items()))
         self.notes_ = [*dataset.notes, *rare_classes, *reliances, *model_warnings(self._predictor)]
+        if any(card.effective_rows for card in cards.values()):
+            self.notes_.append(fitted.model.manifest.validation)
         self.oof_status_ = pd.DataFrame(
             {t.name: _status(dataset, t, fitted.held_out[t.name], accepted) for t in variables},
             index=features.index,
@@ -148,6 +157,16 @@ class _ToeboardEstimator(BaseEstimator, ABC):  # type: ignore[misc]
     def _parse(self, X: Any) -> Floats:
         """A served model skips a row that it cannot read, but scikit-learn needs every row."""
         check_is_fitted(self)
+        weight = self._weight_column
+        if (
+            weight
+            and isinstance(X, pd.DataFrame)
+            and X.shape[1] == len(self._columns) - 1
+            and weight not in X
+        ):
+            # Nothing reads it, but scikit-learn expects the columns that `fit` had.
+            X = X.copy(deep=False)
+            X.insert(self._columns.index(weight), weight, np.nan)
         frame = feature_frame(X, None)
         validate_data(self, X, reset=False, skip_check_array=True)
         frame = frame.set_axis(self._columns, axis=1)

@@ -10,6 +10,7 @@ from toeboard_core.arrays import Floats, Rows
 from toeboard_core.errors import DataError
 from toeboard_core.inference.predictor import Predictor
 from toeboard_core.inference.stored_model import Manifest, StoredModel, TargetCard
+from toeboard_stats.weights import effective_size
 from toeboard_training.data import TrainingData, check_learnable
 from toeboard_training.evaluation import ablation
 from toeboard_training.evaluation.cross_validation import CrossValidation
@@ -76,12 +77,8 @@ def fit_model(
         ensembles = _ensembles(validation, trials)
         weights = ensembles.weights()
         choosers = [ensembles.chooser(target) for target in range(len(data.targets))]
-        links = {
-            target: scorer.link(
-                target, choosers[target](np.ones(len(validation.scored_rows(target))))
-            )
-            for target in logged
-        }
+        counts = [validation.scored_weights(target) for target in range(len(data.targets))]
+        links = {at: scorer.link(at, choosers[at](counts[at]), counts[at]) for at in logged}
         if options.nested:
             choosers = _nested_choosers(validation, replace(options, trials=len(trials)), workers)
         estimates = [scorer.estimate(*each) for each in enumerate(choosers)]
@@ -94,7 +91,7 @@ def fit_model(
         manifest = Manifest(
             rows=len(data),
             seed=options.seed,
-            validation=_describe(validation, len(data), options.nested),
+            validation=_describe(validation, len(data), options.nested) + _weighting(dataset, data),
             targets=cards,
             encoding=training.encoding,
             answer_ranges=answer_ranges(data),
@@ -112,10 +109,9 @@ def fit_model(
         held_out[name][fitted_rows[rows]] = predicted
         if not variable.is_categorical:
             errors = given.outcomes[rows, target] - predicted[:, 0]
-            intervals[name] = HeldOut(predicted[:, 0], errors, is_logged=target in logged)
-    manifest = manifest.model_copy(
-        update={"targets": cards, "intervals": fit_intervals(predictor, given.answers, intervals)}
-    )
+            intervals[name] = HeldOut(predicted[:, 0], errors, counts[target], target in logged)
+    fitted_intervals = fit_intervals(predictor, given.answers, given.weights, intervals)
+    manifest = manifest.model_copy(update={"targets": cards, "intervals": fitted_intervals})
     periods = np.zeros(len(dataset), dtype=np.intp)
     periods[fitted_rows[searched_rows]] = validation.periods
     model = replace(predictor.model, manifest=manifest)
@@ -217,3 +213,14 @@ def _describe(validation: CrossValidation, fitted_rows: int, nested: bool) -> st
     if len(np.unique(data.clusters)) < len(data):
         words += ", with each group or repeated respondent kept on one side"
     return words + ("." if nested else ", corrected by bootstrap for the choice of models.")
+
+
+def _weighting(dataset: Dataset, data: TrainingData) -> str:
+    if data.weights is None:
+        return ""
+    column = dataset.codebook.column_with_role("weight")
+    by = f' by "{column}"' if column else ""
+    return (
+        f" The fit and the scores are weighted{by}: the {len(data):,} rows are worth "
+        f"{effective_size(data.weights):,.0f} of equal weight."
+    )

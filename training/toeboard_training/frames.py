@@ -1,13 +1,14 @@
-"""From scikit-learn's `X`, `y` and `groups` to a `Dataset`, through the gate."""
+"""From scikit-learn's `X`, `y`, `groups` and `sample_weight` to a `Dataset`, through the gate."""
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_array, check_consistent_length
 
+from toeboard_core.arrays import Floats
 from toeboard_core.codebook import Codebook, Column
 from toeboard_core.codebook.headers import match_headers
 from toeboard_core.codebook.spelling import spelling_key
@@ -20,6 +21,8 @@ from toeboard_validation.targets import with_targets
 
 Retype = Callable[[Column, pd.Series], dict[str, Any]]
 """From a target's drafted entry and its answers to the keys that the estimator changes."""
+_Role = Literal["group", "weight"]
+_ARGUMENTS: dict[_Role, str] = {"group": "groups", "weight": "sample_weight"}
 
 
 def feature_frame(X: Any, codebook: Codebook | None) -> pd.DataFrame:
@@ -55,6 +58,7 @@ def gate_frames(
     features: pd.DataFrame,
     targets: pd.DataFrame,
     groups: Any,
+    sample_weight: Any,
     codebook: Codebook | None,
     retype: Retype,
     max_bad_share: float,
@@ -71,9 +75,12 @@ def gate_frames(
         codebook = draft.codebook.with_columns(_retyped(draft.codebook, targets, retype))
     else:
         codebook = _with_targets_of(codebook, targets, retype)
-    if groups is not None:
-        table, codebook, reasons = _with_groups(table, codebook, groups)
-        draft = draft and replace(draft, reasons={**draft.reasons, **reasons})
+    if sample_weight is not None:
+        sample_weight = _checked_weights(sample_weight, len(table))
+    for role, values in zip(_ARGUMENTS, (groups, sample_weight), strict=True):
+        if values is not None:
+            table, codebook, reasons = _with_role(table, codebook, role, values, list(features))
+            draft = draft and replace(draft, reasons={**draft.reasons, **reasons})
 
     accepted = run_gate(read_files(table, codebook), codebook, max_bad_share=max_bad_share)
     # Under a draft, the gate sets a leaking column aside. Under the user's codebook, it refuses.
@@ -108,23 +115,41 @@ def _with_targets_of(codebook: Codebook, targets: pd.DataFrame, retype: Retype) 
     return codebook.with_columns(_retyped(drafted, rest, retype))
 
 
-def _with_groups(
-    table: pd.DataFrame, codebook: Codebook, groups: Any
+def _checked_weights(sample_weight: Any, rows: int) -> Floats:
+    """A mistaken argument is refused whole, where the gate would set a file's bad rows aside."""
+    weights = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
+    if weights.shape != (rows,):
+        raise ValueError(f"sample_weight has the shape {weights.shape}, and X has {rows} rows.")
+    if weights.min() < 0 or not weights.any():
+        raise ValueError("sample_weight must not be negative, and the weights not all zero.")
+    return np.asarray(weights)
+
+
+def _with_role(
+    table: pd.DataFrame, codebook: Codebook, role: _Role, values: Any, features: list[str]
 ) -> tuple[pd.DataFrame, Codebook, dict[str, str]]:
-    """Makes `groups` the codebook's group, and gives the reason for each change of role."""
-    labels = pd.Series(np.ravel(groups), index=table.index)
-    name = str(getattr(groups, "name", None))
-    if name not in table or not table[name].astype(str).equals(labels.astype(str)):
-        name = _unused("groups", [*table, *codebook.columns])
+    """Makes `values` the codebook's group or weight, and gives the reason for each new role."""
+    labels = pd.Series(np.ravel(values), index=table.index)
+    name = _column_holding(table[features], labels, str(getattr(values, "name", None)), role)
+    if name is None:
+        name = _unused(_ARGUMENTS[role], [*table, *codebook.columns])
         table = table.assign(**{name: labels})
     (column,) = match_headers([name], codebook) or [name]
-    changes: dict[str, dict[str, Any]] = {column: {"role": "group", "trusted": True}}
-    reasons = {column: GROUP_REASON}
-    if (displaced := codebook.column_with_role("group")) and displaced != column:
-        # The gate brings it back as a further group if its rows are alike.
-        changes[displaced] = {"role": "ignore", "trusted": False}
-        reasons[displaced] = "other groups were given"
+    changes: dict[str, dict[str, Any]] = {column: {"role": role, "trusted": True}}
+    reasons = {column: GROUP_REASON if role == "group" else "it was given as sample_weight"}
+    if (displaced := codebook.column_with_role(role)) and displaced != column:
+        # The gate brings a group back as a further one if its rows are alike.
+        changes[displaced] = {"role": "ignore", "trusted": role == "weight"}
+        reasons[displaced] = f"other {role}s were given"
     return table, codebook.with_columns(changes), reasons
+
+
+def _column_holding(table: pd.DataFrame, labels: pd.Series, name: str, role: _Role) -> str | None:
+    """A weight is known by its values, so that it is no feature even if it came as an array."""
+    if role == "weight":
+        numbers = table.select_dtypes("number").astype(float)
+        return next((str(one) for one, column in numbers.items() if column.equals(labels)), None)
+    return name if name in table and table[name].astype(str).equals(labels.astype(str)) else None
 
 
 def _unused(name: str, taken: Collection[str]) -> str:

@@ -128,13 +128,13 @@ class Pool:
         return np.concatenate([np.isin(one.rows, list(one.overflow)) for one in self.sheets])
 
     def boolean_targets(self) -> list[str]:
-        """Those that come as booleans, and that the codebook knows as true and false."""
+        """Those of true and false, as pandas would read them: unless their source says text."""
         return [
             name
             for name, column in self.codebook.columns.items()
             if column.role == "target"
             and set(map(answer_key, column.levels)) == {"false", "true"}
-            and all(sheet.about(header).is_boolean for sheet, header in self._parts(name))
+            and all(sheet.about(one).is_boolean is not False for sheet, one in self._parts(name))
         ]
 
     def with_open_lists_filled(self) -> Codebook:

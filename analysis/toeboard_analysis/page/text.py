@@ -49,6 +49,8 @@ def cell(value: object, spec: str = "") -> str:
         return str(value)
     if spec == "p":
         return p_value(float(value))
+    if spec == "points":
+        return f"{100 * float(value):+g}"
     if spec == "short p":
         return p_value(float(value)).rstrip("0").rstrip(".")
     if spec:

@@ -25,7 +25,11 @@ def importance(model: StoredModel, dataset: Dataset) -> pd.DataFrame:
     topics: dict[Topic, list[int]] = defaultdict(list)
     for place, name in enumerate(features):
         topics[topic_of(model.codebook.variables[name], model.codebook)].append(place)
-    sample = np.random.default_rng(0).permutation(len(dataset))[:_ROWS]
+    rng, weights = np.random.default_rng(0), dataset.design.weights
+    if weights is None:
+        sample = rng.permutation(len(dataset))[:_ROWS]
+    else:
+        sample = rng.choice(len(dataset), _ROWS, p=weights / weights.sum())
     values = dataset.values.iloc[sample][list(features)].to_numpy()
     predictor = Predictor(model)
     before = predictor.score(values)

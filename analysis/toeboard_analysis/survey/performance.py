@@ -11,12 +11,12 @@ from toeboard_analysis.survey.bands import Bands, band
 from toeboard_core.arrays import Floats, Rows
 from toeboard_core.codebook import Variable
 from toeboard_core.inference.predictor import label_positions
-from toeboard_stats.contingency import cross_table
 from toeboard_stats.curves import calibration_curve, roc_curve
 from toeboard_stats.design import SamplingDesign
 from toeboard_stats.factor import Factor
 from toeboard_stats.intervals import Estimate
 from toeboard_stats.score_intervals import auc_estimate, r2_estimate
+from toeboard_stats.weights import or_ones
 
 FEWEST_ROWS = 20
 _MOST_CURVES = 6
@@ -35,6 +35,7 @@ class Confusion:
     actual: list[str]
     predicted: list[str]
     counts: Floats
+    """With weights, the rows are shared out by weight, so the counts need not be whole."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class Performance:
     confusion: Confusion | None
     subgroups: Sequence[SubgroupScore]
     """Everyone comes first."""
+    is_weighted: bool = False
 
 
 def measure(
@@ -65,7 +67,8 @@ def measure(
     periods: Rows | None = None,
 ) -> Performance | None:
     """A row counts if it has both an answer and a held-out prediction. None if too few have."""
-    scored = ~np.isnan(truth) & ~np.isnan(held_out).any(axis=1)
+    weights = or_ones(design.weights, len(truth))
+    scored = ~np.isnan(truth) & ~np.isnan(held_out).any(axis=1) & (weights > 0)
     bands = band(target, truth[scored])
     if scored.sum() < FEWEST_ROWS or len(bands.members) < 2 or not bands.can_be_shown:
         return None
@@ -78,10 +81,11 @@ def measure(
     outcomes, ranked = truth, held_out
     if periods is not None and periods.any():
         # Period means are removed, so that a model gets no credit for following a drift.
-        followed = np.where(
-            scored[:, None], held_out if target.is_categorical else truth[:, None], np.nan
-        )
-        levels = pd.DataFrame(followed).groupby(periods).transform("mean").to_numpy()
+        followed = held_out if target.is_categorical else truth[:, None]
+        terms = pd.DataFrame(np.column_stack([weights, weights[:, None] * followed]))
+        terms[~scored] = np.nan
+        means = terms.groupby(periods).transform("mean").to_numpy()
+        levels = means[:, 1:] / means[:, :1]
         outcomes, ranked = (
             truth if target.is_categorical else truth - levels[:, 0],
             held_out - levels,
@@ -90,16 +94,22 @@ def measure(
         SubgroupScore(title, label, _score(target, outcomes[r], ranked[r], design.take(r)))
         for title, label, r in groups
     ]
-    truth, held_out = truth[scored], held_out[scored]
+    truth, held_out, weights = truth[scored], held_out[scored], weights[scored]
+    is_weighted = bool(np.ptp(weights))
     if not target.is_categorical:
-        return Performance(target, [], [_calibration("", truth, held_out[:, 0])], None, subgroups)
+        calibration = _calibration("", truth, held_out[:, 0], weights)
+        return Performance(target, [], [calibration], None, subgroups, is_weighted)
     classes = {level: (truth == level).astype(np.float64) for level in _drawn_levels(bands)}
     return Performance(
         target,
-        [_roc(target.labels[k], cases, ranked[scored, k]) for k, cases in classes.items()],
-        [_calibration(target.labels[k], cases, held_out[:, k]) for k, cases in classes.items()],
-        _confusion(bands, label_positions(target, threshold, held_out)),
+        [_roc(target.labels[k], cases, ranked[scored, k], weights) for k, cases in classes.items()],
+        [
+            _calibration(target.labels[k], cases, held_out[:, k], weights)
+            for k, cases in classes.items()
+        ],
+        _confusion(bands, label_positions(target, threshold, held_out), weights),
         subgroups,
+        is_weighted,
     )
 
 
@@ -110,19 +120,20 @@ def _drawn_levels(bands: Bands) -> list[int]:
     return sorted(sorted(unpooled, key=lambda level: -bands.cells.counts[level])[:_MOST_CURVES])
 
 
-def _roc(label: str, truth: Floats, predictions: Floats) -> Curve:
+def _roc(label: str, truth: Floats, predictions: Floats, weights: Floats) -> Curve:
     points = min(_CURVE_POINTS, len(truth) // SMALLEST_GROUP)
-    return Curve(label, *roc_curve(truth, predictions, points, SMALLEST_GROUP))
+    return Curve(label, *roc_curve(truth, predictions, points, SMALLEST_GROUP, weights))
 
 
-def _calibration(label: str, truth: Floats, predictions: Floats) -> Curve:
+def _calibration(label: str, truth: Floats, predictions: Floats, weights: Floats) -> Curve:
     points = int(np.clip(len(truth) // 50, 2, 10))
-    return Curve(label, *calibration_curve(truth, predictions, points, SMALLEST_GROUP))
+    return Curve(label, *calibration_curve(truth, predictions, points, SMALLEST_GROUP, weights))
 
 
-def _confusion(bands: Bands, predicted: np.ndarray) -> Confusion:
+def _confusion(bands: Bands, predicted: np.ndarray, weights: Floats) -> Confusion:
     target = bands.variable
-    counts = cross_table(bands.factor.codes, predicted, (len(bands.members), target.width))
+    counts = np.zeros((len(bands.members), target.width))
+    np.add.at(counts, (bands.factor.codes, predicted), weights / weights.mean())
     alone = [cells[0] for cells in bands.members if len(cells) == 1]
     levels = sorted({*alone, *np.flatnonzero(counts.any(axis=0)).tolist()})
     return Confusion(bands.labels, [target.labels[level] for level in levels], counts[:, levels])
@@ -134,5 +145,7 @@ def _score(
     if len(truth) < FEWEST_ROWS:
         return None
     if target.is_categorical:
-        return auc_estimate(truth, predictions, design.interval_clusters, SMALLEST_GROUP)
-    return r2_estimate(truth, predictions, design.interval_clusters)
+        return auc_estimate(
+            truth, predictions, design.interval_clusters, SMALLEST_GROUP, design.weights
+        )
+    return r2_estimate(truth, predictions, design.interval_clusters, design.weights)

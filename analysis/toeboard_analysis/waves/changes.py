@@ -9,13 +9,15 @@ import pandas as pd
 
 from toeboard_analysis.personal import group_labels
 from toeboard_analysis.suppression import SMALLEST_GROUP, withheld_answers
-from toeboard_analysis.waves.measures import Measure, Section
+from toeboard_analysis.waves.measures import Measure, Section, Unit
 from toeboard_core.arrays import Codes
+from toeboard_core.codebook.column import Better
 from toeboard_stats.contingency import by_group
 from toeboard_stats.design import SamplingDesign
 from toeboard_stats.intervals import ALPHA
 from toeboard_stats.multiplicity import holm
 from toeboard_stats.shift import Answers, Shift, shift
+from toeboard_stats.weights import or_ones, subset
 from toeboard_validation.dataset import Dataset
 
 _FEWEST_SITES = 3
@@ -33,6 +35,8 @@ class Change:
     wording: str
     section: Section
     answer: str | None
+    unit: Unit
+    better: Better | None
     site: str | None
     old_rows: int
     new_rows: int
@@ -44,6 +48,13 @@ class Change:
     @property
     def changed(self) -> bool:
         return self.p_corrected < ALPHA
+
+    @property
+    def is_improvement(self) -> bool | None:
+        """Whether it moved the good way, if there is one; it may still be within noise."""
+        if self.better is None or not self.shift.change:
+            return None
+        return (self.shift.change > 0) == (self.better == "higher")
 
 
 def align_sites(old: Dataset, new: Dataset) -> Designs:
@@ -91,17 +102,20 @@ def overall_changes(measures: Sequence[Measure], designs: Designs, pairs: Pairs)
         elif basis == "within sites":
             moved = shift(old, new)
         else:
-            moved = shift(*(replace(wave, strata=0 * wave.strata) for wave in (old, new)))
+            moved = shift(old.unstratified(), new.unstratified())
         if moved:
             found.append(_change(measure, None, old, new, moved))
-    return _corrected(found)
+    # The outcomes get half of the 5%, so that a long questionnaire cannot drown them.
+    is_outcome = [change.section == "target" for change in found]
+    return _corrected(found, np.array(is_outcome, dtype=np.intp))
 
 
 def site_changes(measures: Sequence[Measure], designs: Designs, pairs: Pairs) -> list[Change]:
     """Sites whose figure in either wave would give people away are left out."""
     if len(site_names(designs)) < 2:
         return []
-    return _corrected([change for each in measures for change in _by_site(each, designs, pairs)])
+    found = [change for each in measures for change in _by_site(each, designs, pairs)]
+    return _corrected(found, np.zeros(len(found), np.intp))
 
 
 def _by_site(measure: Measure, designs: Designs, pairs: Pairs) -> Iterator[Change]:
@@ -118,30 +132,44 @@ def _answers(measure: Measure, designs: Designs, pairs: Pairs) -> Iterator[Answe
     for scored, design, paired in waves:
         numbers, answered = np.full(len(design), -1), ~np.isnan(scored.answers)
         numbers[paired] = np.arange(len(paired))
-        yield Answers(scored.values(answered), design.strata[answered], numbers[answered])
+        weights = subset(design.weights, answered)
+        yield Answers(scored.values(answered), design.strata[answered], numbers[answered], weights)
 
 
 def _each_site(wave: Answers, count: int) -> list[Answers]:
     return [
-        Answers(wave.values[rows], np.zeros(len(rows), np.intp), wave.pairs[rows])
+        wave.take(rows).unstratified()
         for rows in by_group(np.arange(len(wave.values)), wave.strata, count)
     ]
 
 
 def _shift_of_site_means(old: Answers, new: Answers) -> Shift | None:
     """The effect is still in the standard deviations of people."""
-    means = (pd.Series(wave.values).groupby(wave.strata).mean().to_numpy() for wave in (old, new))
-    moved = shift(*map(Answers.plain, means))
-    spread = np.concatenate([wave.values - wave.values.mean() for wave in (old, new)]).std(ddof=2)
+    moved = shift(_site_means(old), _site_means(new))
+    residuals = np.append(old.values - old.mean, new.values - new.mean)
+    counts = np.append(old.unstratified().counts, new.unstratified().counts)
+    spread = np.sqrt(counts @ residuals**2 / max(counts.sum() - 2, 1))
     return replace(moved, effect=moved.change / spread) if moved and spread else moved
 
 
+def _site_means(wave: Answers) -> Answers:
+    """A site weighs what its people do on average."""
+    _, sites, sizes = np.unique(wave.strata, return_inverse=True, return_counts=True)
+    weights = or_ones(wave.weights, len(sites))
+    totals = np.bincount(sites, weights)
+    means = np.bincount(sites, weights * wave.values) / totals
+    return Answers.plain(means, None if wave.weights is None else totals / sizes)
+
+
 def _change(measure: Measure, site: str | None, old: Answers, new: Answers, moved: Shift) -> Change:
-    about = measure.name, measure.wording, measure.section, measure.answer, site
-    means = float(old.values.mean()), float(new.values.mean())
-    return Change(*about, len(old.values), len(new.values), *means, moved)
+    about = measure.name, measure.wording, measure.section, measure.answer, measure.unit
+    rows = len(old.values), len(new.values)
+    return Change(*about, measure.better, site, *rows, old.mean, new.mean, moved)
 
 
-def _corrected(changes: Sequence[Change]) -> list[Change]:
-    corrected = holm([change.shift.p for change in changes]).tolist()
-    return [replace(one, p_corrected=p) for one, p in zip(changes, corrected, strict=True)]
+def _corrected(changes: Sequence[Change], families: Codes) -> list[Change]:
+    """Holm's correction within each family of tests, and Bonferroni's between the families."""
+    p_values, distinct = np.array([change.shift.p for change in changes]), np.unique(families)
+    for own in families == distinct[:, None]:
+        p_values[own] = np.minimum(len(distinct) * holm(p_values[own].tolist()), 1)
+    return [replace(one, p_corrected=p) for one, p in zip(changes, p_values.tolist(), strict=True)]

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri, stdtrit
 
+from toeboard_core.arrays import Floats
 from toeboard_core.errors import DataError
 from toeboard_registry.decision import MIN_EVENTS, MIN_ROWS
 from toeboard_registry.rescoring import Rescored, rescore
@@ -15,6 +16,7 @@ from toeboard_registry.versions import Version
 from toeboard_stats import metrics
 from toeboard_stats.intervals import ALPHA, Z_95, Estimate
 from toeboard_stats.variance import jackknife
+from toeboard_stats.weights import degrees_of_freedom, effective_size, or_ones
 from toeboard_validation.dataset import Dataset
 
 _JACKKNIFE_GROUPS = 30
@@ -93,7 +95,8 @@ def _score(rescored: Rescored, name: str) -> TargetScore | None:
     cards = rescored.model.manifest.targets
     card, target = cards[name], rescored.model.codebook.variables[name]
     rows = rescored.fair & rescored.dataset.values[name].notna().to_numpy()
-    if rows.sum() < MIN_ROWS:
+    weights = or_ones(rescored.dataset.design.weights, len(rows))[rows]
+    if effective_size(weights) < MIN_ROWS:
         return None
     values, predicted = rescored.dataset.values[name].to_numpy()[rows], rescored.scores[name][rows]
     truth = np.eye(target.width)[values.astype(int)] if target.is_categorical else values[:, None]
@@ -103,27 +106,34 @@ def _score(rescored: Rescored, name: str) -> TargetScore | None:
     if not groups.any():
         return None
 
+    def mean(numbers: Floats, kept: NDArray[np.bool_] | slice = slice(None)) -> Floats:
+        return np.asarray(np.average(numbers[kept], axis=0, weights=weights[kept]))
+
+    def deviation(numbers: Floats) -> Floats:
+        return np.sqrt(mean((numbers - mean(numbers)) ** 2))
+
     def metric(kept: NDArray[np.bool_]) -> float:
         if target.is_categorical:
-            return metrics.auc(truth[kept], predicted[kept])
-        return metrics.skill(truth[kept], predicted[kept], truth[kept].mean(axis=0))
+            return metrics.auc(truth[kept], predicted[kept], weights=weights[kept])
+        return metrics.skill(truth[kept], predicted[kept], mean(truth, kept), weights[kept])
 
     gaps = truth - predicted
-    spreads = np.maximum(truth.std(axis=0), predicted.std(axis=0)) + 1e-12
-    worst = int(np.argmax(np.abs(gaps.mean(axis=0)) / spreads))
+    spreads = np.maximum(deviation(truth), deviation(predicted)) + 1e-12
+    worst = int(np.argmax(np.abs(mean(gaps)) / spreads))
     worst = target.positive if target.kind == "binary" else worst
     value, error = jackknife(metric, groups)
-    gap, gap_error = jackknife(lambda kept: float(gaps[kept, worst].mean()), groups)
+    gap, gap_error = jackknife(lambda kept: float(mean(gaps[:, worst], kept)), groups)
     if not np.isfinite(value + error):
         return None
 
     # Each target has two chances of a false alarm, and the worst class was picked from several.
-    tail, freedom = ALPHA / (2 * len(cards)), int(groups.max())
+    tail, freedom = ALPHA / (2 * len(cards)), degrees_of_freedom(groups, weights)
     noise = np.hypot(
         stdtrit(freedom, 1 - tail) * error, ndtri(1 - tail) * (card.estimate - card.low) / Z_95
     )
     # The level it was trained to is itself an estimate.
-    gap_error = float(np.hypot(gap_error, gaps[:, worst].std() / np.sqrt(card.rows)))
+    trained_error = deviation(gaps[:, worst]) / np.sqrt(card.effective_rows or card.rows)
+    gap_error = float(np.hypot(gap_error, trained_error))
     gap_noise = stdtrit(freedom, 1 - tail / max(2, 2 * target.width - 2)) * gap_error
     varies = len(values) - np.unique(values, return_counts=True)[1].max() >= MIN_EVENTS
     floor = 0.0 if target.is_categorical else -np.inf
@@ -138,6 +148,6 @@ def _score(rescored: Rescored, name: str) -> TargetScore | None:
         ),
         biased=bool(abs(gap) > max(gap_noise, _SMALLEST_BIAS * spreads[worst])),
         answer=target.labels[worst] if target.is_categorical else None,
-        predicted=float(predicted[:, worst].mean()),
-        observed=float(truth[:, worst].mean()),
+        predicted=float(mean(predicted)[worst]),
+        observed=float(mean(truth)[worst]),
     )

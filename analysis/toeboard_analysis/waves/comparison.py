@@ -3,6 +3,8 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
+import numpy as np
+
 from toeboard_analysis.waves.changes import (
     Basis,
     Change,
@@ -14,9 +16,26 @@ from toeboard_analysis.waves.changes import (
 )
 from toeboard_analysis.waves.checkup import Checkup
 from toeboard_analysis.waves.measures import match
-from toeboard_analysis.waves.people import Wave, are_same_people, copies, pair_up
+from toeboard_analysis.waves.people import (
+    LeftOut,
+    Wave,
+    are_same_people,
+    copies,
+    pair_up,
+    rows_to_compare,
+)
 from toeboard_core.errors import DataError
+from toeboard_stats.weights import effective_size
+from toeboard_validation.dataset import Dataset
+from toeboard_validation.kind import is_log
 
+LEFT_OUT = {
+    "invalid": "with an answer that is not valid",
+    "copied": "already in the old file",
+    "zero_weight": "with a weight of zero",
+    "same_id": "with the id of an earlier row, which counts once",
+    "same_answers": "with all or nearly all the answers of an earlier row, which counts once",
+}
 _UNPAIRED = (
     "Some ids are in both waves, but their answers do not show them to be the same people, so "
     "they are not paired."
@@ -38,6 +57,11 @@ class Comparison:
     simulated: bool
     old_rows: int
     new_rows: int
+    left_out: dict[str, LeftOut]
+    """Under "old" and "new"."""
+    weighted: bool
+    is_log: bool
+    """The files are periods of a log, and not waves of a survey."""
     paired: int
     """How many people are in both waves."""
     basis: Basis
@@ -48,6 +72,14 @@ class Comparison:
     redefined: list[str]
     notes: list[str]
     champion: Checkup | None = None
+    no_champion: str | None = None
+    """Why no model was judged."""
+
+    @property
+    def outcomes(self) -> list[Change]:
+        """The targets' changes: those beyond noise first, and then by size."""
+        found = (change for change in self.changes if change.section == "target")
+        return sorted(found, key=lambda one: (not one.changed, -abs(one.shift.effect)))
 
     @property
     def findings(self) -> list[Change]:
@@ -63,15 +95,15 @@ class Comparison:
 
 
 def compare_waves(earlier: Wave, later: Wave) -> Comparison:
-    notes = []
-    if (copied := copies(earlier, later)).any():
-        notes.append(f"The new file repeats {copied.sum():,} rows of the old; they were left out.")
-        later = later.take(~copied)
-    repeats = len(earlier.dataset) + len(later.dataset)
-    earlier, later = earlier.once_each(), later.once_each()
-    old, new = earlier.dataset, later.dataset
-    if repeats := repeats - len(old) - len(new):
-        notes.append(f"Repeated respondents were counted once, which left out {repeats:,} rows.")
+    are_logs, copied = is_log(earlier.dataset) and is_log(later.dataset), copies(earlier, later)
+    earlier, old_left = rows_to_compare(earlier, np.zeros(len(earlier.dataset), dtype=bool))
+    later, new_left = rows_to_compare(later, copied)
+    old, new, left_out = earlier.dataset, later.dataset, {"old": old_left, "new": new_left}
+    notes = [_left_out_note("old", len(old), old_left), _left_out_note("new", len(new), new_left)]
+    notes = list(filter(None, notes))
+    if not (len(old) and len(new)):
+        raise DataError(" ".join(["One of the waves has no rows to compare.", *notes]))
+    notes += _weighting_notes(old, new)
     matched, designs = match(old, new), align_sites(old, new)
     basis = basis_of(designs)
     if not matched.measures:
@@ -95,6 +127,9 @@ def compare_waves(earlier: Wave, later: Wave) -> Comparison:
         simulated=old.codebook.simulated or new.codebook.simulated,
         old_rows=len(old),
         new_rows=len(new),
+        left_out=left_out,
+        weighted=new.design.weights is not None,
+        is_log=are_logs,
         paired=len(first),
         basis=basis,
         changes=changes,
@@ -104,6 +139,34 @@ def compare_waves(earlier: Wave, later: Wave) -> Comparison:
         redefined=matched.redefined,
         notes=notes,
     )
+
+
+def _left_out_note(which: str, compared: int, left: LeftOut) -> str:
+    if not left.total:
+        return ""
+    counts = asdict(left)
+    reasons = "; ".join(f"{counts[key]:,} {why}" for key, why in LEFT_OUT.items() if counts[key])
+    rows = compared + left.total
+    return f"Left out of the {which} file, {left.total:,} of its {rows:,} rows: {reasons}."
+
+
+def _weighting_notes(old: Dataset, new: Dataset) -> list[str]:
+    before, after = old.design.weights, new.design.weights
+    if before is None and after is None:
+        return []
+    name = new.codebook.column_with_role("weight") or old.codebook.column_with_role("weight")
+    if before is None or after is None:
+        raise DataError(
+            f'Only the {"new" if before is None else "old"} wave has weights ("{name}"), and the '
+            "weighting alone could pass for a change. Give the other wave its weights (1 in every "
+            f'row if it needs none), or compare both unweighted with --ignore "{name}".'
+        )
+    by = f' by "{name}"' if name else ""
+    return [
+        f"Shares, means and tests are weighted{by}. The {len(old):,} old rows are worth "
+        f"{effective_size(before):,.0f} of equal weight, and the {len(new):,} new ones "
+        f"{effective_size(after):,.0f}."
+    ]
 
 
 def _flat(change: Change) -> dict[str, Any]:

@@ -8,11 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toeboard_core.arrays import Floats
-from toeboard_core.codebook import Variable
+from toeboard_core.codebook import Codebook, Variable
+from toeboard_core.codebook.column import Better
 from toeboard_core.codebook.spelling import spelling_key
 from toeboard_validation.dataset import Dataset
 
-Section = Literal["target", "scale", "question"]
+Section = Literal["target", "scale", "question", "background"]
+Unit = Literal["share", "rating", "number"]
+"""A rating is in the points of an answer scale, and a number in a unit of its own."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +38,9 @@ class Measure:
     section: Section
     answer: str | None
     """Its mean is the share who gave this answer; without one, it is a mean score."""
+    unit: Unit
+    better: Better | None
+    """Which way of its mean is good, if the codebook says."""
     old: Scored
     new: Scored
 
@@ -95,13 +101,14 @@ def _keys(variable: Variable) -> dict[str, int]:
 
 
 def _measures(before: Variable, after: Variable, old: Dataset, new: Dataset) -> Iterator[Measure]:
-    section: Section = "target" if after.role == "target" else "question"
-    section = "scale" if after.is_scale and section == "question" else section
+    about = after.name, after.wording, _section(after)
+    is_rating = after.is_scale or after.kind == "ordinal"
+    unit: Unit = "rating" if is_rating else "number" if after.kind == "numeric" else "share"
     first, second = old.values[before.name].to_numpy(), new.values[after.name].to_numpy()
 
     def measure(answer: str | None, then: Floats | None, now: Floats | None) -> Measure:
         waves = Scored(first, then), Scored(second, now)
-        return Measure(after.name, after.wording, section, answer, *waves)
+        return Measure(*about, answer, unit, _better(after, new.codebook, now), *waves)
 
     old_keys, new_keys = _keys(before), _keys(after)
     if after.kind == "numeric":
@@ -125,6 +132,28 @@ def _measures(before: Variable, after: Variable, old: Dataset, new: Dataset) -> 
             if any(v.other is not None and key not in _keys(v) for v in (before, after)):
                 continue
             yield measure(label, _one_for(key, before), _one_for(key, after))
+
+
+def _section(variable: Variable) -> Section:
+    if variable.role == "target":
+        return "target"
+    if variable.is_background:
+        return "background"
+    return "scale" if variable.is_scale else "question"
+
+
+def _better(variable: Variable, codebook: Codebook, scores: Floats | None) -> Better | None:
+    """The codebook's "higher" is the later or the positive level, whatever that is scored."""
+    if variable.is_scale:
+        return codebook.scales[variable.name].better
+    declared = codebook.columns[variable.sources[0]].better
+    if declared is None or scores is None:
+        return declared
+    high = variable.positive if variable.kind == "binary" else variable.width - 1
+    rise = scores[high] - scores[variable.width - 1 - high]
+    if variable.kind == "nominal" or not rise:
+        return None
+    return "higher" if (declared == "higher") == (rise > 0) else "lower"
 
 
 def _one_for(key: str, variable: Variable) -> Floats:

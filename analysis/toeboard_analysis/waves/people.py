@@ -1,6 +1,6 @@
 """Whose rows are compared: each person once in a wave, and paired if they are in both."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Self
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from toeboard_core.arrays import Codes
 from toeboard_stats.shift import partners
+from toeboard_stats.weights import or_ones
 from toeboard_validation.dataset import Dataset
 from toeboard_validation.duplicates import duplicate_codes
 
@@ -26,9 +27,34 @@ class Wave:
     def take(self, rows: NDArray[np.bool_]) -> Self:
         return type(self)(self.dataset.take(rows), self.ids[rows])
 
-    def once_each(self) -> Self:
-        people = self.dataset.design.people
-        return self.take(~pd.Index(people).duplicated())
+
+@dataclass(frozen=True)
+class LeftOut:
+    """The rows of one file that are not compared, by reason."""
+
+    invalid: int
+    """The gate set them aside."""
+    copied: int
+    """They are the old file's, exported again."""
+    zero_weight: int
+    same_id: int
+    same_answers: int
+
+    @property
+    def total(self) -> int:
+        return sum(astuple(self))
+
+
+def rows_to_compare(wave: Wave, is_copy: NDArray[np.bool_]) -> tuple[Wave, LeftOut]:
+    """Each person's first row, of those that are the wave's own and have a weight."""
+    design, invalid = wave.dataset.design, wave.dataset.report.quarantined
+    is_weightless = ~is_copy & (or_ones(design.weights, len(design)) == 0)
+    wave = wave.take(~is_copy & ~is_weightless)
+    people = wave.dataset.design.people
+    is_repeat = pd.Index(people).duplicated()
+    has_same_id = pd.MultiIndex.from_arrays([people, wave.ids]).duplicated() & (wave.ids >= 0)
+    reasons = is_copy, is_weightless, has_same_id, is_repeat & ~has_same_id
+    return wave.take(~is_repeat), LeftOut(invalid, *(int(rows.sum()) for rows in reasons))
 
 
 def copies(earlier: Wave, later: Wave) -> NDArray[np.bool_]:

@@ -12,34 +12,53 @@ from toeboard_analysis.page import (
     DataTable,
     Details,
     Figure,
+    Figures,
+    Heading,
     Prose,
     Report,
     Section,
 )
+from toeboard_analysis.page.blocks import Tone
 from toeboard_analysis.page.charts import Row, forest
-from toeboard_analysis.page.drawing import WIDE
-from toeboard_analysis.page.text import p_at_most
+from toeboard_analysis.page.text import cell, p_at_most
 from toeboard_analysis.waves.changes import Change
 from toeboard_analysis.waves.checkup import Checkup
-from toeboard_analysis.waves.comparison import Comparison
+from toeboard_analysis.waves.comparison import LEFT_OUT, Comparison
+from toeboard_analysis.waves.measures import Unit
 from toeboard_analysis.waves.wording import (
+    FOR_LOGS,
     caveats,
+    difference_format,
     figure,
     headline,
     label,
     movement,
+    other_changes,
     rounded,
     score,
+    verdict,
 )
 
-_MOST_CARDS, _MOST_MARKS = 6, 20
-_TITLES = {"target": "Outcomes", "scale": "Scales", "question": "Questions"}
+_MOST_CARDS, _MOST_MARKS = 6, 10
+_TITLES = {
+    "target": "Outcomes",
+    "scale": "Scales",
+    "question": "Questions",
+    "background": "Who answered",
+}
+_UNITS: dict[Unit, tuple[str, str]] = {
+    "share": ("shares", "percentage points"),
+    "rating": ("mean ratings", "points of the answer scale"),
+    "number": ("means", "each line's own unit"),
+}
+_TONES: dict[str, Tone] = {"Better": "good", "Worse": "caution", "Within noise": "quiet"}
 _METHOD = (
     "A share or a mean score is compared between the waves by the Cochran-Mantel-Haenszel test, "
     "checked by shuffling where answers are few. Where ids show that people answered in both "
     "waves, each one's two answers are paired.",
     "Holm's correction keeps the chance of even one false finding to 5% among the overall "
-    "changes, and to 5% among those at single sites. Intervals are 95% and uncorrected.",
+    "changes, of which the outcomes get half, and to 5% among those at single sites. Intervals are "
+    "95% and uncorrected. A change is unclear if it would count alone, but not as one of so many.",
     "A change is rounded to the digits that its interval supports, and a corrected p is rounded "
     "up. The figures of --json are exact.",
     "The effect is the change in standard deviations: 0.2 is small, 0.5 medium and 0.8 large.",
@@ -54,31 +73,59 @@ def wave_report(comparison: Comparison) -> Report:
         sections.append(Section("The champion", list(_champion(comparison.champion))))
     for section, title in _TITLES.items():
         if changes := [change for change in comparison.changes if change.section == section]:
-            sections.append(Section(title, [_chart(title, changes), _table(title, changes)]))
+            sections.append(Section(title, list(_detail(title, changes))))
     if comparison.sites:
         sections.append(Section("Sites", list(_sites(comparison.sites))))
-    sections.append(Section("Method", [Bullets(_METHOD)]))
-    rows = f"{comparison.old_rows:,} rows in the old wave, {comparison.new_rows:,} in the new"
-    return Report(f"{comparison.name}: two waves compared", rows, comparison.simulated, sections)
+    sections.append(Section("Method", [_rows(comparison), Bullets(_METHOD)]))
+    part = "period" if comparison.is_log else "wave"
+    rows = f"{comparison.old_rows:,} rows of the old {part}, {comparison.new_rows:,} of the new"
+    title = f"{comparison.name}: two {part}s compared"
+    return Report(title, rows + ", weighted" * comparison.weighted, comparison.simulated, sections)
 
 
 def _findings(comparison: Comparison) -> Iterator[Block]:
-    yield Prose(headline(comparison))
-    if found := comparison.findings[:_MOST_CARDS]:
-        yield Cards(
-            [
-                Card(
-                    label(c),
-                    f"{figure(c.old, c.answer)} → {figure(c.new, c.answer)}",
-                    [movement(c)],
-                )
-                for c in found
-            ]
-        )
+    if comparison.is_log:
+        yield Prose(FOR_LOGS, "caution")
+    if outcomes := comparison.outcomes:
+        yield Heading(headline(comparison))
+        yield _cards(outcomes)
+    elif not comparison.is_log:
+        yield Prose(headline(comparison))
+    if said := other_changes(comparison):
+        yield Prose(said)
+    if found := [change for change in comparison.findings if change.section != "target"]:
+        yield _cards(found)
     if champion := comparison.champion:
         yield Prose(champion.reason, "good" if champion.retrain is False else "caution")
+    if comparison.no_champion:
+        yield Prose(comparison.no_champion)
     if lines := caveats(comparison):
         yield Bullets(lines)
+
+
+def _cards(changes: Sequence[Change]) -> Cards:
+    return Cards(
+        [
+            Card(
+                label(change),
+                f"{figure(change.old, change.answer)} → {figure(change.new, change.answer)}",
+                [f"{verdict(change)}: {movement(change)}"],
+                _TONES.get(verdict(change), "plain"),
+            )
+            for change in changes[:_MOST_CARDS]
+        ]
+    )
+
+
+def _rows(comparison: Comparison) -> DataTable:
+    files = {}
+    for which, compared in (("old", comparison.old_rows), ("new", comparison.new_rows)):
+        left = comparison.left_out[which]
+        reasons = {f"Left out: {why}": getattr(left, key) for key, why in LEFT_OUT.items()}
+        files[which.title()] = {"Read": compared + left.total, **reasons, "Compared": compared}
+    frame = pd.DataFrame(files)
+    note = "A row that skips a question is left out of that question alone."
+    return DataTable("Rows", frame[frame.any(axis=1)].reset_index(names="Rows"), note=note)
 
 
 def _champion(checkup: Checkup) -> Iterator[Block]:
@@ -102,26 +149,37 @@ def _champion(checkup: Checkup) -> Iterator[Block]:
 
 def _sites(changes: Sequence[Change]) -> Iterator[Block]:
     if found := [change for change in changes if change.changed]:
-        yield _table("Changes beyond noise at single sites", found)
+        yield from _tables("Changes beyond noise at single sites", found)
     else:
         yield Prose(
             "No single site changed beyond noise. At a small site, only a large change shows."
         )
     yield Prose("A site is not shown where its figure would give people's answers away.", "quiet")
-    yield Details("Every site and question", [_table("All sites", changes)])
+    yield Details("Every site and question", _tables("All sites", changes))
+
+
+def _detail(title: str, changes: Sequence[Change]) -> Iterator[Block]:
+    """Years and hours share no axis, so numbers get no chart."""
+    if charts := [_chart(title, one) for one in _by_unit(changes) if one[0].unit != "number"]:
+        yield Figures(charts)
+    yield from _tables(title, changes)
 
 
 def _chart(title: str, changes: Sequence[Change]) -> Figure:
-    rows = []
-    for change in _by_size(changes)[:_MOST_MARKS]:
-        moved = change.shift
-        unit = moved.effect / moved.change if moved.change else 0
-        text = f"{figure(change.old, change.answer)} → {figure(change.new, change.answer)}"
-        effect, low, high = (value * unit for value in rounded(change))
-        rows.append(Row(label(change), effect, low, high, text, firm=change.changed))
-    drawing = forest(rows, "Change, in standard deviations", reference=0, width=WIDE)
-    shown = f"the {len(rows)} largest changes" if len(changes) > len(rows) else "change"
-    return Figure(f"{title}: {shown}", drawing, "Filled marks are beyond noise.")
+    (kind, unit), spec = _UNITS[changes[0].unit], difference_format(changes[0])
+    scale, rows = 100 if spec == "points" else 1, []
+    for change in changes[:_MOST_MARKS]:
+        moved, low, high = rounded(change)
+        marks = scale * moved, scale * low, scale * high
+        rows.append(Row(label(change), *marks, cell(moved, spec), firm=change.changed))
+    note = "Filled marks are beyond noise."
+    if len(changes) > len(rows):
+        note += f" These are the first {len(rows)} of the table's {len(changes):,} lines."
+    return Figure(f"{title}: {kind}", forest(rows, f"Change, in {unit}", reference=0), note)
+
+
+def _tables(title: str, changes: Sequence[Change]) -> list[DataTable]:
+    return [_table(title, alike) for alike in _by_unit(changes)]
 
 
 def _table(title: str, changes: Sequence[Change]) -> DataTable:
@@ -129,21 +187,31 @@ def _table(title: str, changes: Sequence[Change]) -> DataTable:
         ({"Site": change.site} if change.site else {})
         | {
             "Question": label(change),
-            "Old rows": change.old_rows,
-            "New rows": change.new_rows,
+            "Verdict": verdict(change),
             "Old": change.old,
             "New": change.new,
             **dict(zip(("Change", "Low", "High"), rounded(change), strict=True)),
             "Effect": round(change.shift.effect, 2),
             "Corrected p": p_at_most(change.p_corrected),
-            "Beyond noise": change.changed,
+            "Old rows": change.old_rows,
+            "New rows": change.new_rows,
         }
-        for change in _by_size(changes)
+        for change in changes
     ]
-    formats = dict.fromkeys(("Change", "Low", "High"), "+g")
+    formats = dict.fromkeys(("Change", "Low", "High"), difference_format(changes[0]))
     formats |= {"Effect": "+.2f", "Corrected p": "short p"}
-    note = "A line that names an answer gives the share who chose it; the others give a mean."
-    return DataTable(title, pd.DataFrame(rows), formats, note)
+    kind, unit = _UNITS[changes[0].unit]
+    note = f"The change and its 95% interval are in {unit}"
+    if changes[0].unit == "share":
+        formats |= {"Old": ".1%", "New": ".1%"}
+        note += " (in the workbook, fractions)"
+    note += ". Changes beyond noise come first, then the rest, each by the size of the effect."
+    return DataTable(f"{title}: {kind}", pd.DataFrame(rows), formats, note)
+
+
+def _by_unit(changes: Sequence[Change]) -> list[list[Change]]:
+    groups = ([change for change in changes if change.unit == unit] for unit in _UNITS)
+    return [_by_size(group) for group in groups if group]
 
 
 def _by_size(changes: Sequence[Change]) -> list[Change]:

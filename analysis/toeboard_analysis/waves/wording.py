@@ -2,17 +2,63 @@
 
 import math
 
-from toeboard_analysis.page.text import counted, number
+from toeboard_analysis.page.text import cell, counted, number
 from toeboard_analysis.waves.changes import Change
 from toeboard_analysis.waves.comparison import Comparison
-from toeboard_stats.intervals import Estimate
+from toeboard_core.listing import shortened
+from toeboard_stats.intervals import ALPHA, Estimate
+
+FOR_LOGS = (
+    "These files look like two periods of a log. This compares only their mix of records, not how "
+    "many there were. To see whether things are getting worse, where, and what is left open, run "
+    "toeboard monitor on the whole log."
+)
+_MOST_NAMED = 3
 
 
 def headline(comparison: Comparison) -> str:
-    found, tested = len(comparison.findings), counted(len(comparison.changes), "measure")
-    overall = f"{found or 'None'} of {tested} changed beyond noise."
-    sites = sorted({str(change.site) for change in comparison.sites if change.changed})
-    return overall + f" Sites where something did: {', '.join(sites)}." * bool(sites)
+    """Whether the outcomes changed."""
+    outcomes = comparison.outcomes
+    if not outcomes:
+        return (
+            "No outcome was compared. Name one that both files have with --target, or in the "
+            "codebook."
+        )
+    moved = [change for change in outcomes if change.changed]
+    total, count = (len({change.name for change in some}) for some in (outcomes, moved))
+    if not moved:
+        subject = "The outcome did not change" if total == 1 else "No outcome changed"
+        return f"{subject} beyond noise."
+    subject = "The outcome" if total == 1 else f"{count} of the {total} outcomes"
+    said = [f"“{label(change)}” {_direction(change)}" for change in moved]
+    return f"{subject} changed: {shortened(said, _MOST_NAMED, '; ')}."
+
+
+def other_changes(comparison: Comparison) -> str:
+    others = [change for change in comparison.changes if change.section != "target"]
+    tested = counted(len(others), "other measure" if comparison.outcomes else "measure")
+    found = sum(change.changed for change in others)
+    lines = [f"{found or 'None'} of {tested} changed beyond noise."] * bool(others)
+    if mix := [c.wording for c in others if c.changed and c.section == "background"]:
+        names = shortened([f"“{name}”" for name in dict.fromkeys(mix)], _MOST_NAMED)
+        lines.append(f"Those who answered differ in {names}, which may explain other changes.")
+    if sites := sorted({str(change.site) for change in comparison.sites if change.changed}):
+        lines.append(f"Sites where something changed: {', '.join(sites)}.")
+    return " ".join(lines)
+
+
+def verdict(change: Change) -> str:
+    """Unclear is for a change that would count alone, but not as one of so many."""
+    if not change.changed:
+        return "Unclear" if change.shift.p < ALPHA else "Within noise"
+    if change.is_improvement is None:
+        return "Up" if change.shift.change > 0 else "Down"
+    return "Better" if change.is_improvement else "Worse"
+
+
+def _direction(change: Change) -> str:
+    way = "rose" if change.shift.change > 0 else "fell"
+    return way if change.is_improvement is None else f"{way}, which is {verdict(change).lower()}"
 
 
 def label(change: Change) -> str:
@@ -34,10 +80,13 @@ def rounded(change: Change) -> list[float]:
     return [round(value, decimals) + 0.0 for value in (moved.change, moved.low, moved.high)]
 
 
+def difference_format(change: Change) -> str:
+    return "points" if change.unit == "share" else "+g"
+
+
 def movement(change: Change) -> str:
-    scale, unit = (1, "") if change.answer is None else (100, " points")
-    moved, low, high = (f"{scale * value:+g}" for value in rounded(change))
-    return f"{moved}{unit} ({low} to {high})"
+    moved, low, high = (cell(value, difference_format(change)) for value in rounded(change))
+    return f"{moved}{' points' * (change.unit == 'share')} ({low} to {high})"
 
 
 def score(metric: str, estimate: Estimate | None) -> str:
@@ -48,8 +97,8 @@ def score(metric: str, estimate: Estimate | None) -> str:
 
 def caveats(comparison: Comparison) -> list[str]:
     uncompared = {
-        "Only in the new wave": comparison.added,
-        "Only in the old wave": comparison.dropped,
+        "Only in the new file": comparison.added,
+        "Only in the old file": comparison.dropped,
         "Not compared, as their answers or items differ": comparison.redefined,
     }
     lines = [f"{why}: {', '.join(names)}." for why, names in uncompared.items() if names]

@@ -1,5 +1,6 @@
 """`toeboard compare`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,7 @@ from toeboard import options
 from toeboard.terminal import say_gate, show, show_json, show_table
 
 if TYPE_CHECKING:
+    from toeboard_analysis.waves.changes import Change
     from toeboard_analysis.waves.comparison import Comparison
 
 _MOST_LINES = 15
@@ -37,16 +39,21 @@ def compare(old: Path, new: Path, as_json: bool, **choices: Any) -> None:
 
 
 def _show_summary(comparison: "Comparison") -> None:
-    from toeboard_analysis.waves.wording import caveats, figure, headline, label, movement, score
+    from toeboard_analysis.waves.wording import FOR_LOGS, caveats, headline, other_changes, score
 
-    show(f"\n{headline(comparison)}{' (SIMULATED data)' * comparison.simulated}")
-    if found := comparison.findings[:_MOST_LINES]:
-        rows = [
-            (label(c), figure(c.old, c.answer), figure(c.new, c.answer), movement(c)) for c in found
-        ]
-        show_table(("Question", "Old", "New", "Change (95% interval)"), rows)
+    if comparison.simulated:
+        show("\nSIMULATED data")
+    if comparison.is_log:
+        show(f"\n{FOR_LOGS}")
+    if comparison.outcomes or not comparison.is_log:
+        show(f"\n{headline(comparison)}")
+    _show_changes("Outcome", comparison.outcomes)
+    show(f"\n{other_changes(comparison)}")
+    _show_changes("Question", [c for c in comparison.findings if c.section != "target"])
     for line in caveats(comparison):
         show(line)
+    if comparison.no_champion:
+        show(f"\n{comparison.no_champion}")
     if champion := comparison.champion:
         show(f"\n{champion.reason}")
         scores = [
@@ -55,3 +62,16 @@ def _show_summary(comparison: "Comparison") -> None:
         ]
         if scores:
             show_table(("Target", "When trained", "On the new wave"), scores)
+
+
+def _show_changes(title: str, changes: Sequence["Change"]) -> None:
+    from toeboard_analysis.waves.wording import figure, label, movement, verdict
+
+    rows = [
+        (label(c), verdict(c), figure(c.old, c.answer), figure(c.new, c.answer), movement(c))
+        for c in changes[:_MOST_LINES]
+    ]
+    if rows:
+        show_table((title, "Verdict", "Old", "New", "Change (95% interval)"), rows)
+    if len(changes) > len(rows):
+        show(f"The report has {len(changes) - len(rows):,} more.")

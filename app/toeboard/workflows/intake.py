@@ -109,6 +109,18 @@ def page_on_refusal() -> Iterator[None]:
         raise Refused(saved(refusal.report)) from None
 
 
+def without_weights(dataset: Dataset) -> Dataset:
+    """For a paper's method, which has no place for them. The notes say so."""
+    if dataset.design.weights is None:
+        return dataset
+    note = (
+        f'The weights in "{dataset.codebook.column_with_role("weight")}" are not used here, as '
+        "the paper's method has none. These results describe the sample, not its population."
+    )
+    report = replace(dataset.report, notes=[*dataset.notes, note])
+    return replace(dataset, design=replace(dataset.design, weights=None), report=report)
+
+
 def with_page(dataset: Dataset) -> Dataset:
     return replace(dataset, report=saved(dataset.report))
 

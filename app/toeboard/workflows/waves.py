@@ -99,8 +99,14 @@ def _with_champion(
         entry = (
             versions.find(store, model) if model else versions.champion_of(store, comparison.name)
         )
-        return replace(comparison, champion=check_up(store, entry, new, old) if entry else None)
+        if entry:
+            return replace(comparison, champion=check_up(store, entry, new, old))
+        why = (
+            f'"{comparison.name}" has no champion. Train one on the old file with toeboard train, '
+            "or name a model with --model."
+        )
     except ModelError as error:
         if model:
             raise
-        return replace(comparison, notes=[*comparison.notes, f"No model was scored. {error}"])
+        why = str(error)
+    return replace(comparison, no_champion=f"No model was judged. {why}")

@@ -47,6 +47,8 @@ class TargetCard(BaseModel):
     skill: float
     """1 - squared error / the baseline's squared error."""
     rows: int
+    effective_rows: float | None = None
+    """If the fit and the scores are weighted, Kish's effective number of those rows."""
     baseline: tuple[float, ...]
     """The class shares, or the mean."""
     threshold: float | None = None

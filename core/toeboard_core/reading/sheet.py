@@ -20,7 +20,8 @@ class Facts:
     """From a code, as its cells spell it, to its label."""
     missing: tuple[str, ...] = ()
     is_ordered: bool = False
-    is_boolean: bool = False
+    is_boolean: bool | None = None
+    """None in a CSV file or a workbook, whose columns have no type."""
     is_metadata: bool = False
     """Written by the survey tool, not by the respondent."""
     repeats: str | None = None

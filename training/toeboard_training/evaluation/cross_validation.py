@@ -8,6 +8,7 @@ import numpy as np
 
 from toeboard_core.arrays import Floats, Rows
 from toeboard_stats import metrics
+from toeboard_stats.weights import or_ones, subset
 from toeboard_training.data import TrainingData, answered_means
 from toeboard_training.evaluation.folds import Fold, rebalanced
 from toeboard_training.evaluation.probabilities import as_predictions, softness
@@ -52,7 +53,9 @@ class CrossValidation:
         """For each tested row, the baseline of the rows that predict it."""
         for fold in folds:
             self.periods[fold.test] = fold.period
-            self.baselines[fold.test] = answered_means(data.truth[fold.train])
+            self.baselines[fold.test] = answered_means(
+                data.truth[fold.train], subset(data.weights, fold.train)
+            )
             # Rows that never answer a target say nothing of it, not even its mean.
             unanswered = np.isnan(data.outcomes[fold.train]).all(axis=0)
             for target in np.flatnonzero(unanswered).tolist():
@@ -97,6 +100,11 @@ class CrossValidation:
         column = self.data.spans[target].start
         return np.flatnonzero(~np.isnan(self.data.truth[:, column] + self.baselines[:, column]))
 
+    def scored_weights(self, target: int) -> Floats:
+        """What each of those rows counts for: 1, or its share of their effective size."""
+        rows = self.scored_rows(target)
+        return or_ones(self.data.weights_of(rows), len(rows))
+
     def reference(self, target: int) -> Floats:
         """For each scored row, the baseline prediction that skill and R2 are measured against."""
         rows, span = self.scored_rows(target), self.data.spans[target]
@@ -104,12 +112,15 @@ class CrossValidation:
         if self.data.times is None or self.data.targets[target].is_categorical:
             return baselines
         # After a drift the earlier mean is so far off that merely following it would look skilful.
-        hindsight = np.full_like(truth, truth.mean())
-        periods = self.periods[rows]
-        sums, sizes = (np.bincount(periods, each)[periods, None] for each in (truth[:, 0], None))
-        peers = np.where(sizes > 1, (sums - truth) / np.maximum(sizes - 1, 1), hindsight)
+        periods, weights = self.periods[rows], self.scored_weights(target)
+        hindsight = np.full_like(truth, np.average(truth[:, 0], weights=weights))
+        sums, sizes = (
+            (np.bincount(periods, each)[periods] - each)[:, None]
+            for each in (weights * truth[:, 0], weights)
+        )
+        peers = np.divide(sums, sizes, out=hindsight.copy(), where=sizes > 0)
         guesses = baselines, hindsight, peers
-        return min(guesses, key=lambda guess: metrics.squared_error(truth, guess))
+        return min(guesses, key=lambda guess: metrics.squared_error(truth, guess, weights))
 
     def predictions(self, target: int, rows: Rows, deviations: Floats) -> Floats:
         """What was predicted for these rows, given their deviations for this target."""
@@ -127,11 +138,11 @@ class CrossValidation:
         """One strategy's plain score, not corrected for having been chosen."""
         rows, span = self.scored_rows(target), self.data.spans[target]
         truth, own = self.data.truth[rows, span], deviations[rows, span]
-        predicted = self.predictions(target, rows, own)
-        value = skill = metrics.skill(truth, predicted, self.reference(target))
+        predicted, weights = self.predictions(target, rows, own), self.scored_weights(target)
+        value = skill = metrics.skill(truth, predicted, self.reference(target), weights)
         if self.data.targets[target].is_categorical:
-            value = metrics.auc(truth, self.rankings(target, own), self.periods[rows])
-        return Score(value, metrics.squared_error(truth, predicted), skill)
+            value = metrics.auc(truth, self.rankings(target, own), self.periods[rows], weights)
+        return Score(value, metrics.squared_error(truth, predicted, weights), skill)
 
     def _finish(self, target: int, raw: Floats) -> Floats:
         soft = softness(self.data.baseline[self.data.spans[target]], len(self.data))

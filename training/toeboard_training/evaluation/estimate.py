@@ -13,11 +13,13 @@ from scipy.special import stdtr
 from toeboard_core.arrays import Floats
 from toeboard_stats import intervals, metrics
 from toeboard_stats.multiplicity import holm
-from toeboard_stats.score_intervals import auc_error, hanley_mcneil_error
+from toeboard_stats.score_intervals import auc_error, class_sizes, hanley_mcneil_error
+from toeboard_stats.weights import degrees_of_freedom
 from toeboard_training.evaluation.cross_validation import CrossValidation
 
 Chooser = Callable[[Floats], Floats]
-"""From how often each scored row is drawn to the chosen model's deviations for all of them."""
+"""From what each scored row counts for (its draws times its weight) to the chosen model's
+deviations for all of them."""
 
 FAMILY_WISE_LEVEL = 0.01
 FEWEST_SCORED_ROWS = 5
@@ -45,6 +47,7 @@ def estimate_score(
     span, categorical = data.spans[target], data.targets[target].is_categorical
     truth, baselines = data.truth[rows, span], validation.reference(target)
     clusters, cluster_of_row = np.unique(data.clusters[rows], return_inverse=True)
+    weights = validation.scored_weights(target)
     rng = np.random.default_rng([seed, target])
 
     aucs, errors = [], []
@@ -53,7 +56,7 @@ def estimate_score(
         drawn = np.bincount(
             rng.integers(len(clusters), size=len(clusters)), minlength=len(clusters)
         )
-        counts = drawn[cluster_of_row].astype(np.float64)
+        counts = drawn[cluster_of_row] * weights
         out = counts == 0
         if not out.any():
             continue
@@ -61,20 +64,19 @@ def estimate_score(
         summed[out] += deviations
         times_left_out[out] += 1
         predicted = validation.predictions(target, rows[out], deviations)
-        errors.append(
-            [metrics.squared_error(truth[out], each) for each in (predicted, baselines[out])]
-        )
+        rivals = predicted, baselines[out]
+        errors.append([metrics.squared_error(truth[out], each, weights[out]) for each in rivals])
         if categorical:
-            ranked = validation.rankings(target, deviations)
-            aucs.append(metrics.class_aucs(truth[out], ranked, validation.periods[rows[out]]))
+            ranked, periods = validation.rankings(target, deviations), validation.periods[rows[out]]
+            aucs.append(metrics.class_aucs(truth[out], ranked, periods, weights[out]))
 
     held_out = summed / np.maximum(times_left_out, 1)[:, None]
     skill, spread = _skill(np.array(errors).reshape(-1, 2))
     value, chance, chance_spread = skill, 0.0, spread
     if categorical:
-        value, spread, chance_spread = _auc(np.array(aucs), truth.sum(axis=0))
+        value, spread, chance_spread = _auc(np.array(aucs), *class_sizes(truth, weights))
         chance = 0.5
-    freedom = max(len(clusters) - 1, 1)
+    freedom = degrees_of_freedom(cluster_of_row, weights)
     interval = intervals.Estimate.student(value, spread, freedom)
     interval = interval.within(0.0 if categorical else -np.inf, 1.0)
     return Estimate(
@@ -105,7 +107,7 @@ def _skill(errors: Floats) -> tuple[float, float]:
     return float(1 - ratio), float((model - ratio * baseline).std() / baseline.mean())
 
 
-def _auc(resampled: Floats, class_rows: Floats) -> tuple[float, float, float]:
+def _auc(resampled: Floats, class_rows: Floats, other_rows: Floats) -> tuple[float, float, float]:
     """The macro AUC, its standard error, and the error to judge it against chance by."""
     is_common = class_rows >= FEWEST_SCORED_ROWS
     if resampled.size and is_common.sum() >= 2:
@@ -118,7 +120,7 @@ def _auc(resampled: Floats, class_rows: Floats) -> tuple[float, float, float]:
     complete = np.where(np.isnan(resampled[:, seen]), means, resampled[:, seen])
     spread = float(complete[np.isfinite(resampled).any(axis=1)].mean(axis=1).std())
 
-    cases, rows = class_rows[-resampled.shape[1] :][seen], class_rows.sum()
-    spread = auc_error(means, cases, rows, spread)
-    at_chance = _CHANCE_WIDENING * hanley_mcneil_error(np.full(len(cases), 0.5), cases, rows)
+    cases, others = (rows[-resampled.shape[1] :][seen] for rows in (class_rows, other_rows))
+    spread = auc_error(means, cases, others, spread)
+    at_chance = _CHANCE_WIDENING * hanley_mcneil_error(np.full(len(cases), 0.5), cases, others)
     return float(means.mean()), spread, max(spread, at_chance)

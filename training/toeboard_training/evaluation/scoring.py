@@ -22,17 +22,18 @@ class Ensembles:
         trials: Sequence[Evaluation],
         is_portfolio: Sequence[bool],
     ) -> None:
-        self._candidates = []
+        self._candidates, self._counts = [], []
         for target, span in enumerate(validation.data.spans):
             rows = validation.scored_rows(target)
             deviations = np.stack([trial.deviations[rows, span] for trial in trials])
             truth = validation.data.truth[rows, span] - validation.baselines[rows, span]
             errors = ((deviations - truth) ** 2).sum(axis=2)
             self._candidates.append(Candidates(deviations, truth, errors, np.array(is_portfolio)))
+            self._counts.append(validation.scored_weights(target))
 
     def weights(self) -> Floats:
         """Trials by targets."""
-        return np.column_stack([fit_weights(c, np.ones(len(c.truth))) for c in self._candidates])
+        return np.column_stack(list(map(fit_weights, self._candidates, self._counts)))
 
     def chooser(self, target: int) -> Chooser:
         return partial(_deviations, self._candidates[target])
@@ -58,7 +59,7 @@ class Scorer:
             choose = partial(self._unlogged, target, choose)
         return estimate_score(self.validation, target, choose, self._seed)
 
-    def link(self, target: int, deviations: Floats, counts: Floats | None = None) -> InverseLink:
+    def link(self, target: int, deviations: Floats, counts: Floats) -> InverseLink:
         outcomes = self.validation.data.outcomes[self.validation.scored_rows(target), target]
         return InverseLink.fit(self._fitted.rankings(target, deviations)[:, 0], outcomes, counts)
 

@@ -32,6 +32,7 @@ def target_card(
         beats_baseline=beats_baseline,
         skill=estimate.skill,
         rows=int((~np.isnan(data.outcomes[:, target])).sum()),
+        effective_rows=data.effective_rows(target),
         baseline=tuple(baseline),
         # For calibrated probabilities this best balances the two kinds of mistake, however rare
         # the outcome is; a half would never flag a rare one.

@@ -10,6 +10,7 @@ from scipy.special import ndtri
 from toeboard_core.arrays import Floats
 from toeboard_core.inference.predictor import Predictor
 from toeboard_core.inference.stored_model import Interval
+from toeboard_stats.weights import effective_size, weighted_quantiles
 
 _TAILS = (0.05, 0.95)
 _ROWS_PER_BAND, _MOST_BANDS = 100, 10
@@ -24,17 +25,18 @@ _BLANKED_ROWS = 100
 class HeldOut:
     predicted: Floats
     errors: Floats
+    weights: Floats
     is_logged: bool
 
 
-def margins(errors: Floats) -> tuple[float, float]:
+def margins(errors: Floats, weights: Floats) -> tuple[float, float]:
     """Conformal: quantiles of the errors, a little wider for having few of them."""
-    low, high = np.quantile(errors, _TAILS, method="weibull")
+    low, high = weighted_quantiles(errors, _TAILS, weights)
     return min(float(low), 0.0), max(float(high), 0.0)
 
 
 def fit_intervals(
-    predictor: Predictor, answers: Floats, held_out: Mapping[str, HeldOut]
+    predictor: Predictor, answers: Floats, weights: Floats | None, held_out: Mapping[str, HeldOut]
 ) -> dict[str, Interval]:
     if not held_out:
         return {}
@@ -54,19 +56,20 @@ def fit_intervals(
             below=tuple(below),
             above=tuple(above),
             widening=tuple(widening),
-            usual_widening=np.isnan(answers).mean(axis=0) @ widening,
+            usual_widening=np.average(np.isnan(answers), axis=0, weights=weights) @ widening,
         )
     return intervals
 
 
 def _by_prediction(held_out: HeldOut) -> tuple[Floats, Floats, Floats]:
     """A curve gives the errors' size, as a count's grows with it, and bands give their shape."""
-    predicted, errors = held_out.predicted, held_out.errors
+    predicted, errors, weights = held_out.predicted, held_out.errors, held_out.weights
     knots, scale = (_power_law if held_out.is_logged else _line)(predicted, np.abs(errors))
-    count = np.clip(len(errors) // _ROWS_PER_BAND, 1, _MOST_BANDS)
+    count = np.clip(round(effective_size(weights)) // _ROWS_PER_BAND, 1, _MOST_BANDS)
     bands = np.array_split(np.argsort(predicted, kind="stable"), count)
-    middles = [predicted[band].mean() for band in bands]
-    half_widths = np.abs([margins(errors[band] / scale(predicted[band])) for band in bands])
+    middles = [np.average(predicted[band], weights=weights[band]) for band in bands]
+    scaled = errors / scale(predicted)
+    half_widths = np.abs([margins(scaled[band], weights[band]) for band in bands])
     if held_out.is_logged:
         # A long tail makes a band's quantiles noisy, so each borrows from its neighbours.
         half_widths = convolve1d(half_widths, [0.25, 0.5, 0.25], axis=0, mode="nearest")

@@ -69,9 +69,13 @@ def log_targets(data: TrainingData, seed: int) -> list[int]:
         if target.is_categorical or not is_skewed(amounts):
             continue
         inputs = training.transformer(Strategy("linear")).transform(training.encoded[answered])
-        plain, logs = fit_ridge(inputs, np.column_stack([amounts, _log(amounts)])).left_out().T
-        rivals = plain.clip(amounts.mean() / 100), InverseLink.fit(logs, amounts).apply(logs)
-        straight, curved = (mean_tweedie_deviance(amounts, each, power=_POWER) for each in rivals)
+        outputs, weights = np.column_stack([amounts, _log(amounts)]), data.weights_of(answered)
+        plain, logs = fit_ridge(inputs, outputs, weights).left_out().T
+        link = InverseLink.fit(logs, amounts, weights)
+        straight, curved = (
+            mean_tweedie_deviance(amounts, each, sample_weight=weights, power=_POWER)
+            for each in (plain.clip(amounts.mean() / 100), link.apply(logs))
+        )
         if straight > _CLEARLY_LOWER * curved:
             found.append(position)
     return found

@@ -95,11 +95,13 @@ class PreparedData:
         answered = ~np.isnan(data.outcomes[:, target])
         rows = slice(None) if answered.all() else answered
         deviations = data.truth[rows, span] - data.baseline[span]
-        return TargetRows(self.encoded[rows], deviations, data.outcomes[rows, target])
+        outcomes = data.outcomes[rows, target]
+        return TargetRows(self.encoded[rows], deviations, outcomes, data.weights_of(rows))
 
     def pooled_rows(self) -> TargetRows:
         """All rows and targets. A ridge regression on the other rows fills an unanswered one."""
-        return self._once("pooled", lambda: TargetRows(self.encoded, self._filled_deviations()))
+        deviations = self._once("pooled", self._filled_deviations)
+        return TargetRows(self.encoded, deviations, weights=self.data.weights_of(slice(None)))
 
     def _filled_deviations(self) -> Floats:
         deviations = self.data.truth - self.data.baseline
@@ -109,7 +111,8 @@ class PreparedData:
                 deviations[:, span] = 0
             elif absent.any():
                 inputs = self.transformer(Strategy("linear")).transform(self.encoded)
-                ridge = fit_ridge(inputs[~absent], deviations[~absent, span])
+                weights = self.data.weights_of(~absent)
+                ridge = fit_ridge(inputs[~absent], deviations[~absent, span], weights)
                 deviations[absent, span] = inputs[absent] @ ridge.coefficients + ridge.intercept
         return deviations
 

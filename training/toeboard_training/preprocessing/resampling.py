@@ -1,8 +1,10 @@
 """SMOTE for one categorical target, with the shift in class shares undone."""
 
 import numpy as np
+from sklearn.metrics import pairwise_distances_argmin
 
 from toeboard_core.arrays import Floats, Rows
+from toeboard_stats.weights import or_ones
 from toeboard_training.data import TrainingData, answered_means
 
 _NEIGHBOURS = 5
@@ -13,19 +15,40 @@ _ENOUGH_ROWS = 2000
 def oversample(data: TrainingData, target: int, seed: int) -> tuple[Floats, Floats, Floats]:
     """Answers, outcomes and weights of the rows that answer `target`, and of synthetic ones.
 
-    The weights give each class its real total again, so probabilities stay calibrated.
+    The weights give each class its real total again, so probabilities stay calibrated. A
+    synthetic row takes the sampling weight of the real one nearest to it.
     """
     answered = ~np.isnan(data.outcomes[:, target])
     answers, classes = data.answers[answered], data.outcomes[answered, target].astype(np.intp)
-    counts = np.bincount(classes)
+    weights = or_ones(data.weights_of(answered), len(classes))
+    counts, totals = np.bincount(classes), np.bincount(classes, weights)
     goal = min(counts.max(initial=0), _ENOUGH_ROWS)
     short = np.flatnonzero((counts > 1) & (counts < goal))
     if len(short):
         neighbours = min(_NEIGHBOURS, counts[short].min() - 1)
         wanted = dict.fromkeys(short.tolist(), int(goal))
         new_answers, new_classes = _synthesise(data, answers, classes, wanted, neighbours, seed)
+        new_weights = np.ones(len(new_classes))
+        if data.weights is not None:
+            new_weights = weights[_nearest(new_answers, new_classes, answers, classes)]
+        weights = np.r_[weights, new_weights]
         answers, classes = np.vstack([answers, new_answers]), np.r_[classes, new_classes]
-    return answers, classes.astype(np.float64), counts[classes] / np.bincount(classes)[classes]
+    restored = weights * totals[classes] / np.bincount(classes, weights)[classes]
+    return answers, classes.astype(np.float64), restored
+
+
+def _nearest(new: Floats, new_classes: Rows, real: Floats, classes: Rows) -> Rows:
+    """For each synthetic row, the real row of its class that it is most like."""
+    centre = answered_means(real)
+    spread = np.sqrt(answered_means((real - centre) ** 2))
+    new, real = (
+        np.nan_to_num(rows - centre) / np.where(spread > 0, spread, 1) for rows in (new, real)
+    )
+    nearest = np.empty(len(new), dtype=np.intp)
+    for level in np.unique(new_classes):
+        own, members = new_classes == level, np.flatnonzero(classes == level)
+        nearest[own] = members[pairwise_distances_argmin(new[own], real[members])]
+    return nearest
 
 
 def _synthesise(

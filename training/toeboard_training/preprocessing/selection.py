@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc
 
 from toeboard_core.arrays import Floats
+from toeboard_stats.weights import or_ones
 from toeboard_training.data import TrainingData
 from toeboard_training.preprocessing.encoding import usual_range
 
@@ -23,7 +24,9 @@ def associated_features(data: TrainingData, seed: int) -> NDArray[np.bool_]:
     p_values = np.ones((len(data.features), len(data.targets)))
     for column, span in enumerate(data.spans):
         answered = ~np.isnan(data.outcomes[:, column])
-        truth = data.truth[answered, span] - data.baseline[span]
+        weights = or_ones(data.weights_of(answered), int(answered.sum()))
+        root, size = np.sqrt(weights), weights.sum()
+        truth = (data.truth[answered, span] - data.baseline[span]) * root[:, None]
         basis, singular, _ = np.linalg.svd(truth, full_matrices=False)
         basis = basis[:, singular > 1e-9 * singular.max(initial=0)]
         if not basis.size:
@@ -31,16 +34,20 @@ def associated_features(data: TrainingData, seed: int) -> NDArray[np.bool_]:
         for row, feature in enumerate(data.features):
             answers = data.answers[answered, row]
             if feature.kind == "nominal":
-                _, levels, counts = np.unique(answers, return_inverse=True, return_counts=True)
-                explained = sum((np.bincount(levels, y) ** 2 / counts).sum() for y in basis.T)
+                levels = np.unique(answers, return_inverse=True)[1]
+                counts = np.bincount(levels, weights)
+                explained = sum(
+                    (np.bincount(levels, root * y) ** 2 / counts).sum() for y in basis.T
+                )
                 freedom = len(counts) - 1
             else:
                 known = ~np.isnan(answers) if feature.is_categorical else _plausible(answers)
-                centred = np.where(known, answers - answers[known].sum() / max(known.sum(), 1), 0)
+                mean = answers[known] @ weights[known] / (weights[known].sum() or 1)
+                centred = np.where(known, answers - mean, 0) * root
                 explained = ((centred @ basis) ** 2).sum() / max(centred @ centred, 1e-12)
                 freedom = 1
             if freedom:
-                p_values[row, column] = chdtrc(freedom * basis.shape[1], len(basis) * explained)
+                p_values[row, column] = chdtrc(freedom * basis.shape[1], size * explained)
     return np.asarray(p_values.min(axis=1) < _LENIENT_LEVEL / np.sqrt(len(data.targets)))
 
 

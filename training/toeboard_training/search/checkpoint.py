@@ -29,7 +29,8 @@ class Checkpoint:
         libraries = [version(name) for name in ("toeboard", "numpy", "scikit-learn", "catboost")]
         digest = hashlib.sha256(repr((seed, libraries, data.features, data.targets)).encode())
         splits = [rows for fold in validation.folds for rows in (fold.train, fold.test)]
-        for array in (data.answers, data.outcomes, *splits):
+        weights = [] if data.weights is None else [data.weights]
+        for array in (data.answers, data.outcomes, *weights, *splits):
             digest.update(array.tobytes())
         return cls(root / digest.hexdigest()[:20])
 

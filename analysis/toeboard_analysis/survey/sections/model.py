@@ -98,6 +98,8 @@ def _held_out(card: "ModelCard") -> list[Block]:
         if card.cross_validated
         else "Only this file's rows that the model was not fitted on are used here."
     )
+    if any(each.is_weighted for each in card.performances):
+        source += " The curves, counts and subgroup scores are weighted."
     confusions = [_confusion(each, card) for each in card.performances if each.confusion]
     blocks: list[Block] = [Prose(source), Figures(_curves(card.performances))]
     if confusions:
@@ -156,7 +158,7 @@ def _confusion(performance: "Performance", card: "ModelCard") -> tuple[Figure, D
     if threshold is not None:
         positive = target.labels[target.positive]
         note = f"“{positive}” is predicted if its chance is {threshold:.0%} or more."
-    frame = pd.DataFrame(counts.astype(int), pd.Index(actual, name="Answer"), predicted)
+    frame = pd.DataFrame(counts.round().astype(int), pd.Index(actual, name="Answer"), predicted)
     return Figure(title, drawing, note), DataTable(title, frame.reset_index(), page_rows=0)
 
 
