@@ -134,6 +134,12 @@ output_options = together(
     click.option("--workbook", type=FILE, metavar="OUT.xlsx", help="Also write the tables."),
     click.option("--figures", type=PATH, metavar="FOLDER", help="Also write the figures as SVG."),
 )
+word_option = click.option(
+    "--word",
+    type=FILE,
+    metavar="OUT.docx",
+    help="Also write a publication pack: methods, participant flow, tables and figures.",
+)
 
 
 def check_files(files: object, choices: Mapping[str, Any], needs_target: bool = False) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from toeboard_core.arrays import Floats
 
-TOLERANCE, MOST_STEPS = 1e-5, 300
+TOLERANCE, MOST_STEPS = 1e-5, 150
 """Iteration ends when a step lowers the deviance by less than this, or fails after so many."""
 
 

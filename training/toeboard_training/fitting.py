@@ -10,6 +10,7 @@ from toeboard_core.arrays import Floats, Rows
 from toeboard_core.errors import DataError
 from toeboard_core.inference.predictor import Predictor
 from toeboard_core.inference.stored_model import Manifest, StoredModel, TargetCard
+from toeboard_core.software import FITTING_LIBRARIES, installed_versions
 from toeboard_stats.weights import effective_size
 from toeboard_training.data import TrainingData, check_learnable
 from toeboard_training.evaluation import ablation
@@ -95,6 +96,8 @@ def fit_model(
             targets=cards,
             encoding=training.encoding,
             answer_ranges=answer_ranges(data),
+            trials=len(trials),
+            software=installed_versions(FITTING_LIBRARIES),
         )
         graph = export_graph(data, members, links, len(training.encoding.terms))
         predictor = Predictor(StoredModel(manifest, dataset.codebook, graph))

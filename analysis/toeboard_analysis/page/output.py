@@ -1,7 +1,7 @@
 """A report as files."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,16 +48,14 @@ class Outputs:
     workbook: Path | None = None
     figures: Path | None = None
     """A folder, for an SVG file per figure."""
+    word: Path | None = None
 
     def check(self, inputs: Iterable[object]) -> None:
         """Call before the work, so that a mistaken name costs neither time nor an input."""
         given = list(inputs)
-        for path, endings in ((self.page, (".html", ".htm")), (self.workbook, (".xlsx",))):
-            if path is None:
-                continue
-            protect_inputs(path, given)
-            if path.suffix.lower() not in endings or path.is_dir():
-                raise DataError(f"Cannot write {path}: name a file that ends in {endings[0]}.")
+        check_output(self.page, (".html", ".htm"), given)
+        check_output(self.workbook, (".xlsx",), given)
+        check_output(self.word, (".docx",), given)
         if self.figures and self.figures.is_file():
             raise DataError(f"{self.figures} is a file; name a folder for the figures.")
 
@@ -71,6 +69,24 @@ class Outputs:
                 name = "-".join([f"{place:02}", *_words(figure.title.lower())])[:_FILE_NAME_LENGTH]
                 svg = template.render(figure=figure, simulated=report.simulated)
                 _write_text(self.figures / f"{name}.svg", svg)
+
+    def write_word(self, pack: Callable[[], Report]) -> None:
+        """`pack` is called only if a Word file is wanted."""
+        if self.word:
+            from toeboard_analysis.page.word import as_docx  # Slow to import.
+
+            report = pack()
+            banner = SIMULATED.replace("Simulated", "SIMULATED") * report.simulated
+            with replacing(self.word) as partial:
+                partial.write_bytes(as_docx(report, banner))
+
+
+def check_output(path: Path | None, endings: Sequence[str], inputs: Iterable[object]) -> None:
+    if path is None:
+        return
+    protect_inputs(path, inputs)
+    if path.suffix.lower() not in endings or path.is_dir():
+        raise DataError(f"Cannot write {path}: name a file that ends in {endings[0]}.")
 
 
 def _write_text(path: Path, content: str) -> None:

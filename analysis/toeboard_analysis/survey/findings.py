@@ -9,6 +9,7 @@ from toeboard_analysis.survey.bands import Bands, band
 from toeboard_analysis.survey.disclosure import must_withhold, safe_groups
 from toeboard_analysis.survey.drivers import Driver, find_drivers, strongest_first
 from toeboard_analysis.survey.groups import Breakdown, Measure
+from toeboard_analysis.survey.measurement import Measurement, assess_scales
 from toeboard_analysis.survey.priorities import Priority, choose_priorities, topic_of
 from toeboard_core.codebook import Codebook
 from toeboard_core.codebook.spelling import spelling_key
@@ -40,6 +41,7 @@ class Findings:
     drivers: Sequence[Driver]
     priorities: Sequence[Priority]
     card: "ModelCard | None" = None
+    measurement: Measurement | None = None
 
     @property
     def shown(self) -> list[Driver]:
@@ -71,6 +73,7 @@ class Findings:
             "rows": self.gate.to_json()["rows"],
             "priorities": [priority.to_json() for priority in self.priorities],
             "quality": self.quality.to_json(),
+            "measurement": self.measurement and self.measurement.to_json(),
             "drivers": [driver.to_json() for driver in self.drivers],
         }
 
@@ -102,6 +105,7 @@ def analyse(dataset: Dataset, gate: GateReport, by: str | None = None) -> Findin
         codebook=codebook,
         gate=gate,
         quality=assess(dataset),
+        measurement=assess_scales(dataset, sites),
         bands=bands,
         sites=sites,
         by=column.factor if column else sites,

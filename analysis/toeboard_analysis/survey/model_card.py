@@ -13,6 +13,34 @@ from toeboard_stats.design import SamplingDesign
 from toeboard_stats.factor import Factor
 from toeboard_validation.dataset import Dataset
 
+# A strategy's code, such as 1011L, is these switches and then its family's letter.
+_STEPS = ("feature selection", "SMOTE", "one-hot encoding", "scaling")
+_FAMILIES = {
+    "L": "ridge or logistic regression",
+    "S": "SVM on random features",
+    "R": "random forest",
+    "C": "CatBoost",
+    "N": "neural network",
+    "T": "decision tree",
+}
+
+
+@dataclass(frozen=True)
+class Member:
+    """The fits in one target's ensemble that share a family and their preprocessing."""
+
+    target: str
+    code: str
+    weight: float
+
+    @property
+    def family(self) -> str:
+        return _FAMILIES[self.code[-1]]
+
+    @property
+    def steps(self) -> list[str]:
+        return [step for step, switch in zip(_STEPS, self.code, strict=False) if switch == "1"]
+
 
 @dataclass(frozen=True, eq=False)
 class ModelPredictions:
@@ -37,6 +65,15 @@ class ModelCard:
     cross_validated: bool
     performances: Sequence[Performance]
     importance: pd.DataFrame
+
+    @property
+    def members(self) -> list[Member]:
+        """By target, the heaviest first."""
+        return [
+            Member(name, code, weight)
+            for name, target in self.model.manifest.targets.items()
+            for code, weight in sorted(target.members.items(), key=lambda each: -each[1])
+        ]
 
 
 def model_card(

@@ -15,6 +15,10 @@ from toeboard.terminal import say_gate, show, show_json
 @click.option("--by", metavar="COL", help="Break scores down by this column.")
 @click.option("--model", metavar="M", help="Add the card of NAME, NAME/3 or NAME@alias.")
 @options.output_options
+@options.word_option
+@click.option(
+    "--scores", type=options.FILE, metavar="OUT.csv", help="Also write each row's scale scores."
+)
 @options.json_option
 def report(files: tuple[Path, ...], as_json: bool, **choices: Any) -> None:
     """Write a page of survey quality, drivers and priorities.
@@ -31,6 +35,6 @@ def report(files: tuple[Path, ...], as_json: bool, **choices: Any) -> None:
         return
     show("\n".join(in_brief(result.findings)))
     show(f"\nReport: {result.page}")
-    for export in ("workbook", "figures"):
+    for export in ("workbook", "figures", "word", "scores"):
         if choices[export]:
             show(f"{export.capitalize()}: {choices[export]}")

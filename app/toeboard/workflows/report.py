@@ -12,15 +12,19 @@ from toeboard.demos.behaviours import demo
 from toeboard.notebook import PageResult
 from toeboard.workflows import intake
 from toeboard.workflows.models import open_store
-from toeboard.workflows.pages import checked_outputs
+from toeboard.workflows.pages import checked_outputs, each_input
 from toeboard_analysis.page import Outputs
+from toeboard_analysis.page.output import check_output
 from toeboard_analysis.survey.findings import Findings, analyse
+from toeboard_analysis.survey.measurement import scale_scores
+from toeboard_analysis.survey.publication import survey_pack
 from toeboard_analysis.survey.sections import compose
 from toeboard_core.codebook import Codebook
+from toeboard_core.errors import DataError
 from toeboard_core.inference.stored_model import StoredModel
 from toeboard_registry import versions
 from toeboard_validation.dataset import Dataset
-from toeboard_validation.writing import file_name
+from toeboard_validation.writing import file_name, write_csv, write_xlsx
 
 if TYPE_CHECKING:
     from toeboard_analysis.survey.model_card import ModelPredictions
@@ -46,13 +50,16 @@ def report(
     by: str | None = None,
     workbook: intake.PathLike | None = None,
     figures: intake.PathLike | None = None,
+    word: intake.PathLike | None = None,
+    scores: intake.PathLike | None = None,
     on_checked: Callable[[Dataset], None] | None = None,
     **reading: Unpack[intake.Options],
 ) -> SurveyReport:
     """Writes survey quality and drivers to one HTML file. With no data, the simulated demo's.
 
     `model` adds that model's card, and its codebook serves if neither a codebook nor a target is
-    given. With no `output`, the page goes under the home folder.
+    given. With no `output`, the page goes under the home folder. `word` names a .docx file for
+    the publication pack, and `scores` a .csv or .xlsx file for each response's scale scores.
     """
     version = versions.resolve(open_store(), model) if model else None
     data, codebook = intake.or_demo(data, codebook, demo)
@@ -64,7 +71,9 @@ def report(
     if on_checked:
         on_checked(dataset)
     name = f"{dataset.codebook.name}-survey"
-    outputs = checked_outputs(name, [data, codebook], output, workbook, figures)
+    outputs = checked_outputs(name, [data, codebook], output, workbook, figures, word)
+    if scores is not None:
+        _write_scores(dataset, Path(scores), outputs, each_input([data, codebook]))
     return _write(dataset, outputs, _rescored(version, dataset) if version else None, by)
 
 
@@ -82,6 +91,17 @@ def report_training(dataset: Dataset, fitted: "Fitted", name: str, version: int)
     )
     page = settings.home() / "reports" / file_name(f"{name}-{version}") / "report.html"
     return _write(dataset, Outputs(page), evidence)
+
+
+def _write_scores(dataset: Dataset, path: Path, others: Outputs, inputs: Sequence[object]) -> None:
+    check_output(path, (".csv", ".xlsx"), inputs)
+    if others.workbook and path.resolve() == others.workbook.resolve():
+        raise DataError(f"The scores and the workbook cannot both be written to {path}.")
+    frame = scale_scores(dataset)
+    if path.suffix.lower() == ".xlsx":
+        write_xlsx(path, {"Scale scores": frame})
+    else:
+        write_csv(path, frame)
 
 
 def _rescored(version: versions.Version, dataset: Dataset) -> "ModelPredictions":
@@ -108,4 +128,5 @@ def _write(
         )
     document = compose(findings)
     outputs.write(document)
+    outputs.write_word(lambda: survey_pack(document, findings, dataset))
     return SurveyReport(outputs.page, findings, document=document)

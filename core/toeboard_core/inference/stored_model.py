@@ -114,6 +114,10 @@ class Manifest(BaseModel):
     """By numeric target."""
     answer_ranges: dict[str, tuple[float, float]] = Field(default_factory=dict)
     """By numeric feature. An answer beyond is too far from the training data to act on."""
+    trials: int | None = None
+    """How many strategies the search tried."""
+    software: dict[str, str] = Field(default_factory=dict)
+    """The versions that it was trained with."""
 
 
 @dataclass(frozen=True)

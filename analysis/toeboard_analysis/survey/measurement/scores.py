@@ -23,4 +23,5 @@ def scale_scores(dataset: Dataset) -> pd.DataFrame:
         keys = keys.drop(columns="source_file")
     if (name := codebook.column_with_role("id")) and pool.has(name):
         keys[name] = pool.written(name, accepted)
-    return pd.concat([keys, dataset.values[list(codebook.scales)]], axis=1)
+    frame = pd.concat([keys, dataset.values[list(codebook.scales)]], axis=1)
+    return frame.assign(Data="simulated") if codebook.simulated else frame

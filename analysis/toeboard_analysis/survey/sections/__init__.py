@@ -9,13 +9,14 @@ from toeboard_analysis.survey.sections import (
     answers,
     drivers,
     groups,
+    measurement,
     method,
     model,
     quality,
     summary,
 )
 
-_SECTIONS = summary, drivers, groups, quality, answers, model, method
+_SECTIONS = summary, drivers, groups, quality, measurement, answers, model, method
 
 
 def compose(findings: Findings) -> Report:

@@ -58,7 +58,7 @@ def section(findings: Findings) -> Section:
         f"{counted(len(model.manifest.encoding.features), 'feature')}."
     )
     blocks: list[Block] = [Heading("Intended use"), Prose(_USE), Heading("Data"), Prose(data)]
-    blocks += [_scores(card), *reliances(card)]
+    blocks += [_scores(card), *reliances(card), _members(card)]
     blocks += [Heading("On rows it had not seen"), *_held_out(card)]
     blocks += [*_importance(card), Heading("Limits"), Bullets(_LIMITS)]
     return Section(f"Model card: {card.name}", blocks)
@@ -87,6 +87,27 @@ def _scores(card: "ModelCard") -> DataTable:
         f"scores 1. Low and high bound the 95% interval. {card.model.manifest.validation}"
     )
     return DataTable("Model scores", frame, dict.fromkeys(["Score", "Low", "High"], ".2f"), note)
+
+
+def _members(card: "ModelCard") -> DataTable:
+    model = card.model
+    rows = [
+        (
+            model.codebook.variables[member.target].wording,
+            member.family,
+            ", ".join(member.steps) or "none",
+            member.code,
+            member.weight,
+        )
+        for member in card.members
+    ]
+    frame = pd.DataFrame(rows, columns=["Outcome", "Family", "Preprocessing", "Code", "Weight"])
+    note = (
+        "A prediction is the baseline, plus each member's departure from it times its weight, so "
+        "the weights need not add up to 1. Fits of one family with the same preprocessing share a "
+        f"row. The random seed was {model.manifest.seed}."
+    )
+    return DataTable("Ensemble members", frame, {"Weight": ".3f"}, note, grouped=True)
 
 
 def _held_out(card: "ModelCard") -> list[Block]:

@@ -1,0 +1,60 @@
+"""Puts the pack together."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from toeboard_analysis.pack.participants import participant_flow
+from toeboard_analysis.pack.references import cite
+from toeboard_analysis.page import Block, Heading, Prose, Report, Section
+from toeboard_analysis.page.text import counted
+from toeboard_core.software import describe_versions, installed_versions
+from toeboard_validation.dataset import Dataset
+
+_DIGEST_LENGTH = 16
+
+
+def publication_pack(
+    page: Report, dataset: Dataset, methods: Sequence[Block], libraries: Sequence[str]
+) -> Report:
+    """`methods` describe the analysis, and `libraries` name the distributions that did it."""
+    software = f"The analysis used {describe_versions(installed_versions(libraries))}."
+    described, references = cite(
+        [Heading("Data"), Prose(_data(dataset)), *methods, Heading("Software"), Prose(software)]
+    )
+    summary, *results = page.sections
+    sections = [
+        summary,
+        Section("Methods", described),
+        Section("Participants", participant_flow(dataset)),
+        *results,
+        Section("References", [Prose(reference) for reference in references]),
+    ]
+    return replace(page, sections=sections)
+
+
+def _data(dataset: Dataset) -> str:
+    codebook, gate, groups = dataset.codebook, dataset.report, dataset.design.groups
+    origin = "SIMULATED " * codebook.simulated
+    site = codebook.column_with_role("group")
+    sentences = [
+        f"The data are {gate.read:,} {origin}responses to “{codebook.name}”.",
+        "Each was checked against a codebook of permitted answers"
+        + ", which was drafted from the data" * (gate.draft is not None)
+        + f", and {gate.accepted:,} were kept.",
+    ]
+    if site and groups is not None:
+        count = counted(len(set(groups.dropna())), "group")
+        sentences.append(f"They come from {count} of “{codebook.columns[site].wording or site}”.")
+    if codebook.scales:
+        sentences.append(
+            "A scale's score is the mean of its answered items, after any are reversed, for those "
+            "who answered " + _shares_needed(dataset) + " of them."
+        )
+    sentences.append(f"The SHA-256 of the parsed answers begins {dataset.digest[:_DIGEST_LENGTH]}.")
+    return " ".join(sentences)
+
+
+def _shares_needed(dataset: Dataset) -> str:
+    shares = sorted({scale.min_answered for scale in dataset.codebook.scales.values()})
+    by_scale = f" to {shares[-1]:.0%}, by scale," * (len(shares) > 1)
+    return f"at least {shares[0]:.0%}{by_scale}"

@@ -1,0 +1,89 @@
+"""The survey report as a publication pack, whose methods describe what was run."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from toeboard_analysis.pack import publication_pack
+from toeboard_analysis.page import Block, Heading, Prose, Report
+from toeboard_analysis.page.text import counted
+from toeboard_analysis.survey.findings import Findings
+from toeboard_analysis.survey.measurement import Measurement
+from toeboard_analysis.survey.sections import method
+from toeboard_core.software import describe_versions
+from toeboard_validation.dataset import Dataset
+
+if TYPE_CHECKING:
+    from toeboard_analysis.survey.model_card import ModelCard
+
+
+def survey_pack(page: Report, findings: Findings, dataset: Dataset) -> Report:
+    analysis = method.section(findings)
+    methods: list[Block] = []
+    if findings.measurement:
+        sentences = _measurement(findings.measurement, dataset)
+        methods += [Heading("Measurement"), Prose(" ".join(sentences))]
+    methods += [Heading("Statistical analysis"), *analysis.blocks]
+    if findings.card:
+        methods += [Heading("Prediction model"), Prose(" ".join(_model(findings.card)))]
+    results = [section for section in page.sections if section.title != analysis.title]
+    libraries = ["statsmodels", "scikit-learn"]
+    return publication_pack(replace(page, sections=results), dataset, methods, libraries)
+
+
+def _measurement(measurement: Measurement, dataset: Dataset) -> Iterator[str]:
+    models, scales = measurement.models.fitted, measurement.scales
+    yield "Internal consistency is Cronbach's alpha, on those who answered all of a scale's items."
+    if proposed := sum(scale.proposed for scale in scales):
+        yield (
+            f"Of {counted(len(scales), 'scale')}, {proposed} came from the items' correlations and "
+            "not from prior theory; results for those are exploratory."
+        )
+    if models:
+        yield (
+            f"We fitted {counted(sum(len(model.scales) for model in models), 'scale')} in "
+            f"{counted(len(models), 'model')} of confirmatory factor analysis, by maximum "
+            "likelihood, with correlated factors of unit variance and uncorrelated residuals."
+        )
+        if missing := max(model.missing for model in models):
+            share = f"{'up to ' * (len(models) > 1)}{missing:.1%}" if missing > 0.001 else "a few"
+            yield (
+                f"Missing answers ({share} of a model's) were handled by full-information maximum "
+                "likelihood, which takes them to be missing at random."
+            )
+        yield (
+            "Answers were treated as continuous and respondents as independent; χ² has no "
+            "correction for non-normality or clustering. Fit is judged by CFI, RMSEA and SRMR. "
+            "McDonald's omega and the average variance extracted come from the fitted loadings."
+        )
+    if any(pair.htmt is not None for pair in measurement.pairs):
+        yield "Discriminant validity is the HTMT of the items' absolute pairwise correlations."
+    if any(scale.agreement for scale in scales):
+        yield (
+            "ICC(1) and ICC(2) are from one-way analysis of variance by site, allowing for unequal "
+            "sizes. Agreement is rwg(j) against a uniform distribution, cut off at 0."
+        )
+    if measurement.rows < len(dataset):
+        yield f"These used {measurement.rows:,} rows drawn at random, at most one for each person."
+    if dataset.design.weights is not None:
+        yield "The sampling weights were not used for any of these."
+
+
+def _model(card: "ModelCard") -> Iterator[str]:
+    manifest = card.model.manifest
+    tried = f" from {counted(manifest.trials, 'candidate')}" if manifest.trials else ""
+    families = ", ".join(dict.fromkeys(member.family for member in card.members))
+    yield (
+        f"The model {card.name} was fitted on {manifest.rows:,} responses with the random seed "
+        f"{manifest.seed}. It is a weighted ensemble chosen{tried}, and its members are of these "
+        f"families: {families}. The table “Ensemble members” gives each one's weight."
+    )
+    steps = ", ".join(dict.fromkeys(step for member in card.members for step in member.steps))
+    yield f"All preprocessing{f' ({steps})' * bool(steps)} was fitted within the training folds."
+    yield f"Scores are from {manifest.validation}"
+    if "bootstrap" in manifest.validation:
+        yield "In this bootstrap bias correction, each resample chooses its own ensemble."
+    if manifest.software:
+        yield f"It was trained with {describe_versions(manifest.software)}."
+    else:
+        yield "The model does not record the software versions that it was trained with."
