@@ -1,5 +1,6 @@
 import json
 
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
@@ -7,6 +8,7 @@ from tests.registry.builders import WIDE, WIDE_TEXT, enter, wide_survey
 from toeboard.commands.compare import compare as command
 from toeboard.workflows.waves import compare
 from toeboard_analysis.waves.checkup import check_up
+from toeboard_analysis.waves.wording import unscored
 from toeboard_core.codebook import parse_codebook
 from toeboard_core.errors import ToeboardError
 from toeboard_registry import versions
@@ -48,7 +50,8 @@ def test_the_command_reports_changes_a_dropped_question_and_the_champion(store, 
     assert result["champion"]["retrain"]
     assert '"q0"' in result["champion"]["reason"]
     assert "Simulated data" in page.read_text(encoding="utf-8")
-    assert "1 of 18 measures changed" in CliRunner().invoke(command, arguments).stdout
+    printed = CliRunner().invoke(command, arguments).stdout
+    assert printed.index("No outcome changed") < printed.index("1 of 16 other measures changed")
 
 
 def test_it_needs_no_codebook_and_never_overwrites_an_input(store, files):
@@ -88,3 +91,29 @@ def test_ids_pair_the_people_who_are_in_both_files(store):
     found = compare(old, new[::-1], codebook).comparison
     assert found.paired == 300
     assert not compare(old, new, WIDE).comparison.paired
+
+
+def test_it_says_that_there_is_no_champion_and_points_a_log_to_monitor(store, tmp_path):
+    paths = [str(tmp_path / f"month{month}.csv") for month in (3, 4)]
+    for month, path in enumerate(paths, start=3):
+        days = [f"2024-0{month}-{1 + row % 28:02}" for row in range(60)]
+        pd.DataFrame({"Date": days, "Kind": ["fall", "cut", "burn"] * 20}).to_csv(path, index=False)
+    page = tmp_path / "log.html"
+    printed = CliRunner().invoke(command, [*paths, "-o", str(page)]).stdout
+    for text in (printed, page.read_text(encoding="utf-8")):
+        assert "toeboard monitor" in text
+        assert "has no champion" in text
+
+
+def test_the_champion_is_judged_by_weight_and_its_unscored_rows_are_explained(store):
+    codebook = parse_codebook(WIDE_TEXT + '[columns.wt]\nrole = "weight"')
+    frame = pd.concat([NEW.assign(wt=1 + 5 * (NEW.hurt == "yes")), OLD[:50].assign(wt=1)])
+    frame.iloc[:7, -1] = 0
+    found = checkup(store, frame, codebook)
+    fresh = frame[:400]
+    assert found.left_out == {"seen": 50, "unsure": 0, "unreadable": 0, "zero_weight": 7}
+    assert found.targets[0].biased
+    assert found.targets[0].observed == pytest.approx(
+        fresh.wt[fresh.hurt == "yes"].sum() / fresh.wt.sum()
+    )
+    assert "57 of 450 rows: 50 that match" in unscored(found)

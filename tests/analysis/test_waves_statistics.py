@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,9 +10,13 @@ from scipy import stats
 from statsmodels.stats.contingency_tables import StratifiedTable
 
 from tests.samples import with_design
+from toeboard_analysis.page.output import render
 from toeboard_analysis.waves.comparison import compare_waves
-from toeboard_analysis.waves.people import Wave
+from toeboard_analysis.waves.people import LeftOut, Wave
+from toeboard_analysis.waves.report import wave_report
+from toeboard_analysis.waves.wording import headline
 from toeboard_core.codebook import Codebook
+from toeboard_core.errors import DataError
 from toeboard_stats.design import SamplingDesign
 from toeboard_stats.shift import Answers, shift
 from toeboard_validation.dataset import Dataset
@@ -153,7 +158,7 @@ def test_an_export_that_repeats_the_first_wave_is_compared_on_the_rest():
     old, new = answers(rng, 200), answers(rng, 100, 3.5)
     cumulative = compared(dataset(old), dataset(pd.concat([old, new])))
     assert cumulative.changes == compared(dataset(old), dataset(new)).changes
-    assert "200 rows" in cumulative.notes[0]
+    assert "200 of its 300 rows" in cumulative.notes[0]
 
 
 def test_a_crew_who_all_gave_one_answer_is_not_shown():
@@ -243,3 +248,56 @@ def test_a_cumulative_export_sorted_by_id_is_not_compared_with_itself():
 def test_a_few_people_who_kept_their_answers_do_not_prove_that_nobody_changes():
     answers = [0] * 20 + [1] * 10
     assert paired(answers, answers).high > 0.09
+
+
+def test_weights_undo_a_change_in_who_was_sampled_and_suppression_counts_people():
+    rng, sites = np.random.default_rng(0), np.repeat(["a", "b", "c", "crew"], [200, 200, 197, 3])
+    old, everyone = answers(rng, 600), answers(rng, 6000)
+    new = everyone[rng.random(6000) < np.where(everyone.q0 > 3, 0.5, 0.1)][:600]
+    weights = np.where(new.q0 > 3, 100.0, 500.0)
+    waves = dataset(old, sites), dataset(new, sites)
+    assert [change.name for change in compared(*waves).findings] == ["q0"]
+    found = compared(
+        with_design(waves[0], weights=np.ones(600)), with_design(waves[1], weights=weights)
+    )
+    assert found.findings == []
+    assert found.changes[0].new == pytest.approx(np.average(new.q0, weights=weights))
+    assert found.changes[0].new_rows == 600
+    assert {change.site for change in found.sites} == {"a", "b"}
+    with pytest.raises(DataError, match="Only the new wave has weights"):
+        compared(waves[0], with_design(waves[1], weights=weights))
+
+
+def test_every_row_left_out_has_one_reason():
+    rng, rows = np.random.default_rng(0), np.arange(100)
+    old, new = (with_design(dataset(answers(rng, 100)), weights=np.ones(100)) for _ in "ab")
+    new = with_design(new, people=rows % 90, weights=1.0 * (rows // 3 != 10))
+    found = compared(old, new, rows + 1000, np.where(rows < 94, rows % 90, rows))
+    assert found.left_out["new"] == LeftOut(0, 0, zero_weight=3, same_id=4, same_answers=6)
+    assert found.new_rows == 87
+    assert "13 of its 100 rows" in found.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("keys", "said"),
+    [
+        ({}, "rose."),
+        ({"better": "lower"}, "rose, which is worse."),
+        ({"better": "higher"}, "rose, which is better."),
+        ({"better": "higher", "levels": [5, 4, 3, 2, 1]}, "rose, which is worse."),
+    ],
+)
+def test_the_headline_says_which_way_the_outcome_went(keys, said):
+    rng, target = np.random.default_rng(0), LIKERT | {"role": "target"} | keys
+    waves = (dataset(answers(rng, 200, centre), q0=target) for centre in (3, 3.6))
+    assert headline(compared(*waves)) == f"The outcome changed: “q0” {said}"
+
+
+def test_a_share_has_one_unit_in_its_card_chart_and_table():
+    hurt = {"role": "target", "type": "binary", "levels": [0, 1]}
+    frames = (pd.DataFrame({"hurt": 1 * (np.arange(400) < cases)}) for cases in (40, 100))
+    page = render(wave_report(compared(*(dataset(frame, hurt=hurt) for frame in frames))))
+    card, chart, table = re.split("<svg|</svg>", page)
+    assert "+15 points" in card
+    assert ">+15<" in chart
+    assert ">+15<" in table

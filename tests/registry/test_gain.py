@@ -36,3 +36,13 @@ def test_a_class_that_is_never_predicted_changes_no_error():
     truth, two = np.array([1.0, 0.0]), np.array([[0.2, 0.8], [0.6, 0.4]])
     three = np.column_stack([two, np.zeros(2)])
     np.testing.assert_allclose(squared_errors(truth, two), squared_errors(truth, three))
+
+
+def test_a_weighted_gain_follows_the_heavy_rows_and_is_less_sure():
+    rng, rows = np.random.default_rng(0), np.arange(400)
+    weights = np.where(rows < 80, 30.0, 1)
+    savings = rng.normal(np.where(rows < 80, -0.5, 0.5))
+    plain, weighted = mean_gain([savings], rows), mean_gain([savings], rows, weights)
+    assert weighted.estimate == pytest.approx(np.average(savings, weights=weights))
+    assert weighted.high < 0 < plain.low
+    assert weighted.high - weighted.low > 1.5 * (plain.high - plain.low)

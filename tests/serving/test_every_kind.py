@@ -18,9 +18,10 @@ name = "every-kind"
 
 [columns]
 ppe = { type = "multi", levels = ["helmet", "gloves, cut-proof", "harness"] }
-trade = { type = "nominal", open = true }
+trade = { role = "background", type = "nominal", open = true }
 crew = { type = "nominal", levels = [1, 2, 3, 4, 5, 6, 7, 8] }
-age = { type = "numeric", range = [16, 80], cut = 40 }
+wt = { role = "weight" }
+age = { role = "background", type = "numeric", range = [16, 80], cut = 40 }
 c1 = { type = "ordinal", levels = [1, 2, 3], labels = ["Never", "Sometimes", "Always"] }
 c2 = { type = "ordinal", levels = [0.5, 1.0, 1.5] }
 harm = { role = "target", type = "ordinal", levels = [0.0, 1.0, 2.0], labels = ["none", "minor", "major"] }
@@ -41,6 +42,7 @@ def model():
             "trade": rng.choice(["mason", "roofer"], rows),
             "crew": rng.integers(1, 9, rows),
             "age": rng.integers(18, 65, rows),
+            "wt": np.linspace(1, 3, rows),
             "c1": rng.integers(1, 4, rows),
             "c2": rng.choice([0.5, 1, 1.5], rows),
         }

@@ -118,3 +118,12 @@ def test_only_a_column_that_carries_most_of_the_skill_is_named():
     assert (cards["many"].beats_baseline, cards["many"].dominant) == (True, None)
     assert cards["one"].dominant.column == "q6"
     assert cards["one"].dominant.low < 0.5 < cards["one"].dominant.high < cards["one"].low
+
+
+@pytest.mark.parametrize("ending", ["csv", "xlsx"])
+def test_true_and_false_in_a_file_come_back_as_pandas_reads_them(ending, tmp_path):
+    x = np.random.default_rng(0).normal(size=120)
+    frame, path = pd.DataFrame({"x": x, "hurt": x + np.roll(x, 1) > 0}), tmp_path / f"a.{ending}"
+    (frame.to_csv if ending == "csv" else frame.to_excel)(path, index=False)
+    predictor = Predictor(fit_model(load(path, targets=["hurt"]).for_training(), QUICK).model)
+    assert predictor.predict(pd.DataFrame({"x": [-2, 2]}))["hurt"].tolist() == [False, True]

@@ -45,8 +45,10 @@ class TrainingData:
         )
         weights = dataset.design.weights
         if weights is not None:
+            if not weights.any():
+                raise DataError("Every weight is zero, so no row counts. Check the weight column.")
             # In 32 bits, so that the weights' unit cannot tip a tie by its rounding.
-            weights = (weights / (weights.max() or 1)).astype(np.float32).astype(np.float64)
+            weights = (weights / weights.max()).astype(np.float32).astype(np.float64)
             outcomes = np.where(weights[:, None] > 0, outcomes, np.nan)
             weights = weights if len(np.unique(weights[weights > 0])) > 1 else None
         return cls(features, targets, answers, outcomes, clusters, dataset.design.times, weights)

@@ -1,12 +1,17 @@
 """Whether a dataset is a log of events or a survey."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
+import pandas as pd
 
 from toeboard_core.codebook import Codebook
+from toeboard_core.errors import AnswerError
 from toeboard_core.languages import mentions
 from toeboard_validation.dataset import Dataset
+from toeboard_validation.times import Times, look_like_dates, parse_times
 
 # A log may rate likelihood, severity and risk on one scale, so three ratings prove nothing.
 _FEWEST_IN_BATTERY = 4
@@ -14,6 +19,7 @@ _FEWEST_DAYS = 5
 _LONGER_THAN_FIELDWORK = 12
 """In weeks that have a row."""
 _FEWEST_LOG_HEADERS = 2
+_SAMPLED_ROWS, _NEARLY_ALL = 200, 0.9
 
 
 def is_log(dataset: Dataset) -> bool:
@@ -22,17 +28,30 @@ def is_log(dataset: Dataset) -> bool:
     Headers decide only what the data leaves open: whether a few weeks of dates are a form's own
     stamps, and what a table without dates is.
     """
-    codebook, times = dataset.codebook, dataset.design.times
+    codebook = dataset.codebook
     if _has_battery(codebook):
         return False
-    if times is not None:
+    for header, times in _dates(dataset):
         days = np.unique(times[~np.isnat(times)].astype("datetime64[D]"))
         if len(np.unique(days.astype("datetime64[W]"))) >= _LONGER_THAN_FIELDWORK:
             return True
-        header = codebook.column_with_role("time") or ""
         if len(days) >= _FEWEST_DAYS and not mentions(header, "headers.submitted"):
             return True
     return sum(mentions(name, "headers.log") for name in codebook.columns) >= _FEWEST_LOG_HEADERS
+
+
+def _dates(dataset: Dataset) -> Iterator[tuple[str, Times]]:
+    """The time column or else, since a month's dates get no role, any that dates every row."""
+    if dataset.design.times is not None:
+        yield dataset.codebook.column_with_role("time") or "", dataset.design.times
+        return
+    for sheet in dataset.cells.sheets if dataset.cells else ():
+        for header in sheet.headers:
+            sample = pd.Index(sheet.cells[header][:_SAMPLED_ROWS].to_pylist(), dtype="str")
+            is_dated = len(sample) and look_like_dates(sample).mean() >= _NEARLY_ALL
+            if is_dated and not mentions(header, "headers.personal_date"):
+                with suppress(AnswerError):
+                    yield header, parse_times(sheet.answers(header).categories, None)
 
 
 def _has_battery(codebook: Codebook) -> bool:

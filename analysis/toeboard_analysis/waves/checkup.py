@@ -52,16 +52,21 @@ class Checkup:
     """None when this wave cannot tell."""
     reason: str
     targets: list[TargetScore] = field(default_factory=list)
+    rows: int = 0
+    """In the new wave, with those that are `left_out` of every score, by reason."""
+    left_out: dict[str, int] = field(default_factory=dict)
 
 
 def check_up(store: Store, champion: Version, wave: Dataset, earlier: Dataset) -> Checkup:
-    def verdict(retrain: bool | None, reason: str, *targets: TargetScore) -> Checkup:
-        return Checkup(champion.name, champion.number, retrain, reason, list(targets))
-
     try:
         rescored = rescore(store, champion, wave, earlier=earlier)
     except DataError as obstacle:
-        return verdict(True, f"Retrain: {obstacle}.")
+        return Checkup(champion.name, champion.number, True, f"Retrain: {obstacle}.", [], len(wave))
+
+    def verdict(retrain: bool | None, reason: str, *targets: TargetScore) -> Checkup:
+        counts = len(wave), _left_out(rescored)
+        return Checkup(champion.name, champion.number, retrain, reason, list(targets), *counts)
+
     if rescored.seen.all():
         return verdict(False, f"No need to retrain: {champion} was fitted on this wave.")
     cards = rescored.model.manifest.targets
@@ -87,6 +92,18 @@ def check_up(store: Store, champion: Version, wave: Dataset, earlier: Dataset) -
     if len(found) < len(cards):
         reason += f" Only {len(found)} of its {len(cards)} targets could be scored."
     return verdict(False, reason, *found)
+
+
+def _left_out(rescored: Rescored) -> dict[str, int]:
+    """Each row under the first reason that it has."""
+    reasons = {
+        "seen": rescored.seen,
+        "unsure": rescored.unsure,
+        "unreadable": rescored.unreadable,
+        "zero_weight": ~rescored.fair,
+    }
+    first = np.argmax(list(reasons.values()), axis=0)[~rescored.fair]
+    return dict(zip(reasons, np.bincount(first, minlength=len(reasons)).tolist(), strict=True))
 
 
 def _score(rescored: Rescored, name: str) -> TargetScore | None:

@@ -1,5 +1,6 @@
 """The whole comparison of two waves."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -110,7 +111,9 @@ def compare_waves(earlier: Wave, later: Wave) -> Comparison:
         raise DataError("The two waves have no question in common. Check the files and codebook.")
 
     first, second = pair_up(earlier, later, (designs[0].strata, designs[1].strata))
-    if are_same_people(old, new, first, second):
+    if are_logs:
+        first, second = first[:0], second[:0]
+    elif are_same_people(old, new, first, second):
         notes.append(f"{len(first):,} people are in both waves, and their answers are paired.")
     elif len(first):
         notes.append(_UNPAIRED)
@@ -141,12 +144,17 @@ def compare_waves(earlier: Wave, later: Wave) -> Comparison:
     )
 
 
+def by_reason(counts: Mapping[str, int], reasons: Mapping[str, str]) -> str:
+    found = [(count, reasons[key]) for key, count in counts.items() if count]
+    if len(found) == 1:
+        return f"those {found[0][1]}"
+    return "; ".join(f"{count:,} {why}" for count, why in found)
+
+
 def _left_out_note(which: str, compared: int, left: LeftOut) -> str:
     if not left.total:
         return ""
-    counts = asdict(left)
-    reasons = "; ".join(f"{counts[key]:,} {why}" for key, why in LEFT_OUT.items() if counts[key])
-    rows = compared + left.total
+    rows, reasons = compared + left.total, by_reason(asdict(left), LEFT_OUT)
     return f"Left out of the {which} file, {left.total:,} of its {rows:,} rows: {reasons}."
 
 

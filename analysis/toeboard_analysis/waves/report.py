@@ -36,6 +36,7 @@ from toeboard_analysis.waves.wording import (
     other_changes,
     rounded,
     score,
+    unscored,
     verdict,
 )
 
@@ -134,17 +135,19 @@ def _champion(checkup: Checkup) -> Iterator[Block]:
         rows = [
             {
                 "Target": one.target,
-                "Rows": one.rows,
                 "When trained": score(one.metric, one.trained),
                 "On the new wave": score(one.metric, one.now),
                 "Level of": one.answer or "mean",
                 "Predicted": figure(one.predicted, one.answer),
                 "Observed": figure(one.observed, one.answer),
+                "Rows": one.rows,
             }
             for one in checkup.targets
         ]
-        note = "On rows that it was not fitted on, with 95% intervals."
+        note = "On rows that answer the target and that it was not fitted on, with 95% intervals."
         yield DataTable(f"{checkup.model}/{checkup.version}", pd.DataFrame(rows), note=note)
+    if said := unscored(checkup):
+        yield Prose(said)
 
 
 def _sites(changes: Sequence[Change]) -> Iterator[Block]:
@@ -205,7 +208,8 @@ def _table(title: str, changes: Sequence[Change]) -> DataTable:
     if changes[0].unit == "share":
         formats |= {"Old": ".1%", "New": ".1%"}
         note += " (in the workbook, fractions)"
-    note += ". Changes beyond noise come first, then the rest, each by the size of the effect."
+    size = "effect" if changes[0].unit == "number" else "change"
+    note += f". Those beyond noise come first, and then the largest {size}s."
     return DataTable(f"{title}: {kind}", pd.DataFrame(rows), formats, note)
 
 
@@ -215,4 +219,7 @@ def _by_unit(changes: Sequence[Change]) -> list[list[Change]]:
 
 
 def _by_size(changes: Sequence[Change]) -> list[Change]:
-    return sorted(changes, key=lambda change: (not change.changed, -abs(change.shift.effect)))
+    def size(change: Change) -> float:
+        return abs(change.shift.effect if change.unit == "number" else change.shift.change)
+
+    return sorted(changes, key=lambda change: (not change.changed, -size(change)))

@@ -4,16 +4,27 @@ import math
 
 from toeboard_analysis.page.text import cell, counted, number
 from toeboard_analysis.waves.changes import Change
-from toeboard_analysis.waves.comparison import Comparison
+from toeboard_analysis.waves.checkup import Checkup
+from toeboard_analysis.waves.comparison import Comparison, by_reason
 from toeboard_core.listing import shortened
 from toeboard_stats.intervals import ALPHA, Estimate
 
 FOR_LOGS = (
     "These files look like two periods of a log. This compares only their mix of records, not how "
-    "many there were. To see whether things are getting worse, where, and what is left open, run "
-    "toeboard monitor on the whole log."
+    "many there were, and recent records are more often open just for being recent. To see whether "
+    "things are getting worse, where, and what is left open, run toeboard monitor on the whole log."
 )
 _MOST_NAMED = 3
+_UNSCORED = {
+    "seen": (
+        "that match the fingerprint of its training rows (unless the old file is what it was "
+        "trained on, about 12% of new rows match by chance, which makes the test smaller but no "
+        "less fair)"
+    ),
+    "unsure": "that it may have been fitted on",
+    "unreadable": "with an answer that it does not know",
+    "zero_weight": "with a weight of zero",
+}
 
 
 def headline(comparison: Comparison) -> str:
@@ -28,7 +39,9 @@ def headline(comparison: Comparison) -> str:
     total, count = (len({change.name for change in some}) for some in (outcomes, moved))
     if not moved:
         subject = "The outcome did not change" if total == 1 else "No outcome changed"
-        return f"{subject} beyond noise."
+        hints = [f"“{label(c)}” {_direction(c)}" for c in outcomes if c.shift.p < ALPHA]
+        unclear = f" Unclear, as it may be chance: {shortened(hints, _MOST_NAMED, '; ')}."
+        return f"{subject} beyond noise.{unclear * bool(hints)}"
     subject = "The outcome" if total == 1 else f"{count} of the {total} outcomes"
     said = [f"“{label(change)}” {_direction(change)}" for change in moved]
     return f"{subject} changed: {shortened(said, _MOST_NAMED, '; ')}."
@@ -58,7 +71,9 @@ def verdict(change: Change) -> str:
 
 def _direction(change: Change) -> str:
     way = "rose" if change.shift.change > 0 else "fell"
-    return way if change.is_improvement is None else f"{way}, which is {verdict(change).lower()}"
+    if change.is_improvement is None:
+        return way
+    return f"{way}, which is {'better' if change.is_improvement else 'worse'}"
 
 
 def label(change: Change) -> str:
@@ -93,6 +108,14 @@ def score(metric: str, estimate: Estimate | None) -> str:
     if estimate is None:
         return "too few cases"
     return f"{metric.upper()} {estimate.value:.2f} ({estimate.low:.2f} to {estimate.high:.2f})"
+
+
+def unscored(checkup: Checkup) -> str:
+    """Which rows of the new file the champion's scores leave out."""
+    if not (total := sum(checkup.left_out.values())):
+        return ""
+    reasons = by_reason(checkup.left_out, _UNSCORED)
+    return f"The model's scores leave out {total:,} of {checkup.rows:,} rows: {reasons}."
 
 
 def caveats(comparison: Comparison) -> list[str]:

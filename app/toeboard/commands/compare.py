@@ -39,7 +39,14 @@ def compare(old: Path, new: Path, as_json: bool, **choices: Any) -> None:
 
 
 def _show_summary(comparison: "Comparison") -> None:
-    from toeboard_analysis.waves.wording import FOR_LOGS, caveats, headline, other_changes, score
+    from toeboard_analysis.waves.wording import (
+        FOR_LOGS,
+        caveats,
+        headline,
+        other_changes,
+        score,
+        unscored,
+    )
 
     if comparison.simulated:
         show("\nSIMULATED data")
@@ -62,6 +69,8 @@ def _show_summary(comparison: "Comparison") -> None:
         ]
         if scores:
             show_table(("Target", "When trained", "On the new wave"), scores)
+        if said := unscored(champion):
+            show(said)
 
 
 def _show_changes(title: str, changes: Sequence["Change"]) -> None:
