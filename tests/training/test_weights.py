@@ -57,7 +57,7 @@ def test_the_weights_unit_equal_weights_and_weightless_rows_change_nothing():
 
     def result(dataset, weights):
         model = fit_model(with_design(dataset, weights=weights), QUICK).model
-        return model.graph, model.manifest
+        return model.graph, model.manifest.model_dump()
 
     assert result(dataset, weights) == result(dataset, 12_345.6 * weights)
     assert result(dataset, np.full(120, 3.0)) == result(dataset, None)

@@ -148,7 +148,7 @@ def _shift_of_site_means(old: Answers, new: Answers) -> Shift | None:
     moved = shift(_site_means(old), _site_means(new))
     residuals = np.append(old.values - old.mean, new.values - new.mean)
     counts = np.append(old.unstratified().counts, new.unstratified().counts)
-    spread = np.sqrt(counts @ residuals**2 / max(counts.sum() - 2, 1))
+    spread = float(np.sqrt(counts @ residuals**2 / max(counts.sum() - 2, 1)))
     return replace(moved, effect=moved.change / spread) if moved and spread else moved
 
 
