@@ -87,7 +87,8 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
 
 def say_gate(result: "Dataset", warnings: Sequence[str] = ()) -> None:
     report = result.report
-    for line in (f"{report.source}: {report.counts}.", *report.problem_lines(), *report.notes):
+    opening = f"{report.source}: {report.counts}."
+    for line in (opening, *report.problem_lines(), *report.doubt_lines(), *report.notes):
         say(line)
     if report.problems or report.draft:
         say("\n".join(report.file_lines()))

@@ -33,7 +33,7 @@ from toeboard_training.frames import feature_frame, gate_frames, target_frame
 from toeboard_training.options import Options
 from toeboard_training.portfolio import DEFAULT_FAMILIES
 from toeboard_validation.dataset import Dataset
-from toeboard_validation.drafting.text import quoted
+from toeboard_validation.drafting.doubts import quoted
 from toeboard_validation.loading import MAX_BAD_SHARE
 
 _SCORE_COLUMNS = ["metric", "estimate", "low", "high", "skill", "beats_baseline"]

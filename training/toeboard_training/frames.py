@@ -14,7 +14,8 @@ from toeboard_core.codebook.spelling import spelling_key
 from toeboard_core.errors import DataError
 from toeboard_validation.dataset import Dataset
 from toeboard_validation.drafting import draft_codebook
-from toeboard_validation.drafting.roles import GROUP_REASON
+from toeboard_validation.drafting.guess import Reason
+from toeboard_validation.drafting.roles import GROUP
 from toeboard_validation.loading import read_files, run_gate
 from toeboard_validation.targets import with_targets
 
@@ -110,7 +111,7 @@ def _with_targets_of(codebook: Codebook, targets: pd.DataFrame, retype: Retype) 
 
 def _with_groups(
     table: pd.DataFrame, codebook: Codebook, groups: Any
-) -> tuple[pd.DataFrame, Codebook, dict[str, str]]:
+) -> tuple[pd.DataFrame, Codebook, dict[str, Reason]]:
     """Makes `groups` the codebook's group, and gives the reason for each change of role."""
     labels = pd.Series(np.ravel(groups), index=table.index)
     name = str(getattr(groups, "name", None))
@@ -119,11 +120,11 @@ def _with_groups(
         table = table.assign(**{name: labels})
     (column,) = match_headers([name], codebook) or [name]
     changes: dict[str, dict[str, Any]] = {column: {"role": "group", "trusted": True}}
-    reasons = {column: GROUP_REASON}
+    reasons = {column: GROUP}
     if (displaced := codebook.column_with_role("group")) and displaced != column:
         # The gate brings it back as a further group if its rows are alike.
         changes[displaced] = {"role": "ignore", "trusted": False}
-        reasons[displaced] = "other groups were given"
+        reasons[displaced] = Reason("other_group", "other groups were given")
     return table, codebook.with_columns(changes), reasons
 
 

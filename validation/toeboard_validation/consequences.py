@@ -1,6 +1,6 @@
 """Features that are known only after the outcome: by who answers them, or by their header."""
 
-import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -10,8 +10,7 @@ from scipy import stats
 
 from toeboard_core.arrays import Floats, Mask
 from toeboard_core.codebook import Codebook, Variable
-from toeboard_core.codebook.spelling import spelling_key
-from toeboard_validation.drafting.private import header_words
+from toeboard_core.languages import asks_for, header_words, mentions, pattern
 
 _CHANCE = 1e-6
 _SLIPS = 0.03
@@ -19,25 +18,7 @@ _SLIPS = 0.03
 _SMALLEST_CLASS, _FEWEST_OTHER_ANSWERS = 0.1, 0.15
 _AUC_OF_BLANKS = 0.8
 
-_TIME = r"(?:work ?)?(?:days?|time|hours|shifts)"
-_LOST = r"(?:lost|away(?! from home)|off (?:work|sick)|absent|absence|restrict\w*|charged)"
-_AFTERMATH = re.compile(
-    rf"(?:\w+ ){{0,3}}(?:{_TIME} (?:of |on )?{_LOST}|{_LOST} {_TIME})(?: \w+){{0,4}}"
-    r"|.*\b(?:after|because of|due to|result of) (?:the|this|that|your) (?:injur|accident).*"
-    r"|(?:medical treatment|treatment (?:given|received|required)|first aid given)(?: \w+)?"
-    r"|hospitali[sz]\w+|return(?:ed)? to work.*|total (?:incurred|paid)"
-    r"|(?:claim|compensation|medical|injury|incident|accident) (?:cost|amount|paid)s?"
-    r"|(?:case|claim|report|action|investigation|clos\w+) status|over ?due|\w+ to close"
-    r"|corrective actions?|actions? taken"
-)
-# Each of these is an outcome. Beside another outcome it is its consequence, but not beside, say,
-# job satisfaction.
-_HARM = re.compile(
-    r"(?:(?:number|no) (?:of )?)?(?:fatal\w*|deaths?|killed|injur(?:y|ies|ed)|amputations?)"
-    r"|(?:degree|severity) (?:of )?injury|(?:injury |actual )?severity"
-    r"|(?:osha )?re(?:cord|port)able|(?:type of )?treatment(?: type)?"
-)
-_ABOUT_HARM = re.compile(r"injur|hurt|harm|fatal|death|severity|recordable|lost")
+_MOST_OTHER_WORDS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,17 +32,28 @@ class _Outcome:
 
 
 def by_header(features: Sequence[Variable], codebook: Codebook) -> Iterator[tuple[Variable, str]]:
-    targets = (header_words(f"{one.name} {one.wording}") for one in codebook.targets)
-    patterns = [_AFTERMATH, _HARM] if any(map(_ABOUT_HARM.search, targets)) else [_AFTERMATH]
-    ratings = [one.levels for one in codebook.variables.values() if one.kind == "ordinal"]
+    """Harm is a consequence beside a target about harm, but not beside, say, job satisfaction."""
+    targets = (f"{one.name} {one.wording}" for one in codebook.targets)
+    is_about_harm = any(mentions(one, "headers.harm", "headers.consequence") for one in targets)
+    ratings = Counter(one.levels for one in codebook.variables.values() if one.kind == "ordinal")
     for feature in features:
-        words = {header_words(feature.name), header_words(feature.wording)}
-        is_named = any(pattern.fullmatch(one) for pattern in patterns for one in words)
-        labels = set(map(spelling_key, feature.labels))
-        is_status = "status" in words and "closed" in labels
+        texts = {feature.name, feature.wording}
+        is_harm = is_about_harm and any(
+            asks_for(text, "headers.harm", "headers.count", "headers.id") for text in texts
+        )
+        is_closed = any(mentions(label, "headers.closed") for label in feature.labels)
+        is_status = is_closed and any(mentions(text, "headers.status") for text in texts)
+        is_named = is_harm or is_status or any(map(_names_a_consequence, texts))
         # An item of a battery is an opinion, whatever it mentions.
-        if (is_named or is_status) and not feature.is_scale and ratings.count(feature.levels) < 3:
+        if is_named and not feature.is_scale and ratings[feature.levels] < 3:
             yield (feature, "reads as something known only after the outcome")
+
+
+def _names_a_consequence(header: str) -> bool:
+    if mentions(header, "headers.aftermath"):
+        return True
+    rest = pattern("headers.consequence", "headers.filler").sub(" ", header_words(header))
+    return mentions(header, "headers.consequence") and len(rest.split()) <= _MOST_OTHER_WORDS
 
 
 def by_answers(

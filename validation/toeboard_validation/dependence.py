@@ -16,8 +16,9 @@ from toeboard_core.reading.sheet import Facts
 from toeboard_stats.anova import OneWay
 from toeboard_stats.binning import quantile_bins
 from toeboard_validation.drafting import private
+from toeboard_validation.drafting.guess import Reason
 from toeboard_validation.drafting.questions import guess_question
-from toeboard_validation.drafting.roles import could_name_sites, names_an_attribute
+from toeboard_validation.drafting.roles import is_site_header, names_an_attribute
 from toeboard_validation.drafting.tally import Tally
 from toeboard_validation.pool import Pool
 from toeboard_validation.times import date_order, parse_times
@@ -52,7 +53,11 @@ class Dependence:
         return Column(role=self.role, dates=self.dates, private=self.is_private)
 
     @property
-    def reason(self) -> str:
+    def reason(self) -> Reason:
+        return Reason("drift" if self.role == "time" else "clustering", self.finding)
+
+    @property
+    def finding(self) -> str:
         if self.role == "time":
             reading = f" Its dates are read {self.dates}." if self.dates else ""
             return (
@@ -115,8 +120,9 @@ class Probe:
         passed = self._tested(list(candidates.items()), clusters)
         for name, target in sorted(passed, key=lambda each: each[0] in numeric):
             is_feature = name in self._codebook.variables
-            if self._names_groups(name, is_feature):
-                return Dependence(name, "group", target, is_private=not is_feature)
+            if self._names_groups(name):
+                is_private = not is_feature or self._codebook.columns[name].private
+                return Dependence(name, "group", target, is_private=is_private)
         return None
 
     def find_time(self, clusters: Codes) -> Dependence | None:
@@ -152,7 +158,7 @@ class Probe:
             if test.beats_shuffles():
                 yield key, name
 
-    def _names_groups(self, name: str, is_feature: bool) -> bool:
+    def _names_groups(self, name: str) -> bool:
         """Whether its values say where or with whom, rather than answer a question.
 
         A target goes with any good predictor. So a question must show more: a header or labels
@@ -161,11 +167,13 @@ class Probe:
         cells = self._cells[name]
         tally = Tally.of(cells.dropna())
         guess = guess_question(name, tally, Facts(), is_target=False, is_log=False)
+        if guess.column.private and not names_an_attribute(name):
+            return True
         if not guess.column.holds_answers:
             is_remark = guess.reason == private.FREE_TEXT
             is_scattered = max(tally.counts.values()) <= _LARGEST_REMARK * len(cells)
             return guess.reason in _LABELS or (is_remark and is_scattered)
-        if could_name_sites(name, tally):
+        if is_site_header(name, tally):
             return True
         return not (names_an_attribute(name) or all(map(names_an_attribute, tally.counts))) and (
             (guess.column.type == "nominal" and _are_numbered(tally))
@@ -229,7 +237,8 @@ def _could_be_dates(name: str, tally: Tally) -> bool:
     if tally.share(list(tally.numbers)) > 0.9:
         # A year or Excel's count of days may be any number, unlike 20240301 or seconds from 1970.
         kind = private.private_kind(name, tally)
-        return kind == private.DATE or (kind is not None and min(tally.numbers.values()) > 1e7)
+        is_long = min(tally.numbers.values()) > 1e7
+        return kind is not None and (kind.code == private.DATE.code or is_long)
     return bool((~np.isnat(parse_times(tally.index[:_DATES_TRIED], "day-first"))).any())
 
 

@@ -8,7 +8,8 @@ from toeboard_core.codebook import Codebook, Column
 from toeboard_stats.design import SamplingDesign
 from toeboard_validation import linkage
 from toeboard_validation.dependence import Dependence, Probe
-from toeboard_validation.drafting.text import quoted
+from toeboard_validation.drafting.doubts import quoted
+from toeboard_validation.drafting.guess import Reason
 from toeboard_validation.pool import Pool
 
 _MOST_CLUSTERINGS = 3
@@ -27,7 +28,7 @@ class DesignSearch:
     ) -> None:
         self._pool, self._accepted = pool, accepted
         self._seconds = seconds if pool.codebook.column_with_role("time") else None
-        self.reasons: dict[str, str] = {}
+        self.reasons: dict[str, Reason] = {}
         """For each column whose role the data changed."""
         self._findings: list[str] = []
         links = {"all or nearly all the answers of another": duplicates}
@@ -76,7 +77,7 @@ class DesignSearch:
             if len(sizes) >= fewest and sizes.max() <= len(joined) / 2:
                 self._clusters = joined
                 self._findings.append(
-                    f"{quoted([found.column])} is a further group. {found.reason}"
+                    f"{quoted([found.column])} is a further group. {found.finding}"
                 )
                 return
             is_chosen = not is_draft or self.codebook.columns[group].trusted
@@ -88,7 +89,9 @@ class DesignSearch:
                 )
                 return
             self._change(group, Column(role="ignore"))
-            self.reasons[group] = f"{quoted([found.column])} is the better group"
+            self.reasons[group] = Reason(
+                "other_group", f"{quoted([found.column])} is the better group"
+            )
         self._adopt(found, is_draft)
         self._follow_group()
 
@@ -98,7 +101,7 @@ class DesignSearch:
         if not is_draft:
             name = quoted([found.column])
             self._findings.append(
-                f"{name} is taken as the {found.role}. {found.reason} {_TO_OVERRULE}"
+                f"{name} is taken as the {found.role}. {found.finding} {_TO_OVERRULE}"
             )
 
     def _change(self, name: str, entry: Column) -> None:

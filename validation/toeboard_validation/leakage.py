@@ -97,6 +97,14 @@ def find_leaks(values: pd.DataFrame, codebook: Codebook, *, headers: bool = Fals
     return [found[feature] for feature in doubted if feature in found]
 
 
+def named_consequences(codebook: Codebook) -> list[Leak]:
+    """Those that their header shows, with or without a target."""
+    from toeboard_validation import consequences
+
+    found = consequences.by_header(codebook.features, codebook)
+    return [Leak(feature, cause, is_consequence=True) for feature, cause in found]
+
+
 def _cause(feature: _Answers, target: _Answers) -> str | None:
     given = feature.codes > 0
     answered, outcome = feature.at(given), target.at(given)

@@ -13,6 +13,7 @@ import pandas as pd
 
 from toeboard_core.arrays import Codes
 from toeboard_core.codebook import Codebook
+from toeboard_core.codebook.derivation import Derivation
 from toeboard_core.errors import CodebookError, DataError, ToeboardError
 from toeboard_core.problem import NO_ROWS, Problem
 from toeboard_core.reading.file import File
@@ -21,13 +22,16 @@ from toeboard_core.reading.sheet import Sheet
 from toeboard_core.reading.sources import read_sheet
 from toeboard_validation.dataset import Cells, Dataset
 from toeboard_validation.design import DesignSearch
-from toeboard_validation.drafting import Draft, Kind, draft_codebook
-from toeboard_validation.drafting.roles import FEWEST_GROUPS, GROUP_REASON
-from toeboard_validation.drafting.text import quoted
+from toeboard_validation.drafting import CODE, Draft, Kind, draft_codebook
+from toeboard_validation.drafting.doubts import quoted
+from toeboard_validation.drafting.guess import Reason
+from toeboard_validation.drafting.roles import FEWEST_GROUPS, GROUP
+from toeboard_validation.drafting.scales import propose_scales
 from toeboard_validation.duplicates import duplicate_codes
 from toeboard_validation.gate.report import GateReport, Refused
-from toeboard_validation.leakage import Leak, find_leaks
+from toeboard_validation.leakage import Leak, find_leaks, named_consequences
 from toeboard_validation.linkage import count_repeats
+from toeboard_validation.mending import with_mended_rows
 from toeboard_validation.pool import Pool
 from toeboard_validation.selection import EVERY_COLUMN, Selection
 from toeboard_validation.targets import with_targets
@@ -37,7 +41,7 @@ if TYPE_CHECKING:
 
 MAX_BAD_SHARE = 0.05
 
-Changes = Mapping[str, tuple[str, str]]
+Changes = Mapping[str, tuple[str, Reason]]
 """By column, a new role and the reason for it."""
 
 
@@ -58,7 +62,7 @@ def read_files(
     for first, second in combinations(sheets, 2):
         if len(first) and first.cells.equals(second.cells):
             raise DataError(f"{first.name} and {second.name} hold the same rows; give only one.")
-    return sheets
+    return with_mended_rows(sheets, codebook)
 
 
 def run_gate(
@@ -121,14 +125,16 @@ class Accepted:
 
     def for_analysis(self) -> Dataset:
         """Any target will do, and two sites are enough to count as groups."""
-        changes: dict[str, tuple[str, str]] = {}
-        if self.draft and self.draft.few_sites:
-            changes[self.draft.few_sites] = ("group", GROUP_REASON)
+        changes: dict[str, tuple[str, Reason]] = {}
         if self.draft and self.draft.kind == "survey":
             changes |= _kept_out([leak for leak in self._leaks if leak.is_consequence])
+        elif self.draft:
+            changes |= _kept_out(named_consequences(self.pool.codebook))
+        if self.draft and self.draft.few_sites:
+            changes[self.draft.few_sites] = ("group", GROUP)
         return self._dataset(changes, fewest_groups=2)
 
-    def for_training(self, ignore: Sequence[str] = ()) -> Dataset:
+    def for_training(self) -> Dataset:
         """Targets must vary, and no feature may leak one. Raises `Refused`."""
         codebook, refusals = self.pool.codebook, list(self.outcome.constant_targets)
         if any(target.name == "problem" for target in codebook.targets):
@@ -136,21 +142,19 @@ class Accepted:
                 'Predictions have a column "problem" of their own, so the target needs another '
                 'name. Rename it in the file, or in a codebook with headers = ["problem"].'
             )
-        leaks = [leak for leak in self._leaks if leak.feature.sources[0] not in ignore]
-        changes = dict.fromkeys(ignore, ("ignore", "as you asked"))
+        changes: dict[str, tuple[str, Reason]] = {}
         if self.draft:
-            changes = dict.fromkeys(self.draft.codes, ("ignore", Draft.CODE)) | changes
-            changes |= _kept_out(leaks)
+            changes = dict.fromkeys(self.draft.codes, ("ignore", CODE)) | _kept_out(self._leaks)
         else:
-            refusals += [leak.problem for leak in leaks]
+            refusals += [leak.problem for leak in self._leaks]
         if refusals:
             raise Refused(self.report(codebook, {}, refusals))
-        return self._dataset(changes, FEWEST_GROUPS, vouched=ignore)
+        return self._dataset(changes, FEWEST_GROUPS)
 
     def report(
         self,
         codebook: Codebook,
-        reasons: Mapping[str, str],
+        reasons: Mapping[str, Reason],
         refusals: Sequence[Problem] = (),
         notes: Sequence[str] = (),
     ) -> GateReport:
@@ -165,6 +169,7 @@ class Accepted:
             refused=bool(refusals),
             notes=[*(note for one in self.pool.sheets for note in one.notes), *assumed, *notes],
             draft=draft.text if draft else None,
+            guesses=draft.guesses if draft else (),
         )
 
     @cached_property
@@ -178,12 +183,10 @@ class Accepted:
     def _duplicates(self) -> Codes:
         return duplicate_codes(self.outcome.values, self.pool.codebook)
 
-    def _dataset(
-        self, changes: Changes, fewest_groups: int, vouched: Sequence[str] = ()
-    ) -> Dataset:
+    def _dataset(self, changes: Changes, fewest_groups: int) -> Dataset:
         # Types and levels stay, so that the user can bring a column back in one line.
         keys: dict[str, dict[str, object]] = {
-            name: {"role": role, "trusted": name in vouched} for name, (role, _) in changes.items()
+            name: {"role": role} for name, (role, _) in changes.items()
         }
         keys |= {name: {"boolean": True} for name in self.pool.boolean_targets()}
         sheets, outcome = self.pool.sheets, self.outcome
@@ -194,6 +197,8 @@ class Accepted:
         codebook, values = search.codebook, outcome.values
         if len(codebook.variables) < values.shape[1]:
             values = values[list(codebook.variables)]
+        if self.draft and self.draft.kind == "survey":
+            codebook, values = _with_scales(codebook, values)
         reasons = {name: reason for name, (_, reason) in changes.items()} | search.reasons
         report = self.report(codebook, reasons, notes=search.notes)
         report = replace(report, duplicates=count_repeats(self._duplicates))
@@ -212,8 +217,24 @@ def only_present(codebook: Codebook, sheets: Sequence[Sheet]) -> Codebook:
     return Codebook.from_document(document)
 
 
-def _kept_out(leaks: Sequence[Leak]) -> dict[str, tuple[str, str]]:
-    return {leak.feature.sources[0]: (leak.role, f"it {leak.cause}") for leak in leaks}
+def _kept_out(leaks: Sequence[Leak]) -> dict[str, tuple[str, Reason]]:
+    return {
+        leak.feature.sources[0]: (
+            leak.role,
+            Reason("consequence" if leak.is_consequence else "leak", f"it {leak.cause}"),
+        )
+        for leak in leaks
+    }
+
+
+def _with_scales(codebook: Codebook, values: pd.DataFrame) -> tuple[Codebook, pd.DataFrame]:
+    """Proposed last, so that no item turns out to be a leak or a group."""
+    if not (scales := propose_scales(codebook, values)):
+        return codebook, values
+    codebook = codebook.model_copy(update={"scales": scales})
+    derivation = Derivation(codebook, [codebook.variables[name] for name in scales])
+    scores = derivation.apply(values[derivation.columns].to_numpy())
+    return codebook, pd.concat([values, pd.DataFrame(scores, columns=list(scales))], axis=1)
 
 
 def _codebook_notes(pool: Pool) -> Iterator[str]:

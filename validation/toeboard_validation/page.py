@@ -8,6 +8,7 @@ from pathlib import Path
 
 import jinja2
 
+from toeboard_validation.drafting.doubts import doubt_lines
 from toeboard_validation.gate.report import GateReport
 from toeboard_validation.quality import Quality
 from toeboard_validation.writing import replacing, write_csv
@@ -58,6 +59,7 @@ def render(report: GateReport, quality: Quality | None = None) -> str:
         report=report,
         refusals=[problem for problem in report.problems if problem.row is None],
         kinds=sorted(kinds.items(), key=lambda kind: -len(kind[1])),
+        doubts=doubt_lines(report.doubts),
         rows_shown=_ROWS_SHOWN,
         quality=quality,
     )

@@ -1,6 +1,6 @@
 """Several files as one run of rows, seen through a codebook."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Self
 
@@ -18,8 +18,9 @@ from toeboard_core.codebook.parsing import read_column
 from toeboard_core.codebook.spelling import answer_key
 from toeboard_core.reading.alignment import column_answers, find_columns
 from toeboard_core.reading.sheet import Sheet
+from toeboard_validation.drafting.categories import common_levels, numbered_levels
 from toeboard_validation.drafting.choices import find_options
-from toeboard_validation.drafting.questions import common_levels
+from toeboard_validation.drafting.private import could_identify
 from toeboard_validation.drafting.tally import Tally
 from toeboard_validation.times import parse_times
 
@@ -139,7 +140,7 @@ class Pool:
 
     def with_open_lists_filled(self) -> Codebook:
         """Each open list gains the answers that are common in the data."""
-        changes = {}
+        changes: dict[str, Mapping[str, object]] = {}
         for name, column in self.codebook.columns.items():
             if not (column.open and column.holds_answers and self.has(name)):
                 continue
@@ -150,10 +151,14 @@ class Pool:
             )
             if column.type == "multi":
                 tally = replace(tally, counts=find_options("all that apply", tally) or tally.counts)
+            if column.private:
+                counts = tally.without([a for a in tally.counts if closed.lists(a)]).counts
+                changes[name] = numbered_levels(column, counts)
+                continue
             counts = {
                 a: n
                 for a, n in tally.counts.items()
-                if closed.read(a) == UNREADABLE and not closed.is_mangled(a)
+                if closed.read(a) == UNREADABLE and not (closed.is_mangled(a) or could_identify(a))
             }
             listed = column.all_levels[:-1]
             room = (MAX_OPTIONS if column.type == "multi" else MAX_LEVELS) - len(listed)

@@ -11,8 +11,8 @@ from toeboard_core.codebook.derivation import ScaleItems
 from toeboard_stats import psychometrics
 from toeboard_stats.psychometrics import Cochran
 from toeboard_validation.dataset import Dataset
+from toeboard_validation.drafting.doubts import quoted
 from toeboard_validation.drafting.tally import RARE_BELOW
-from toeboard_validation.drafting.text import quoted
 from toeboard_validation.duplicates import straight_lined
 
 _LOW_ALPHA = 0.7

@@ -42,7 +42,7 @@ class Selection:
         document = codebook.model_dump(exclude_defaults=True)
         for name, column in codebook.columns.items():
             if name not in kept and (column.holds_answers or name in ignored):
-                document["columns"][name] |= {"role": "ignore", "trusted": name in ignored}
+                document["columns"][name]["role"] = "ignore"
         scales = document.get("scales", {}).items()
         document["scales"] = {name: scale for name, scale in scales if kept >= {*scale["items"]}}
         return Codebook.from_document(document)

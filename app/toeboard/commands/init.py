@@ -37,7 +37,7 @@ def init(
 
     output = output or Path(f"{files[0].stem}.toml")
     report = validation.init(files, output, target=target, name=name, **reading)
-    for note in report.notes:
+    for note in (*report.doubt_lines(), *report.notes):
         say(note)
     if report.problems:
         say("\n".join(["To mend, in the file or in the codebook:", *report.problem_lines()]))

@@ -25,7 +25,7 @@ def validate(files: tuple[Path, ...], as_json: bool, **choices: Any) -> None:
 
     result = validation.validate(files, **choices)
     report = result.report
-    for note in report.notes:
+    for note in (*report.doubt_lines(), *report.notes):
         say(note)
     problems = list(report.problem_lines(_PROBLEMS_SHOWN))
     if as_json:

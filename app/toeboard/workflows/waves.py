@@ -75,7 +75,12 @@ def compare(
         with intake.page_on_refusal():
             dataset = run_gate([wave], present, max_bad_share=limit).for_analysis()
         if draft:
-            report = replace(dataset.report, notes=[*draft.notes, *dataset.notes], draft=draft.text)
+            report = replace(
+                dataset.report,
+                notes=[*draft.notes, *dataset.notes],
+                draft=draft.text,
+                guesses=draft.guesses,
+            )
             dataset = replace(dataset, report=report)
         dataset = intake.with_page(dataset)
         on_checked(dataset)

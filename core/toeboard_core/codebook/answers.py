@@ -6,13 +6,16 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from toeboard_core.codebook.column import Column
-from toeboard_core.codebook.spelling import answer_key, spelling_key
+from toeboard_core.codebook.schema import suggestion
+from toeboard_core.codebook.spelling import answer_key, digest, spelling_key
 from toeboard_core.errors import AnswerError
 from toeboard_core.listing import shortened
 
 UNREADABLE = math.inf
 LARGEST = 1e18  # Its square still fits the 32-bit floats that models work in.
 LARGEST_FRACTION = 10  # In a range that ends here or below, 12% is 0.12.
+SEPARATORS = ";|┋,、"
+"""Between the options of a multi-select answer."""
 _LONGEST_ANSWER = 20_000
 _LEVELS_SHOWN = 12
 
@@ -41,6 +44,10 @@ def percentage(answer: object) -> float | None:
     return float(written[1].replace(",", ".")) if written else None
 
 
+def split_options(answer: str) -> list[str]:
+    return [option for option in re.split(f" ?[{SEPARATORS}] ?", spelling_key(answer)) if option]
+
+
 class AnswerParser:
     """Turns one column's answers into numbers.
 
@@ -56,6 +63,7 @@ class AnswerParser:
             answer_key(spelling): self._value(position)
             for _, spelling, position in column.spellings()
         }
+        self._digests = {one: self._value(at) for at, one in enumerate(column.digests)}
         blank = None if column.blank is None else column.position(column.blank)
         self._values[""] = self._value(blank)
         self._unlisted = self._value(len(column.all_levels) - 1) if column.open else UNREADABLE
@@ -85,7 +93,10 @@ class AnswerParser:
         if (value := self._values.get(key)) is not None:
             return value
         if self.column.type == "numeric":
+            key = answer_key(self.without_unit(key)) if isinstance(key, str) else key
             return self._read_percentage(key) if isinstance(key, str) else key
+        if self.column.private:
+            return self._read_private(key)
         if self.is_mangled(key):
             return UNREADABLE
         return (
@@ -95,6 +106,12 @@ class AnswerParser:
     def lists(self, answer: object) -> bool:
         """Whether the codebook spells this answer out, as a level or as a missing code."""
         return answer_key(answer) in self._values
+
+    def without_unit(self, answer: str) -> str:
+        key = spelling_key(answer)
+        units = (spelling_key(unit) for unit in self.column.units)
+        bare = (key.removesuffix(unit).strip() for unit in units if key.endswith(unit))
+        return next((number for number in bare if number[-1:].isdigit()), answer)
 
     def is_mangled(self, answer: object) -> bool:
         return is_mangled_band(answer, self._has_bands)
@@ -114,7 +131,16 @@ class AnswerParser:
         if isinstance(answer, bool):
             return AnswerError("is true or false, which is not a code", self._expected)
         cause = "has an option that is" if self._is_multi else "is"
-        return AnswerError(f"{cause} not in the codebook", self._expected)
+        hint = "" if self._is_multi else suggestion(text[:100], self.column.all_labels[:100])
+        return AnswerError(f"{cause} not in the codebook{hint}", self._expected)
+
+    def _read_private(self, key: str | float) -> float:
+        options = split_options(key) if self._is_multi and isinstance(key, str) else [key]
+        values = [
+            self._values.get(one, self._digests.get(digest(one), self._unlisted))
+            for one in map(answer_key, options)
+        ]
+        return self._combine(values) if self._is_multi else values[0]
 
     def _read_percentage(self, text: str) -> float:
         """A workbook holds 12% as 0.12 and people type it as 12, so the range must say which."""
@@ -157,7 +183,7 @@ class AnswerParser:
     def _read_choices(self, text: str) -> float:
         """Options are found whole, longest first, since they may hold the separator themselves."""
         for pattern in self._option_patterns:
-            if not pattern.sub("", text).strip(",;| "):
+            if not pattern.sub("", text).strip(f"{SEPARATORS} "):
                 return self._combine([self._values[answer_key(o)] for o in pattern.findall(text)])
         found = self._option_patterns[0].findall(text)
         return self._combine([self._unlisted, *(self._values[answer_key(o)] for o in found)])
@@ -175,7 +201,10 @@ class AnswerParser:
         """Options between punctuation, then between mere spaces as KoboToolbox joins them."""
         options = {spelling_key(spelling) for _, spelling, _ in self.column.spellings()} - {""}
         option = "|".join(map(re.escape, sorted(options, key=len, reverse=True)))
-        return [re.compile(rf"(?<![^{by}]) ?({option}) ??(?![^{by}])") for by in (",;|", ",;| ")]
+        return [
+            re.compile(rf"(?<![^{by}]) ?({option}) ??(?![^{by}])")
+            for by in (SEPARATORS, f"{SEPARATORS} ")
+        ]
 
     @cached_property
     def _has_bands(self) -> bool:

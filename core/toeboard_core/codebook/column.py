@@ -67,7 +67,11 @@ class Column(Entry):
     trusted: bool = False
     """The user vouches for the role, whatever the data suggests."""
     private: bool = False
-    """For the group: pages number its values instead of showing them."""
+    """For the group or an open list: its values are numbered, and never shown or stored."""
+    digests: tuple[str, ...] = ()
+    """For a private list, the hash by which each numbered level's answer is recognised."""
+    units: tuple[str, ...] = ()
+    """For a numeric column, the spellings of the one unit that may follow its numbers."""
     boolean: bool = False
     """For a target of true and false: predictions are booleans, not the words."""
 
@@ -113,8 +117,6 @@ class Column(Entry):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        if self.private and self.holds_answers:
-            raise ValueError('private: is for the group; to hide a question, use role = "ignore"')
         if self.holds_answers:
             for mistakes in (self._type_mistakes, self._answer_mistakes, self._cut_mistakes):
                 if mistake := next(mistakes(), None):
@@ -127,6 +129,12 @@ class Column(Entry):
             yield "type: is missing; use binary, ordinal, nominal, numeric or multi"
         if self.boolean and set(map(answer_key, self.levels)) != {"false", "true"}:
             yield "boolean: is for a column with levels = [false, true]"
+        if self.private and not (self.open and count == len(self.digests) and not self.aliases):
+            yield "private: is for the group, or for a list with open = true and no levels"
+        if self.digests and not self.private:
+            yield "digests: belong to a private list; delete them and its levels to show its answers"
+        if self.units and self.type != "numeric":
+            yield "units: are for numeric columns"
         if self.open and self.type not in ("nominal", "multi"):
             yield "open: is for nominal and multi columns"
         if self.type == "numeric":

@@ -32,6 +32,8 @@ class Scale(Entry):
     wording: str | None = None
     min_answered: float = Field(default=0.5, gt=0, le=1)
     trusted: bool = False
+    proposed: bool = False
+    """Drafted from the data, and so not confirmed by it."""
 
 
 class Codebook(Entry):

@@ -1,5 +1,6 @@
 """When two ways of writing an answer or a header count as the same."""
 
+import hashlib
 import math
 import re
 import unicodedata
@@ -23,3 +24,8 @@ def answer_key(answer: object) -> str | float:
     """Like `spelling_key`, but 2, 2.0 and "2" are one number. True is the word, never 1."""
     text = spelling_key(answer)
     return number if _IS_NUMBER(text) and math.isfinite(number := float(text)) else text
+
+
+def digest(key: str | float) -> str:
+    """Of an `answer_key`. It is short, so that among all possible names many share each one."""
+    return hashlib.blake2s(str(key).encode(errors="replace"), digest_size=3).hexdigest()

@@ -3,7 +3,7 @@
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
@@ -11,9 +11,9 @@ from typing import Any
 from toeboard_core.codebook.spelling import spelling_key
 
 _ACCENTS = re.compile("[\u0300-\u036f\u064b-\u0655\u0640]")
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 """Scripts whose words run together, or take their particles with no space."""
-_HAS_UNSPACED = re.compile(f"[{_UNSPACED}]").search
+_HAS_UNSPACED = re.compile(f"[{UNSPACED}]").search
 _LETTERS = str.maketrans("ıłđøةى", "ildoهي", "'")
 
 
@@ -26,15 +26,21 @@ def languages() -> Mapping[str, Mapping[str, Any]]:
     }
 
 
+def unaccented(text: str) -> str:
+    lower = text.casefold()
+    if lower.isascii():
+        return lower.replace("'", "")
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFD", lower))
+    return unicodedata.normalize("NFC", bare).translate(_LETTERS)
+
+
 @lru_cache(maxsize=1 << 16)
 def plain(text: str) -> str:
     """Lower-case words without accents or punctuation, as people type them in a hurry."""
-    bare = _ACCENTS.sub("", unicodedata.normalize("NFD", spelling_key(text)))
-    return " ".join(
-        re.findall(r"[^\W_]+|#", unicodedata.normalize("NFC", bare).translate(_LETTERS))
-    )
+    return " ".join(re.findall(r"[^\W_]+|#", unaccented(spelling_key(text))))
 
 
+@lru_cache(maxsize=1 << 14)
 def header_words(header: str) -> str:
     """Also from camelCase."""
     return plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header))
@@ -59,12 +65,24 @@ def words(key: str) -> frozenset[str]:
 
 
 @cache
+def scale_words(name: str | None = None) -> frozenset[str]:
+    """The steps of the scales with this name, or of all."""
+    named = (one for scales in entries("scales") for one in scales.items())
+    steps = (step for key, scale in named if name in (None, key) for step in scale)
+    return frozenset(phrase for step in steps for phrase in phrases(step))
+
+
+@cache
 def pattern(*keys: str) -> re.Pattern[str]:
-    """Finds any phrase of these lists as whole words, the longest first."""
-    listed = sorted({one for key in keys for one in words(key)}, key=lambda one: (-len(one), one))
+    return finder({phrase for key in keys for phrase in words(key)})
+
+
+def finder(wanted: Collection[str]) -> re.Pattern[str]:
+    """Finds any of these phrases as whole words, the longest first."""
+    listed = sorted(wanted, key=lambda one: (-len(one), one))
     spaced = "|".join(one for one in listed if not _HAS_UNSPACED(one)) or "(?!)"
     unspaced = "|".join(one.replace(" ", " ?") for one in listed if _HAS_UNSPACED(one)) or "(?!)"
-    letter = f"[^\\W\\d{_UNSPACED}]"
+    letter = f"[^\\W\\d{UNSPACED}]"
     return re.compile(f"{unspaced}|(?<!{letter})(?:{spaced})(?!{letter})")
 
 

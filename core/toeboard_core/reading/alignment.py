@@ -79,6 +79,7 @@ def column_answers(sheet: Sheet, header: str, column: Column) -> pd.Series:
         if parser.lists(label) or (column.open and not parser.lists(code))
     }
     texts = written.map(lambda code: known.get(code, code)) if known else written
+    texts = texts.map(parser.without_unit) if column.units else texts
     plain = plain_numbers(texts, sheet.delimiter)
     if column.type != "numeric" and not plain.equals(texts):
         is_number = [

@@ -4,36 +4,41 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
-from typing import ClassVar, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
 
-from toeboard_core.codebook import Codebook, Column
+from toeboard_core.codebook import Codebook
 from toeboard_core.codebook.answers import UNREADABLE, AnswerParser
 from toeboard_core.codebook.column import MAX_OPTIONS
 from toeboard_core.codebook.spelling import answer_key, spelling_key
 from toeboard_core.errors import DataError
 from toeboard_core.reading.layout import UNNAMED
 from toeboard_core.reading.sheet import Sheet
-from toeboard_validation.drafting import text
-from toeboard_validation.drafting.batteries import completed_scales, shared_missing_codes
+from toeboard_validation.drafting import batteries, private, roles, text
+from toeboard_validation.drafting.categories import made_private
 from toeboard_validation.drafting.code_columns import find_code_columns
-from toeboard_validation.drafting.questions import Guess, guess_question, set_aside
-from toeboard_validation.drafting.roles import FROM_TOOL, GROUP_REASON, few_sites, special_roles
-from toeboard_validation.drafting.tally import Tally
+from toeboard_validation.drafting.doubts import Explained, explain
+from toeboard_validation.drafting.guess import Guess, Reason, guess, set_aside
+from toeboard_validation.drafting.questions import guess_question
+from toeboard_validation.drafting.tally import RARE_BELOW, Tally
 from toeboard_validation.selection import EVERY_COLUMN, Selection
 from toeboard_validation.targets import find_target
 
 Kind = Literal["survey", "log"]
 
+CODE = Reason("code_of_a_label", "the code of a column that is also there in words")
+_AS_FLAGS = Reason("split_multi_select", "also there as one column per option")
+_NOT_IN_EVERY_FILE = Reason("not_in_every_file", "not in every file")
+_IN_ITS_QUESTION = Reason("split_multi_select", "already counted in its multi-select question")
+_AS_ASKED = Reason("ignored", "as you asked")
+
 
 @dataclass(frozen=True)
 class Draft:
-    CODE: ClassVar[str] = "the code of a column that is also there in words"
-
     codebook: Codebook
-    reasons: Mapping[str, str]
+    reasons: Mapping[str, Reason]
     kind: Kind = "survey"
     codes: Sequence[str] = ()
     """The columns that only restate another. A log keeps them, but a model needs none."""
@@ -48,12 +53,16 @@ class Draft:
     def notes(self) -> list[str]:
         return list(text.assumptions(self.codebook, self.reasons))
 
+    @property
+    def guesses(self) -> list[Explained]:
+        return explain(self.codebook, self.reasons)
+
     def with_few_sites_as_groups(self) -> Self:
         if self.few_sites is None:
             return self
         codebook = self.codebook.with_columns({self.few_sites: {"role": "group"}})
         return replace(
-            self, codebook=codebook, reasons={**self.reasons, self.few_sites: GROUP_REASON}
+            self, codebook=codebook, reasons={**self.reasons, self.few_sites: roles.GROUP}
         )
 
 
@@ -69,51 +78,65 @@ def draft_codebook(
     first, is_log = sheets[0], kind == "log"
     wordings = {header: first.about(header).wording for header in first.headers}
     chosen = {find_target(target, wordings, first.name) for target in targets}
+    ignored = selection.ignored(wordings, first.name) - chosen
+    wanted = selection.chosen(wordings, first.name) | chosen
     answers = _pooled_answers(sheets)
     tallies = {header: Tally.of(cells, first.delimiter) for header, cells in answers.items()}
     guesses = {}
     for header in first.headers:
         about, tally = first.about(header), tallies.get(header)
-        if tally is None:
-            guesses[header] = set_aside("not in every file")
+        if tally is None or header in ignored:
+            guesses[header] = set_aside(_AS_ASKED if tally else _NOT_IN_EVERY_FILE)
         elif about.is_metadata and header not in chosen:
-            guesses[header] = set_aside(FROM_TOOL)
+            guesses[header] = set_aside(roles.FROM_TOOL)
         elif tally.counts or header in chosen or not header.startswith(UNNAMED):
             guesses[header] = guess_question(
                 header, tally, about, is_target=header in chosen, is_log=is_log
             )
     for header in chosen:
-        if guesses[header].column.role != "target":
+        if guesses[header].column.role != "target" or guesses[header].column.private:
             raise DataError(
                 f'{first.name}, "{header}" cannot be the target: {_unfit(guesses[header])}. '
                 "Choose another column, or declare this one in a codebook."
             )
+    tallies = {header: tally for header, tally in tallies.items() if header not in ignored}
     guesses |= _split_multi_selects(guesses, tallies)
-    guesses |= special_roles(guesses, tallies)
-    asked = {h: answers[h] for h, guess in guesses.items() if guess.column.holds_answers}
+    guesses |= roles.special_roles(guesses, tallies, is_log)
+    few_sites = roles.few_sites(guesses, tallies)
+    guesses = {
+        header: one if header in wanted or not one.column.holds_answers else set_aside(_AS_ASKED)
+        for header, one in guesses.items()
+        if _is_listed(header, one, header in wanted or header in (few_sites, *ignored))
+    }
+    asked = {header: answers[header] for header, one in guesses.items() if one.column.holds_answers}
     codes = [code for code in find_code_columns(asked, tallies) if code not in chosen]
     if not is_log:
-        guesses |= dict.fromkeys(codes, set_aside(Draft.CODE))
-        guesses |= completed_scales(guesses)
-        guesses |= shared_missing_codes(guesses)
-    columns = {header: guess.column for header, guess in guesses.items()}
+        guesses |= dict.fromkeys(codes, set_aside(CODE))
+        guesses |= batteries.without_slips(guesses, tallies)
+        guesses |= batteries.completed_scales(guesses)
+        guesses |= batteries.shared_missing_codes(guesses)
+    columns = {header: one.column for header, one in guesses.items()}
     codebook = Codebook.from_document({"name": name or _model_name(first.name), "columns": columns})
-    chosen_book = selection.applied(codebook)
-    reasons = {
-        header: guess.reason if chosen_book.columns[header] == guess.column else "as you asked"
-        for header, guess in guesses.items()
-    }
-    codebook = chosen_book
-    return Draft(codebook, reasons, kind, codes, few_sites(guesses, tallies))
+    reasons = {header: one.reason for header, one in guesses.items()}
+    return Draft(codebook, reasons, kind, codes, few_sites)
 
 
-def _unfit(guess: Guess) -> str:
+def _is_listed(header: str, found: Guess, is_wanted: bool) -> bool:
+    """The design stays whatever was chosen. A tick box for a person has their name as its header."""
+    if found.reason == private.NAME and private.could_identify(
+        re.split(r"[\[/:]", header)[-1].strip("] ")
+    ):
+        return False
+    return is_wanted or found.column.role in ("id", "group", "time", "weight")
+
+
+def _unfit(found: Guess) -> str:
     plain = {
-        "no answers": "the column is empty",
-        "the same answer from everyone": "it has only one value, so there is nothing to predict",
-        "not in every file": "it is missing from one of the files",
+        "empty": "the column is empty",
+        "constant": "it has only one value, so there is nothing to predict",
+        _NOT_IN_EVERY_FILE.code: "it is missing from one of the files",
     }
-    return plain.get(guess.reason, f"it holds {guess.reason}")
+    return plain.get(found.reason.code, f"it holds {found.reason.text}")
 
 
 def _model_name(file_name: str) -> str:
@@ -150,13 +173,19 @@ def _split_multi_selects(
             continue
         role = guesses[question].column.role
         if any(guesses[flag].column.role == "target" for flag in options):
-            changed[question] = set_aside("also there as one column per option")
+            changed[question] = set_aside(_AS_FLAGS)
             continue
         levels = tuple(options.values())
-        column = Column(role="feature" if role == "ignore" else role, type="multi", levels=levels)
-        if any(AnswerParser(column).read(a) == UNREADABLE for a in tallies[question].counts):
-            changed[question] = set_aside("also there as one column per option")
+        reason = Reason("multi_select", "several choices to an answer")
+        joined = guess(
+            reason, role="feature" if role == "ignore" else role, type="multi", levels=levels
+        )
+        parser = AnswerParser(joined.column)
+        if any(parser.read(answer) == UNREADABLE for answer in tallies[question].counts):
+            changed[question] = set_aside(_AS_FLAGS)
             continue
-        changed[question] = Guess(column)
-        changed |= dict.fromkeys(options, set_aside("already counted in its multi-select question"))
+        changed[question] = made_private(
+            question, joined, dict.fromkeys(levels, RARE_BELOW), vouched=True
+        )
+        changed |= dict.fromkeys(options, set_aside(_IN_ITS_QUESTION))
     return changed

@@ -5,7 +5,33 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from toeboard_core.codebook.spelling import answer_key
-from toeboard_validation.drafting.questions import Guess
+from toeboard_validation.drafting.guess import Guess
+from toeboard_validation.drafting.ordering import is_scale_word, yes_or_no
+from toeboard_validation.drafting.tally import Tally
+
+
+def without_slips(guesses: Mapping[str, Guess], tallies: Mapping[str, Tally]) -> dict[str, Guess]:
+    """A lone 7 is a slip where the other items run from 1 to 5. The gate will point to its row."""
+    rated = {
+        header: one
+        for header, one in guesses.items()
+        if one.column.type == "ordinal" and one.reason.code == "rating"
+    }
+    usual = Counter(one.column.levels for one in rated.values())
+    changed = {}
+    for header, one in rated.items():
+        own, values = one.column.levels, tallies[header].values
+        for levels, count in usual.most_common():
+            if count > max(usual[own], 1) and len(levels) > 2 and {*levels} < {*own}:
+                has_ends = all((values == end).sum() > 2 for end in (levels[0], levels[-1]))
+                if (
+                    has_ends
+                    and sum((values == level).sum() for level in {*own} - {*levels})
+                    <= 1 + len(values) // 500
+                ):
+                    changed[header] = one.changed(levels=levels)
+                break
+    return changed
 
 
 def completed_scales(guesses: Mapping[str, Guess]) -> dict[str, Guess]:
@@ -19,8 +45,8 @@ def completed_scales(guesses: Mapping[str, Guess]) -> dict[str, Guess]:
     changed = {}
     for header, guess in guesses.items():
         column = guess.column
-        is_worded = column.type == "binary" and any(
-            "agree" in str(one).lower() for one in column.levels
+        is_worded = column.type == "binary" and all(
+            is_scale_word(str(one)) and yes_or_no(str(one)) is None for one in column.levels
         )
         if column.role != "feature" or not (header in ordinal or is_worded):
             continue

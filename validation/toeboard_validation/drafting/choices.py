@@ -5,16 +5,28 @@ from collections import Counter
 from collections.abc import Mapping
 from itertools import pairwise
 
+from toeboard_core.codebook.answers import SEPARATORS
 from toeboard_core.codebook.spelling import spelling_key
+from toeboard_core.languages import mentions
 from toeboard_validation.drafting.tally import Tally
 
-_ASKS_FOR_SEVERAL = re.compile(r"(?i)all that apply|(select|tick|check|choose) (all|up to|any)")
+_AS_WRITTEN = SEPARATORS + "；，"  # The parser sees these two as their narrow forms.
+_CODE_WORD = re.compile(r"[a-z0-9_]+")
+
+
+def is_ranking(tally: Tally) -> bool:
+    """Everyone lists all of three or more options, in an order of their own."""
+    separator = next((one for one in _AS_WRITTEN + "→>" if one in next(iter(tally.counts))), None)
+    if separator is None or tally.distinct < 3:
+        return False
+    lists = {frozenset(filter(None, map(str.strip, a.split(separator)))) for a in tally.counts}
+    return len(lists) == 1 and len(lists.pop()) > 2
 
 
 def find_options(header: str, tally: Tally) -> Counter[str] | None:
     """How many chose each option, or None if each answer is one choice."""
-    is_asked = bool(_ASKS_FOR_SEVERAL.search(header))
-    for separator in ";|,":
+    is_asked = mentions(header, "headers.several")
+    for separator in _AS_WRITTEN:
         if not any(separator in answer for answer in tally.counts):
             continue
         split = _split(tally.counts, separator)
@@ -35,7 +47,18 @@ def find_options(header: str, tally: Tally) -> Counter[str] | None:
             and (is_asked or shared > 0.8)
         ):
             return chosen
-    return None
+    return _spaced_options(tally)
+
+
+def _spaced_options(tally: Tally) -> Counter[str] | None:
+    """KoboToolbox and ODK join code words with spaces. Phrases have fewer mixtures than words."""
+    split = {answer: answer.split() for answer in tally.counts}
+    chosen = Counter[str]()
+    for answer, options in split.items():
+        chosen.update(dict.fromkeys(options, tally.counts[answer]))
+    alone = chosen.keys() & tally.counts.keys()
+    is_mixed = len(split) > 1.3 * len(chosen) and len(alone) > 1
+    return chosen if is_mixed and all(map(_CODE_WORD.fullmatch, chosen)) else None
 
 
 def _split(answers: Mapping[str, int], separator: str) -> dict[str, list[str]]:

@@ -1,140 +1,234 @@
-"""Whether answers are people's names."""
+"""Whether answers could be people's names. They are shown only with a reason to think not."""
 
-import pkgutil
 import re
+from collections import Counter
 from collections.abc import Collection
-from functools import cache
-from importlib import import_module
+from enum import Enum, auto
+from functools import lru_cache
 from string import ascii_uppercase
 
-ASKS = r"(?:(?:please )?(?:what is|what s|enter|write|type|give|provide|record) )?(?:your |the )?"
-PERSON = (
-    "worker|employee|respondent|participant|supervisor|foreman|manager|inspector|observer|"
-    "operator|witness|reporter|interviewer|enumerator|auditor|assessor|victim|person|driver|"
-    "superintendent|investigator|colleague|staff|officer|engineer|"
-    "chargehand|ganger|leader|mentor|buddy|boss|trainer|instructor|owner|author|approver"
-)
+from toeboard_core import languages
+from toeboard_core.languages import UNSPACED, asks_for, header_words, mentions, pattern, plain
+from toeboard_validation.drafting.lexicon import Lexicon, commonest_surnames, names
 
-_ABOUT_A_PERSON = re.compile(rf"\b(?:{PERSON}|who|whom|names?|assigned to|\w+ed by)\b")
-_ROLE = re.compile(
-    rf"(?i)\b(?:{PERSON}|safety|site|team|crew|rep|union|nobody|none|other|self|myself|yes|no|"
-    r"not|\w*contractor|client|management|office|full|part|time|shift|senior|junior|"
-    r"skilled|labou?rer)s?\b"
-)
-_COMMON_NAMES = frozenset(
-    """aaron adam ahmed alan alex ali alice amy ana andrew ann anna anne anthony ben bob brian
-    carlos carol charles chris daniel dave david elena elizabeth emily emma eric fatima frank gary
-    george hannah hassan ian ivan james jane jason jennifer jessica jim joe john jorge jose
-    joseph juan karen kate kevin laura li linda lisa luis maria mary matthew michael miguel mike
-    mohammed muhammad nancy olga omar patrick paul pedro peter priya rachel raj richard robert sam
-    sara sarah scott sean sofia stephen steve steven susan thomas tim tom tony wei william
-    anderson chan chen davis garcia gonzalez hernandez johnson jones khan kim kumar lee liu lopez
-    martinez murphy nguyen patel rodriguez silva singh smith taylor wang williams wilson wong
-    zhang""".split()  # noqa: SIM905
-)
-_SAYS_NOTHING = re.compile(
-    r"(?:q|question|v|var|x|c|col|column|field|item|unnamed(?: column)?|[a-z])?[ \d]*[a-z]?"
-)
-# Words of categories, and endings that such words have and names seldom do.
-_ORDINARY = re.compile(
-    r"(?i)\w{3}(?:ing|tion|sion|ment|ness|ity|ical|ial|ive|ous|ure|ance|ence|ist|ian|ator|ed|ly)s?\b"
-    r"|\b(?:a|of|by|in|on|or|and|the|to|at|new|north|south|east|west|steel|crane|plant|hard|high|"
-    r"low|lost|near|first|day|night|fall|heavy|light|civil|road|general|very|work|school|tower)s?\b"
-)
-_WRITTEN_AS_A_NAME = re.compile(
-    r"(?:[A-Z]\. ?)+[^\W\d][\w'’-]{2,}|[^\W\d][\w'’-]{2,}, (?:[A-Z]\.? ?)+"
-    r"|.+['’]s (?i:crew|gang|team)"
-)
-_NAME_SHAPE = re.compile(r"(?:[^\W\d][\w'’-]*\.?,? ){0,3}[^\W\d][\w'’-]*\.?")
-_ALSO_A_WORD = frozenset(
-    """january april may june july august sunday monday friday spring summer autumn winter red
-    amber green blue sunny storm male man wood stone clay mason young adult elder alpha bravo
-    charlie delta echo""".split()  # noqa: SIM905
-)
-_NAMED_AFTER_PEOPLE = re.compile(
-    r"\b(?:state|country|county|province|region|city|town|location|where|office|depot|\w*site|"
-    r"project|plant|vessel|rig|building|company|employer|\w*contractor|make|brand|nationality)\b"
-)
-_NO_PERSON = re.compile(
-    r"(?i)\b(?:st|saint|ltd|limited|inc|llc|plc|co|group|construction|street|road|park|bridge|"
-    r"tower|hospital|school|station|battery|lift)\b"
+_MOST_JUDGED = 400
+_LONGEST_ABBREVIATION, _LONGEST_ACRONYM, _WORDS_IN_A_PHRASE = 3, 5, 3
+_LONGEST_UNSPACED_NAME = 5
+_PLACES_NAMED_AFTER_PEOPLE = 0.2
+_TOKENS = re.compile(rf"[{UNSPACED}]+|(?:[^\W\d_{UNSPACED}]|[\u0300-\u036f\u0900-\u0e7f])+")
+_IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
+_POSSESSIVE = re.compile(r"(?i)(?<=\w)['’]s\b|n['’]t\b")
+_INITIALS = re.compile(r"(?:[^\W\d_]\.? ?){2,3}")
+_WITH_INITIALS = re.compile(r"(?:[^\W\d_]\. ?)+[^\W\d][\w'’-]{2,}|[^\W\d][\w'’-]{2,},? (?:\w\. ?)+")
+_ANY_LIST = (
+    *("answers.vocabulary", "answers.yes", "answers.no", "answers.no_opinion", "answers.other"),
+    *("headers.person", "headers.trade", "headers.team", "headers.site", "headers.harm"),
+    *("answers.title", "headers.firm", "headers.place"),
 )
 
 
-def are_names(words: str, answers: Collection[str]) -> bool:
-    """`words` are the header's, and `answers` a column's distinct ones."""
-    # "A. Toolbox" and "B. Classroom" are lettered options, not initials.
+class Look(Enum):
+    """What one answer looks like, from the safest to the least safe."""
+
+    WORDS = auto()
+    """Ordinary words, a code, or a firm or place that says it is one."""
+    EITHER = auto()
+    """Ordinary words that are names too, as Baker is."""
+    PARTLY = auto()
+    """Ordinary words beside an unknown one."""
+    UNKNOWN = auto()
+    NAME = auto()
+    """One known name, which could also be a firm's or a town's."""
+    PERSON = auto()
+
+
+class Verdict(Enum):
+    WORDS = auto()
+    DOUBTFUL = auto()
+    PEOPLE = auto()
+
+
+def judge(
+    header: str, listed: Collection[str], others: Collection[str] = (), *, vouched: bool = False
+) -> Verdict:
+    """For a whole column. `listed` would be shown, and the rarer `others` only give evidence.
+
+    `vouched` stands for a header that asks for things, where the answers' own form does that.
+    """
+    listed, others = _unlettered(listed), list(others)[:_MOST_JUDGED]
+    lexicon = Lexicon.of([header, *listed])
+    asks_who = asks_for_people(header)
+    looks = Counter(look(answer, lexicon) for answer in listed)
+    if asks_who:
+        looks[Look.UNKNOWN] += sum(_could_be_a_user(answer, lexicon) for answer in listed)
+    worst = max((+looks).keys(), key=lambda one: one.value, default=Look.WORDS)
+    if worst is Look.WORDS:
+        return Verdict.WORDS
+    count = len(listed)
+    rare_people = sum(look(answer, lexicon) is Look.PERSON for answer in others)
+    has_people = looks[Look.PERSON] > 0 or rare_people > max(1, 0.05 * (count + len(others)))
+    if asks_who:
+        is_full = looks[Look.WORDS] <= count / 2
+        return Verdict.PEOPLE if is_full and worst is not Look.EITHER else Verdict.DOUBTFUL
+    if mentions(header, "headers.place", "headers.site") and not mentions(header, "headers.team"):
+        has_people = looks[Look.PERSON] > _PLACES_NAMED_AFTER_PEOPLE * count
+        return Verdict.DOUBTFUL if has_people else Verdict.WORDS
+    if mentions(header, "headers.firm"):
+        return Verdict.DOUBTFUL if has_people else Verdict.WORDS
+    if has_people or looks[Look.NAME]:
+        is_full = looks[Look.PERSON] + looks[Look.NAME] >= count / 2
+        return Verdict.PEOPLE if is_full and looks[Look.PERSON] else Verdict.DOUBTFUL
+    if vouched or mentions(header, "headers.trade", "headers.background"):
+        return Verdict.WORDS
+    unclear = looks[Look.PARTLY] + looks[Look.EITHER] + looks[Look.UNKNOWN]
+    if mentions(header, "headers.category") and looks[Look.WORDS] + looks[Look.PARTLY] >= count / 2:
+        return Verdict.WORDS
+    return Verdict.DOUBTFUL if looks[Look.UNKNOWN] or unclear > count / 2 else Verdict.WORDS
+
+
+def asks_for_people(header: str) -> bool:
+    """ "Site manager" does. "Worker's trade" and "Managers listen to us" only mention people."""
+    if mentions(header, "headers.who"):
+        return True
+    if not mentions(header, "headers.person"):
+        return False
+    about = ("headers.trade", "headers.category", "headers.background", "headers.firm")
+    rest = pattern("headers.person", "headers.filler").sub(" ", header_words(header))
+    is_short = len(rest.split()) <= 2 and len(rest.replace(" ", "")) <= 20
+    return is_short and not pattern(*about).search(rest)
+
+
+def asks_for_a_name(header: str) -> bool:
+    return asks_for(header, "headers.name", "headers.person", "headers.who")
+
+
+def is_person(answer: str) -> bool:
+    return look(answer, Lexicon()) is Look.PERSON
+
+
+def _unlettered(answers: Collection[str]) -> list[str]:
+    """ "A. Toolbox" and "B. Classroom" are lettered options, not initials."""
     starts = sorted(one[:2] for one in answers)
     is_lettered = starts == [f"{letter}." for letter in ascii_uppercase[: len(starts)]]
-    written = () if is_lettered else filter(_WRITTEN_AS_A_NAME.fullmatch, answers)
-    known = len({*written, *filter(has_common_name, answers)})
-    shaped = [one for one in answers if _NAME_SHAPE.fullmatch(one) and not _ROLE.search(one)]
-    return (
-        known >= len(answers) / 4
-        or _are_first_names(words, shaped, len(answers))
-        or _are_asked_for(words, [one for one in shaped if one.istitle()], len(answers))
+    return [one[2:] if is_lettered and len(answers) > 1 else one for one in answers]
+
+
+def _could_be_a_user(answer: str, lexicon: Lexicon) -> bool:
+    """Where people are asked for, "JB" and "u1234" are no harmless codes."""
+    is_code = _INITIALS.fullmatch(answer) or re.fullmatch(r"[a-zA-Z]{1,3}\W?\d{2,}", answer)
+    return bool(is_code) and answer.isascii() and not lexicon.is_listed(plain(answer))
+
+
+@lru_cache(maxsize=1 << 14)
+def look(answer: str, lexicon: Lexicon) -> Look:
+    said = plain(answer)
+    if lexicon.is_listed(said) or said in languages.words("answers.vocabulary"):
+        return Look.WORDS
+    tokens = _TOKENS.findall(re.sub(r"(?<=[a-z]{3})(?=[A-Z])", " ", _POSSESSIVE.sub("", answer)))
+    if len(tokens) + any(map(_IS_UNSPACED, tokens)) > 1 and pattern("answers.named").search(said):
+        return Look.WORDS
+    unspaced = [_unspaced_look(token) for token in tokens if _IS_UNSPACED(token)]
+    spaced = [token for token in tokens if not _IS_UNSPACED(token)]
+    return max([_spaced_look(answer, spaced, lexicon), *unspaced], key=lambda one: one.value)
+
+
+def _spaced_look(answer: str, tokens: list[str], lexicon: Lexicon) -> Look:
+    looks = [_token_look(token, lexicon, answer.isupper()) for token in tokens]
+    kinds, keys = Counter(looks), list(map(plain, tokens))
+    if set(looks) <= {Look.WORDS, None}:
+        return Look.WORDS
+    is_phrase = kinds[Look.WORDS] >= _WORDS_IN_A_PHRASE
+    could_name = {Look.EITHER, Look.UNKNOWN, Look.NAME}
+    for at in range(len(tokens) - 1):
+        (first, second), (one, other) = looks[at : at + 2], keys[at : at + 2]
+        if second in could_name and one in languages.words("answers.title"):
+            return Look.PERSON
+        if first in could_name and second in could_name:
+            is_sentence = tokens[at + 1].islower() and (is_phrase or not answer.islower())
+            if first is second is Look.EITHER:
+                is_full = lexicon.is_given_name(one) and lexicon.is_family_name(other)
+                is_full &= not is_sentence and not is_phrase
+            else:
+                is_full = not is_sentence and (one in names().given or other in names().given)
+                is_full |= first is second is Look.NAME
+            if is_full:
+                return Look.PERSON
+    strange = kinds[Look.NAME] + kinds[Look.UNKNOWN]
+    has_initial = len(tokens) <= 3 and not kinds[Look.WORDS] and min(map(len, tokens)) == 1
+    if _WITH_INITIALS.fullmatch(answer) or (has_initial and kinds[Look.NAME]):
+        return Look.PERSON
+    is_someones = _POSSESSIVE.search(answer) or mentions(answer, "headers.person", "headers.team")
+    if kinds[Look.NAME]:
+        return Look.PERSON if is_someones and not is_phrase else Look.NAME
+    if not kinds[Look.WORDS] or (is_someones and not is_phrase):
+        return Look.UNKNOWN if strange else Look.EITHER
+    return Look.PARTLY if strange and not is_phrase else Look.WORDS
+
+
+def _token_look(token: str, lexicon: Lexicon, is_shouted: bool) -> Look | None:
+    """None for an initial or an abbreviation."""
+    key = plain(token)
+    if len(key) < _LONGEST_ABBREVIATION:
+        return (
+            Look.EITHER
+            if token.istitle() and len(key) == 2 and _is_a_surname(key, lexicon)
+            else None
+        )
+    if lexicon.is_listed(key):
+        return Look.WORDS
+    if lexicon.is_word(token):
+        is_name_too = lexicon.is_given_name(key) or lexicon.is_family_name(key)
+        return Look.EITHER if is_name_too else Look.WORDS
+    if token.isupper() and not is_shouted and len(key) <= _LONGEST_ACRONYM - 1:
+        return None
+    if key in names():
+        return Look.NAME
+    return None if len(key) <= _LONGEST_ABBREVIATION else Look.UNKNOWN
+
+
+def _is_a_surname(key: str, lexicon: Lexicon) -> bool:
+    """Such as Li, Wu and Ng."""
+    return key in names("zh").family and not lexicon.is_listed(key)
+
+
+def _unspaced_look(token: str) -> Look:
+    """Chinese, Japanese and Korean names are short, and start with one of few surnames."""
+    parts = [part for part in _unspaced_words().split(token) if part]
+    looks = [_unspaced_part(part, len(part) < len(token)) for part in parts]
+    worst = max(looks, key=lambda one: one.value, default=Look.WORDS)
+    is_someones = mentions(token, "answers.title", "headers.person", "headers.team")
+    if is_someones and parts and len(parts[0]) <= 3 and token[0] in commonest_surnames():
+        return Look.PERSON if token.startswith(parts[0]) else worst
+    return worst
+
+
+@lru_cache(maxsize=1)
+def _unspaced_words() -> re.Pattern[str]:
+    """Our lists' words of two characters or more. A single one may be part of a name."""
+    listed = {one.replace(" ", "") for key in _ANY_LIST for one in languages.words(key)}
+    listed |= {one.replace(" ", "") for one in languages.scale_words()}
+    long = sorted((one for one in listed if len(one) > 1 and _IS_UNSPACED(one)), key=len)
+    return re.compile("|".join(reversed(long)) or "(?!)")
+
+
+def _unspaced_part(part: str, is_leftover: bool) -> Look:
+    if len(part) == 1 or len(part) > _LONGEST_UNSPACED_NAME:
+        is_foreign = len(part) > 1 and not is_leftover and re.fullmatch("[\u30a0-\u30ff]+", part)
+        return Look.UNKNOWN if is_foreign else Look.WORDS
+    japanese, others = names("ja"), (names("zh"), names("ko"))
+    if any(part[:size] in japanese.family for size in (2, 3)):
+        return Look.PERSON
+    if len(part) <= 3 and part[0] in commonest_surnames():
+        is_hangul_word = part[0] >= "가" and (len(part) == 2 or is_leftover)
+        return Look.EITHER if is_hangul_word else Look.PARTLY if is_leftover else Look.PERSON
+    has_surname = len(part) <= 3 and any(part[0] in one.family for one in others)
+    is_nickname = len(part) == 2 and part[1] in commonest_surnames() and part[1] < "가"
+    is_given = any(part in one.given or part[-2:] in one.given for one in (japanese, *others))
+    is_japanese = pattern("answers.surname_characters").search(part[:3]) or re.fullmatch(
+        "[\u3040-\u30ff]+", part
     )
-
-
-def could_be_names(words: str, answers: Collection[str]) -> bool:
-    """Under a header such as Q3, capitalised words with no ordinary word among them."""
-    if not _SAYS_NOTHING.fullmatch(words):
-        return False
-    shaped = [
-        answer
-        for answer in answers
-        if _NAME_SHAPE.fullmatch(answer)
-        and sum(word[0].isupper() and len(word) > 1 for word in answer.split()) > 1
-    ]
-    ordinary = [answer for answer in shaped if _ORDINARY.search(answer) or _ROLE.search(answer)]
-    return len(shaped) >= 0.6 * len(answers) and len(ordinary) <= 0.25 * len(shaped)
-
-
-def is_about_things(words: str) -> bool:
-    """Whether a header asks for places or firms, which are often named after people."""
-    asks_who = re.search(rf"\bwho\b|(?:{PERSON})(?: name)?$", words)
-    return bool(_NAMED_AFTER_PEOPLE.search(words)) and not asks_who
-
-
-def has_common_name(answer: str) -> bool:
-    words = re.findall(r"\w+", answer.casefold())
-    is_titled = len(words) > 1 and words[0] in ("mr", "mrs", "ms", "dr")
-    is_known = is_titled or not _COMMON_NAMES.isdisjoint(words)
-    return is_known and bool(_NAME_SHAPE.fullmatch(answer)) and not _NO_PERSON.search(answer)
-
-
-def _are_first_names(words: str, shaped: Collection[str], answers: int) -> bool:
-    """Somewhere almost any word is a name, so it takes several to show that a column holds them."""
-    needed = max(2, 0.4 * answers) if _ABOUT_A_PERSON.search(words) else max(3, 0.5 * answers)
-    starts = {one.split()[0].casefold() for one in shaped if not _ORDINARY.search(one)}
-    if len(starts) < needed or is_about_things(words):
-        return False
-    return len(starts & _first_names()) >= needed
-
-
-@cache
-def _first_names() -> frozenset[str]:
-    """Some 30,000, from every language that Faker knows."""
-    from faker.providers import person
-
-    names: set[str] = set()
-    for language in pkgutil.iter_modules(person.__path__):
-        provider = import_module(f"{person.__name__}.{language.name}").Provider
-        for kind in ("names", "names_female", "names_male", "romanized_names"):
-            if isinstance(listed := getattr(provider, f"first_{kind}", ()), Collection):
-                names.update(name.casefold() for name in listed if len(name) > 2)
-    return frozenset(names - _ALSO_A_WORD)
-
-
-def _are_asked_for(words: str, titled: Collection[str], answers: int) -> bool:
-    if not _ABOUT_A_PERSON.search(words) or len(titled) < 0.8 * answers:
-        return False
-    # One capitalised word is as likely a trade, unless the header asks for nothing but a person.
-    asks = rf"(?:who .*|{ASKS}(?:\w+ )?)(?:{PERSON})"
-    asks += "|(?:reported|completed|signed|observed|inspected) by"
-    if re.fullmatch(asks, words):
-        return True
-    is_attribute = re.search(
-        r"\b(?:trade|role|type|title|job|occupation|status|best|caused)\b", words
-    )
-    return not is_attribute and all(" " in answer for answer in titled)
+    if is_leftover:
+        return Look.PARTLY if is_given or has_surname else Look.WORDS
+    if is_given and (has_surname or len(part) == 2):
+        return Look.NAME
+    return Look.EITHER if has_surname or is_nickname or is_japanese else Look.WORDS

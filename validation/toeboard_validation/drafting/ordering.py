@@ -1,85 +1,45 @@
-"""Puts answers in their natural order: agreement, frequency and other wordings, and bands."""
+"""Puts answers in their natural order: by their own numbers, or by the word lists' scales."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import cache
+from os.path import commonprefix
+from typing import Any
 
+from toeboard_core import languages
 from toeboard_core.codebook.spelling import spelling_key
-
-# Lowest first; answers joined by | share a step.
-_LADDERS = (
-    "never|not at all|none of the time, almost never|hardly ever, very rarely, rarely|seldom, "
-    "a little of the time|not often|infrequently, occasionally|once in a while, "
-    "sometimes|some of the time, about half the time, fairly often|quite often, "
-    "often|frequently|regularly, very often|very frequently, usually|most of the time|mostly, "
-    "almost always|nearly always, always|all the time|all of the time|every time|constantly",
-    "never, less often|rarely, yearly|annually|once a year, "
-    "a few times a year|several times a year, "
-    "quarterly|less than monthly|less than once a month, monthly|once a month, "
-    "a few times a month|several times a month|fortnightly, weekly|once a week, "
-    "a few times a week|several times a week, most days, daily|every day|once a day, "
-    "several times a day|hourly",
-    "terrible|very poor|very bad, poor|bad, below average, fair, "
-    "average|acceptable|adequate|satisfactory|ok|okay|neutral, above average, good, very good, "
-    "excellent, outstanding",
-    "none, very low, low, medium|moderate|average, high, very high, extreme|critical",
-    "none|no injury, near miss, negligible|insignificant, first aid, minor|mild|slight, "
-    "medical treatment|moderate, restricted work, lost time|serious, major|severe, critical, "
-    "fatal|fatality|catastrophic",
-    "much worse, worse, somewhat worse|slightly worse, same|the same|about the same|no change, "
-    "somewhat better|slightly better, better, much better",
-    "definitely not, no|false|n, probably not, maybe|possibly|partly|sometimes|occasionally|"
-    "might or might not, probably|probably yes, yes|true|y, definitely|definitely yes",
-    "not at all|none, very little, a little|slightly, somewhat|some|to some extent, "
-    "moderately|a moderate amount, quite a bit|mostly, a lot|very|very much|to a great extent, "
-    "a great deal|extremely|absolutely|completely",
-    "very difficult, difficult, somewhat difficult, neutral|neither easy nor difficult, "
-    "somewhat easy, easy, very easy",
-    "unchecked|not selected, checked|selected",
-    "no formal education, "
-    "primary|primary school|less than high school|less than high school degree, "
-    "secondary|secondary school|high school|high school degree, "
-    "some college|some college or associate degree|diploma, "
-    "tertiary|university|bachelor|bachelor degree|bachelor's degree, "
-    "master|master's degree|graduate degree|postgraduate, doctorate|phd",
-)
-_STEPS = [
-    {word: step for step, words in enumerate(ladder.split(", ")) for word in words.split("|")}
-    for ladder in _LADDERS
-]
-_STRENGTHS = {
-    "not at all": -4.0, "not": -2.0, "not very": -1.5, "not so": -1.5, "not too": -1.5,
-    "a little": 0.8, "slightly": 1.0, "tend to": 1.1, "partly": 1.1, "somewhat": 1.2,
-    "rather": 1.3, "fairly": 1.4, "moderately": 1.5, "mostly": 1.7, "quite": 1.8, "": 2.0,
-    "very": 3.0, "highly": 3.0, "strongly": 3.0, "very strongly": 3.5, "extremely": 4.0,
-    "completely": 4.0, "totally": 4.0,
-}  # fmt: skip
-_STRENGTH = "|".join(sorted(filter(None, _STRENGTHS), key=len, reverse=True))
-_GRADED = re.compile(rf"(?:({_STRENGTH}) )?(\w+(?: \w+)?)")
-_MIDDLE = re.compile(r"neutral|undecided|uncertain|unsure|not sure|neither\b.*")
-_NO_OPINION = re.compile(
-    r"(?:i )?(?:do not|don't|dont) know.*|not applicable.*|does not apply|no opinion|"
-    r"(?:i )?prefer not to .*|can't say|refused|no answer|not sure|unsure"
-)
-_BAND_WORDS = (
-    "to or and more less fewer than over under above below up at least most older younger old "
-    "plus between times time once per a of about k m years year yrs yr months month weeks week "
-    "days day hours hour hrs minutes min workers people employees"
-)
-_DAYS = {"min": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "month": 30, "year": 365, "yr": 365}
+from toeboard_core.languages import UNSPACED, pattern, phrases, plain, words
 
 Ranks = Sequence[float | tuple[float, ...]]
 
+_NUMBERED = re.compile(r"\(?(-?\d+) ?[-=.:)(、] ?[^\W\d].*|(-?\d+)|[^\d]+[(=] ?(-?\d+)\)?")
+_LETTERED = re.compile(r"^\(?[a-k][.)、] ?")
+_ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x")
+_DAYS = {"minute": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "month": 30, "year": 365}
+_SIZES = {"k": 1e3, "m": 1e6, "million": 1e6, "千": 1e3, "万": 1e4, "萬": 1e4, "만": 1e4}
+_NUMBER = re.compile(rf"(\d+(?:[.,]\d+)?)(?: ?({'|'.join(_SIZES)})(?![a-z]))?")
+
 
 def in_order(answers: Collection[str]) -> list[str] | None:
-    """The answers from lowest to highest, if every one of them is on the same known scale."""
-    if len(answers) < 2:
-        return None
+    """The answers from lowest to highest, if every one of them is on the same scale."""
+    return _ranked(answers, _by_own_number, _by_scale, _by_grade, _by_band, _by_numeral)
+
+
+def in_listed_order(answers: Collection[str]) -> list[str] | None:
+    """Only by the lists' scales, whose steps can be nobody's name."""
+    return _ranked(answers, _by_scale, _by_band)
+
+
+def _ranked(
+    answers: Collection[str], *rankers: Callable[[list[str]], Ranks | None]
+) -> list[str] | None:
     keys = [spelling_key(answer).rstrip(".") for answer in answers]
-    rankers: tuple[Callable[[list[str]], Ranks | None], ...] = (
-        _by_ladder,
-        _by_strength,
-        _by_number,
-    )
+    if len(keys) < 2:
+        return None
+    if all(map(_LETTERED.match, keys)):
+        keys = [_LETTERED.sub("", key) for key in keys]
     for ranker in rankers:
         if ranks := ranker(keys):
             return [answer for _, answer in sorted(zip(ranks, answers, strict=True))]
@@ -87,80 +47,196 @@ def in_order(answers: Collection[str]) -> list[str] | None:
 
 
 def is_scale_word(answer: str) -> bool:
-    key = spelling_key(answer)
-    return any(key in steps for steps in _STEPS) or key.endswith("agree")
+    return plain(answer) in languages.scale_words()
 
 
 def is_no_opinion(answer: str) -> bool:
-    return bool(_NO_OPINION.fullmatch(spelling_key(answer)))
+    """Also with an explanation after it, as in "Not applicable, I work alone", or two at once."""
+    keys = ("answers.no_opinion", "answers.declined", "answers.skipped")
+    start = plain(re.split(r"[,(:;]| - ", answer.strip("( "))[0])
+    return bool(start) and not pattern(*keys).sub("", start).strip() and not start.isdigit()
 
 
-def negative_first(answers: Collection[str]) -> list[str]:
-    """For two answers on no scale: the one that denies the other comes first."""
-
-    def denies(answer: str) -> bool:
-        key = spelling_key(answer)
-        if any(key in (f"un{other}", f"in{other}") for other in map(spelling_key, answers)):
-            return True
-        return bool(re.search(r"\b(?:no|not|never|none)\b|^non|n't\b", key))
-
-    return sorted(answers, key=lambda answer: (not denies(answer), spelling_key(answer)))
+def yes_or_no(answer: str) -> bool | None:
+    key = plain(answer)
+    return True if key in words("answers.yes") else False if key in words("answers.no") else None
 
 
-def _by_ladder(keys: list[str]) -> Ranks | None:
-    steps = next((steps for steps in _STEPS if all(key in steps for key in keys)), None)
-    return None if steps is None else [steps[key] for key in keys]
+def negative_first(answers: Collection[str]) -> list[str] | None:
+    """For two answers on no scale, if one denies the other."""
+    keys = {answer: plain(answer) for answer in answers}
+
+    def denies(answer: str) -> int:
+        key, (other,) = keys[answer], (keys[one] for one in answers if one != answer)
+        prefixes = words("grading.opposites") | words("answers.negation")
+        is_opposite = any(key in (f"{one}{other}", f"{one} {other}") for one in prefixes)
+        stated = yes_or_no(re.split(r"[,，(:]", answer)[0])
+        if is_opposite or stated is not None:
+            return 2 if is_opposite or not stated else -1
+        return int(bool(pattern("answers.negation").search(key)) or key.startswith("non"))
+
+    first, second = sorted(answers, key=denies, reverse=True)
+    return [first, second] if denies(first) > denies(second) else None
 
 
-def _by_strength(keys: list[str]) -> Ranks | None:
+def share_a_stem(answers: Collection[str]) -> bool:
+    """In any language, most steps of a graded scale repeat one word: "agree", "同意"."""
+    stems = Counter(stem for answer in answers for stem in set(_stems(spelling_key(answer))))
+    is_numbered = len({re.sub(r"\d+|\b\w$", "", one) for one in answers}) == 1
+    most = max(stems.values(), default=0)
+    return 3 <= len(answers) <= 11 and most >= max(2, 0.6 * len(answers)) and not is_numbered
+
+
+def _stems(key: str) -> Iterator[str]:
+    size = 2 if re.search(f"[{UNSPACED}]", key) else 4
+    for word in key.split():
+        yield from (word[at : at + size] for at in range(max(len(word) - size, 0) + 1) if word[1:])
+
+
+def _by_own_number(keys: list[str]) -> Ranks | None:
+    """Such as "1 - Never", "2", "Always (5)". The file's own order wins over any list's."""
+    found = [_NUMBERED.fullmatch(key) for key in keys]
+    ranks = [float(one[1] or one[2] or one[3]) for one in found if one]
+    return ranks if len(set(ranks)) == len(keys) else None
+
+
+@cache
+def _scales() -> list[Mapping[str, int]]:
+    listed = (steps for scales in languages.entries("scales") for steps in scales.values())
+    return [{one: at for at, step in enumerate(steps) for one in phrases(step)} for steps in listed]
+
+
+def _by_scale(keys: list[str]) -> Ranks | None:
+    """A bilingual answer such as "同意 (Agree)", or one that explains itself, goes by a part."""
+    whole = [plain(key) for key in keys]
+    parts = [[plain(part) for part in re.split(r"[(/:]| - ", key)] for key in keys]
+    for said in (whole, [one[0] for one in parts], [one[-1] for one in parts]):
+        if len(set(said)) == len(said) and languages.scale_words().issuperset(said):
+            fitting = [
+                [steps[one] for one in said] for steps in _scales() if steps.keys() >= {*said}
+            ]
+            if fitting:
+                return max(fitting, key=lambda ranks: len(set(ranks)))
+    answers = list(map(yes_or_no, keys))
+    return (
+        [float(bool(one)) for one in answers]
+        if sorted(map(str, answers)) == ["False", "True"]
+        else None
+    )
+
+
+def _by_grade(keys: list[str]) -> Ranks | None:
     """Any word graded by adverbs, with its opposite: "very unsafe" ... "somewhat safe"."""
-    graded = {}
-    for key in keys:
-        if _MIDDLE.fullmatch(key):
-            continue
-        moved = re.sub(rf"^(\w+) ({_STRENGTH})$", r"\2 \1", key)
-        moved = re.sub(r"^not (\w+) at all$", r"not at all \1", moved)
-        if not (parts := _GRADED.fullmatch(moved)):
-            return None
-        graded[key] = (_STRENGTHS[parts[1] or ""], parts[2])
-    stems = {word for _, word in graded.values()} - {"at all"}
+    said = list(map(plain, keys))
+    graded = (_graded(said, grading) for grading in languages.entries("grading"))
+    return next(filter(None, graded), None)
+
+
+def _graded(said: list[str], grading: Mapping[str, Any]) -> Ranks | None:
+    adverbs, denials = grading.get("adverbs", ()), grading.get("denials", ())
+    strengths = {one: at + 1 for at, step in enumerate(adverbs) for one in phrases(step) or [""]}
+    strengths |= {
+        one: at - len(denials) for at, step in enumerate(denials) for one in phrases(step)
+    }
+    middles, graded = tuple(phrases(grading.get("middle", ""))), {}
+    for key in said:
+        if not key.startswith(middles):
+            key_in_order = re.sub(r"^not (\w+) at all$", r"not at all \1", key)
+            adverb, word = _without_adverb(key_in_order, strengths)
+            graded[key] = strengths.get(adverb, 0), word
+    stems = {word for _, word in graded.values() if word}
     stem = min(stems, key=len, default="")
-    opposites = {prefix + stem for prefix in ("dis", "un", "in", "im")}
-    if not stems or not stems <= {stem, *opposites}:
+    prefixes = phrases(grading.get("opposites", ""))
+    opposites = {prefix + gap + stem for prefix in prefixes for gap in ("", " ")}
+    if not stems or not stems <= {stem, *opposites} or len(stem.split()) > 2 or len(graded) < 2:
         return None
     if len(stems) == 1 and stem.startswith(("dis", "un")):
         opposites.add(stem)
-    signed = {key: -n if word in opposites else n for key, (n, word) in graded.items()}
-    return [signed.get(key, 0) for key in keys]
+    ranks = [0 if key not in graded else graded[key][0] for key in said]
+    ranks = [
+        -n if key in graded and graded[key][1] in opposites else n
+        for key, n in zip(said, ranks, strict=True)
+    ]
+    return ranks if len(set(ranks)) == len(ranks) else None
 
 
-def _by_number(keys: list[str]) -> Ranks | None:
+def _without_adverb(key: str, adverbs: Collection[str]) -> tuple[str, str]:
+    gap = "" if re.match(f"[{UNSPACED}]", key) else " "
+    for adverb in sorted(filter(None, adverbs), key=len, reverse=True):
+        if key == adverb or key.startswith(adverb + gap):
+            return adverb, key.removeprefix(adverb).strip()
+        if key.endswith(f" {adverb}"):
+            return adverb, key.removesuffix(adverb).strip()
+    return "", key
+
+
+def _by_numeral(keys: list[str]) -> Ranks | None:
+    """Roman or Chinese numerals, alone or as a grade: "IV", "Level 2", "三级"."""
+    start = commonprefix(keys)
+    start = start[: start.rfind(" ") + 1] if start.isascii() else start
+    end = commonprefix([key[::-1] for key in keys])[::-1].lstrip("ivx0123456789")
+    if (start or end) and not languages.asks_for(f"{start} {end}", "headers.graded"):
+        return None
+    ranks = [_numeral(key.removeprefix(start).removesuffix(end).strip()) for key in keys]
+    found = [rank for rank in ranks if rank is not None]
+    return found if len(set(found)) == len(keys) else None
+
+
+def _numeral(text: str) -> float | None:
+    if text in _ROMAN:
+        return _ROMAN.index(text) + 1
+    return unicodedata.numeric(text, None) if len(text) == 1 else None
+
+
+def _by_band(keys: list[str]) -> Ranks | None:
     ranks = [_band_rank(key) for key in keys]
     found = [rank for rank in ranks if rank is not None]
     return found if len(found) == len(keys) == len(set(found)) else None
 
 
+@cache
+def _time_units() -> Mapping[str, float]:
+    """Each language's words for a year, a month and so on, as days."""
+    from babel.units import format_unit
+
+    locales = [one for entry in languages.entries("locales") for one in entry.split("|")]
+    found = {"yr": 365.0, "yrs": 365.0, "hrs": 1 / 24}
+    for locale in locales:
+        for unit, days in _DAYS.items():
+            for count, length in ((1, "long"), (3, "long"), (11, "long"), (3, "short")):
+                written = format_unit(count, f"duration-{unit}", length, locale=locale)  # type: ignore[arg-type]
+                found.setdefault(plain(re.sub(r"\d", "", written)), days)
+    return {unit: days for unit, days in found.items() if unit[1:] or not unit.isascii()}
+
+
+@cache
+def _unit_pattern() -> re.Pattern[str]:
+    return languages.finder(_time_units())
+
+
 def _band_rank(key: str) -> tuple[float, ...] | None:
-    if key in ("none", "never", "zero", "no experience"):
+    if plain(key) in words("answers.zero"):
         return (-1.0,)
-    text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", key).replace("once", "1").replace("twice", "2")
-    text = (
-        re.sub(r"\b(?:a|one) (?=year|month|week|day|hour)", "1 ", text)
-        if not re.search(r"\d", text)
-        else text
-    )
-    numbers = [
-        float(digits) * {"k": 1e3, "m": 1e6, "million": 1e6}.get(size, 1)
-        for digits, size in re.findall(r"(\d+(?:\.\d+)?)(?: ?(k|m|million)\b)?", text)
-    ]
-    words = set(re.findall(r"[^\W\d]+", text))
-    is_numbered = re.match(r"\d+ ?[-=.:)(] ?[^\W\d]|[^\d]+\(\d+\)$", text)
-    if not numbers or not (is_numbered or words <= {*_BAND_WORDS.split(), "million"}):
+    text = re.sub(r"(?<=\d)[,. ](?=\d{3}\b)", "", key).replace("once", "1").replace("twice", "2")
+    text = text if re.search(r"\d", text) else re.sub(r"\b(?:an?|one) (?=\w+$)", "1 ", text)
+    if not re.search(r"\d", text):
         return None
-    unit = None if is_numbered else re.search("|".join(_DAYS), text)
-    start = numbers[0] * (_DAYS[unit[0]] if unit else 1)
-    if re.search(r"<|≤|less|fewer|under|below|up to|at most|younger", text):
+    numbers = [
+        float(n.replace(",", ".")) * _SIZES.get(size, 1) for n, size in _NUMBER.findall(text)
+    ]
+    said = plain(_NUMBER.sub(" ", text))
+    rest = pattern("bands.below", "bands.above", "bands.other").sub(" ", said)
+    unit = _unit_pattern().search(rest) if rest.strip() else None
+    if rest.strip() and _unit_pattern().sub("", rest).strip():
+        return None
+    start = numbers[0] * (_time_units().get(unit[0], 1) if unit else 1)
+    # In "1年以上3年未满" and "1 to under 3 years" the words only say which end is included.
+    if len(numbers) > 1:
+        return (start, *numbers[1:])
+    if re.search("[<≤]", text) or pattern("bands.below").search(said):
         return (start, -1.0)
     return (
-        (start, 1e18) if re.search(r">|≥|\+|more|over|above|older", text) else (start, *numbers[1:])
+        (start, 1e18)
+        if re.search("[>≥+]", text) or pattern("bands.above").search(said)
+        else (start,)
     )

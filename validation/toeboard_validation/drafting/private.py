@@ -3,65 +3,35 @@
 import re
 from collections.abc import Collection
 
-from toeboard_core.codebook.spelling import spelling_key
-from toeboard_validation.drafting.names import ASKS, PERSON, are_names, has_common_name
+from toeboard_core.languages import asks_for, header_words, mentions, pattern
+from toeboard_validation.drafting import names
+from toeboard_validation.drafting.guess import Reason
 from toeboard_validation.drafting.tally import Tally
 from toeboard_validation.times import look_like_dates
 
-IDENTIFIER, NAME, CONTACT = "an identifier", "names", "contact details"
-PLACE, DATE, FREE_TEXT = "a precise location", "dates or times", "free text"
+IDENTIFIER = Reason("identifier", "an identifier")
+NAME = Reason("names", "names")
+CONTACT = Reason("contact", "contact details")
+PLACE = Reason("location", "a precise location")
+DATE = Reason("date", "dates or times")
+FREE_TEXT = Reason("free_text", "free text")
 
-_ASIDE = r"(?: optional| if .*| \d)?"
-
-# Whole headers, so that a question which merely mentions a name or a place is not caught.
-_HEADERS = {
-    CONTACT: rf"{ASKS}(?:\w+ ){{0,2}}(?:e ?mail|phone|telephone|tel|mobile|whatsapp|fax)"
-    r"(?: address| number| no)?|(?:\w+ )?contact(?: number| details| info\w*| no)|ip(?: ?address)?",
-    NAME: rf"{ASKS}(?:(?:first|last|full|given|family|middle|nick|user|recipient|contact|and|"
-    rf"injured|site|line|{PERSON}|s) ?)*(?:name|surname|forename|initials|signature)"
-    rf"|{ASKS}name (?:of|and) .*(?:{PERSON}|injured|surname)\b.*"
-    "|nom|nombre|vorname|nachname|姓名",
-    PLACE: rf"{ASKS}(?:(?:home|street|postal|mailing|site|work|{PERSON}) )?"
-    r"(?:address|street|post ?code|postal code|zip(?: ?code)?)(?: line)?"
-    r"|(?:\w+ )?(?:lat|lon|lng|latitude|longitude|gps|coordinates|easting|northing)",
-    DATE: rf"{ASKS}(?:date of birth|birth ?date|birthday|dob|time ?stamp)",
-    IDENTIFIER: rf"{ASKS}(?:ssn|uuid|guid|token|(?:social security|passport|national insurance|"
-    rf"badge|payroll|licen[cs]e|id card|{PERSON}) ?(?:number|no|nr|id|code))",
-}
-_FREE_TEXT_HEADER = re.compile(
-    r"(?:\w+ ){0,2}(?:comments?|remarks?|notes?|narrative|abstract|suggestions?|free text)"
-    rf"{_ASIDE}|(?:(?:any|other|additional|further|your) )*feedback|q\d.* text"
-    r"|.*(?:please (?:specify|explain|describe|comment|elaborate)|open ended|in your own words|"
-    r"any (?:other |further |additional )?comments|anything else).*"
-)
-_PROSE_HEADER = re.compile(
-    r"\b(?:describe|description|explain|why|details|summary|what happened)\b"
-)
-_ID_WORD = r"(?:id|identifier|uid|nr|no|num|number|ref|reference|serial|index|key|#)"
-_ID_HEADER = re.compile(
-    rf"(?:\w+ ){{0,3}}{_ID_WORD}|id .*|(?:respondent|response|case|record|user|subj|p)id"
-    r"|respondent|participant|subject|record|case|row|unnamed(?: column 1| 0)"
-)
-_DATE_HEADER = re.compile(r"\b(?:date|datetime|day|created|submitted|occurred)\b")
-_PERSONAL_DATE = re.compile(
-    r"birth|\bdob\b|\bborn\b|nacim|nascim|nascita|naissance|geburt|出生|生年|생년"
-    r"|\bhir(?:e|ed|ing)\b|\bjoin|employment|training|induction|certif|licen[cs]e|expir"
-)
-_PLACE_HEADER = re.compile(rf"{ASKS}(?:home )?(?:location|city|town|village)")
-_MEASURE = re.compile(
-    r"\b(?:income|salary|cost|pay|wage|amount|value|price|hours|total|score|sum|budget|revenue"
-    r"|turnover|sale|size|population)s?\b"
-)
-
+_WHOSE = ("headers.person", "headers.site", "headers.id")
+_EXCEL_DAYS = (32_874, 51_136)  # 1990 to 2040.
 _VALUES = {
     CONTACT: re.compile(
-        r"[^\s@]@[\w-]+\.\w|https?://|\bwww\.|\b\d{1,3}(?:\.\d{1,3}){3}$|\+\d[\d ()-]{8,}\d"
+        r"[^\s@]@[\w-]+(?:\.\w|$)|https?://|\bwww\.|\+\d[\d ()-]{8,}\d"
+        r"|(?<![\d.])(?!\d+(?:\.\d{3}){3}$)\d{1,3}(?:\.[\d*x]{1,3}){3}(?![\d.])"
+        r"|^(?:1\d\d|2[0-5]\d)(?:\.(?:1\d\d|2[0-5]\d)){3}$"
+        r"|(?i:\b(?:[0-9a-f]{1,4}:){3,}[0-9a-f:]+|\b[0-9a-f]{1,4}::[0-9a-f])"
         r"|\(?\b\d{3}\)?[ .-]\d{3}[ .-]\d{4}\b|\b0\d{2,4}[ -]?\d{3,4}[ -]?\d{3,4}\b"
         r"|^(?=(?:\D*\d){9})(?=0|.*\d{3})(?!\d{1,3}(?:[ .]\d{3})+$|(?:19|20)\d\d[ -])"
         r"\(?\d{2,5}\)?(?:[ .-]\d{2,5}){2,4}$"
-        r"|^[2-9]\d{3,4} \d{4,6}$"
+        r"|^[2-9]\d{3,4} \d{4,6}$|^@\w{3}|^\w+\\\w+$"
     ),
-    IDENTIFIER: re.compile(r"(?i)^[0-9a-f]{8}-[0-9a-f]{4}-|^R_\w{15}$|^\d{3}-\d\d-\d{4}$"),
+    IDENTIFIER: re.compile(
+        r"(?i)^[0-9a-f]{8}-[0-9a-f]{4}-|^R_\w{15}$|^\d{3}-\d\d-\d{4}$|^\d{17}x$"
+    ),
     PLACE: re.compile(
         r"^-?\d+\.\d+(?:, ?| )-?\d+\.\d+"
         r"|^\d+\w? (?:[A-Z]\w+ )+(?:St|Street|Rd|Road|Ave|Avenue|Lane)\b"
@@ -70,48 +40,94 @@ _VALUES = {
 }
 
 
-def header_words(header: str) -> str:
-    """Lower-case words, also from snake_case and camelCase."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header)
-    return " ".join(re.findall(r"[^\W_]+|#", spelling_key(spaced)))
-
-
-def private_kind(header: str, tally: Tally) -> str | None:
+def private_kind(header: str, tally: Tally) -> Reason | None:
     """Why this column is no question, for one whose answers are not on a known scale."""
-    words = header_words(header)
+    if asks_for(header, "headers.personal_id", *_WHOSE):
+        return IDENTIFIER
     is_coded = len(tally.numbers) == tally.distinct <= 11 and all(
         number.is_integer() and abs(number) <= 10 for number in tally.numbers.values()
     )
-    for kind, pattern in _HEADERS.items():
-        if re.fullmatch(f"(?:{pattern}){_ASIDE}", words) and (kind == IDENTIFIER or not is_coded):
-            return kind
+    if not is_coded and (kind := _by_header(header, tally)):
+        return kind
     if tally.share(tally.index[look_like_dates(tally.index)]) > 0.5:
         return DATE
+    is_numeric = tally.share(list(tally.numbers)) > 0.9
     for kind, values in _VALUES.items():
         if tally.share([answer for answer in tally.counts if values.search(answer)]) > 0.3:
             return kind
-    if tally.share(list(tally.numbers)) > 0.9:
-        if _DATE_HEADER.search(words) and min(tally.numbers.values()) > 20_000:
-            return DATE  # As Excel's count of days, as 20240301, or in seconds from 1970.
-        is_number = is_record_number(header, tally.numbers.values(), tally.distinct, tally.answered)
-        return IDENTIFIER if is_number else None
-    if is_id_header(header) and tally.distinct > 0.2 * tally.answered:
+    if is_numeric:
+        return _numbers_kind(header, tally)
+    if is_id_header(header) and (tally.distinct > 0.2 * tally.answered or numbers_people(header)):
         return IDENTIFIER
-    if _PLACE_HEADER.fullmatch(words) and tally.distinct > 12:
+    if asks_for(header, "headers.locality") and tally.distinct > 12:
         return PLACE
-    if are_names(words, tally.counts):
+    is_remark = asks_for(header, "headers.comment", "headers.person", "answers.other")
+    is_remark |= mentions(header, "headers.prompt") or bool(re.match(r"Q\d.*_TEXT$", header))
+    is_remark |= mentions(header, "headers.comment") and len(header_words(header).split()) <= 3
+    return FREE_TEXT if is_remark else None
+
+
+def _by_header(header: str, tally: Tally) -> Reason | None:
+    """Whole headers, so that a question which merely mentions a name or a place is not caught."""
+    if names.asks_for_a_name(header) and not tally.numbers:
         return NAME
-    return FREE_TEXT if _FREE_TEXT_HEADER.fullmatch(words) else None
+    if asks_for(header, "headers.contact", "headers.address", *_WHOSE):
+        return CONTACT
+    if asks_for(header, "headers.address", "headers.name", *_WHOSE):
+        return PLACE
+    is_birth = asks_for(header, "headers.birth", "headers.date", "headers.person")
+    return DATE if is_birth else None
+
+
+def _numbers_kind(header: str, tally: Tally) -> Reason | None:
+    numbers = sorted(tally.numbers.values())
+    if mentions(header, "headers.measure"):
+        return None
+    # Excel's count of days, 20240301, or seconds from 1970.
+    is_long = numbers[0] > 20_000 and not is_id_header(header)
+    if is_long and mentions(header, "headers.date", "headers.deadline"):
+        return DATE
+    if is_record_number(header, numbers, tally.distinct, tally.answered):
+        return IDENTIFIER
+    is_within_years = _EXCEL_DAYS[0] < numbers[0] <= numbers[-1] < _EXCEL_DAYS[1]
+    are_rounded = sum(number % 10 == 0 for number in numbers) > len(numbers) / 2
+    if (
+        is_within_years
+        and numbers[-1] - numbers[0] < 5_500
+        and len(numbers) > 9
+        and not are_rounded
+    ):
+        return DATE.doubted(
+            "Its numbers look like dates as Excel stores them, so it is set aside. "
+            'If they are amounts, give it type = "numeric".'
+        )
+    return None
 
 
 def is_personal_date(header: str) -> bool:
     """Of someone's birth, hire or training. It measures age or experience, not the row's time."""
-    return bool(_PERSONAL_DATE.search(header_words(header)))
+    return mentions(header, "headers.personal_date", "headers.birth")
 
 
 def is_id_header(header: str) -> bool:
-    words = header_words(header)
-    return bool(_ID_HEADER.fullmatch(words)) and not _MEASURE.search(words)
+    words = re.sub(r"(?<=[a-z]{3})id$|(?<=^p)id$", " id", header_words(header))
+    if mentions(header, "headers.measure", "headers.count"):
+        return False
+    marks = list(pattern("headers.id").finditer(words))
+    is_glued = words != header_words(header)
+    ends = bool(marks) and marks[-1].end() == len(words) and len(words.split()) <= 4
+    return (
+        (ends and not is_glued)
+        or words.startswith("id ")
+        or asks_for(words, "headers.id", "headers.record", "headers.person")
+        or asks_for(header, "headers.record") & (not mentions(header, "headers.event"))
+        or bool(re.fullmatch("unnamed(?: column 1| 0)", words))
+    )
+
+
+def numbers_people(header: str) -> bool:
+    """An id such as `user_id`, which the same person has on every row of theirs."""
+    return is_id_header(header) and mentions(header, "headers.person")
 
 
 def is_record_number(header: str, numbers: Collection[float], distinct: int, rows: int) -> bool:
@@ -122,10 +138,13 @@ def is_record_number(header: str, numbers: Collection[float], distinct: int, row
     if _are_long_codes(header, numbers):
         return True
     if is_id_header(header):
-        return distinct > 0.8 * rows or (
-            distinct > max(0.2 * rows, 15) and "index" not in header.lower()
+        is_spelt_out = mentions(header, "headers.only_id")
+        return (
+            distinct > 0.8 * rows
+            or (distinct > max(0.2 * rows, 15) and "index" not in header.lower())
+            or (numbers_people(header) and (is_spelt_out or low > 10))
         )
-    if rows < 20 or distinct < 0.9 * rows or _MEASURE.search(header_words(header)):
+    if rows < 20 or distinct < 0.9 * rows or mentions(header, "headers.measure"):
         return False
     return high - low < 1.1 * rows or low >= 1e7 or (low >= 1e5 and high < 1.2 * low)
 
@@ -133,14 +152,14 @@ def is_record_number(header: str, numbers: Collection[float], distinct: int, row
 def _are_long_codes(header: str, numbers: Collection[float]) -> bool:
     """Phone and card numbers, however often they repeat. Sums that large are round or say so."""
     long = [number for number in numbers if number >= 1e7 and number % 1000]
-    return len(long) > 0.8 * len(numbers) and not _MEASURE.search(header_words(header))
+    return len(long) > 0.8 * len(numbers) and not mentions(header, "headers.measure")
 
 
 def is_free_text(header: str, tally: Tally) -> bool:
     """Most people wrote something of their own, or many did where prose was asked for."""
-    words = [len(answer.split()) for answer in tally.counts]
+    words = [max(len(answer.split()), _unspaced_length(answer)) for answer in tally.counts]
     is_prose = sum(words) > 5 * len(words)
-    asks = _PROSE_HEADER.search(header_words(header)) and "best describe" not in header
+    asks = mentions(header, "headers.description") and "best describe" not in header
     if asks and (tally.unique_share > 0.2 or (is_prose and "description" in header.lower())):
         return True
     return tally.unique_share > 0.5 or (
@@ -148,6 +167,15 @@ def is_free_text(header: str, tally: Tally) -> bool:
     )
 
 
+def _unspaced_length(answer: str) -> int:
+    """About two Chinese or Japanese characters make a word."""
+    return 0 if answer.isascii() else len(re.findall("[\u3040-\u9fff]", answer)) // 2
+
+
+def is_contact(answer: str) -> bool:
+    return bool(_VALUES[CONTACT].search(answer))
+
+
 def could_identify(answer: str) -> bool:
     """For a single answer, such as one typed into an "Other" box."""
-    return bool(_VALUES[CONTACT].search(answer)) or has_common_name(answer)
+    return is_contact(answer) or names.is_person(answer)

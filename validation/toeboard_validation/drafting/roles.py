@@ -1,109 +1,219 @@
-"""Which columns are the id, the group and the time."""
+"""Which columns are the id, the group, the time and the weight, and which are background."""
 
-import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from toeboard_core.codebook import Column
 from toeboard_core.errors import AnswerError
-from toeboard_validation.drafting import private
-from toeboard_validation.drafting.ordering import in_order
-from toeboard_validation.drafting.questions import Guess, set_aside
+from toeboard_core.languages import asks_for, header_words, mentions, pattern, plain, scale_words
+from toeboard_validation.drafting import names, private
+from toeboard_validation.drafting.guess import Guess, Guesses, Reason, guess, set_aside
+from toeboard_validation.drafting.ordering import in_order, is_scale_word
 from toeboard_validation.drafting.tally import Tally
 from toeboard_validation.times import date_order, parse_times
 
-_SITE = re.compile(
-    r"(?:(?:which|what|your|work|job|construction|is|the|name|of) )*"
-    r"(?:site|worksite|jobsite|crew|gang|team|project|company|employer|\w*contractor|plant)"
-    r"(?: id| name| code| no| nr| number| (?:do|are) you .*)?"
-)
-_FOREIGN_SITE = re.compile(
-    r"baustelle|kolonne|projekt|chantier|[ée]quipe|projet|obra|cuadrilla|proyecto|canteiro|projeto"
-    r"|cantiere|squadra|progetto|bouwplaats|budowa|brygada|[sş]antiye|工地|项目|班组|現場|현장"
-)
-_ATTRIBUTE = re.compile(
-    r"\b(?:trade|craft|occupation|profession|role|title|position|grade|rank|level|band|class|type"
-    r"|category|education|qualification|nationality|language|age|experience|task|activity)s?\b|^job$"
-    r"|\b(?:beruf|gewerk|m[ée]tier|oficio|of[ií]cio|cargo|puesto|mansione|beroep|zaw[oó]d)\b"
-    r"|工种|職種|직종"
-)
-_EVENT_DATE = re.compile(
-    r"date|.*\b(?:event|incident|accident|injury|occurr\w+|observation|inspection)\b.*"
-)
+Tallies = Mapping[str, Tally]
+
 FEWEST_GROUPS = 5
-_SHORTEST_LOG = np.timedelta64(180, "D")
-GROUP_REASON = "Rows that share one are not taken to be independent of each other."
-FROM_TOOL = "added by the survey tool"
+GROUP = Reason("site", "Rows that share one are not taken to be independent of each other.")
+FROM_TOOL = Reason("survey_tool", "added by the survey tool")
+_ID = Reason("id", "It is never a feature, and is copied to prediction files.")
+_TIME = Reason(
+    "event_date",
+    "It is never a feature. A registered model is tested on later rows than it learnt from.",
+)
+_WEIGHT = Reason("weight", "Shares, effects and scores are weighted by it.")
+_BACKGROUND = Reason("background", "a fact that management cannot change")
+_DESIGN = Reason("sampling_design", "part of the sampling design")
+_SHORTEST_SURVEY = np.timedelta64(180, "D")
+_LONGEST_FACT = 5
+"""Words in a header, filler aside. A longer one is more likely an opinion."""
 
 
-def special_roles(guesses: Mapping[str, Guess], tallies: Mapping[str, Tally]) -> dict[str, Guess]:
-    found: dict[str, tuple[str, Guess]] = {}
+def special_roles(guesses: Guesses, tallies: Tallies, is_log: bool) -> dict[str, Guess]:
+    free = {h: one for h, one in guesses.items() if one.column.role != "target"}
+    tallies = {
+        header: tallies[header] for header in free if header in tallies and tallies[header].counts
+    }
+    free = {header: free[header] for header in tallies}
+    found = _backgrounds(free) | _time(free, tallies, is_log) | _id(free, tallies)
+    return found | _weight(free, tallies) | _group(free, tallies)
 
-    # An id that repeats comes first, as it shows who is the same person.
-    for header in sorted(tallies, key=lambda one: tallies[one].distinct == tallies[one].answered):
-        guess, tally, words = guesses.get(header), tallies[header], private.header_words(header)
-        if guess is None or guess.column.role == "target" or not tally.counts:
+
+def _group(guesses: Guesses, tallies: Tallies) -> dict[str, Guess]:
+    sites = [
+        header
+        for header, tally in tallies.items()
+        if FEWEST_GROUPS <= tally.distinct <= tally.answered / 2 and is_site_header(header, tally)
+    ]
+    return {header: guess(GROUP, role="group") for header in sites[:1]}
+
+
+def _id(guesses: Guesses, tallies: Tallies) -> dict[str, Guess]:
+    """A person's id comes first, as its repeats show who is the same. Any other must not repeat."""
+    ranks = {}
+    for header, tally in tallies.items():
+        if guesses[header].reason in (private.IDENTIFIER, FROM_TOOL) and private.is_id_header(
+            header
+        ):
+            is_unique = tally.distinct >= 0.9 * tally.rows
+            is_own = asks_for(header, "headers.id", "headers.record", "headers.person")
+            may_repeat = is_own or private.numbers_people(header)
+            if is_unique or (may_repeat and tally.distinct >= min(tally.rows, 5)):
+                ranks[header] = (may_repeat and tally.distinct < tally.answered, may_repeat)
+    return {max(ranks, key=ranks.__getitem__): guess(_ID, role="id")} if ranks else {}
+
+
+def _time(guesses: Guesses, tallies: Tallies, is_log: bool) -> dict[str, Guess]:
+    """A log is a run of events, so its fullest date serves if no header names the event's."""
+    ranks = {
+        header: (
+            mentions(header, "headers.event"),
+            asks_for(header, "headers.date"),
+            tally.answered,
+        )
+        for header, tally in tallies.items()
+        if guesses[header].reason.code == private.DATE.code
+        and not private.is_personal_date(header)
+        and not mentions(header, "headers.deadline")
+    }
+    found = {}
+    for header in sorted(ranks, key=ranks.__getitem__, reverse=True):
+        is_named, tally = any(ranks[header][:2]), tallies[header]
+        if not (is_named or (is_log and tally.answered > tally.rows / 2)):
+            break
+        try:
+            order = date_order(tally.index)
+        except AnswerError as error:
+            check = f'It is set aside, as {error.cause}. Give role = "time", and {error.remedy}.'
+            found[header] = set_aside(private.DATE.doubted(check))
             continue
-        is_id = guess.reason in (private.IDENTIFIER, FROM_TOOL) and private.is_id_header(header)
-        if is_site_header(header, tally) and FEWEST_GROUPS <= tally.distinct <= tally.answered / 2:
-            found.setdefault("group", (header, Guess(Column(role="group"), GROUP_REASON)))
-        elif is_id and tally.distinct >= max(0.2 * tally.rows, min(tally.rows, 5)):
-            reason = "It is never a feature, and is copied to prediction files."
-            found.setdefault("id", (header, Guess(Column(role="id"), reason)))
-        elif guess.reason == private.DATE and _EVENT_DATE.fullmatch(words):
-            found.setdefault("time", (header, _event_date(tally)))
-    return dict(found.values())
+        times = parse_times(tally.index, order)
+        known = times[~np.isnat(times)]
+        is_long = len(known) >= 20 and np.ptp(known) >= _SHORTEST_SURVEY
+        if tally.share(tally.index[np.isnat(times)]) <= 0.01 and (
+            is_long or (is_log and len(known) > 1)
+        ):
+            check = "" if is_named else "It is taken as the date of each event."
+            return found | {header: guess(_TIME.doubted(check), role="time", dates=order)}
+    return found
 
 
-def few_sites(guesses: Mapping[str, Guess], tallies: Mapping[str, Tally]) -> str | None:
-    if any(guess.column.role == "group" for guess in guesses.values()):
+def _weight(guesses: Guesses, tallies: Tallies) -> dict[str, Guess]:
+    """Of several, the last: a survey's final weight is worked out from the others."""
+    about = {h: f"{h} {one.column.wording or ''}" for h, one in guesses.items()}
+    found = {h: set_aside(_DESIGN) for h in guesses if mentions(about[h], "headers.design")}
+    weights = [
+        header
+        for header, one in guesses.items()
+        if one.column.holds_answers and _is_weight(about[header], tallies[header])
+    ]
+    whole = [header for header in weights if len(tallies[header].values) == tallies[header].rows]
+    found |= dict.fromkeys(weights, set_aside(replace(_DESIGN, text="another sampling weight")))
+    if whole:
+        check = "It is taken as the sampling weight" + f", of {len(weights)} that could be" * (
+            len(weights) > 1
+        )
+        is_sure = len(weights) == 1 and mentions(about[whole[-1]], "headers.weight")
+        found[whole[-1]] = guess(_WEIGHT.doubted("" if is_sure else f"{check}."), role="weight")
+    elif weights:
+        check = "It looks like a sampling weight, but some rows have none, so nothing is weighted."
+        found[weights[-1]] = set_aside(_DESIGN.doubted(check))
+    return found
+
+
+def _is_weight(header: str, tally: Tally) -> bool:
+    """A body's weight or a load's does not average about one."""
+    is_named = mentions(header, "headers.weight")
+    if not (
+        is_named or mentions(header, "headers.any_weight") or "wt" in header.split()[0].lower()
+    ):
+        return False
+    values = tally.values
+    if len(tally.numbers) < max(tally.distinct, 2) or values[0] < 0:
+        return False
+    return is_named or bool(0.8 < values.mean() < 1.25 and (values % 1).any())
+
+
+def _backgrounds(guesses: Guesses) -> dict[str, Guess]:
+    return {
+        header: one.changed(_BACKGROUND, role="background")
+        for header, one in guesses.items()
+        if one.column.role == "feature" and _is_background(header, one.column)
+    }
+
+
+def _is_background(header: str, column: Column) -> bool:
+    """ "Did you experience a fall?" and "Degree of injury" only use the same words."""
+    keys = ("headers.background", "headers.occupation")
+    texts = [
+        text
+        for text in (header, column.wording)
+        if text and mentions(text, *keys, "headers.any_weight")
+    ]
+    if not texts or mentions(" ".join(texts), "headers.harm"):
+        return False
+    if any(
+        asks_for(text, key, "headers.person", *keys)
+        for text in texts
+        for key in (*keys, "headers.any_weight")
+    ):
+        return (
+            not _is_rated(column) or column.type == "binary" or mentions(texts[0], "headers.graded")
+        )
+    rests = (
+        pattern(*keys, "headers.filler").sub(" ", header_words(text)).split()
+        for text in texts
+        if mentions(text, *keys)
+    )
+    is_unlabelled_rating = column.type == "ordinal" and all(map(str.isdigit, column.all_labels))
+    return any(len(rest) <= _LONGEST_FACT for rest in rests) and not (
+        _is_rated(column) or is_unlabelled_rating
+    )
+
+
+def _is_rated(column: Column) -> bool:
+    """On a scale of opinion or yes and no, as against one of schooling."""
+    steps = [label for label in column.all_labels if is_scale_word(label)]
+    is_schooling = set(map(plain, steps)) <= scale_words("education")
+    return len(steps) > len(column.levels) / 2 and not is_schooling
+
+
+def few_sites(guesses: Guesses, tallies: Tallies) -> str | None:
+    if any(one.column.role == "group" for one in guesses.values()):
         return None
     for header, tally in tallies.items():
         is_free = header in guesses and guesses[header].column.role in ("feature", "ignore")
-        is_named = re.search("site|crew", private.header_words(header))
         is_few = 2 <= tally.distinct <= tally.answered / 2
-        if is_free and is_named and is_few and is_site_header(header, tally):
+        if (
+            is_free
+            and is_few
+            and mentions(header, "headers.workplace")
+            and is_site_header(header, tally)
+        ):
             return header
     return None
 
 
 def is_site_header(header: str, tally: Tally) -> bool:
-    words = private.header_words(header)
-    return bool(_SITE.fullmatch(words)) and not _could_be_a_rating(words, tally)
-
-
-def could_name_sites(header: str, tally: Tally) -> bool:
-    """A foreign header counts only beside evidence that the target clusters."""
-    is_foreign = _FOREIGN_SITE.fullmatch(header.strip().lower())
-    words = private.header_words(header)
-    return is_site_header(header, tally) or bool(
-        is_foreign and not _could_be_a_rating(words, tally)
-    )
+    beside = ("headers.id", "headers.name", "headers.code")
+    is_named = any(asks_for(header, key, *beside) for key in ("headers.site", "headers.employer"))
+    return is_named and not names.asks_for_people(header) and not _could_be_a_rating(header, tally)
 
 
 def names_an_attribute(text: str) -> bool:
     """A trade or a grade. New rows will have the same ones, so it is a fair predictor."""
-    return bool(_ATTRIBUTE.search(private.header_words(text)))
+    return mentions(
+        text, "headers.trade", "headers.background", "headers.graded", "headers.category"
+    )
 
 
-def _could_be_a_rating(words: str, tally: Tally) -> bool:
+def _could_be_a_rating(header: str, tally: Tally) -> bool:
     """A short header such as "team" may as well name an item on a five-point scale."""
     if not tally.numbers:
         return in_order(tally.counts) is not None
-    return tally.distinct <= 7 and not re.search(r"site|crew|\b(?:id|code|no|nr|number)$", words)
-
-
-def _event_date(tally: Tally) -> Guess:
-    try:
-        order = date_order(tally.index)
-    except AnswerError as error:
-        return set_aside(str(error))
-    times = parse_times(tally.index, order)
-    known = times[~np.isnat(times)]
-    if len(known) < max(20, 0.99 * len(times)) or np.ptp(known) < _SHORTEST_LOG:
-        return set_aside(private.DATE)
-    reason = (
-        "It is never a feature. A registered model is tested on later rows than it learnt from."
+    return tally.distinct <= 7 and not mentions(
+        header, "headers.workplace", "headers.id", "headers.code"
     )
-    return Guess(Column(role="time", dates=order), reason)

@@ -1,20 +1,24 @@
 """One column's distinct answers and how often each was given."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from toeboard_core.arrays import Floats
 from toeboard_core.codebook.spelling import answer_key
 from toeboard_core.codebook.variable import Level
 from toeboard_core.reading.notation import plain_numbers
 
 RARE_BELOW = 5
 """An answer given by fewer respondents could point to them, so no open list spells it out."""
+
+STRAY_SHARE = 0.02
+"""Up to this share, answers of another kind than the rest are slips."""
 
 _KEPT = 3000
 
@@ -64,6 +68,22 @@ class Tally:
         """The share of those who answered whose answer nobody else gave."""
         repeated = [count for count in self.counts.values() if count > 1]
         return (self.distinct - len(repeated)) / max(self.answered, 1)
+
+    @cached_property
+    def values(self) -> Floats:
+        """Every numeric answer, as often as it was given, in ascending order."""
+        counts = [self.counts[answer] for answer in self.numbers]
+        return np.sort(np.repeat(np.array(list(self.numbers.values()), float), counts))
+
+    def without(self, answers: Collection[str]) -> Self:
+        if not (unwanted := self.counts.keys() & answers):
+            return self
+        return replace(
+            self,
+            counts={answer: n for answer, n in self.counts.items() if answer not in unwanted},
+            answered=self.answered - sum(self.counts[answer] for answer in unwanted),
+            distinct=self.distinct - len(unwanted),
+        )
 
     def share(self, answers: Sequence[str] | pd.Index) -> float:
         return sum(self.counts[answer] for answer in answers) / max(sum(self.counts.values()), 1)

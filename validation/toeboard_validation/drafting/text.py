@@ -1,21 +1,23 @@
 """A drafted codebook as a file to be edited, and as a few lines for the terminal."""
 
+import textwrap
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import tomlkit
 
 from toeboard_core.codebook import Codebook, Column
-from toeboard_core.listing import shortened
+from toeboard_validation.drafting.doubts import doubt_lines, doubts, explain, quoted
+from toeboard_validation.drafting.guess import Reason
 from toeboard_validation.drafting.tally import RARE_BELOW
 
-_OPENING = """\
-# This codebook was drafted from your file. Read it through, and correct what it got wrong.
+_KEYS = """\
 # Each [columns...] section is one column. A line that starts with # is only a comment.
 #
-#   role     "target" (to be predicted), "consequence" (known only afterwards), "ignore", "id",
-#            "group" (site or crew) or "time". Left out, the column is used to predict.
+#   role     "target" (to be predicted), "background" (cannot be changed, as age), "consequence"
+#            (known only afterwards), "ignore", "id", "group" (site or crew), "time" or "weight".
+#            Left out, the column is used to predict.
 #   type     "binary", "ordinal" (in order), "nominal" (no order), "numeric" or "multi" (select all)
 #   levels   the allowed answers, lowest first
 #   missing  answers that mean "no answer"
@@ -31,25 +33,49 @@ _CLOSING = """
 # reverse = ["second question"]   # worded the other way round
 """
 _OPEN_LIST = f'An open list: answers given fewer than {RARE_BELOW} times count as "(other)".'
-_NAMES_SHOWN = 5
 _NOT_FEATURES = {"consequence": "A consequence, so never a predictor", "ignore": "Set aside"}
+_SINGLE_ROLES = ("id", "group", "time", "weight")
 
 
-def codebook_text(codebook: Codebook, reasons: Mapping[str, str]) -> str:
-    sections = [_OPENING + tomlkit.dumps({"format": codebook.format, "name": codebook.name})]
+def codebook_text(codebook: Codebook, reasons: Mapping[str, Reason]) -> str:
+    checks = doubt_lines(doubts(explain(codebook, reasons)))
+    opening = ["# This codebook was drafted from your file." + " Check these first:" * bool(checks)]
+    opening += [_comment(line, "#   - ", "#     ") for line in checks]
+    heading = tomlkit.dumps({"format": codebook.format, "name": codebook.name})
+    sections = ["\n".join([*opening, "#", _KEYS + heading])]
     for name, column in codebook.columns.items():
-        keys = column.model_dump(exclude_defaults=True)
+        # The gate fills a private list again, so that deleting one line shows its answers.
+        keys = column.model_dump(
+            exclude_defaults=True, exclude={"levels", "digests"} if column.private else None
+        )
         if column.type == "binary" and column.role == "target":
             keys.setdefault("positive", column.levels[1])
-        lines = [f"[columns.{tomlkit.key(name).as_string()}]"]
-        reason = reasons.get(name) or (_OPEN_LIST if column.open else "")
-        if reason:
-            title = _NOT_FEATURES.get(column.role)
-            comment = f"{title}: {reason}." if title else reason
-            lines.append("# " + "".join(c if c.isprintable() else " " for c in comment))
-        lines += [f"{key} = {_value(value)}" for key, value in keys.items()]
-        sections.append("\n".join(lines) + "\n")
+        sections.append(_section("columns", name, _remarks(column, reasons[name]), keys))
+    for name, scale in codebook.scales.items():
+        remark = "CHECK: Do these items measure one thing? If not, delete this section."
+        sections.append(_section("scales", name, [remark], scale.model_dump(exclude_defaults=True)))
     return "\n".join(sections) + _CLOSING
+
+
+def _remarks(column: Column, reason: Reason) -> list[str]:
+    remarks = [_OPEN_LIST] if column.open else []
+    if column.role in _NOT_FEATURES:
+        remarks = [f"{_NOT_FEATURES[column.role]}: {reason.text}."]
+    elif column.role in _SINGLE_ROLES:
+        remarks = [reason.text]
+    elif reason.code in ("percentages", "tick_box", "codes"):
+        remarks.append(f"Read as {reason.text}.")
+    return remarks if reason.sure else [*remarks, f"CHECK: {reason.check}"]
+
+
+def _section(table: str, name: str, remarks: list[str], keys: Mapping[str, Any]) -> str:
+    lines = [f"[{table}.{tomlkit.key(name).as_string()}]", *map(_comment, remarks)]
+    return "\n".join([*lines, *(f"{key} = {_value(value)}" for key, value in keys.items())]) + "\n"
+
+
+def _comment(text: str, first: str = "# ", later: str = "# ") -> str:
+    printable = "".join(c if c.isprintable() else " " for c in text)
+    return textwrap.fill(printable, 100, initial_indent=first, subsequent_indent=later)
 
 
 def _value(value: Any) -> str:
@@ -59,27 +85,30 @@ def _value(value: Any) -> str:
         return table.as_string()
     if isinstance(value, tuple):
         array = tomlkit.array()
-        array.extend(value)
+        array.extend(int(x) if isinstance(x, float) and x.is_integer() else x for x in value)
         return array.multiline(len(array.as_string()) > 88).as_string()
     return str(tomlkit.item(value).as_string())
 
 
-def assumptions(codebook: Codebook, reasons: Mapping[str, str]) -> Iterator[str]:
+def assumptions(codebook: Codebook, reasons: Mapping[str, Reason]) -> Iterator[str]:
     columns = codebook.columns
-    types = Counter(column.type for column in columns.values() if column.role == "feature")
+    types = Counter(one.type for one in columns.values() if one.role in ("feature", "background"))
     kinds = ", ".join(f"{count} {kind}" for kind, count in types.most_common())
     yield f"Drafted a codebook. Features: {kinds or 'none'}."
     for name, column in columns.items():
         if column.role == "target":
             yield f"Target {quoted([name])}: {_described(column)}."
-        elif column.role in ("id", "group", "time"):
-            yield f"{quoted([name])} is the {column.role}. {reasons[name]}"
+        elif column.role in _SINGLE_ROLES:
+            yield f"{quoted([name])} is the {column.role}. {reasons[name].text}"
+    if facts := [name for name, column in columns.items() if column.role == "background"]:
+        yield f"Background, so adjusted for and never a priority: {quoted(facts)}."
     for role, title in _NOT_FEATURES.items():
-        names = [name for name, column in columns.items() if column.role == role]
-        for reason in dict.fromkeys(reasons[name] for name in names):
-            yield f"{title} ({reason}): {quoted([n for n in names if reasons[n] == reason])}."
-    if codes := [str(code) for column in columns.values() for code in column.missing]:
-        yield f"Read as no answer: {quoted(list(dict.fromkeys(codes)))}."
+        texts = {name: reasons[name].text for name, one in columns.items() if one.role == role}
+        for text in dict.fromkeys(texts.values()):
+            yield f"{title} ({text}): {quoted([name for name in texts if texts[name] == text])}."
+    if coded := [name for name, column in columns.items() if column.missing]:
+        codes = dict.fromkeys(str(code) for name in coded for code in columns[name].missing)
+        yield f"Read as no answer: {quoted(list(codes))}; in {quoted(coded)}."
 
 
 def _described(column: Column) -> str:
@@ -90,9 +119,3 @@ def _described(column: Column) -> str:
     joined = " < ".join(labels) if column.type == "ordinal" else quoted(labels)
     joined += f"; answers given fewer than {RARE_BELOW} times are pooled" if column.open else ""
     return f"{column.type}, {joined}" if labels else str(column.type)
-
-
-def quoted(names: Sequence[str]) -> str:
-    """A few names, each cut to a length that suits a line."""
-    short = [" ".join(name.split()) for name in names]
-    return shortened([f'"{x}"' if len(x) <= 60 else f'"{x[:57]}..."' for x in short], _NAMES_SHOWN)

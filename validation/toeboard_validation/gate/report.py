@@ -11,6 +11,7 @@ import pandas as pd
 from toeboard_core.errors import DataError
 from toeboard_core.listing import shortened
 from toeboard_core.problem import Problem
+from toeboard_validation.drafting.doubts import Doubt, Explained, doubt_lines, doubts
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,8 @@ class GateReport:
     """The bad rows as they were written, for the user to mend. It goes nowhere else."""
     draft: str | None = field(default=None, repr=False)
     """The commented text of the codebook, if it was drafted."""
+    guesses: Sequence[Explained] = field(default=(), repr=False)
+    """For a drafted codebook, each entry with its reason."""
     files: Mapping[str, Path] = field(default_factory=dict)
     """Where the page, the set-aside rows and a drafted codebook were saved."""
     duplicates: int = 0
@@ -49,6 +52,15 @@ class GateReport:
     def accepted(self) -> int:
         return self.read - self.quarantined
 
+    @property
+    def doubts(self) -> list[Doubt]:
+        """The draft's guesses that deserve a look, the weightiest first."""
+        return doubts(self.guesses)
+
+    def doubt_lines(self) -> list[str]:
+        lines = doubt_lines(self.doubts)
+        return ["Check these guesses:", *(f"  {line}" for line in lines)] if lines else []
+
     def to_json(self) -> dict[str, Any]:
         return {
             "source": self.source,
@@ -57,6 +69,8 @@ class GateReport:
             "problems": [one.to_json() for one in self.problems],
             "problems_unlisted": self.unlisted,
             "notes": list(self.notes),
+            "doubts": [one.to_json() for one in self.doubts],
+            "guesses": [one.to_json() for one in self.guesses],
             "files": {kind: str(path) for kind, path in self.files.items()},
         }
 

@@ -18,6 +18,7 @@ from toeboard_core.problem import NO_ROWS, Problem
 from toeboard_core.reading import alignment
 from toeboard_validation.gate.expectations import acceptance_suite, answer_suite, standardised
 from toeboard_validation.gate.verdict import Failure, Verdict, validate
+from toeboard_validation.mending import FILE, ROW, WHAT_TO_MEND
 from toeboard_validation.pool import Pool
 
 _THREADS = 2  # Arrow and NumPy free the interpreter, but each thread holds a column or two.
@@ -193,7 +194,7 @@ def _explained(pool: Pool, name: str, rows: NDArray[np.intp]) -> Iterator[Proble
 
 
 def rows_to_mend(pool: Pool, outcome: Outcome) -> pd.DataFrame | None:
-    """The answers of the bad rows under the codebook's headers, so that they can be pooled back."""
+    """The answers of the bad rows under the codebook's headers, less those that name people."""
     rows = np.flatnonzero(outcome.is_bad)
     if not len(rows):
         return None
@@ -202,7 +203,9 @@ def rows_to_mend(pool: Pool, outcome: Outcome) -> pd.DataFrame | None:
         said = f'"{one.column}": {one.message}' if one.column else one.message
         messages.setdefault((one.file, one.row), []).append(said)
     places = pool.places(rows)
-    about = pd.DataFrame(places, columns=["source file", "source row"])
-    about["what to mend"] = [". ".join(messages.get(place, ())) for place in places]
-    names = filter(pool.has, needed_columns(pool.codebook))
+    about = pd.DataFrame(places, columns=[FILE, ROW])
+    about[WHAT_TO_MEND] = [". ".join(messages.get(place, ())) for place in places]
+    columns = pool.codebook.columns
+    shown = (n for n in needed_columns(pool.codebook) if columns[n].role != "group")
+    names = [name for name in shown if pool.has(name) and not columns[name].private]
     return about.assign(**{name: pool.written(name, rows) for name in names})
