@@ -24,7 +24,8 @@ _WITH_UNIT = re.compile(r"([-+]?\d(?:[\d.,' ]*\d)?) ?([^\d\s.,:;+\-–~/()%<>=][
 _FEWEST_TO_JUDGE = 30
 _TIGHT = 2.0
 """The ratio of the quartiles, under which a quantity has no long tail: a height, not a cost."""
-_SLIP_ABOVE, _SLIP_BELOW, _ROOM_FOR_A_TAIL = 2.5, 5, 100
+_SLIP_ABOVE, _SLIP_BELOW = 2.5, 5
+_ROOM, _ROOM_FOR_A_TAIL = 5, 100
 
 
 def are_numbers(tally: Tally) -> bool:
@@ -147,13 +148,17 @@ def quantity(header: str, tally: Tally, is_target: bool, is_log: bool) -> Guess:
     # A target's range bounds its predictions, which the data's own limits do better.
     if is_log or (is_target and not has_slips):
         return guess(QUANTITY, type="numeric")
-    if usual is None:
-        high = _round_up(_ROOM_FOR_A_TAIL * float(np.abs(values).max()))
-        is_amount = values[0] >= 0 and mentions(header, "headers.count", "headers.measure")
-        low = 0 if is_amount else -high
-    else:
-        high = _round_up(_SLIP_ABOVE * usual[-1] / 1.1)
+    if usual is not None and has_slips:
         low = -_round_up(-usual[0] / _SLIP_BELOW) if values[0] < usual[0] else 0
+        high = _round_up(_SLIP_ABOVE * usual[-1] / 1.1)
+    else:
+        middle = float(np.median(values))
+        has_tail = values[-1] > _TIGHT**2 * middle
+        high = _round_up((_ROOM_FOR_A_TAIL if has_tail else _ROOM) * float(np.abs(values).max()))
+        # Such as temperatures, which come close to nought and may pass it.
+        is_near_nought = values[0] < middle / _TIGHT**2 and not has_tail
+        is_amount = mentions(header, "headers.count", "headers.measure")
+        low = -high if values[0] < 0 or (is_near_nought and not is_amount) else 0
     if high <= LARGEST_FRACTION < values[-1] * LARGEST_FRACTION and not has_slips:
         high = LARGEST_FRACTION + 1  # A narrower range would read 12% as 0.12.
     return guess(QUANTITY, type="numeric", range=(low, high))

@@ -5,7 +5,6 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache
-from os.path import commonprefix
 from typing import Any
 
 from toeboard_core import languages
@@ -172,12 +171,8 @@ def _without_adverb(key: str, adverbs: Collection[str]) -> tuple[str, str]:
 
 def _by_numeral(keys: list[str]) -> Ranks | None:
     """Roman or Chinese numerals, alone or as a grade: "IV", "Level 2", "三级"."""
-    start = commonprefix(keys)
-    start = start[: start.rfind(" ") + 1] if start.isascii() else start
-    end = commonprefix([key[::-1] for key in keys])[::-1].lstrip("ivx0123456789")
-    if (start or end) and not languages.asks_for(f"{start} {end}", "headers.graded"):
-        return None
-    ranks = [_numeral(key.removeprefix(start).removesuffix(end).strip()) for key in keys]
+    grade = pattern("headers.graded", "headers.filler")
+    ranks = [_numeral(one if one in _ROMAN else grade.sub("", one).strip()) for one in map(plain, keys)]
     found = [rank for rank in ranks if rank is not None]
     return found if len(set(found)) == len(keys) else None
 
