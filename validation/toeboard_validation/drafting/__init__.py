@@ -102,7 +102,7 @@ def draft_codebook(
     tallies = {header: tally for header, tally in tallies.items() if header not in ignored}
     guesses |= _split_multi_selects(guesses, tallies)
     guesses |= roles.special_roles(guesses, tallies, is_log)
-    few_sites = roles.few_sites(guesses, tallies)
+    few_sites = roles.few_sites(guesses, tallies, is_log)
     guesses = {
         header: one if header in wanted or not one.column.holds_answers else set_aside(_AS_ASKED)
         for header, one in guesses.items()

@@ -91,6 +91,9 @@ def _numbers_kind(header: str, tally: Tally) -> Reason | None:
         return IDENTIFIER
     is_within_years = _EXCEL_DAYS[0] < numbers[0] <= numbers[-1] < _EXCEL_DAYS[1]
     are_rounded = sum(number % 10 == 0 for number in numbers) > len(numbers) / 2
+    has_one_length = len(f"{numbers[0]:.0f}") == len(f"{numbers[-1]:.0f}")
+    if numbers[0] >= 1e6 and has_one_length and not are_rounded and not (tally.values % 1).any():
+        return IDENTIFIER
     if (
         is_within_years
         and numbers[-1] - numbers[0] < 5_500

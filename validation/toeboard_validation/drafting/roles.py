@@ -181,7 +181,7 @@ def _is_rated(column: Column) -> bool:
     return len(steps) > len(column.levels) / 2 and not is_schooling
 
 
-def few_sites(guesses: Guesses, tallies: Tallies) -> str | None:
+def few_sites(guesses: Guesses, tallies: Tallies, is_log: bool) -> str | None:
     if any(one.column.role == "group" for one in guesses.values()):
         return None
     for header, tally in tallies.items():
@@ -190,7 +190,7 @@ def few_sites(guesses: Guesses, tallies: Tallies) -> str | None:
         if (
             is_free
             and is_few
-            and mentions(header, "headers.workplace")
+            and mentions(header, "headers.site" if is_log else "headers.workplace")
             and is_site_header(header, tally)
         ):
             return header
@@ -214,6 +214,7 @@ def _could_be_a_rating(header: str, tally: Tally) -> bool:
     """A short header such as "team" may as well name an item on a five-point scale."""
     if not tally.numbers:
         return in_order(tally.counts) is not None
-    return tally.distinct <= 7 and not mentions(
+    is_small = tally.distinct <= 7 and tally.values[-1] <= 10
+    return is_small and not mentions(
         header, "headers.workplace", "headers.id", "headers.code"
     )
