@@ -126,7 +126,9 @@ def _closed(answers: Sequence[str], tally: Tally) -> dict[str, Any]:
 
 def looks_graded(header: str, answers: Collection[str]) -> bool:
     steps = [answer for answer in answers if not is_no_opinion(answer)]
-    if not 3 <= len(steps) <= 11 or mentions(header, "headers.occupation", "headers.category", "headers.place"):
+    if not 3 <= len(steps) <= 11 or mentions(
+        header, "headers.occupation", "headers.category", "headers.place"
+    ):
         return False
     is_terse = max(len(answer.split()) for answer in steps) <= 4
     return sum(map(is_scale_word, steps)) >= 0.6 * len(steps) or (is_terse and share_a_stem(steps))

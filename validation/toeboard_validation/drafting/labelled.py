@@ -1,6 +1,5 @@
 """A column whose file gives its codes labels, as SPSS and Stata do. The codes give the order."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,16 +12,16 @@ from toeboard_validation.drafting.categories import WHICH_IS_YES, looks_graded
 from toeboard_validation.drafting.guess import Guess, Reason, guess
 from toeboard_validation.drafting.lexicon import Lexicon
 from toeboard_validation.drafting.ordering import (
+    has_a_grade,
     in_order,
     is_no_opinion,
-    is_scale_word,
     negative_first,
 )
 from toeboard_validation.drafting.tally import Tally
 
 _IN_CODE_ORDER = Reason("labelled_order", "labelled codes, in their order")
 _NO_ORDER = Reason("labelled_categories", "labelled codes with no order")
-_MOST_UNLABELLED = 9
+_MOST_UNLABELLED, _LONGEST_SCALE = 9, 11
 
 
 def missing_labels(facts: Facts) -> list[str]:
@@ -74,12 +73,10 @@ def _order(header: str, labels: Sequence[str]) -> Reason:
     has_other = any(plain(label) in words("answers.other") for label in labels)
     if has_other or mentions(header, "headers.occupation", "headers.territory"):
         return _NO_ORDER
-    are_bands = sum(bool(re.search(r"\d", label)) for label in labels) >= 0.7 * len(labels)
-    has_graded_ends = is_scale_word(labels[0]) and is_scale_word(labels[-1])
-    if are_bands or has_graded_ends or looks_graded(header, labels):
-        return _IN_CODE_ORDER
-    if len(labels) > 11:
+    if len(labels) > _LONGEST_SCALE and not all(map(has_a_grade, labels)):
         return _NO_ORDER
+    if sum(map(has_a_grade, labels)) >= len(labels) / 2 or looks_graded(header, labels):
+        return _IN_CODE_ORDER
     lexicon = Lexicon.of(labels)
     is_foreign = all(names.look(label, lexicon) is names.Look.UNKNOWN for label in labels)
     if is_foreign or mentions(header, "headers.graded"):

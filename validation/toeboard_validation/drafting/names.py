@@ -147,7 +147,7 @@ def _spaced_look(answer: str, tokens: list[str], lexicon: Lexicon) -> Look:
             is_sentence = tokens[at + 1].islower() and (is_phrase or not answer.islower())
             if first is second is Look.EITHER:
                 is_full = lexicon.is_given_name(one) and lexicon.is_family_name(other)
-                is_full &= not is_sentence and not is_phrase
+                is_full &= not tokens[at + 1].islower() and not is_phrase
             else:
                 is_full = not is_sentence and (one in names().given or other in names().given)
                 is_full |= first is second is Look.NAME

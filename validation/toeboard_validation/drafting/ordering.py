@@ -4,8 +4,9 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, Self
 
 from toeboard_core import languages
 from toeboard_core.codebook.spelling import spelling_key
@@ -124,55 +125,69 @@ def _by_scale(keys: list[str]) -> Ranks | None:
     )
 
 
+@dataclass(frozen=True)
+class _Grading:
+    """One language's adverbs, by which any word is graded: "very unsafe" ... "somewhat safe"."""
+
+    strengths: Mapping[str, int]
+    adverb: re.Pattern[str]
+    middles: tuple[str, ...]
+    prefixes: Sequence[str]
+
+    @classmethod
+    def of(cls, entry: Mapping[str, Any]) -> Self:
+        denials = entry.get("denials", ())
+        steps = [*enumerate(denials, -len(denials)), *enumerate(entry.get("adverbs", ()), 1)]
+        strengths = {one: at for at, step in steps for one in phrases(step) or [""]}
+        adverb = languages.finder(strengths.keys() - {""}).pattern
+        middles, prefixes = (phrases(entry.get(key, "")) for key in ("middle", "opposites"))
+        return cls(strengths, re.compile(f"^(?:{adverb})|(?:{adverb})$"), tuple(middles), prefixes)
+
+    def ranks(self, said: Sequence[str]) -> Ranks | None:
+        graded = {}
+        for key in (key for key in said if not key.startswith(self.middles)):
+            found = self.adverb.search(key)
+            word = self.adverb.sub("", key, count=1).strip()
+            graded[key] = self.strengths.get(found[0] if found else "", 0), word
+        stems = {word for _, word in graded.values() if word}
+        stem = min(stems, key=len, default="")
+        opposites = {prefix + gap + stem for prefix in self.prefixes for gap in ("", " ")}
+        if not stems or not stems <= {stem, *opposites} or len(stem.split()) > 2 or len(graded) < 2:
+            return None
+        signed = {key: -n if word in opposites else n for key, (n, word) in graded.items()}
+        ranks = [signed.get(key, 0) for key in said]
+        return ranks if len(set(ranks)) == len(ranks) else None
+
+
+@cache
+def _gradings() -> list[_Grading]:
+    return list(map(_Grading.of, languages.entries("grading")))
+
+
 def _by_grade(keys: list[str]) -> Ranks | None:
-    """Any word graded by adverbs, with its opposite: "very unsafe" ... "somewhat safe"."""
-    said = list(map(plain, keys))
-    graded = (_graded(said, grading) for grading in languages.entries("grading"))
-    return next(filter(None, graded), None)
+    said = [re.sub(r"^not (\w+) at all$", r"not at all \1", plain(key)) for key in keys]
+    return next(filter(None, (grading.ranks(said) for grading in _gradings())), None)
 
 
-def _graded(said: list[str], grading: Mapping[str, Any]) -> Ranks | None:
-    adverbs, denials = grading.get("adverbs", ()), grading.get("denials", ())
-    strengths = {one: at + 1 for at, step in enumerate(adverbs) for one in phrases(step) or [""]}
-    strengths |= {
-        one: at - len(denials) for at, step in enumerate(denials) for one in phrases(step)
-    }
-    middles, graded = tuple(phrases(grading.get("middle", ""))), {}
-    for key in said:
-        if not key.startswith(middles):
-            key_in_order = re.sub(r"^not (\w+) at all$", r"not at all \1", key)
-            adverb, word = _without_adverb(key_in_order, strengths)
-            graded[key] = strengths.get(adverb, 0), word
-    stems = {word for _, word in graded.values() if word}
-    stem = min(stems, key=len, default="")
-    prefixes = phrases(grading.get("opposites", ""))
-    opposites = {prefix + gap + stem for prefix in prefixes for gap in ("", " ")}
-    if not stems or not stems <= {stem, *opposites} or len(stem.split()) > 2 or len(graded) < 2:
-        return None
-    if len(stems) == 1 and stem.startswith(("dis", "un")):
-        opposites.add(stem)
-    ranks = [0 if key not in graded else graded[key][0] for key in said]
-    ranks = [
-        -n if key in graded and graded[key][1] in opposites else n
-        for key, n in zip(said, ranks, strict=True)
-    ]
-    return ranks if len(set(ranks)) == len(ranks) else None
+def has_a_grade(answer: str) -> bool:
+    """Whether it holds a number, or a word of degree or frequency, as "a few times a year" does."""
+    return bool(re.search(r"\d", answer) or _grade_words().search(plain(answer)))
 
 
-def _without_adverb(key: str, adverbs: Collection[str]) -> tuple[str, str]:
-    gap = "" if re.match(f"[{UNSPACED}]", key) else " "
-    for adverb in sorted(filter(None, adverbs), key=len, reverse=True):
-        if key == adverb or key.startswith(adverb + gap):
-            return adverb, key.removeprefix(adverb).strip()
-        if key.endswith(f" {adverb}"):
-            return adverb, key.removesuffix(adverb).strip()
-    return "", key
+@cache
+def _grade_words() -> re.Pattern[str]:
+    adverbs = {one for grading in _gradings() for one in grading.strengths}
+    others = languages.scale_words() | words("bands.below") | words("bands.above")
+    listed = (adverbs | others) - words("answers.yes") - words("answers.negation")
+    return languages.finder({one for one in listed if len(one) > 3 or not one.isascii()})
 
 
 def _by_numeral(keys: list[str]) -> Ranks | None:
     """Roman or Chinese numerals, alone or as a grade: "IV", "Level 2", "三级"."""
     grade = pattern("headers.graded", "headers.filler")
-    ranks = [_numeral(one if one in _ROMAN else grade.sub("", one).strip()) for one in map(plain, keys)]
+    ranks = [
+        _numeral(one if one in _ROMAN else grade.sub("", one).strip()) for one in map(plain, keys)
+    ]
     found = [rank for rank in ranks if rank is not None]
     return found if len(set(found)) == len(keys) else None
 

@@ -125,7 +125,9 @@ def _words(header: str, tally: Tally, scale: Guess | None, is_target: bool, is_l
         is_list &= scale.column.type == "ordinal" and not mentions(header, "headers.graded")
         return scale.changed(categories.CATEGORIES, type="nominal") if is_list else scale
     numeric = tally.share(list(filter(_NUMBER_LIKE.match, tally.counts)))
-    is_long = tally.distinct > categories.LONGEST_CLOSED_LIST and len(tally.numbers) < tally.distinct / 2
+    is_long = (
+        tally.distinct > categories.LONGEST_CLOSED_LIST and len(tally.numbers) < tally.distinct / 2
+    )
     if numeric > 0.8 and (tally.unique_share > 0.2 or is_long):
         return set_aside(_UNCLEAR_NUMBERS)
     if private.is_free_text(header, tally):

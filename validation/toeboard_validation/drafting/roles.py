@@ -1,11 +1,13 @@
 """Which columns are the id, the group, the time and the weight, and which are background."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from toeboard_core.codebook import Column
+from toeboard_core.codebook.answers import has_bands
 from toeboard_core.errors import AnswerError
 from toeboard_core.languages import asks_for, header_words, mentions, pattern, plain, scale_words
 from toeboard_validation.drafting import names, private
@@ -28,7 +30,7 @@ _WEIGHT = Reason("weight", "Shares, effects and scores are weighted by it.")
 _BACKGROUND = Reason("background", "a fact that management cannot change")
 _DESIGN = Reason("sampling_design", "part of the sampling design")
 _SHORTEST_SURVEY = np.timedelta64(180, "D")
-_LONGEST_FACT = 5
+_LONGEST_FACT = 6
 """Words in a header, filler aside. A longer one is more likely an opinion."""
 
 
@@ -146,39 +148,23 @@ def _backgrounds(guesses: Guesses) -> dict[str, Guess]:
 
 
 def _is_background(header: str, column: Column) -> bool:
-    """ "Did you experience a fall?" and "Degree of injury" only use the same words."""
-    keys = ("headers.background", "headers.occupation")
-    texts = [
-        text
-        for text in (header, column.wording)
-        if text and mentions(text, *keys, "headers.any_weight")
-    ]
-    if not texts or mentions(" ".join(texts), "headers.harm"):
-        return False
-    if any(
-        asks_for(text, key, "headers.person", *keys)
-        for text in texts
-        for key in (*keys, "headers.any_weight")
-    ):
-        return (
-            not _is_rated(column) or column.type == "binary" or mentions(texts[0], "headers.graded")
-        )
-    rests = (
-        pattern(*keys, "headers.filler").sub(" ", header_words(text)).split()
-        for text in texts
-        if mentions(text, *keys)
-    )
-    is_unlabelled_rating = column.type == "ordinal" and all(map(str.isdigit, column.all_labels))
-    return any(len(rest) <= _LONGEST_FACT for rest in rests) and not (
-        _is_rated(column) or is_unlabelled_rating
-    )
+    """A longer header must be answered in numbers or schooling: "Sex education" asks an opinion."""
+    keys = ("headers.background", "headers.occupation", "headers.any_weight")
+    about = ("headers.filler", "headers.person", "headers.category", "headers.graded")
+    is_schooling = bool(set(map(plain, column.all_labels)) & scale_words("education"))
+    is_banded = column.type == "ordinal" and has_bands(column.all_labels)
+    is_measured = column.type == "numeric" or is_banded or is_schooling
+    for text in filter(None, (header, column.wording)):
+        if mentions(text, *keys) and not mentions(text, "headers.harm"):
+            rest = re.sub(r"\d", "", pattern(*keys, *about).sub(" ", header_words(text))).split()
+            is_fact = is_measured and mentions(text, *keys[:2]) and len(rest) <= _LONGEST_FACT
+            if is_fact or (len("".join(rest)) <= 2 and (is_schooling or not _is_rated(column))):
+                return True
+    return False
 
 
 def _is_rated(column: Column) -> bool:
-    """On a scale of opinion or yes and no, as against one of schooling."""
-    steps = [label for label in column.all_labels if is_scale_word(label)]
-    is_schooling = set(map(plain, steps)) <= scale_words("education")
-    return len(steps) > len(column.levels) / 2 and not is_schooling
+    return sum(map(is_scale_word, column.all_labels)) > len(column.levels) / 2
 
 
 def few_sites(guesses: Guesses, tallies: Tallies, is_log: bool) -> str | None:
@@ -215,6 +201,4 @@ def _could_be_a_rating(header: str, tally: Tally) -> bool:
     if not tally.numbers:
         return in_order(tally.counts) is not None
     is_small = tally.distinct <= 7 and tally.values[-1] <= 10
-    return is_small and not mentions(
-        header, "headers.workplace", "headers.id", "headers.code"
-    )
+    return is_small and not mentions(header, "headers.workplace", "headers.id", "headers.code")
