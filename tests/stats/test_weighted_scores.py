@@ -75,3 +75,13 @@ def test_a_rare_outcome_that_changed_only_by_weight_survives_the_permutation_che
     hurt = 1.0 * (np.arange(300) < 24)
     old, new = Answers.plain(hurt, np.ones(300)), Answers.plain(hurt, 1 + 4 * hurt)
     assert shift(old, new).p < 0.01
+
+
+def test_a_weighted_panel_has_the_interval_of_its_weighted_differences():
+    rng, people = np.random.default_rng(0), np.arange(300)
+    weights, before, moves = rng.lognormal(size=300), rng.normal(size=300), rng.normal(size=300)
+    old = Answers(before, 0 * people, people, weights)
+    moved = shift(old, replace(old, values=before + moves))
+    low, high = sm.WLS(moves, np.ones(300), weights).fit(cov_type="HC2").conf_int()[0]
+    assert moved.low <= low < high <= moved.high
+    assert moved.high - moved.low < 1.5 * (high - low)
