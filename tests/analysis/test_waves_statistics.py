@@ -268,6 +268,13 @@ def test_weights_undo_a_change_in_who_was_sampled_and_suppression_counts_people(
         compared(waves[0], with_design(waves[1], weights=weights))
 
 
+def test_a_logs_records_all_count_even_when_they_are_alike():
+    rng, days = np.random.default_rng(0), np.datetime64("2024-01-01") + np.arange(100)
+    logs = (dataset(answers(rng, 100)[["q0"]]) for _ in "ab")
+    found = compared(*(with_design(log, times=days, people=np.arange(100) % 80) for log in logs))
+    assert (found.is_log, found.new_rows) == (True, 100)
+
+
 def test_every_row_left_out_has_one_reason():
     rng, rows = np.random.default_rng(0), np.arange(100)
     old, new = (with_design(dataset(answers(rng, 100)), weights=np.ones(100)) for _ in "ab")

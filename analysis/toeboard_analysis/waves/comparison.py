@@ -97,8 +97,10 @@ class Comparison:
 
 def compare_waves(earlier: Wave, later: Wave) -> Comparison:
     are_logs, copied = is_log(earlier.dataset) and is_log(later.dataset), copies(earlier, later)
-    earlier, old_left = rows_to_compare(earlier, np.zeros(len(earlier.dataset), dtype=bool))
-    later, new_left = rows_to_compare(later, copied)
+    earlier, old_left = rows_to_compare(
+        earlier, np.zeros(len(earlier.dataset), dtype=bool), are_logs
+    )
+    later, new_left = rows_to_compare(later, copied, are_logs)
     old, new, left_out = earlier.dataset, later.dataset, {"old": old_left, "new": new_left}
     notes = [_left_out_note("old", len(old), old_left), _left_out_note("new", len(new), new_left)]
     notes = list(filter(None, notes))

@@ -45,12 +45,15 @@ class LeftOut:
         return sum(astuple(self))
 
 
-def rows_to_compare(wave: Wave, is_copy: NDArray[np.bool_]) -> tuple[Wave, LeftOut]:
-    """Each person's first row, of those that are the wave's own and have a weight."""
+def rows_to_compare(wave: Wave, is_copy: NDArray[np.bool_], is_log: bool) -> tuple[Wave, LeftOut]:
+    """Each person's first row, of those that are the wave's own and have a weight.
+
+    A log's records are events, and two that are alike are still two.
+    """
     design, invalid = wave.dataset.design, wave.dataset.report.quarantined
     is_weightless = ~is_copy & (or_ones(design.weights, len(design)) == 0)
     wave = wave.take(~is_copy & ~is_weightless)
-    people = wave.dataset.design.people
+    people = np.arange(len(wave.ids)) if is_log else wave.dataset.design.people
     is_repeat = pd.Index(people).duplicated()
     has_same_id = pd.MultiIndex.from_arrays([people, wave.ids]).duplicated() & (wave.ids >= 0)
     reasons = is_copy, is_weightless, has_same_id, is_repeat & ~has_same_id
