@@ -158,7 +158,10 @@ def _spaced_look(answer: str, tokens: list[str], lexicon: Lexicon) -> Look:
     if _WITH_INITIALS.fullmatch(answer) or (has_initial and kinds[Look.NAME]):
         return Look.PERSON
     is_someones = _POSSESSIVE.search(answer) or mentions(answer, "headers.person", "headers.team")
-    if kinds[Look.NAME]:
+    is_capital = any(
+        one is Look.NAME and not t.islower() for t, one in zip(tokens, looks, strict=True)
+    )
+    if kinds[Look.NAME] and (is_capital or not is_phrase):
         return Look.PERSON if is_someones and not is_phrase else Look.NAME
     if not kinds[Look.WORDS] or (is_someones and not is_phrase):
         return Look.UNKNOWN if strange else Look.EITHER
