@@ -113,9 +113,10 @@ def test_real_values_are_not_taken_for_missing_codes(answers):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_private_columns_are_never_features_and_leave_no_value(header, answers):
+def test_private_columns_leave_no_value(header, answers):
     draft = drafted(pd.DataFrame({header: picks(list(answers)), "q": picks(AGREEMENT)}))
-    assert not draft.codebook.columns[header].holds_answers
+    column = draft.codebook.columns[header]
+    assert column.private or not column.holds_answers
     assert not any(str(answer) in draft.text + str(draft.notes) for answer in answers)
 
 
@@ -150,7 +151,8 @@ def test_private_columns_are_never_features_and_leave_no_value(header, answers):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_questions_that_only_mention_such_things_are_kept(header, answers):
-    assert drafted_column(picks(list(answers)), header).role == "feature"
+    column = drafted_column(picks(list(answers)), header)
+    assert (column.holds_answers, column.private) == (True, False)
 
 
 def test_write_ins_stay_out_of_the_codebook():
@@ -273,7 +275,8 @@ def test_repeated_names_and_phones_are_not_written_whatever_the_header(header, a
     ],
 )
 def test_categories_and_sums_under_a_bare_header_stay_features(answers):
-    assert drafted_column(picks(answers), "Q3").role == "feature"
+    column = drafted_column(picks(answers), "Q3")
+    assert (column.role, column.private) == ("feature", False)
 
 
 @pytest.mark.parametrize(
@@ -300,7 +303,7 @@ def test_one_slip_does_not_cost_a_small_file_its_numbers(slip):
 
 def test_unclear_numbers_are_set_aside_under_their_own_cause():
     draft = drafted(pd.DataFrame({"Outlay": [f"{n},{100 + n}" for n in range(10, 50)]}))
-    assert "1,234" in draft.reasons["Outlay"]
+    assert "1,234" in draft.reasons["Outlay"].text
 
 
 def test_a_full_stop_makes_no_new_point_on_a_scale():

@@ -55,6 +55,7 @@ def test_no_column_of_names_is_written(locale):
         ("Q7", [], [f"Team {name}" for name in COINED]),
         ("Q7", [], [f"{at}. Ilsa {name}" for at, name in enumerate(COINED, 1)]),
         ("Q7", [], [f"z{name.lower()}{at}" for at, name in enumerate(COINED)]),
+        ("Q7", [], [f"{at}. {name}" for at, name in enumerate(COINED, 1)]),
         ("Q7", [], ["Baker", "Brown", "Cook", "Hunter"]),
         ("Q7", [], ["Mark Brown", "Bill Wood", "Rose Hill"]),
         ("Q7", [], ["老王", "小李", "张师傅"]),

@@ -215,6 +215,8 @@ def _unspaced_words() -> re.Pattern[str]:
 
 
 def _unspaced_part(part: str, is_leftover: bool) -> Look:
+    if len(part) == 1 and not is_leftover and (part in names("zh") or part in names("ko")):
+        return Look.NAME if part in commonest_surnames() else Look.EITHER
     if len(part) == 1 or len(part) > _LONGEST_UNSPACED_NAME:
         is_foreign = len(part) > 1 and not is_leftover and re.fullmatch("[\u30a0-\u30ff]+", part)
         return Look.UNKNOWN if is_foreign else Look.WORDS

@@ -20,6 +20,8 @@ _ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x")
 _DAYS = {"minute": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "month": 30, "year": 365}
 _SIZES = {"k": 1e3, "m": 1e6, "million": 1e6, "千": 1e3, "万": 1e4, "萬": 1e4, "만": 1e4}
 _NUMBER = re.compile(rf"(\d+(?:[.,]\d+)?)(?: ?({'|'.join(_SIZES)})(?![a-z]))?")
+# One number, or two with a dash or a word between them. Phone numbers and dates have more.
+_BAND = re.compile(r"\D*(?!0\d)\d+(?:[.,]\d+)?(?:\D*?[^\d\s.,:/]\D*(?!0\d)\d+(?:[.,]\d+)?)?\D*")
 
 
 def in_order(answers: Collection[str]) -> list[str] | None:
@@ -85,6 +87,12 @@ def share_a_stem(answers: Collection[str]) -> bool:
     is_numbered = len({re.sub(r"\d+|\b\w$", "", one) for one in answers}) == 1
     most = max(stems.values(), default=0)
     return 3 <= len(answers) <= 11 and most >= max(2, 0.6 * len(answers)) and not is_numbered
+
+
+def are_nested(answers: Collection[str]) -> bool:
+    """One step holds another, as "strongly agree" does. People's names do not."""
+    keys = list(map(spelling_key, answers))
+    return any(one != other and one in other for one in keys if one[1:] for other in keys)
 
 
 def _stems(key: str) -> Iterator[str]:
@@ -184,7 +192,7 @@ def _grade_words() -> re.Pattern[str]:
 
 def _by_numeral(keys: list[str]) -> Ranks | None:
     """Roman or Chinese numerals, alone or as a grade: "IV", "Level 2", "三级"."""
-    grade = pattern("headers.graded", "headers.filler")
+    grade = pattern("headers.graded")
     ranks = [
         _numeral(one if one in _ROMAN else grade.sub("", one).strip()) for one in map(plain, keys)
     ]
@@ -201,7 +209,8 @@ def _numeral(text: str) -> float | None:
 def _by_band(keys: list[str]) -> Ranks | None:
     ranks = [_band_rank(key) for key in keys]
     found = [rank for rank in ranks if rank is not None]
-    return found if len(found) == len(keys) == len(set(found)) else None
+    has_band = any(re.search(r"[^\d\s.,;]", key) for key in keys)
+    return found if has_band and len(found) == len(keys) == len(set(found)) else None
 
 
 @cache
@@ -229,7 +238,7 @@ def _band_rank(key: str) -> tuple[float, ...] | None:
         return (-1.0,)
     text = re.sub(r"(?<=\d)[,. ](?=\d{3}\b)", "", key).replace("once", "1").replace("twice", "2")
     text = text if re.search(r"\d", text) else re.sub(r"\b(?:an?|one) (?=\w+$)", "1 ", text)
-    if not re.search(r"\d", text):
+    if not _BAND.fullmatch(text):
         return None
     numbers = [
         float(n.replace(",", ".")) * _SIZES.get(size, 1) for n, size in _NUMBER.findall(text)

@@ -13,7 +13,14 @@ from toeboard_validation.drafting.choices import find_options, is_ranking
 from toeboard_validation.drafting.guess import Guess, Reason, guess, set_aside
 from toeboard_validation.drafting.labelled import labelled, missing_labels
 from toeboard_validation.drafting.missing import code_doubt, is_no_number, missing_codes
-from toeboard_validation.drafting.ordering import in_listed_order, in_order, yes_or_no
+from toeboard_validation.drafting.ordering import (
+    are_nested,
+    has_a_grade,
+    in_listed_order,
+    is_scale_word,
+    share_a_stem,
+    yes_or_no,
+)
 from toeboard_validation.drafting.tally import RARE_BELOW, STRAY_SHARE, Tally
 
 EMPTY = Reason("empty", "no answers")
@@ -34,6 +41,11 @@ _UNCLEAR_NUMBERS = Reason(
     "unclear_numbers",
     "numbers with words or several units among them, or written like 1,234",
     'Its numbers cannot all be read, so it is set aside. Give type = "numeric" to see which.',
+)
+_UNLABELLED = Reason(
+    categories.NUMBERED.code,
+    categories.NUMBERED.text,
+    "Its labels could be people's names, so only its codes are shown. To show them, add labels.",
 )
 _TICKS = {"x", "✓", "✔", "√", "1", "on"}
 _NUMBER_LIKE = re.compile(r"[-+$€£ ]*\d[\d., ]*[^\d]{0,8}$")
@@ -81,13 +93,15 @@ def _guess_answers(header: str, tally: Tally, facts: Facts, is_target: bool, is_
     scale = categories.graded(merged, is_log)
     measured = numbers.without_units(tally) if not facts.labels else None
     steps = [str(one) for one in scale.column.levels if not is_no_number(str(one))] if scale else []
-    if scale and not measured and in_listed_order(steps):
+    if scale and all(map(is_scale_word, steps)):
         return _with_aliases(scale, aliases)
     for text in filter(None, (header, facts.wording)):
         if (kind := private.private_kind(text, tally)) and not (
             scale and kind == private.FREE_TEXT
         ):
             return set_aside(kind)
+    if scale and not measured and in_listed_order(steps):
+        return _with_aliases(scale, aliases)
     if measured:
         bare, units = measured
         worded = tuple(filter(is_no_number, bare.counts))
@@ -113,7 +127,9 @@ def _guess_answers(header: str, tally: Tally, facts: Facts, is_target: bool, is_
     if found.reason in (private.FREE_TEXT, _UNCLEAR_NUMBERS, _TOO_FEW, CONSTANT):
         return found
     found = _with_aliases(found, aliases)
-    return categories.made_private(about, found, tally.counts, vouched=is_target or bool(scale))
+    return categories.made_private(
+        about, found, tally.counts, vouched=is_target or _is_a_scale(found)
+    )
 
 
 def _words(header: str, tally: Tally, scale: Guess | None, is_target: bool, is_log: bool) -> Guess:
@@ -151,9 +167,19 @@ def _labels_made_private(header: str, found: Guess, tally: Tally, facts: Facts) 
     if in_listed_order(labels):
         return found
     counts = dict.fromkeys(labels, 0) | {facts.labels.get(a, a): n for a, n in tally.counts.items()}
-    is_scale = bool(in_order(labels)) or categories.looks_graded(header, labels)
-    is_scale |= found.column.type == "ordinal"
-    return categories.made_private(header, found, counts, vouched=is_scale)
+    hidden = categories.made_private(header, found, counts, vouched=_is_a_scale(found))
+    if hidden.column.private and found.column.type != "nominal" and found.column.labels:
+        return found.changed(_UNLABELLED, labels=())
+    return hidden
+
+
+def _is_a_scale(found: Guess) -> bool:
+    """Its form can vouch for unknown words, though not for "1. Ames", "2. Voss"."""
+    steps = found.column.all_labels
+    if found.reason.code == categories.UNORDERED.code or found.column.labels:
+        is_worded = share_a_stem(steps) and are_nested(steps)
+        return is_worded or sum(map(has_a_grade, steps)) >= len(steps) / 2
+    return found.reason == categories.GRADED and not all(map(str.istitle, steps))
 
 
 def _are_decimals(tally: Tally) -> bool:
