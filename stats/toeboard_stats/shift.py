@@ -108,7 +108,8 @@ def shift(old: Answers, new: Answers) -> Shift | None:
     by_person = np.append(new_influence, -np.delete(old_influence, first))
     by_person[second] -= old_influence[first]
     variance = max(float(sandwich_variance(by_person)) + (unpaired - welch), floor)
-    freedom *= 1 - shared[old.strata[first]].sum() / n[shared].sum()
+    pair_counts = (old.counts[first] + new.counts[second]) / 2
+    freedom *= 1 - pair_counts @ shared[old.strata[first]] / n[shared].sum()
 
     p = float(2 * stdtr(freedom, -abs(total) / np.sqrt(variance)))
     # Those who gave the same answer twice add nothing to the evidence.

@@ -15,7 +15,8 @@ from toeboard_core.codebook.spelling import spelling_key
 from toeboard_core.errors import DataError
 from toeboard_validation.dataset import Dataset
 from toeboard_validation.drafting import draft_codebook
-from toeboard_validation.drafting.roles import GROUP_REASON
+from toeboard_validation.drafting.guess import Reason
+from toeboard_validation.drafting.roles import GROUP
 from toeboard_validation.loading import read_files, run_gate
 from toeboard_validation.targets import with_targets
 
@@ -127,7 +128,7 @@ def _checked_weights(sample_weight: Any, rows: int) -> Floats:
 
 def _with_role(
     table: pd.DataFrame, codebook: Codebook, role: _Role, values: Any, features: list[str]
-) -> tuple[pd.DataFrame, Codebook, dict[str, str]]:
+) -> tuple[pd.DataFrame, Codebook, dict[str, Reason]]:
     """Makes `values` the codebook's group or weight, and gives the reason for each new role."""
     labels = pd.Series(np.ravel(values), index=table.index)
     name = _column_holding(table[features], labels, str(getattr(values, "name", None)), role)
@@ -136,11 +137,13 @@ def _with_role(
         table = table.assign(**{name: labels})
     (column,) = match_headers([name], codebook) or [name]
     changes: dict[str, dict[str, Any]] = {column: {"role": role, "trusted": True}}
-    reasons = {column: GROUP_REASON if role == "group" else "it was given as sample_weight"}
+    reasons = {
+        column: GROUP if role == "group" else Reason("weight", "it was given as sample_weight")
+    }
     if (displaced := codebook.column_with_role(role)) and displaced != column:
         # The gate brings a group back as a further one if its rows are alike.
         changes[displaced] = {"role": "ignore", "trusted": role == "weight"}
-        reasons[displaced] = f"other {role}s were given"
+        reasons[displaced] = Reason(f"other_{role}", f"other {role}s were given")
     return table, codebook.with_columns(changes), reasons
 
 

@@ -33,7 +33,7 @@ class Scale(Entry):
     min_answered: float = Field(default=0.5, gt=0, le=1)
     trusted: bool = False
     proposed: bool = False
-    """Found in the data by a draft, so the same data cannot confirm it."""
+    """Drafted from the data, and so not confirmed by it."""
 
 
 class Codebook(Entry):
