@@ -32,6 +32,16 @@ def cronbach_alpha(covariance: Floats) -> float | None:
     return float(items / (items - 1) * (1 - covariance.trace() / total))
 
 
+def pairwise_alpha(correlation: Floats, spread: Floats) -> float | None:
+    """A pair that nobody answered, whose correlation is NaN, counts as the average pair."""
+    known = np.isfinite(correlation) & ~np.eye(len(correlation), dtype=bool)
+    if not known.any():
+        return None
+    filled = np.where(known, correlation, correlation[known].mean())
+    np.fill_diagonal(filled, 1)
+    return cronbach_alpha(filled * np.outer(spread, spread))
+
+
 def item_total(covariance: Floats, item: int) -> float | None:
     """The item's correlation with the sum of the others."""
     own = covariance[item, item]

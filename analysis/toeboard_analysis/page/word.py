@@ -37,11 +37,12 @@ from toeboard_analysis.page.text import breadth, cell, printable
 
 # Lengths are in points. The text of an A4 sheet, less the room for a figure's caption and note.
 _TEXT_WIDTH, _FIGURE_HEIGHT = 481, 620
-_DOTS_PER_INCH = 300
+_FIGURE_SCALE, _DOTS_PER_INCH = 0.85, 300
 _FONT = "Times New Roman"
 _TABLE_FONT, _LEAST_FONT = 9.0, 6.0
-_LETTER_WIDTH, _CELL_PADDING = 0.54, 6  # The first is a share of the font's size.
-_LONGEST_WORD, _LONGEST_LINE = 18, 60
+_LETTER_WIDTH, _BOLD = 0.52, 1.05  # As a share of the font's size, and of the plain width.
+_CELL_PADDING = 8
+_NARROWEST_TEXT, _LONGEST_WORD, _LONGEST_LINE = 16, 20, 60
 _MOST_ROWS, _MOST_UNBROKEN_ROWS = 400, 25
 _W = nsdecls("w")
 _RULE = 'w:val="single" w:sz="6" w:space="0" w:color="000000"'
@@ -51,7 +52,7 @@ _TABLE_STYLE = f"""
   <w:name w:val="Results"/>
   <w:tblPr>
     <w:tblBorders><w:top {_RULE}/><w:bottom {_RULE}/></w:tblBorders>
-    <w:tblCellMar><w:left w:w="60" w:type="dxa"/><w:right w:w="60" w:type="dxa"/></w:tblCellMar>
+    <w:tblCellMar><w:left w:w="80" w:type="dxa"/><w:right w:w="80" w:type="dxa"/></w:tblCellMar>
   </w:tblPr>
   <w:tblStylePr w:type="firstRow">
     <w:rPr><w:b/></w:rPr>
@@ -173,7 +174,7 @@ class _Writer:
     def _figure(self, figure: Figure) -> None:
         self._caption("Figure", figure.title)
         drawing = figure.drawing
-        shrink = min(1, _TEXT_WIDTH / drawing.width, _FIGURE_HEIGHT / drawing.height)
+        shrink = min(_FIGURE_SCALE, _TEXT_WIDTH / drawing.width, _FIGURE_HEIGHT / drawing.height)
         paragraph = self.paragraph("", "Figure")
         paragraph.paragraph_format.keep_with_next = bool(figure.note)
         image = io.BytesIO(_as_png(drawing, shrink))
@@ -226,17 +227,23 @@ def _texts(table: DataTable) -> list[list[str]]:
 
 def _layout(rows: Sequence[Sequence[str]]) -> tuple[float, list[float]]:
     """A font size at which no word or number breaks, and the columns' widths."""
-    columns = list(zip(*rows, strict=True))
-    words = [max(map(breadth, " ".join(column).split()), default=1) for column in columns]
-    least = np.minimum(words, _LONGEST_WORD) + 1
-    wanted = np.clip([max(map(breadth, column[1:])) for column in columns], least, _LONGEST_LINE)
-    room = _TEXT_WIDTH - _CELL_PADDING * len(columns)
+    least, wanted = np.transpose([_letters(*column) for column in zip(*rows, strict=True)])
+    room = _TEXT_WIDTH - _CELL_PADDING * len(least)
     fitting = room / (_LETTER_WIDTH * least.sum())
     size = float(np.clip(int(2 * fitting) / 2, _LEAST_FONT, _TABLE_FONT))  # In half points.
     spare, lacking = room / (_LETTER_WIDTH * size) - least.sum(), (wanted - least).sum()
     letters = least + (wanted - least) * np.clip(spare / max(lacking, 1), 0, 1)
     padded = letters * _LETTER_WIDTH * size + _CELL_PADDING
     return size, (padded * _TEXT_WIDTH / padded.sum()).tolist()
+
+
+def _letters(header: str, *cells: str) -> tuple[float, float]:
+    """The width that a column needs to be read, and that at which no cell wraps."""
+    words = [breadth(word) for text in cells for word in text.split()]
+    heads = [_BOLD * breadth(word) + sum(map(str.isupper, word)) / 2 for word in header.split()]
+    line = min(max(map(breadth, cells)), _LONGEST_LINE)
+    least = min(max(1, min(line, _NARROWEST_TEXT), *words, *heads), _LONGEST_WORD)
+    return least, max(least, line)
 
 
 def _as_png(drawing: Drawing, shrink: float) -> bytes:

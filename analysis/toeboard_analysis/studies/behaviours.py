@@ -1,17 +1,28 @@
 """The behaviours study: 64 strategies, a vote on the features, and a comparison of tuners."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from toeboard_analysis.studies import inputs
+from toeboard_analysis.studies.sample import SampleChecks, check_sample
 from toeboard_analysis.studies.strategies import (
+    AS_PUBLISHED,
     PREPARATION,
     Comparison,
     candidates,
     compare_strategies,
 )
 from toeboard_analysis.studies.tuning import Tuning, compare_tuners
+from toeboard_core.arrays import Mask
 from toeboard_core.errors import ToeboardError
-from toeboard_training.comparison import TrainingData, Vote, vote_on
+from toeboard_training.comparison import (
+    Round,
+    TrainingData,
+    Vote,
+    best_round,
+    vote_on,
+    voting_rounds,
+)
 from toeboard_training.options import Progress, silent
 from toeboard_training.workers import Workers
 from toeboard_validation.dataset import Dataset
@@ -27,6 +38,8 @@ class Plan:
     splits: int = 10
     """For the tuners, which 0 leaves out."""
     trials: int = 12
+    as_published: bool = False
+    """SMOTE's rows count in full, and the vote is repeated on the features that it keeps."""
 
     def __post_init__(self) -> None:
         if self.splits == 1 or not 0 <= self.splits <= MOST_SPLITS:
@@ -43,17 +56,28 @@ class BehavioursStudy:
     vote: Vote
     """On all rows, for reading. Each fold's models use a vote of their own."""
     tuning: Tuning | None
+    plan: Plan
+    sample: SampleChecks
+    rounds: Sequence[Round]
+    """Of the repeated vote, also on all rows. Empty unless the plan is as published."""
+
+    @property
+    def selected(self) -> Mask:
+        """The features that the selection switch keeps, given all rows."""
+        return best_round(self.rounds).kept if self.rounds else self.vote.kept
 
 
 def study(
     dataset: Dataset, plan: Plan, workers: Workers, progress: Progress = silent
 ) -> BehavioursStudy:
     data = inputs.study_data(dataset, plan.seed, scale_scores=False)
-    validation = inputs.cross_validation(data, plan.folds, plan.seed, PREPARATION)
+    preparation = AS_PUBLISHED if plan.as_published else PREPARATION
+    validation = inputs.cross_validation(data, plan.folds, plan.seed, preparation)
 
     progress("Voting on the features", 0.02)
     tasks = [(data, target, plan.seed) for target in range(len(data.targets))]
     vote = Vote.joined(list(workers.map(vote_on, tasks)))
+    rounds = voting_rounds(data, vote.kept, plan.seed) if plan.as_published else []
 
     def fitting(share: float) -> None:
         progress("Fitting the 64 strategies", 0.05 + 0.35 * share)
@@ -68,4 +92,5 @@ def study(
     if plan.splits:
         tuning(0)
         tuners = compare_tuners(data, plan.splits, plan.trials, workers, plan.seed, tuning)
-    return BehavioursStudy(data, inputs.describe(validation), comparison, vote, tuners)
+    described, sample = inputs.describe(validation), check_sample(dataset, data.features)
+    return BehavioursStudy(data, described, comparison, vote, tuners, plan, sample, rounds)

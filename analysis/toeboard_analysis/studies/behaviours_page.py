@@ -21,14 +21,15 @@ from toeboard_analysis.page import (
     charts,
 )
 from toeboard_analysis.page.drawing import NARROW
-from toeboard_analysis.page.text import counted
+from toeboard_analysis.page.text import cell, counted
 from toeboard_analysis.studies import wording
 from toeboard_analysis.studies.behaviours import BehavioursStudy
+from toeboard_analysis.studies.sample import SampleChecks
 from toeboard_analysis.studies.strategies import MOST_EXACT_ROWS, SWITCHES, Comparison, Tried
 from toeboard_analysis.studies.tuning import ALL_FAMILIES, REFERENCE, Tuning
 from toeboard_analysis.studies.wording import score_name
 from toeboard_core.codebook import Codebook
-from toeboard_training.comparison import COMMON_STARTS, INNER_FOLDS
+from toeboard_training.comparison import COMMON_STARTS, INNER_FOLDS, Strategy, best_round
 
 _FAMILIES = wording.FAMILY_NAMES | {"linear": "Logistic or ridge", ALL_FAMILIES: "All four"}
 _SWITCHES = dict(zip(SWITCHES, ("Selection", "SMOTE", "One-hot", "Scaling"), strict=True))
@@ -46,8 +47,9 @@ _MAPPED_FEATURES, _MAPPED_TARGETS = 30, 12
 
 
 def build(study: BehavioursStudy, codebook: Codebook, notes: Sequence[str] = ()) -> Report:
+    model = f"Best model: {_described(study.comparison.best)}."
     cards = [
-        wording.score_card(each.target, each.choice, each.beats_baseline)
+        wording.score_card(each.target, each.choice, each.beats_baseline, model)
         for each in study.comparison.winners
     ]
     sections = [
@@ -58,28 +60,72 @@ def build(study: BehavioursStudy, codebook: Codebook, notes: Sequence[str] = ())
     ]
     if study.tuning:
         sections.append(Section("Tuners", _tuners(study.tuning, score_name(study.data.targets))))
+    sections.append(Section("The sample", [_sample(study.sample)]))
     subtitle = wording.subtitle(study.data, study.validation)
-    return Report(f"Behaviours study: {codebook.name}", subtitle, codebook.simulated, sections)
+    title = f"Behaviours study{', as published' * study.plan.as_published}: {codebook.name}"
+    return Report(title, subtitle, codebook.simulated, sections)
+
+
+def _described(strategy: Strategy) -> str:
+    used = [label for switch, label in _SWITCHES.items() if getattr(strategy, switch)]
+    return f"{strategy.code} ({', '.join([_FAMILIES[strategy.family], *used])})"
 
 
 def in_brief(study: BehavioursStudy) -> list[str]:
     comparison, vote, targets = study.comparison, study.vote, study.data.targets
-    best = comparison.best
-    used = [label for switch, label in _SWITCHES.items() if getattr(best, switch)]
     close = sum(each.mean > comparison.naive - _CLOSE for each in comparison.tried) - 1
     lines = [
-        f"{best.code} came first ({', '.join([_FAMILIES[best.family], *used])}). "
+        f"{_described(comparison.best)} came first. "
         f"Its mean {score_name(targets)} is {comparison.corrected:.2f}, corrected for having been "
         f"chosen; the naive figure is {comparison.naive:.2f}. Of the other strategies, {close} "
         f"came within {_CLOSE} of it.",
-        f"The vote keeps {vote.kept.sum()} of {counted(len(vote.kept), 'feature')}"
+        f"The vote keeps {study.selected.sum()} of {counted(len(vote.kept), 'feature')}"
         + (f"; the targets have {vote.in_common.sum()} in common." if len(targets) > 1 else "."),
     ]
+    if any(target.is_categorical for target in targets):
+        lines.append(_smote_verdict(study))
     if not any(each.beats_baseline for each in comparison.winners):
-        lines.insert(0, "The winner is not shown to beat any baseline, so rankings may be chance.")
+        ranks = any(wording.only_ranks(each.target, each.choice) for each in comparison.winners)
+        doubt = "its probabilities are no closer" if ranks else "rankings may be chance"
+        lines.insert(0, f"The winner is not shown to beat any baseline: {doubt}.")
     if study.tuning:
         lines.append(_tuning_verdict(study.tuning))
     return lines
+
+
+def _smote_verdict(study: BehavioursStudy) -> str:
+    with_it, without = (study.comparison.mean_f1(smote=each) for each in (True, False))
+    effect = f"Mean F1 is {with_it:.2f} with SMOTE and {without:.2f} without"
+    if study.plan.as_published:
+        return (
+            f"{effect}. Its rows count in full, as in the paper, so a rare class is named more "
+            "often, and its probability is overstated."
+        )
+    return (
+        f"{effect}. Its rows are weighted back to keep the probabilities true; for the paper's "
+        "comparison of F1, use --as-published."
+    )
+
+
+def _sample(sample: SampleChecks) -> DataTable:
+    rows = [
+        (f"Responses wanted at {level:.0%} confidence (Cochran)", f"{each.needed:,}")
+        for level, each in sample.cochran.items()
+    ]
+    rows += [
+        ("Responses to the least answered target", f"{sample.rows:,}"),
+        ("Inputs with an order, or with two answers", f"{sample.inputs:,}"),
+        ("Cronbach's alpha over those inputs", cell(sample.alpha)),
+        ("The same, with each input standardised", cell(sample.standardised_alpha)),
+    ]
+    note = (
+        "Cochran's size gives a share to within 5 points in a simple random sample. Alpha is from "
+        "the pairs of inputs that were answered together, with reversed items turned round. It "
+        "rises with their number, and does not show that they measure one thing."
+    )
+    return DataTable(
+        "The paper's checks", pd.DataFrame(rows, columns=["Check", "Result"]), note=note
+    )
 
 
 def _tuning_verdict(tuning: Tuning) -> str:
@@ -186,7 +232,7 @@ def _strategies(study: BehavioursStudy) -> list[Block]:
             "the width of the intervals above." + stand_in * ("svm" in families)
         ),
         Figures(maps),
-        _switch_effects(tried, families, name),
+        *(_switch_effects(means[m], tried, families) for m in (name, "F1") if m in means),
         Details(
             "Every strategy",
             [
@@ -220,18 +266,21 @@ def _strategy_map(
     return Figure(f"{title}: naive mean of the targets", drawing, key + ".")
 
 
-def _switch_effects(tried: Sequence[Tried], families: Sequence[str], name: str) -> DataTable:
+def _switch_effects(
+    values: pd.Series, tried: Sequence[Tried], families: Sequence[str]
+) -> DataTable:
+    name = values.name
+
     def effect(switch: str, family: str) -> float:
-        own = [each for each in tried if each.strategy.family == family]
-        signed = [each.mean if getattr(each.strategy, switch) else -each.mean for each in own]
-        return 2 * float(np.mean(signed))
+        signs = [1 if getattr(each.strategy, switch) else -1 for each in tried]
+        return 2 * float((values * signs)[[e.strategy.family == family for e in tried]].mean())
 
     frame = pd.DataFrame(
         {"Switch": label} | {_FAMILIES[family]: effect(switch, family) for family in families}
         for switch, label in _SWITCHES.items()
     )
     note = f"Mean {name} with the switch on, less the mean with it off. Trees ignore scaling."
-    return DataTable("What each switch does", frame, dict.fromkeys(frame, "+z.3f"), note)
+    return DataTable(f"What each switch does to {name}", frame, dict.fromkeys(frame, "+z.3f"), note)
 
 
 def _vote(study: BehavioursStudy) -> list[Block]:
@@ -256,9 +305,10 @@ def _vote(study: BehavioursStudy) -> list[Block]:
     ]
     if len(targets) > 1:
         kept.append({"Kept for": "Every target"} | listed(vote.in_common))
-        kept.append({"Kept for": "The selection switch"} | listed(vote.kept))
+    if len(targets) > 1 or study.rounds:
+        kept.append({"Kept for": "The selection switch"} | listed(study.selected))
     table = pd.DataFrame(
-        {"Column": [each.name for each in features], "Votes": vote.votes, "Kept": vote.kept}
+        {"Column": [each.name for each in features], "Votes": vote.votes, "Kept": study.selected}
         | {f"{t.name}: ballots": cast for t, cast in zip(targets, np.array(ballots).T, strict=True)}
     )
     shares = pd.DataFrame(vote.importance, columns=[f"{t.name}: importance" for t in targets])
@@ -273,6 +323,7 @@ def _vote(study: BehavioursStudy) -> list[Block]:
             "toeboard report."
         ),
         DataTable("Features kept", pd.DataFrame(kept)),
+        *_rounds(study),
         Figure("Ballots", mapped(vote.ballots.sum(axis=2), np.array(ballots), 3.5), first),
         Figure(
             "Importance",
@@ -289,6 +340,22 @@ def _vote(study: BehavioursStudy) -> list[Block]:
             ],
         ),
     ]
+
+
+def _rounds(study: BehavioursStudy) -> list[Block]:
+    if not study.rounds:
+        return []
+    name, best = score_name(study.data.targets), best_round(study.rounds)
+    frame = pd.DataFrame(
+        {"Round": number, "Features": each.kept.sum(), name: each.score, "Used": each is best}
+        for number, each in enumerate(study.rounds, start=1)
+    )
+    note = (
+        "Each round votes on what the last one kept, for as long as that raises the mean score of "
+        f"a linear model in {INNER_FOLDS}-fold cross-validation. The features were chosen on these "
+        "same rows, so the scores serve only to pick a round."
+    )
+    return [DataTable("The vote, repeated", frame, {name: ".3f"}, note)]
 
 
 def _tuners(tuning: Tuning, name: str) -> list[Block]:

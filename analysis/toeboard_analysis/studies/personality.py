@@ -8,6 +8,12 @@ import numpy as np
 
 from toeboard_analysis.studies import inputs
 from toeboard_analysis.studies.calibration import Calibration, calibration
+from toeboard_analysis.studies.equations import (
+    NetworkEquation,
+    RegressionEquation,
+    network_equation,
+    regression_equation,
+)
 from toeboard_analysis.studies.measures import Errors, errors
 from toeboard_analysis.studies.split import PARTS, split_rows
 from toeboard_analysis.studies.weights import Weights, network_weights
@@ -22,7 +28,6 @@ from toeboard_training.comparison import (
     Choice,
     CrossValidation,
     Evaluation,
-    FittedStrategy,
     Fold,
     Settings,
     Strategy,
@@ -108,7 +113,13 @@ class TargetResult:
     split: Sequence[SplitResult]
     """Empty where a part has too few answers. The baseline comes last."""
     weights: Weights | None
-    coefficients: dict[str, float]
+    network: NetworkEquation | None
+    regression: RegressionEquation | None
+
+    @property
+    def best(self) -> Strategy:
+        """The model behind `choice`."""
+        return self.tried[self.choice.best].strategy
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,17 +166,12 @@ def study(
                 if on_split
                 else [],
                 network_weights(validation, position, network, workers, seed),
-                _coefficients(data, position),
+                network_equation(data, position, network, seed),
+                regression_equation(data, position, LEAST_SQUARES),
             )
         )
     sizes = dict(zip(PARTS, map(len, parts), strict=True))
     return PersonalityStudy(data, inputs.describe(validation), sizes, results)
-
-
-def _coefficients(data: TrainingData, target: int) -> dict[str, float]:
-    if data.targets[target].is_categorical:
-        return {}
-    return FittedStrategy(data, LEAST_SQUARES, target, seed=0).coefficients()
 
 
 def _range(scored: CandidateScores) -> float:

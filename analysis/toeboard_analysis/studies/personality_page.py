@@ -20,7 +20,7 @@ from toeboard_analysis.page import (
     charts,
 )
 from toeboard_analysis.page.drawing import NARROW
-from toeboard_analysis.studies import wording
+from toeboard_analysis.studies import equations_page, wording
 from toeboard_analysis.studies.measures import THRESHOLDS, Errors
 from toeboard_analysis.studies.personality import PersonalityStudy, TargetResult, Tried
 from toeboard_analysis.studies.wording import FAMILY_NAMES, score_name
@@ -43,7 +43,8 @@ _ERRORS_NOTE = (
 
 def build(study: PersonalityStudy, dataset: Dataset, notes: Sequence[str] = ()) -> Report:
     cards = [
-        wording.score_card(each.target, each.choice, each.beats_baseline) for each in study.targets
+        wording.score_card(each.target, each.choice, each.beats_baseline, _best(each))
+        for each in study.targets
     ]
     findings: list[Block] = [Bullets(in_brief(study)), Cards(cards)]
     findings += [Prose(wording.CORRECTION, "quiet"), *wording.gate_notes(notes)]
@@ -54,6 +55,7 @@ def build(study: PersonalityStudy, dataset: Dataset, notes: Sequence[str] = ()) 
         blocks = [
             *_families(result),
             *_weights(result, study.data.features),
+            *equations_page.blocks(result),
             *_split(result, study.split_sizes),
             *_grids(result),
         ]
@@ -66,13 +68,20 @@ def in_brief(study: PersonalityStudy) -> list[str]:
     return [f"{each.target.wording}: {_finding(each, study)}" for each in study.targets]
 
 
+def _best(result: TargetResult) -> str:
+    settings = wording.settings_text(result.best) * (result.best.family != "linear")
+    return f"Best model: {FAMILY_NAMES[result.best.family]}{f' ({settings})' * bool(settings)}."
+
+
 def _finding(result: TargetResult, study: PersonalityStudy) -> str:
+    score = f"{score_name([result.target])} {result.choice.corrected.value:z.2f}"
+    winner = f"{FAMILY_NAMES[result.best.family]} came first, with a corrected {score}."
     if not result.beats_baseline:
-        return "the winner is not shown to beat the baseline, so the rankings may be chance."
+        return f"{winner} It is not shown to beat the baseline, so the rankings may be chance."
     better = [FAMILY_NAMES[each.best.family] for each in result.families if each.gain.low > 0]
-    text = "no family does better than linear regression by more than noise."
+    text = f"{winner} No family does better than linear regression by more than noise."
     if better:
-        text = f"better than linear regression by more than noise: {', '.join(better)}."
+        text = f"{winner} Better than linear regression by more than noise: {', '.join(better)}."
     if result.weights:
         first = study.data.features[result.weights.permutation.mean(axis=0).argmax()]
         text += f" The network leans most on “{first.wording}”."
@@ -189,11 +198,10 @@ def _weights(result: TargetResult, features: Sequence[Variable]) -> list[Block]:
             "Feature": [feature.wording for feature in features],
             "Garson": garson.mean(axis=0),
             "Permutation": permutation.mean(axis=0),
-            "Linear coefficient": [result.coefficients.get(f.name, np.nan) for f in features],
         }
-    ).dropna(axis=1, how="all")
-    formats = {"Garson": ".1%", "Permutation": "z.1%", "Linear coefficient": "+z.3f"}
-    note = "A coefficient is per point or level, other features held still. Association, not cause."
+    )
+    formats = {"Garson": ".1%", "Permutation": "z.1%"}
+    note = "Means over the folds. They show association, not cause."
     return [
         Heading("What the network leans on"),
         Figures(

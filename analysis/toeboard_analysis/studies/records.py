@@ -46,6 +46,8 @@ def of_behaviours(study: BehavioursStudy) -> Record:
             _strategy(each.strategy) | {"naive": each.mean, "targets": measures}
             for each, measures in measured
         ],
+        "as_published": study.plan.as_published,
+        "sample": study.sample.to_json(),
         "vote": _vote(study),
         "tuning": study.tuning and asdict(study.tuning),
     }
@@ -103,7 +105,8 @@ def _measures(tried: Tried, data: TrainingData) -> dict[str, dict[str, float]]:
 def _vote(study: BehavioursStudy) -> Json:
     vote, names = study.vote, np.array([feature.name for feature in study.data.features])
     return {
-        "kept": names[vote.kept].tolist(),
+        "kept": names[study.selected].tolist(),
+        "rounds": [{"kept": names[r.kept].tolist(), "score": r.score} for r in study.rounds],
         "in_common": names[vote.in_common].tolist(),
         "votes": dict(zip(names.tolist(), vote.votes.tolist(), strict=True)),
         "targets": {
@@ -129,9 +132,9 @@ def _errors(errors: Errors) -> Json:
 
 
 def _target(result: TargetResult, data: TrainingData) -> Json:
-    weights = result.weights
+    weights, regression = result.weights, result.regression
     return _scores(result.target, result.choice, result.beats_baseline) | {
-        "best": _strategy(result.tried[result.choice.best].strategy),
+        "best": _strategy(result.best),
         "baseline": _errors(result.baseline),
         "families": {
             each.best.family: {"settings": each.best.full_settings}
@@ -149,7 +152,9 @@ def _target(result: TargetResult, data: TrainingData) -> Json:
         },
         "garson": weights and _by_feature(data, weights.garson.mean(axis=0)),
         "permutation": weights and _by_feature(data, weights.permutation.mean(axis=0)),
-        "coefficients": result.coefficients,
+        "coefficients": regression.slopes if regression else {},
+        "regression": regression and regression.to_json(),
+        "network": result.network and result.network.to_json(),
     }
 
 

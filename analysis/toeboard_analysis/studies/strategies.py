@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
+import pandas as pd
 
 from toeboard_analysis.studies.measures import classification
 from toeboard_core.codebook import Variable
@@ -17,6 +18,7 @@ from toeboard_training.comparison import (
     Settings,
     Strategy,
     choose,
+    revoted_features,
     verdicts,
     voted_features,
 )
@@ -24,6 +26,7 @@ from toeboard_training.workers import Workers
 
 SWITCHES = ("selection", "smote", "one_hot", "scaling")
 PREPARATION = Preparation(voted_features, one_hot_ordinals=True)
+AS_PUBLISHED = Preparation(revoted_features, one_hot_ordinals=True, balanced_smote=True)
 
 # The exact kernel's time grows with the square of the rows, and scaling and SMOTE multiply it.
 MOST_EXACT_ROWS = 1000
@@ -90,6 +93,11 @@ class Comparison:
     @property
     def naive(self) -> float:
         return float(np.mean([winner.choice.naive for winner in self.winners]))
+
+    def mean_f1(self, *, smote: bool) -> float:
+        """Over the categorical targets, and the strategies with SMOTE or those without."""
+        own = [each for each in self.tried if each.strategy.smote == smote]
+        return float(pd.Series([one.f1 for each in own for one in each.classifications]).mean())
 
     @property
     def corrected(self) -> float:

@@ -43,10 +43,16 @@ def verdict(beats_baseline: bool) -> str:
     return "beats the baseline" if beats_baseline else "not shown to beat the baseline"
 
 
-def score_card(target: Variable, choice: Choice, beats: bool) -> Card:
+def only_ranks(target: Variable, choice: Choice) -> bool:
+    """Whether it puts people in order better than chance, but with poor probabilities."""
     score = choice.corrected
-    lines = [f"95% interval {score.low:.2f} to {score.high:.2f}; naive {choice.naive:.2f}."]
-    if target.is_categorical and score.low > 0.5 and score.skill <= 0:
+    return target.is_categorical and score.low > 0.5 and score.skill <= 0
+
+
+def score_card(target: Variable, choice: Choice, beats: bool, model: str) -> Card:
+    score = choice.corrected
+    lines = [f"95% interval {score.low:.2f} to {score.high:.2f}; naive {choice.naive:.2f}.", model]
+    if only_ranks(target, choice):
         lines.append("It ranks people, but its probabilities are no closer than the class shares.")
     return Card(
         target.wording,

@@ -24,12 +24,16 @@ _common_options = options.together(
     click.option("--folds", type=click.IntRange(2, 500), default=6, help="To validate on."),
     options.scheduler_option,
     options.output_options,
+    options.word_option,
     options.json_option,
 )
 
 
 @study.command(cls=options.ListingCommand)
 @_common_options
+@click.option(
+    "--as-published", is_flag=True, help="Do not reweight after SMOTE, and repeat the vote."
+)
 @click.option("--leave-one-out", is_flag=True, help="A fold per respondent or group (slow).")
 @click.option(
     "--splits",
@@ -66,8 +70,10 @@ def _conduct(function: str, files: tuple[Path, ...], as_json: bool, **choices: A
         result = conduct(files or None, progress=progress, on_checked=say_gate, **choices)
     if as_json:
         show_json(result.to_json())
-    else:
-        _show_summary(result)
+        return
+    _show_summary(result)
+    if choices["word"]:
+        show(f"Word: {choices['word']}")
 
 
 def _show_summary(result: "Study") -> None:

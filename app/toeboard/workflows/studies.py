@@ -14,16 +14,19 @@ from toeboard.workflows import intake
 from toeboard.workflows.pages import checked_outputs
 from toeboard.workflows.tracking import logged_run
 from toeboard.workflows.training import announce, start_workers
-from toeboard_analysis.page import Report
+from toeboard_analysis.pack import publication_pack
+from toeboard_analysis.page import Block, Report
 from toeboard_analysis.studies import (
     behaviours,
     behaviours_page,
+    methods,
     personality,
     personality_page,
     records,
 )
 from toeboard_analysis.studies.inputs import FOLDS
 from toeboard_core.codebook import Codebook
+from toeboard_core.software import FITTING_LIBRARIES
 from toeboard_training.options import Options, Progress, silent
 from toeboard_training.workers import Workers, open_workers
 from toeboard_validation.dataset import Dataset
@@ -56,6 +59,7 @@ def study_behaviours(
     seed: int = 0,
     folds: int = FOLDS,
     leave_one_out: bool = False,
+    as_published: bool = False,
     splits: int = behaviours.Plan.splits,
     trials: int = behaviours.Plan.trials,
     progress: Progress = silent,
@@ -63,16 +67,21 @@ def study_behaviours(
 ) -> Study:
     """Compares 64 strategies and five tuners, and votes on the features. With no data, the demo.
 
-    `splits` and `trials` are the tuners'. Both studies also take `target`, `sheet`,
-    `max_bad_share` and `scheduler` as `train` does, and `output`, `workbook` and `figures` as
-    `report` does.
+    `as_published` leaves SMOTE's rows unweighted and repeats the vote. `splits` and `trials` are
+    the tuners'. Both studies also take `target`, `sheet`, `max_bad_share` and `scheduler` as
+    `train` does, and `output`, `workbook`, `figures` and `word` as `report` does.
     """
-    plan = behaviours.Plan(seed, None if leave_one_out else folds, splits, trials)
+    plan = behaviours.Plan(seed, None if leave_one_out else folds, splits, trials, as_published)
 
     def conduct(dataset: Dataset, notes: Sequence[str], workers: Workers) -> _Outcome:
         done = behaviours.study(dataset, plan, workers, progress)
         page = behaviours_page.build(done, dataset.codebook, notes)
-        return records.of_behaviours(done), page, behaviours_page.in_brief(done)
+        return (
+            records.of_behaviours(done),
+            page,
+            behaviours_page.in_brief(done),
+            methods.of_behaviours(done),
+        )
 
     demo, params = behaviours_demo, asdict(plan)
     return _run("behaviours", demo, conduct, params, data, codebook, progress, **common)
@@ -95,13 +104,19 @@ def study_personality(
     def conduct(dataset: Dataset, notes: Sequence[str], workers: Workers) -> _Outcome:
         done = personality.study(dataset, workers, seed, folds, progress)
         page = personality_page.build(done, dataset, notes)
-        return records.of_personality(done), page, personality_page.in_brief(done)
+        return (
+            records.of_personality(done),
+            page,
+            personality_page.in_brief(done),
+            methods.of_personality(done, seed),
+        )
 
     demo, params = personality_demo, {"seed": seed, "folds": folds}
     return _run("personality", demo, conduct, params, data, codebook, progress, **common)
 
 
-_Outcome = tuple[records.Record, Report, Sequence[str]]
+_Outcome = tuple[records.Record, Report, Sequence[str], Sequence[Block]]
+"""The record, the page, its findings in brief, and the methods."""
 
 
 def _run(
@@ -118,6 +133,7 @@ def _run(
     output: intake.PathLike | None = None,
     workbook: intake.PathLike | None = None,
     figures: intake.PathLike | None = None,
+    word: intake.PathLike | None = None,
     on_checked: Callable[[Dataset, Sequence[str]], None] | None = None,
     **reading: Unpack[intake.Options],
 ) -> Study:
@@ -130,13 +146,15 @@ def _run(
         dataset = intake.with_page(intake.without_weights(accepted.for_training()))
     warnings = announce(dataset, on_checked)
     stem = f"{dataset.codebook.name}-{name}"
-    outputs = checked_outputs(stem, [data, codebook], output, workbook, figures)
+    outputs = checked_outputs(stem, [data, codebook], output, workbook, figures, word)
 
     with logged_run(dataset.codebook.name, f"{name} study", params, dataset) as run:
         with open_workers(options.scheduler) as workers:
-            record, page, findings = conduct(dataset, [*dataset.notes, *warnings], workers)
+            notes = [*dataset.notes, *warnings]
+            record, page, findings, described = conduct(dataset, notes, workers)
         progress("Writing the page", 0.95)
         outputs.write(page)
+        outputs.write_word(lambda: publication_pack(page, dataset, described, FITTING_LIBRARIES))
         run.log_children(record.children)
         run.log_metrics(record.metrics)
         run.log_file(outputs.page)

@@ -5,8 +5,9 @@ reports each strategy's own score, and tries families that hold training rows an
 """
 
 from toeboard_training.comparison.choice import CandidateScores, Choice, choose
-from toeboard_training.comparison.fitted import FittedStrategy, fit_predict
+from toeboard_training.comparison.fitted import FittedStrategy, Layer, fit_predict
 from toeboard_training.comparison.grid import GridSearch, grid_search
+from toeboard_training.comparison.rounds import Round, best_round, revoted_features, voting_rounds
 from toeboard_training.comparison.tuners import COMMON_STARTS, INNER_FOLDS, TUNERS, tune
 from toeboard_training.comparison.vote import METHODS, Vote, vote_on, voted_features
 from toeboard_training.data import TrainingData, check_learnable
@@ -30,19 +31,24 @@ __all__ = [
     "FittedStrategy",
     "Fold",
     "GridSearch",
+    "Layer",
     "Preparation",
+    "Round",
     "Settings",
     "Strategy",
     "TrainingData",
     "Vote",
+    "best_round",
     "check_learnable",
     "choose",
     "fit_predict",
     "grid_search",
     "make_folds",
+    "revoted_features",
     "sample_rows",
     "tune",
     "verdicts",
     "vote_on",
     "voted_features",
+    "voting_rounds",
 ]

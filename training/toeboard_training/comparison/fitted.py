@@ -1,13 +1,14 @@
 """Fixed strategies fitted to given rows: their predictions, and what they lean on."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from toeboard_core.arrays import Floats
+from toeboard_core.inference.encoding import EncodedFeature
 from toeboard_training.data import TrainingData
 from toeboard_training.evaluation.cross_validation import predict_rows
-from toeboard_training.families.linear import LinearModel
 from toeboard_training.families.network import Network
 from toeboard_training.member import fit_member
 from toeboard_training.preprocessing.prepared import PreparedData
@@ -23,6 +24,15 @@ def fit_predict(
     _, first, pattern = np.unique(rows, return_index=True, return_inverse=True)
     results = predict_rows(PreparedData(data, seed), answers[first], strategies)
     return np.array([deviations[pattern] for deviations, _ in results])
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """Its values are activation(inputs @ weights + biases)."""
+
+    weights: Floats
+    biases: Floats
+    activation: str
 
 
 class FittedStrategy:
@@ -53,19 +63,29 @@ class FittedStrategy:
         shares = garson(submodel.model.weights).mean(axis=1)
         return np.bincount(features, shares, len(self._features)).astype(np.float64)
 
-    def coefficients(self) -> dict[str, float]:
-        """For a linear model, the change in a number per unit or level of each ordered feature."""
-        slopes = {}
-        for submodel in self._member.submodels:
-            model, transformer = submodel.model, submodel.transformer
-            assert isinstance(model, LinearModel)
-            per_unit = (model.coefficients @ submodel.decode)[:, 0] * transformer.scale
-            for column, slope in zip(transformer.columns, per_unit.tolist(), strict=True):
-                term = self._encoding.terms[column]
-                feature = self._features[term.feature]
-                if term.level is None and feature.kind != "nominal":
-                    slopes[feature.name] = slope
-        return slopes
+    def inputs(self, answers: Floats) -> tuple[list[EncodedFeature], Floats]:
+        """The model's inputs, and their values for these rows before any scaling."""
+        (submodel,) = self._member.submodels
+        columns = submodel.transformer.columns
+        values = self._encoding.apply(answers)[:, columns].astype(np.float64)
+        return [self._encoding.terms[at] for at in columns], values
+
+    def layers(self) -> list[Layer]:
+        """A network's, from `inputs` to `predict`. The last only restores the target's units."""
+        (submodel,) = self._member.submodels
+        network, transformer = submodel.model, submodel.transformer
+        assert isinstance(network, Network)
+        first, *others = (
+            Layer(layer[:-1], layer[-1], name)
+            for layer, name in zip(network.layers, network.activations, strict=True)
+        )
+        weights = first.weights * transformer.scale[:, None]
+        shift = self.baseline + network.shift @ submodel.decode + submodel.bias
+        return [
+            Layer(weights, first.biases - transformer.centre @ weights, first.activation),
+            *others,
+            Layer(network.gain[:, None] * submodel.decode, shift, "purelin"),
+        ]
 
 
 def garson(weights: Sequence[Floats]) -> Floats:

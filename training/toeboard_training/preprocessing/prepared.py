@@ -23,10 +23,12 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Preparation:
-    """What the selection and one-hot switches mean, where a study differs from the search."""
+    """What the switches mean, where a study differs from the search."""
 
     selector: Selector = associated_features
     one_hot_ordinals: bool = False
+    balanced_smote: bool = False
+    """Synthetic rows count in full, which finds more rare cases but inflates probabilities."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +119,8 @@ class PreparedData:
         return deviations
 
     def _oversampled(self, target: int) -> TargetRows:
-        answers, outcomes, weights = oversample(self.data, target, self.seed)
+        balanced = self.preparation.balanced_smote
+        answers, outcomes, weights = oversample(self.data, target, self.seed, balanced=balanced)
         truth = outcomes[:, None] == np.arange(self.data.targets[target].width)
         deviations = truth - self.data.baseline[self.data.spans[target]]
         return TargetRows(self.encoding.apply(answers), deviations, outcomes, weights)

@@ -12,17 +12,20 @@ _NEIGHBOURS = 5
 _ENOUGH_ROWS = 2000
 
 
-def oversample(data: TrainingData, target: int, seed: int) -> tuple[Floats, Floats, Floats]:
+def oversample(
+    data: TrainingData, target: int, seed: int, *, balanced: bool = False
+) -> tuple[Floats, Floats, Floats]:
     """Answers, outcomes and weights of the rows that answer `target`, and of synthetic ones.
 
     The weights give each class its real total again, so probabilities stay calibrated. A
     synthetic row takes the sampling weight of the real one nearest to it.
+    `balanced` is plain SMOTE: every class grows to the size of the largest, and stays so.
     """
     answered = ~np.isnan(data.outcomes[:, target])
     answers, classes = data.answers[answered], data.outcomes[answered, target].astype(np.intp)
     weights = or_ones(data.weights_of(answered), len(classes))
     counts, totals = np.bincount(classes), np.bincount(classes, weights)
-    goal = min(counts.max(initial=0), _ENOUGH_ROWS)
+    goal = min(counts.max(initial=0), len(classes) if balanced else _ENOUGH_ROWS)
     short = np.flatnonzero((counts > 1) & (counts < goal))
     if len(short):
         neighbours = min(_NEIGHBOURS, counts[short].min() - 1)
@@ -34,7 +37,7 @@ def oversample(data: TrainingData, target: int, seed: int) -> tuple[Floats, Floa
         weights = np.r_[weights, new_weights]
         answers, classes = np.vstack([answers, new_answers]), np.r_[classes, new_classes]
     restored = weights * totals[classes] / np.bincount(classes, weights)[classes]
-    return answers, classes.astype(np.float64), restored
+    return answers, classes.astype(np.float64), weights if balanced else restored
 
 
 def _nearest(new: Floats, new_classes: Rows, real: Floats, classes: Rows) -> Rows:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from toeboard_core.arrays import Floats, Rows
+from toeboard_core.arrays import Floats, Mask, Rows
 from toeboard_core.codebook.derivation import ScaleItems
 from toeboard_stats.psychometrics import pairwise_correlation
 from toeboard_validation.dataset import Dataset
@@ -46,6 +46,10 @@ class Items:
 
     def columns(self, scales: Sequence[str]) -> Rows:
         return np.unique(np.concatenate([self.of[name] for name in scales]))
+
+    def respondents(self, scales: Sequence[str]) -> Mask:
+        """Those who answered any item of these scales."""
+        return np.asarray(self.answered[:, self.columns(scales)].any(axis=1))
 
     @cached_property
     def together(self) -> Floats:

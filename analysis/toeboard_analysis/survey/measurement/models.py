@@ -83,7 +83,7 @@ def _partition(items: Items, names: Sequence[str]) -> list[list[str]]:
     """Each scale joins the first model that it can. A total of other scales comes last."""
     scales = items.codebook.scales
     members = {name: set(scales[name].items) for name in names}
-    respondents = {name: items.answered[:, items.of[name]].any(axis=1) for name in names}
+    respondents = {name: items.respondents([name]) for name in names}
 
     def can_join(name: str, model: list[str]) -> bool:
         return (
@@ -120,7 +120,7 @@ def _is_estimable(items: Items, scales: Sequence[str]) -> bool:
 
 def _fit(items: Items, scales: Sequence[str]) -> FactorModel | None:
     columns = items.columns(scales)
-    values = items.scores[np.ix_(items.answered[:, columns].any(axis=1), columns)]
+    values = items.scores[np.ix_(items.respondents(scales), columns)]
     solution = confirmatory_factor_analysis(values, items.keys(scales)[columns])
     if solution is None:
         return None
