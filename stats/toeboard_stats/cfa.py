@@ -49,6 +49,8 @@ class Solution:
 
     loadings: Floats
     """Items by factors."""
+    errors: Floats
+    """The loadings' standard errors, for the fewest rows that answered any pair of items."""
     correlations: Floats
     residuals: Floats
     """Each item's unexplained share. A negative one is a Heywood case."""
@@ -99,18 +101,34 @@ class _Structure:
         residuals = 1 - np.square(loadings).sum(axis=1)
         return np.concatenate([loadings[self.pattern], phi[self._pairs], residuals])
 
-    def derivatives(self, parameters: Floats, covariance: Floats) -> tuple[Floats, Floats]:
-        """Half of the discrepancy's gradient, and half of its expected Hessian."""
+    def _directions(self, parameters: Floats) -> tuple[Floats, Floats]:
+        """Sigma's derivative by any one parameter is a b' + b a'. These have a column for each."""
         loadings, phi, _ = self.matrices(parameters)
-        # Sigma's derivative by any one parameter is a b' + b a'. These have a column for each.
         unit, (first, second) = np.eye(len(loadings)), self._pairs
         a = np.hstack([unit[:, self._items], loadings[:, first], unit])
         b = np.hstack([(loadings @ phi)[:, self._factors], loadings[:, second], unit / 2])
+        return a, b
+
+    def derivatives(self, parameters: Floats, covariance: Floats) -> tuple[Floats, Floats]:
+        """Half of the discrepancy's gradient, and one row's expected information."""
+        a, b = self._directions(parameters)
         precision = np.linalg.inv(self.implied(parameters))
         weighted_a, weighted_b = precision @ a, precision @ b
         gradient = (weighted_a * (b - covariance @ weighted_b)).sum(axis=0)
         mixed = a.T @ weighted_b
         return gradient, (a.T @ weighted_a) * (b.T @ weighted_b) + mixed * mixed.T
+
+    def loading_errors(self, parameters: Floats, information: Floats) -> Floats:
+        """Standard errors of the standardised loadings, by the delta method."""
+        (a, b), count = self._directions(parameters), len(self._items)
+        variances = self.implied(parameters).diagonal()[self._items, None]
+        through_variance = parameters[:count, None] * (a * b)[self._items] / variances
+        jacobian = (np.eye(count, len(parameters)) - through_variance) / np.sqrt(variances)
+        errors = np.zeros(self.pattern.shape)
+        errors[self.pattern] = np.sqrt(
+            (jacobian @ np.linalg.solve(information, jacobian.T)).diagonal()
+        )
+        return errors
 
     def discrepancy(self, parameters: Floats, covariance: Floats) -> float:
         implied = self.implied(parameters)
@@ -160,8 +178,10 @@ def confirmatory_factor_analysis(values: Floats, keys: Floats) -> Solution | Non
     sums = (weights * loadings).sum(axis=0)
     signs = np.where(sums < 0, -1.0, 1.0)
     standardised = loadings * signs / np.sqrt(implied.diagonal())[:, None]
+    answered = (~np.isnan(values)).astype(np.float64)
     return Solution(
         loadings=standardised,
+        errors=structure.loading_errors(parameters, (answered.T @ answered).min() * information),
         correlations=phi * np.outer(signs, signs),
         residuals=residuals / implied.diagonal(),
         omega=np.square(sums) / (weights * (implied @ weights)).sum(axis=0),

@@ -104,7 +104,7 @@ def test_ranking_well_with_a_worse_squared_error_does_not_beat_the_baseline(work
     (winner,) = comparison.winners
     assert winner.choice.corrected.p_value < 0.001
     assert not winner.beats_baseline
-    assert "no closer" in str(wording.score_card(winner.target, winner.choice, False))
+    assert "no closer" in str(wording.score_card(winner.target, winner.choice, False, "SVM"))
 
 
 def test_the_vote_and_the_tuners_never_see_the_rows_they_are_scored_on(workers, monkeypatch):

@@ -186,12 +186,13 @@ def _weights(result: TargetResult, features: Sequence[Variable]) -> list[Block]:
     def chart(title: str, by_fold: np.ndarray, axis: str, note: str) -> Figure:
         rows = [
             charts.Row(features[place].wording, each.mean(), each.min(), each.max(), text)
-            for place in order[:_CHARTED_FEATURES]
+            for place in np.argsort(-by_fold.mean(axis=0), kind="stable")[:_CHARTED_FEATURES]
             for each in [by_fold[:, place]]
             for text in [f"{each.mean():z.1%}"]
         ]
         drawing = charts.bars(rows, axis, ticks="{x:.0%}")
-        return Figure(f"{title}: {result.target.wording}", drawing, note)
+        cut = f"The largest {len(rows)} of {len(features)}. " * (len(rows) < len(features))
+        return Figure(f"{title}: {result.target.wording}", drawing, cut + note)
 
     frame = pd.DataFrame(
         {

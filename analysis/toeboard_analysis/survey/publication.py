@@ -49,7 +49,8 @@ def _measurement(measurement: Measurement, dataset: Dataset) -> Iterator[str]:
             share = f"{'up to ' * (len(models) > 1)}{missing:.1%}" if missing > 0.001 else "a few"
             yield (
                 f"Missing answers ({share} of a model's) were handled by full-information maximum "
-                "likelihood, which takes them to be missing at random."
+                "likelihood, which takes them to be missing at random. Standard errors are for "
+                "the fewest people who answered any pair of items."
             )
         yield (
             "Answers were treated as continuous and respondents as independent; χ² has no "

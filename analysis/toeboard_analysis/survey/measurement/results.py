@@ -31,6 +31,7 @@ class ScaleResult:
     """Why it is in no factor model."""
     loadings: dict[str, float] | None = None
     """Standardised, by item, with reversed items turned round."""
+    standard_errors: dict[str, float] | None = None
     heywood: Sequence[str] = ()
     """Items with a negative residual variance. They would flatter omega and AVE, so void both."""
     omega: float | None = None
@@ -112,10 +113,12 @@ def _with_factor(result: ScaleResult, items: Items, model: FactorModel) -> Scale
     solution, factor, own = model.solution, model.scales.index(result.name), items.of[result.name]
     places, names = np.searchsorted(model.columns, own), np.array(items.names)[own]
     loadings = solution.loadings[places, factor] * items.keys([result.name])[own, 0]
+    errors = solution.errors[places, factor]
     heywood = names[solution.residuals[places] <= 0].tolist()
     return replace(
         result,
         loadings=dict(zip(names.tolist(), loadings.tolist(), strict=True)),
+        standard_errors=dict(zip(names.tolist(), errors.tolist(), strict=True)),
         heywood=heywood,
         omega=None if heywood else float(solution.omega[factor]),
         ave=None if heywood else float(solution.ave[factor]),

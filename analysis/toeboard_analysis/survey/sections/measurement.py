@@ -38,19 +38,15 @@ def section(findings: Findings) -> Section:
         blocks.append(Bullets(lines))
     if findings.design.weights is not None:
         blocks.append(Prose("These figures describe the sample: they are not weighted.", "quiet"))
-    details: list[Block] = []
     if measurement.models.fitted:
         blocks += [_fit_table(measurement.models.fitted), _validity(measurement, names)]
         blocks.append(_loadings(measurement, names))
     if measurement.pairs:
-        pairs = _pairs(measurement, names)
         if len(measurement.scales) <= _MOST_IN_MATRIX:
             blocks.append(_matrix(measurement, names))
-        details.append(pairs)
+        blocks.append(Details("Scale against scale", [_pairs(measurement, names)]))
     if any(scale.agreement for scale in measurement.scales):
         blocks += _agreement(measurement, names)
-    if details:
-        blocks.append(Details("Scale against scale", details))
     return Section("Measurement model", blocks)
 
 
@@ -172,11 +168,17 @@ def _validity(measurement: Measurement, names: Names) -> DataTable:
 def _loadings(measurement: Measurement, names: Names) -> DataTable:
     frame = pd.DataFrame(
         {"Scale": names[scale.name], "Item": names[item], "Loading": loading}
+        | {"Standard error": scale.standard_errors[item]}
         for scale in measurement.scales
-        for item, loading in (scale.loadings or {}).items()
+        if scale.loadings and scale.standard_errors
+        for item, loading in scale.loadings.items()
     )
-    note = "Standardised, with reversed items turned round."
-    return DataTable("Factor loadings", frame, {"Loading": "z.3f"}, note, grouped=True)
+    note = (
+        "Standardised, with reversed items turned round. The standard errors take answers to be "
+        "normal and people independent."
+    )
+    formats = dict.fromkeys(["Loading", "Standard error"], "z.3f")
+    return DataTable("Factor loadings", frame, formats, note, grouped=True)
 
 
 def _matrix(measurement: Measurement, names: Names) -> DataTable:
