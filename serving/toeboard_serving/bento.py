@@ -25,7 +25,7 @@ from toeboard_serving.listing import LISTING_FILE, ListedModel, write_listing
 _PACKAGES = ("toeboard_core", "toeboard_serving")
 _LIBRARIES = (
     "bentoml",
-    "charset-normalizer",
+    "chardet",
     "httptools",
     "numpy",
     "onnxruntime",
@@ -33,6 +33,7 @@ _LIBRARIES = (
     "pandas",
     "pyarrow",
     "pydantic",
+    "pyreadstat",
     "python-calamine",
 )
 _IMAGE_PLATFORM = {"sys_platform": "linux", "platform_system": "Linux", "os_name": "posix"}

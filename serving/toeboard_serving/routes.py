@@ -38,8 +38,14 @@ _DEFAULT_FILE_NAME = "upload.csv"
 _FILE_NAME = {
     "name": "name",
     "in": "query",
-    "description": "The file's name. Its ending says whether the body is text or a workbook.",
+    "description": "The file's name. Its ending must be that of a format which toeboard reads.",
     "schema": {"type": "string", "default": _DEFAULT_FILE_NAME},
+}
+_ENCODING = {
+    "name": "encoding",
+    "in": "query",
+    "description": "Of a text file, such as gbk. Left out, it is detected.",
+    "schema": {"type": "string"},
 }
 
 HEALTH_PATHS = ("/livez", "/healthz", "/readyz")
@@ -91,7 +97,7 @@ class Endpoints:
                 "/models/{model}/predict-file",
                 self.predict_file,
                 summary="Predict a file",
-                query=[_FILE_NAME],
+                query=[_FILE_NAME, _ENCODING],
                 body=lambda _: openapi.CSV,
                 reply=FilePredictions,
                 errors=_BODY_ERRORS,
@@ -120,7 +126,9 @@ class Endpoints:
         if request.headers.get("content-type", "").startswith("multipart/"):
             raise Refusal(422, "Send the file itself, not a form: curl --data-binary @FILE.")
         name = request.query_params.get("name", _DEFAULT_FILE_NAME)
-        predict = partial(predict_file, self._named(request), name)
+        predict = partial(
+            predict_file, self._named(request), name, request.query_params.get("encoding")
+        )
 
         async def answer(body: bytes) -> Response:
             return self._counted(await asyncio.to_thread(predict, body))

@@ -9,8 +9,8 @@ from toeboard_serving import limits
 from toeboard_serving.champions import Champion
 from toeboard_serving.messages import Refusal
 
-_ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
 _LIMITS = Limits(
+    file_bytes=limits.MAX_UNPACKED_BYTES // 2,
     unpacked_workbook_bytes=limits.MAX_UNPACKED_BYTES,
     workbook_cells=limits.MAX_FILE_CELLS,
     rows=limits.MAX_ROWS,
@@ -19,22 +19,22 @@ _LIMITS = Limits(
 )
 
 
-def predict_file(champion: Champion, name: str, body: bytes) -> dict[str, Any]:
+def predict_file(
+    champion: Champion, name: str, encoding: str | None, body: bytes
+) -> dict[str, Any]:
     """The reply, shaped as `FilePredictions`."""
     # A service that is sent only JSON never loads pandas and Arrow.
     import pandas as pd
 
     from toeboard_core.reading.chunks import read_chunks
     from toeboard_core.reading.file import File
+    from toeboard_core.reading.formats import ENDINGS
 
-    if PurePosixPath(name).suffix.lower() not in _ENDINGS:
-        raise Refusal(
-            422,
-            f"The file's name must end in one of {', '.join(_ENDINGS)}. Give other formats to "
-            "`toeboard predict`.",
-        )
-    predictor, file = champion.predictor, File(name, body, _LIMITS)
+    if PurePosixPath(name).suffix.lower() not in ENDINGS:
+        raise Refusal(422, f"The file's name must end in one of {', '.join(ENDINGS)}.")
+    predictor = champion.predictor
     try:
+        file = File(name, body, _LIMITS, encoding)
         chunks = list(read_chunks(file, predictor.model.codebook, predictor.parser.columns))
         predicted = pd.concat(predictor.predict(chunk.answers) for chunk in chunks)
     except DataError as error:

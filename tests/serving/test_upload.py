@@ -67,8 +67,9 @@ def test_a_workbook_gives_what_its_csv_gives(client):
     pd.read_csv(io.StringIO(CLEAN), dtype={"id": str}).to_excel(workbook, index=False)
     reply = upload(client, workbook.getvalue(), name="Wave 2.XLSX")
     assert reply.json() == upload(client, CLEAN).json()
-    assert "cannot be read" in upload(client, CLEAN, name="a.xlsx").json()["error"]
-    assert "must end in" in upload(client, CLEAN, name="a.sav").json()["error"]
+    assert upload(client, CLEAN, name="a.xls").json() == upload(client, CLEAN).json()
+    assert "cannot be read" in upload(client, workbook.getvalue()[:99], name="a.xlsx").text
+    assert "must end in" in upload(client, CLEAN, name="a.pdf").json()["error"]
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,8 @@ import pandas as pd
 import pyreadstat
 import pytest
 
+from toeboard_core.errors import DataError
+from toeboard_core.reading.file import File
 from toeboard_core.reading.sources import read_sheet
 
 MOMENT = 13_928_630_400 + 52_215  # 2024-03-01 14:30:15 in SPSS.
@@ -98,3 +100,17 @@ def test_the_general_social_survey(real_data):
     assert (len(hurt), np.count_nonzero(hurt)) == (1247, 111)
     for facts in sheet.facts.values():
         assert list(facts.labels) == sorted(facts.labels, key=float)
+
+
+@pytest.mark.parametrize(("word", "encoding"), [("非常同意", "gbk"), ("매우 그렇다", "euc_kr")])
+def test_an_old_file_is_decoded_as_detected_or_as_told(tmp_path, word, encoding):
+    saved = word.encode(encoding)
+    frame = pd.DataFrame({"x": ["?" * len(saved), "no"]})
+    frame.to_stata(tmp_path / "a.dta", write_index=False)
+    pyreadstat.write_sav(frame, tmp_path / "a.sav")
+    for name, given in (("a.dta", None), ("a.dta", encoding), ("a.sav", encoding)):
+        content = (tmp_path / name).read_bytes().replace(b"?" * len(saved), saved)
+        sheet = read_sheet(File(name, content, given_encoding=given))
+        assert (sheet.cells["x"].to_pylist(), bool(sheet.notes)) == ([word, "no"], not given)
+    with pytest.raises(DataError, match='not in the encoding "ascii"'):
+        read_sheet(File(name, content, given_encoding="ascii"))

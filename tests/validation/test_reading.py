@@ -22,7 +22,7 @@ from toeboard_core.reading import delimited, file
 from toeboard_core.reading.chunks import read_chunks
 from toeboard_core.reading.file import File
 from toeboard_core.reading.limits import Limits
-from toeboard_core.reading.notation import plain_numbers
+from toeboard_core.reading.notation import Conventions, plain_numbers
 from toeboard_core.reading.sources import read_sheet
 from toeboard_validation.loading import load
 
@@ -197,11 +197,14 @@ def test_prediction_needs_only_its_columns_and_passes_the_id_as_written(tmp_path
         ("a.csv", "trust,PPE worn,hours\n", "a header and no rows"),
         ("a.csv", "trust,PPE worn,hours", "a header and no rows"),
         ("a.csv", "1,2,4.5\n2,1,3\n1,1,2\n", "starts with answers"),
-        ("a.csv", "PK\3\4\0\0\0", "not look like text"),
+        ("a.csv", "\1\2\3\4\0\0\0", "not look like text"),
         ("a.jsonl", '{"a": 1}\n{"a": ', "line 2"),
         ("a.jsonl", "[1, 2]", "row 1"),
         ("a.json", "[" * 5000, "cannot be read"),
-        *((f"a.{end}", CLEAN, "cannot be read") for end in ("xlsx", "sav", "dta", "parquet")),
+        *(
+            ("a.dat", start, "cannot be read")
+            for start in ("PK\3\4", "$FL2", "<stata_dta>", "PAR1\0")
+        ),
     ],
     ids=range(13),
 )
@@ -249,16 +252,16 @@ def test_empty_lines_under_a_wide_header_are_refused_before_they_fill_the_memory
         (["1,234", "7"], ",", ["1,234", "7"]),
         (["1.234", "1.234.567", "1 200,5"], ";", ["1234", "1234567", "1200.5"]),
         (["1.200", "950"], ";", ["1200", "950"]),
-        (["1.200", "9.500"], ";", ["1.200", "9.500"]),
+        (["1.200", "9.500"], ";", ["1200", "9500"]),
         (["1.200", "950"], ",", ["1.200", "950"]),
-        (["1.200", "999"], ";", ["1.200", "999"]),
+        (["1,200", "999"], ",", ["1,200", "999"]),
         (["1,200", "950"], ",", ["1200", "950"]),
         (["$1,200", "$25,000"], ",", ["1200", "25000"]),
         (["1,040", "40.5"], ";", ["1,040", "40.5"]),
     ],
 )
 def test_the_column_settles_its_decimal_mark_or_it_stays_open(written, delimiter, plain):
-    assert plain_numbers(pd.Index(written), delimiter).tolist() == plain
+    assert plain_numbers(pd.Index(written), Conventions(delimiter)).tolist() == plain
 
 
 cells = st.text('ab1 ,;"\né', max_size=5).map(lambda text: f"x{text}x")
@@ -285,18 +288,29 @@ def test_the_reader_loads_no_heavy_library():
     ("answer", "encoding"),
     [
         ("Сварщик", "cp1251"),
-        ("Συχνά", "cp1253"),
-        ("非常同意", "gbk"),
+        ("Συμφωνώ απόλυτα", "cp1253"),
+        ("非常同意", "gb18030"),
         ("Cieśla całe życie zmęczony stałą pracą", "cp1250"),
         ("Kaynakçı ustası", "cp1254"),
     ],
 )
-def test_another_code_page_is_read_where_excel_writes_it(tmp_path, monkeypatch, answer, encoding):
-    path = write(tmp_path, f"trade,hours\n{answer},40\nx,41\n", encoding=encoding)
-    with pytest.raises(DataError, match="save it as CSV UTF-8"):
-        read_sheet(path)
-    monkeypatch.setattr("locale.getencoding", lambda: encoding.replace("gbk", "cp936"))
-    assert read_sheet(path).cells["trade"].to_pylist() == [answer, "x"]
+def test_another_code_page_is_read_and_named(tmp_path, answer, encoding):
+    sheet = read_sheet(write(tmp_path, f"trade,hours\n{answer},40\nx,41\n", encoding=encoding))
+    assert sheet.cells["trade"].to_pylist() == [answer, "x"]
+    assert f"read as {encoding}. If" in sheet.notes[0]
+    assert "--encoding" in sheet.notes[0]
+
+
+def test_a_given_encoding_is_used_and_a_wrong_one_is_named(tmp_path):
+    path = write(tmp_path, "trade,hours\nСварщик,40\n", encoding="iso8859_5")
+    sheet = read_sheet(File.at(path, "ISO-8859-5"))
+    assert (sheet.cells["trade"].to_pylist(), sheet.notes) == (["Сварщик"], ())
+    for wrong in ("utf-8", "ascii", "utf-16"):
+        with pytest.raises(DataError, match=f'not in the encoding "{wrong}"'):
+            read_sheet(File.at(path, wrong))
+    for unknown in ("klingon", "base64", "a\0"):
+        with pytest.raises(DataError, match="is not an encoding"):
+            File.at(path, unknown)
 
 
 @pytest.mark.parametrize(
@@ -325,7 +339,7 @@ def test_western_text_is_never_taken_for_another_script(tmp_path, answer):
 def test_summaries_and_notes_under_the_table_are_no_respondents(tmp_path, margin):
     lines = ["site,trust,hours", "A,1,40", "B,4,50", "Average,2.5,45", "Total,,90", "Source: HR,,"]
     sheet = read_sheet(write(tmp_path, "".join(f"{margin}{line}\n" for line in lines)))
-    assert (sheet.rows.tolist(), len(sheet.notes)) == ([2, 3], 3)
+    assert (sheet.rows.tolist(), len(sheet.notes)) == ([2, 3], 2)
 
 
 @pytest.mark.parametrize("first", ["Average,1,Yes", "Good,1,Yes"])

@@ -12,6 +12,7 @@ from toeboard_core.arrays import Codes, Floats
 from toeboard_core.codebook import Column, Variable
 from toeboard_core.codebook.column import DateOrder
 from toeboard_core.errors import AnswerError
+from toeboard_core.reading.notation import Conventions
 from toeboard_core.reading.sheet import Facts
 from toeboard_stats.anova import OneWay
 from toeboard_stats.binning import quantile_bins
@@ -97,7 +98,7 @@ class Probe:
         self._dates = {
             (name, order): seconds
             for name, cells in self._cells.items()
-            for order, seconds in _readings(name, cells)
+            for order, seconds in _readings(name, cells, pool.sheets[0].conventions)
         }
 
     def _could_be_codes(self, feature: Variable) -> bool:
@@ -242,14 +243,14 @@ def _could_be_dates(name: str, tally: Tally) -> bool:
     return bool((~np.isnat(parse_times(tally.index[:_DATES_TRIED], "day-first"))).any())
 
 
-def _readings(name: str, cells: pd.Categorical) -> Iterator[tuple[DateOrder | None, Floats]]:
+def _readings(name: str, cells: pd.Categorical, conventions: Conventions) -> Iterator[tuple[DateOrder | None, Floats]]:
     """Each row's seconds from 1970, in both orders where the column does not settle which."""
     tally = Tally.of(cells.dropna())
     if tally.answered < _DATED_SHARE * len(cells) or not _could_be_dates(name, tally):
         return
     written = cells.categories.astype("str")
     try:
-        orders = [date_order(written)]
+        orders = [date_order(written, conventions)]
     except AnswerError:
         orders = ["day-first", "month-first"]
     for order in orders:

@@ -50,13 +50,17 @@ def read_files(
     codebook: Codebook | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    targets: Sequence[str] = (),
 ) -> list[Sheet]:
     if isinstance(source, pd.DataFrame):
         return [read_sheet(source, codebook)]
     source = [source] if isinstance(source, Path) else source
     if not source:
         raise DataError("No file was given.")
-    sheets = [read_sheet(File.at(path, encoding), codebook, sheet=sheet) for path in source]
+    sheets = [
+        read_sheet(File.at(path, encoding), codebook, sheet=sheet, targets=targets)
+        for path in source
+    ]
     if len({one.name for one in sheets}) < len(sheets):
         sheets = [replace(one, name=str(path)) for one, path in zip(sheets, source, strict=True)]
     for first, second in combinations(sheets, 2):
@@ -261,4 +265,5 @@ def load(
     **choices: Any,
 ) -> Accepted:
     """`read_files`, then `run_gate` with these choices."""
-    return run_gate(read_files(source, codebook, sheet), codebook, **choices)
+    sheets = read_files(source, codebook, sheet, targets=choices.get("targets", ()))
+    return run_gate(sheets, codebook, **choices)

@@ -73,7 +73,7 @@ class Pool:
 
     def _seconds(self, name: str, sheet: Sheet, header: str) -> Floats:
         column, answers = self.codebook.columns[name], sheet.answers(header)
-        times = parse_times(answers.categories, column.dates)
+        times = parse_times(answers.categories, column.dates, sheet.conventions)
         seconds = np.where(np.isnat(times), UNREADABLE, times.astype(np.int64))
         seconds[answers.categories.str.strip().isin(["", *map(str, column.missing)])] = np.nan
         return np.asarray(seconds[answers.codes])

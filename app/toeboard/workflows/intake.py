@@ -60,7 +60,7 @@ def gate(
     settings.home()  # The gate's page goes there, so a read-only one is reported first.
     book = opened(codebook)
     return run_gate(
-        read(data, book, options),
+        read(data, book, options, listed(target)),
         book,
         targets=listed(target),
         name=name,
@@ -74,7 +74,9 @@ def selection(options: Options) -> Selection:
     return Selection(listed(options.get("features", ())), listed(options.get("ignore", ())))
 
 
-def read(data: Data, codebook: Codebook | None, options: Options) -> list[Sheet]:
+def read(
+    data: Data, codebook: Codebook | None, options: Options, targets: Sequence[str] = ()
+) -> list[Sheet]:
     if unknown := options.keys() - Options.__optional_keys__:
         raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
     if isinstance(data, pd.DataFrame):
@@ -86,7 +88,7 @@ def read(data: Data, codebook: Codebook | None, options: Options) -> list[Sheet]
             f"{_FOR_X_AND_Y}"
         )
     files = [Path(path) for path in paths]
-    return read_files(files, codebook, options.get("sheet"), options.get("encoding"))
+    return read_files(files, codebook, options.get("sheet"), options.get("encoding"), targets)
 
 
 def opened(codebook: PathLike | Codebook | None) -> Codebook | None:

@@ -69,7 +69,7 @@ def rules(
     if baskets or (path and ".basket" in path.suffixes):
         if not path or codebook or counts or reading.get("ignore") or z_limit or join is not None:
             raise DataError("Baskets come from a text file, and have no columns to describe.")
-        cases = read_baskets(path)
+        cases = read_baskets(path, reading.get("encoding"))
     else:
         with intake.page_on_refusal():
             accepted = intake.gate(data, codebook, kind="log", **reading)

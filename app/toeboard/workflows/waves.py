@@ -61,7 +61,10 @@ def compare(
     if model and not (new_book or old_book or target):
         new_book = StoredModel.open(versions.resolve(open_store(), model).folder).codebook
     new_book, old_book = new_book or old_book, old_book or new_book
-    sheets = [*intake.read(old, old_book, reading), *intake.read(new, new_book, reading)]
+    sheets = [
+        *intake.read(old, old_book, reading, targets),
+        *intake.read(new, new_book, reading, targets),
+    ]
     selection, limit = intake.selection(reading), reading.get("max_bad_share", MAX_BAD_SHARE)
     draft, is_drafted = None, new_book is None
     if not (new_book and old_book):

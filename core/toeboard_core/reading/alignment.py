@@ -21,11 +21,17 @@ TOO_MANY_CELLS = AnswerError(
     "is in a row with more cells than there are headers",
     "put quotes round any answer that holds the separator",
 )
+_CELLS_SAMPLED = 2000
 _DECIMALS = r"\.(\d\d?|\d{4,})$"
 
 
 def expected_headers(codebook: Codebook) -> set[str]:
     columns = codebook.columns.items()
+    return {spelling_key(header) for name, one in columns for header in (name, *one.headers)}
+
+
+def used_headers(codebook: Codebook) -> set[str]:
+    columns = ((name, one) for name, one in codebook.columns.items() if one.holds_answers)
     return {spelling_key(header) for name, one in columns for header in (name, *one.headers)}
 
 
@@ -80,7 +86,7 @@ def column_answers(sheet: Sheet, header: str, column: Column) -> pd.Series:
     }
     texts = written.map(lambda code: known.get(code, code)) if known else written
     texts = texts.map(parser.without_unit) if column.units else texts
-    plain = plain_numbers(texts, sheet.delimiter)
+    plain = plain_numbers(texts, sheet.conventions)
     if column.type != "numeric" and not plain.equals(texts):
         is_number = [
             parser.lists(b) and not parser.lists(a) for a, b in zip(texts, plain, strict=True)
@@ -94,8 +100,12 @@ def column_answers(sheet: Sheet, header: str, column: Column) -> pd.Series:
 
 def _as_floats(sheet: Sheet, header: str) -> np.ndarray | None:
     cells = sheet.cells[header]
-    # Between semicolons a point marks thousands, unless some number shows otherwise.
-    if sheet.delimiter == ";" and not pc.any(pc.match_substring_regex(cells, _DECIMALS)).as_py():
+    # A point may mark thousands, unless some number shows otherwise.
+    if (
+        sheet.conventions.is_text
+        and not pc.any(pc.match_substring_regex(cells[:_CELLS_SAMPLED], _DECIMALS)).as_py()
+        and pc.any(pc.match_substring(cells, ".")).as_py()
+    ):
         return None
     try:
         numbers = pc.if_else(pc.equal(cells, ""), None, cells).cast(pa.float64())

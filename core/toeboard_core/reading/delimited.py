@@ -15,6 +15,7 @@ import pyarrow.csv
 from toeboard_core.errors import DataError
 from toeboard_core.reading.file import SAMPLE_BYTES, File
 from toeboard_core.reading.layout import HEAD_ROWS
+from toeboard_core.reading.notation import Conventions
 from toeboard_core.reading.sheet import Sheet, text_table
 
 _BLOCK_BYTES = 4 << 20
@@ -25,6 +26,8 @@ def read_delimited(file: File) -> Iterator[Sheet]:
     encoding = file.encoding()
     with file.open_text(encoding, newline="") as text:
         head = text.read(SAMPLE_BYTES).removeprefix("\ufeff")
+    if "\0" in head:
+        raise UnicodeError
     delimiter, declared = sniff_delimiter(head)
     head = head[declared:]
     lengths = Counter(len(row) for row in _records(head, delimiter) if row)
@@ -40,6 +43,8 @@ def read_delimited(file: File) -> Iterator[Sheet]:
     try:
         yield from _Blocks(file, encoding, delimiter, width, hidden_rows=int(bool(declared)))
     except pa.ArrowInvalid as error:
+        if "invalid UTF8" in str(error):
+            raise UnicodeError from error
         if "straddling" not in str(error):
             raise
         raise DataError(
@@ -93,7 +98,7 @@ class _Blocks:
             self._file.open(),
             pyarrow.csv.ReadOptions(
                 column_names=names,
-                encoding=self._encoding.replace("utf_8", "utf8"),
+                encoding=self._encoding.replace("utf-8-sig", "utf-8"),
                 block_size=_BLOCK_BYTES,
                 use_threads=False,  # Only then does Arrow number the rows it hands back.
             ),
@@ -134,7 +139,14 @@ class _Blocks:
             if "".join(record[self._width :]).strip()
         }
         rows = rows - self._hidden_rows
-        sheet = Sheet(self._file.name, cells, rows, overflow=overflow, delimiter=self._delimiter)
+        sheet = Sheet(
+            self._file.name,
+            cells,
+            rows,
+            overflow=overflow,
+            conventions=Conventions(self._delimiter),
+            notes=self._file.encoding_notes(self._encoding),
+        )
         self._refuse_open_quote(sheet)
         return sheet.keep(rows > 0)
 

@@ -1,7 +1,7 @@
 """A file to be read: one on disk, or an upload, which stays in memory."""
 
+import codecs
 import io
-import locale
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,20 +9,24 @@ from pathlib import Path
 from typing import Self
 
 import pyarrow as pa
-from charset_normalizer import from_bytes
 
 from toeboard_core.errors import DataError
 from toeboard_core.reading.limits import LIMITS, Limits
 
 SAMPLE_BYTES = 1 << 20
 
+ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *(f"cp{page}" for page in (*range(1250, 1259), 850, 866, 874, 932, 949, 950)),
+    *("gb18030", "euc_jp", "iso8859_2", "koi8_r", "mac_roman"),
+)
+"""What spreadsheets and survey tools write. Any other can be named."""
+
 _LONGEST_WORD = 500
-_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_32"]
+# Signs such as £, ° and ³ tell no language, and are commonest in Western files. So another
+# encoding must score twice as well as that one, and more than noise does.
+_WESTERN_ODDS, _LEAST_CONFIDENCE = 2, 0.01
 _WESTERN = "cp1252"
-# Read as Western, another script has four accented letters in a row. Polish has signs inside its
-# words, and Turkish has Icelandic letters; one such word could be a unit or a name.
-_ANOTHER_SCRIPT = re.compile(r"(?=[¡-ÿ]{0,3}[À-ÿ])([¡-ÿ])(?!\1)[¡-ÿ]{3}")
-_MISREAD_LETTER = re.compile(r"[a-z][ŽŸ³¹¿¥¯¾][^\W\d_]|\w?[ýþðÝÞÐ]")
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,16 @@ class File:
     content: Path | bytes = field(repr=False)
     limits: Limits = LIMITS
     given_encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            "a".encode(self.given_encoding or "ascii")
+        except (LookupError, ValueError):
+            raise DataError(
+                f'"{self.given_encoding}" is not an encoding; give one such as utf-8, cp1252 '
+                "(Western), cp1250 (Central European), cp1251 (Cyrillic), gbk, big5, cp932 "
+                "(Japanese) or cp949 (Korean)."
+            ) from None
 
     @classmethod
     def at(cls, path: Path, encoding: str | None = None) -> Self:
@@ -60,23 +74,59 @@ class File:
                 yield piece
 
     def encoding(self) -> str:
-        """Unicode, or the code page that Excel writes here. Guessing among the rest goes wrong."""
         if self.given_encoding:
-            return self.given_encoding
+            return codecs.lookup(self.given_encoding).name
         sample = next((one for one in self.pieces() if b"\0" in one or not one.isascii()), b"")
-        local = locale.getencoding()
-        code_page = local if local.startswith("cp") and local != "cp65001" else _WESTERN
-        match = from_bytes(sample, cp_isolation=[*_UNICODE, code_page], threshold=1).best()
-        if match is None or not _is_legible(str(match), match.encoding):
-            raise DataError(
-                f"{self.name} does not look like text in UTF-8, UTF-16 or this computer's Windows "
-                "code page; save it as CSV UTF-8 or as a workbook, or give it the ending of its "
-                "real format, such as .xlsx."
+        if encoding := detect_encoding(sample):
+            return encoding
+        raise DataError(
+            f"{self.name} does not look like text, a workbook, or an SPSS, Stata or Parquet file. "
+            "It may be damaged; export it again."
+        )
+
+    def encoding_notes(self, encoding: str) -> tuple[str, ...]:
+        if self.given_encoding or encoding.startswith("utf"):
+            return ()
+        return (
+            f"{self.name} is not Unicode, and was read as {encoding}. If its letters look wrong, "
+            f"name its encoding with {self._encoding_option}.",
+        )
+
+    def undecodable(self) -> DataError:
+        if self.given_encoding:
+            return DataError(
+                f'{self.name} is not in the encoding "{self.given_encoding}". Give another, or '
+                f"leave out {self._encoding_option} to have it detected."
             )
-        return match.encoding
+        return DataError(
+            f"{self.name} mixes encodings, or is in one that was not detected; save it as CSV "
+            f"UTF-8, or name its encoding with {self._encoding_option}."
+        )
+
+    @property
+    def _encoding_option(self) -> str:
+        return "?encoding=" if isinstance(self.content, bytes) else "--encoding"
 
 
-def _is_legible(text: str, encoding: str) -> bool:
-    if "\0" in text or encoding != _WESTERN:
-        return "\0" not in text
-    return not _ANOTHER_SCRIPT.search(text) and len(set(_MISREAD_LETTER.findall(text))) < 2
+def detect_encoding(sample: bytes) -> str | None:
+    """None if it is no text. benchmarks/encodings.py measures each choice made here."""
+    if not sample:
+        return "utf-8"
+    import chardet
+
+    if b"\0" not in sample:
+        # Codes, numbers and repeated answers would drown the few words that tell.
+        cells = dict.fromkeys(re.split(rb"[\r\n\t,;]", sample))
+        sample = b" ".join(cell for cell in cells if not cell.isascii())
+    ranked = chardet.detect_all(
+        sample, ignore_threshold=True, prefer_superset=True, include_encodings=ENCODINGS
+    )
+    scores = {
+        codecs.lookup(one["encoding"]).name.removesuffix("-sig"): one["confidence"]
+        for one in reversed(ranked)
+        if one["encoding"]
+    }
+    if not scores:
+        return None
+    scores[_WESTERN] = max(_WESTERN_ODDS * scores.get(_WESTERN, 0), _LEAST_CONFIDENCE)
+    return max(scores, key=scores.__getitem__)

@@ -1,13 +1,15 @@
 """SPSS and Stata files. Answers that the file declares missing come back blank."""
 
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from toeboard_core.reading.epochs import Writer, date_writer
-from toeboard_core.reading.file import File
+from toeboard_core.reading.file import File, detect_encoding
 from toeboard_core.reading.sheet import Facts, Sheet
 from toeboard_core.reading.typed import cell_text, read_frame
 
@@ -15,11 +17,41 @@ _LARGEST_COUNT = 1e15  # Past the year 9999 in milliseconds.
 
 
 def read_spss(file: File) -> Iterator[Sheet]:
-    yield _sheet(file, *_read(file, "read_sav", file.given_encoding))
+    yield _sheet(file, *_read(file, "read_sav", _given_encoding(file)))
 
 
 def read_stata(file: File) -> Iterator[Sheet]:
-    yield _sheet(file, *_read(file, "read_dta", file.given_encoding))
+    with file.open() as stream:
+        is_unicode = re.search(rb"<release>(11[89]|12\d)", stream.read(40))
+    if is_unicode or file.given_encoding:
+        yield _sheet(file, *_read(file, "read_dta", None if is_unicode else _given_encoding(file)))
+        return
+    # Before Stata 14 a file does not state its encoding. Latin-1 gives back its very bytes.
+    frame, meta = _read(file, "read_dta", "ISO-8859-1")
+    words = "\n".join(text for text in _texts(frame, meta) if not text.isascii())
+    encoding = detect_encoding(words.encode("latin-1")) or "utf-8"
+    if words:
+        frame, meta = _read(file, "read_dta", _iconv_name(encoding))
+    yield replace(_sheet(file, frame, meta), notes=file.encoding_notes(encoding))
+
+
+def _given_encoding(file: File) -> str | None:
+    return _iconv_name(file.encoding()) if file.given_encoding else None
+
+
+def _iconv_name(encoding: str) -> str:
+    return (
+        encoding.replace("_", "-").replace("iso8859", "iso-8859").replace("mac-roman", "macintosh")
+    )
+
+
+def _texts(frame: pd.DataFrame, meta: Any) -> Iterator[str]:
+    yield from filter(None, meta.column_labels)
+    for labels in meta.value_labels.values():
+        yield from labels.values()
+    for header, storage in meta.readstat_variable_types.items():
+        if storage == "string":
+            yield from frame[header].dropna().unique()
 
 
 def _read(file: File, reader: str, encoding: str | None) -> tuple[pd.DataFrame, Any]:
@@ -27,15 +59,24 @@ def _read(file: File, reader: str, encoding: str | None) -> tuple[pd.DataFrame, 
 
     read = getattr(pyreadstat, reader)
     # The library knows only a few of the date formats, and would convert missing codes too.
-    options = {"encoding": encoding, "user_missing": True, "disable_datetime_conversion": True}
+    options: dict[str, object] = {
+        "encoding": encoding,
+        "user_missing": True,
+        "disable_datetime_conversion": True,
+    }
     try:
         with file.open() as stream:
             _, meta = read(stream, metadataonly=True, **options)
         file.limits.check_shape(file.name, meta.number_rows or 0, meta.number_columns or 0)
+        if meta.number_rows is None:  # SPSS need not state it.
+            most = min(file.limits.rows, file.limits.cells // max(meta.number_columns, 1))
+            options["row_limit"] = most + 1
         with file.open() as stream:
             frame, meta = read(stream, **options)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
-        raise ValueError(str(error)) from error
+        is_undecodable = re.search("encoding|character set", str(error))
+        raise (UnicodeError if is_undecodable else ValueError)(str(error)) from error
+    file.limits.check_shape(file.name, *frame.shape)
     return frame, meta
 
 

@@ -10,6 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from toeboard_core.listing import shortened
+from toeboard_core.reading.notation import NO_CONVENTIONS, Conventions
+
+_ROWS_LISTED = 8
+_PADDING = ' \t\r\n"\u00a0\ufeff'  # Files joined end to end keep their byte order marks.
+
 
 @dataclass(frozen=True)
 class Facts:
@@ -36,7 +42,7 @@ class Sheet:
     facts: Mapping[str, Facts] = field(default_factory=dict)
     overflow: Mapping[int, Sequence[str]] = field(default_factory=dict, repr=False)
     """By row number, the cells that lie beyond the last column."""
-    delimiter: str | None = None
+    conventions: Conventions = NO_CONVENTIONS
     notes: tuple[str, ...] = ()
     last_header_row: int | None = None
 
@@ -60,6 +66,30 @@ class Sheet:
             return self
         return replace(self, cells=self.cells.filter(mask), rows=self.rows[mask])
 
+    def without(self, mask: NDArray[np.bool_], what: str, remedy: str = "") -> Self:
+        """With a note of which rows are left out, and of what they hold."""
+        if not mask.any():
+            return self
+        rows = [str(row) for row in self.rows[mask]]
+        said = (
+            f"{self.name}: {len(rows):,} rows hold {what}, and are left out "
+            f"(rows {shortened(rows, _ROWS_LISTED)})."
+            if len(rows) > 1
+            else f"{self.name} row {rows[0]} holds {what}, and is left out."
+        )
+        return replace(self.keep(~mask), notes=(*self.notes, f"{said} {remedy}".strip()))
+
+
+def joined(blocks: Sequence[Sheet]) -> Sheet:
+    cells = pa.concat_tables([block.cells for block in blocks], promote_options="default")
+    return replace(
+        blocks[-1],
+        cells=pa.table({name: cells[name].fill_null("") for name in cells.column_names}),
+        notes=tuple(dict.fromkeys(note for block in blocks for note in block.notes)),
+        rows=np.concatenate([block.rows for block in blocks]),
+        overflow={row: extra for block in blocks for row, extra in block.overflow.items()},
+    )
+
 
 def text_table(rows: Sequence[Sequence[str]], width: int) -> pa.Table:
     """Rows of any length, padded or cut to the width."""
@@ -72,7 +102,9 @@ def rows_where(cells: pa.Table, texts: Mapping[str, str]) -> NDArray[np.bool_]:
     matching = np.ones(len(cells), dtype=bool)
     for header, text in texts.items():
         column = cells[header] if matching.all() else cells[header].filter(matching)
-        matching[matching] = pc.equal(pc.utf8_trim_whitespace(column), text).to_numpy()
+        matching[matching] = pc.equal(
+            pc.utf8_trim(column, _PADDING), text.strip(_PADDING)
+        ).to_numpy()
         if not matching.any():
             break
     return matching

@@ -3,26 +3,31 @@
 import csv
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 from python_calamine import CalamineError
 
 from toeboard_core.codebook import Codebook
 from toeboard_core.codebook.lost_answers import lost_answers
+from toeboard_core.codebook.spelling import spelling_key
 from toeboard_core.errors import DataError
 from toeboard_core.reading import labelled, typed
-from toeboard_core.reading.alignment import expected_headers, find_columns
+from toeboard_core.reading.alignment import expected_headers, find_columns, used_headers
 from toeboard_core.reading.delimited import read_delimited
 from toeboard_core.reading.file import File
+from toeboard_core.reading.formats import file_format
 from toeboard_core.reading.layout import apply_layout
 from toeboard_core.reading.limits import LIMITS
-from toeboard_core.reading.sheet import Sheet
+from toeboard_core.reading.markup import read_markup
+from toeboard_core.reading.notation import Conventions
+from toeboard_core.reading.sheet import Sheet, joined
+from toeboard_core.reading.tools import respondents
+from toeboard_core.reading.totals import without_totals
 from toeboard_core.reading.workbook import read_workbook
 
 Source: TypeAlias = Path | File | pd.DataFrame
@@ -30,16 +35,11 @@ Source: TypeAlias = Path | File | pd.DataFrame
 FRAME_NAME = "toeboard.name"
 """The key in a DataFrame's `attrs` for what messages should call it."""
 
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 _TYPED_READERS = {
-    ".parquet": typed.read_parquet,
-    ".pq": typed.read_parquet,
-    ".jsonl": typed.read_json,
-    ".ndjson": typed.read_json,
-    ".json": typed.read_json,
-    ".sav": labelled.read_spss,
-    ".zsav": labelled.read_spss,
-    ".dta": labelled.read_stata,
+    "parquet": typed.read_parquet,
+    "json": typed.read_json,
+    "spss": labelled.read_spss,
+    "stata": labelled.read_stata,
 }
 _DAMAGE = (
     pa.ArrowException,
@@ -54,43 +54,41 @@ _DAMAGE = (
 
 
 def read_sheet(
-    source: Source, codebook: Codebook | None = None, *, sheet: str | None = None
+    source: Source,
+    codebook: Codebook | None = None,
+    *,
+    sheet: str | None = None,
+    targets: Sequence[str] = (),
 ) -> Sheet:
-    """The whole of a file."""
+    """The whole of a file. The `targets` show which sheet, header row or form is meant."""
     blocks, size = [], 0
-    for block in read_blocks(source, codebook, sheet):
+    for block in read_blocks(source, codebook, sheet, targets):
         blocks.append(block)
         size += block.cells.nbytes
         LIMITS.check(block.name, "bytes unpacked", size, 2 * LIMITS.file_bytes)
-    cells = pa.concat_tables([block.cells for block in blocks], promote_options="default")
-    return replace(
-        blocks[-1],
-        cells=pa.table({name: cells[name].fill_null("") for name in cells.column_names}),
-        notes=tuple(dict.fromkeys(note for block in blocks for note in block.notes)),
-        rows=np.concatenate([block.rows for block in blocks]),
-        overflow={row: extra for block in blocks for row, extra in block.overflow.items()},
-    )
+    return joined(blocks)
 
 
-def read_blocks(source: Source, codebook: Codebook | None, sheet: str | None) -> Iterator[Sheet]:
+def read_blocks(
+    source: Source, codebook: Codebook | None, sheet: str | None, targets: Sequence[str] = ()
+) -> Iterator[Sheet]:
     """At least one block, or an error."""
     if isinstance(source, pd.DataFrame):
-        yield _read_users_frame(source, codebook)
+        yield from _with_conventions(iter([_read_users_frame(source, codebook)]), is_text=False)
         return
-    file, rows = File.at(source) if isinstance(source, Path) else source, None
+    file, is_empty = File.at(source) if isinstance(source, Path) else source, True
     try:
-        for block in _open(file, codebook, sheet):
-            rows = (rows or 0) + len(block)
-            file.limits.check_shape(file.name, rows, block.cells.num_columns)
+        for block in _open(file, codebook, sheet, {*map(spelling_key, targets)}):
+            is_empty = False
             yield block
     except UnicodeError as error:
-        raise DataError(f"{file.name} mixes encodings; save it as CSV UTF-8.") from error
+        raise file.undecodable() from error
     except _DAMAGE as error:
         raise DataError(
-            f"{file.name} cannot be read ({str(error)[:120]}). It may be damaged, locked by a "
-            "password, or not the format that its name says; export it again."
+            f"{file.name} cannot be read ({str(error)[:120]}). It may be damaged or locked by a "
+            "password; export it again."
         ) from error
-    if rows is None:
+    if is_empty:
         raise DataError(f"{file.name} is empty; it needs a header row and the responses.")
 
 
@@ -111,12 +109,38 @@ def _read_users_frame(frame: pd.DataFrame, codebook: Codebook | None) -> Sheet:
     return sheet
 
 
-def _open(file: File, codebook: Codebook | None, sheet: str | None) -> Iterator[Sheet]:
+def _open(
+    file: File, codebook: Codebook | None, sheet: str | None, targets: set[str]
+) -> Iterator[Sheet]:
     if not any(file.pieces()):
         return iter(())
-    if file.suffix in _TYPED_READERS:
-        return _TYPED_READERS[file.suffix](file)
-    expected = expected_headers(codebook) if codebook else set()
-    if file.suffix in _WORKBOOKS:
-        return apply_layout(read_workbook(file, sheet, expected), expected)
-    return apply_layout(read_delimited(file), expected)
+    kind = file_format(file)
+    if kind in _TYPED_READERS:
+        blocks = _within_limits(file, _TYPED_READERS[kind](file))
+    else:
+        expected = targets | (expected_headers(codebook) if codebook else set())
+        if kind == "workbook":
+            grid = read_workbook(file, sheet, expected)
+        else:
+            grid = read_markup(file) if kind == "markup" else read_delimited(file)
+        blocks = without_totals(_within_limits(file, apply_layout(grid, expected)))
+    used = targets | (used_headers(codebook) if codebook else set())
+    return _with_conventions(respondents(blocks, used), is_text=kind in ("text", "markup"))
+
+
+def _within_limits(file: File, blocks: Iterator[Sheet]) -> Iterator[Sheet]:
+    rows = 0
+    for block in blocks:
+        rows += len(block)
+        file.limits.check_shape(file.name, rows, block.cells.num_columns)
+        yield block
+
+
+def _with_conventions(blocks: Iterator[Sheet], is_text: bool) -> Iterator[Sheet]:
+    shared = None
+    for block in blocks:
+        if shared is None or not len(shared.cells):
+            # A tool writes its own columns in its own way, whatever people typed.
+            asked = [header for header in block.headers if not block.about(header).is_metadata]
+            shared = Conventions(block.conventions.delimiter, block.cells.select(asked), is_text)
+        yield replace(block, conventions=shared)

@@ -83,6 +83,9 @@ def read_parquet(file: File) -> Iterator[Sheet]:
     with file.open() as stream, ParquetFile(stream) as parquet:
         width, first = len(parquet.schema_arrow), _FIRST_ROW
         file.limits.check_shape(file.name, parquet.metadata.num_rows, width)
+        groups = map(parquet.metadata.row_group, range(parquet.num_row_groups))
+        unpacked = sum(group.total_byte_size for group in groups)
+        file.limits.check(file.name, "bytes unpacked", unpacked, 2 * file.limits.file_bytes)
         yield read_frame(parquet.schema_arrow.empty_table().to_pandas(), file.name)
         for batch in parquet.iter_batches(_CELLS_PER_BLOCK // max(width, 1)):
             frame = batch.to_pandas(integer_object_nulls=True)
@@ -93,7 +96,8 @@ def read_parquet(file: File) -> Iterator[Sheet]:
 def read_json(file: File) -> Iterator[Sheet]:
     """JSON Lines, or one array of objects. A key left out of a record is a missing answer."""
     keys: dict[str, None] = {}
-    records = _json_records(file)
+    encoding = file.encoding()
+    records = _json_records(file, encoding)
     while block := dict(islice(records, _RECORDS_PER_BLOCK)):
         for number, record in block.items():
             if not isinstance(record, dict):
@@ -102,11 +106,12 @@ def read_json(file: File) -> Iterator[Sheet]:
                 keys |= dict.fromkeys(record)
         file.limits.check_shape(file.name, len(block), len(keys))
         columns = {key: [record.get(key) for record in block.values()] for key in keys}
-        yield read_frame(pd.DataFrame(columns, dtype=object), file.name, list(block))
+        sheet = read_frame(pd.DataFrame(columns, dtype=object), file.name, list(block))
+        yield replace(sheet, notes=file.encoding_notes(encoding))
 
 
-def _json_records(file: File) -> Iterator[tuple[int, Any]]:
-    with file.open_text(file.encoding()) as text:
+def _json_records(file: File, encoding: str) -> Iterator[tuple[int, Any]]:
+    with file.open_text(encoding) as text:
         for number, line in enumerate(text, start=1):
             line = line.lstrip("\ufeff").strip()
             try:

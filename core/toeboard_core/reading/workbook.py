@@ -41,7 +41,7 @@ def read_workbook(file: File, choice: str | None, expected: Collection[str]) -> 
 def _choose(
     workbook: CalamineWorkbook, name: str, choice: str | None, expected: Collection[str]
 ) -> tuple[CalamineSheet, tuple[str, ...]]:
-    """The sheet asked for; else the one with most of the codebook's headers, then most cells."""
+    """The sheet asked for; else the one with most of the expected headers, then most cells."""
     sheets = [one for one in workbook.sheets_metadata if one.typ == SheetTypeEnum.WorkSheet]
     load = partial(workbook.get_sheet_by_name, load_merged_cells=False)
     titles = [one.name for one in sheets]
@@ -79,6 +79,11 @@ def _check_size(file: File) -> None:
         if not zipfile.is_zipfile(stream):
             return
         archive = zipfile.ZipFile(stream)
+        if not any(re.search(r"(?i)workbook\.|content\.xml", one) for one in archive.namelist()):
+            raise DataError(
+                f"{file.name} is really a zip archive or a document, and no workbook; unpack it, "
+                "or export the table as CSV."
+            )
         unpacked = sum(member.file_size for member in archive.infolist())
         limits.check(file.name, "bytes unpacked", unpacked, limits.unpacked_workbook_bytes)
         for member in filter(_WORKSHEET.fullmatch, archive.namelist()):

@@ -81,7 +81,7 @@ def draft_codebook(
     ignored = selection.ignored(wordings, first.name) - chosen
     wanted = selection.chosen(wordings, first.name) | chosen
     answers = _pooled_answers(sheets)
-    tallies = {header: Tally.of(cells, first.delimiter) for header, cells in answers.items()}
+    tallies = {header: Tally.of(cells, first.conventions) for header, cells in answers.items()}
     guesses = {}
     for header in first.headers:
         about, tally = first.about(header), tallies.get(header)

@@ -161,7 +161,7 @@ def _are_decimals(tally: Tally) -> bool:
     if not tally.numbers or tally.share(list(tally.numbers)) < 1 - STRAY_SHARE:
         return False
     pairs = [answer.split(",") for answer in tally.counts if "," in answer]
-    return tally.delimiter == ";" or not all(
+    return tally.conventions.delimiter == ";" or not all(
         len(p) == 2 and "0" < p[0] < p[1] and len(p[0] + p[1]) == 2 for p in pairs
     )
 

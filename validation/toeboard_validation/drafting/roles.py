@@ -87,7 +87,7 @@ def _time(guesses: Guesses, tallies: Tallies, is_log: bool) -> dict[str, Guess]:
         if not (is_named or (is_log and tally.answered > tally.rows / 2)):
             break
         try:
-            order = date_order(tally.index)
+            order = date_order(tally.index, tally.conventions)
         except AnswerError as error:
             check = f'It is set aside, as {error.cause}. Give role = "time", and {error.remedy}.'
             found[header] = set_aside(private.DATE.doubted(check))

@@ -12,7 +12,7 @@ import pandas as pd
 from toeboard_core.arrays import Floats
 from toeboard_core.codebook.spelling import answer_key
 from toeboard_core.codebook.variable import Level
-from toeboard_core.reading.notation import plain_numbers
+from toeboard_core.reading.notation import NO_CONVENTIONS, Conventions, plain_numbers
 
 RARE_BELOW = 5
 """An answer given by fewer respondents could point to them, so no open list spells it out."""
@@ -30,10 +30,10 @@ class Tally:
     rows: int
     answered: int
     distinct: int
-    delimiter: str | None = None
+    conventions: Conventions = NO_CONVENTIONS
 
     @classmethod
-    def of(cls, answers: pd.Categorical, delimiter: str | None = None) -> Self:
+    def of(cls, answers: pd.Categorical, conventions: Conventions = NO_CONVENTIONS) -> Self:
         written = np.bincount(answers.codes, minlength=len(answers.categories))
         order = np.argsort(-written, kind="stable")
         if len(order) > 2 * _KEPT:
@@ -50,7 +50,7 @@ class Tally:
             rows=len(answers),
             answered=len(answers) - blank,
             distinct=len(counts) + len(written) - len(order),
-            delimiter=delimiter,
+            conventions=conventions,
         )
 
     @cached_property
@@ -60,7 +60,7 @@ class Tally:
     @cached_property
     def numbers(self) -> dict[str, float]:
         """The answers that are numbers, however they are written."""
-        keys = map(answer_key, plain_numbers(self.index, self.delimiter))
+        keys = map(answer_key, plain_numbers(self.index, self.conventions))
         return {a: key for a, key in zip(self.counts, keys, strict=True) if isinstance(key, float)}
 
     @cached_property

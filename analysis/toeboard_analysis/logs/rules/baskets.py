@@ -43,8 +43,8 @@ class _Entries:
     lengths: NDArray[np.intp]
 
 
-def read_baskets(path: Path) -> Cases:
-    file = File.at(path)
+def read_baskets(path: Path, encoding: str | None = None) -> Cases:
+    file = File.at(path, encoding)
     if file.suffix not in _TEXT_ENDINGS:
         raise DataError(f"Baskets are read from text; save {file.name} as CSV, a basket a line.")
     entries = _entries(file)
@@ -57,7 +57,7 @@ def read_baskets(path: Path) -> Cases:
         for name, holders in zip(items.categories, found, strict=True)
     ]
     kept_off = f"Kept off the page (names or contact details): {counted(len(private), 'item')}."
-    notes = [kept_off] if private else []
+    notes = [*file.encoding_notes(file.encoding()), *([kept_off] if private else [])]
     digest = hashlib.sha256()
     for piece in file.pieces():
         digest.update(piece)
@@ -83,7 +83,7 @@ def _entries(file: File) -> _Entries:
         where = f"{file.name}, basket {len(lengths) + 1}"
         raise DataError(f"{where}: {error}; close its quote.") from error
     except UnicodeError as error:
-        raise DataError(f"{file.name} mixes encodings; save it as CSV UTF-8.") from error
+        raise file.undecodable() from error
     times, commonest = np.bincount(codes).tolist(), dict[str, str]()
     for entry in sorted(numbers, key=lambda entry: (-times[numbers[entry]], entry)):
         commonest.setdefault(spelling_key(entry), entry)

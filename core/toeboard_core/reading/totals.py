@@ -1,0 +1,188 @@
+"""Rows that sum up the others, and notes under a table. Neither is a respondent's."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from toeboard_core import languages
+from toeboard_core.reading.sheet import Sheet, joined
+
+Mask = NDArray[np.bool_]
+
+_CELLS_TESTED = 300_000
+_ROWS_SAMPLED = 200
+_LONGEST_LABEL = 60
+_FOOT_ROWS = 3
+_EARLIER_TOTALS = 50
+# Additions that must come out right, if the row's label says "total" and if it does not.
+_WORDED_ADDITIONS, _UNWORDED_ADDITIONS = 2, 4
+_TOTAL = "answers.total"
+
+
+def without_totals(blocks: Iterator[Sheet]) -> Iterator[Sheet]:
+    """A long file is tested at its two ends, and throughout only if it starts with subtotals."""
+    if (held := next(blocks, None)) is None:
+        return
+    is_long = held.cells.num_columns * len(held) > _CELLS_TESTED
+    if is_long and _Grid(_rows(held, 0, _ROWS_SAMPLED)).worded_totals().any():
+        held, is_long = joined([held, *blocks]), False
+    for block in blocks:
+        if 2 * len(block) < min(len(held), 2 * _ROWS_SAMPLED):
+            held = joined([held, block])
+        else:
+            yield held
+            held, is_long = block, True
+    start = max(len(held) - _ROWS_SAMPLED, 0) if is_long else 0
+    totals, notes = np.zeros((2, len(held)), dtype=bool)
+    if len(held) > 1:
+        totals[start:], notes[start:] = _Grid(_rows(held, start, len(held))).summaries(is_long)
+    yield held.without(totals, "totals").without(notes[~totals], "a note")
+
+
+def _rows(sheet: Sheet, start: int, stop: int) -> Sheet:
+    return Sheet(sheet.name, sheet.cells[start:stop], sheet.rows[start:stop])
+
+
+class _Grid:
+    def __init__(self, sheet: Sheet) -> None:
+        chunks = chain.from_iterable(column.chunks for column in sheet.cells.columns)
+        cells = pa.concat_arrays(list(chunks)).dictionary_encode()
+        texts = pc.utf8_trim_whitespace(cells.dictionary)
+        codes = cells.indices.to_numpy().reshape(-1, len(sheet)).T
+        self.numbers = _numbers(texts)[codes]
+        self.is_number = ~np.isnan(self.numbers)
+        self.is_text = (pc.binary_length(texts).to_numpy() > 0)[codes] & ~self.is_number
+        self.text_cells = self.is_text.sum(axis=1)
+        # A row's label is its first text. The word may also come second: "Site A, Total, 12".
+        self.label_at = self.is_text.argmax(axis=1)
+        second = (self.is_text.cumsum(axis=1) == 2).argmax(axis=1)
+        rows = np.arange(len(sheet))
+        self.labels, others = (
+            pc.if_else(self.text_cells > n, texts.take(codes[rows, at]), "").to_pylist()
+            for n, at in enumerate((self.label_at, second))
+        )
+        self.is_named = _are(self.labels, _TOTAL) | _are(others, _TOTAL)
+        self.is_mentioned = self.is_named | _are(self.labels, _TOTAL, whole=False)
+
+    def worded_totals(self) -> Mask:
+        """The word is not enough, for it is also a degree of disability and part of firms' names."""
+        is_among_numbers = (self.is_number.mean(axis=0) > 0.5)[self.label_at]
+        is_bare = (self.text_cells == 1) & (is_among_numbers | (np.median(self.text_cells) > 1))
+        found = self.is_named & is_bare
+        if found.sum() < 0.5 * self.is_named.sum():
+            found[:] = False
+        for rows in (self.is_mentioned, self.is_named):
+            if self._add_up(rows & ~found, found, _WORDED_ADDITIONS):
+                found |= rows
+        return np.asarray(found)
+
+    def summaries(self, is_part: bool) -> tuple[Mask, Mask]:
+        """The totals and the notes."""
+        totals, places = self.worded_totals(), np.arange(len(self.labels))
+        is_lone = (self.text_cells == 1) & ~self.is_number.any(axis=1) & (self.numbers.shape[1] > 2)
+        end = len(places)
+        while end > 1 and (totals[end - 1] or is_lone[end - 1] or self._is_summary(end - 1)):
+            end -= 1
+            totals[end] |= self._is_summary(end)
+        # In a language that we lack, totals show by their sums, and end at the table's foot.
+        for at in range(max(end - _FOOT_ROWS, _UNWORDED_ADDITIONS), end):
+            is_alike = (self.is_text == self.is_text[at]) & (self.is_number == self.is_number[at])
+            has_label = np.array([label == self.labels[at] for label in self.labels])
+            for rows in (is_alike.all(axis=1), has_label, places == at):
+                if self._add_up(rows & ~totals, totals, _UNWORDED_ADDITIONS):
+                    totals |= rows
+        if is_part:
+            totals[end - 1] |= self._outweighs(end - 1)
+        elif end > _UNWORDED_ADDITIONS:
+            totals[0] |= self._heads(totals)
+        is_under = totals[end - 1 :].cumsum() > 0
+        notes = np.zeros_like(totals)
+        notes[end:] = is_lone[end:] & (is_under[1:] | _are_notes(self.labels[end:]))
+        return totals, notes & ~totals
+
+    def _is_summary(self, at: int) -> bool:
+        """At the foot. "Average" is also an answer, but then others have given it too."""
+        label = self.labels[at]
+        is_statistic = self.text_cells[at] == 1 and _are([label], "answers.statistic")[0]
+        is_first = not self.is_number[at, : self.label_at[at]].any()
+        is_worded = is_statistic or _are([label], _TOTAL)[0]
+        return bool(is_worded and is_first and self.labels.index(label) == at)
+
+    def _amounts(self, left_out: Mask) -> NDArray[np.float64]:
+        """A column of ticks is added up by counting them."""
+        return np.where(self.is_number, self.numbers, self.is_text) * ~left_out[:, None]
+
+    def _add_up(self, rows: Mask, known: Mask, fewest: int) -> bool:
+        """Whether each of these rows sums those above it, back to an earlier total or the top."""
+        if not 0 < rows.sum() <= len(rows) / 2:
+            return False
+        amounts, totals = self._amounts(rows | known), np.flatnonzero(rows | known)
+        sums, terms = (np.insert(a.cumsum(axis=0), 0, 0, axis=0) for a in (amounts, amounts != 0))
+        additions = 0
+        for at in np.flatnonzero(rows):
+            starts = np.append(0, totals[totals < at][-_EARLIER_TOTALS:])
+            right = self._additions(at, sums[at] - sums[starts], terms[at] - terms[starts])
+            if right < 0:
+                return False
+            additions += right
+        return additions >= fewest
+
+    def _heads(self, known: Mask) -> bool:
+        """Whether the first row sums those below it."""
+        below = self._amounts(known)[None, 1:]
+        right = self._additions(0, below.sum(axis=1), (below != 0).sum(axis=1))
+        return right >= _UNWORDED_ADDITIONS
+
+    def _additions(self, at: int, sums: NDArray[np.float64], terms: NDArray[np.int64]) -> int:
+        """How many the row has right, by the run of rows that fits best. -1 if none fits."""
+        stated = np.nan_to_num(self.numbers[at])
+        rounding = np.abs(stated) * np.where(stated % 1 == 0, 1e-9, 1e-3)
+        is_right = (np.abs(sums - stated) <= rounding) & (stated != 0)
+        additions = ((terms - 1) * is_right).sum(axis=1)
+        # Beside its sums a total may hold rates and averages, if the sums are beyond doubt.
+        needed = np.count_nonzero(stated) * np.where(additions >= 10, 0.33, 0.51)
+        return int(additions[is_right.sum(axis=1) >= needed].max(initial=-1))
+
+    def _outweighs(self, at: int) -> bool:
+        """With the top of the file gone by: most of its numbers exceed the sum of all in sight."""
+        above, stated = np.nan_to_num(self.numbers[:at]), np.nan_to_num(self.numbers[at])
+        is_larger = (stated >= above.sum(axis=0)) & ((above > 0).sum(axis=0) >= 10)
+        is_missing_code = np.isin(stated, 10.0 ** np.arange(2, 10) - 1)
+        is_unlike = (self.is_text[:at] != self.is_text[at]).all(axis=0).any() or (
+            self.labels[at] not in self.labels[:at]
+        )
+        larger = (is_larger & ~is_missing_code).sum()
+        return bool(is_unlike and larger > np.count_nonzero(stated) / 2)
+
+
+def _numbers(texts: pa.Array) -> NDArray[np.float64]:
+    """Near enough for sums: a last mark is a decimal one, unless three digits follow it."""
+    bare = pc.replace_substring_regex(texts, r"[\p{Sc}\p{Zs}']", "")
+    is_number = pc.match_substring_regex(bare, r"^-?\d[\d.,]{0,30}$").to_numpy(False)
+    bare = pc.replace_substring_regex(bare.filter(is_number), r"[.,](\d{3})\b", r"\1")
+    numbers = np.full(len(texts), np.nan)
+    plain = pc.replace_substring(bare, ",", ".").to_numpy(False)
+    numbers[is_number] = pd.to_numeric(plain, errors="coerce")
+    return numbers
+
+
+def _are(labels: list[str], key: str, whole: bool = True) -> Mask:
+    find = languages.pattern(key).fullmatch if whole else languages.pattern(key).search
+    found = {
+        one for one in set(labels) if len(one) <= _LONGEST_LABEL and find(languages.plain(one))
+    }
+    return np.array([label in found for label in labels], dtype=bool)
+
+
+def _are_notes(labels: list[str]) -> Mask:
+    starts = languages.pattern("answers.footnote").match
+    found = [
+        re.match(r"\*+ ?\w", one) or (" " in one and starts(languages.plain(one))) for one in labels
+    ]
+    return np.array(list(map(bool, found)), dtype=bool)
