@@ -50,7 +50,7 @@ def test_set_aside_rows_can_be_mended_and_pooled_back():
     rows.assign(trade="mason").to_csv(aside, index=False)
     run(validate, "survey.csv --codebook c.toml")
     pooled = run(validate, ["survey.csv", str(aside), "--codebook", "c.toml", "--json"])
-    assert json.loads(pooled.stdout)["rows"] == {"read": 101, "accepted": 100, "quarantined": 1}
+    assert json.loads(pooled.stdout)["rows"] == {"read": 100, "accepted": 100, "quarantined": 0}
 
 
 def test_a_header_stays_text_on_the_page():

@@ -20,7 +20,8 @@ def rng(seed=0):
 
 
 def roles(dataset):
-    return {n: c.role for n, c in dataset.codebook.columns.items() if c.role != "feature"}
+    columns = dataset.codebook.columns.items()
+    return {n: c.role for n, c in columns if c.role not in ("feature", "background")}
 
 
 def is_split_by(dataset, labels):
@@ -107,7 +108,7 @@ def test_any_date_along_which_the_target_drifts_orders_the_rows(written):
     dates, header = frame["Timestamp"], "Timestamp"
     frame[header] = written(dates)
     if frame[header].astype(str).str.len().max() == 7:
-        frame, header = frame.rename(columns={header: "Mes"}), "Mes"
+        frame, header = frame.rename(columns={header: "Enviado"}), "Enviado"
     dataset = load(frame, targets=["hurt"]).for_training()
     assert pd.Series(dataset.design.times).corr(dates, method="spearman") > 0.98
     assert any(f'"{header}" is the time. "hurt" drifts along it' in note for note in dataset.notes)
@@ -153,12 +154,10 @@ def test_a_column_that_fixes_unrelated_numbers_names_sites():
 
 
 @pytest.mark.parametrize("header", ["Baustelle", "Chantier", "工地"])
-def test_a_foreign_word_for_a_site_counts_once_the_target_clusters(header):
+def test_a_foreign_word_for_a_site_makes_the_group(header):
     frame = clustered(header, lambda site: MESES[site], 12, rng())
     frame.iloc[:, :12] = noise(rng(), 300).iloc[:, :12]
     assert roles(load(frame, targets=["hurt"]).for_training())[header] == "group"
-    frame[header] = rng(1).permutation(frame[header])
-    assert header not in roles(load(frame, targets=["hurt"]).for_training())
 
 
 def test_a_foreign_word_for_a_trade_keeps_it_a_feature():

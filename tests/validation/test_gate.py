@@ -168,9 +168,9 @@ def test_an_open_list_learns_only_common_answers():
 
 
 def test_spellings_show_what_an_open_list_pooled():
-    frame = pd.DataFrame({"trade": ["mason", "Mason "] * 30 + ["masn"]})
+    frame = pd.DataFrame({"trade": ["mason", "Mason "] * 30 + ["thatcher"]})
     spellings = load(frame).for_analysis().spellings("trade")
-    assert spellings.value_counts().to_dict() == {"mason": 60, "masn": 1}
+    assert spellings.value_counts().to_dict() == {"mason": 60, "thatcher": 1}
 
 
 def test_the_same_rows_can_be_read_under_another_codebook():

@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
+from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import toeboard
 from tests.validation.builders import as_prediction_reads, drafted, drafted_column, likert, picks
+from toeboard.commands.validate import validate
 from toeboard_core.codebook import parse_codebook
 from toeboard_core.errors import DataError
 from toeboard_validation.drafting.scales import propose_scales
@@ -211,10 +213,6 @@ def test_features_and_ignore_take_patterns_and_keep_the_design():
 
 
 def test_doubts_lead_the_terminal_the_page_and_the_codebook(tmp_path):
-    from click.testing import CliRunner
-
-    from toeboard.cli import toeboard as cli
-
     frame = likert(150, 3, loading=0).assign(rare=[2, 3] * 3 + [None] * 144)
     frame.to_csv(tmp_path / "s.csv", index=False)
     report = toeboard.validate(tmp_path / "s.csv").report
@@ -224,6 +222,6 @@ def test_doubts_lead_the_terminal_the_page_and_the_codebook(tmp_path):
     assert '"rare"' in report.draft.splitlines()[1]
     page = report.files["page"].read_text()
     assert page.index(doubt["check"]) < page.index("What was assumed")
-    said = CliRunner().invoke(cli, ["validate", str(tmp_path / "s.csv"), "--ignore", "q0", "q1"])
+    said = CliRunner().invoke(validate, [str(tmp_path / "s.csv"), "--ignore", "q0", "q1"])
     assert said.stderr.startswith('Check these guesses:\n  "rare"')
     assert 'as you asked): "q0", "q1"' in said.stderr

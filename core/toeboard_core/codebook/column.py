@@ -132,7 +132,7 @@ class Column(Entry):
         if self.private and not (self.open and count == len(self.digests) and not self.aliases):
             yield "private: is for the group, or for a list with open = true and no levels"
         if self.digests and not self.private:
-            yield "digests: belong to a private list; delete them and its levels to show its answers"
+            yield "digests: belong to a private list; delete them and its levels to show it"
         if self.units and self.type != "numeric":
             yield "units: are for numeric columns"
         if self.open and self.type not in ("nominal", "multi"):

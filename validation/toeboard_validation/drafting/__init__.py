@@ -122,7 +122,7 @@ def draft_codebook(
 
 
 def _is_listed(header: str, found: Guess, is_wanted: bool) -> bool:
-    """The design stays whatever was chosen. A tick box for a person has their name as its header."""
+    """The design stays whatever was chosen. A tick box for a person is headed by a name."""
     if found.reason == private.NAME and private.could_identify(
         re.split(r"[\[/:]", header)[-1].strip("] ")
     ):

@@ -107,7 +107,7 @@ class Lexicon:
         return cls(("en", *(one for one, n in votes.most_common(_MOST_LANGUAGES) if n)))
 
     def is_listed(self, words: str) -> bool:
-        """Whether it is in our own lists or Babel's, and so no name even if it is spelt like one."""
+        """Whether it is in our own lists or Babel's, and so no name, even if spelt like one."""
         return any(words in _listed(one) or words in _from_babel(one) for one in self.spoken)
 
     def is_word(self, word: str) -> bool:

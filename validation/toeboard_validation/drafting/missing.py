@@ -72,6 +72,8 @@ def code_doubt(tally: Tally, missing: Collection[str]) -> Reason | None:
         return Reason("possible_code", "a long tail", check)
     codes = [a for a in missing if 0 < tally.numbers.get(a, 0) < 900]
     if codes:
-        check = f"{', '.join(codes)} is read as no answer. If it is a true value, take it out of missing."
+        check = (
+            f"{', '.join(codes)} is read as no answer. If it is a value, take it out of missing."
+        )
         return Reason("missing_code", "a code far from the other answers", check)
     return None

@@ -83,9 +83,11 @@ def _time(guesses: Guesses, tallies: Tallies, is_log: bool) -> dict[str, Guess]:
     }
     found = {}
     for header in sorted(ranks, key=ranks.__getitem__, reverse=True):
-        is_named, tally = any(ranks[header][:2]), tallies[header]
+        # When a form was sent is a survey's time only if the target drifts along it.
+        is_named = any(ranks[header][:2]) and not mentions(header, "headers.submitted")
+        tally = tallies[header]
         if not (is_named or (is_log and tally.answered > tally.rows / 2)):
-            break
+            continue
         try:
             order = date_order(tally.index, tally.conventions)
         except AnswerError as error:

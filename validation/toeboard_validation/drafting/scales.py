@@ -61,7 +61,7 @@ def _wording(codebook: Codebook, items: Sequence[str], loadings: Floats) -> str 
 
 
 def _by_stem(battery: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
-    """`SC1` and `SC2`, or a grid's `Question [row]`. A stem that all share, as `Q`, says nothing."""
+    """`SC1` and `SC2`, or a grid's `Question [row]`. One letter, as `Q`, says nothing."""
     stems: dict[str, list[str]] = {}
     for name in battery:
         found = _STEM.fullmatch(name)
