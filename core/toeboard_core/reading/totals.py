@@ -26,23 +26,36 @@ _TOTAL = "answers.total"
 
 
 def without_totals(blocks: Iterator[Sheet]) -> Iterator[Sheet]:
-    """A long file is tested at its two ends, and throughout only if it starts with subtotals."""
+    """A long file is tested throughout only if one of its ends shows a total."""
     if (held := next(blocks, None)) is None:
         return
-    is_long = held.cells.num_columns * len(held) > _CELLS_TESTED
-    if is_long and _Grid(_rows(held, 0, _ROWS_SAMPLED)).worded_totals().any():
-        held, is_long = joined([held, *blocks]), False
+    if _is_long(held) and _Grid(_rows(held, 0, _ROWS_SAMPLED)).worded_totals().any():
+        yield _tested(joined([held, *blocks]), is_part=False)
+        return
+    is_part, usual_bytes = False, held.cells.nbytes
     for block in blocks:
-        if 2 * len(block) < min(len(held), 2 * _ROWS_SAMPLED):
+        if 2 * block.cells.nbytes < usual_bytes:  # The foot needs rows above it to be judged by.
             held = joined([held, block])
         else:
             yield held
-            held, is_long = block, True
-    start = max(len(held) - _ROWS_SAMPLED, 0) if is_long else 0
-    totals, notes = np.zeros((2, len(held)), dtype=bool)
-    if len(held) > 1:
-        totals[start:], notes[start:] = _Grid(_rows(held, start, len(held))).summaries(is_long)
-    yield held.without(totals, "totals").without(notes[~totals], "a note")
+            held, is_part = block, True
+    if _is_long(held):
+        foot = _Grid(_rows(held, max(len(held) - _ROWS_SAMPLED, 0), len(held)))
+        if not np.any(foot.summaries(is_part=True)):
+            yield held
+            return
+    yield _tested(held, is_part)
+
+
+def _is_long(sheet: Sheet) -> bool:
+    return bool(sheet.cells.num_columns * len(sheet) > _CELLS_TESTED)
+
+
+def _tested(sheet: Sheet, is_part: bool) -> Sheet:
+    if len(sheet) < 2:
+        return sheet
+    totals, notes = _Grid(sheet).summaries(is_part)
+    return sheet.without(totals, "totals").without(notes[~totals], "a note")
 
 
 def _rows(sheet: Sheet, start: int, stop: int) -> Sheet:
@@ -116,7 +129,7 @@ class _Grid:
 
     def _amounts(self, left_out: Mask) -> NDArray[np.float64]:
         """A column of ticks is added up by counting them."""
-        return np.where(self.is_number, self.numbers, self.is_text) * ~left_out[:, None]
+        return np.where(left_out[:, None], 0, np.where(self.is_number, self.numbers, self.is_text))
 
     def _add_up(self, rows: Mask, known: Mask, fewest: int) -> bool:
         """Whether each of these rows sums those above it, back to an earlier total or the top."""
@@ -125,7 +138,7 @@ class _Grid:
         amounts, totals = self._amounts(rows | known), np.flatnonzero(rows | known)
         sums, terms = (np.insert(a.cumsum(axis=0), 0, 0, axis=0) for a in (amounts, amounts != 0))
         additions = 0
-        for at in np.flatnonzero(rows):
+        for at in np.flatnonzero(rows).tolist():
             starts = np.append(0, totals[totals < at][-_EARLIER_TOTALS:])
             right = self._additions(at, sums[at] - sums[starts], terms[at] - terms[starts])
             if right < 0:
