@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from toeboard_core.arrays import Codes, Floats, Mask, Rows
 from toeboard_stats.intervals import FEWEST_CLUSTERS
+from toeboard_stats.weights import effective_size
 
 # Up to this size (a tenth of the rows repeated), clustering barely changes a test, so the more
 # powerful exact tests are kept.
@@ -102,4 +103,4 @@ class SamplingDesign:
 
 def effective_clusters(sizes: NDArray[np.intp]) -> float:
     """Kish's effective number: how many clusters of one size would say as much as these."""
-    return float(sizes.sum() ** 2 / (sizes**2).sum())
+    return effective_size(sizes)

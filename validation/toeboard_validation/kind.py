@@ -11,6 +11,7 @@ from toeboard_core.codebook import Codebook
 from toeboard_core.errors import AnswerError
 from toeboard_core.languages import mentions
 from toeboard_validation.dataset import Dataset
+from toeboard_validation.drafting.private import is_personal_date
 from toeboard_validation.times import Times, look_like_dates, parse_times
 
 # A log may rate likelihood, severity and risk on one scale, so three ratings prove nothing.
@@ -49,7 +50,7 @@ def _dates(dataset: Dataset) -> Iterator[tuple[str, Times]]:
         for header in sheet.headers:
             sample = pd.Index(sheet.cells[header][:_SAMPLED_ROWS].to_pylist(), dtype="str")
             is_dated = len(sample) and look_like_dates(sample).mean() >= _NEARLY_ALL
-            if is_dated and not mentions(header, "headers.personal_date"):
+            if is_dated and not is_personal_date(header):
                 with suppress(AnswerError):
                     yield header, parse_times(sheet.answers(header).categories, None)
 

@@ -41,6 +41,10 @@ _UNPAIRED = (
     "Some ids are in both waves, but their answers do not show them to be the same people, so "
     "they are not paired."
 )
+_AS_INDEPENDENT = (
+    "Each record counts as a separate event. Where records are raised in batches, the intervals "
+    "are too narrow, and some changes called beyond noise are not."
+)
 _OTHER_SITES = "The waves come largely from different sites, which may explain any change."
 _BY_BASIS = {
     "within sites": (
@@ -114,6 +118,7 @@ def compare_waves(earlier: Wave, later: Wave) -> Comparison:
 
     first, second = pair_up(earlier, later, (designs[0].strata, designs[1].strata))
     if are_logs:
+        notes.append(_AS_INDEPENDENT)
         first, second = first[:0], second[:0]
     elif are_same_people(old, new, first, second):
         notes.append(f"{len(first):,} people are in both waves, and their answers are paired.")

@@ -70,11 +70,11 @@ _METHOD = (
 
 def wave_report(comparison: Comparison) -> Report:
     sections = [Section("What changed", list(_findings(comparison)))]
-    if comparison.champion:
-        sections.append(Section("The champion", list(_champion(comparison.champion))))
     for section, title in _TITLES.items():
         if changes := [change for change in comparison.changes if change.section == section]:
             sections.append(Section(title, list(_detail(title, changes))))
+    if comparison.champion:
+        sections.append(Section("The champion", list(_champion(comparison.champion))))
     if comparison.sites:
         sections.append(Section("Sites", list(_sites(comparison.sites))))
     sections.append(Section("Method", [_rows(comparison), Bullets(_METHOD)]))
@@ -132,20 +132,27 @@ def _rows(comparison: Comparison) -> DataTable:
 def _champion(checkup: Checkup) -> Iterator[Block]:
     yield Prose(checkup.reason)
     if checkup.targets:
-        rows = [
+        name = f"{checkup.model}/{checkup.version}"
+        scores = pd.DataFrame(
             {
                 "Target": one.target,
                 "When trained": score(one.metric, one.trained),
                 "On the new wave": score(one.metric, one.now),
-                "Level of": one.answer or "mean",
-                "Predicted": figure(one.predicted, one.answer),
-                "Observed": figure(one.observed, one.answer),
                 "Rows": one.rows,
             }
             for one in checkup.targets
-        ]
+        )
+        levels = pd.DataFrame(
+            {
+                "Target": f"{one.target}: {one.answer or 'mean'}",
+                "Predicted": figure(one.predicted, one.answer),
+                "Observed": figure(one.observed, one.answer),
+            }
+            for one in checkup.targets
+        )
         note = "On rows that answer the target and that it was not fitted on, with 95% intervals."
-        yield DataTable(f"{checkup.model}/{checkup.version}", pd.DataFrame(rows), note=note)
+        yield DataTable(f"Scores of {name}", scores, note=note)
+        yield DataTable("Overall level on the new wave", levels)
     if said := unscored(checkup):
         yield Prose(said)
 
