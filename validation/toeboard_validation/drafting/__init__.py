@@ -81,7 +81,7 @@ def draft_codebook(
     ignored = selection.ignored(wordings, first.name) - chosen
     wanted = selection.chosen(wordings, first.name) | chosen
     answers = _pooled_answers(sheets)
-    tallies = {header: Tally.of(cells, first.delimiter) for header, cells in answers.items()}
+    tallies = {header: Tally.of(cells, first.conventions) for header, cells in answers.items()}
     guesses = {}
     for header in first.headers:
         about, tally = first.about(header), tallies.get(header)
@@ -122,7 +122,7 @@ def draft_codebook(
 
 
 def _is_listed(header: str, found: Guess, is_wanted: bool) -> bool:
-    """The design stays whatever was chosen. A tick box for a person has their name as its header."""
+    """The design stays whatever was chosen. A tick box for a person is headed by a name."""
     if found.reason == private.NAME and private.could_identify(
         re.split(r"[\[/:]", header)[-1].strip("] ")
     ):
