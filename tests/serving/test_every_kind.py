@@ -28,7 +28,7 @@ harm = { role = "target", type = "ordinal", levels = [0.0, 1.0, 2.0], labels = [
 
 [scales.care]
 items = ["c1", "c2"]
-""")
+""")  # noqa: E501
 ROW = {"ppe": ["gloves, cut-proof", "harness"], "trade": "diver", "crew": 8, "age": 55}
 ROW |= {"c1": "Always", "c2": 1.0}
 
