@@ -83,11 +83,13 @@ def _time(guesses: Guesses, tallies: Tallies, is_log: bool) -> dict[str, Guess]:
     }
     found = {}
     for header in sorted(ranks, key=ranks.__getitem__, reverse=True):
-        is_named, tally = any(ranks[header][:2]), tallies[header]
+        # When a form was sent is a survey's time only if the target drifts along it.
+        is_named = any(ranks[header][:2]) and not mentions(header, "headers.submitted")
+        tally = tallies[header]
         if not (is_named or (is_log and tally.answered > tally.rows / 2)):
-            break
+            continue
         try:
-            order = date_order(tally.index)
+            order = date_order(tally.index, tally.conventions)
         except AnswerError as error:
             check = f'It is set aside, as {error.cause}. Give role = "time", and {error.remedy}.'
             found[header] = set_aside(private.DATE.doubted(check))
