@@ -1,6 +1,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+import docx
 import numpy as np
 import pandas as pd
 import pytest
@@ -159,12 +160,15 @@ def test_a_study_takes_either_the_scales_or_their_items():
 def test_the_command_writes_its_page_and_logs_every_candidate(tmp_path, monkeypatch):
     monkeypatch.setenv("TOEBOARD_HOME", str(tmp_path / "home"))
     page = tmp_path / "study.html"
-    ran = CliRunner().invoke(study, ["personality", "--folds=2", "--json", "-o", str(page)])
+    outputs = ["-o", str(page), "--word", str(tmp_path / "study.docx")]
+    ran = CliRunner().invoke(study, ["personality", "--folds=2", "--json", *outputs])
     assert ran.exit_code == 0, ran.output
     results = json.loads(ran.stdout)
     assert results["simulated"]
     assert results["split"] == {"training": 188, "validation": 40, "test": 40}
     assert "Simulated data" in page.read_text(encoding="utf-8")
+    assert "came first" in results["findings"][0]
+    assert any("2-fold" in each.text for each in docx.Document(outputs[-1]).paragraphs[3:])
     with open_store().client() as client:
         parent = client.get_run(results["run_id"])
         children = client.search_runs(

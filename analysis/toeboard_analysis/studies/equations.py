@@ -110,11 +110,13 @@ def regression_equation(
     if variable.kind not in ("numeric", "binary") or fitted.is_constant:
         return None
     terms, values = fitted.inputs(data.answers)
-    usable = np.flatnonzero(~_is_rare(values))
-    # The commonest of a feature's levels comes last, and so is the one found redundant.
-    order = sorted(usable, key=lambda at: terms[at].mean if terms[at].level is not None else 0)
-    standard = (values - values.mean(axis=0)) / values.std(axis=0)
-    kept = sorted(np.array(order, np.intp)[independent_columns(standard[:, order])])
+    levels = [term for term in terms if term.level not in (None, MISSING_LEVEL)]
+    # Each feature's commonest level is its reference, which the rare ones join.
+    references = {term.feature: term for term in sorted(levels, key=lambda term: term.mean)}
+    is_reference = np.array([references.get(term.feature) is term for term in terms])
+    usable = np.flatnonzero(~_is_rare(values) & ~is_reference)
+    centred = values[:, usable] - values[:, usable].mean(axis=0)
+    kept = usable[independent_columns(centred / centred.std(axis=0))]
     x, y = np.column_stack([np.ones(len(data)), values[:, kept]]), data.outcomes[:, target]
     y = (y == variable.positive).astype(np.float64) if variable.is_categorical else y
     freedom = len(x) - x.shape[1]
