@@ -85,7 +85,7 @@ def test_a_real_word_is_no_typo(common, rare):
 def test_true_values_of_any_shape_are_within_the_drafted_range(seed, shape):
     rng = np.random.default_rng(seed)
     values = {
-        "normal": rng.normal(170, 9, 200),
+        "normal": rng.normal(rng.choice([2.2, 3, 20]), 1, 200),
         "lognormal": rng.lognormal(7, 1.5, 200).round(1),
         "poisson": rng.poisson(0.7, 200),
         "geometric": rng.geometric(0.3, 200),

@@ -173,8 +173,11 @@ def _usual_values(values: Floats) -> Floats | None:
     start, end = few, len(values) - few
     while end < len(values) and values[end] <= _SLIP_ABOVE * values[end - 1]:
         end += 1
-    # Nought is a true answer to much that is otherwise tight, such as hours worked.
-    while start and (values[start - 1] == 0 or _SLIP_BELOW * values[start - 1] >= values[start]):
+    while start:
+        below, above = values[start - 1 : start + 1]
+        # Nought is a true answer to much that is otherwise tight, such as hours worked.
+        if below and _SLIP_BELOW * below < above and above - below > 2 * (upper - lower):
+            break
         start -= 1
     return values[start:end]
 
