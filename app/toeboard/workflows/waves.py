@@ -61,7 +61,10 @@ def compare(
     if model and not (new_book or old_book or target):
         new_book = StoredModel.open(versions.resolve(open_store(), model).folder).codebook
     new_book, old_book = new_book or old_book, old_book or new_book
-    sheets = [*intake.read(old, old_book, reading), *intake.read(new, new_book, reading)]
+    sheets = [
+        *intake.read(old, old_book, reading, targets),
+        *intake.read(new, new_book, reading, targets),
+    ]
     selection, limit = intake.selection(reading), reading.get("max_bad_share", MAX_BAD_SHARE)
     draft, is_drafted = None, new_book is None
     if not (new_book and old_book):
@@ -104,8 +107,14 @@ def _with_champion(
         entry = (
             versions.find(store, model) if model else versions.champion_of(store, comparison.name)
         )
-        return replace(comparison, champion=check_up(store, entry, new, old) if entry else None)
+        if entry:
+            return replace(comparison, champion=check_up(store, entry, new, old))
+        why = (
+            f'"{comparison.name}" has no champion. Train one on the old file with toeboard train, '
+            "or name a model with --model."
+        )
     except ModelError as error:
         if model:
             raise
-        return replace(comparison, notes=[*comparison.notes, f"No model was scored. {error}"])
+        why = str(error)
+    return replace(comparison, no_champion=f"No model was judged. {why}")

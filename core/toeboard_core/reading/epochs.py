@@ -45,13 +45,13 @@ def _durations(seconds: Counts) -> NDArray[np.str_]:
 
 
 def _months(each: int, periods: Counts) -> NDArray[np.str_]:
-    return (np.datetime64("1960-01") + each * periods).astype("datetime64[D]").astype(str)
+    return np.asarray(np.datetime64("1960-01") + each * periods, "datetime64[D]").astype(str)
 
 
 def _weeks(weeks: Counts) -> NDArray[np.str_]:
     """Stata's year has 52 weeks, of which the first starts on 1 January."""
     new_years = (np.datetime64("1960") + weeks // 52).astype("datetime64[D]")
-    return (new_years + 7 * (weeks % 52)).astype(str)
+    return np.asarray(new_years + 7 * (weeks % 52)).astype(str)
 
 
 def _without_leap_seconds(milliseconds: Counts) -> NDArray[np.str_]:
