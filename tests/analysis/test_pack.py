@@ -1,3 +1,5 @@
+import ast
+import inspect
 import io
 import re
 from dataclasses import replace
@@ -14,13 +16,16 @@ from tests import samples
 from toeboard.commands.report import report as command
 from toeboard.workflows import intake
 from toeboard.workflows.report import report
-from toeboard_analysis.pack.references import cite
-from toeboard_analysis.page import Bullets, DataTable, Details, Prose, Report, Section
+from toeboard_analysis.pack import assembly
+from toeboard_analysis.pack.references import references
+from toeboard_analysis.page import DataTable, Details, Report, Section
 from toeboard_analysis.page.word import as_docx
+from toeboard_analysis.studies import methods
+from toeboard_analysis.survey import publication
 from toeboard_analysis.survey.findings import analyse
 from toeboard_analysis.survey.model_card import Member, ModelCard
 from toeboard_analysis.survey.publication import survey_pack
-from toeboard_analysis.survey.sections import compose
+from toeboard_analysis.survey.sections import compose, method
 from toeboard_core.codebook import parse_codebook
 from toeboard_core.errors import DataError
 from toeboard_core.inference.stored_model import StoredModel
@@ -128,10 +133,18 @@ def test_users_text_stays_text_and_tables_read_as_on_the_page():
     assert len(document.element.xpath("//w:fldSimple")) == 1
 
 
-def test_only_the_methods_named_are_cited_and_each_once():
-    blocks, references = cite([Prose("SMOTE at 0.5, then Holm. More SMOTE."), Bullets(["HTMT"])])
-    assert blocks == [Prose("SMOTE at 0.5, then Holm [1, 2]. More SMOTE."), Bullets(["HTMT [3]"])]
-    assert [each.split(",")[0] for each in references] == ["[1] Chawla", "[2] Holm", "[3] Henseler"]
+def test_only_the_works_cited_are_listed():
+    text = "Holm's (1979) test (Bell and McCaffrey, 2002; Little, 1980), in Firth Road; 1993."
+    assert [work.split(",")[0] for work in references(text)] == ["Bell", "Holm"]
+
+
+@pytest.mark.parametrize("module", [assembly, method, methods, publication])
+def test_every_work_that_the_methods_can_cite_has_a_reference(module):
+    nodes = ast.walk(ast.parse(inspect.getsource(module)))
+    for text in (str(node.value) for node in nodes if isinstance(node, ast.Constant)):
+        for year in re.finditer(r"(?<=, )(19|20)\d\d\b", text.replace(" (", ", ")):
+            before = text[max(year.start() - 40, 0) : year.end()]
+            assert any(f"({year[0]})" in work for work in references(before)), before
 
 
 def methods_with(model, dataset):

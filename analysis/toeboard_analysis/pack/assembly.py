@@ -4,32 +4,45 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from toeboard_analysis.pack.participants import participant_flow
-from toeboard_analysis.pack.references import cite
-from toeboard_analysis.page import Block, Heading, Prose, Report, Section
+from toeboard_analysis.pack.references import references
+from toeboard_analysis.page import Block, Bullets, Heading, Prose, Report, Section
 from toeboard_analysis.page.text import counted
 from toeboard_core.software import describe_versions, installed_versions
 from toeboard_validation.dataset import Dataset
 
 _DIGEST_LENGTH = 16
+_SOFTWARE_PAPERS = {
+    "numpy": "Harris et al., 2020",
+    "scipy": "Virtanen et al., 2020",
+    "statsmodels": "Seabold and Perktold, 2010",
+    "scikit-learn": "Pedregosa et al., 2011",
+    "optuna": "Akiba et al., 2019",
+}
 
 
 def publication_pack(
     page: Report, dataset: Dataset, methods: Sequence[Block], libraries: Sequence[str]
 ) -> Report:
     """`methods` describe the analysis, and `libraries` name the distributions that did it."""
-    software = f"The analysis used {describe_versions(installed_versions(libraries))}."
-    described, references = cite(
-        [Heading("Data"), Prose(_data(dataset)), *methods, Heading("Software"), Prose(software)]
-    )
+    described: list[Block] = [Heading("Data"), Prose(_data(dataset)), *methods]
+    described += [Heading("Software"), Prose(_software(libraries))]
+    lines = [block.text for block in described if isinstance(block, Prose)]
+    lines += [line for block in described if isinstance(block, Bullets) for line in block.lines]
     summary, *results = page.sections
     sections = [
         summary,
         Section("Methods", described),
         Section("Participants", participant_flow(dataset)),
         *results,
-        Section("References", [Prose(reference) for reference in references]),
+        Section("References", [Prose(work) for work in references(" ".join(lines))]),
     ]
     return replace(page, sections=sections)
+
+
+def _software(libraries: Sequence[str]) -> str:
+    versions = installed_versions(libraries)
+    papers = "; ".join(paper for name, paper in _SOFTWARE_PAPERS.items() if name in versions)
+    return f"The analysis used {describe_versions(versions)} ({papers})."
 
 
 def _data(dataset: Dataset) -> str:

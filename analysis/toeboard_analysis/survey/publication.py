@@ -16,6 +16,13 @@ from toeboard_validation.dataset import Dataset
 if TYPE_CHECKING:
     from toeboard_analysis.survey.model_card import ModelCard
 
+_PAPERS = {
+    "SVM on random features": "Rahimi and Recht, 2007",
+    "random forest": "Breiman, 2001",
+    "CatBoost": "Prokhorenkova et al., 2018",
+    "SMOTE": "Chawla et al., 2002",
+}
+
 
 def survey_pack(page: Report, findings: Findings, dataset: Dataset) -> Report:
     analysis = method.section(findings)
@@ -33,7 +40,7 @@ def survey_pack(page: Report, findings: Findings, dataset: Dataset) -> Report:
 
 def _measurement(measurement: Measurement, dataset: Dataset) -> Iterator[str]:
     models, scales = measurement.models.fitted, measurement.scales
-    yield "Internal consistency is Cronbach's alpha, on those who answered all of a scale's items."
+    yield "Internal consistency is Cronbach's (1951) alpha, on those who answered every item."
     if proposed := sum(scale.proposed for scale in scales):
         yield (
             f"Of {counted(len(scales), 'scale')}, {proposed} came from the items' correlations and "
@@ -42,27 +49,29 @@ def _measurement(measurement: Measurement, dataset: Dataset) -> Iterator[str]:
     if models:
         yield (
             f"We fitted {counted(sum(len(model.scales) for model in models), 'scale')} in "
-            f"{counted(len(models), 'model')} of confirmatory factor analysis, by maximum "
-            "likelihood, with correlated factors of unit variance and uncorrelated residuals."
+            f"{counted(len(models), 'model')} of confirmatory factor analysis (Jöreskog, 1969), "
+            "by maximum likelihood, with correlated factors of unit variance and uncorrelated residuals."
         )
         if missing := max(model.missing for model in models):
             share = f"{'up to ' * (len(models) > 1)}{missing:.1%}" if missing > 0.001 else "a few"
             yield (
                 f"Missing answers ({share} of a model's) were handled by full-information maximum "
-                "likelihood, which takes them to be missing at random. Standard errors are for "
-                "the fewest people who answered any pair of items."
+                "likelihood (Enders and Bandalos, 2001), which takes them to be missing at random. "
+                "Standard errors are for the fewest people who answered any pair of items."
             )
         yield (
             "Answers were treated as continuous and respondents as independent; χ² has no "
-            "correction for non-normality or clustering. Fit is judged by CFI, RMSEA and SRMR. "
-            "McDonald's omega and the average variance extracted come from the fitted loadings."
+            "correction for non-normality or clustering. Fit is judged by CFI, RMSEA and SRMR "
+            "(Hu and Bentler, 1999). McDonald's (1999) omega and the average variance extracted "
+            "(Fornell and Larcker, 1981) come from the fitted loadings."
         )
     if any(pair.htmt is not None for pair in measurement.pairs):
-        yield "Discriminant validity is the HTMT of the items' absolute pairwise correlations."
+        yield "Discriminant validity is HTMT (Henseler et al., 2015), on absolute correlations."
     if any(scale.agreement for scale in scales):
         yield (
             "ICC(1) and ICC(2) are from one-way analysis of variance by site, allowing for unequal "
-            "sizes. Agreement is rwg(j) against a uniform distribution, cut off at 0."
+            "sizes (Bliese, 2000). Agreement is rwg(j) against a uniform distribution, cut off "
+            "at 0 (James et al., 1984)."
         )
     if measurement.rows < len(dataset):
         yield f"These used {measurement.rows:,} rows drawn at random, at most one for each person."
@@ -70,20 +79,26 @@ def _measurement(measurement: Measurement, dataset: Dataset) -> Iterator[str]:
         yield "The sampling weights were not used for any of these."
 
 
+def _cited(method_name: str) -> str:
+    return f"{method_name} ({_PAPERS[method_name]})" if method_name in _PAPERS else method_name
+
+
 def _model(card: "ModelCard") -> Iterator[str]:
     manifest = card.model.manifest
     tried = f" from {counted(manifest.trials, 'candidate')}" if manifest.trials else ""
-    families = ", ".join(dict.fromkeys(member.family for member in card.members))
+    families = ", ".join(dict.fromkeys(_cited(member.family) for member in card.members))
     yield (
         f"The model {card.name} was fitted on {manifest.rows:,} responses with the random seed "
         f"{manifest.seed}. It is a weighted ensemble chosen{tried}, and its members are of these "
         f"families: {families}. The table “Ensemble members” gives each one's weight."
     )
-    steps = ", ".join(dict.fromkeys(step for member in card.members for step in member.steps))
-    yield f"All preprocessing{f' ({steps})' * bool(steps)} was fitted within the training folds."
+    steps = ", ".join(
+        dict.fromkeys(_cited(step) for member in card.members for step in member.steps)
+    )
+    yield f"All preprocessing was fitted within the training folds{f': {steps}' * bool(steps)}."
     yield f"Scores are from {manifest.validation}"
     if "bootstrap" in manifest.validation:
-        yield "In this bootstrap bias correction, each resample chooses its own ensemble."
+        yield "Each resample chooses its own ensemble (Tsamardinos et al., 2018)."
     if manifest.software:
         yield f"It was trained with {describe_versions(manifest.software)}."
     else:

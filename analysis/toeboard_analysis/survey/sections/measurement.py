@@ -18,7 +18,7 @@ Names = Mapping[str, str]
 # Hu and Bentler's limits for a good fit, and the laxer ones that are commonly accepted.
 _FIT_LIMITS = {"good": (0.95, 0.06, 0.08), "acceptable": (0.90, 0.08, 0.10)}
 _LOW_OMEGA, _LOW_LOADING, _HIGH_HTMT = 0.7, 0.4, 0.85
-_FEW_ROWS = 200
+_FEW_ROWS, _MANY_MISSING = 200, 0.2
 _MOST_NAMED, _MOST_IN_MATRIX, _PAIRS_SHOWN = 4, 12, 20
 _PROPOSED = (
     "Scales marked “proposed” were found in the data by a draft. The same data will tend to fit "
@@ -86,6 +86,8 @@ def _verdicts(measurement: Measurement) -> Iterator[str]:
                 + " The scales do not account for how their items go together."
                 * is_poor
             )
+        if model.missing > _MANY_MISSING:
+            yield f"{subject} lacks {model.missing:.0%} of its answers, which flatters its fit."
     if any(model.rows < _FEW_ROWS for model in models):
         yield f"With under {_FEW_ROWS} people, a model's loadings and fit are rough."
 
