@@ -43,7 +43,9 @@ class Coefficient:
         return replace(self, value=self.value / unit, error=self.error / unit)
 
 
-def wald_tests(fit: Fit, columns: Sequence[int], clusters: Codes) -> list[Coefficient]:
+def wald_tests(
+    fit: Fit, columns: Sequence[int], clusters: Codes, most_freedom: float = np.inf
+) -> list[Coefficient]:
     """`clusters` are numbered from 0 without gaps. The error is of the first kind that applies:
 
     - model: the likelihood's own, for independent and unweighted logistic or ordinal rows;
@@ -64,14 +66,15 @@ def wald_tests(fit: Fit, columns: Sequence[int], clusters: Codes) -> list[Coeffi
 
     information, scores = fit.weights * fit.variances, fit.weights * fit.residuals
     loadings = fit.x @ np.linalg.inv((fit.x.T * information) @ fit.x)
-    wanted = loadings[:, columns]
+    wanted = loadings[:, list(columns)]
     members = sparse.csr_array((np.ones(rows), (clusters, np.arange(rows))))
     expected = members @ (np.square(wanted) * (fit.weights * information)[:, None])
-    freedoms = np.maximum(expected.sum(axis=0) ** 2 / np.square(expected).sum(axis=0) - 1, 1)
+    freedoms = expected.sum(axis=0) ** 2 / np.square(expected).sum(axis=0) - 1
+    freedoms = np.clip(freedoms, 1, min(most_freedom, rows - parameters))
     kind: ErrorKind = "corrected sandwich"
     if count < min(MANY_CLUSTERS, rows):
         kind = "jackknife"
-        changes = _leave_each_out(fit, clusters)[:, columns]
+        changes = _leave_each_out(fit, clusters)[:, list(columns)]
         corrected = sandwich_variance(changes.T) * (count - 1) / count
     else:
         unexplained = np.maximum(1 - np.einsum("ij,ij->i", loadings, fit.x) * information, 0.01)

@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
-from toeboard_core.arrays import Codes, Floats
+from toeboard_core.arrays import Floats
 from toeboard_stats.intervals import Z_95, Estimate
-from toeboard_stats.variance import jackknife_error
 
 
 @dataclass(frozen=True)
@@ -76,15 +75,3 @@ def odds_ratio(counts: ArrayLike) -> OddsRatio:
     ratio = a * d / (b * c)
     factor = math.exp(Z_95 * math.sqrt(1 / a + 1 / b + 1 / c + 1 / d))
     return OddsRatio(ratio, ratio / factor, ratio * factor, empty_cell)
-
-
-def jackknifed_odds_ratio(woolf: OddsRatio, tables: Floats, copies: Codes) -> Estimate:
-    """Leaves out each cluster in turn, but is never narrower than Woolf's interval.
-
-    `tables` has a row of four counts for each kind of cluster, and `copies` counts those clusters.
-    """
-    rest = np.maximum(copies @ tables - tables + 0.5 * woolf.empty_cell, 0.5)
-    changes = (np.log(rest) @ [1, -1, -1, 1] - np.log(woolf.value)).repeat(copies)
-    half_width = Estimate.student(0, jackknife_error(changes), len(changes) - 1).high
-    factor = max(float(np.exp(half_width)), woolf.high / woolf.value)
-    return Estimate(woolf.value, woolf.value / factor, woolf.value * factor)

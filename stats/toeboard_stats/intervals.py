@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from toeboard_core.arrays import Codes, Floats
-from toeboard_stats.variance import mean_error
+from toeboard_stats.variance import weighted_mean
+from toeboard_stats.weights import effective_size
 
 ALPHA = 0.05
 Z_95 = float(special.ndtri(1 - ALPHA / 2))
@@ -48,19 +49,33 @@ def share(count: float, total: float) -> Estimate:
     return Estimate(count / total, float(low), float(high))
 
 
-def design_effect(values: Floats, clusters: Codes) -> float:
+def design_effect(values: Floats, clusters: Codes, weights: Floats | None = None) -> float:
     """How many of these rows are worth one independent row, for a 95% interval of their mean.
 
     After Korn and Graubard (1998), it includes the doubt that comes from having few clusters.
     """
-    error, freedom = mean_error(values, clusters)
-    if not FEWEST_CLUSTERS <= freedom + 1 < len(values) or not np.ptp(values):
+    rows = len(values)
+    mean, error, freedom = weighted_mean(values, clusters, weights)
+    if freedom + 1 < FEWEST_CLUSTERS or not np.ptp(values):
+        return 1.0 if weights is None else rows / effective_size(weights)
+    if freedom + 1 == rows and weights is None:
         return 1.0
-    t_clusters, t_rows = special.stdtrit([freedom, len(values) - 1], 1 - ALPHA / 2)
-    return max(float((t_clusters * error / t_rows) ** 2 * len(values) / values.var(ddof=1)), 1.0)
+    t_clusters, t_rows = special.stdtrit([freedom, rows - 1], 1 - ALPHA / 2)
+    variance = np.average((values - mean) ** 2, weights=weights)
+    return max(float((t_clusters * error / t_rows) ** 2 * (rows - 1) / variance), 1.0)
 
 
-def share_among(flags: Floats, clusters: Codes) -> Estimate:
-    """The share of rows that are 1, with an interval that allows for their clusters."""
-    effect = design_effect(flags, clusters)
-    return share(float(flags.sum()) / effect, len(flags) / effect)
+def share_among(flags: Floats, clusters: Codes, weights: Floats | None = None) -> Estimate:
+    """The share of rows that are 1, with an interval that allows for clusters and weights."""
+    total = len(flags) / design_effect(flags, clusters, weights)
+    value = float(np.average(flags, weights=weights))
+    found = share(value * total, total)
+    return Estimate(value, min(found.low, value), max(found.high, value))
+
+
+def mean_among(values: Floats, clusters: Codes, weights: Floats | None = None) -> Estimate:
+    """Student's interval, widened by the design effect."""
+    mean, freedom = float(np.average(values, weights=weights)), len(values) - 1
+    variance = np.average((values - mean) ** 2, weights=weights)
+    error = np.sqrt(variance * design_effect(values, clusters, weights) / freedom)
+    return Estimate.student(mean, error, freedom)

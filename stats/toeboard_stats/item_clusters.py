@@ -1,7 +1,6 @@
 """Clusters of items that measure one thing, in the manner of Revelle's (1979) ICLUST."""
 
 import numpy as np
-import pandas as pd
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
@@ -10,17 +9,19 @@ from toeboard_stats.psychometrics import cronbach_alpha, pairwise_correlation
 
 LEAST_ALPHA = 0.7
 _LEAST_CORRELATION = 0.3
+_DISTINCT_BELOW = 0.85
 _FEWEST_PAIRS = 30
 
 
 def item_clusters(answers: Floats) -> list[list[int]]:
     """The largest branches of an average-linkage tree that would pass as a scale.
 
-    Such a branch has one eigenvalue above 1, and an alpha that is high and above each half's.
+    Such a branch has an alpha that is high and above each half's, and no two parts that the
+    heterotrait-monotrait ratio tells apart (Henseler, Ringle and Sarstedt, 2015).
     """
     if answers.shape[1] < 2:
         return []
-    given = pd.notna(answers).astype(np.float32)
+    given = np.isfinite(answers).astype(np.float32)
     pairs = given.T @ given
     # Questions that were put to different people cannot stand in for each other.
     larger = np.maximum.outer(pairs.diagonal(), pairs.diagonal())
@@ -33,20 +34,24 @@ def item_clusters(answers: Floats) -> list[list[int]]:
     def alpha(items: list[int]) -> float:
         return cronbach_alpha(likeness[np.ix_(items, items)]) or 0.0
 
-    def is_scale(node: hierarchy.ClusterNode) -> bool:
-        if node.dist > 1 - _LEAST_CORRELATION:
-            return False
-        items, halves = node.pre_order(), (node.left.pre_order(), node.right.pre_order())
-        if alpha(items) < max(LEAST_ALPHA, *map(alpha, halves)) - 1e-9:
-            return False
-        return bool(np.linalg.eigvalsh(likeness[np.ix_(items, items)])[-2] < 1)
+    def within(items: list[int]) -> float:
+        return float((likeness[np.ix_(items, items)].sum() / len(items) - 1) / (len(items) - 1))
 
-    found, waiting = [], [hierarchy.to_tree(tree)]
-    while waiting:
-        if (node := waiting.pop()).is_leaf():
-            continue
-        if is_scale(node):
-            found.append(sorted(node.pre_order()))
-        else:
-            waiting += [node.left, node.right]
-    return sorted(found)
+    def are_distinct(left: list[int], right: list[int]) -> bool:
+        if min(len(left), len(right)) < 2:
+            return False
+        across, inside = likeness[np.ix_(left, right)].mean(), np.sqrt(within(left) * within(right))
+        noise = 2 / np.sqrt(max(pairs[np.ix_(left, right)].min(), 1))
+        return bool(across < min(_DISTINCT_BELOW * inside, inside - noise))
+
+    # Each branch's items while they are still one thing, and the scales found in it so far.
+    members: list[list[int]] = [[item] for item in range(len(likeness))]
+    scales: list[list[list[int]]] = [[] for _ in members]
+    for first, second, distance, _ in tree:
+        left, right = members[int(first)], members[int(second)]
+        is_one = left and right and 1 - distance >= _LEAST_CORRELATION
+        items = left + right if is_one and not are_distinct(left, right) else []
+        is_scale = items and alpha(items) >= max(LEAST_ALPHA, alpha(left), alpha(right)) - 1e-9
+        members.append(items)
+        scales.append([sorted(items)] if is_scale else scales[int(first)] + scales[int(second)])
+    return sorted(scales[-1])

@@ -20,7 +20,7 @@ class Cochran:
     """The margin that the respondents at hand give."""
 
 
-def cochran(rows: int, z: float = Z_95) -> Cochran:
+def cochran(rows: float, z: float = Z_95) -> Cochran:
     spread = z * 0.5
     return Cochran(math.ceil((spread / 0.05) ** 2), spread / math.sqrt(max(rows, 1)))
 

@@ -1,4 +1,4 @@
-"""Weighted linear, logistic, Poisson and proportional-odds regression, by Newton's method.
+"""Weighted linear, logistic, Poisson and proportional-odds regression, by Fisher scoring.
 
 statsmodels has no Firth correction and no weighted ordinal model, and a wide survey needs a
 thousand fits, for which its `GLM` is several times slower. The tests hold ours to its results.
@@ -15,9 +15,11 @@ from toeboard_core.arrays import Floats, Mask
 Family = Literal["linear", "logistic", "ordinal", "poisson"]
 
 # Under separation the linear predictor moves by about 1 at every step, and never settles.
-_ML_STEPS, _FIRTH_STEPS = 15, 200
+_ML_STEPS, _FIRTH_STEPS = 20, 200
 _LONGEST_STEP = 4.0
-_TOLERANCE = 1e-5
+_TOLERANCE = 1e-4
+# Bias reduction converges slowly, so it stops at a step of this many standard errors.
+_FIRTH_TOLERANCE = 5e-4
 _ALIASED_BELOW = 0.002
 
 
@@ -65,17 +67,21 @@ def regress(
 ) -> Fit | None:
     """None if there is no finite estimate, as under separation.
 
-    `firth` asks for Firth's (1993) bias reduction, which always has one. It is for the logistic
-    and Poisson families.
+    `firth` asks for Firth's (1993) bias reduction, which has one even then. A linear model has
+    no such bias.
     """
     weights = weights / weights.mean()
     try:
         with np.errstate(over="raise", divide="raise", invalid="raise"):
             if family == "ordinal":
-                return _proportional_odds(x, y, weights)
+                return _proportional_odds(x, y, weights, firth)
             return _generalised_linear(family, x, y, weights, firth)
     except (np.linalg.LinAlgError, FloatingPointError):
         return None
+
+
+def _is_slight(step: Floats, covariance: Floats) -> bool:
+    return bool((step**2 < _FIRTH_TOLERANCE**2 * covariance.diagonal()).all())
 
 
 def _generalised_linear(
@@ -102,47 +108,60 @@ def _generalised_linear(
         step = inverse @ (scores @ x)
         moves = x @ step
         longest = np.abs(moves).max()
-        if count if family == "linear" else longest < _TOLERANCE:
+        is_settled = longest < _TOLERANCE or (firth and _is_slight(step, covariance))
+        if count if family == "linear" else is_settled:
             return Fit(family, x, weights, coefficients, covariance, y - mean, variances, firth)
         length = 1.0 if family == "linear" else min(1.0, _LONGEST_STEP / longest)
         coefficients, linear = coefficients + length * step, linear + length * moves
     return None
 
 
-def _proportional_odds(x: Floats, y: Floats, weights: Floats) -> Fit | None:
-    """McCullagh (1980). A positive coefficient moves answers up."""
-    levels = np.unique(y, return_inverse=True)[1]
+def _proportional_odds(x: Floats, y: Floats, weights: Floats, firth: bool) -> Fit | None:
+    """McCullagh (1980), with Kosmidis's (2014) form of the bias reduction.
+
+    A positive coefficient moves answers up. Arrays have a row for each cut-point or each level.
+    """
+    levels, slopes = np.unique(y, return_inverse=True)[1], x[:, 1:]
     cuts = int(levels.max())
-    shares_below = np.bincount(levels, weights).cumsum()[:-1] / weights.sum()
-    parameters = np.append(special.logit(shares_below), np.zeros(x.shape[1] - 1))
-    # The cut-points above and below a row's answer, less its linear predictor, are linear too.
-    above = np.hstack([levels[:, None] == np.arange(cuts), -x[:, 1:]])
-    below = np.hstack([levels[:, None] == np.arange(cuts) + 1, -x[:, 1:]])
-    for _ in range(_ML_STEPS):
-        upper = np.where(levels == cuts, 1.0, special.expit(above @ parameters))
-        lower = np.where(levels == 0, 0.0, special.expit(below @ parameters))
-        chances = upper - lower
-        if chances.min() <= 0:
-            return None
-        rise, fall = upper * (1 - upper) / chances, lower * (1 - lower) / chances
-        scores = above * rise[:, None] - below * fall[:, None]
-        information = (scores.T * weights) @ scores
-        information -= (above.T * (weights * rise * (1 - 2 * upper))) @ above
-        information += (below.T * (weights * fall * (1 - 2 * lower))) @ below
-        covariance = np.linalg.inv(information)
-        step = covariance @ (weights @ scores)
-        longest = max(np.abs(above @ step).max(), np.abs(below @ step).max())
-        if longest < _TOLERANCE:
+    chosen = (np.arange(cuts + 1)[:, None] == levels).astype(np.float64)
+    thresholds = special.logit((chosen @ weights).cumsum()[:-1] / weights.sum())
+    coefficients, edge = np.zeros(slopes.shape[1]), np.zeros((1, len(y)))
+    for _ in range(_FIRTH_STEPS if firth else _ML_STEPS):
+        below = special.expit(thresholds[:, None] - slopes @ coefficients)
+        density = below * (1 - below)
+        chances = np.maximum(np.diff(below, axis=0, prepend=edge, append=edge + 1), 1e-300)
+        # How each level's chance moves with the linear predictor, as a share of that chance.
+        moves = -np.diff(density, axis=0, prepend=edge, append=edge) / chances
+        variances = (moves**2 * chances).sum(axis=0)
+        own = (density**2 * (1 / chances[:-1] + 1 / chances[1:])) @ weights
+        shared = -(density[:-1] * density[1:] / chances[1:-1]) @ weights
+        across = (-density * np.diff(moves, axis=0) * weights) @ slopes
+        information = np.block(
+            [
+                [np.diag(own) + np.diag(shared, 1) + np.diag(shared, -1), across],
+                [across.T, (slopes.T * (weights * variances)) @ slopes],
+            ]
+        )
+        covariance, counts, damping = np.linalg.inv(information), chosen * weights, 1.0
+        if firth:
+            spread = np.einsum("ij,ij->i", slopes @ covariance[cuts:, cuts:], slopes)
+            spread = spread - 2 * covariance[:cuts, cuts:] @ slopes.T
+            spread += covariance.diagonal()[:cuts, None]
+            shifts = weights * density * (0.5 - below) * spread
+            counts = counts + np.diff(shifts, axis=0, prepend=edge, append=edge)
+            damping = 1 / (1 + min((weights * density * spread).max(), 1) / 2)
+        scores = -density * np.diff(counts / chances, axis=0)
+        step = covariance @ np.append(scores.sum(axis=1), -scores.sum(axis=0) @ slopes)
+        longest = np.abs(step[:cuts]).max() + np.abs(slopes @ step[cuts:]).max()
+        if longest < _TOLERANCE or (firth and _is_slight(step, covariance)):
             last = slice(cuts - 1, None)  # The last cut-point stands for the intercept.
-            signs = np.append(-1.0, np.ones(x.shape[1] - 1))
-            return Fit(
-                "ordinal",
-                x,
-                weights,
-                signs * parameters[last],
-                covariance[last, last] * np.outer(signs, signs),
-                upper + lower - 1,
-                (rise + fall) * chances,
-            )
-        parameters = parameters + step * min(1.0, _LONGEST_STEP / 2 / longest)
+            signs = np.append(-1.0, np.ones(len(coefficients)))
+            estimates = np.append(-thresholds[-1], coefficients)
+            covariance = covariance[last, last] * np.outer(signs, signs)
+            residuals = (chosen * moves).sum(axis=0)
+            return Fit("ordinal", x, weights, estimates, covariance, residuals, variances, firth)
+        step *= min(damping, _LONGEST_STEP / 2 / longest)
+        while (np.diff(thresholds + step[:cuts]) <= 0).any():
+            step /= 2
+        thresholds, coefficients = thresholds + step[:cuts], coefficients + step[cuts:]
     return None

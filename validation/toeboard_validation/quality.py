@@ -9,12 +9,15 @@ import numpy as np
 from toeboard_core.codebook import Variable
 from toeboard_core.codebook.derivation import ScaleItems
 from toeboard_stats import psychometrics
+from toeboard_stats.intervals import design_effect
 from toeboard_stats.psychometrics import Cochran
+from toeboard_stats.weights import effective_size, or_ones
 from toeboard_validation.dataset import Dataset
 from toeboard_validation.drafting.doubts import quoted
 from toeboard_validation.drafting.tally import RARE_BELOW
 from toeboard_validation.duplicates import straight_lined
 
+WANTED_MARGIN = 0.05
 _LOW_ALPHA = 0.7
 _LOW_ITEM_TOTAL = 0.2
 _LOW_KMO = 0.6
@@ -56,9 +59,21 @@ class Factorability:
 class Events:
     target: str
     events: int
-    """The rows of the smallest class, or all answered rows for a numeric target."""
+    """The rows of the smallest class or, with an order, those outside the largest."""
     parameters: int
     per_parameter: float | None
+
+
+@dataclass(frozen=True)
+class Precision:
+    """How well the sample measures one target."""
+
+    target: str
+    rows: int
+    """Those who answered it."""
+    design_effect: float
+    margin: float
+    """Of a share near a half, at 95% confidence."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +82,11 @@ class Quality:
     scales: Sequence[Reliability]
     factorability: Factorability | None
     vif: Mapping[str, float | None]
+    vif_out_of: int
+    """The features, scale scores apart, of which `vif` covers some."""
     cochran: Cochran
+    """Its margin is the widest of the targets', or without one the whole sample's."""
+    precision: Sequence[Precision]
     events: Sequence[Events]
     straight_lining: int
     duplicates: int
@@ -79,13 +98,18 @@ class Quality:
 
 def assess(dataset: Dataset) -> Quality:
     codebook = dataset.codebook
+    precision = [found for one in codebook.targets if (found := _precision(dataset, one))]
+    weights = or_ones(dataset.design.weights, len(dataset))
+    effective = [one.rows / one.design_effect for one in precision] or [effective_size(weights)]
     quality = Quality(
         rows=len(dataset),
         scales=[_reliability(dataset, name) for name in codebook.scales],
         factorability=_factorability(dataset),
         vif=_vif(dataset),
-        cochran=psychometrics.cochran(len(dataset)),
-        events=[_events(dataset, target) for target in codebook.targets],
+        vif_out_of=sum(not one.is_scale for one in codebook.features),
+        cochran=psychometrics.cochran(min(effective)),
+        precision=precision,
+        events=[_events(dataset, target) for target in codebook.targets if target.is_categorical],
         straight_lining=int(straight_lined(dataset.values, codebook).sum()),
         duplicates=dataset.report.duplicates,
     )
@@ -134,7 +158,11 @@ def _factorability(dataset: Dataset) -> Factorability | None:
 
 
 def _vif(dataset: Dataset) -> dict[str, float | None]:
-    features = dataset.codebook.features
+    """Among the rows that answered a target, since the others are in no model."""
+    features, targets = dataset.codebook.features, dataset.codebook.targets
+    if targets:
+        is_used = dataset.values[[one.name for one in targets]].notna().any(axis=1).to_numpy()
+        dataset = dataset if is_used.all() else dataset.take(is_used)
     names = _measurable(
         dataset, [v.name for v in features if v.kind != "nominal" and not v.is_scale]
     )
@@ -144,13 +172,22 @@ def _vif(dataset: Dataset) -> dict[str, float | None]:
     return dict(zip(names, factors, strict=True))
 
 
+def _precision(dataset: Dataset, target: Variable) -> Precision | None:
+    answers = dataset.values[target.name].to_numpy()
+    is_counted = ~np.isnan(answers) & (or_ones(dataset.design.weights, len(answers)) > 0)
+    if not is_counted.any():
+        return None
+    answers, design = answers[is_counted], dataset.design.take(is_counted)
+    if target.is_categorical:
+        answers = (answers == np.bincount(answers.astype(np.intp)).argmax()).astype(np.float64)
+    effect = design_effect(answers, design.interval_clusters, design.weights)
+    margin = psychometrics.cochran(len(answers) / effect).margin
+    return Precision(target.name, len(answers), effect, margin)
+
+
 def _events(dataset: Dataset, target: Variable) -> Events:
-    answers = dataset.values[target.name].dropna()
-    events = (
-        int(answers.value_counts().min())
-        if target.is_categorical and len(answers)
-        else len(answers)
-    )
+    counts = dataset.values[target.name].value_counts().tolist() or [0]
+    events = sum(counts) - max(counts) if target.kind == "ordinal" else min(counts)
     parameters = sum(
         max(dataset.values[one.name].nunique() - 1, 0) if one.kind == "nominal" else 1
         for one in dataset.codebook.features
@@ -187,10 +224,14 @@ def _scale_flags(quality: Quality) -> Iterator[str]:
 def _sample_flags(quality: Quality) -> Iterator[str]:
     if inflated := [name for name, vif in quality.vif.items() if vif is None or vif > _HIGH_VIF]:
         yield f"Nearly fixed by the other questions (VIF above {_HIGH_VIF}): {quoted(inflated)}."
-    if quality.rows < quality.cochran.needed:
+    if quality.cochran.margin > WANTED_MARGIN:
+        widest = max(quality.precision, key=lambda one: one.margin, default=None)
+        rows = f"{quality.rows:,} rows"
+        if widest and widest.rows < quality.rows:
+            rows = f'{_people(widest.rows)} answers to "{widest.target}"'
         yield (
-            f"With {quality.rows:,} rows, a share is known to {100 * quality.cochran.margin:.1f} "
-            f"points either way; 5 points would take {quality.cochran.needed} rows."
+            f"With {rows}, a share is known to {100 * quality.cochran.margin:.1f} points either "
+            f"way; 5 points would take {quality.cochran.needed} independent rows."
         )
     few = [e.target for e in quality.events if e.events < _FEW_EVENTS_PER_PARAMETER * e.parameters]
     if few:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from toeboard_analysis.suppression import SMALLEST_GROUP, withheld
 from toeboard_core.arrays import Floats, Mask
 from toeboard_core.codebook import Variable
+from toeboard_core.languages import mentions
 from toeboard_stats.binning import bin_codes, quantile_edges
 from toeboard_stats.factor import MISSING, Factor
 
@@ -86,6 +87,9 @@ class Bands:
             return names[0]
         if not self.is_ordered:
             return "the rarer answers"
+        is_open = names[-1].endswith("+") or mentions(names[-1], "bands.above")
+        if names[0].isdigit() and is_open:
+            return f"{names[0]} or more"
         ends = [name if name.isdigit() else f"“{name}”" for name in (names[0], names[-1])]
         return (" or " if len(names) == 2 else " to ").join(ends)
 

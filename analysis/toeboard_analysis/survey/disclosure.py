@@ -1,4 +1,4 @@
-"""Which breakdowns and drivers the page may show. No figure is ever altered."""
+"""Which breakdowns and comparisons the page may show. No figure is ever altered."""
 
 from collections.abc import Iterator, Sequence
 
@@ -15,11 +15,14 @@ from toeboard_analysis.suppression import (
     withheld,
     withheld_answers,
 )
-from toeboard_analysis.survey.drivers import Driver
+from toeboard_analysis.survey.bands import Bands
 from toeboard_analysis.survey.groups import Measure
+from toeboard_analysis.survey.splits import Split
 from toeboard_core.arrays import Floats
 from toeboard_stats.design import SamplingDesign
-from toeboard_stats.factor import Factor
+from toeboard_stats.factor import MISSING, Factor
+
+OR_NO_ANSWER = " or no answer"
 
 
 def safe_groups(
@@ -35,19 +38,38 @@ def safe_groups(
     return groups
 
 
-def must_withhold(driver: Driver, sites: Factor | None, design: SamplingDesign) -> bool:
-    """`sites` is the breakdown of the driver's target that is shown, if there is one."""
-    if _has_telling_side(driver.contrast.counts):
-        return True
-    both = driver.x.bands.answered & driver.y.bands.answered
-    sides = [both & side for split in (driver.x, driver.y) for side in (split.rows, ~split.rows)]
+def safe_answers(
+    measure: Measure, answers: Factor, design: SamplingDesign, sites: Factor | None
+) -> Factor:
+    """A question's answers as groups. A few who skipped it are counted with the commonest."""
+    answers = answers.where(measure.bands.answered)
+    skipped = measure.bands.answered & (answers.codes == MISSING)
+    if 0 < np.count_nonzero(skipped & design.once_each) < SMALLEST_GROUP:
+        usual = int(answers.counts.argmax())
+        labels = tuple(x + OR_NO_ANSWER * (at == usual) for at, x in enumerate(answers.labels))
+        answers = Factor(answers.name, labels, labels, np.where(skipped, usual, answers.codes))
+    return safe_groups(measure, answers, design, [sites] if sites else [])
+
+
+def must_withhold(x: Split, y: Split, sites: Factor | None, design: SamplingDesign) -> bool:
+    """`sites` is the breakdown of the target that is shown, if there is one."""
+    both = (x.exposed.rows | x.reference.rows) & y.bands.answered
+    sides = [both & side.rows for split in (x, y) for side in (split.exposed, split.reference)]
     if min(np.count_nonzero(side & design.once_each) for side in sides) < SMALLEST_GROUP:
+        return True
+    counts = [[np.count_nonzero(side & outcome) for outcome in sides[2:]] for side in sides[:2]]
+    if _has_telling_side(np.array(counts, dtype=np.float64)):
         return True
     if sites is None:
         return False
     names = "the rest", "this side"
     breakdowns = (Factor("side", names, names, side.astype(np.int8)) for side in sides[:2])
     return any(any(_pairs_at_risk(each, sites, design)) for each in breakdowns)
+
+
+def leaves_out_a_few(x: Bands, y: Bands, design: SamplingDesign) -> bool:
+    """Whether the target's total, less its table by `x`, would describe under five people."""
+    return 0 < int(np.count_nonzero(y.answered & ~x.answered & design.once_each)) < SMALLEST_GROUP
 
 
 def _pairs_at_risk(

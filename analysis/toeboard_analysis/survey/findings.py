@@ -4,12 +4,24 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from toeboard_analysis.personal import group_labels
 from toeboard_analysis.survey.bands import Bands, band
-from toeboard_analysis.survey.disclosure import must_withhold, safe_groups
-from toeboard_analysis.survey.drivers import Driver, find_drivers, strongest_first
+from toeboard_analysis.survey.disclosure import (
+    leaves_out_a_few,
+    must_withhold,
+    safe_answers,
+    safe_groups,
+)
+from toeboard_analysis.survey.drivers import Driver, find_drivers
+from toeboard_analysis.survey.effects import Effect, Effects, find_effects
 from toeboard_analysis.survey.groups import Breakdown, Measure
-from toeboard_analysis.survey.priorities import Priority, choose_priorities, topic_of
+from toeboard_analysis.survey.outcomes import Outcome, find_outcomes
+from toeboard_analysis.survey.priorities import Lead, Priority, choose_leads, choose_priorities
+from toeboard_analysis.survey.splits import Split
+from toeboard_analysis.survey.terms import Terms, find_terms
+from toeboard_analysis.survey.topics import is_fact, topic_of
 from toeboard_core.codebook import Codebook
 from toeboard_core.codebook.spelling import spelling_key
 from toeboard_core.errors import DataError
@@ -38,13 +50,14 @@ class Findings:
     breakdowns: Sequence[Breakdown]
     design: SamplingDesign
     drivers: Sequence[Driver]
+    outcomes: Sequence[Outcome]
+    terms: Terms
+    effects: Effects
     priorities: Sequence[Priority]
+    leads: Sequence[Lead]
+    profiles: Mapping[Effect, Mapping[Bands, Breakdown]]
+    """For each priority and lead: its outcome by the answers to it, and to each of its items."""
     card: "ModelCard | None" = None
-
-    @property
-    def shown(self) -> list[Driver]:
-        """The drivers that the page may show, strongest first."""
-        return strongest_first(driver for driver in self.drivers if not driver.withheld)
 
     @property
     def subgroupings(self) -> list[Factor]:
@@ -70,6 +83,8 @@ class Findings:
             "simulated": self.codebook.simulated,
             "rows": self.gate.to_json()["rows"],
             "priorities": [priority.to_json() for priority in self.priorities],
+            "leads": [lead.to_json() for lead in self.leads],
+            "effects": [effect.to_json() for effect in self.effects.each],
             "quality": self.quality.to_json(),
             "drivers": [driver.to_json() for driver in self.drivers],
         }
@@ -77,19 +92,46 @@ class Findings:
 
 def analyse(dataset: Dataset, gate: GateReport, by: str | None = None) -> Findings:
     """`by` names a column to break scores down by, in place of the codebook's group."""
-    codebook = dataset.codebook
+    codebook, design, values = dataset.codebook, dataset.design, dataset.values
+    if design.weights is not None and not design.weights.all():
+        values = values.mul(np.where(design.weights > 0, 1, np.nan), axis=0)
     variables = codebook.variables
-    bands = {name: band(v, dataset.values[name].to_numpy()) for name, v in variables.items()}
-    sites, column, design = _sites(dataset), _column(by, bands, codebook), dataset.design
+    bands = {name: band(v, values[name].to_numpy()) for name, v in variables.items()}
+    sites, column = _sites(dataset), _column(by, bands, codebook)
     scored = [target for target in codebook.targets if target.kind != "nominal"]
     scored += [v for v in variables.values() if v.is_scale and v.role != "target"]
-    measures = [measure for v in scored if (measure := Measure.of(bands[v.name]))]
-
+    measures = [measure for v in scored for measure in Measure.each_of(bands[v.name])]
     by_site = {m.bands: safe_groups(m, sites, design) for m in measures if sites}
-    drivers = [
-        replace(driver, withheld=must_withhold(driver, by_site.get(driver.y.bands), design))
-        for driver in find_drivers(bands, design)
+
+    drivers = find_drivers(bands)
+    outcomes = list(find_outcomes(bands, codebook))
+    restating = {driver.feature for driver in drivers if driver.restates_target}
+    terms = find_terms(bands, codebook, restating, [each.measure.numbers for each in outcomes])
+    effects = find_effects(outcomes, terms.each, design)
+
+    def at_risk(x: Split, y: Split) -> bool:
+        return must_withhold(x, y, by_site.get(y.bands), design)
+
+    def exposes_a_few(x: Split, y: Split) -> bool:
+        variable = x.bands.variable
+        is_known = variable in terms.assumed_background or is_fact(variable, codebook)
+        return is_known and leaves_out_a_few(x.bands, y.bands, design)
+
+    drivers = [replace(d, withheld=at_risk(d.x, d.y) or exposes_a_few(d.x, d.y)) for d in drivers]
+    checked = [
+        replace(effect, withheld=at_risk(*splits), unadjusted_withheld=exposes_a_few(*splits))
+        for effect in effects.each
+        for splits in [(effect.regressor.split, effect.outcome.measure.split)]
     ]
+    priorities = choose_priorities(checked)
+    leads = choose_leads(checked, priorities, design)
+    profiles = {
+        effect: _profile(effect, design, by_site.get(effect.outcome.measure.bands))
+        for effect in (
+            *(priority.effects[0] for priority in priorities),
+            *(lead.effect for lead in leads),
+        )
+    }
     breakdowns = []
     for measure in measures:
         groups = by_site.get(measure.bands)
@@ -108,8 +150,24 @@ def analyse(dataset: Dataset, gate: GateReport, by: str | None = None) -> Findin
         breakdowns=breakdowns,
         design=design,
         drivers=drivers,
-        priorities=choose_priorities(drivers, bands, codebook),
+        outcomes=outcomes,
+        terms=terms,
+        effects=replace(effects, each=checked),
+        priorities=priorities,
+        leads=leads,
+        profiles=profiles,
     )
+
+
+def _profile(
+    effect: Effect, design: SamplingDesign, sites: Factor | None
+) -> dict[Bands, Breakdown]:
+    measure, term = effect.outcome.measure, effect.term
+    return {
+        bands: measure.break_down(safe_answers(measure, bands.factor, design, sites), design)
+        for bands in dict.fromkeys([effect.regressor.split.bands, *term.items])
+        if bands.can_be_shown
+    }
 
 
 def _sites(dataset: Dataset) -> Factor | None:

@@ -3,17 +3,18 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from toeboard_analysis.survey.bands import Bands
-from toeboard_analysis.survey.splits import target_splits
+from toeboard_analysis.survey.splits import Split, outcome_splits
 from toeboard_core.arrays import Floats, Rows
 from toeboard_core.codebook import Variable
 from toeboard_stats.design import SamplingDesign
 from toeboard_stats.factor import Factor
-from toeboard_stats.intervals import Estimate, design_effect, share_among
+from toeboard_stats.intervals import Estimate, mean_among, share_among
 
 
 @dataclass(frozen=True)
@@ -37,21 +38,28 @@ class Breakdown:
 class Measure:
     """What is averaged: a number, or 1 where a categorical target has its `outcome`."""
 
-    bands: Bands
-    numbers: Floats
-    outcome: str | None
+    split: Split
 
     @classmethod
-    def of(cls, bands: Bands) -> Self | None:
-        """None where even the figure for everyone would describe a small group."""
-        if not bands.can_be_shown:
-            return None
-        if not bands.variable.is_categorical:
-            return cls(bands, bands.values, None)
-        if len(bands.members) < 2:
-            return None
-        split = target_splits(bands).each[0]
-        return cls(bands, split.rows.astype(np.float64), split.label)
+    def each_of(cls, bands: Bands) -> list[Self]:
+        """One for each class of a nominal target, and none where it would describe a few people."""
+        if not bands.can_be_shown or len(bands.members) < 2:
+            return []
+        return [cls(split) for split in outcome_splits(bands)]
+
+    @property
+    def bands(self) -> Bands:
+        return self.split.bands
+
+    @property
+    def outcome(self) -> str | None:
+        return self.split.exposed.label if self.bands.variable.is_categorical else None
+
+    @cached_property
+    def numbers(self) -> Floats:
+        if self.outcome is None:
+            return self.bands.values
+        return np.where(self.bands.answered, self.split.exposed.rows, np.nan)
 
     def break_down(self, grouping: Factor | None, design: SamplingDesign) -> Breakdown:
         everyone = self._score("Everyone", np.flatnonzero(self.bands.answered), design)
@@ -61,12 +69,8 @@ class Measure:
         return Breakdown(self.bands.variable, self.outcome, everyone, scores)
 
     def _score(self, group: str, rows: Rows, design: SamplingDesign) -> GroupScore:
-        numbers, design, count = self.numbers[rows], design.take(rows), len(rows)
-        clusters = design.interval_clusters
-        if self.outcome is None:
-            error = math.sqrt(numbers.var(ddof=1) * design_effect(numbers, clusters) / count)
-            estimate = Estimate.student(float(numbers.mean()), error, count - 1)
-            estimate = estimate.within(*self.bands.variable.bounds or (-math.inf, math.inf))
-        else:
-            estimate = share_among(numbers, clusters)
-        return GroupScore(group, count, estimate, design.has_few_clusters)
+        design = design.take(rows)
+        among = mean_among if self.outcome is None else share_among
+        estimate = among(self.numbers[rows], design.interval_clusters, design.weights)
+        estimate = estimate.within(*self.bands.variable.bounds or (-math.inf, math.inf))
+        return GroupScore(group, len(rows), estimate, design.has_few_clusters)

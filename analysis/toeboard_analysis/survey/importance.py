@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from toeboard_analysis.survey.priorities import Topic, topic_of
+from toeboard_analysis.survey.topics import Topic, topic_of
 from toeboard_core.arrays import Floats
 from toeboard_core.inference.predictor import Predictor
 from toeboard_core.inference.stored_model import StoredModel

@@ -1,91 +1,93 @@
-"""The few distinct things that are most strongly associated with the targets."""
+"""What to act on first: firm effects of things that can be changed, by what might be gained."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
+from toeboard_analysis.survey.effects import Effect, effect_beside, figures
+from toeboard_analysis.survey.terms import Term
+from toeboard_core.languages import mentions
+from toeboard_stats.coefficients import Coefficient
+from toeboard_stats.design import SamplingDesign
+from toeboard_stats.intervals import ALPHA
 
-from toeboard_analysis.survey.bands import Bands
-from toeboard_analysis.survey.drivers import Driver, strongest_first
-from toeboard_core.codebook import Codebook, Variable
-from toeboard_stats.contingency import chi_square, cramers_v
-from toeboard_stats.factor import cross
-
-MOST_PRIORITIES = 3
-_SAME_THING = 0.4
+MOST_PRIORITIES = 6
+_LEAD_BELOW = 0.2
+_MOST_LEADS = 2
 
 
 @dataclass(frozen=True)
 class Priority:
-    feature: Variable
-    drivers: Sequence[Driver]
-    """One for each target that it is firmly associated with, the strongest first."""
-    alike: list[Variable]
-    """Features passed over because they measure much the same thing."""
+    effects: Sequence[Effect]
+    """Of one term, on each outcome where it is firm, the largest gain first."""
+
+    @property
+    def term(self) -> Term:
+        return self.effects[0].term
 
     def to_json(self) -> dict[str, Any]:
+        name = self.term.variable.name
         return {
-            "column": self.feature.name,
-            "targets": [driver.target.name for driver in self.drivers],
-            "alike": [variable.name for variable in self.alike],
+            "column": name,
+            "targets": list(dict.fromkeys(effect.outcome.target.name for effect in self.effects)),
+            "alike": [item.variable.name for item in self.term.items if item.variable.name != name],
         }
 
 
 @dataclass(frozen=True)
-class Topic:
-    """A scale with its items, a multi-select question with its options, or a lone question."""
+class Lead:
+    """Short of a priority, but worth a place on the first screen."""
 
-    wording: str
-    sources: frozenset[str]
+    effect: Effect
+    beside_priorities: Coefficient | None
+    """For a scale about safety: with only the background and the priorities allowed for."""
 
-
-def topic_of(variable: Variable, codebook: Codebook) -> Topic:
-    if not variable.is_scale:
-        (source,) = variable.sources
-        for name, scale in codebook.scales.items():
-            if source in scale.items:
-                return topic_of(codebook.variables[name], codebook)
-        return Topic(codebook.columns[source].wording or source, frozenset([source]))
-    return Topic(variable.wording, frozenset(variable.sources))
-
-
-def choose_priorities(
-    drivers: Sequence[Driver], bands: Mapping[str, Bands], codebook: Codebook
-) -> list[Priority]:
-    """Of the features with strong evidence for some target, by their evidence over all."""
-    firm: dict[Variable, list[Driver]] = defaultdict(list)
-    evidence: dict[Variable, float] = defaultdict(float)
-    for driver in strongest_first(drivers):
-        if not driver.restates_target:
-            evidence[driver.feature] += max(driver.z, 0) ** 2
-        if not driver.withheld and driver.is_finding and driver.evidence == "strong":
-            firm[driver.feature].append(driver)
-    chosen: list[Priority] = []
-    for feature in sorted(firm, key=lambda each: -evidence[each]):
-        sources = topic_of(feature, codebook).sources
-        for earlier in chosen:
-            if (
-                sources & topic_of(earlier.feature, codebook).sources
-                or _likeness(bands[feature.name], bands[earlier.feature.name]) >= _SAME_THING
-            ):
-                earlier.alike.append(feature)
-                break
-        else:
-            if len(chosen) < MOST_PRIORITIES:
-                chosen.append(Priority(feature, firm[feature], []))
-    return chosen
+    def to_json(self) -> dict[str, Any]:
+        beside = self.beside_priorities
+        return {
+            "column": self.effect.term.variable.name,
+            "target": self.effect.outcome.target.name,
+            "beside_priorities": beside and figures(beside),
+        }
 
 
-def _likeness(x: Bands, y: Bands) -> float:
-    """The size of the rank correlation; without an order, Cramér's V less what chance gives."""
-    counts = cross(x.factor, y.factor)[1:, 1:]
-    test = chi_square(counts)
-    if test.p > 0.01:
-        return 0
-    if not (x.is_ordered and y.is_ordered):
-        return cramers_v(test.chi2 - test.df, counts.sum(), *counts.shape)
-    a, b = np.meshgrid(x.ranks, y.ranks, indexing="ij")
-    spread = np.cov(a.ravel(), b.ravel(), aweights=counts.ravel())
-    return float(abs(spread[0, 1]) / np.sqrt(spread[0, 0] * spread[1, 1]))
+def choose_priorities(effects: Sequence[Effect]) -> list[Priority]:
+    firm: dict[str, list[Effect]] = defaultdict(list)
+    for effect in sorted(_actionable(effects), key=lambda effect: -effect.scenario.size):
+        if effect.is_firm:
+            firm[effect.term.variable.name].append(effect)
+    return [Priority(each) for each in firm.values()][:MOST_PRIORITIES]
+
+
+def choose_leads(
+    effects: Sequence[Effect], priorities: Sequence[Priority], design: SamplingDesign
+) -> list[Lead]:
+    """The longest scale about safety, which a reader will ask after, and effects that came near."""
+    named = {name for priority in priorities for name in priority.term.variable.sources}
+    rest = [e for e in _actionable(effects) if named.isdisjoint(e.term.variable.sources)]
+    rest.sort(key=lambda effect: (effect.p_corrected, effect.adjusted.p))
+    about_safety = [effect for effect in rest if _is_about_safety(effect.term)]
+    about_safety.sort(key=lambda effect: -len(effect.term.items))
+    leads: dict[Term, Effect] = {}
+    for effect in (
+        *about_safety[:1],
+        *(e for e in rest if e.p_corrected < _LEAD_BELOW and e.adjusted.p < ALPHA),
+    ):
+        leads.setdefault(effect.term, effect)
+    background = dict.fromkeys(effect.term for effect in effects if effect.term.is_background)
+    others = [*background, *(priority.term for priority in priorities)]
+    return [
+        Lead(effect, effect_beside(effect, others, design) if effect in about_safety else None)
+        for effect in [each for each in leads.values() if not each.is_firm][:_MOST_LEADS]
+    ]
+
+
+def _actionable(effects: Sequence[Effect]) -> list[Effect]:
+    return [effect for effect in effects if not (effect.withheld or effect.term.is_background)]
+
+
+def _is_about_safety(term: Term) -> bool:
+    said = [mentions(item.variable.wording, "headers.safety") for item in term.items]
+    is_named = not term.is_group and mentions(term.variable.wording, "headers.safety")
+    return bool(said) and (is_named or 2 * sum(said) > len(said))

@@ -1,95 +1,95 @@
-"""The ways of dividing a variable's bands in two, of which a driver reports one."""
+"""A variable's bands divided in two."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from toeboard_analysis.survey.bands import Bands
-from toeboard_core.arrays import Floats, Mask
+from toeboard_core.arrays import Mask
 
-_TREND_WEIGHT = 0.8
+_ANYTHING_ELSE = "anything else"
+_MOST_BANDS_TRIED_ALONE = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class Side:
     bands: Bands
     inside: Mask
-    """The bands on the side that the odds ratio is of."""
+    """Which bands it holds."""
     label: str
-    outside_label: str
 
     @cached_property
     def rows(self) -> Mask:
-        """Those inside."""
         return np.append(self.inside, False).take(self.bands.factor.codes)
 
 
 @dataclass(frozen=True, eq=False)
-class Splits:
-    """The arrays have a column, or an entry, for each split."""
+class Split:
+    """A ratio or a difference is of `exposed` against `reference`."""
 
-    each: Sequence[Split]
-    has_trend: bool = False
-    """The first split stands for a trend over all the bands."""
+    exposed: Side
+    reference: Side
 
     @property
     def bands(self) -> Bands:
-        return self.each[0].bands
+        return self.exposed.bands
 
-    @cached_property
-    def inside(self) -> Mask:
-        return np.column_stack([split.inside for split in self.each])
+    @property
+    def label(self) -> str:
+        return f"{self.exposed.label}, against {self.reference.label}"
 
-    @cached_property
-    def scores(self) -> Floats:
-        """What is tested: `inside` itself, or for a trend the bands' ranks."""
-        scores = self.inside.astype(np.float64)
-        if self.has_trend:
-            scores[:, 0] = self.bands.ranks
-        return scores
-
-    @cached_property
-    def weights(self) -> Floats:
-        """Each split's share of the error rate, for a weighted Bonferroni correction."""
-        count = len(self.each)
-        if self.has_trend and count > 1:
-            return np.append(_TREND_WEIGHT, np.full(count - 1, (1 - _TREND_WEIGHT) / (count - 1)))
-        return np.full(count, 1 / count)
+    def reversed(self) -> "Split":
+        return Split(self.reference, self.exposed)
 
 
-def feature_splits(bands: Bands) -> Splits:
-    """With an order: the two halves, then every cut, then each middle band against the rest."""
-    count = len(bands.members)
-    if count == 2:
-        return Splits([_cut(bands, 1)])
-    if not bands.is_ordered:
-        return Splits([_one(bands, band) for band in range(count)])
-    cuts = [_cut(bands, first) for first in range(1, count)]
-    middles = [_one(bands, band) for band in range(1, count - 1)]
-    return Splits([_halves(bands), *cuts, *middles], has_trend=True)
-
-
-def target_splits(bands: Bands) -> Splits:
-    if bands.variable.kind == "binary":
-        last = _cut(bands, 1)
-        first = Split(bands, ~last.inside, last.outside_label, last.label)
-        return Splits([last if bands.variable.positive else first])
-    return Splits([_halves(bands)], has_trend=True) if bands.is_ordered else feature_splits(bands)
-
-
-def _halves(bands: Bands) -> Split:
+def halves(bands: Bands) -> Split:
+    """The upper bands against the lower, cut as near the median as ties allow."""
     below = bands.sizes.cumsum()[:-1]
     return _cut(bands, int(np.abs(below - bands.sizes.sum() / 2).argmin()) + 1)
 
 
-def _cut(bands: Bands, first: int) -> Split:
+def one_against_rest(bands: Bands, band: int) -> Split:
+    exposed = _run(bands, band, band)
+    if len(bands.members) == 2:
+        return against(bands, band, 1 - band)
+    return Split(exposed, Side(bands, ~exposed.inside, _ANYTHING_ELSE))
+
+
+def against(bands: Bands, band: int, reference: int) -> Split:
+    return Split(_run(bands, band, band), _run(bands, reference, reference))
+
+
+def steps_and_humps(bands: Bands) -> list[Split]:
+    """Of bands with an order: every cut, then the middle against both ends."""
     count = len(bands.members)
-    labels = bands.describe(first, count - 1), bands.describe(0, first - 1)
-    return Split(bands, np.arange(count) >= first, *labels)
+    if count < 3:
+        return []
+    spans = {(max(count // 4, 1), count - 1 - max(count // 4, 1))}
+    if count <= _MOST_BANDS_TRIED_ALONE:
+        spans |= {(band, band) for band in range(1, count - 1)}
+    humps = []
+    for first, last in sorted(spans):
+        middle = _run(bands, first, last)
+        ends = f"{bands.describe(0, first - 1)}, or {bands.describe(last + 1, count - 1)}"
+        humps.append(Split(middle, Side(bands, ~middle.inside, ends)))
+    return [*(_cut(bands, first) for first in range(1, count)), *humps]
 
 
-def _one(bands: Bands, band: int) -> Split:
-    inside = np.arange(len(bands.members)) == band
-    return Split(bands, inside, bands.describe(band, band), "anything else")
+def outcome_splits(bands: Bands) -> list[Split]:
+    """A target's positive level, its upper half or, with no order, each of its classes."""
+    count = len(bands.members)
+    if bands.variable.kind == "binary" and not bands.variable.positive:
+        return [halves(bands).reversed()]
+    if bands.is_ordered or count == 2:
+        return [halves(bands)]
+    return [one_against_rest(bands, band) for band in range(count)]
+
+
+def _cut(bands: Bands, first: int) -> Split:
+    return Split(_run(bands, first, len(bands.members) - 1), _run(bands, 0, first - 1))
+
+
+def _run(bands: Bands, first: int, last: int) -> Side:
+    places = np.arange(len(bands.members))
+    return Side(bands, (first <= places) & (places <= last), bands.describe(first, last))

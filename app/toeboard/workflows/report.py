@@ -16,6 +16,7 @@ from toeboard.workflows.pages import checked_outputs
 from toeboard_analysis.page import Outputs
 from toeboard_analysis.survey.findings import Findings, analyse
 from toeboard_analysis.survey.sections import compose
+from toeboard_analysis.survey.sections.summary import in_brief
 from toeboard_core.codebook import Codebook
 from toeboard_core.inference.stored_model import StoredModel
 from toeboard_registry import versions
@@ -35,6 +36,9 @@ class SurveyReport(PageResult):
     def to_json(self) -> dict[str, Any]:
         return {"report": str(self.page)} | self.findings.to_json()
 
+    def _summary(self) -> str:
+        return "\n".join([super()._summary(), *in_brief(self.findings)])
+
 
 def report(
     data: intake.Data | None = None,
@@ -49,7 +53,7 @@ def report(
     on_checked: Callable[[Dataset], None] | None = None,
     **reading: Unpack[intake.Options],
 ) -> SurveyReport:
-    """Writes survey quality and drivers to one HTML file. With no data, the simulated demo's.
+    """Writes survey quality and findings to one HTML file. With no data, the simulated demo's.
 
     `model` adds that model's card, and its codebook serves if neither a codebook nor a target is
     given. With no `output`, the page goes under the home folder.

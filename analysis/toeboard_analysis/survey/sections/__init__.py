@@ -8,6 +8,7 @@ from toeboard_analysis.survey.findings import Findings
 from toeboard_analysis.survey.sections import (
     answers,
     drivers,
+    effects,
     groups,
     method,
     model,
@@ -15,7 +16,7 @@ from toeboard_analysis.survey.sections import (
     summary,
 )
 
-_SECTIONS = summary, drivers, groups, quality, answers, model, method
+_SECTIONS = summary, effects, groups, drivers, quality, answers, model, method
 
 
 def compose(findings: Findings) -> Report:

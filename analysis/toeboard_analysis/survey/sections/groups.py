@@ -44,7 +44,7 @@ def section(findings: Findings) -> Section:
     return Section(f"Scores by {findings.by.name}", blocks)
 
 
-def _measure(breakdown: Breakdown) -> str:
+def measure_label(breakdown: Breakdown) -> str:
     variable = breakdown.variable
     if breakdown.outcome is not None:
         outcome = breakdown.outcome
@@ -69,7 +69,7 @@ def _figure(breakdown: Breakdown, title: str) -> Figure:
     ]
     drawing = forest(
         rows,
-        _measure(breakdown),
+        measure_label(breakdown),
         reference=breakdown.everyone.estimate.value,
         ticks="{x:.0%}" if is_share else "{x:g}",
     )
@@ -84,7 +84,7 @@ def _table(breakdowns: Sequence[Breakdown]) -> DataTable:
         {
             "Outcome or scale": breakdown.variable.wording,
             "Group": score.group + " †" * score.has_few_clusters,
-            "Measure": _measure(breakdown),
+            "Measure": measure_label(breakdown),
             "Rows": score.rows,
             "Value": score.estimate.value,
             "Low": score.estimate.low,
@@ -95,7 +95,7 @@ def _table(breakdowns: Sequence[Breakdown]) -> DataTable:
     )
     note = (
         "Low and high bound the 95% interval (Wilson's for a share, Student's for an average), "
-        "widened where responses are clustered. "
+        "widened where responses are clustered or weighted. Rows count people, not weights. "
     )
     if any(breakdown.groups for breakdown in breakdowns):
         note += FEW_CLUSTERS * any(s.has_few_clusters for each in breakdowns for s in each.groups)

@@ -53,9 +53,11 @@ def section(findings: Findings) -> Section:
         return Section("Model card", [])
     model = card.model
     origin = "simulated " * model.codebook.simulated
+    variables = model.codebook.variables
+    columns = {c for name in model.manifest.encoding.features for c in variables[name].sources}
     data = (
         f"Fitted on {model.manifest.rows:,} {origin}responses to “{model.codebook.name}”, with "
-        f"{counted(len(model.manifest.encoding.features), 'feature')}."
+        f"{counted(len(columns), 'question')}."
     )
     blocks: list[Block] = [Heading("Intended use"), Prose(_USE), Heading("Data"), Prose(data)]
     blocks += [_scores(card), *reliances(card)]

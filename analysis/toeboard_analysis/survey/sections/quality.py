@@ -40,7 +40,14 @@ def _checks(findings: Findings) -> Iterator[tuple[str, str, str]]:
     yield "Responses read", f"{gate.read:,}", ""
     yield "Set aside by the gate", f"{gate.quarantined:,}", "None; toeboard validate lists them"
     yield "Responses used", f"{gate.accepted:,}", f"{quality.cochran.needed:,} or more (Cochran)"
-    yield "Margin of error of a share", f"±{quality.cochran.margin:.1%}", "±5% or less"
+    for each in quality.precision:
+        if each.rows >= SMALLEST_GROUP:
+            basis = f"{each.rows:,} answers"
+            basis += f", design effect {each.design_effect:.2f}" * (each.design_effect > 1)
+            check = f"Margin of error: {_wording(each.target, findings)}"
+            yield check, f"±{each.margin:.1%} ({basis})", "±5% or less"
+    if not quality.precision:
+        yield "Margin of error of a share", f"±{quality.cochran.margin:.1%}", "±5% or less"
     yield "Same answer all the way down", _people(quality.straight_lining), "Few"
     yield "Duplicates", _people(quality.duplicates), "None"
     if factors := quality.factorability:
@@ -94,7 +101,8 @@ def _events(findings: Findings) -> DataTable:
     frame = pd.DataFrame(rows, columns=["Outcome", "Parameters", "Events", "Per parameter"])
     frame = frame.astype({"Events": float, "Per parameter": float})
     note = (
-        "Events are the responses in the rarest class. With under ten each, a model learns little."
+        "Events are the responses in the rarest class or, where classes have an order, outside "
+        "the commonest. With under ten each, a model learns little."
     )
     return DataTable("Events per parameter", frame, {"Events": ",.0f"}, note)
 
@@ -103,6 +111,11 @@ def _inflation(findings: Findings) -> DataTable:
     rows = [(_wording(name, findings), value) for name, value in findings.quality.vif.items()]
     frame = pd.DataFrame(rows, columns=["Question", "VIF"]).astype({"VIF": float})
     note = "Above 10, a question is nearly a repeat of the others (variance inflation factor)."
+    if len(rows) < findings.quality.vif_out_of:
+        note += (
+            f" It covers {len(rows):,} of {findings.quality.vif_out_of:,} questions: not those "
+            "whose answers have no order or never differ, or that under half answered."
+        )
     return DataTable(
         "Overlap between questions", frame.sort_values("VIF", ascending=False), note=note
     )

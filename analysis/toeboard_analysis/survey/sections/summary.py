@@ -1,34 +1,38 @@
 """The first screen."""
 
 from collections.abc import Iterator
+from dataclasses import astuple
 
 import pandas as pd
 
-from toeboard_analysis.page import Block, Card, Cards, DataTable, Prose, Section
+from toeboard_analysis.page import Block, Bullets, Card, Cards, DataTable, Prose, Section
 from toeboard_analysis.page.output import SIMULATED
 from toeboard_analysis.page.text import counted
 from toeboard_analysis.survey.findings import Findings
-from toeboard_analysis.survey.priorities import Priority
+from toeboard_analysis.survey.outcomes import Outcome
 from toeboard_analysis.survey.sections import wording
+from toeboard_analysis.survey.sections.cards import lead_card, priority_card
+from toeboard_analysis.survey.sections.caveats import cautions, caveats
 from toeboard_analysis.survey.sections.model import reliances
 from toeboard_analysis.survey.sections.quality import USUAL_ALPHA
-from toeboard_core.codebook import Variable
-from toeboard_stats.intervals import FEWEST_CLUSTERS
+from toeboard_validation.quality import WANTED_MARGIN
 
 _FEWEST_RESPONSES = 30
 _CARELESS_SHARE = 0.02
 _NOT_CAUSE = (
-    "These are associations, not causes: they say where to look first, "
-    "not that changing one thing will change the other."
+    "These are associations, with background and the other questions allowed for. They say where "
+    "to look first, not that changing one thing will change the other. In brackets: 95% intervals."
 )
 
 
 def section(findings: Findings) -> Section:
     blocks: list[Block] = _opening(findings)
-    if findings.drivers:
-        rows = [_strongest(target, findings) for target in findings.codebook.targets]
-        columns = ["Outcome", "Most strongly associated with it", "Evidence"]
+    if findings.outcomes:
+        rows = [_overview(outcome, findings) for outcome in findings.outcomes]
+        columns = ["Outcome", "Answers", "Now (95% interval)", "What goes with it and can change"]
         blocks.append(DataTable("Each outcome", pd.DataFrame(rows, columns=columns)))
+    if notes := list(caveats(findings)):
+        blocks.append(Bullets(notes))
     if findings.card:
         cards = findings.card.model.manifest.targets.values()
         good = sum(card.beats_baseline for card in cards)
@@ -52,8 +56,7 @@ def in_brief(findings: Findings) -> Iterator[str]:
 
 
 def _opening(findings: Findings) -> list[Block]:
-    cautions = filter(None, [_restatements(findings), _unshown(findings), _few_sites(findings)])
-    blocks: list[Block] = [_soundness(findings), *(Prose(c, "caution") for c in cautions)]
+    blocks: list[Block] = [_soundness(findings), *(Prose(c, "caution") for c in cautions(findings))]
     return [*blocks, *(reliances(findings.card) if findings.card else ()), *_priorities(findings)]
 
 
@@ -79,90 +82,43 @@ def _doubts(findings: Findings) -> Iterator[str]:
         yield f"{counted(turned, 'question seems', 'questions seem')} scored the wrong way round"
     if quality.duplicates + quality.straight_lining > _CARELESS_SHARE * quality.rows:
         yield "some look copied, or give one answer throughout"
-    if quality.rows < quality.cochran.needed:
+    if quality.cochran.margin > WANTED_MARGIN:
         yield f"with this few, a percentage can be {100 * quality.cochran.margin:.0f} points out"
     alphas = [scale.alpha for scale in quality.scales if scale.alpha is not None]
     if loose := sum(alpha < USUAL_ALPHA for alpha in alphas):
         yield f"the questions agree only loosely in {loose} of {counted(len(alphas), 'scale')}"
 
 
-def _restatements(findings: Findings) -> str:
-    pairs = [
-        f"“{driver.feature.wording}” and “{driver.target.wording}”"
-        for driver in findings.shown
-        if driver.restates_target
-    ]
-    text = (
-        f"Left out of the findings, because they agree so closely that they probably record the "
-        f"same fact: {'; '.join(pairs[:3])}{'; and others' * (len(pairs) > 3)}."
-    )
-    return text if pairs else ""
-
-
-def _unshown(findings: Findings) -> str:
-    """Only where a target is left with nothing, since the page would then reassure."""
-    told = {driver.target for driver in findings.shown if driver.is_finding}
-    untold = [d.target for d in findings.drivers if d.is_finding and d.target not in told]
-    if not untold:
-        return ""
-    return (
-        f"Something is associated with {_listed([*dict.fromkeys(untold)], 'outcome')}, but showing "
-        "it would give a small group's answers away. Whoever holds the data can see it with --json."
-    )
-
-
-def _few_sites(findings: Findings) -> str:
-    count = sum(len(rows) > 0 for rows in findings.sites.rows) if findings.sites else 0
-    if not 0 < count < FEWEST_CLUSTERS:
-        return ""
-    return (
-        f"The responses come from {counted(count, 'site or group', 'sites or groups')}, too few to "
-        "show how others might differ. The findings and intervals speak for these alone."
-    )
-
-
 def _priorities(findings: Findings) -> list[Block]:
     if not findings.codebook.targets:
         return [
-            Prose("No outcome was named, so no drivers were looked for. Name one with --target.")
+            Prose("No outcome was named, so no effects were looked for. Name one with --target.")
         ]
-    if not findings.priorities:
+    places = enumerate(findings.priorities, start=1)
+    cards = [priority_card(place, each, findings) for place, each in places]
+    if not cards:
         reason = (
-            "No association is firm enough to act on, once the number of comparisons is allowed "
-            "for. That does not show that there is none: a larger survey might find one."
-            if findings.shown
+            "Nothing that can be changed is firm enough to act on, once the other questions and "
+            "the number of tests are allowed for. A larger survey might find something."
+            if findings.effects.tests
             else "Too few responses differ in their answers or outcomes to be compared."
         )
-        return [Cards([Card("Priorities", "No priority was found", [reason], "quiet")])]
-    cards = [_card(place, each) for place, each in enumerate(findings.priorities, start=1)]
-    return [Cards(cards), Prose(_NOT_CAUSE, "quiet")]
+        cards = [Card("Priorities", "No priority was found", [reason], "quiet")]
+    cards += [lead_card(lead, findings) for lead in findings.leads]
+    has_findings = bool(findings.priorities or findings.leads)
+    return [Cards(cards), *[Prose(_NOT_CAUSE, "quiet")] * has_findings]
 
 
-def _card(place: int, priority: Priority) -> Card:
-    first, *others = priority.drivers
-    lines = [f"{wording.subject(first)}: {wording.contrast(first)}."]
-    if others:
-        lines.append(f"Also associated with {_listed([d.target for d in others], 'outcome')}.")
-    if priority.alike:
-        lines.append(f"Closely related, so counted with it: {_listed(priority.alike, 'question')}.")
-    return Card(f"Priority {place} · strong evidence", priority.feature.wording, lines)
-
-
-def _listed(variables: list[Variable], noun: str) -> str:
-    first = f"“{variables[0].wording}”"
-    return (
-        first
-        if len(variables) == 1
-        else f"{first} and {counted(len(variables) - 1, f'other {noun}')}"
-    )
-
-
-def _strongest(target: Variable, findings: Findings) -> tuple[str, str, str]:
-    best = next((driver for driver in findings.shown if driver.target is target), None)
-    if best and best.is_finding:
-        contrast = f"{best.feature.wording}: {wording.contrast(best)}"
-        return wording.subject(best), contrast, best.evidence.capitalize()
-    if any(driver.is_finding for driver in findings.drivers if driver.target is target):
-        return target.wording, "Left out, to protect a small group", "–"
-    reason = "Nothing stands out from chance" if best else "Too few responses differ to tell"
-    return target.wording, reason, "–"
+def _overview(outcome: Outcome, findings: Findings) -> tuple[str, int, str, str]:
+    measure = outcome.measure
+    everyone = measure.break_down(None, findings.design).everyone
+    value, low, high = (wording.level(measure, each) for each in astuple(everyone.estimate))
+    own = [e for e in findings.effects.each if e.outcome is outcome and not e.term.is_background]
+    firm = sorted((e for e in own if e.is_firm), key=lambda effect: -effect.scenario.size)
+    if shown := [effect.term.variable for effect in firm if not effect.withheld]:
+        found = wording.listed(shown, 8)
+    elif firm:
+        found = "Left out, to protect a small group"
+    else:
+        found = "Nothing stands out from chance" if own else "Too few responses differ to tell"
+    return wording.subject(measure), everyone.rows, f"{value} ({low} to {high})", found

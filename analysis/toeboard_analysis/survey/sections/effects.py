@@ -1,0 +1,188 @@
+"""The adjusted effects: a chart per outcome, the outcome by answer, the map and the full table."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from toeboard_analysis.page import Block, DataTable, Details, Figure, Figures, Prose, Section
+from toeboard_analysis.page.charts import Row, forest, heat_map
+from toeboard_analysis.page.text import counted, number
+from toeboard_analysis.survey.effects import Effect
+from toeboard_analysis.survey.findings import Findings
+from toeboard_analysis.survey.sections import wording
+from toeboard_analysis.survey.sections.groups import measure_label
+
+_CHART_ROWS, _MOST_CHARTS = 7, 12
+_MAP_ROWS, _MAP_COLUMNS = 24, 12
+_TABLE_ROWS = 400
+_LARGEST_LOG = 50
+
+
+def section(findings: Findings) -> Section:
+    every = findings.effects.each
+    shown = sorted(
+        (e for e in every if not e.withheld), key=lambda e: (e.p_corrected, e.adjusted.p)
+    )
+    if not shown:
+        return Section("Effects", [])
+    changeable = [effect for effect in shown if not effect.term.is_background]
+    by_outcome = [[e for e in changeable if e.outcome is one] for one in findings.outcomes]
+    blocks: list[Block] = [Prose(_introduction(findings))]
+    if charts := [_chart(each) for each in by_outcome[:_MOST_CHARTS] if each]:
+        blocks.append(Figures(charts))
+    blocks += _map(changeable, findings)
+    if profiles := _profiles(findings):
+        blocks.append(Details("The outcome by each answer", [profiles]))
+    by_order = sorted(shown, key=lambda effect: findings.outcomes.index(effect.outcome))
+    blocks.append(Details("The effects in a table", [_table(by_order)]))
+    if hidden := len(every) - len(shown):
+        blocks.append(
+            Prose(f"{counted(hidden, 'effect')} left out, to protect small groups.", "quiet")
+        )
+    if left_out := [term.variable for _, term in findings.effects.left_out]:
+        text = (
+            "Not estimated for every outcome, because too few answered, or because the site or "
+            f"other questions fix the answer: {wording.listed(left_out, 5)}."
+        )
+        blocks.append(Prose(text, "quiet"))
+    return Section("Effects", blocks)
+
+
+def _introduction(findings: Findings) -> str:
+    firm = {(e.outcome, e.term) for e in findings.effects.each if e.is_firm}
+    count = sum(not term.is_background for _, term in firm)
+    return (
+        f"Of {counted(findings.effects.tests, 'pair')} of an outcome and something that can be "
+        f"changed, {count or 'none'} stood out from chance once background and the other questions "
+        "were allowed for. Each point is how far the outcome might move, and the line is its 95% "
+        "interval. A hollow grey point could be chance, even if its line misses 0, because so many "
+        "were tried."
+    )
+
+
+def _change(effect: Effect, value: float) -> float:
+    return value if effect.outcome.measure.outcome is None else 100 * value
+
+
+def _signed(effect: Effect) -> str:
+    change = _change(effect, effect.scenario.change.value)
+    size = number(abs(change)) if effect.outcome.measure.outcome is None else f"{abs(change):.1f}"
+    return ("−" if change < 0 else "+") + size
+
+
+def _chart(effects: Sequence[Effect]) -> Figure:
+    """`effects` are one outcome's, the clearest first."""
+    measure = effects[0].outcome.measure
+    rows = [
+        Row(
+            effect.term.variable.wording,
+            *(_change(effect, end) for end in (change.value, change.low, change.high)),
+            text=_signed(effect),
+            detail=f"from {split.exposed.label} to {split.reference.label}",
+            firm=effect.is_firm,
+        )
+        for effect in sorted(effects[:_CHART_ROWS], key=lambda effect: -effect.scenario.size)
+        for change, split in [(effect.scenario.change, effect.scenario.split)]
+    ]
+    axis = "Change in the average" if measure.outcome is None else "Change in 100 people"
+    note = f"The {len(rows)} with the clearest evidence, of {len(effects):,}; the table has all."
+    return Figure(
+        wording.subject(measure),
+        forest(rows, f"{axis}, largest first", reference=0),
+        note * (len(rows) < len(effects)),
+    )
+
+
+def _map(effects: Sequence[Effect], findings: Findings) -> list[Block]:
+    """A row per regressor and a column per outcome, so that a cell needs no further label."""
+    cells = {((e.term.variable.wording, e.regressor.unit), e.outcome): e for e in effects}
+    every_row = list(dict.fromkeys(row for row, _ in cells))
+    rows, columns = every_row[:_MAP_ROWS], findings.outcomes[:_MAP_COLUMNS]
+    if len({outcome for _, outcome in cells}) < 2:
+        return []
+    grid = [[cells.get((row, column)) for column in columns] for row in rows]
+    drawing = heat_map(
+        [[e.adjusted.z if e and e.is_firm else np.nan for e in row] for row in grid],
+        [f"{name} ({unit})" for name, unit in rows],
+        [wording.subject(outcome.measure) for outcome in columns],
+        [[_map_text(effect) for effect in row] for row in grid],
+        limits=(-10, 10),
+        diverging=True,
+    )
+    note = (
+        "Adjusted ratios (×) or differences, the clearest evidence first. Blue: the outcome is "
+        "higher. Orange: lower. Deeper: clearer. In brackets: could be chance."
+    )
+    if len(rows) < len(every_row) or len(columns) < len(findings.outcomes):
+        note += f" It shows {len(rows)} of {len(every_row):,} rows and {len(columns)} outcomes."
+    return [Figure("Map of questions against outcomes", drawing, note)]
+
+
+def _map_text(effect: Effect | None) -> str:
+    if effect is None:
+        return ""
+    text = number(effect.adjusted.value)
+    if effect.method.family != "linear":
+        text = "×" + wording.ratio(_ratio(effect))
+    return text if effect.is_firm else f"({text})"
+
+
+def _ratio(effect: Effect) -> float:
+    is_ratio = effect.method.family != "linear" and effect.adjusted.value < _LARGEST_LOG
+    return float(np.exp(effect.adjusted.value)) if is_ratio else np.nan
+
+
+def _profiles(findings: Findings) -> DataTable | None:
+    frame = pd.DataFrame(
+        {
+            "Question": bands.variable.wording,
+            "Answer": score.group,
+            "Outcome": breakdown.variable.wording,
+            "Measure": measure_label(breakdown),
+            "Rows": score.rows,
+            "Value": score.estimate.value,
+            "Low": score.estimate.low,
+            "High": score.estimate.high,
+        }
+        for profile in findings.profiles.values()
+        for bands, breakdown in profile.items()
+        for score in breakdown.groups
+    )
+    note = "For the first screen's questions. Nothing is allowed for but any sampling weights."
+    formats = dict.fromkeys(["Value", "Low", "High"], ",.3f")
+    title = "The outcome by answer"
+    return DataTable(title, frame, formats, note, _TABLE_ROWS, grouped=True) if len(frame) else None
+
+
+def _table(effects: Sequence[Effect]) -> DataTable:
+    note = (
+        "The estimate, its standard error, its 95% interval and p come from one regression; the "
+        "ratio is the estimate's exponential. “Alone” is the same coefficient with nothing else in "
+        "the model. The corrected p allows for the number of tests."
+    )
+    formats = {"p": "p", "Corrected p": "p"}
+    frame = pd.DataFrame(
+        _line(each) for effect in effects for each in (effect.line, effect) if each
+    )
+    frame = frame if frame["Ratio"].notna().any() else frame.drop(columns="Ratio")
+    return DataTable("Adjusted effects", frame, formats, note, _TABLE_ROWS, grouped=True)
+
+
+def _line(effect: Effect) -> dict[str, str | float]:
+    estimate = effect.adjusted.estimate
+    alone = None if effect.unadjusted_withheld else effect.unadjusted
+    return {
+        "Outcome": wording.subject(effect.outcome.measure),
+        "Question": effect.term.variable.wording + " (background)" * effect.term.is_background,
+        "Unit": effect.unit,
+        "Rows": effect.method.rows,
+        "Alone": alone.value if alone else np.nan,
+        "Estimate": estimate.value,
+        "SE": effect.adjusted.error,
+        "Low": estimate.low,
+        "High": estimate.high,
+        "Ratio": _ratio(effect),
+        "p": effect.adjusted.p,
+        "Corrected p": effect.p_corrected,
+    }

@@ -1,0 +1,167 @@
+"""What explains an outcome: scales, groups of questions that move together, and lone questions."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from toeboard_analysis.survey.bands import Bands, band
+from toeboard_analysis.survey.splits import Split, against, halves
+from toeboard_core.arrays import Floats
+from toeboard_core.codebook import Codebook, Variable
+from toeboard_core.languages import asks_for, mentions
+from toeboard_stats.item_clusters import item_clusters
+from toeboard_stats.psychometrics import pairwise_correlation
+
+
+@dataclass(frozen=True, eq=False)
+class Regressor:
+    """One column of a model."""
+
+    values: Floats
+    unit: str
+    """What a coefficient is per."""
+    split: Split
+    """The people whom it is natural to compare. The exposed have the higher values."""
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    bands: Bands
+    items: Sequence[Bands] = ()
+    """The questions behind a score. A group's first gives it its name and its direction."""
+    is_group: bool = False
+    """The codebook does not declare it: its questions were found to move together."""
+    is_background: bool = False
+    """Adjusted for, and never a priority."""
+    scores: Floats | None = None
+    """Of a group: a column for each item, all in one direction and on one scale."""
+    unit: str = ""
+
+    @property
+    def variable(self) -> Variable:
+        return self.bands.variable
+
+    @property
+    def weight(self) -> int:
+        """Its part of the error rate: every question has the same, and a score has its items'."""
+        return max(len(self.items), 1)
+
+    @property
+    def shown(self) -> Bands:
+        """The answers by which people are compared. A group's score means little to a reader."""
+        return self.items[0] if self.is_group else self.bands
+
+    @cached_property
+    def regressors(self) -> list[Regressor]:
+        """One, or for a nominal question one for each answer against the commonest."""
+        bands = self.bands
+        if bands.variable.kind == "nominal":
+            usual, count = int(bands.sizes.argmax()), len(bands.members)
+            return [indicator(against(bands, at, usual)) for at in range(count) if at != usual]
+        if bands.variable.kind == "binary":
+            return [indicator(halves(bands))]
+        is_rating = bands.variable.is_scale or bands.variable.kind == "ordinal"
+        unit = self.unit or ("per scale point" if is_rating else "per unit")
+        return [Regressor(bands.values, unit, halves(self.shown))]
+
+
+@dataclass(frozen=True)
+class Terms:
+    each: Sequence[Term]
+    other_outcomes: Sequence[Variable]
+    """Features that are themselves outcomes, by their words or by restating a target."""
+    assumed_background: Sequence[Variable]
+
+
+def indicator(split: Split) -> Regressor:
+    return Regressor(np.where(split.bands.answered, split.exposed.rows, np.nan), split.label, split)
+
+
+def find_terms(
+    bands: Mapping[str, Bands],
+    codebook: Codebook,
+    restating: Collection[Variable],
+    outcomes: Sequence[Floats],
+) -> Terms:
+    """`outcomes` only choose which of a group's questions names it."""
+    features = [v for v in codebook.features if len(bands[v.name].members) > 1]
+    features = [v for v in features if bands[v.name].can_be_shown]
+    scored = {item for v in features if v.is_scale for item in v.sources}
+    features = [v for v in features if v.is_scale or scored.isdisjoint(v.sources)]
+    others = [v for v in features if v in restating or _is_symptom(v, codebook)]
+    assumed = []
+    if not any(v.is_background for v in codebook.features):
+        assumed = [v for v in features if _sounds_like_background(v, codebook)]
+
+    terms, loose = [], []
+    for variable in (v for v in features if v not in others):
+        # A numbered label would make a headline that nobody can read.
+        is_private = any(codebook.columns[name].private for name in variable.sources)
+        is_background = variable.is_background or variable in assumed or is_private
+        if variable.is_scale or is_background or variable.kind == "nominal":
+            items = [bands[name] for name in variable.sources if variable.is_scale]
+            terms.append(Term(bands[variable.name], items, is_background=is_background))
+        else:
+            loose.append(bands[variable.name])
+    clusters = item_clusters(np.column_stack([one.values for one in loose])) if loose else []
+    grouped = {at for cluster in clusters for at in cluster}
+    terms += [_group([loose[at] for at in cluster], outcomes) for cluster in clusters]
+    terms += [Term(one) for at, one in enumerate(loose) if at not in grouped]
+    # Of terms that determine each other the last is dropped, so a total yields to its parts.
+    terms.sort(key=lambda term: (not term.is_background, len(term.items)))
+    return Terms(terms, others, assumed)
+
+
+def mean_score(scores: Floats) -> Floats:
+    """Of the answers given, where at least half are."""
+    given = np.count_nonzero(~np.isnan(scores), axis=1)
+    enough = 2 * given >= scores.shape[1]
+    return np.where(enough, np.nansum(scores, axis=1) / np.maximum(given, 1), np.nan)
+
+
+def _is_open_to_guess(variable: Variable, codebook: Codebook) -> bool:
+    entry = codebook.scales[variable.name] if variable.is_scale else None
+    is_trusted = (entry or codebook.columns[variable.sources[0]]).trusted
+    return not is_trusted and not variable.is_background
+
+
+def _is_symptom(variable: Variable, codebook: Codebook) -> bool:
+    is_said = mentions(f"{variable.name} {variable.wording}", "headers.symptom")
+    return is_said and _is_open_to_guess(variable, codebook)
+
+
+def _sounds_like_background(variable: Variable, codebook: Codebook) -> bool:
+    texts = variable.name, variable.wording
+    is_said = any(asks_for(text, "headers.background") for text in texts)
+    return is_said and not variable.is_scale and _is_open_to_guess(variable, codebook)
+
+
+def _group(items: Sequence[Bands], outcomes: Sequence[Floats]) -> Term:
+    count = len(items)
+    columns = np.column_stack([*(one.values for one in items), *outcomes])
+    correlation = np.nan_to_num(pairwise_correlation(columns)[0])
+    order = np.argsort(-np.square(correlation[:count, count:]).sum(axis=1), kind="stable")
+    items, answers = [items[at] for at in order], columns[:, order]
+    is_reversed, lead = correlation[order[0], order] < 0, items[0].variable
+    steps = len(lead.levels)
+    if steps and all(len(one.variable.levels) == steps for one in items):
+        first = 0 if lead.levels[0] == 0 or steps == 2 else 1
+        scores = first + np.where(is_reversed, steps - 1 - answers, answers)
+        unit, bounds = "per scale point", (float(first), float(first + steps - 1))
+    else:
+        scores = (answers - np.nanmean(answers, axis=0)) / np.nanstd(answers, axis=0)
+        scores *= np.where(is_reversed, -1, 1)
+        unit, bounds = "per point of the mean z-score", None
+    variable = replace(
+        lead,
+        kind="numeric",
+        wording=f"{lead.wording}, and {count - 1} like it",
+        sources=tuple(dict.fromkeys(name for one in items for name in one.variable.sources)),
+        levels=(),
+        labels=(),
+        is_scale=True,
+        bounds=bounds,
+    )
+    return Term(band(variable, mean_score(scores)), items, True, scores=scores, unit=unit)
