@@ -60,7 +60,7 @@ def parse_times(
     fill(is_unix, pd.to_datetime(text[is_unix].astype(float), unit="s"))
     is_iso = text.str.match(r"[12]\d{3}(?:$|-|\d{4}$)")
     fill(is_iso, pd.to_datetime(text[is_iso], format="ISO8601", utc=True, errors="coerce"))
-    if (left := np.isnat(times)).any():
+    if (left := np.isnat(times) & text.str.contains(r"\d\d")).any():
         parts = _parts(text[left])
         times[left] = _assemble(parts, (order or _order(parts, conventions)) == "day-first")
     return times

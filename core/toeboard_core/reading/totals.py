@@ -15,7 +15,7 @@ from toeboard_core.reading.sheet import Sheet, joined
 
 Mask = NDArray[np.bool_]
 
-_CELLS_TESTED = 300_000
+_CELLS_TESTED = 50_000
 _ROWS_SAMPLED = 200
 _LONGEST_LABEL = 60
 _FOOT_ROWS = 3
@@ -84,7 +84,7 @@ class _Grid:
         self.is_mentioned = self.is_named | _are(self.labels, _TOTAL, whole=False)
 
     def worded_totals(self) -> Mask:
-        """The word is not enough, for it is also a degree of disability and part of firms' names."""
+        """The word is not enough: it is also a degree of disability, and in firms' names."""
         is_among_numbers = (self.is_number.mean(axis=0) > 0.5)[self.label_at]
         is_bare = (self.text_cells == 1) & (is_among_numbers | (np.median(self.text_cells) > 1))
         found = self.is_named & is_bare
