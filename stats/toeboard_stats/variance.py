@@ -31,22 +31,38 @@ def jackknife_error(changes: Floats) -> float:
 
 
 def cluster_error(
-    influence: Floats, clusters: Codes, *, leverage: bool = False
+    influence: Floats, clusters: Codes, *, leverage: bool = False, weights: Floats | None = None
 ) -> tuple[float, int]:
     """The standard error from each row's influence, and its degrees of freedom.
 
     A large cluster pulls a mean towards itself and hides its own error. `leverage` corrects for
-    that, which gives the jackknife's error.
+    that, which gives the jackknife's error; with `weights`, a cluster is as large as it is heavy.
     """
     _, codes, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
     totals, df = np.bincount(codes, influence).astype(np.float64), max(len(sizes) - 1, 1)
     if leverage:
-        return jackknife_error(totals / (1 - sizes / sizes.sum())), df
+        shares = np.bincount(codes, weights) / (len(codes) if weights is None else weights.sum())
+        return jackknife_error(totals / np.maximum(1 - shares, 1e-12)), df
     return math.sqrt(sandwich_variance(totals, len(sizes))), df
 
 
+def mean_influence(values: Floats, weights: Floats | None = None) -> tuple[float, Floats]:
+    """A weighted (Hájek) mean, and each row's influence on it."""
+    shares = np.full(len(values), 1 / len(values)) if weights is None else weights / weights.sum()
+    mean = float(np.average(values, weights=weights))
+    return mean, shares * (values - mean)
+
+
+def weighted_mean(
+    values: Floats, clusters: Codes, weights: Floats | None = None
+) -> tuple[float, float, int]:
+    """The mean, its design-based standard error and degrees of freedom, as R's `svymean`."""
+    mean, influence = mean_influence(values, weights)
+    return mean, *cluster_error(influence, clusters)
+
+
 def mean_error(values: Floats, clusters: Codes) -> tuple[float, int]:
-    return cluster_error((values - values.mean()) / len(values), clusters)
+    return weighted_mean(values, clusters)[1:]
 
 
 def jackknife(statistic: Callable[[Mask], float], clusters: Codes) -> tuple[float, float]:

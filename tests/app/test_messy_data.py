@@ -13,7 +13,7 @@ from benchmarks.accuracy.messy import clustered
 from tests.serving.hosting import hosting
 from toeboard.commands.train import train
 
-ROWS = pd.DataFrame({"age": [40, 999], "days lost": 0, **{f"q{n}": 3 for n in range(12)}})
+ROWS = pd.DataFrame({"age": [40, 250], "days lost": 0, **{f"q{n}": 3 for n in range(12)}})
 
 
 @pytest.fixture(scope="module")
