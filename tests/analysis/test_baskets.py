@@ -53,3 +53,12 @@ def test_what_is_not_baskets_is_refused(tmp_path, monkeypatch, name, content, ca
     (tmp_path / name).write_bytes(content)
     with pytest.raises(DataError, match=cause):
         read_baskets(tmp_path / name)
+
+
+def test_baskets_take_an_encoding_and_say_which_was_detected(tmp_path):
+    path = tmp_path / "a.basket"
+    path.write_bytes(("каска,перчатки\nкаска,очки\n" * 9).encode("cp1251"))
+    assert "read as cp1251" in read_baskets(path).notes[0]
+    assert not read_baskets(path, "cp1251").notes
+    with pytest.raises(DataError, match='not in the encoding "utf-8"'):
+        read_baskets(path, "utf-8")

@@ -27,7 +27,10 @@ def read_delimited(file: File) -> Iterator[Sheet]:
     with file.open_text(encoding, newline="") as text:
         head = text.read(SAMPLE_BYTES).removeprefix("\ufeff")
     if "\0" in head:
-        raise UnicodeError
+        raise DataError(
+            f"{file.name}, read as {encoding}, holds NUL characters. It is damaged, or in another "
+            "encoding; save it as CSV UTF-8."
+        )
     delimiter, declared = sniff_delimiter(head)
     head = head[declared:]
     lengths = Counter(len(row) for row in _records(head, delimiter) if row)

@@ -196,6 +196,7 @@ def _are(labels: list[str], key: str, whole: bool = True) -> Mask:
 def _are_notes(labels: list[str]) -> Mask:
     starts = languages.pattern("answers.footnote").match
     found = [
-        re.match(r"\*+ ?\w", one) or (" " in one and starts(languages.plain(one))) for one in labels
+        re.match(r"\*+ ?\w|\W{3,}$", one) or (" " in one and starts(languages.plain(one)))
+        for one in labels
     ]
     return np.array(list(map(bool, found)), dtype=bool)
