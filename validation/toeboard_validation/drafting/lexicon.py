@@ -15,6 +15,7 @@ from toeboard_core.languages import plain
 _MOST_LANGUAGES = 2
 _COMMONEST_SURNAMES = 20
 _NAME_LISTS = re.compile(r"(?:\w+_)?(first|last)_\w*names\w*")
+_OF_NAMES = ("given_names", "surnames", "surname_characters")
 _SCRIPTS = {"ru": re.compile("[а-я]"), "ar": re.compile("[\u0621-\u064a]")}
 
 
@@ -39,6 +40,10 @@ def names(language: str = "") -> Names:
             for attribute, listed in vars(provider).items():
                 if (kind := _NAME_LISTS.fullmatch(attribute)) and isinstance(listed, Collection):
                     found[kind[1]].update(name for name in listed if isinstance(name, str))
+    for code, lists in languages.languages().items():
+        if language in ("", code):
+            found["first"].update(languages.phrases(lists["answers"].get("given_names", "")))
+            found["last"].update(languages.phrases(lists["answers"].get("surnames", "")))
     given, family = (frozenset(map(languages.unaccented, found[kind])) for kind in found)
     return Names(given, family)
 
@@ -54,7 +59,7 @@ def commonest_surnames() -> frozenset[str]:
 
 @cache
 def _listed(language: str) -> frozenset[str]:
-    """Every word of one of our own lists, which hold the trade's words that dictionaries lack."""
+    """Every phrase of one of our own lists, which hold trade words that dictionaries lack."""
 
     def walk(entry: object) -> Iterable[str]:
         if isinstance(entry, str):
@@ -63,8 +68,13 @@ def _listed(language: str) -> frozenset[str]:
         return (one for part in parts for one in walk(part)) if isinstance(parts, Iterable) else ()
 
     sections = languages.languages()[language]
-    phrases = walk([sections.get(key, {}) for key in ("answers", "scales", "headers")])
-    return frozenset(word for phrase in phrases for word in phrase.split())
+    answers = {key: one for key, one in sections["answers"].items() if key not in _OF_NAMES}
+    return frozenset(walk([answers, sections.get("scales", {}), sections.get("headers", {})]))
+
+
+@cache
+def _listed_words(language: str) -> frozenset[str]:
+    return frozenset(word for phrase in _listed(language) for word in phrase.split())
 
 
 @cache
@@ -98,11 +108,14 @@ class Lexicon:
     spoken: tuple[str, ...] = ("en",)
 
     @classmethod
-    def of(cls, texts: Iterable[str]) -> "Lexicon":
+    def of(cls, texts: Collection[str]) -> "Lexicon":
         said = " ".join(map(plain, texts))
-        words = {word for word in said.split() if len(word) > 2} - _listed("en")
+        words = {
+            word for word in said.split() if len(word) > 2 or not word.isascii()
+        } - _listed_words("en")
         foreign = {w for w in words if not (w.isascii() and w in _dictionary("en"))}
-        votes = Counter({one: len(foreign & _listed(one)) for one in languages.languages()})
+        foreign |= {plain(w) for text in texts for w in text.split() if not w.isascii()}
+        votes = Counter({one: len(foreign & _listed_words(one)) for one in languages.languages()})
         votes.update(one for one, letters in _SCRIPTS.items() if letters.search(said))
         return cls(("en", *(one for one, n in votes.most_common(_MOST_LANGUAGES) if n)))
 
@@ -114,7 +127,8 @@ class Lexicon:
         """Dictionaries give proper nouns a capital, except that German gives one to every noun."""
         lower = word.lower()
         return any(
-            _dictionary(one).get(lower, "").islower()
+            plain(word) in _listed_words(one)
+            or _dictionary(one).get(lower, "").islower()
             or (one == "de" and lower.capitalize() in _dictionary(one))
             for one in self.spoken
         )

@@ -8,7 +8,15 @@ from functools import lru_cache
 from string import ascii_uppercase
 
 from toeboard_core import languages
-from toeboard_core.languages import UNSPACED, asks_for, header_words, mentions, pattern, plain
+from toeboard_core.languages import (
+    UNSPACED,
+    asks_for,
+    header_words,
+    mentions,
+    pattern,
+    plain,
+    unaccented,
+)
 from toeboard_validation.drafting.lexicon import Lexicon, commonest_surnames, names
 
 _MOST_JUDGED = 400
@@ -80,6 +88,9 @@ def judge(
         return Verdict.PEOPLE if is_full and looks[Look.PERSON] else Verdict.DOUBTFUL
     if vouched or mentions(header, "headers.trade", "headers.background"):
         return Verdict.WORDS
+    # Beside "Manager" and "Foreman", Baker is more likely someone than a trade.
+    if any(asks_for(answer, "headers.person", "headers.site") for answer in listed):
+        return Verdict.DOUBTFUL
     unclear = looks[Look.PARTLY] + looks[Look.EITHER] + looks[Look.UNKNOWN]
     if mentions(header, "headers.category") and looks[Look.WORDS] + looks[Look.PARTLY] >= count / 2:
         return Verdict.WORDS
@@ -122,10 +133,11 @@ def _could_be_a_user(answer: str, lexicon: Lexicon) -> bool:
 @lru_cache(maxsize=1 << 14)
 def look(answer: str, lexicon: Lexicon) -> Look:
     said = plain(answer)
-    if lexicon.is_listed(said) or said in languages.words("answers.vocabulary"):
+    if lexicon.is_listed(said):
         return Look.WORDS
     tokens = _TOKENS.findall(re.sub(r"(?<=[a-z]{3})(?=[A-Z])", " ", _POSSESSIVE.sub("", answer)))
-    if len(tokens) + any(map(_IS_UNSPACED, tokens)) > 1 and pattern("answers.named").search(said):
+    is_long = len(tokens) > 1 or (len(said) > 3 and _IS_UNSPACED(said))
+    if is_long and pattern("answers.named").search(said):
         return Look.WORDS
     unspaced = [_unspaced_look(token) for token in tokens if _IS_UNSPACED(token)]
     spaced = [token for token in tokens if not _IS_UNSPACED(token)]
@@ -134,7 +146,7 @@ def look(answer: str, lexicon: Lexicon) -> Look:
 
 def _spaced_look(answer: str, tokens: list[str], lexicon: Lexicon) -> Look:
     looks = [_token_look(token, lexicon, answer.isupper()) for token in tokens]
-    kinds, keys = Counter(looks), list(map(plain, tokens))
+    kinds, keys = Counter(looks), list(map(unaccented, tokens))
     if set(looks) <= {Look.WORDS, None}:
         return Look.WORDS
     is_phrase = kinds[Look.WORDS] >= _WORDS_IN_A_PHRASE
@@ -146,7 +158,10 @@ def _spaced_look(answer: str, tokens: list[str], lexicon: Lexicon) -> Look:
         if first in could_name and second in could_name:
             is_sentence = tokens[at + 1].islower() and (is_phrase or not answer.islower())
             if first is second is Look.EITHER:
-                is_full = lexicon.is_given_name(one) and lexicon.is_family_name(other)
+                is_full = any(
+                    lexicon.is_given_name(a) and lexicon.is_family_name(b)
+                    for a, b in ((one, other), (other, one))
+                )
                 is_full &= not tokens[at + 1].islower() and not is_phrase
             else:
                 is_full = not is_sentence and (one in names().given or other in names().given)
@@ -163,14 +178,16 @@ def _spaced_look(answer: str, tokens: list[str], lexicon: Lexicon) -> Look:
     )
     if kinds[Look.NAME] and (is_capital or not is_phrase):
         return Look.PERSON if is_someones and not is_phrase else Look.NAME
-    if not kinds[Look.WORDS] or (is_someones and not is_phrase):
+    is_capitalised = all(t.istitle() or one is None for t, one in zip(tokens, looks, strict=True))
+    starts_as_one = looks[0] is Look.EITHER and is_capitalised and keys[0] in names().given
+    if not kinds[Look.WORDS] or ((is_someones or starts_as_one) and not is_phrase):
         return Look.UNKNOWN if strange else Look.EITHER
     return Look.PARTLY if strange and not is_phrase else Look.WORDS
 
 
 def _token_look(token: str, lexicon: Lexicon, is_shouted: bool) -> Look | None:
     """None for an initial or an abbreviation."""
-    key = plain(token)
+    key = unaccented(token)
     if len(key) < _LONGEST_ABBREVIATION:
         return (
             Look.EITHER
@@ -191,7 +208,8 @@ def _token_look(token: str, lexicon: Lexicon, is_shouted: bool) -> Look | None:
 
 def _is_a_surname(key: str, lexicon: Lexicon) -> bool:
     """Such as Li, Wu and Ng."""
-    return key in names("zh").family and not lexicon.is_listed(key)
+    is_english = Lexicon().is_word(key) and lexicon.spoken == ("en",)
+    return (key in names("zh").family or key in names("vi")) and not is_english
 
 
 def _unspaced_look(token: str) -> Look:
@@ -199,6 +217,12 @@ def _unspaced_look(token: str) -> Look:
     parts = [part for part in _unspaced_words().split(token) if part]
     looks = [_unspaced_part(part, len(part) < len(token)) for part in parts]
     worst = max(looks, key=lambda one: one.value, default=Look.WORDS)
+    if (
+        len(token) == 3
+        and len(parts) == len(parts[0] if parts else "") == 1
+        and token[0] in commonest_surnames()
+    ):
+        return Look.NAME if token[0] == parts[0] else Look.EITHER
     is_someones = mentions(token, "answers.title", "headers.person", "headers.team")
     if is_someones and parts and len(parts[0]) <= 3 and token[0] in commonest_surnames():
         return Look.PERSON if token.startswith(parts[0]) else worst
@@ -235,5 +259,5 @@ def _unspaced_part(part: str, is_leftover: bool) -> Look:
     if is_leftover:
         return Look.PARTLY if is_given or has_surname else Look.WORDS
     if is_given and (has_surname or len(part) == 2):
-        return Look.NAME
+        return Look.PERSON if has_surname else Look.NAME
     return Look.EITHER if has_surname or is_nickname or is_japanese else Look.WORDS
