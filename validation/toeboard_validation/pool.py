@@ -73,7 +73,7 @@ class Pool:
 
     def _seconds(self, name: str, sheet: Sheet, header: str) -> Floats:
         column, answers = self.codebook.columns[name], sheet.answers(header)
-        times = parse_times(answers.categories, column.dates)
+        times = parse_times(answers.categories, column.dates, sheet.conventions)
         seconds = np.where(np.isnat(times), UNREADABLE, times.astype(np.int64))
         seconds[answers.categories.str.strip().isin(["", *map(str, column.missing)])] = np.nan
         return np.asarray(seconds[answers.codes])
@@ -129,13 +129,13 @@ class Pool:
         return np.concatenate([np.isin(one.rows, list(one.overflow)) for one in self.sheets])
 
     def boolean_targets(self) -> list[str]:
-        """Those that come as booleans, and that the codebook knows as true and false."""
+        """Those of true and false, as pandas would read them: unless their source says text."""
         return [
             name
             for name, column in self.codebook.columns.items()
             if column.role == "target"
             and set(map(answer_key, column.levels)) == {"false", "true"}
-            and all(sheet.about(header).is_boolean for sheet, header in self._parts(name))
+            and all(sheet.about(one).is_boolean is not False for sheet, one in self._parts(name))
         ]
 
     def with_open_lists_filled(self) -> Codebook:

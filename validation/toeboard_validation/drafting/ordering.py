@@ -4,8 +4,9 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, Self
 
 from toeboard_core import languages
 from toeboard_core.codebook.spelling import spelling_key
@@ -19,6 +20,8 @@ _ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x")
 _DAYS = {"minute": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "month": 30, "year": 365}
 _SIZES = {"k": 1e3, "m": 1e6, "million": 1e6, "千": 1e3, "万": 1e4, "萬": 1e4, "만": 1e4}
 _NUMBER = re.compile(rf"(\d+(?:[.,]\d+)?)(?: ?({'|'.join(_SIZES)})(?![a-z]))?")
+# One number, or two with a dash or a word between them. Phone numbers and dates have more.
+_BAND = re.compile(r"\D*(?!0\d)\d+(?:[.,]\d+)?(?:\D*?[^\d\s.,:/]\D*(?!0\d)\d+(?:[.,]\d+)?)?\D*")
 
 
 def in_order(answers: Collection[str]) -> list[str] | None:
@@ -86,6 +89,12 @@ def share_a_stem(answers: Collection[str]) -> bool:
     return 3 <= len(answers) <= 11 and most >= max(2, 0.6 * len(answers)) and not is_numbered
 
 
+def are_nested(answers: Collection[str]) -> bool:
+    """One step holds another, as "strongly agree" does. People's names do not."""
+    keys = list(map(spelling_key, answers))
+    return any(one != other and one in other for one in keys if one[1:] for other in keys)
+
+
 def _stems(key: str) -> Iterator[str]:
     size = 2 if re.search(f"[{UNSPACED}]", key) else 4
     for word in key.split():
@@ -124,55 +133,69 @@ def _by_scale(keys: list[str]) -> Ranks | None:
     )
 
 
+@dataclass(frozen=True)
+class _Grading:
+    """One language's adverbs, by which any word is graded: "very unsafe" ... "somewhat safe"."""
+
+    strengths: Mapping[str, int]
+    adverb: re.Pattern[str]
+    middles: tuple[str, ...]
+    prefixes: Sequence[str]
+
+    @classmethod
+    def of(cls, entry: Mapping[str, Any]) -> Self:
+        denials = entry.get("denials", ())
+        steps = [*enumerate(denials, -len(denials)), *enumerate(entry.get("adverbs", ()), 1)]
+        strengths = {one: at for at, step in steps for one in phrases(step) or [""]}
+        adverb = languages.finder(strengths.keys() - {""}).pattern
+        middles, prefixes = (phrases(entry.get(key, "")) for key in ("middle", "opposites"))
+        return cls(strengths, re.compile(f"^(?:{adverb})|(?:{adverb})$"), tuple(middles), prefixes)
+
+    def ranks(self, said: Sequence[str]) -> Ranks | None:
+        graded = {}
+        for key in (key for key in said if not key.startswith(self.middles)):
+            found = self.adverb.search(key)
+            word = self.adverb.sub("", key, count=1).strip()
+            graded[key] = self.strengths.get(found[0] if found else "", 0), word
+        stems = {word for _, word in graded.values() if word}
+        stem = min(stems, key=len, default="")
+        opposites = {prefix + gap + stem for prefix in self.prefixes for gap in ("", " ")}
+        if not stems or not stems <= {stem, *opposites} or len(stem.split()) > 2 or len(graded) < 2:
+            return None
+        signed = {key: -n if word in opposites else n for key, (n, word) in graded.items()}
+        ranks = [signed.get(key, 0) for key in said]
+        return ranks if len(set(ranks)) == len(ranks) else None
+
+
+@cache
+def _gradings() -> list[_Grading]:
+    return list(map(_Grading.of, languages.entries("grading")))
+
+
 def _by_grade(keys: list[str]) -> Ranks | None:
-    """Any word graded by adverbs, with its opposite: "very unsafe" ... "somewhat safe"."""
-    said = list(map(plain, keys))
-    graded = (_graded(said, grading) for grading in languages.entries("grading"))
-    return next(filter(None, graded), None)
+    said = [re.sub(r"^not (\w+) at all$", r"not at all \1", plain(key)) for key in keys]
+    return next(filter(None, (grading.ranks(said) for grading in _gradings())), None)
 
 
-def _graded(said: list[str], grading: Mapping[str, Any]) -> Ranks | None:
-    adverbs, denials = grading.get("adverbs", ()), grading.get("denials", ())
-    strengths = {one: at + 1 for at, step in enumerate(adverbs) for one in phrases(step) or [""]}
-    strengths |= {
-        one: at - len(denials) for at, step in enumerate(denials) for one in phrases(step)
-    }
-    middles, graded = tuple(phrases(grading.get("middle", ""))), {}
-    for key in said:
-        if not key.startswith(middles):
-            key_in_order = re.sub(r"^not (\w+) at all$", r"not at all \1", key)
-            adverb, word = _without_adverb(key_in_order, strengths)
-            graded[key] = strengths.get(adverb, 0), word
-    stems = {word for _, word in graded.values() if word}
-    stem = min(stems, key=len, default="")
-    prefixes = phrases(grading.get("opposites", ""))
-    opposites = {prefix + gap + stem for prefix in prefixes for gap in ("", " ")}
-    if not stems or not stems <= {stem, *opposites} or len(stem.split()) > 2 or len(graded) < 2:
-        return None
-    if len(stems) == 1 and stem.startswith(("dis", "un")):
-        opposites.add(stem)
-    ranks = [0 if key not in graded else graded[key][0] for key in said]
-    ranks = [
-        -n if key in graded and graded[key][1] in opposites else n
-        for key, n in zip(said, ranks, strict=True)
-    ]
-    return ranks if len(set(ranks)) == len(ranks) else None
+def has_a_grade(answer: str) -> bool:
+    """Whether it holds a number, or a word of degree or frequency, as "a few times a year" does."""
+    return bool(re.search(r"\d", answer) or _grade_words().search(plain(answer)))
 
 
-def _without_adverb(key: str, adverbs: Collection[str]) -> tuple[str, str]:
-    gap = "" if re.match(f"[{UNSPACED}]", key) else " "
-    for adverb in sorted(filter(None, adverbs), key=len, reverse=True):
-        if key == adverb or key.startswith(adverb + gap):
-            return adverb, key.removeprefix(adverb).strip()
-        if key.endswith(f" {adverb}"):
-            return adverb, key.removesuffix(adverb).strip()
-    return "", key
+@cache
+def _grade_words() -> re.Pattern[str]:
+    adverbs = {one for grading in _gradings() for one in grading.strengths}
+    others = languages.scale_words() | words("bands.below") | words("bands.above")
+    listed = (adverbs | others) - words("answers.yes") - words("answers.negation")
+    return languages.finder({one for one in listed if len(one) > 3 or not one.isascii()})
 
 
 def _by_numeral(keys: list[str]) -> Ranks | None:
     """Roman or Chinese numerals, alone or as a grade: "IV", "Level 2", "三级"."""
-    grade = pattern("headers.graded", "headers.filler")
-    ranks = [_numeral(one if one in _ROMAN else grade.sub("", one).strip()) for one in map(plain, keys)]
+    grade = pattern("headers.graded")
+    ranks = [
+        _numeral(one if one in _ROMAN else grade.sub("", one).strip()) for one in map(plain, keys)
+    ]
     found = [rank for rank in ranks if rank is not None]
     return found if len(set(found)) == len(keys) else None
 
@@ -186,7 +209,8 @@ def _numeral(text: str) -> float | None:
 def _by_band(keys: list[str]) -> Ranks | None:
     ranks = [_band_rank(key) for key in keys]
     found = [rank for rank in ranks if rank is not None]
-    return found if len(found) == len(keys) == len(set(found)) else None
+    has_band = any(re.search(r"[^\d\s.,;]", key) for key in keys)
+    return found if has_band and len(found) == len(keys) == len(set(found)) else None
 
 
 @cache
@@ -214,7 +238,7 @@ def _band_rank(key: str) -> tuple[float, ...] | None:
         return (-1.0,)
     text = re.sub(r"(?<=\d)[,. ](?=\d{3}\b)", "", key).replace("once", "1").replace("twice", "2")
     text = text if re.search(r"\d", text) else re.sub(r"\b(?:an?|one) (?=\w+$)", "1 ", text)
-    if not re.search(r"\d", text):
+    if not _BAND.fullmatch(text):
         return None
     numbers = [
         float(n.replace(",", ".")) * _SIZES.get(size, 1) for n, size in _NUMBER.findall(text)
