@@ -50,7 +50,7 @@ def _measurement(measurement: Measurement, dataset: Dataset) -> Iterator[str]:
         yield (
             f"We fitted {counted(sum(len(model.scales) for model in models), 'scale')} in "
             f"{counted(len(models), 'model')} of confirmatory factor analysis (Jöreskog, 1969), "
-            "by maximum likelihood, with correlated factors of unit variance and uncorrelated residuals."
+            "by maximum likelihood, with correlated factors and uncorrelated residuals."
         )
         if missing := max(model.missing for model in models):
             share = f"{'up to ' * (len(models) > 1)}{missing:.1%}" if missing > 0.001 else "a few"
@@ -74,7 +74,7 @@ def _measurement(measurement: Measurement, dataset: Dataset) -> Iterator[str]:
             "at 0 (James et al., 1984)."
         )
     if measurement.rows < len(dataset):
-        yield f"These used {measurement.rows:,} rows drawn at random, at most one for each person."
+        yield f"These used a random {measurement.rows:,} rows, at most one for each person."
     if dataset.design.weights is not None:
         yield "The sampling weights were not used for any of these."
 

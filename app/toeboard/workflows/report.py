@@ -19,6 +19,7 @@ from toeboard_analysis.survey.findings import Findings, analyse
 from toeboard_analysis.survey.measurement import scale_scores
 from toeboard_analysis.survey.publication import survey_pack
 from toeboard_analysis.survey.sections import compose
+from toeboard_analysis.survey.sections.summary import in_brief
 from toeboard_core.codebook import Codebook
 from toeboard_core.errors import DataError
 from toeboard_core.inference.stored_model import StoredModel
@@ -39,6 +40,9 @@ class SurveyReport(PageResult):
     def to_json(self) -> dict[str, Any]:
         return {"report": str(self.page)} | self.findings.to_json()
 
+    def _summary(self) -> str:
+        return "\n".join([super()._summary(), *in_brief(self.findings)])
+
 
 def report(
     data: intake.Data | None = None,
@@ -55,7 +59,7 @@ def report(
     on_checked: Callable[[Dataset], None] | None = None,
     **reading: Unpack[intake.Options],
 ) -> SurveyReport:
-    """Writes survey quality and drivers to one HTML file. With no data, the simulated demo's.
+    """Writes survey quality and findings to one HTML file. With no data, the simulated demo's.
 
     `model` adds that model's card, and its codebook serves if neither a codebook nor a target is
     given. With no `output`, the page goes under the home folder. `word` names a .docx file for

@@ -15,7 +15,7 @@ from toeboard_core.reading.sheet import Sheet, joined
 
 Mask = NDArray[np.bool_]
 
-_CELLS_TESTED = 300_000
+_CELLS_TESTED = 50_000
 _ROWS_SAMPLED = 200
 _LONGEST_LABEL = 60
 _FOOT_ROWS = 3
@@ -84,7 +84,7 @@ class _Grid:
         self.is_mentioned = self.is_named | _are(self.labels, _TOTAL, whole=False)
 
     def worded_totals(self) -> Mask:
-        """The word is not enough, for it is also a degree of disability and part of firms' names."""
+        """The word is not enough: it is also a degree of disability, and in firms' names."""
         is_among_numbers = (self.is_number.mean(axis=0) > 0.5)[self.label_at]
         is_bare = (self.text_cells == 1) & (is_among_numbers | (np.median(self.text_cells) > 1))
         found = self.is_named & is_bare
@@ -196,6 +196,7 @@ def _are(labels: list[str], key: str, whole: bool = True) -> Mask:
 def _are_notes(labels: list[str]) -> Mask:
     starts = languages.pattern("answers.footnote").match
     found = [
-        re.match(r"\*+ ?\w", one) or (" " in one and starts(languages.plain(one))) for one in labels
+        re.match(r"\*+ ?\w|\W{3,}$", one) or (" " in one and starts(languages.plain(one)))
+        for one in labels
     ]
     return np.array(list(map(bool, found)), dtype=bool)

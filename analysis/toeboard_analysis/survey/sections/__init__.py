@@ -8,6 +8,7 @@ from toeboard_analysis.survey.findings import Findings
 from toeboard_analysis.survey.sections import (
     answers,
     drivers,
+    effects,
     groups,
     measurement,
     method,
@@ -16,7 +17,7 @@ from toeboard_analysis.survey.sections import (
     summary,
 )
 
-_SECTIONS = summary, drivers, groups, quality, measurement, answers, model, method
+_SECTIONS = summary, effects, groups, drivers, quality, measurement, answers, model, method
 
 
 def compose(findings: Findings) -> Report:
