@@ -123,12 +123,14 @@ def test_scores_need_a_scale(folder):
 
 def test_users_text_stays_text_and_tables_read_as_on_the_page():
     odd = '<w:fldSimple w:instr="DDE"/> & 安全'
-    frame = pd.DataFrame({odd: [odd, odd], "Share": [0.125, np.nan]})
+    frame = pd.DataFrame({"Group": "A", odd: [odd, None], "Share": [0.125, np.nan]})
     table = DataTable(odd + "\x00", frame, {"Share": ".1%"}, grouped=True)
     blocks = [Details("More", [table]), DataTable("Workbook only", frame, page_rows=0)]
     content = as_docx(Report(odd * 20, "", False, [Section("Results", blocks)]), "")
     document = docx.Document(io.BytesIO(content))
-    assert list(map(cells, document.tables)) == [[[odd, "Share"], [odd, "12.5%"], ["", "–"]]]
+    (rows,) = map(cells, document.tables)
+    assert rows == [[odd, "Share"], ["A", "A"], [odd, "12.5%"], ["–", "–"]]
+    assert "More: see Table S1." in texts(document)
     assert texts(document, "Caption") == [f"Table S1. {odd} "]
     assert len(document.element.xpath("//w:fldSimple")) == 1
 

@@ -2,7 +2,7 @@
 
 import io
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import assert_never
@@ -19,6 +19,7 @@ from docx.oxml.ns import nsdecls
 from docx.oxml.parser import parse_xml
 from docx.shared import Mm, Pt, RGBColor
 from docx.text.paragraph import Paragraph
+from docx.text.run import Run
 
 from toeboard_analysis.page.blocks import (
     Block,
@@ -72,8 +73,11 @@ def as_docx(report: Report, banner: str) -> bytes:
     if writer.folded:
         writer.prefix = "S"
         writer.paragraph("Supplement", "Heading 1").paragraph_format.page_break_before = True
-    for details in writer.folded:
+    for details, pointer in writer.folded:
+        before = len(writer.labels)
         writer.write([Heading(details.title), *details.blocks])
+        where = ", ".join(writer.labels[before:]) or "the supplement"
+        pointer.add_run(printable(f"{details.title}: see {where}."))
     archive = io.BytesIO()
     writer.document.save(archive)
     return archive.getvalue()
@@ -129,7 +133,9 @@ def _add_field(paragraph: Paragraph, instruction: str, shown: int) -> None:
 class _Writer:
     def __init__(self, document: Document) -> None:
         self.document = document
-        self.folded: list[Details] = []
+        self.folded: list[tuple[Details, Paragraph]] = []
+        """Each with the paragraph that stands in its place."""
+        self.labels: list[str] = []
         self.prefix = ""
         """Before the number of a table or figure."""
         self._numbers: Counter[str] = Counter()
@@ -160,13 +166,14 @@ class _Writer:
                 case Figures():
                     self.write(block.figures)
                 case Details():
-                    self.folded.append(block)
+                    self.folded.append((block, self.paragraph("")))
                 case _:
                     assert_never(block)
 
     def _caption(self, kind: str, title: str) -> None:
         sequence = kind + self.prefix
         self._numbers[sequence] += 1
+        self.labels.append(f"{kind} {self.prefix}{self._numbers[sequence]}")
         paragraph = self.paragraph(f"{kind} {self.prefix}", "Caption")
         _add_field(paragraph, f"SEQ {sequence} \\* ARABIC", self._numbers[sequence])
         paragraph.add_run(printable(f". {title}"))
@@ -185,44 +192,55 @@ class _Writer:
 
     def _table(self, source: DataTable) -> None:
         self._caption("Table", source.title)
-        rows = _texts(source)
-        size, widths = _layout(rows)
-        is_number = [pd.api.types.is_any_real_numeric_dtype(each) for each in source.frame.dtypes]
+        frame = source.frame.head(_MOST_ROWS)
+        # As in a journal, a group's name heads its rows and takes no column.
+        groups = frame.iloc[:, 0].map(cell).tolist() if source.grouped else [""] * len(frame)
+        frame = frame.iloc[:, int(source.grouped) :]
+        header, rows = [str(name) for name in frame.columns], _texts(frame, source.formats)
+        size, widths = _layout([header, *rows])
+        is_number = [pd.api.types.is_any_real_numeric_dtype(each) for each in frame.dtypes]
         table = self.document.add_table(0, len(widths), "Results")
         table.autofit = False
         for column, width in zip(table.columns, widths, strict=True):
             column.width = Pt(width)
-        for number, texts in enumerate(rows):
+
+        def add_row(texts: Sequence[str], flags: Sequence[str], keep_with_next: bool) -> None:
             row = table.add_row()
-            for flag in ("cantSplit", "tblHeader")[: 1 if number else 2]:
+            for flag in flags:
                 row._tr.get_or_add_trPr().append(parse_xml(f"<w:{flag} {_W}/>"))
             for place, text, right in zip(row.cells, texts, is_number, strict=True):
-                paragraph = place.paragraphs[0]
-                # By its id: looking a style up by name would take most of the time.
-                paragraph._p.style = "Cell"
-                if right:
-                    paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
-                if not number or len(rows) <= _MOST_UNBROKEN_ROWS:
-                    paragraph.paragraph_format.keep_with_next = True
-                run = paragraph.add_run(text)
-                if size < _TABLE_FONT:
-                    run.font.size = Pt(size)
+                _fill(place.paragraphs[0], text, size, right, keep_with_next)
+
+        add_row(header, ["cantSplit", "tblHeader"], True)
+        for above, group, texts in zip(["", *groups], groups, rows, strict=False):
+            if group != above:
+                places = table.add_row().cells
+                paragraph = places[0].merge(places[-1]).paragraphs[0]
+                _fill(paragraph, group, size, False, True).italic = True
+            add_row(texts, ["cantSplit"], len(rows) <= _MOST_UNBROKEN_ROWS)
         cut = f"The first {_MOST_ROWS} of {len(source.frame):,} rows; the workbook has them all. "
         self.paragraph(cut * (len(source.frame) > _MOST_ROWS) + source.note, "Note")
 
 
-def _texts(table: DataTable) -> list[list[str]]:
-    """The header, and each row as the page writes it."""
-    frame = table.frame.head(_MOST_ROWS)
-    specs = [table.formats.get(name, "") for name in frame.columns]
-    rows = [
-        [printable(cell(value, spec)) for value, spec in zip(row, specs, strict=True)]
+def _fill(paragraph: Paragraph, text: str, size: float, right: bool, keep_with_next: bool) -> Run:
+    paragraph._p.style = "Cell"  # By its id: looking it up by name would take most of the time.
+    if right:
+        paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+    if keep_with_next:
+        paragraph.paragraph_format.keep_with_next = True
+    run = paragraph.add_run(printable(text))
+    if size < _TABLE_FONT:
+        run.font.size = Pt(size)
+    return run
+
+
+def _texts(frame: pd.DataFrame, formats: Mapping[str, str]) -> list[list[str]]:
+    """Each row as the page writes it."""
+    specs = [formats.get(name, "") for name in frame.columns]
+    return [
+        [cell(value, spec) for value, spec in zip(row, specs, strict=True)]
         for row in frame.itertuples(index=False, name=None)
     ]
-    if table.grouped:
-        for row, above in reversed(list(zip(rows[1:], rows, strict=False))):
-            row[0] = "" if row[0] == above[0] else row[0]
-    return [[printable(str(name)) for name in frame.columns], *rows]
 
 
 def _layout(rows: Sequence[Sequence[str]]) -> tuple[float, list[float]]:
@@ -239,8 +257,11 @@ def _layout(rows: Sequence[Sequence[str]]) -> tuple[float, list[float]]:
 
 def _letters(header: str, *cells: str) -> tuple[float, float]:
     """The width that a column needs to be read, and that at which no cell wraps."""
-    words = [breadth(word) for text in cells for word in text.split()]
-    heads = [_BOLD * breadth(word) + sum(map(str.isupper, word)) / 2 for word in header.split()]
+
+    def widths(text: str) -> list[float]:
+        return [breadth(word) + sum(map(str.isupper, word)) / 2 for word in text.split()]
+
+    words, heads = widths(" ".join(cells)), [_BOLD * width for width in widths(header)]
     line = min(max(map(breadth, cells)), _LONGEST_LINE)
     least = min(max(1, min(line, _NARROWEST_TEXT), *words, *heads), _LONGEST_WORD)
     return least, max(least, line)

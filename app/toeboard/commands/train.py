@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 @click.option("--family", "families", multiple=True, help="Search only these model families.")
 @click.option("--nested", is_flag=True, help="Estimate by nested cross-validation (slower).")
 @options.scheduler_option
+@options.word_option
 @options.json_option
 def train(
     files: tuple[Path, ...],

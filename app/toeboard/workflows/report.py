@@ -81,7 +81,9 @@ def report(
     return _write(dataset, outputs, _rescored(version, dataset) if version else None, by)
 
 
-def report_training(dataset: Dataset, fitted: "Fitted", name: str, version: int) -> SurveyReport:
+def report_training(
+    dataset: Dataset, fitted: "Fitted", name: str, version: int, word: Path | None = None
+) -> SurveyReport:
     """Writes a new version's report, with its model card, under the home folder."""
     from toeboard_analysis.survey.model_card import ModelPredictions
 
@@ -94,7 +96,7 @@ def report_training(dataset: Dataset, fitted: "Fitted", name: str, version: int)
         periods=fitted.periods,
     )
     page = settings.home() / "reports" / file_name(f"{name}-{version}") / "report.html"
-    return _write(dataset, Outputs(page), evidence)
+    return _write(dataset, Outputs(page, word=word), evidence)
 
 
 def _write_scores(dataset: Dataset, path: Path, others: Outputs, inputs: Sequence[object]) -> None:

@@ -14,8 +14,10 @@ from toeboard.installed_core import prefer_installed_core
 from toeboard.notebook import PageResult
 from toeboard.workflows import intake
 from toeboard.workflows.models import open_store
+from toeboard.workflows.pages import each_input
 from toeboard.workflows.report import report_training
 from toeboard.workflows.tracking import log_training, logged_run
+from toeboard_analysis.page.output import check_output
 from toeboard_core.codebook import Codebook
 from toeboard_core.errors import ToeboardError
 from toeboard_core.inference.stored_model import TargetCard
@@ -87,6 +89,7 @@ def train(
     families: str | Sequence[str] = DEFAULT_FAMILIES,
     nested: bool = False,
     scheduler: str | None = None,
+    word: intake.PathLike | None = None,
     progress: Progress = silent,
     on_checked: Callable[[Dataset, Sequence[str]], None] | None = None,
     **reading: Unpack[intake.Options],
@@ -94,7 +97,7 @@ def train(
     """Gates the data, searches, and registers a version. With no data, the simulated demo.
 
     `budget` is in seconds, for the whole call. `on_checked` hears the gate's result and any
-    warnings about rare classes before the search begins.
+    warnings about rare classes before the search begins. `word` is as for `report`.
     """
     started = time.monotonic()
     if budget is not None and nested:
@@ -106,6 +109,8 @@ def train(
         nested=nested,
         scheduler=scheduler,
     )
+    pack = None if word is None else Path(word)
+    check_output(pack, (".docx",), each_input([data, codebook]))
     progress("Checking the data", 0)
     start_workers(scheduler)
     data, codebook = intake.or_demo(data, codebook, demo)
@@ -117,7 +122,7 @@ def train(
         checking = time.monotonic() - started
         aftermath = _REPORT_SECONDS + _REPORT_SECONDS_PER_GATE_SECOND * checking
         options = replace(options, deadline=started + budget - aftermath)
-    return train_and_register(dataset, options, progress)
+    return train_and_register(dataset, options, progress, pack)
 
 
 def start_workers(scheduler: str | None = None) -> None:
@@ -149,7 +154,9 @@ def announce(
     return warnings
 
 
-def train_and_register(dataset: Dataset, options: Options, progress: Progress) -> Training:
+def train_and_register(
+    dataset: Dataset, options: Options, progress: Progress, word: Path | None = None
+) -> Training:
     warnings = check_learnable(TrainingData.from_dataset(dataset))
     store = open_store()
     with logged_run(dataset.codebook.name, "training", {"seed": options.seed}, dataset) as run:
@@ -160,7 +167,7 @@ def train_and_register(dataset: Dataset, options: Options, progress: Progress) -
     if fitted.checkpoint:
         fitted.checkpoint.discard()
     progress("Writing the report", 0.97)
-    report = report_training(dataset, fitted, published.name, published.version)
+    report = report_training(dataset, fitted, published.name, published.version, word)
     store.add_file(run.id, report.page)
     return Training(
         model=published.name,
