@@ -216,7 +216,8 @@ class _Writer:
             if group != above:
                 places = table.add_row().cells
                 paragraph = places[0].merge(places[-1]).paragraphs[0]
-                _fill(paragraph, group, size, False, True).italic = True
+                name = _fill(paragraph, group, size, right=False, keep_with_next=True)
+                name.bold = name.italic = True
             add_row(texts, ["cantSplit"], len(rows) <= _MOST_UNBROKEN_ROWS)
         cut = f"The first {_MOST_ROWS} of {len(source.frame):,} rows; the workbook has them all. "
         self.paragraph(cut * (len(source.frame) > _MOST_ROWS) + source.note, "Note")
