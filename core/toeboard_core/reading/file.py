@@ -23,10 +23,6 @@ ENCODINGS = (
 """What spreadsheets and survey tools write. Any other can be named."""
 
 _LONGEST_WORD = 500
-# Signs such as £, ° and ³ tell no language, and are commonest in Western files. So another
-# encoding must score twice as well as that one, and more than noise does.
-_WESTERN_ODDS, _LEAST_CONFIDENCE = 2, 0.012
-_WESTERN = "cp1252"
 
 
 @dataclass(frozen=True)
@@ -109,24 +105,13 @@ class File:
 
 
 def detect_encoding(sample: bytes) -> str | None:
-    """None if it is no text. benchmarks/encodings.py measures each choice made here."""
+    """None if it is no text. benchmarks/encodings.py measures the library and its arguments."""
     if not sample:
-        return "utf-8"
+        return "utf-8"  # Spares a file of plain ASCII the library's start-up.
     import chardet
 
-    if b"\0" not in sample:
-        # Codes, numbers and repeated answers would drown the few words that tell.
-        cells = dict.fromkeys(re.split(rb"[\r\n\t,;]", sample))
-        sample = b" ".join(cell for cell in cells if not cell.isascii())
-    ranked = chardet.detect_all(
-        sample, ignore_threshold=True, prefer_superset=True, include_encodings=ENCODINGS
-    )
-    scores = {
-        codecs.lookup(one["encoding"]).name.removesuffix("-sig"): one["confidence"]
-        for one in reversed(ranked)
-        if one["encoding"]
-    }
-    if not scores:
-        return None
-    scores[_WESTERN] = max(_WESTERN_ODDS * scores.get(_WESTERN, 0), _LEAST_CONFIDENCE)
-    return max(scores, key=scores.__getitem__)
+    # Numbers and repeated answers would drown the few words that tell.
+    distinct = b" ".join(dict.fromkeys(re.split(rb"[\r\n\t,;0-9]", sample)))
+    words = sample if b"\0" in sample else distinct
+    found = chardet.detect(words, prefer_superset=True, include_encodings=ENCODINGS)["encoding"]
+    return found and codecs.lookup(found).name.removesuffix("-sig")
