@@ -88,8 +88,8 @@ def test_the_regression_is_statsmodels_and_names_no_rare_level():
     document = found.to_json()
     table = pd.DataFrame({"const": document["intercept"], **document["terms"]}).T
     assert list(table.index) == list(expected.params.index)
-    assert table["estimate"].to_numpy() == pytest.approx(expected.params.to_numpy(), abs=0.02)
-    assert table["se"].to_numpy() == pytest.approx(expected.bse.to_numpy(), rel=0.01)
+    assert table["estimate"].to_numpy() == pytest.approx(expected.params.to_numpy())
+    assert table["se"].to_numpy() == pytest.approx(expected.bse.to_numpy())
 
 
 @pytest.mark.parametrize("outcome", [0, 1])

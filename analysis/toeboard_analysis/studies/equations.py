@@ -110,6 +110,9 @@ def regression_equation(
     if variable.kind not in ("numeric", "binary") or fitted.is_constant:
         return None
     terms, values = fitted.inputs(data.answers)
+    # Answers go in as given, not fenced in as for a model, so that any program gives the same.
+    given = data.answers[:, [term.feature for term in terms]]
+    values = np.where(~np.isnan(given) & [term.level is None for term in terms], given, values)
     levels = [term for term in terms if term.level not in (None, MISSING_LEVEL)]
     # Each feature's commonest level is its reference, which the rare ones join.
     references = {term.feature: term for term in sorted(levels, key=lambda term: term.mean)}

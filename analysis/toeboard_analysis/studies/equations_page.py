@@ -13,7 +13,7 @@ _MOST_UNFOLDED = 12
 _INPUTS = (
     "Both are fitted on all rows. A number or a scale's score enters as it is, an ordered answer "
     "as its position counting from 0, and an input in brackets as 1 or 0. A missing answer is "
-    "replaced by the mean, and a number far beyond the others is pulled in."
+    "replaced by the mean. For the network, a number far beyond the others is pulled in."
 )
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from toeboard_analysis.pack import publication_pack
-from toeboard_analysis.page import Block, Heading, Prose, Report
+from toeboard_analysis.page import Block, Bullets, Details, Heading, Prose, Report
 from toeboard_analysis.page.text import counted
 from toeboard_analysis.survey.findings import Findings
 from toeboard_analysis.survey.measurement import Measurement
@@ -27,6 +27,8 @@ _PAPERS = {
 def survey_pack(page: Report, findings: Findings, dataset: Dataset) -> Report:
     analysis = method.section(findings)
     methods: list[Block] = []
+    if dataset.notes:
+        methods.append(Details("Notes on the data", [Bullets(dataset.notes)]))
     if findings.measurement:
         sentences = _measurement(findings.measurement, dataset)
         methods += [Heading("Measurement"), Prose(" ".join(sentences))]

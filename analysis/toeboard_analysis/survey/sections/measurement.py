@@ -20,6 +20,7 @@ _FIT_LIMITS = {"good": (0.95, 0.06, 0.08), "acceptable": (0.90, 0.08, 0.10)}
 _LOW_OMEGA, _LOW_LOADING, _HIGH_HTMT = 0.7, 0.4, 0.85
 _FEW_ROWS, _MANY_MISSING = 200, 0.2
 _MOST_NAMED, _MOST_IN_MATRIX, _PAIRS_SHOWN = 4, 12, 20
+_MOST_UNFOLDED_ITEMS = 50
 _PROPOSED = (
     "Scales marked “proposed” were found in the data by a draft. The same data will tend to fit "
     "them, so their figures are exploratory and confirm nothing: that takes a fresh sample."
@@ -40,7 +41,9 @@ def section(findings: Findings) -> Section:
         blocks.append(Prose("These figures describe the sample: they are not weighted.", "quiet"))
     if measurement.models.fitted:
         blocks += [_fit_table(measurement.models.fitted), _validity(measurement, names)]
-        blocks.append(_loadings(measurement, names))
+        loadings = _loadings(measurement, names)
+        is_long = len(loadings.frame) > _MOST_UNFOLDED_ITEMS
+        blocks.append(Details("Item by item", [loadings]) if is_long else loadings)
     if measurement.pairs:
         if len(measurement.scales) <= _MOST_IN_MATRIX:
             blocks.append(_matrix(measurement, names))
