@@ -14,7 +14,7 @@ from toeboard_stats.variance import sandwich_variance
 
 MANY_CLUSTERS = 50
 # With less, the plain sandwich is too small or too unsteady.
-_AMPLE_FREEDOM, _AMPLE_ROWS_PER_PARAMETER = 30, 50
+_AMPLE_FREEDOM, _AMPLE_ROWS_PER_PARAMETER = 10, 50
 
 ErrorKind = Literal["model", "sandwich", "corrected sandwich", "jackknife"]
 
@@ -25,6 +25,8 @@ class Coefficient:
     error: float
     freedom: float
     kind: ErrorKind
+    least_freedom: float = np.inf
+    """Satterthwaite's, where `freedom` is the design's."""
 
     @property
     def estimate(self) -> Estimate:
@@ -38,6 +40,11 @@ class Coefficient:
     def p(self) -> float:
         return float(2 * special.stdtr(self.freedom, -abs(self.z)))
 
+    @property
+    def tail_p(self) -> float:
+        """For corrections: far out in the tail, it matters how few clusters hold the evidence."""
+        return float(2 * special.stdtr(min(self.freedom, self.least_freedom), -abs(self.z)))
+
     def per(self, unit: float) -> "Coefficient":
         """For a column that had been divided by `unit`."""
         return replace(self, value=self.value / unit, error=self.error / unit)
@@ -50,11 +57,11 @@ def wald_tests(
 
     - model: the likelihood's own, for independent and unweighted logistic or ordinal rows;
     - jackknife: CR3, for few clusters (Bell and McCaffrey, 2002);
-    - sandwich: CR1, as R's `svyglm` gives, where the data is ample;
+    - sandwich: CR1 and the design's degrees of freedom, as in R's `svyglm`, where the data is ample;
     - corrected sandwich: with HC2's correction for leverage.
 
-    The jackknife and the corrected sandwich are never below the model's error. Degrees of freedom
-    are Satterthwaite's, from each cluster's share of the information on the coefficient.
+    The jackknife and the corrected sandwich are never below the model's error, and take
+    Satterthwaite's degrees of freedom, from each cluster's share of the information.
     """
     (rows, parameters), count = fit.x.shape, int(clusters.max()) + 1
     values = fit.coefficients[list(columns)].tolist()
@@ -81,12 +88,21 @@ def wald_tests(
         totals = members @ (wanted * (scores / np.sqrt(unexplained))[:, None])
         corrected = sandwich_variance(totals.T, count)
     corrected = np.maximum(corrected, fit.dispersion * expected.sum(axis=0))
-    is_ample = (freedoms >= _AMPLE_FREEDOM) & (has_ample_rows and kind != "jackknife")
+    steadiness = freedoms
+    if fit.family in ("linear", "poisson"):
+        # A few huge outcomes make the sandwich far too small wherever they happen to be absent.
+        squares = fit.residuals**2 / fit.variances
+        steadiness = freedoms * min(2 * squares.mean() ** 2 / (squares.var() or 1), 1) / 2
+    is_ample = (steadiness >= _AMPLE_FREEDOM) & (has_ample_rows and kind != "jackknife")
     sandwich = sandwich_variance((members @ (wanted * scores[:, None])).T, count)
     errors = np.sqrt(np.maximum(np.where(is_ample, sandwich, corrected), 1e-200))
     return [
-        Coefficient(value, float(error), float(freedom), "sandwich" if ample else kind)
-        for value, error, freedom, ample in zip(values, errors, freedoms, is_ample, strict=True)
+        Coefficient(value, error, max(count - parameters, freedom), "sandwich", freedom)
+        if ample
+        else Coefficient(value, error, freedom, kind)
+        for value, error, freedom, ample in zip(
+            values, errors.tolist(), freedoms.tolist(), is_ample, strict=True
+        )
     ]
 
 

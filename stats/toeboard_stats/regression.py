@@ -35,7 +35,7 @@ class Fit:
     residuals: Floats
     """The derivative of each row's log-likelihood by its linear predictor."""
     variances: Floats
-    """Each row's information on its linear predictor."""
+    """Each row's observed information on its linear predictor."""
     is_firth: bool = False
 
     @property
@@ -59,7 +59,7 @@ def independent_columns(x: Floats) -> Mask:
     """Of columns with variance near 1, those that the earlier ones do not all but determine."""
     gram = x.T @ x / len(x)
     factor = np.linalg.cholesky(gram + 1e-9 * np.eye(len(gram)))
-    return np.square(factor.diagonal()) > _ALIASED_BELOW * np.clip(gram.diagonal(), 1e-3, 1)
+    return np.asarray(factor.diagonal() ** 2 > _ALIASED_BELOW * gram.diagonal().clip(1e-3, 1))
 
 
 def regress(
@@ -98,8 +98,8 @@ def _generalised_linear(
         if family == "logistic":
             variances = mean * (1 - mean)
         scaled = x * np.sqrt(weights * variances)[:, None]
-        covariance = inverse = np.linalg.inv(scaled.T @ scaled)
-        scores = weights * (y - mean)
+        covariance = np.linalg.inv(scaled.T @ scaled).astype(np.float64)
+        scores, inverse = weights * (y - mean), covariance
         if firth:
             leverages = np.einsum("ij,ij->i", scaled @ covariance, scaled)
             scores += leverages * (0.5 - mean * (family == "logistic"))
@@ -159,7 +159,9 @@ def _proportional_odds(x: Floats, y: Floats, weights: Floats, firth: bool) -> Fi
             estimates = np.append(-thresholds[-1], coefficients)
             covariance = covariance[last, last] * np.outer(signs, signs)
             residuals = (chosen * moves).sum(axis=0)
-            return Fit("ordinal", x, weights, estimates, covariance, residuals, variances, firth)
+            around = np.vstack([edge, density]) + np.vstack([density, edge])
+            observed = (chosen * around).sum(axis=0)
+            return Fit("ordinal", x, weights, estimates, covariance, residuals, observed, firth)
         step *= min(damping, _LONGEST_STEP / 2 / longest)
         while (np.diff(thresholds + step[:cuts]) <= 0).any():
             step /= 2

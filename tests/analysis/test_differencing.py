@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.analysis.surveys import FLAG, NUMBER, findings_of, nominal, table_of, target
+from tests.analysis.surveys import FLAG, LIKERT, NUMBER, findings_of, nominal, table_of, target
 from toeboard_analysis.suppression import differencing_pair
-from toeboard_analysis.survey.sections import drivers
+from toeboard_analysis.survey.sections import compose, drivers
 from toeboard_stats.factor import factor_from
 
 PEOPLE = 48
@@ -51,12 +51,28 @@ def pages(columns, *breakdowns, sites=None):
 
 
 def test_the_page_and_the_json_use_every_row_that_answered_both():
-    (findings,) = pages({"x": (nominal(*"abc"), np.where(PLACE < 2, np.nan, PLACE % 3))})
+    (findings,) = pages({"x": (nominal(*"abc"), np.where(PLACE < 6, np.nan, PLACE % 3))})
     (lines,) = drivers.section(findings).blocks[-1].blocks
     (line,), (row,) = lines.frame.to_dict("records"), findings.to_json()["drivers"]
-    assert line["Rows"] == sum(row["rows"]) == PEOPLE - 2
-    on_page = [line[name] for name in ("Odds ratio", "Low", "Chi-square", "Corrected p")]
-    assert on_page == [row[key] for key in ("odds_ratio", "low_robust", "chi2", "p_corrected")]
+    assert line["Rows"] == sum(row["rows"]) == PEOPLE - 6
+    on_page = [line[name] for name in ("Odds ratio", "Low", "Chi-square", "Plain p")]
+    assert on_page == [row[key] for key in ("odds_ratio", "low", "chi2", "p")]
+
+
+def test_the_total_less_a_comparison_does_not_give_the_two_who_gave_no_trade():
+    (findings,) = pages({"x": (nominal(*"ab"), np.where(PLACE < 2, np.nan, PLACE % 2))})
+    tables = {table.title: table.frame for table in compose(findings).tables}
+    assert "Drivers" not in tables
+    assert tables["Adjusted effects"]["Alone"].isna().all()
+    assert sum(findings.to_json()["drivers"][0]["rows"]) == PEOPLE - 2
+
+
+def test_the_outcome_by_answer_counts_the_two_who_skipped_with_the_commonest():
+    rating = np.where(PLACE < 2, np.nan, np.digitize(PLACE, [24, 36]))
+    columns = {"x": (LIKERT, rating), "strain": (target(NUMBER), PLACE + 15.0 * (PLACE % 3) + 1)}
+    ((breakdown,),) = (each.values() for each in findings_of(table_of(columns)).profiles.values())
+    shown = {score.group: score.rows for score in breakdown.groups}
+    assert shown == {"0 or no answer": 24, "1": 12, "2": 12}
 
 
 def test_two_who_gave_no_trade_are_pooled_with_the_smallest_trade():

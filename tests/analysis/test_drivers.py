@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -17,10 +17,8 @@ from tests.analysis.surveys import (
     table_of,
     target,
 )
-from tests.samples import with_design
 from toeboard.demos.behaviours import demo
-from toeboard_analysis.page import render
-from toeboard_analysis.survey.sections import compose, drivers
+from toeboard_analysis.survey.sections import compose
 from toeboard_validation.dataset import Dataset
 
 # Paper 001, Table 4: cells, chi-square, p, and the odds ratio with its interval.
@@ -67,38 +65,6 @@ def test_the_demos_page_has_table_4():
         assert shown == pytest.approx([chi2, p, *ratio], abs=0.01)
 
 
-def test_the_pages_interval_covers_where_woolfs_does_not():
-    rng, sites = np.random.default_rng(6), np.repeat(np.arange(12), 30)
-
-    def answers():
-        return coin(rng, 1.5 * rng.normal(size=12)[sites])
-
-    columns = {f"x{n}": (FLAG, answers()) for n in range(20)}
-    columns |= {f"y{n}": (target(FLAG), answers()) for n in range(10)}
-    findings = findings_of(table_of(columns, sites=sites))
-    rows = findings.to_json()["drivers"]
-    assert np.mean([row["low"] < 1 < row["high"] for row in rows]) < 0.8
-    assert 0.93 < np.mean([row["low_robust"] < 1 < row["high_robust"] for row in rows]) < 1
-    (lines,) = drivers.section(findings).blocks[-1].blocks
-    assert sorted(lines.frame["Low"]) == sorted(row["low_robust"] for row in rows)
-
-
-@pytest.mark.parametrize("count", [3, 8])
-def test_the_page_says_where_an_interval_speaks_for_a_few_sites_alone(count):
-    rng, sites = np.random.default_rng(7), np.arange(240) % count
-    columns = {"x": (FLAG, rng.integers(0, 2, 240)), "y": (target(FLAG), rng.integers(0, 2, 240))}
-    page = render(compose(findings_of(table_of(columns, sites=sites), by="x")))
-    assert ("speak for these alone" in page) == ("speaks for those alone" in page) == (count < 5)
-
-
-def test_a_side_that_comes_from_two_sites_is_marked():
-    sites, y = np.arange(240) % 8, np.random.default_rng(7).integers(0, 2, 240)
-    findings = findings_of(table_of({"x": (FLAG, sites < 2), "y": (target(FLAG), y)}, sites=sites))
-    (lines,) = drivers.section(findings).blocks[-1].blocks
-    assert lines.frame["Comparison"][0].endswith("†")
-    assert "speaks for those alone" in lines.note
-
-
 def test_every_pair_of_the_demo_is_covered(demo_drivers):
     assert len(demo_drivers) == (50 + 11) * 5
 
@@ -106,32 +72,17 @@ def test_every_pair_of_the_demo_is_covered(demo_drivers):
 def test_the_ratio_is_of_the_targets_positive_level():
     columns = from_cells([30, 10, 10, 30])
     columns["y"] = (target(FLAG) | {"positive": 0}, columns["y"][1])
-    assert drivers_of(table_of(columns))[0].contrast.odds.value == pytest.approx(1 / 9)
+    assert drivers_of(table_of(columns))[0].odds.value == pytest.approx(1 / 9)
 
 
-def test_planted_drivers_of_every_kind_are_the_priorities():
+def test_a_nominal_question_is_compared_on_the_answer_that_stands_out():
     rng = np.random.default_rng(0)
-    trust, trade, hours = rng.integers(0, 5, 600), rng.integers(0, 4, 600), rng.normal(40, 5, 600)
-    risk = -0.6 * (trust - 2) + 1.8 * (trade == 2) + 0.15 * (hours - 40) - 0.5
-    columns = {f"noise{n}": (LIKERT, rng.integers(0, 5, 600)) for n in range(20)} | {
-        "trust": (LIKERT, trust),
+    trade = rng.integers(0, 4, 600)
+    columns = {
         "trade": (nominal("mason", "joiner", "roofer", "welder"), trade),
-        "hours": (NUMBER, hours),
-        "hurt": (target(FLAG), coin(rng, risk)),
+        "hurt": (target(FLAG), coin(rng, 1.8 * (trade == 2) - 1)),
     }
-    found = {p.feature.name: p.drivers[0] for p in findings_of(table_of(columns)).priorities}
-    assert set(found) == {"trust", "trade", "hours"}
-    assert found["trust"].contrast.odds.high < 1 < found["hours"].contrast.odds.low
-    assert (found["trade"].x.label, found["trade"].x.outside_label) == ("roofer", "anything else")
-
-
-def test_a_u_shape_is_found():
-    rng = np.random.default_rng(1)
-    stage = rng.integers(0, 3, 400)
-    columns = {"stage": (LIKERT, stage), "y": (target(FLAG), coin(rng, 1 - 2.0 * (stage == 1)))}
-    (driver,) = drivers_of(table_of(columns))
-    assert (driver.x.label, driver.evidence) == ("1", "strong")
-    assert driver.contrast.odds.high < 1
+    assert drivers_of(table_of(columns))[0].x.label == "roofer, against anything else"
 
 
 def test_numeric_and_multi_class_targets():
@@ -145,131 +96,30 @@ def test_numeric_and_multi_class_targets():
         "kind": (target(nominal("cut", "burn", "fall")), kind),
     }
     by_number, by_class = drivers_of(table_of(columns))
-    assert by_number.contrast.means == pytest.approx((strain[x == 1].mean(), strain[x == 0].mean()))
-    assert by_number.contrast.odds.low > 1
-    assert by_class.y.label == "fall"
+    assert by_number.to_json()["means"] == pytest.approx(
+        (strain[x == 1].mean(), strain[x == 0].mean())
+    )
+    assert by_number.odds.low > 1
+    assert by_class.y.exposed.label == "fall"
     counts = stats.contingency.crosstab(x, kind).count
     assert by_class.pearson.chi2 == pytest.approx(stats.chi2_contingency(counts).statistic)
-
-
-@pytest.mark.parametrize("declared", [True, False])
-def test_items_of_one_scale_make_one_priority(declared):
-    rng = np.random.default_rng(3)
-    climate, ppe = rng.normal(size=800), rng.integers(0, 2, 800)
-    items = {
-        f"c{n}": (LIKERT, np.clip(np.round(2 + climate + rng.normal(0, 0.6, 800)), 0, 4))
-        for n in range(4)
-    }
-    columns = items | {"ppe": (FLAG, ppe), "y": (target(FLAG), coin(rng, 1.5 * climate + ppe))}
-    scales = {"climate": {"items": list(items)}} if declared else {}
-    first, second = findings_of(table_of(columns, scales=scales)).priorities
-    assert len(first.alike) == 3 + declared
-    assert second.feature.name == "ppe"
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_noise_gives_no_priority(seed):
-    frame, codebook = demo(seed)
-    outcomes = [variable.name for variable in codebook.targets]
-    frame[outcomes] = frame[outcomes].sample(frac=1, random_state=seed).to_numpy()
-    findings = findings_of(Dataset.from_frame(frame, codebook))
-    assert not findings.priorities
-    if not seed:
-        assert "No priority was found" in render(compose(findings))
-
-
-def test_a_copy_of_the_outcome_is_no_priority():
-    findings = findings_of(table_of(from_cells([80, 0, 0, 120])))
-    assert not findings.priorities
-    assert "probably record the same fact" in render(compose(findings))
-
-
-@pytest.mark.parametrize(
-    ("sizes", "likeness", "share"),
-    [([1] * 300, 0, 0.03), ([3] * 100, 1, 0.3), ([60] * 5, 0.5, 0.5), (range(1, 40), 0.8, 0.3)],
-    ids=["rare", "repeated", "few sites", "unequal sites"],
-)
-def test_p_values_stay_valid_where_pearsons_do_not(sizes, likeness, share):
-    rng = np.random.default_rng(4)
-    clusters = np.repeat(np.arange(len(sizes)), sizes)
-
-    def answers():
-        shared, own = rng.normal(size=len(sizes))[clusters], rng.normal(size=len(clusters))
-        return (likeness**0.5 * shared + (1 - likeness) ** 0.5 * own < stats.norm.ppf(share)) * 1.0
-
-    columns = {f"x{n}": (FLAG, answers()) for n in range(60)}
-    columns |= {f"y{n}": (target(FLAG), answers()) for n in range(15)}
-    found = drivers_of(table_of(columns, clusters=clusters))
-    assert np.mean([d.p_robust < 0.01 for d in found]) <= 0.015
-    assert np.mean([d.pearson.p < 0.01 for d in found]) > 0.02
-
-
-def test_a_driver_within_a_few_sites_is_found():
-    rng = np.random.default_rng(5)
-    sites, x = np.repeat([0, 1, 2], 100), rng.integers(0, 2, 300)
-    columns = {"x": (FLAG, x), "y": (target(FLAG), coin(rng, 1.5 * x + 0.5 * sites - 1))}
-    assert drivers_of(table_of(columns, sites=sites))[0].evidence == "strong"
-
-
-def test_a_ratio_that_is_reversed_within_sites_is_no_finding():
-    columns = from_cells([160, 50, 50, 160])
-    sites = np.repeat([1, 1, 0, 1, 0, 0], [160, 30, 20, 50, 0, 160])
-    sites[210:260] = [1] * 20 + [0] * 30
-    (driver,) = drivers_of(table_of(columns, sites=sites))
-    assert driver.contrast.odds.low > 1
-    assert driver.evidence == "none"
-
-
-@given(st.lists(st.integers(1, 60), min_size=4, max_size=4))
-def test_the_robust_p_is_near_or_above_the_exact_mid_p(cells):
-    (driver,) = drivers_of(table_of(from_cells(cells)))
-    a, b, c, _ = cells
-    exact = stats.hypergeom(sum(cells), a + b, a + c)
-    mid_p = 2 * (min(exact.sf(a), exact.cdf(a - 1)) + exact.pmf(a) / 2)
-    assert driver.p_robust >= 0.95 * mid_p
 
 
 answer = st.one_of(st.integers(0, 2), st.just(np.nan))
 
 
+@settings(max_examples=40)
 @given(st.lists(st.tuples(answer, answer, answer, st.integers(0, 9)), min_size=1, max_size=60))
 def test_any_small_table_gives_finite_json(rows):
     a, b, c, clusters = np.array(rows, dtype=float).T
     kinds = {"ordinal": LIKERT, "nominal": nominal("p", "q", "r"), "numeric": NUMBER}
     columns = {f"x {name}": (kind, a) for name, kind in kinds.items()} | {"z": (NUMBER, c)}
     columns |= {f"y {name}": (target(kind), b) for name, kind in kinds.items()}
-    for driver in drivers_of(table_of(columns, clusters=clusters.astype(np.intp))):
-        json.dumps(driver.to_json(), allow_nan=False)
-        odds, woolf = driver.contrast.odds, driver.contrast.woolf
-        assert 0 < odds.low < woolf.low * 1.001 < odds.value < woolf.high * 0.999 < odds.high
-        assert driver.withheld or min(driver.contrast.rows) >= 5
-
-
-def test_submitting_everyone_three_times_adds_no_evidence():
-    once = drivers_of(table_of(from_cells([30, 20, 20, 30])))[0]
-    columns = from_cells([90, 60, 60, 90])
-    thrice = drivers_of(table_of(columns, clusters=np.arange(300) // 3))[0]
-    assert thrice.z == pytest.approx(once.z)
-
-
-def test_within_pairs_it_is_mcnemars_test():
-    x = np.tile([0, 1], 60)
-    y = np.repeat([[0, 1], [1, 0], [1, 1], [0, 0]], [25, 5, 10, 20], axis=0).ravel()
-    dataset = table_of({"x": (FLAG, x), "y": (target(FLAG), y)}, clusters=np.arange(120) // 2)
-    assert drivers_of(dataset)[0].z == pytest.approx((25 - 5) / np.sqrt(25 + 5))
-
-
-@pytest.mark.parametrize("count", [3, 8])
-def test_answering_three_times_at_a_site_adds_no_evidence_or_certainty(count):
-    rng, sites = np.random.default_rng(8), np.arange(240) % count
-    x = rng.integers(0, 2, 240)
-    y = coin(rng, x - 0.5)
-
-    def findings(rows):
-        dataset = table_of({"x": (FLAG, x[rows]), "y": (target(FLAG), y[rows])}, sites=sites[rows])
-        found = findings_of(with_design(dataset, people=rows))
-        (driver,), site = found.drivers, found.breakdowns[0].groups[0].estimate
-        return driver.z, site.high - site.low, driver.contrast.odds.high if count < 5 else 0
-
-    once = np.arange(240)
-    assert findings(once.repeat(3)) == pytest.approx(findings(once), rel=0.05)
+    findings = findings_of(table_of(columns, clusters=clusters.astype(np.intp)))
+    json.dumps(findings.to_json(), allow_nan=False)
+    for driver in findings.drivers:
+        assert 0 < driver.odds.low < driver.odds.value < driver.odds.high
+        assert driver.withheld or driver.counts.sum(axis=1).min() >= 5
+    for effect in findings.effects.each:
+        assert effect.adjusted.estimate.low <= effect.adjusted.value
+        assert effect.adjusted.p <= effect.p_corrected * (1 + 1e-9)

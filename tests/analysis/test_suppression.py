@@ -123,7 +123,8 @@ def test_a_crew_with_no_case_of_a_rare_outcome_is_still_shown():
 
 def test_the_few_who_were_hurt_do_not_have_their_one_answer_shown():
     findings = findings_of(table_of(from_cells([12, 60, 0, 140])))
-    assert findings.drivers[0].is_finding
+    assert findings.effects.each[0].is_firm
+    assert findings.effects.each[0].withheld
     assert findings.drivers[0].withheld
     assert not findings.priorities
     assert "Something is associated with “y”" in "".join(in_brief(findings))

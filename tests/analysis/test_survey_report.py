@@ -129,12 +129,16 @@ def test_importance_finds_what_the_model_uses():
     assert shares.loc["trust", "hurt"] == shares.loc["hours", "strain"] == 1
 
 
-def test_a_real_survey_gets_every_pair_and_three_priorities(real_data):
+def test_a_real_survey_puts_lifting_first_and_names_climate_but_not_education(real_data):
     task = real_data / "tasks" / "work-injury"
-    findings = report(task.with_suffix(".csv"), task.with_suffix(".toml")).findings
-    codebook = findings.codebook
-    assert len(findings.drivers) == len(codebook.features) * len(codebook.targets)
-    assert len(findings.priorities) == 3
+    result = report(task.with_suffix(".csv"), task.with_suffix(".toml"))
+    document, codebook = result.to_json(), result.findings.codebook
+    assert len(document["drivers"]) == len(codebook.features) * len(codebook.targets)
+    named = [{each["column"], *each["alike"]} for each in document["priorities"]]
+    assert named[0] == {"hvylift"}
+    assert {"safetywk", "safefrst", "teamsafe", "safehlth"} in named
+    assert not {"age", "sex", "degree"} & set().union(*named)
+    assert "hvylift (priority 1" in repr(result)
 
 
 @pytest.mark.parametrize("kind", ["binary", "numeric"])

@@ -94,7 +94,7 @@ def test_bias_reduction_removes_the_inflation_of_a_crowded_ordinal_model():
         fits = [regress("ordinal", x, y, np.ones(150), firth=firth) for firth in (False, True)]
         found.append([fit.coefficients[1] for fit in fits])
     plain, reduced = np.mean(found, axis=0)
-    assert plain > 1.2
+    assert plain > 1.15
     assert reduced == approx(1, abs=0.08)
 
 

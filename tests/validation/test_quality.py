@@ -12,6 +12,7 @@ from statsmodels.stats.multivariate import test_cov_diagonal as diagonal_covaria
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 from statsmodels.stats.proportion import samplesize_confint_proportion
 
+from tests.samples import with_design
 from tests.validation.builders import likert, likert_codebook
 from toeboard_stats.psychometrics import cochran, pairwise_correlation
 from toeboard_validation.dataset import Dataset
@@ -87,6 +88,25 @@ def test_events_per_parameter_count_the_smallest_class():
     frame = FRAME.assign(y=(FRAME.index < 30).astype(int))
     (events,) = assess(Dataset.from_frame(frame, likert_codebook(6, target))).events
     assert (events.events, events.parameters, events.per_parameter) == (30, 6, 5)
+
+
+def test_the_margin_of_error_is_for_those_who_answered_the_target_and_their_weights():
+    target = '[columns.y]\nrole = "target"\ntype = "binary"\nlevels = [0, 1]\n'
+    frame = FRAME.assign(y=np.where(FRAME.index < 100, FRAME.index % 2, np.nan))
+    dataset = Dataset.from_frame(frame, likert_codebook(6, target))
+    assert assess(dataset).cochran.margin == approx(cochran(100).margin)
+    assert any('100 answers to "y"' in flag for flag in assess(dataset).flags)
+    weights = np.where(FRAME.index % 4 < 2, 1.0, 3.0)
+    (precision,) = assess(with_design(dataset, weights=weights)).precision
+    assert (precision.rows, precision.design_effect) == (100, approx(1.25))
+    assert precision.margin == approx(cochran(80).margin)
+
+
+def test_a_numeric_target_has_no_events_and_vif_says_what_it_leaves_out():
+    more = '[columns.y]\nrole = "target"\ntype = "numeric"\n'
+    frame = FRAME.assign(y=FRAME.index * 1.5, q0=FRAME["q0"].where(FRAME.index < 50))
+    result = assess(Dataset.from_frame(frame, likert_codebook(6, more)))
+    assert (result.events, len(result.vif), result.vif_out_of) == ([], 5, 6)
 
 
 def test_straight_lining_and_duplicates_are_flagged_not_deleted():

@@ -66,7 +66,7 @@ class Adjustment:
                 standard.append(values)
                 self._spreads.append(spread)
         self._x = np.array(standard).reshape(-1, len(rows)).T
-        self._is_gappy = np.isnan(self._x).any(axis=0)
+        self._is_gappy = np.asarray(np.isnan(self._x).any(axis=0))
         self._background = [at for t in self.columns if t.is_background for at in self.columns[t]]
         self._own = {at: columns for columns in self.columns.values() for at in columns}
         self._neighbours = cache(self._select_neighbours)

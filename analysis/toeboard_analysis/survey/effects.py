@@ -73,7 +73,9 @@ class Effect:
 
     def to_json(self) -> dict[str, Any]:
         """The straight line comes first, since it is what other software would give."""
-        return self.line._row() | {"shape": self._row()} if self.line else self._row()
+        if self.line is None:
+            return self._row()
+        return self.line._row() | {"shape": self._row(), "withheld": self.withheld}
 
     def _row(self) -> dict[str, Any]:
         scenario = self.scenario
@@ -135,7 +137,7 @@ def _corrected(found: Mapping[tuple[Outcome, Term], Sequence[Effect]]) -> list[E
         families[outcome.target] += [(effect, term.weight / len(effects)) for effect in effects]
     within = [
         holm(
-            [effect.adjusted.p / effect.shape_share for effect, _ in family],
+            [effect.adjusted.tail_p / effect.shape_share for effect, _ in family],
             [weight for effect, weight in family],
         )
         for family in families.values()
@@ -155,7 +157,7 @@ def effect_beside(
     term = effect.term
     adjustment = Adjustment(effect.outcome, [*others, term], design)
     model = adjustment.adjusted(term, adjustment.plan(term))
-    return model and model.coefficients.get(adjustment.columns[term][0])
+    return model.coefficients.get(adjustment.columns[term][0]) if model else None
 
 
 def _effects(
@@ -179,7 +181,7 @@ def _effects(
     if shape is None or not _is_better(shape, line.adjusted, term, tests):
         return [line]
     now = baseline(adjustment, shape.model)
-    outdone = replace(line, p_corrected=min(line.adjusted.p / LINE_SHARE * tests, 1.0))
+    outdone = replace(line, p_corrected=min(line.adjusted.tail_p / LINE_SHARE * tests, 1.0))
     return [
         replace(
             effect,
@@ -212,7 +214,7 @@ def _described(
 
 def _is_better(shape: Shape, line: Coefficient, term: Term, tests: float) -> bool:
     """A shape that was chosen on these rows is reported only if it is firm for all that."""
-    is_firm = shape.coefficient.p / shape.share * tests < ALPHA
+    is_firm = shape.coefficient.tail_p / shape.share * tests < ALPHA
     # An item is fitted beside the rest of its group, so its z is not on a par with the line's.
     return is_firm and (shape.term is not term or abs(shape.coefficient.z) > abs(line.z))
 

@@ -77,7 +77,9 @@ def _chart(effects: Sequence[Effect]) -> Figure:
     rows = [
         Row(
             effect.term.variable.wording,
-            *(_change(effect, end) for end in (change.value, change.low, change.high)),
+            _change(effect, change.value),
+            _change(effect, change.low),
+            _change(effect, change.high),
             text=_signed(effect),
             detail=f"from {split.exposed.label} to {split.reference.label}",
             firm=effect.is_firm,
@@ -163,15 +165,18 @@ def _table(effects: Sequence[Effect]) -> DataTable:
     )
     formats = {"p": "p", "Corrected p": "p"}
     frame = pd.DataFrame(
-        _line(each) for effect in effects for each in (effect.line, effect) if each
+        _line(each, effect.unadjusted_withheld)
+        for effect in effects
+        for each in (effect.line, effect)
+        if each
     )
     frame = frame if frame["Ratio"].notna().any() else frame.drop(columns="Ratio")
     return DataTable("Adjusted effects", frame, formats, note, _TABLE_ROWS, grouped=True)
 
 
-def _line(effect: Effect) -> dict[str, str | float]:
+def _line(effect: Effect, hide_unadjusted: bool) -> dict[str, str | float]:
     estimate = effect.adjusted.estimate
-    alone = None if effect.unadjusted_withheld else effect.unadjusted
+    alone = None if hide_unadjusted else effect.unadjusted
     return {
         "Outcome": wording.subject(effect.outcome.measure),
         "Question": effect.term.variable.wording + " (background)" * effect.term.is_background,

@@ -117,7 +117,10 @@ def _inference(findings: Findings) -> Iterator[str]:
     ]
     text = f"Tests and intervals are Wald's. Standard errors are {'; '.join(kinds)}."
     if any(effect.adjusted.kind != "model" for effect in effects):
-        text += " Robust errors take Student's t with Satterthwaite's degrees of freedom."
+        text += (
+            " Design-based errors take Student's t on the design's degrees of freedom; other "
+            "robust errors, and the corrected p, take Satterthwaite's."
+        )
     if findings.design.shared_cluster_count:
         text += " Rows that share a site or a respondent are not taken as independent."
     yield text
