@@ -10,5 +10,6 @@ os.environ.update(
     MLFLOW_LOG_UV_FILES="false",
     BENTOML_DO_NOT_TRACK="True",
     ORT_DISABLE_TELEMETRY="1",
+    HF_HUB_DISABLE_TELEMETRY="1",
     GX_ANALYTICS_ENABLED="false",
 )

@@ -9,3 +9,6 @@ Codes = NDArray[np.intp]
 Rows = NDArray[np.intp]
 """Positions in a table."""
 Mask = NDArray[np.bool_]
+Singles = NDArray[np.float32]
+Texts = NDArray[np.object_]
+"""Descriptions: a row per record and a column per text feature. A missing one is ""."""

@@ -7,16 +7,19 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from toeboard_core.arrays import Floats, Rows
+from toeboard_core.arrays import Floats, Rows, Texts
 from toeboard_core.codebook import Variable
 from toeboard_core.errors import DataError
 from toeboard_stats.weights import effective_size, effective_weights, or_ones, subset
+from toeboard_training.corpus import Corpus
 from toeboard_validation.dataset import Dataset
 
 MIN_ROWS = 20
 MIN_EFFECTIVE_ROWS = 10
 RARE_CLASS_ROWS = 10
-MAX_CLASSES = 50
+MAX_CLASSES, MAX_TEXT_CLASSES = 50, 500
+_MANY_CLASSES = 10
+_MOST_RARE_CLASS_NOTES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +34,16 @@ class TrainingData:
     times: NDArray[np.datetime64] | None = None
     weights: Floats | None = None
     """Sampling weights, or None if they are equal. A row that weighs nothing has no outcome."""
+    texts: Texts | None = None
+    corpus: Corpus | None = None
+    """The texts as numbers. Without it, they are not used."""
+    text_outputs: int = 0
+    """How many of the last features are the text model's predictions."""
 
     @classmethod
     def from_dataset(cls, dataset: Dataset) -> Self:
         features, targets = tuple(dataset.codebook.features), tuple(dataset.codebook.targets)
-        answers = dataset.values[[feature.name for feature in features]].to_numpy()
+        answers = dataset.values[[feature.name for feature in features]].to_numpy(np.float64)
         outcomes = dataset.values[[target.name for target in targets]].to_numpy()
         # A survey of a single site has no other site to be scored on.
         clusters = (
@@ -51,7 +59,9 @@ class TrainingData:
             weights = (weights / weights.max()).astype(np.float32).astype(np.float64)
             outcomes = np.where(weights[:, None] > 0, outcomes, np.nan)
             weights = weights if len(np.unique(weights[weights > 0])) > 1 else None
-        return cls(features, targets, answers, outcomes, clusters, dataset.design.times, weights)
+        columns, times = dataset.codebook.text_features, dataset.design.times
+        texts = dataset.descriptions(columns) if columns else None
+        return cls(features, targets, answers, outcomes, clusters, times, weights, texts)
 
     def __len__(self) -> int:
         return len(self.outcomes)
@@ -64,6 +74,8 @@ class TrainingData:
             clusters=self.clusters[rows],
             times=None if self.times is None else self.times[rows],
             weights=subset(self.weights, rows),
+            texts=None if self.texts is None else self.texts[rows],
+            corpus=self.corpus and self.corpus.take(np.arange(len(self))[rows]),
         )
 
     def weights_of(self, rows: NDArray[Any] | slice) -> Floats | None:
@@ -78,6 +90,20 @@ class TrainingData:
     def is_confined(self, target: int) -> bool:
         """Whether one cluster alone answers the target, so that no other can score it."""
         return len(np.unique(self.clusters[~np.isnan(self.outcomes[:, target])])) == 1
+
+    @property
+    def has_many_classes(self) -> bool:
+        """Boosting and kernels then take minutes, as their time grows with the classes."""
+        return max(target.width for target in self.targets) > _MANY_CLASSES
+
+    @cached_property
+    def softness(self) -> Floats:
+        """How gently each class's probability levels off above zero: about its own uncertainty.
+
+        The text model gives probabilities already, and a sure one should stay sure.
+        """
+        soft = np.clip(self.baseline / 4, 0.1 / len(self), 0.5 / np.sqrt(len(self)))
+        return np.asarray(soft / 10 if self.corpus else soft)
 
     @cached_property
     def spans(self) -> list[slice]:
@@ -112,11 +138,11 @@ def check_learnable(data: TrainingData) -> list[str]:
     """Refuses what cannot be trained, and returns what the user should know beforehand."""
     if not data.targets:
         raise DataError('There is no target. Name one with --target, or set role = "target".')
-    if not data.features:
+    if not data.features and not (data.texts is not None and (data.texts != "").any()):
         raise DataError(
             "There is no feature to predict from. Declare at least one in the codebook."
         )
-    notes = []
+    notes, most = [], MAX_CLASSES if data.texts is None else MAX_TEXT_CLASSES
     for position, target in enumerate(data.targets):
         outcome = data.outcomes[:, position]
         answered = outcome[~np.isnan(outcome)]
@@ -133,13 +159,19 @@ def check_learnable(data: TrainingData) -> list[str]:
             )
         if answered.min() == answered.max():
             raise DataError(f'"{target.name}" has one value only, so there is nothing to predict.')
-        if target.width > MAX_CLASSES:
+        if target.width > most:
             raise DataError(
-                f'"{target.name}" has {target.width} levels; a target may have {MAX_CLASSES}. '
+                f'"{target.name}" has {target.width} levels; a target may have {most}. '
                 "Merge levels with aliases, or declare it numeric."
             )
         if target.is_categorical:
-            notes += _rare_class_notes(target, answered)
+            rare = _rare_class_notes(target, answered)
+            if data.texts is not None and len(rare) > _MOST_RARE_CLASS_NOTES:
+                rare = [
+                    f'"{target.name}": {len(rare)} of its {target.width} classes have fewer than '
+                    f"{RARE_CLASS_ROWS} rows. They are kept, but their probabilities are unreliable."
+                ]
+            notes += rare
         if data.is_confined(position):
             notes.append(
                 f'"{target.name}" is answered in one group only, so it cannot be scored on '

@@ -16,7 +16,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from toeboard_core.arrays import Floats, Mask
+from toeboard_core.arrays import Floats, Mask, Texts
 from toeboard_core.codebook import Codebook, Column, Variable, load_codebook
 from toeboard_core.codebook.headers import match_headers
 from toeboard_core.codebook.spelling import answer_key
@@ -26,12 +26,14 @@ from toeboard_core.inference.predictor import (
     describe_problem,
     label_positions,
     model_warnings,
+    probability_columns,
 )
-from toeboard_training.data import MAX_CLASSES, TrainingData, check_learnable
+from toeboard_training.data import MAX_TEXT_CLASSES, TrainingData, check_learnable
 from toeboard_training.fitting import fit_model
 from toeboard_training.frames import feature_frame, gate_frames, target_frame
-from toeboard_training.options import Options
+from toeboard_training.options import PRECISION, Options
 from toeboard_training.portfolio import DEFAULT_FAMILIES
+from toeboard_training.text.hub import EncoderFiles
 from toeboard_validation.dataset import Dataset
 from toeboard_validation.drafting.doubts import quoted
 from toeboard_validation.loading import MAX_BAD_SHARE
@@ -50,6 +52,8 @@ class _ToeboardEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         nested: bool = False,
         max_bad_share: float = MAX_BAD_SHARE,
         scheduler: str | None = None,
+        encoder: str | os.PathLike[str] | None = None,
+        precision: float = PRECISION,
         random_state: int | np.random.RandomState | None = 0,
     ) -> None:
         self.codebook = codebook
@@ -59,6 +63,8 @@ class _ToeboardEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         self.nested = nested
         self.max_bad_share = max_bad_share
         self.scheduler = scheduler
+        self.encoder = encoder
+        self.precision = precision
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
@@ -103,6 +109,8 @@ class _ToeboardEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         )
         reliances = filter(None, (card.reliance(name) for name, card in cards.items()))
         self.notes_ = [*dataset.notes, *rare_classes, *reliances, *model_warnings(self._predictor)]
+        if text := fitted.model.manifest.text:
+            self.notes_.append(text.caution)
         if any(card.effective_rows for card in cards.values()):
             self.notes_.append(fitted.model.manifest.validation)
         self.oof_status_ = pd.DataFrame(
@@ -152,9 +160,11 @@ class _ToeboardEstimator(BaseEstimator, ABC):  # type: ignore[misc]
             families=(self.families,) if isinstance(self.families, str) else tuple(self.families),
             nested=self.nested,
             scheduler=self.scheduler,
+            encoder=None if self.encoder is None else EncoderFiles.fetch(self.encoder),
+            precision=self.precision,
         )
 
-    def _parse(self, X: Any) -> Floats:
+    def _parse(self, X: Any) -> tuple[Floats, Texts]:
         """A served model skips a row that it cannot read, but scikit-learn needs every row."""
         check_is_fitted(self)
         weight = self._weight_column
@@ -183,14 +193,14 @@ class _ToeboardEstimator(BaseEstimator, ABC):  # type: ignore[misc]
                 f"{describe_problem(bad[0])}.",
                 stacklevel=3,
             )
-        if cautions := self._predictor.cautions(parsed.values):
+        if cautions := self._predictor.cautions(parsed.values, parsed.texts):
             row = min(cautions)
             warnings.warn(
                 f"Rows unlike the training data: {len(cautions):,}. "
                 f"At position {row}: {cautions[row]}.",
                 stacklevel=3,
             )
-        return parsed.values
+        return parsed.values, parsed.texts
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -220,6 +230,8 @@ class ToeboardClassifier(ClassifierMixin, _ToeboardEstimator):  # type: ignore[m
         nested: Estimate the score by nested cross-validation instead of by bootstrap.
         max_bad_share: The share of rows that the gate may set aside before it refuses the data.
         scheduler: The address of a Dask scheduler.
+        encoder: A sentence encoder for descriptions: a folder, or a name on Hugging Face.
+        precision: With descriptions, the share that must be right of what needs no review.
         random_state: The `seed` of `toeboard.train`.
 
     Attributes:
@@ -234,14 +246,14 @@ class ToeboardClassifier(ClassifierMixin, _ToeboardEstimator):  # type: ignore[m
 
     def predict_proba(self, X: Any) -> Floats | list[Floats]:
         """A column per class in `classes_`. With several targets, a list of such arrays."""
-        values = self._parse(X)
-        scores = self._predictor.score(values)
+        parsed = self._parse(X)
+        scores = self._predictor.score(*parsed)
         return self._by_class([scores[target.name] for target in self._targets])
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The likeliest class or, of two, the one that is likelier than its training share."""
-        values = self._parse(X)
-        scores, columns = self._predictor.score(values), []
+        parsed = self._parse(X)
+        scores, columns = self._predictor.score(*parsed), []
         for target, labels in zip(self._targets, self._labels, strict=True):
             threshold = self.model_.manifest.targets[target.name].threshold
             seen = np.isin(np.arange(target.width), labels.index)
@@ -251,12 +263,19 @@ class ToeboardClassifier(ClassifierMixin, _ToeboardEstimator):  # type: ignore[m
             columns = [column.astype(object) for column in columns]
         return columns[0] if len(columns) == 1 else np.column_stack(columns)
 
+    def triage(self, X: Any) -> pd.DataFrame:
+        """With descriptions: the likeliest classes, the confidence and whether to review a row."""
+        parsed = self._parse(X)
+        columns = self._predictor.predict_values(*parsed)
+        levels = [name for target in self._targets for name in probability_columns(target)]
+        return pd.DataFrame(columns, index=feature_frame(X, None).index).drop(columns=levels)
+
     def _retype(self, drafted: Column, answers: pd.Series) -> dict[str, Any]:
         if drafted.type != "numeric":
             return {}
         numbers = pd.to_numeric(answers, errors="coerce").dropna().unique().tolist()
         levels = sorted(set(numbers) - set(drafted.missing))
-        if len(levels) > MAX_CLASSES or any(level % 1 for level in levels):
+        if len(levels) > MAX_TEXT_CLASSES or any(level % 1 for level in levels):
             raise DataError(f'"{answers.name}" is continuous. Use ToeboardRegressor.')
         if len(levels) < 2:
             return {}  # The gate says why.
@@ -297,8 +316,8 @@ class ToeboardRegressor(RegressorMixin, _ToeboardEstimator):  # type: ignore[mis
 
     def predict(self, X: Any) -> Floats:
         """The expected value. With several targets, a column for each."""
-        values = self._parse(X)
-        predicted = self._predictor.predict_values(values)
+        parsed = self._parse(X)
+        predicted = self._predictor.predict_values(*parsed)
         return _side_by_side([predicted[target.name] for target in self._targets])
 
     def _retype(self, drafted: Column, answers: pd.Series) -> dict[str, Any]:

@@ -7,18 +7,21 @@ from functools import partial
 import numpy as np
 
 from toeboard_core.arrays import Floats, Rows
-from toeboard_core.errors import DataError
+from toeboard_core.errors import DataError, ToeboardError
 from toeboard_core.inference.predictor import Predictor
 from toeboard_core.inference.stored_model import Manifest, StoredModel, TargetCard
 from toeboard_core.software import FITTING_LIBRARIES, installed_versions
+from toeboard_core.text.model import TEXT_FILE
 from toeboard_stats.weights import effective_size
+from toeboard_training.corpus import Corpus
 from toeboard_training.data import TrainingData, check_learnable
 from toeboard_training.evaluation import ablation
-from toeboard_training.evaluation.cross_validation import CrossValidation
+from toeboard_training.evaluation.cross_validation import CrossValidation, read_texts
 from toeboard_training.evaluation.estimate import Chooser, Estimate, verdicts
 from toeboard_training.evaluation.folds import make_folds, sample_rows
 from toeboard_training.evaluation.scoring import Ensembles, Scorer
-from toeboard_training.export.cards import target_card
+from toeboard_training.evaluation.triage import fit_triage
+from toeboard_training.export.cards import target_card, text_card
 from toeboard_training.export.intervals import HeldOut, fit_intervals
 from toeboard_training.export.onnx_model import WeightedMember, check_export, export_graph
 from toeboard_training.member import fit_member
@@ -29,6 +32,7 @@ from toeboard_training.preprocessing.ranges import answer_ranges
 from toeboard_training.search.checkpoint import Checkpoint
 from toeboard_training.search.study import Trial, search
 from toeboard_training.strategy import Strategy
+from toeboard_training.text.features import with_text_features
 from toeboard_training.workers import Workers, open_workers
 from toeboard_validation.dataset import Dataset
 
@@ -46,6 +50,8 @@ class Fitted:
     weights: Floats
     """Trials by targets."""
     checkpoint: Checkpoint | None
+    cross_fitted: dict[str, Floats]
+    """With descriptions: `held_out`, with its gaps filled by the text model's own folds."""
 
 
 def fit_model(
@@ -55,7 +61,7 @@ def fit_model(
     everything = TrainingData.from_dataset(dataset)
     check_learnable(everything)
     fitted_rows = sample_rows(everything, MAX_FITTED_ROWS, options.seed)
-    given = everything.take(fitted_rows)
+    given = _with_corpus(everything.take(fitted_rows), options)
     searched_rows = sample_rows(given, MAX_SEARCHED_ROWS, options.seed)
     logged = log_targets(given.take(searched_rows), options.seed)
     data = with_logs(given, logged)
@@ -66,6 +72,7 @@ def fit_model(
 
     with open_workers(options.scheduler) as workers:
         finishing = partial(_seconds_to_finish, validation, len(data), workers)
+        validation.prepare(workers)
         trials = search(
             validation,
             options,
@@ -85,7 +92,8 @@ def fit_model(
         estimates = [scorer.estimate(*each) for each in enumerate(choosers)]
 
         progress("Fitting the final model", 0.9)
-        training = PreparedData(data, options.seed)
+        stacked, text = with_text_features(data, options.seed) if data.corpus else (data, None)
+        training = PreparedData(stacked, options.seed)
         members = _refit(training, trials, weights, workers)
         strategies = [trial.evaluation.strategy for trial in trials]
         cards, predictions = _cards(given, scorer.validation, estimates, strategies, weights)
@@ -94,31 +102,54 @@ def fit_model(
             seed=options.seed,
             validation=_describe(validation, len(data), options.nested) + _weighting(dataset, data),
             targets=cards,
-            encoding=training.encoding,
+            encoding=text.encoding if text else training.encoding,
+            text=text_card(dataset.codebook, data, options.encoder),
             answer_ranges=answer_ranges(data),
             trials=len(trials),
             software=installed_versions(FITTING_LIBRARIES),
         )
         graph = export_graph(data, members, links, len(training.encoding.terms))
-        predictor = Predictor(StoredModel(manifest, dataset.codebook, graph))
-        check_export(predictor, data, members, links)
+        files = {TEXT_FILE: text.model.to_bytes()} if text else {}
+        files |= options.encoder.files if options.encoder else {}
+        predictor = Predictor(StoredModel(manifest, dataset.codebook, graph, files))
+        check_export(predictor, data, members, links, text)
         dominant = ablation.dominant_columns(predictor, validation, scorer, strategies, workers)
 
-    held_out, intervals = {}, {}
+    held_out, cross_fitted, intervals = {}, {}, {}
     for target, (variable, predicted) in enumerate(zip(data.targets, predictions, strict=True)):
         name, rows = variable.name, searched_rows[validation.scored_rows(target)]
         cards[name] = cards[name].model_copy(update={"dominant": dominant.get(name)})
         held_out[name] = np.full((len(dataset), variable.width), np.nan)
         held_out[name][fitted_rows[rows]] = predicted
+        if text and variable.is_categorical:
+            cut = cards[name].threshold
+            triage = fit_triage(scorer.validation, target, predicted, cut, options.precision)
+            cards[name] = cards[name].model_copy(update={"triage": triage})
+            own = stacked.answers[:, len(data.features) :][:, data.spans[target]]
+            own[rows] = predicted
+            cross_fitted[name] = np.full_like(held_out[name], np.nan)
+            cross_fitted[name][fitted_rows] = own
         if not variable.is_categorical:
             errors = given.outcomes[rows, target] - predicted[:, 0]
             intervals[name] = HeldOut(predicted[:, 0], errors, counts[target], target in logged)
-    fitted_intervals = fit_intervals(predictor, given.answers, given.weights, intervals)
+    fitted_intervals = fit_intervals(predictor, given, intervals)
     manifest = manifest.model_copy(update={"targets": cards, "intervals": fitted_intervals})
     periods = np.zeros(len(dataset), dtype=np.intp)
     periods[fitted_rows[searched_rows]] = validation.periods
     model = replace(predictor.model, manifest=manifest)
-    return Fitted(model, held_out, periods, trials, weights, checkpoint)
+    return Fitted(model, held_out, periods, trials, weights, checkpoint, cross_fitted)
+
+
+def _with_corpus(data: TrainingData, options: Options) -> TrainingData:
+    if data.texts is not None:
+        encoder = options.encoder and options.encoder.encoder
+        return replace(data, corpus=Corpus.of(data.texts, data.targets, encoder))
+    if options.encoder or "text" in options.families:
+        wanted = "An encoder" if options.encoder else 'The family "text"'
+        raise ToeboardError(
+            f'{wanted} needs a column of descriptions. Give one type = "text" in the codebook.'
+        )
+    return data
 
 
 def _cards(
@@ -179,8 +210,10 @@ def _nested_choosers(outer: CrossValidation, options: Options, workers: Workers)
     for fold in outer.folds:
         inner = _cross_validation(data.take(fold.train), options.seed)
         trials = search(inner, options, workers, None, lambda _: 0, lambda _: None)
-        training = PreparedData(inner.data, options.seed)
-        encoded = training.encoding.apply(data.answers[fold.test])
+        training, answers = PreparedData(inner.data, options.seed), data.answers[fold.test]
+        if data.corpus:
+            training, answers = read_texts(training, data.take(fold.test))
+        encoded = training.encoding.apply(answers)
         for each in _refit(training, trials, _ensembles(inner, trials).weights(), workers):
             predicted = each.member.deviations(encoded, each.strategy.full_settings)
             deviations[fold.test] += each.weights * predicted
@@ -203,7 +236,8 @@ def _seconds_to_finish(
     fits = members * growth + min(len(trials), ablation.STRATEGIES) / 2
     refit = fits * np.mean([trial.evaluation.seconds for trial in trials])
     estimate = len(data.targets) * (0.3 + 3e-5 * len(data))
-    return float(1.5 * refit / min(workers.count, members) + estimate + 0.02 * len(trials))
+    text = growth * validation.text_seconds
+    return float(1.5 * refit / min(workers.count, members) + text + estimate + 0.02 * len(trials))
 
 
 def _describe(validation: CrossValidation, fitted_rows: int, nested: bool) -> str:

@@ -28,6 +28,8 @@ _ARGUMENTS: dict[_Role, str] = {"group": "groups", "weight": "sample_weight"}
 
 def feature_frame(X: Any, codebook: Codebook | None) -> pd.DataFrame:
     """Unnamed columns are the codebook's features in order, or else `x0`, `x1`..."""
+    if isinstance(X, pd.Series | list) and pd.api.types.infer_dtype(X) == "string":
+        X = pd.DataFrame(X)  # Descriptions alone, as scikit-learn's vectorisers take them.
     if not isinstance(X, pd.DataFrame):
         names = getattr(X, "columns", None)
         X = pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False), columns=names)
@@ -36,6 +38,7 @@ def feature_frame(X: Any, codebook: Codebook | None) -> pd.DataFrame:
     if codebook is None:
         return X.set_axis([f"x{place}" for place in range(X.shape[1])], axis=1)
     sources = {name for feature in codebook.features for name in feature.sources}
+    sources.update(codebook.text_features)
     if len(sources) != X.shape[1]:
         raise DataError(
             f"X has {X.shape[1]} unnamed columns and the codebook has {len(sources)} features. "

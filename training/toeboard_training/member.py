@@ -58,7 +58,9 @@ def fit_member(
 ) -> Member:
     """Fits every target, or at least those at the `wanted` positions."""
     everything = range(len(training.data.targets))
-    if strategy.pooled and not strategy.smote and len(everything) > 1:
+    if strategy.family == "text":
+        submodels: list[Submodel | None] = [_text_submodel(training)]
+    elif strategy.pooled and not strategy.smote and len(everything) > 1:
         submodels = [_fit_submodel(training, strategy, everything, training.pooled_rows())]
     else:
         submodels = [
@@ -66,6 +68,16 @@ def fit_member(
             for target in (everything if wanted is None else wanted)
         ]
     return Member([submodel for submodel in submodels if submodel], len(training.data.baseline))
+
+
+def _text_submodel(training: PreparedData) -> Submodel:
+    width = len(training.data.baseline)
+    transformer = training.text_predictions
+    inputs = transformer.transform(training.encoded[:1])
+    same = FAMILIES["text"].fit(EncodedData(inputs, np.empty(0), None, None, training.seed), {})
+    return Submodel(
+        transformer, same, slice(0, width), np.eye(width), np.zeros(width), None
+    )
 
 
 def _fit_submodel(

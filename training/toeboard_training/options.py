@@ -10,11 +10,13 @@ from toeboard_core.errors import ToeboardError
 from toeboard_training.families import FAMILIES
 from toeboard_training.portfolio import DEFAULT_FAMILIES, PORTFOLIO
 from toeboard_training.strategy import Strategy
+from toeboard_training.text.hub import EncoderFiles
 
 Progress = Callable[[str, float], None]
 """Hears the name of a stage, and the share of the whole job that is done."""
 
 MAX_TRIALS = 1000
+PRECISION = 0.9
 
 
 def silent(stage: str, share: float) -> None:
@@ -39,6 +41,9 @@ class Options:
     checkpoints: Path | None = None
     study_storage: str | None = field(default=None, repr=False)
     portfolio: Sequence[Strategy] = PORTFOLIO
+    encoder: EncoderFiles | None = None
+    precision: float = PRECISION
+    """The share that must be right among the predictions that need no review."""
 
     def __post_init__(self) -> None:
         if not _is_whole(self.seed, 0, 2**31 - 1):
@@ -47,6 +52,8 @@ class Options:
             raise ToeboardError(
                 f"The number of trials must be whole, and between 1 and {MAX_TRIALS}."
             )
+        if not 0 < self.precision < 1:
+            raise ToeboardError("The precision is a share between 0 and 1, such as 0.9.")
         storable = [name for name, family in FAMILIES.items() if not family.keeps_rows]
         if not self.families or not set(self.families) <= set(storable):
             raise ToeboardError(f"Choose the model families from: {', '.join(storable)}.")

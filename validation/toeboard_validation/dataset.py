@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from toeboard_core.arrays import Codes, Mask
+from toeboard_core.arrays import Codes, Mask, Texts
 from toeboard_core.codebook import Codebook
 from toeboard_core.codebook.answers import AnswerParser
 from toeboard_core.codebook.derivation import Derivation
@@ -18,6 +18,7 @@ from toeboard_core.codebook.parsing import TableParser
 from toeboard_core.errors import DataError
 from toeboard_core.reading.sheet import Sheet
 from toeboard_stats.design import SamplingDesign
+from toeboard_validation.descriptions import read_descriptions
 from toeboard_validation.gate.report import GateReport
 from toeboard_validation.pool import Pool
 
@@ -45,12 +46,13 @@ class Dataset:
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, codebook: Codebook) -> Self:
         """Parses answers that are known to be clean and independent, without the gate."""
-        parsed = TableParser(codebook, codebook.variables).parse_frame(frame)
+        parsed = TableParser(codebook, codebook.variables, codebook.text_features).parse_frame(frame)
         if parsed.bad_answers:
             bad = parsed.bad_answers[0]
             raise DataError(f'"{bad.column}": an answer {bad.error}')
         values = pd.DataFrame(parsed.values, columns=list(codebook.variables))
-        return cls(codebook, values, SamplingDesign.independent(len(frame)))
+        texts = dict(zip(codebook.text_features, parsed.texts.T, strict=True))
+        return cls(codebook, values, SamplingDesign.independent(len(frame)), texts=texts)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -63,7 +65,15 @@ class Dataset:
     def digest(self) -> str:
         """The same for the same answers in the same order, whatever file they came from."""
         values = np.ascontiguousarray(self.values.fillna(np.inf).to_numpy())
-        return hashlib.sha256(values.tobytes()).hexdigest()
+        digest = hashlib.sha256(values.tobytes())
+        for column in self.texts.values():
+            digest.update("\0".join(column).encode(errors="replace"))
+        return digest.hexdigest()
+
+    def descriptions(self, names: Sequence[str]) -> Texts:
+        """A column for each of these text features."""
+        columns = np.array([self.texts[name] for name in names], dtype=object)
+        return columns.reshape(len(names), len(self)).T
 
     def take(self, rows: NDArray[Any]) -> Self:
         """The rows at these positions, or under this mask."""
@@ -91,7 +101,7 @@ class Dataset:
         """The same rows as another codebook reads them; None if they lack one of its columns."""
         pool = Pool(self._cells.sheets, codebook)
         derivation = Derivation(codebook, list(codebook.variables.values()))
-        if not all(map(pool.has, derivation.columns)):
+        if not all(map(pool.has, [*derivation.columns, *codebook.text_features])):
             return None
         answers = np.empty((len(self), len(derivation.columns)), order="F")
         for at, name in enumerate(derivation.columns):
@@ -99,7 +109,8 @@ class Dataset:
             read = pool.read(name)[self._cells.accepted]
             answers[:, at] = np.where((read < parser.low) | (read > parser.high), np.nan, read)
         values = pd.DataFrame(derivation.apply(answers), columns=list(codebook.variables))
-        return replace(self, codebook=codebook, values=values)
+        texts = read_descriptions(pool, self._cells.accepted)
+        return replace(self, codebook=codebook, values=values, texts=texts)
 
     @property
     def _cells(self) -> Cells:

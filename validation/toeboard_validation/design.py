@@ -24,7 +24,12 @@ class DesignSearch:
     _groups: pd.Categorical | None
 
     def __init__(
-        self, pool: Pool, accepted: Mask, seconds: Floats | None, duplicates: Codes
+        self,
+        pool: Pool,
+        accepted: Mask,
+        seconds: Floats | None,
+        duplicates: Codes,
+        retold: Codes | None = None,
     ) -> None:
         self._pool, self._accepted = pool, accepted
         self._seconds = seconds if pool.codebook.column_with_role("time") else None
@@ -32,6 +37,8 @@ class DesignSearch:
         """For each column whose role the data changed."""
         self._findings: list[str] = []
         links = {"all or nearly all the answers of another": duplicates}
+        if retold is not None:
+            links["all or most of another's description"] = retold
         if identifier := pool.codebook.column_with_role("id"):
             links["another's id"] = pool.identities(identifier)[accepted]
         self._repeats = {what: n for what in links if (n := linkage.count_repeats(links[what]))}

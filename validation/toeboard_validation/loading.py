@@ -9,6 +9,7 @@ from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from toeboard_core.arrays import Codes
@@ -21,10 +22,12 @@ from toeboard_core.reading.layout import UNNAMED
 from toeboard_core.reading.sheet import Sheet
 from toeboard_core.reading.sources import read_sheet
 from toeboard_validation.dataset import Cells, Dataset
+from toeboard_validation.descriptions import length_notes, near_duplicate_codes, read_descriptions
 from toeboard_validation.design import DesignSearch
 from toeboard_validation.drafting import CODE, Draft, Kind, draft_codebook
 from toeboard_validation.drafting.doubts import quoted
 from toeboard_validation.drafting.guess import Reason
+from toeboard_validation.drafting.prose import DESCRIPTION
 from toeboard_validation.drafting.roles import FEWEST_GROUPS, GROUP
 from toeboard_validation.drafting.scales import propose_scales
 from toeboard_validation.duplicates import duplicate_codes
@@ -138,7 +141,7 @@ class Accepted:
             changes[self.draft.few_sites] = ("group", GROUP)
         return self._dataset(changes, fewest_groups=2)
 
-    def for_training(self) -> Dataset:
+    def for_training(self, *, reads_prose: bool = True) -> Dataset:
         """Targets must vary, and no feature may leak one. Raises `Refused`."""
         codebook, refusals = self.pool.codebook, list(self.outcome.constant_targets)
         if any(target.name == "problem" for target in codebook.targets):
@@ -149,6 +152,8 @@ class Accepted:
         changes: dict[str, tuple[str, Reason]] = {}
         if self.draft:
             changes = dict.fromkeys(self.draft.codes, ("ignore", CODE)) | _kept_out(self._leaks)
+            if reads_prose:
+                changes |= dict.fromkeys(self.draft.descriptions, ("feature", DESCRIPTION))
         else:
             refusals += [leak.problem for leak in self._leaks]
         if refusals:
@@ -192,10 +197,14 @@ class Accepted:
         keys: dict[str, dict[str, object]] = {
             name: {"role": role} for name, (role, _) in changes.items()
         }
+        for name in (name for name, (_, reason) in changes.items() if reason == DESCRIPTION):
+            keys[name]["type"] = "text"
         keys |= {name: {"boolean": True} for name in self.pool.boolean_targets()}
         sheets, outcome = self.pool.sheets, self.outcome
         pool = Pool(sheets, self.pool.codebook.with_columns(keys)) if keys else self.pool
-        search = DesignSearch(pool, ~outcome.is_bad, outcome.seconds, self._duplicates)
+        texts = read_descriptions(pool, ~outcome.is_bad)
+        retold = near_duplicate_codes(np.column_stack(list(texts.values()))) if texts else None
+        search = DesignSearch(pool, ~outcome.is_bad, outcome.seconds, self._duplicates, retold)
         if pool.codebook.targets:
             search.test(outcome.values, bool(self.draft), fewest_groups)
         codebook, values = search.codebook, outcome.values
@@ -204,10 +213,10 @@ class Accepted:
         if self.draft and self.draft.kind == "survey":
             codebook, values = _with_scales(codebook, values)
         reasons = {name: reason for name, (_, reason) in changes.items()} | search.reasons
-        report = self.report(codebook, reasons, notes=search.notes)
+        report = self.report(codebook, reasons, notes=[*search.notes, *length_notes(texts)])
         report = replace(report, duplicates=count_repeats(self._duplicates))
         return Dataset(
-            codebook, values, search.design, report, cells=Cells(sheets, ~outcome.is_bad)
+            codebook, values, search.design, report, texts, cells=Cells(sheets, ~outcome.is_bad)
         )
 
 

@@ -24,7 +24,7 @@ MAX_OPTIONS = 50  # A multi-select answer travels as the bits of one float.
 Role = Literal[
     "feature", "background", "target", "consequence", "id", "group", "time", "weight", "ignore"
 ]
-ColumnType = Literal["binary", "ordinal", "nominal", "numeric", "multi"]
+ColumnType = Literal["binary", "ordinal", "nominal", "numeric", "multi", "text"]
 DateOrder = Literal["day-first", "month-first"]
 Better = Literal["higher", "lower"]
 
@@ -77,7 +77,13 @@ class Column(Entry):
 
     @property
     def holds_answers(self) -> bool:
-        return self.role in ("feature", "background", "target", "consequence")
+        """A description is no answer: it makes no variable, so no analysis can show it."""
+        is_read = self.role in ("feature", "background", "target", "consequence")
+        return is_read and self.type != "text"
+
+    @property
+    def is_text_feature(self) -> bool:
+        return self.type == "text" and self.role in ("feature", "background")
 
     @property
     def all_levels(self) -> tuple[Level, ...]:
@@ -117,6 +123,10 @@ class Column(Entry):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
+        if self.type == "text" and self.role == "target":
+            raise ValueError('type: a target cannot be text; list its classes as "nominal"')
+        if self.is_text_feature and (self.levels or self.range or self.cut or self.open):
+            raise ValueError("type: a text column has no levels, range, cut or open")
         if self.holds_answers:
             for mistakes in (self._type_mistakes, self._answer_mistakes, self._cut_mistakes):
                 if mistake := next(mistakes(), None):
@@ -126,7 +136,7 @@ class Column(Entry):
     def _type_mistakes(self) -> Iterator[str]:
         count = len(self.levels)
         if self.type is None:
-            yield "type: is missing; use binary, ordinal, nominal, numeric or multi"
+            yield "type: is missing; use binary, ordinal, nominal, numeric, multi or text"
         if self.boolean and set(map(answer_key, self.levels)) != {"false", "true"}:
             yield "boolean: is for a column with levels = [false, true]"
         if self.private and not (self.open and count == len(self.digests) and not self.aliases):

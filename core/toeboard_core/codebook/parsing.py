@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from toeboard_core.arrays import Floats
+from toeboard_core.arrays import Floats, Texts
 from toeboard_core.codebook.answers import UNREADABLE, AnswerParser
 from toeboard_core.codebook.derivation import Derivation
+from toeboard_core.codebook.descriptions import DescriptionParser
 from toeboard_core.codebook.schema import Codebook
 from toeboard_core.codebook.spelling import NUMBER
 from toeboard_core.errors import AnswerError, DataError
@@ -42,18 +43,23 @@ class Parsed:
     values: Floats
     """A row per input row and a column per variable; a bad answer is NaN."""
     bad_answers: Sequence[BadAnswer]
+    texts: Texts
 
 
 class TableParser:
-    """Parses the columns that the named variables are made from, and no others."""
+    """Parses the columns that the named variables are made from and `texts`, and no others."""
 
-    def __init__(self, codebook: Codebook, variables: Iterable[str]) -> None:
+    def __init__(
+        self, codebook: Codebook, variables: Iterable[str], texts: Sequence[str] = ()
+    ) -> None:
         self._derivation = Derivation(codebook, [codebook.variables[name] for name in variables])
-        self.columns = self._derivation.columns
-        self._parsers = [AnswerParser(codebook.columns[name]) for name in self.columns]
-        self._remembered: list[dict[Any, float]] = [{} for _ in self.columns]
+        self._answered = answered = self._derivation.columns
+        self.columns = [*answered, *texts]
+        self._parsers = [AnswerParser(codebook.columns[name]) for name in answered]
+        self._text_parsers = {name: DescriptionParser(codebook.columns[name]) for name in texts}
+        self._remembered: list[dict[Any, float]] = [{} for _ in answered]
         # Given one key, an itemgetter returns no tuple.
-        self._pick = itemgetter(*self.columns) if len(self.columns) > 1 else self._pick_slowly
+        self._pick = itemgetter(*answered) if len(answered) > 1 else self._pick_slowly
 
     def parse_rows(self, rows: Sequence[Mapping[str, object]]) -> Parsed:
         """Other keys are ignored. An absent key is a bad answer, as it may be a misspelling.
@@ -74,7 +80,7 @@ class TableParser:
         struct.pack_into(f"{len(cells)}d", answers.data, 0, *found)
         bad = []
         for at in np.isinf(answers).nonzero()[0].tolist():
-            position, index = divmod(at, len(self.columns))
+            position, index = divmod(at, len(self._answered))
             try:
                 answers[at] = self._parse(index, cells[at])
             except AnswerError as error:
@@ -82,16 +88,19 @@ class TableParser:
                 answer = None if cells[at] is _ABSENT else cells[at]
                 error.__traceback__ = None  # It would keep the whole request alive.
                 bad.append(BadAnswer(position, self.columns[index], answer, error))
-        return Parsed(self._derivation.apply(answers.reshape(len(rows), len(self.columns))), bad)
+        values = self._derivation.apply(answers.reshape(len(rows), len(self._answered)))
+        written = [[row.get(name, _ABSENT) for row in rows] for name in self._text_parsers]
+        return Parsed(values, bad, self._parse_texts(len(rows), written, bad))
 
     def parse_frame(self, frame: "pd.DataFrame") -> Parsed:
-        answers = np.empty((len(frame), len(self.columns)), order="F")
-        bad: list[BadAnswer] = []
-        for index, (name, parser) in enumerate(zip(self.columns, self._parsers, strict=True)):
+        for name in self.columns:
             if name not in frame:
                 raise DataError(f'The column "{name}" is missing.')
             if frame[name].ndim > 1:
                 raise DataError(f'Two columns are headed "{name}"; rename one of them.')
+        answers = np.empty((len(frame), len(self._answered)), order="F")
+        bad: list[BadAnswer] = []
+        for index, (name, parser) in enumerate(zip(self._answered, self._parsers, strict=True)):
             values = read_column(parser, frame[name])
             rows = np.flatnonzero((values < parser.low) | (values > parser.high))
             errors: dict[object, AnswerError] = {}
@@ -102,10 +111,25 @@ class TableParser:
                 bad.append(BadAnswer(row, name, answer, errors[key]))
             answers[:, index] = values
             answers[rows, index] = np.nan
-        return Parsed(self._derivation.apply(answers), bad)
+        written = [frame[name].to_numpy(object, na_value=None) for name in self._text_parsers]
+        texts = self._parse_texts(len(frame), written, bad)
+        return Parsed(self._derivation.apply(answers), bad, texts)
+
+    def _parse_texts(
+        self, rows: int, columns: Sequence[Iterable[object]], bad: list[BadAnswer]
+    ) -> Texts:
+        """Adds to `bad`, without the cell itself."""
+        texts = np.full((rows, len(columns)), "", dtype=object)
+        for index, (name, parser) in enumerate(self._text_parsers.items()):
+            for row, cell in enumerate(columns[index]):
+                try:
+                    texts[row, index] = parser.parse(cell)
+                except AnswerError as error:
+                    bad.append(BadAnswer(row, name, None, error.with_traceback(None)))
+        return texts
 
     def _pick_slowly(self, row: Mapping[str, object]) -> list[object]:
-        return [row.get(name, _ABSENT) for name in self.columns]
+        return [row.get(name, _ABSENT) for name in self._answered]
 
     def _parse(self, index: int, cell: object) -> float:
         remembered = self._remembered[index]

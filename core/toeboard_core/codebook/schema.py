@@ -60,6 +60,11 @@ class Codebook(Entry):
     def targets(self) -> list[Variable]:
         return [variable for variable in self.variables.values() if variable.role == "target"]
 
+    @property
+    def text_features(self) -> list[str]:
+        """The columns of descriptions that a model reads."""
+        return [name for name, column in self.columns.items() if column.is_text_feature]
+
     def column_with_role(self, role: Literal["id", "group", "time", "weight"]) -> str | None:
         return next((name for name, column in self.columns.items() if column.role == role), None)
 

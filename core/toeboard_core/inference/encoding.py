@@ -42,6 +42,8 @@ class Encoding(BaseModel):
 
     def apply(self, values: NDArray[np.float64]) -> NDArray[np.float32]:
         """`values` has a column per feature; the result has a column per term."""
+        if not self.terms:
+            return np.empty((len(values), 0), dtype=np.float32)
         feature, is_indicator, level, low, high, mean = self._arrays
         picked = values.take(feature, axis=1)
         absent = np.isnan(picked)

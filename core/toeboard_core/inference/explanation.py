@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from toeboard_core.arrays import Floats
+from toeboard_core.arrays import Floats, Texts
 from toeboard_core.codebook import Variable
 from toeboard_core.codebook.variable import Level
 from toeboard_core.inference.encoding import MISSING_LEVEL, EncodedFeature
 from toeboard_core.inference.predictor import Predictor
+from toeboard_core.inference.word_effects import WordEffect, strongest_words, without_each_word
 
 MOST_INFLUENCES = 5
 # The graph works in single precision, so anything smaller is rounding.
@@ -28,6 +29,13 @@ class Influence:
     """The level whose probability moved: the positive one, or the likeliest of several."""
 
 
+@dataclass(frozen=True)
+class TextInfluence(Influence):
+    """Its `effect` is against an empty description, and its `answer` is not repeated."""
+
+    words: list[WordEffect]
+
+
 class Explainer:
     def __init__(self, predictor: Predictor) -> None:
         self._predictor = predictor
@@ -42,24 +50,52 @@ class Explainer:
             for value, weight in _usual_answers(self._features[index], own)
             if weight > _SMALLEST_EFFECT
         ]
-        self._swapped, self._values, self._weights = map(np.array, zip(*swaps, strict=True))
+        swapped, self._values, self._weights = np.reshape(swaps, (-1, 3)).T
+        self._swapped = swapped.astype(np.intp)
         self.runs_per_row = len(swaps) + 1
 
-    def explain(self, values: Floats) -> dict[str, list[Influence]]:
+    def explain(self, values: Floats, texts: Texts | None = None) -> dict[str, list[Influence]]:
         """Per target, the strongest influences on one row of parsed values, strongest first."""
         variants = np.tile(values, (self.runs_per_row, 1))
         variants[np.arange(1, self.runs_per_row), self._swapped] = self._values
-        scores = self._predictor.score(variants)
-        return {
+        repeated = None if texts is None else np.tile(texts, (self.runs_per_row, 1))
+        scores = self._predictor.score(variants, repeated)
+        found = {
             target.name: self._strongest(target, scores[target.name], values)
             for target in self._predictor.targets
         }
+        if texts is None:
+            return found
+        for column in np.flatnonzero(texts != "").tolist():
+            for name, influence in self._text_influences(values, texts, column).items():
+                both = sorted([*found[name], influence], key=lambda one: -abs(one.effect))
+                found[name] = both[:MOST_INFLUENCES]
+        return found
+
+    def _text_influences(
+        self, values: Floats, texts: Texts, column: int
+    ) -> dict[str, TextInfluence]:
+        """The words are left out of the terms only: an encoder would take seconds over them all."""
+        spans, shortened = without_each_word(texts[column])
+        variants = np.tile(texts, (len(spans) + 2, 1))
+        variants[-1, column] = ""
+        embedded = variants.copy()
+        variants[1:-1, column] = shortened
+        scores = self._predictor.score(np.tile(values, (len(variants), 1)), variants, embedded)
+        name = self._predictor.model.manifest.text_columns[column]
+        wording = self._predictor.model.codebook.columns[name].wording or name
+        found = {}
+        for target in self._predictor.targets:
+            changes, level = _changes(target, scores[target.name])
+            words = strongest_words(texts[column], spans, changes[:-1])
+            found[target.name] = TextInfluence(
+                name, wording, None, float(changes[-1]), level, words
+            )
+        return found
 
     def _strongest(self, target: Variable, scores: Floats, values: Floats) -> list[Influence]:
-        position = target.positive if target.kind == "binary" else int(scores[0].argmax())
-        changes = scores[0, position] - scores[1:, position]
+        changes, level = _changes(target, scores)
         effects = np.bincount(self._swapped, changes * self._weights)
-        level = target.levels[position] if target.is_categorical else None
         return [
             Influence(
                 self._features[index].name,
@@ -71,6 +107,13 @@ class Explainer:
             for index in np.argsort(-np.abs(effects), kind="stable")[:MOST_INFLUENCES]
             if abs(effects[index]) > _SMALLEST_EFFECT
         ]
+
+
+def _changes(target: Variable, scores: Floats) -> tuple[Floats, Level | None]:
+    """The first row's prediction less each other row's, and the level that it is about."""
+    position = target.positive if target.kind == "binary" else int(scores[0].argmax())
+    level = target.levels[position] if target.is_categorical else None
+    return scores[0, position] - scores[1:, position], level
 
 
 def _usual_answers(feature: Variable, terms: Sequence[EncodedFeature]) -> list[tuple[float, float]]:

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
-from toeboard_core.arrays import Floats
+from toeboard_core.arrays import Floats, Mask, Texts
 from toeboard_core.codebook import Variable
 from toeboard_core.codebook.headers import match_headers
 from toeboard_core.codebook.lost_answers import lost_answers
@@ -19,7 +18,10 @@ from toeboard_core.codebook.spelling import answer_key
 from toeboard_core.errors import DataError, ModelError
 from toeboard_core.inference.encoding import MISSING_LEVEL, Encoding
 from toeboard_core.inference.stored_model import GRAPH_INPUT, GRAPH_OUTPUT, StoredModel
+from toeboard_core.inference.text_features import TextFeatures
+from toeboard_core.inference.triage import NEEDS_REVIEW, triage_columns
 from toeboard_core.listing import shortened
+from toeboard_core.runtime import open_session
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,24 +33,24 @@ _FEWEST_ROWS_PER_RUN = 200
 _THREADS = min(os.cpu_count() or 1, 8)
 # A row with less than this share of a training row's answers is thin.
 _THIN = 0.2
+# If this share of training rows had a description, a row without one is thin.
+_USUALLY_DESCRIBED = 0.8
 
 
 class Predictor:
     def __init__(self, model: StoredModel) -> None:
         self.model = model
         self.targets = [model.codebook.variables[name] for name in model.manifest.targets]
-        self.parser = TableParser(model.codebook, model.manifest.encoding.features)
+        self.text = model.manifest.text
+        self.parser = TableParser(
+            model.codebook, model.manifest.encoding.features, model.manifest.text_columns
+        )
+        self._text_features = TextFeatures(model) if self.text else None
         self._usual_answers = _usual_answers(model.manifest.encoding)
         ranges, features = model.manifest.answer_ranges, model.manifest.encoding.features
-        self._lowest, self._highest = np.array(
-            [ranges.get(name, (-np.inf, np.inf)) for name in features]
-        ).T
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(
-            model.graph, options, providers=["CPUExecutionProvider"]
-        )
+        limits = [ranges.get(name, (-np.inf, np.inf)) for name in features]
+        self._lowest, self._highest = np.reshape(limits, (-1, 2)).T
+        self._session = open_session(model.graph)
 
     def __repr__(self) -> str:
         targets = shortened([f'"{target.name}"' for target in self.targets], 5)
@@ -61,7 +63,8 @@ class Predictor:
         model = StoredModel.open(folder)
         try:
             predictor = cls(model)
-            scores = predictor.score(np.full((1, len(model.manifest.encoding.features)), np.nan))
+            blank = predictor.parser.parse_rows([dict.fromkeys(predictor.parser.columns)])
+            scores = predictor.score(np.full_like(blank.values, np.nan), blank.texts)
             for target in predictor.targets:
                 if np.isfinite(scores[target.name]).sum() != target.width:
                     raise ValueError(f'it gives no prediction for "{target.name}"')
@@ -82,41 +85,60 @@ class Predictor:
             start += target.width
         return scores
 
-    def score(self, values: Floats) -> dict[str, Floats]:
+    def score(
+        self, values: Floats, texts: Texts | None = None, embedded: Texts | None = None
+    ) -> dict[str, Floats]:
         """Per target, a column per level's probability, or one column of values.
 
-        `values` has a column per feature of the encoding.
+        `values` has a column per feature of the encoding, and `texts` one per text feature. An
+        encoder reads `embedded` in their place, if that is given.
         """
-        encode = self.model.manifest.encoding.apply
+
+        def run(rows: slice) -> dict[str, Floats]:
+            terms = self.model.manifest.encoding.apply(values[rows])
+            if self._text_features:
+                assert texts is not None
+                for_encoder = texts if embedded is None else embedded
+                terms = self._text_features.appended(terms, texts[rows], for_encoder[rows])
+            return self._run_graph(terms)
+
         shares = min(len(values) // _FEWEST_ROWS_PER_RUN, _THREADS)
         runs = max(shares, -(-len(values) // _MOST_ROWS_PER_RUN))
         if runs <= 1:
-            return self._run_graph(encode(values))
-        # Not ONNX Runtime's own threads: they spin between calls, and slow a single row down.
+            return run(slice(None))
+        blocks = np.array_split(np.arange(len(values)), runs)
         with ThreadPoolExecutor(_THREADS) as pool:
-            parts = list(
-                pool.map(lambda v: self._run_graph(encode(v)), np.array_split(values, runs))
-            )
+            parts = list(pool.map(run, (slice(rows[0], rows[-1] + 1) for rows in blocks)))
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
-    def predict_values(self, values: Floats) -> dict[str, NDArray[Any]]:
+    def predict_values(self, values: Floats, texts: Texts | None = None) -> dict[str, NDArray[Any]]:
         """The prediction columns, by name."""
-        scores = self.score(values)
+        scores = self.score(values, texts)
+        doubtful = np.zeros(len(values), dtype=bool)
+        if self.text:
+            doubtful[list(self.cautions(values, texts))] = True
         columns: dict[str, NDArray[Any]] = {}
         for target in self.targets:
             if target.is_categorical:
-                columns |= self._class_columns(target, scores[target.name])
+                columns |= self._class_columns(target, scores[target.name], doubtful)
             else:
                 columns |= self._number_columns(target.name, scores[target.name][:, 0], values)
         return columns
 
-    def cautions(self, values: Floats) -> dict[int, str]:
+    def cautions(self, values: Floats, texts: Texts | None = None) -> dict[int, str]:
         """By position, why a row's prediction should not be acted on."""
         answered = values.shape[1] - np.isnan(values).sum(axis=1)
         found = {
             row: [f"It has {answered[row]} of {values.shape[1]} answers, too few to go on"]
             for row in np.flatnonzero(answered < _THIN * self._usual_answers).tolist()
         }
+        if self._text_features and self.text and texts is not None:
+            # A description can make up for missing answers, and is missed if it is usually there.
+            is_described = self._text_features.has_known_word(texts)
+            found = {row: why for row, why in found.items() if not is_described[row]}
+            if self.text.described_share >= _USUALLY_DESCRIBED or not values.shape[1]:
+                for row in np.flatnonzero(~is_described).tolist():
+                    found.setdefault(row, []).append("It has no word that the model knows")
         is_far = (values < self._lowest) | (values > self._highest)
         for row, place in zip(*is_far.nonzero(), strict=True):
             name = self.model.manifest.encoding.features[place]
@@ -144,14 +166,19 @@ class Predictor:
         parsed = self.parser.parse_frame(frame)
         unscored = problems_by_row([*parsed.bad_answers, *self._lost_answers(frame)])
         problems = np.full(len(frame), "", dtype=object)
-        for position, problem in (self.cautions(parsed.values) | unscored).items():
+        for position, problem in (self.cautions(parsed.values, parsed.texts) | unscored).items():
             problems[position] = problem
-        predictions = pd.DataFrame(self.predict_values(parsed.values), index=frame.index)
+        columns = self.predict_values(parsed.values, parsed.texts)
+        predictions = pd.DataFrame(columns, index=frame.index)
         if unscored:
             predictions = predictions.astype(
                 dict.fromkeys(predictions.select_dtypes(bool), "boolean")
             )
             predictions.iloc[list(unscored)] = None
+            # A filter on this column must not let an unscored row through.
+            cards = self.model.manifest.targets.items()
+            flags = [f"{name}{NEEDS_REVIEW}" for name, card in cards if card.triage]
+            predictions = predictions.fillna(dict.fromkeys(flags, True))
         return predictions.assign(problem=problems)
 
     def _lost_answers(self, frame: "pd.DataFrame") -> Iterator[BadAnswer]:
@@ -160,13 +187,18 @@ class Predictor:
                 rows, error = found
                 yield from (BadAnswer(at, name, None, error) for at in rows.nonzero()[0].tolist())
 
-    def _class_columns(self, target: Variable, scores: Floats) -> dict[str, NDArray[Any]]:
-        threshold = self.model.manifest.targets[target.name].threshold
+    def _class_columns(
+        self, target: Variable, scores: Floats, doubtful: Mask
+    ) -> dict[str, NDArray[Any]]:
+        card = self.model.manifest.targets[target.name]
         levels = np.array(target.levels, dtype=object)
         if self.model.codebook.columns[target.sources[0]].boolean:
             levels = np.array([answer_key(level) == "true" for level in target.levels])
-        labels = levels[label_positions(target, threshold, scores)]
-        return {target.name: labels} | dict(zip(probability_columns(target), scores.T, strict=True))
+        named = label_positions(target, card.threshold, scores)
+        columns = {target.name: levels[named]}
+        if card.triage:
+            columns |= triage_columns(target.name, card.triage, levels, scores, named, doubtful)
+        return columns | dict(zip(probability_columns(target), scores.T, strict=True))
 
     def _number_columns(self, name: str, predicted: Floats, values: Floats) -> dict[str, Floats]:
         below, above = self.model.manifest.intervals[name].margins(predicted, values)

@@ -1,8 +1,12 @@
-"""A stored model is a folder of data: a manifest, the codebook and one ONNX graph."""
+"""A stored model is a folder of data: a manifest, the codebook and one ONNX graph.
+
+One that reads descriptions also has the text model's arrays, and its encoder if it has one.
+"""
 
 import hashlib
 import json
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -14,6 +18,9 @@ from toeboard_core.arrays import Floats
 from toeboard_core.codebook import Codebook, parse_codebook
 from toeboard_core.errors import CodebookError, ModelError
 from toeboard_core.inference.encoding import Encoding
+from toeboard_core.inference.triage import Triage
+from toeboard_core.text.encoder import ENCODER_FILE, TOKENIZER_FILE
+from toeboard_core.text.model import TEXT_FILE
 
 MODEL_FORMAT = 2
 MANIFEST_FILE, CODEBOOK_FILE, GRAPH_FILE = "manifest.json", "codebook.toml", "graph.onnx"
@@ -58,6 +65,8 @@ class TargetCard(BaseModel):
     members: dict[str, float]
     """The ensemble's weight on each strategy."""
     dominant: DominantColumn | None = None
+    triage: Triage | None = None
+    """For the classes of a model that reads descriptions."""
 
     def reliance(self, target: str) -> str | None:
         """What a reader must know if one column does the work, since it may be a leak."""
@@ -100,6 +109,36 @@ class Interval(BaseModel):
         return -down, up
 
 
+class EncoderCard(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    sha256: str
+    """Of its ONNX file."""
+
+
+class TextCard(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    columns: tuple[str, ...]
+    terms: int
+    described_share: float
+    """The share of training rows that had a description."""
+    encoder: EncoderCard | None = None
+
+    @property
+    def files(self) -> list[str]:
+        return [TEXT_FILE, ENCODER_FILE, TOKENIZER_FILE] if self.encoder else [TEXT_FILE]
+
+    @property
+    def caution(self) -> str:
+        names = " and ".join(f'"{name}"' for name in self.columns)
+        return (
+            f"The model reads a finished report ({names}), which often states the outcome. "
+            "It codes what has already happened, and forecasts nothing."
+        )
+
+
 class Manifest(BaseModel):
     model_config = ConfigDict(frozen=True)
 
@@ -114,23 +153,34 @@ class Manifest(BaseModel):
     """By numeric target."""
     answer_ranges: dict[str, tuple[float, float]] = Field(default_factory=dict)
     """By numeric feature. An answer beyond is too far from the training data to act on."""
+    text: TextCard | None = None
     trials: int | None = None
     """How many strategies the search tried."""
     software: dict[str, str] = Field(default_factory=dict)
     """The versions that it was trained with."""
 
+    @property
+    def text_columns(self) -> tuple[str, ...]:
+        return self.text.columns if self.text else ()
+
 
 @dataclass(frozen=True)
 class StoredModel:
-    """The graph maps the encoding's terms to each target's numbers, side by side, in order."""
+    """The graph maps the encoding's terms to each target's numbers, side by side, in order.
+
+    After those terms it takes the text model's predictions, if there is one.
+    """
 
     manifest: Manifest
     codebook: Codebook
     graph: bytes
+    files: Mapping[str, bytes] = field(default_factory=dict, repr=False)
+    """Those that `manifest.text` names."""
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         files = {CODEBOOK_FILE: self.codebook.to_toml().encode(), GRAPH_FILE: self.graph}
+        files.update(self.files)
         for name, content in files.items():
             (folder / name).write_bytes(content)
         digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
@@ -147,7 +197,9 @@ class StoredModel:
                     f"The model in {folder} has format {manifest['format']}, and this toeboard "
                     f"reads up to {MODEL_FORMAT}. Upgrade toeboard."
                 )
-            files = {name: (folder / name).read_bytes() for name in (CODEBOOK_FILE, GRAPH_FILE)}
+            text = manifest.get("text")
+            names = [CODEBOOK_FILE, GRAPH_FILE, *(TextCard(**text).files if text else ())]
+            files = {name: (folder / name).read_bytes() for name in names}
             recorded = manifest.pop("sha256")
             digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
             # Format 1 has no checksum of its manifest. If there is one, the "1" is the damage.
@@ -156,9 +208,10 @@ class StoredModel:
             for name, digest in digests.items():
                 if digest != recorded[name]:
                     raise ValueError(f"{name} does not match its checksum")
-            codebook = parse_codebook(files[CODEBOOK_FILE].decode())
+            codebook = parse_codebook(files.pop(CODEBOOK_FILE).decode())
+            graph = files.pop(GRAPH_FILE)
             return cls(
-                _migrated(Manifest.model_validate(manifest), codebook), codebook, files[GRAPH_FILE]
+                _migrated(Manifest.model_validate(manifest), codebook), codebook, graph, files
             )
         except (OSError, ValueError, KeyError, TypeError, CodebookError) as error:
             raise ModelError(

@@ -31,7 +31,7 @@ def expected_headers(codebook: Codebook) -> set[str]:
 
 
 def used_headers(codebook: Codebook) -> set[str]:
-    columns = ((name, one) for name, one in codebook.columns.items() if one.holds_answers)
+    columns = ((n, c) for n, c in codebook.columns.items() if c.holds_answers or c.is_text_feature)
     return {spelling_key(header) for name, one in columns for header in (name, *one.headers)}
 
 

@@ -67,13 +67,16 @@ def _suspects(
     for place, feature in enumerate(data.features):
         if not feature.is_scale:
             places.setdefault(feature.sources[0], []).append(place)
-    if len(places) < 2 or not targets:
+    # Beside descriptions, even a single column can be the one that gives the outcome away.
+    sources = len(places) + bool(data.corpus)
+    if sources < 2 or not targets:
         return {}
-    answers = data.answers[np.random.default_rng(0).permutation(len(data))[:_SHUFFLED_ROWS]]
-    whole = predictor.score(answers)
+    sample = data.take(np.random.default_rng(0).permutation(len(data))[:_SHUFFLED_ROWS])
+    answers, texts = sample.answers, sample.texts
+    whole = predictor.score(answers, texts)
 
     def moved(shuffled: Floats) -> Floats:
-        after = predictor.score(shuffled)
+        after = predictor.score(shuffled, texts)
         return np.array([_share_moved(whole[name], after[name]) for name in targets])
 
     def shares(columns: Sequence[str]) -> Mapping[str, float]:
@@ -102,7 +105,7 @@ def _suspects(
         together = (column, *likeness.index[likeness >= _RELATED])
         tried = [(column,), together] if len(together) <= _MOST_COLUMNS else [(column,)]
         suspects[target] = [
-            one for one in tried if len(one) < len(places) and shares(one)[target] >= _SUSPECT_SHARE
+            one for one in tried if len(one) < sources and shares(one)[target] >= _SUSPECT_SHARE
         ]
     return suspects
 

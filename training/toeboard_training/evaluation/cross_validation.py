@@ -11,11 +11,12 @@ from toeboard_stats import metrics
 from toeboard_stats.weights import or_ones, subset
 from toeboard_training.data import TrainingData, answered_means
 from toeboard_training.evaluation.folds import Fold, rebalanced
-from toeboard_training.evaluation.probabilities import as_predictions, softness
+from toeboard_training.evaluation.probabilities import as_predictions
 from toeboard_training.families import FAMILIES
 from toeboard_training.member import fit_member
 from toeboard_training.preprocessing.prepared import Preparation, PreparedData
 from toeboard_training.strategy import Strategy
+from toeboard_training.text.features import with_text_features
 from toeboard_training.workers import Workers
 
 
@@ -48,6 +49,9 @@ class CrossValidation:
         self.folds = folds
         trainings = rebalanced(data, folds, seed)
         self._sets = [PreparedData(training, seed, preparation) for training in trainings]
+        self._tests: list[Floats] = []
+        self.text_seconds = 0.0
+        """What the folds' text models took, had they been fitted one after another."""
         self.periods = np.zeros(len(data), dtype=np.intp)
         self.baselines = np.full(data.truth.shape, np.nan)
         """For each tested row, the baseline of the rows that predict it."""
@@ -63,6 +67,19 @@ class CrossValidation:
                 known = data.baseline[span] if data.is_confined(target) else np.nan
                 self.baselines[fold.test, span] = known
 
+    def prepare(self, workers: Workers) -> None:
+        """Fits each fold's text model, once for all the strategies."""
+        if self._tests:
+            return
+        if not self.data.corpus:
+            self._tests = [self.data.answers[fold.test] for fold in self.folds]
+            return
+        tests = (self.data.take(fold.test) for fold in self.folds)
+        started = time.monotonic()
+        prepared = list(workers.map(read_texts, zip(self._sets, tests, strict=True)))
+        self.text_seconds = (time.monotonic() - started) * min(workers.count, len(self.folds))
+        self._sets, self._tests = [each[0] for each in prepared], [each[1] for each in prepared]
+
     def evaluate(
         self,
         strategies: Sequence[Strategy],
@@ -72,8 +89,10 @@ class CrossValidation:
         """`advance` hears the share of the fits that are done."""
         batches = self._batches(strategies, workers)
         places = [(batch, number) for batch in batches for number in range(len(self.folds))]
-        tests = [self.data.answers[fold.test] for fold in self.folds]
-        tasks = [(self._sets[k], tests[k], [strategies[i] for i in batch]) for batch, k in places]
+        self.prepare(workers)
+        tasks = [
+            (self._sets[k], self._tests[k], [strategies[i] for i in batch]) for batch, k in places
+        ]
         deviations = np.full((len(strategies), *self.baselines.shape), np.nan)
         seconds = np.zeros(len(strategies))
         for done, results in enumerate(workers.map(predict_rows, tasks)):
@@ -145,8 +164,14 @@ class CrossValidation:
         return Score(value, metrics.squared_error(truth, predicted, weights), skill)
 
     def _finish(self, target: int, raw: Floats) -> Floats:
-        soft = softness(self.data.baseline[self.data.spans[target]], len(self.data))
+        soft = self.data.softness[self.data.spans[target]]
         return as_predictions(self.data.targets[target], raw, soft)
+
+
+def read_texts(training: PreparedData, test: TrainingData) -> tuple[PreparedData, Floats]:
+    """The training rows and the test rows' answers, each with their text features."""
+    stacked, text = with_text_features(training.data, training.seed)
+    return PreparedData(stacked, training.seed, training.preparation), text.answers(test)
 
 
 def predict_rows(

@@ -9,11 +9,6 @@ from toeboard_core.codebook import Variable
 LOWEST_STEP = -10.0
 
 
-def softness(baseline: Floats, rows: int) -> Floats:
-    """How gently each class's probability levels off above zero: about its own uncertainty."""
-    return np.clip(baseline / 4, 0.1 / rows, 0.5 / np.sqrt(rows))
-
-
 def as_predictions(target: Variable, raw: Floats, soft: Floats) -> Floats:
     """Squared-error fits can leave 0..1; this keeps their order and makes them probabilities."""
     if not target.is_categorical:

@@ -4,11 +4,26 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from toeboard_core.inference.stored_model import TargetCard
+from toeboard_core.codebook import Codebook
+from toeboard_core.inference.stored_model import TargetCard, TextCard
 from toeboard_training.data import TrainingData
 from toeboard_training.evaluation.estimate import Estimate
 from toeboard_training.preprocessing.ranges import target_bounds
 from toeboard_training.strategy import Strategy
+from toeboard_training.text.hub import EncoderFiles
+
+
+def text_card(
+    codebook: Codebook, data: TrainingData, encoder: EncoderFiles | None
+) -> TextCard | None:
+    if data.corpus is None or data.texts is None:
+        return None
+    return TextCard(
+        columns=tuple(codebook.text_features),
+        terms=len(data.corpus.vocabulary),
+        described_share=(data.texts != "").any(axis=1).mean(),
+        encoder=encoder and encoder.card,
+    )
 
 
 def target_card(

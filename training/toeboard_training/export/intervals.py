@@ -11,6 +11,7 @@ from toeboard_core.arrays import Floats
 from toeboard_core.inference.predictor import Predictor
 from toeboard_core.inference.stored_model import Interval
 from toeboard_stats.weights import effective_size, weighted_quantiles
+from toeboard_training.data import TrainingData
 
 _TAILS = (0.05, 0.95)
 _ROWS_PER_BAND, _MOST_BANDS = 100, 10
@@ -36,20 +37,23 @@ def margins(errors: Floats, weights: Floats) -> tuple[float, float]:
 
 
 def fit_intervals(
-    predictor: Predictor, answers: Floats, weights: Floats | None, held_out: Mapping[str, HeldOut]
+    predictor: Predictor, data: TrainingData, held_out: Mapping[str, HeldOut]
 ) -> dict[str, Interval]:
     if not held_out:
         return {}
-    sample = answers[:: -(-len(answers) // _BLANKED_ROWS)]
-    whole = predictor.score(sample)
+    answers, weights = data.answers, data.weights
+    sampled = data.take(np.arange(0, len(data), -(-len(data) // _BLANKED_ROWS)))
+    sample, texts = sampled.answers, sampled.texts
+    whole = predictor.score(sample, texts)
     blanked = [
-        predictor.score(np.where(is_this, np.nan, sample))
+        predictor.score(np.where(is_this, np.nan, sample), texts)
         for is_this in np.eye(answers.shape[1], dtype=bool)
     ]
     intervals = {}
     for name, own in held_out.items():
         knots, below, above = _by_prediction(own)
-        lost = _variance_lost(whole[name], np.hstack([scores[name] for scores in blanked]))
+        without = np.hstack([whole[name][:, :0], *(scores[name] for scores in blanked)])
+        lost = _variance_lost(whole[name], without)
         widening = ndtri(_TAILS[1]) ** 2 * lost
         intervals[name] = Interval(
             knots=tuple(knots),

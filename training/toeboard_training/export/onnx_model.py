@@ -13,15 +13,16 @@ from toeboard_core.errors import ModelError
 from toeboard_core.inference.predictor import Predictor
 from toeboard_core.inference.stored_model import GRAPH_INPUT
 from toeboard_training.data import TrainingData
-from toeboard_training.evaluation.probabilities import LOWEST_STEP, as_predictions, softness
+from toeboard_training.evaluation.probabilities import LOWEST_STEP, as_predictions
 from toeboard_training.member import Member
 from toeboard_training.onnx_graph import Graph
 from toeboard_training.preprocessing.link import InverseLink
 from toeboard_training.strategy import Strategy
+from toeboard_training.text.features import FittedText
 
 # In probability, or in standard deviations of a numeric target.
 _TOLERANCE = 1e-4
-_CHECKED_ROWS = 1000
+_CHECKED_ROWS, _CHECKED_DESCRIPTIONS = 1000, 50
 
 Links = Mapping[int, InverseLink]
 """By the target's position."""
@@ -76,7 +77,7 @@ def _as_predictions(graph: Graph, raw: str, data: TrainingData) -> str:
     """`as_predictions`, for all targets at once."""
     widths = [target.width for target in data.targets]
     categorical = np.repeat([target.is_categorical for target in data.targets], widths)
-    soft = softness(data.baseline, len(data))
+    soft = data.softness
     steps = graph.add("Max", graph.add("Div", raw, soft), np.array(LOWEST_STEP))
     eased = graph.add("Softplus", graph.add("Cast", steps, to=TensorProto.FLOAT))
     positive = graph.add("Mul", graph.add("Cast", eased, to=TensorProto.DOUBLE), soft * categorical)
@@ -85,17 +86,26 @@ def _as_predictions(graph: Graph, raw: str, data: TrainingData) -> str:
 
 
 def check_export(
-    predictor: Predictor, data: TrainingData, members: Sequence[WeightedMember], links: Links
+    predictor: Predictor,
+    data: TrainingData,
+    members: Sequence[WeightedMember],
+    links: Links,
+    text: FittedText | None,
 ) -> None:
     """Runs training rows, and a row with no answers, through both the graph and its sources."""
     blank = np.full((1, len(data.features)), np.nan)
-    answers = np.vstack([data.answers[:_CHECKED_ROWS], blank])
+    answers, texts = np.vstack([data.answers[:_CHECKED_ROWS], blank]), None
+    if text:
+        checked = data.take(np.arange(min(len(data), _CHECKED_DESCRIPTIONS)))
+        answers, texts = checked.answers, checked.texts
     encoded = predictor.model.manifest.encoding.apply(answers)
+    if text:
+        encoded = np.hstack([encoded, text.answers(checked)[:, len(data.features) :]], dtype="f")
     raw = np.tile(data.baseline, (len(answers), 1))
     for each in members:
         raw += each.weights * each.member.deviations(encoded, each.strategy.full_settings)
-    exported = predictor.score(answers)
-    soft = softness(data.baseline, len(data))
+    exported = predictor.score(answers, texts)
+    soft = data.softness
     for position, (target, span) in enumerate(zip(data.targets, data.spans, strict=True)):
         expected = as_predictions(target, raw[:, span], soft[span])
         unit: Any = 1 if target.is_categorical else np.nanstd(data.truth[:, span])

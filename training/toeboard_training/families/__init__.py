@@ -7,6 +7,7 @@ from toeboard_training.families.knn import KNN
 from toeboard_training.families.linear import LINEAR
 from toeboard_training.families.network import NETWORK
 from toeboard_training.families.svm import SVM
+from toeboard_training.families.text import TEXT
 from toeboard_training.families.tree import TREE
 
 FAMILIES = {
@@ -16,6 +17,7 @@ FAMILIES = {
     "catboost": CATBOOST,
     "network": NETWORK,
     "tree": TREE,
+    "text": TEXT,
     "exact_svm": EXACT_SVM,
     "knn": KNN,
 }

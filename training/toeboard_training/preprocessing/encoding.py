@@ -24,7 +24,11 @@ def fit_encoding(data: TrainingData, one_hot_ordinals: bool) -> Encoding:
     terms: list[EncodedFeature] = []
     for index, (feature, answers) in enumerate(zip(data.features, data.answers.T, strict=True)):
         answered = answers[~np.isnan(answers)]
-        terms.append(_value_term(index, feature, answered))
+        term = _value_term(index, feature, answered)
+        if index >= len(data.features) - data.text_outputs:
+            # A rare class's high probability is no slip to be fenced off.
+            term = term.model_copy(update={"low": -_LARGEST, "high": _LARGEST})
+        terms.append(term)
         if feature.kind == "nominal" or (one_hot_ordinals and feature.kind == "ordinal"):
             terms += _level_terms(index, answered, len(answers))
         unanswered = len(answers) - len(answered)

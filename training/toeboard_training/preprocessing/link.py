@@ -68,6 +68,9 @@ def log_targets(data: TrainingData, seed: int) -> list[int]:
         amounts = data.outcomes[answered, position]
         if target.is_categorical or not is_skewed(amounts):
             continue
+        if not data.features:
+            found.append(position)
+            continue
         inputs = training.transformer(Strategy("linear")).transform(training.encoded[answered])
         outputs, weights = np.column_stack([amounts, _log(amounts)]), data.weights_of(answered)
         plain, logs = fit_ridge(inputs, outputs, weights).left_out().T

@@ -89,6 +89,12 @@ class PreparedData:
             lambda: fit_transformer(self.encoding, self.encoded, kept, **switches),
         )
 
+    @property
+    def text_predictions(self) -> Transformer:
+        """Picks out the text model's predictions, less the baseline."""
+        count, baseline = self.data.text_outputs, self.data.baseline.astype(np.float32)
+        return Transformer(np.arange(len(self.encoding.terms))[-count:], baseline, np.ones_like(baseline))
+
     def rows_for(self, target: int, smote: bool) -> TargetRows:
         """The rows that answer one target."""
         data, span = self.data, self.data.spans[target]

@@ -30,7 +30,8 @@ class Checkpoint:
         digest = hashlib.sha256(repr((seed, libraries, data.features, data.targets)).encode())
         splits = [rows for fold in validation.folds for rows in (fold.train, fold.test)]
         weights = [] if data.weights is None else [data.weights]
-        for array in (data.answers, data.outcomes, *weights, *splits):
+        text = data.corpus.arrays if data.corpus else []
+        for array in (data.answers, data.outcomes, *weights, *splits, *text):
             digest.update(array.tobytes())
         return cls(root / digest.hexdigest()[:20])
 

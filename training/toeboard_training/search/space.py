@@ -7,7 +7,7 @@ from typing import Any, Self
 import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution
 
-from toeboard_training.data import TrainingData
+from toeboard_training.data import MAX_CLASSES, TrainingData
 from toeboard_training.families import FAMILIES
 from toeboard_training.strategy import Strategy
 
@@ -27,13 +27,16 @@ class Space:
             "scaling": True,
             "pooled": len(data.targets) > 1,
         }
+        if data.corpus:
+            families = ["text", *_beside_text(data, families)]
         return cls(families, [switch for switch, matters in useful.items() if matters])
 
     def starts(self, portfolio: Sequence[Strategy]) -> list[Strategy]:
         """The portfolio's strategies in this space, and the defaults of a family it lacks."""
         starts = [strategy for strategy in portfolio if strategy.family in self.families]
         covered = {strategy.family for strategy in starts}
-        return starts + [Strategy(family) for family in self.families if family not in covered]
+        starts += [Strategy(family) for family in self.families if family not in covered]
+        return sorted(starts, key=lambda strategy: strategy.family != "text")
 
     def suggest(self, trial: optuna.Trial) -> Strategy:
         family = trial.suggest_categorical("family", self.families)
@@ -57,11 +60,21 @@ class Space:
         )
 
     def _choices(self, family: str) -> dict[str, Sequence[Any]]:
+        if family == "text":
+            return {}
         choices: dict[str, Sequence[Any]] = dict.fromkeys(self.switches, (False, True))
         if FAMILIES[family].is_tree:
             del choices["scaling"]
             choices["linear_start"] = ("none", "input", "offset")
         return choices
+
+
+def _beside_text(data: TrainingData, families: Sequence[str]) -> list[str]:
+    """The text model is linear in the other columns too, so the rest can add only curves."""
+    if not data.features or max(target.width for target in data.targets) > MAX_CLASSES:
+        return []
+    others = [family for family in families if family != "text"]
+    return ["forest"] if data.has_many_classes and "forest" in others else others
 
 
 def _suggest(trial: optuna.Trial, name: str, distribution: BaseDistribution) -> Any:

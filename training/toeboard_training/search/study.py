@@ -50,6 +50,8 @@ def search(
 
     wanted = options.trials or _default_trials(data, len(starts), options)
     wanted = min(wanted, max(len(starts), _MOST_NUMBERS_KEPT // data.truth.size))
+    if list(space.families) == ["text"]:
+        wanted = 1  # It has no setting to search: it weights its own parts in each fold.
     trials: list[Trial] = []
     started = time.monotonic()
     slowest = 0.0
@@ -88,6 +90,8 @@ def search(
 def _default_trials(data: TrainingData, starts: int, options: Options) -> int:
     if options.deadline is not None:
         return MAX_TRIALS
+    if data.corpus and data.has_many_classes:
+        return min(starts, 2)
     return starts + (11 if len(data) <= 2000 else 7)
 
 

@@ -16,7 +16,7 @@ from toeboard_core.codebook.spelling import answer_key, spelling_key
 from toeboard_core.errors import DataError
 from toeboard_core.reading.layout import UNNAMED
 from toeboard_core.reading.sheet import Sheet
-from toeboard_validation.drafting import batteries, private, roles, text
+from toeboard_validation.drafting import batteries, private, prose, roles, text
 from toeboard_validation.drafting.categories import made_private
 from toeboard_validation.drafting.code_columns import find_code_columns
 from toeboard_validation.drafting.doubts import Explained, explain
@@ -44,6 +44,8 @@ class Draft:
     """The columns that only restate another. A log keeps them, but a model needs none."""
     few_sites: str | None = None
     """A column of two to four sites: too few for folds, but enough to mislead a test."""
+    descriptions: Sequence[str] = ()
+    """The columns of prose. They are set aside, except for training."""
 
     @property
     def text(self) -> str:
@@ -115,10 +117,12 @@ def draft_codebook(
         guesses |= batteries.without_slips(guesses, tallies)
         guesses |= batteries.completed_scales(guesses)
         guesses |= batteries.shared_missing_codes(guesses)
+    if descriptions := prose.prose_columns(guesses, tallies):
+        guesses |= prose.with_rare_classes(guesses, tallies)
     columns = {header: one.column for header, one in guesses.items()}
     codebook = Codebook.from_document({"name": name or _model_name(first.name), "columns": columns})
     reasons = {header: one.reason for header, one in guesses.items()}
-    return Draft(codebook, reasons, kind, codes, few_sites)
+    return Draft(codebook, reasons, kind, codes, few_sites, descriptions)
 
 
 def _is_listed(header: str, found: Guess, is_wanted: bool) -> bool:

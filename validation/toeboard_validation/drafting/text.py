@@ -18,7 +18,8 @@ _KEYS = """\
 #   role     "target" (to be predicted), "background" (cannot be changed, as age), "consequence"
 #            (known only afterwards), "ignore", "id", "group" (site or crew), "time" or "weight".
 #            Left out, the column is used to predict.
-#   type     "binary", "ordinal" (in order), "nominal" (no order), "numeric" or "multi" (select all)
+#   type     "binary", "ordinal" (in order), "nominal" (no order), "numeric", "multi" (select all)
+#            or "text" (a written description)
 #   levels   the allowed answers, lowest first
 #   missing  answers that mean "no answer"
 #   cut      makes a scale yes/no: cut = "Agree" is yes from Agree upwards
@@ -63,7 +64,7 @@ def _remarks(column: Column, reason: Reason) -> list[str]:
         remarks = [f"{_NOT_FEATURES[column.role]}: {reason.text}."]
     elif column.role in _SINGLE_ROLES:
         remarks = [reason.text]
-    elif reason.code in ("percentages", "tick_box", "codes"):
+    elif reason.code in ("percentages", "tick_box", "codes", "description"):
         remarks.append(f"Read as {reason.text}.")
     return remarks if reason.sure else [*remarks, f"CHECK: {reason.check}"]
 

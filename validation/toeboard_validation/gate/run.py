@@ -80,7 +80,7 @@ def judge(pool: Pool, max_bad_share: float) -> Outcome:
     columns, seconds = {}, None
     for name in filter(pool.has, needed):
         column = codebook.columns[name]
-        # Of a group, only its presence is expected.
+        # Of a group or a description, only its presence is expected.
         columns[name] = pd.Series(np.zeros(len(pool), dtype=np.int8))
         if column.holds_answers:
             columns[name] = parsed[name]
@@ -206,6 +206,6 @@ def rows_to_mend(pool: Pool, outcome: Outcome) -> pd.DataFrame | None:
     about = pd.DataFrame(places, columns=[FILE, ROW])
     about[WHAT_TO_MEND] = [". ".join(messages.get(place, ())) for place in places]
     columns = pool.codebook.columns
-    shown = (n for n in needed_columns(pool.codebook) if columns[n].role != "group")
+    shown = (n for n in needed_columns(pool.codebook) if columns[n].role != "group" and columns[n].type != "text")
     names = [name for name in shown if pool.has(name) and not columns[name].private]
     return about.assign(**{name: pool.written(name, rows) for name in names})

@@ -1,0 +1,76 @@
+"""Triage: the likeliest classes, and whether a person must review the prediction."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict
+
+from toeboard_core.arrays import Floats, Mask, Rows
+
+SHORTLIST = 3
+NEEDS_REVIEW = "_needs_review"
+
+
+class Triage(BaseModel):
+    """From held-out predictions."""
+
+    model_config = ConfigDict(frozen=True)
+
+    rows: int
+    accuracy: float
+    low: float
+    high: float
+    """With `low`, the accuracy's 95% interval."""
+    guess_accuracy: float
+    """Of always naming the commonest class."""
+    top_three_accuracy: float | None
+    """None with three classes or fewer."""
+    guess_top_three_accuracy: float | None
+    precision: float
+    """The share that must be right among the predictions that need no review."""
+    threshold: float | None
+    """The confidence from which they need none. None if no threshold reaches `precision`."""
+    automatic_share: float
+    automatic_accuracy: float | None
+
+    def scores(self, target: str) -> str:
+        said = (
+            f'"{target}": accuracy {self.accuracy:.0%} ({self.low:.0%} to {self.high:.0%}), '
+            f"where guessing gets {self.guess_accuracy:.0%}."
+        )
+        if self.top_three_accuracy is None:
+            return said
+        return (
+            f"{said} Top-three accuracy {self.top_three_accuracy:.0%}, where guessing gets "
+            f"{self.guess_top_three_accuracy:.0%}."
+        )
+
+    def advice(self) -> str:
+        wanted = f"{100 * self.precision:g}%"
+        if self.threshold is None:
+            return (
+                f"No level of confidence is shown to be right {wanted} of the time, so every "
+                "prediction needs review. More coded rows, or a lower precision, may change that."
+            )
+        return (
+            f"{self.automatic_share:.0%} of records can be coded automatically with at least "
+            f"{wanted} right: those with a confidence of {self.threshold:.2f} or more. The rest "
+            "need review."
+        )
+
+
+def triage_columns(
+    name: str, triage: Triage, levels: NDArray[Any], scores: Floats, named: Rows, doubtful: Mask
+) -> dict[str, NDArray[Any]]:
+    """`named` is each row's predicted level. The names have no colon, as a level's column has."""
+    confidence = scores[np.arange(len(scores)), named]
+    threshold = np.inf if triage.threshold is None else triage.threshold
+    columns: dict[str, NDArray[Any]] = {}
+    if len(levels) > SHORTLIST:
+        ranked = np.argsort(-scores, axis=1, kind="stable")
+        columns = {f"{name}_second": levels[ranked[:, 1]], f"{name}_third": levels[ranked[:, 2]]}
+    return columns | {
+        f"{name}_confidence": confidence,
+        f"{name}{NEEDS_REVIEW}": doubtful | (confidence < threshold),
+    }

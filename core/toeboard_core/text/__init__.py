@@ -1,0 +1,1 @@
+"""From a written description to numbers, for training and for serving alike."""

@@ -1,0 +1,25 @@
+"""Selective classification: which predictions are confident enough to be taken unseen."""
+
+import numpy as np
+from scipy.special import ndtri
+
+from toeboard_core.arrays import Floats, Mask
+
+_Z = float(ndtri(0.95))
+
+
+def confidence_threshold(
+    confidence: Floats, is_right: Mask, precision: float, weights: Floats, copies: Floats
+) -> float | None:
+    """The lowest from which a one-sided 95% score test shows that `precision` are right.
+
+    The plain share would flatter the threshold that was picked for reaching it. `copies` counts
+    the rows that repeat each row, itself included; together they are the evidence of one.
+    """
+    order = np.argsort(-confidence, kind="stable")
+    confidence, is_right, weights = confidence[order], is_right[order], weights[order]
+    surplus = (weights * (is_right - precision)).cumsum()
+    variance = precision * (1 - precision) * (weights**2 * copies[order]).cumsum()
+    ends_a_tie = np.append(confidence[1:] < confidence[:-1], True)
+    passing = np.flatnonzero(ends_a_tie & (surplus > _Z * np.sqrt(variance)))
+    return float(confidence[passing[-1]]) if len(passing) else None

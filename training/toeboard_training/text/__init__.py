@@ -1,0 +1,1 @@
+"""Fits the text model, whose held-out predictions become features for every family."""
