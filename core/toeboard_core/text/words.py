@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from toeboard_core.languages import UNSPACED
 
@@ -18,5 +19,6 @@ WORD = re.compile(
 """Where words are run together, each character counts as one."""
 
 
+@lru_cache(maxsize=1 << 16)
 def folded(word: str) -> str:
     return unicodedata.normalize("NFKC", word).casefold()

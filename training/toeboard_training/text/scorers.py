@@ -14,14 +14,13 @@ from toeboard_core.text.terms import TermFrequencies
 from toeboard_training.corpus import Corpus
 from toeboard_training.ridge import fit_ridge
 from toeboard_training.text.sparse_ridge import sparse_ridge
-from toeboard_validation.drafting.tally import RARE_BELOW
 
 WHOLE, OPENING, SUPERVISED, EMBEDDING, COLUMNS = range(5)
 """The blocks: the terms under each weighting, the encoder's features and the encoded columns."""
 
-# The weights of a smaller class would list the words of one or two reports.
-FEWEST_CLASS_ROWS = 3
-_PENALTY = 0.5
+# Weights learnt from fewer, for a class or for a term, would tell of one or two reports.
+FEWEST_ROWS = 3
+_PENALTY = 1.5
 _PRIOR_ROWS = 5
 
 Matrix = Any
@@ -76,7 +75,7 @@ def fit_scorers(inputs: Inputs, truth: Floats, weights: Floats, span: slice) -> 
     totals = weights @ truth
     baseline = np.log(totals + 0.5) if is_categorical else totals / weights.sum()
     if is_categorical:
-        weights = weights * (truth @ (truth.sum(axis=0) >= FEWEST_CLASS_ROWS))
+        weights = weights * (truth @ (truth.sum(axis=0) >= FEWEST_ROWS))
     # If no class is large enough, only the names of the classes are left to go by.
     outputs = truth.astype(np.float32) * weights.any()
     counts = (weights if weights.any() else np.ones(len(truth))).astype(np.float32)
@@ -84,10 +83,10 @@ def fit_scorers(inputs: Inputs, truth: Floats, weights: Floats, span: slice) -> 
     ones = np.ones(len(corpus.frequencies.terms), np.float32)
     presence = _matrix(corpus.frequencies, ones, len(corpus.vocabulary))
     documents = (counts > 0).astype(np.float32) @ presence
-    is_common = documents >= RARE_BELOW
+    is_common = documents >= FEWEST_ROWS
     # A rare term keeps no trace of its rows. It counts only if it is in a class's name.
     is_used = is_common | np.isin(np.arange(len(documents)), corpus.class_names.terms)
-    idf = (np.log((len(truth) + RARE_BELOW) / (documents.clip(RARE_BELOW - 1) + 1)) + 1) * is_used
+    idf = (np.log((len(truth) + FEWEST_ROWS) / (documents + 1).clip(FEWEST_ROWS)) + 1) * is_used
     relevance = _relevance(presence, outputs, counts, is_common) if is_categorical else 1
     scales = np.array([idf, idf, idf * relevance], dtype=np.float32)
     whole, opening, supervised = _term_blocks(corpus.frequencies, scales)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from itertools import pairwise
 
 from toeboard_core.languages import unaccented, words
 from toeboard_core.text.words import UNSPACED_SCRIPTS, WORD, folded
@@ -12,7 +13,7 @@ from toeboard_validation.drafting.tally import RARE_BELOW
 
 _TEXTS_FOR_LANGUAGE = 200
 # Of the words that recur. Real logs are above nine tenths, and other languages far below.
-_IN_THE_DICTIONARY = 0.7
+_IN_THE_DICTIONARY, _OF_A_LANGUAGE = 0.7, 0.05
 # Of a description's words. Beyond, it is in capitals or title case, and its case says nothing.
 _SHOUTED = 0.7
 # Of the words that recur. Beyond, nouns take a capital, as in German.
@@ -29,20 +30,19 @@ class NameScreen:
     """The evidence is the dictionaries, the lists of names, and how these writers use capitals."""
 
     def __init__(self, texts: Sequence[str]) -> None:
-        self._lexicon = Lexicon.of(texts[:_TEXTS_FOR_LANGUAGE])
-        self._uses, self._lower, self._upper, self._inside, self._introduced = (
-            Counter[str]() for _ in range(5)
-        )
-        self._introduces = cache(self._introduces_a_surname)
-        self.is_name = cache(self._is_name)
+        self._uses, self._lower, self._upper, self._inside = (Counter[str]() for _ in range(4))
+        pairs = Counter[tuple[str, str]]()
         for text in texts:
-            self._count(text)
+            pairs.update(pairwise(self._count(text)))
         recurring = [w for w, n in self._uses.items() if n >= RARE_BELOW and len(w) > 1]
-        common = [w for w in recurring if self._inside[w] <= self._lower[w]]
+        common = [word for word in recurring if self._inside[word] <= self._lower[word]]
         self._capitals_name = len(common) >= (1 - _CAPITALISED_NOUNS) * len(recurring)
-        doubted = [w for w in common if not _NUMBER.search(w) and self._upper[w] <= self._lower[w]]
-        known = sum(map(self._lexicon.is_word, doubted))
-        self._has_dictionary = known > _IN_THE_DICTIONARY * len(doubted)
+        plain = [w for w in common if not _NUMBER.search(w) and self._upper[w] <= self._lower[w]]
+        self._lexicon = _lexicon(texts, plain)
+        known = sum(map(self._lexicon.is_word, plain))
+        self._has_dictionary = known > _IN_THE_DICTIONARY * len(plain)
+        self._in_full_names = self._full_names(pairs)
+        self.is_name = cache(self._is_name)
 
     def masked(self, text: str) -> str:
         """Without its names, numbers and contact details."""
@@ -51,39 +51,58 @@ class NameScreen:
             text = _unspaced_names().sub(" ", text)
         return WORD.sub(lambda word: " " if self.is_name(word[0]) else word[0], text)
 
-    def _count(self, text: str) -> None:
+    def _count(self, text: str) -> list[str]:
+        """Returns its words."""
         sentences = [WORD.findall(sentence) for sentence in _SENTENCE.split(text)]
         written = [word for sentence in sentences for word in sentence]
         said = list(map(folded, written))
         self._uses.update(said)
-        self._introduced.update(b for a, b in zip(said, said[1:], strict=False) if self._introduces(a))
-        if sum(word[0].isupper() for word in written) <= _SHOUTED * len(written):
+        if 0 < sum(word[0].isupper() for word in written) <= _SHOUTED * len(written):
             self._lower.update(folded(word) for word in written if word[0].islower())
             self._upper.update(folded(word) for word in written if word[0].isupper())
             inside = (word for sentence in sentences for word in sentence[1:])
             self._inside.update(folded(word) for word in inside if word[0].isupper())
+        return said
 
-    def _introduces_a_surname(self, word: str) -> bool:
-        key = unaccented(word)
-        return len(key) > 1 and (self._lexicon.is_given_name(key) or key in words("answers.title"))
+    def _full_names(self, pairs: Counter[tuple[str, str]]) -> Counter[str]:
+        """How often each word is in a given name or title and a surname, whatever its case."""
+        keys = {word: unaccented(word) for word in self._uses if len(word) > 1}
+        is_title, lexicon = words("answers.title").__contains__, self._lexicon
+        firsts = {w for w, key in keys.items() if lexicon.is_given_name(key) or is_title(key)}
+        found = Counter[str]()
+        for (first, second), count in pairs.items():
+            if first in firsts and second in keys:
+                is_unknown = self._has_dictionary and not lexicon.is_word(second)
+                if is_unknown or lexicon.is_family_name(keys[second]):
+                    found.update({first: count, second: count})
+        return found
 
     def _is_name(self, written: str) -> bool:
         word = folded(written)
-        key, lower = unaccented(word), self._lower[word]
         if _NUMBER.search(word):
             return True
         if len(word) == 1:
             return False
+        key, lower = unaccented(word), self._lower[word]
         is_listed, is_capitalised = key in names(), self._upper[word] > lower
         if not self._lexicon.is_word(word):
-            # Without a dictionary, short words are spelt like some name in some language.
-            is_known_name = is_listed and (len(key) > 3 or not lower)
-            return self._has_dictionary or is_known_name or is_capitalised
+            # Without a dictionary, a short word is spelt like some name in some language.
+            return self._has_dictionary or is_capitalised or (is_listed and len(key) > 3)
         return (
             (self._capitals_name and self._inside[word] > lower)
-            or (is_listed and (is_capitalised or 2 * self._introduced[word] > self._uses[word]))
-            or self._lexicon.is_given_name(key)
+            or (is_listed and is_capitalised)
+            or 2 * self._in_full_names[word] > self._uses[word]
+            or (self._lexicon.is_given_name(key) and 2 * lower <= self._uses[word])
         )
+
+
+def _lexicon(texts: Sequence[str], common: Sequence[str]) -> Lexicon:
+    """In any long text a few words suggest another language, whose names and words would count."""
+    english, *others = Lexicon.of(texts[:_TEXTS_FOR_LANGUAGE]).spoken
+    foreign = [word for word in common if not Lexicon().is_word(word)]
+    least = _OF_A_LANGUAGE * len(common)
+    spoken = (one for one in others if sum(map(Lexicon((one,)).is_word, foreign)) > least)
+    return Lexicon((english, *spoken))
 
 
 @cache
