@@ -6,6 +6,12 @@ from typing import Literal
 
 import pandas as pd
 
+from toeboard_analysis.page.text import breadth, cell
+
+# Text wraps, but is hard to read in a column of fewer letters.
+_NARROWEST_TEXT = 16
+_BOLD, _PADDING = 1.2, 1.5
+
 Tone = Literal["plain", "good", "caution", "quiet"]
 
 
@@ -54,6 +60,18 @@ class DataTable:
     grouped: bool = False
     """The page names the first column's value once for each run of rows that share it."""
 
+    @property
+    def least_letters(self) -> float:
+        """The width that the page's rows need side by side. In less, each row is stacked."""
+        letters = 0.0
+        for name, column in self.frame.head(self.page_rows).items():
+            cells = [cell(value, self.formats.get(name, "")) for value in column]
+            widths = [min(breadth(text), _NARROWEST_TEXT) for text in cells]
+            words = [breadth(word) for text in cells for word in text.split()]
+            header = [_BOLD * breadth(word) for word in str(name).split()]
+            letters += max([0, *widths, *words, *header]) + _PADDING
+        return letters
+
 
 @dataclass(frozen=True)
 class Drawing:
@@ -62,6 +80,8 @@ class Drawing:
     width: float
     height: float
     markup: str
+    narrow: "Drawing | None" = None
+    """The same chart laid out again, for a phone."""
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import cycle
 from typing import Literal
 
@@ -11,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 from numpy.typing import ArrayLike
 
+from toeboard_analysis.page.blocks import Drawing
 from toeboard_analysis.page.drawing import (
     BLUE,
     COLOURS,
@@ -32,6 +34,8 @@ from toeboard_core.arrays import Floats
 
 _MARGIN = 0.05
 _AXIS_HEIGHT = 0.5
+# A heat map with more would be illegible at a phone's width, so it scrolls there.
+_MOST_NARROW_COLUMNS = 4
 
 
 @dataclass(frozen=True)
@@ -127,7 +131,6 @@ def _labelled_rows(
     return figure, axes, heights
 
 
-@drawn
 def heat_map(
     values: ArrayLike,
     rows: Sequence[str],
@@ -137,8 +140,23 @@ def heat_map(
     limits: tuple[float, float],
     diverging: bool = False,
     width: float = WIDE,
-) -> Canvas:
+) -> Drawing:
     """A grid shaded by value and blank at NaN. `texts` go in the cells, in place of a key."""
+    paint = partial(_heat_map, values, rows, columns, texts, limits, diverging)
+    if len(columns) <= _MOST_NARROW_COLUMNS:
+        return drawn(paint)(width)
+    return drawn(partial(paint, width))()
+
+
+def _heat_map(
+    values: ArrayLike,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    texts: Sequence[Sequence[str]],
+    limits: tuple[float, float],
+    diverging: bool,
+    width: float,
+) -> Canvas:
     cell_width = min(1.1, 0.66 * width / len(columns))
     left = width - _MARGIN - cell_width * len(columns)
     labels = [wrap(row, int((left - 0.15) * LETTERS_PER_INCH)) for row in rows]
