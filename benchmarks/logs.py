@@ -24,7 +24,7 @@ import psutil
 from mlxtend.frequent_patterns import apriori, association_rules
 from stepmix import StepMix
 
-from tests.analysis.logs import fields_of, site_log
+from tests.analysis.logs import fields_of, site_log, unnamed_sites
 from toeboard_analysis.logs.incidents.latent import fit_latent_models
 from toeboard_analysis.logs.rules.analysis import analyse
 from toeboard_analysis.logs.rules.blocks import Blocks
@@ -120,7 +120,7 @@ def measure(osha: Path, rows: int, peer_rows: int, starts: int) -> Iterator[Line
 def outcomes(sites: int, records_each: int, seed: int) -> list[bool]:
     """A false rule, and if cases were independent; a planted rule found; each interval right."""
     null, planted = (
-        cases_of(site_log(sites, seed, records_each=records_each, effect=effect), ignore=["site"])
+        cases_of(unnamed_sites(site_log(sites, seed, records_each=records_each, effect=effect)))
         for effect in (0, 1.5)
     )
     naive = replace(null, design=replace(null.design, clusters=np.arange(len(null.design))))

@@ -73,6 +73,11 @@ def echoed_log(seed):
     return at_sites(table_of(noise(90, 4, seed, "ab").iloc[person], "x0"), person % 3, person)
 
 
+def unnamed_sites(dataset):
+    """The tests allow for the sites, which are no items."""
+    return replace(dataset, codebook=dataset.codebook.with_columns({"site": {"private": True}}))
+
+
 def at_sites(dataset, site, person):
     """A site of -1 is not given."""
     return replace(

@@ -222,7 +222,7 @@ def test_twins_give_aways_and_constants_are_left_out():
     frame["funeral"] = frame["outcome"].map({"fatal": "yes", "hurt": "no"})
     frame["record_number"] = np.arange(len(frame)) + 1000
     frame["height"] = 0
-    log = log_of(table_of(frame, "outcome"), ignore=["X1"])
+    log = log_of(table_of(frame.drop(columns="x1"), "outcome"))
     assert [each.name for each in log.fields] == ["x0", "place", "event", "outcome"]
     assert log.severity.labels[log.serious_level] == "fatal"
 

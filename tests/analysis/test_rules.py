@@ -8,7 +8,15 @@ from hypothesis import strategies as st
 from mlxtend.frequent_patterns import apriori, association_rules
 from scipy.stats import binomtest, fisher_exact
 
-from tests.analysis.logs import at_sites, echoed_log, noise, planted_log, site_log, table_of
+from tests.analysis.logs import (
+    at_sites,
+    echoed_log,
+    noise,
+    planted_log,
+    site_log,
+    table_of,
+    unnamed_sites,
+)
 from tests.samples import with_design
 from toeboard.demos import observations
 from toeboard_analysis.logs.rules import mining, report
@@ -23,6 +31,7 @@ from toeboard_core.codebook import parse_codebook
 from toeboard_core.errors import DataError
 from toeboard_validation.dataset import Dataset
 from toeboard_validation.loading import load
+from toeboard_validation.selection import Selection
 
 
 def rules_of(frame, outcomes=(), **thresholds):
@@ -40,9 +49,10 @@ def find(analysis, given, then):
     return keyed(analysis)[frozenset(given), frozenset(then)]
 
 
-def demo_cases(**options):
-    dataset = Dataset.from_frame(*observations.demo())
-    return join(cases_of(dataset, counts=["UB*"], **options), observations.lookup())
+def demo_cases(ignore=()):
+    frame, codebook = observations.demo()
+    dataset = Dataset.from_frame(frame, Selection(ignore=ignore).applied(codebook))
+    return join(cases_of(dataset, counts=["UB*"]), observations.lookup())
 
 
 @given(
@@ -198,7 +208,7 @@ def site_rules(dataset, **thresholds):
 def test_a_site_effect_makes_no_rule_and_a_rule_within_sites_is_found(sites, design):
     alarms = fooled = found = 0
     for seed in range(25):
-        cases = cases_of(site_log(sites, seed, **design), ignore=["site"])
+        cases = cases_of(unnamed_sites(site_log(sites, seed, **design)))
         naive = replace(cases, design=replace(cases.design, clusters=np.arange(len(cases.design))))
         ours, theirs = (analyse(each, Thresholds(max_length=2)).rules for each in (cases, naive))
         alarms += any(rule.significant for rule in ours)
@@ -223,7 +233,7 @@ def test_sites_and_people_change_no_count_and_never_make_a_rule_surer(people):
     person = np.arange(len(people)).repeat(cases)
     dataset = table_of(noise(len(person), 3, 0, "ab"))
     plain = keyed(analyse(cases_of(dataset), Thresholds()))
-    cases = cases_of(at_sites(dataset, sites[person], person), ignore=["site"])
+    cases = cases_of(unnamed_sites(at_sites(dataset, sites[person], person)))
     ours = keyed(analyse(cases, Thresholds()))
     assert ours.keys() == plain.keys()
     for key, rule in ours.items():

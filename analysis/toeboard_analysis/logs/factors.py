@@ -11,6 +11,7 @@ from toeboard_core.codebook import Codebook, Variable
 from toeboard_core.codebook.column import NO_YES
 from toeboard_core.codebook.spelling import spelling_key
 from toeboard_core.errors import DataError
+from toeboard_core.languages import pattern, plain, words
 from toeboard_stats.factor import (
     MISSING,
     Factor,
@@ -18,7 +19,6 @@ from toeboard_stats.factor import (
 )
 from toeboard_validation.dataset import Dataset
 
-_VAGUE = re.compile(r"\(?(others?|the rest|unknown|unspecified|not (known|stated)|n/a)\)?")
 _SEVERITY_HEADER = re.compile(r"severity|degree of injury|^fatal(ity)?$")
 
 
@@ -34,16 +34,19 @@ def factor_of(dataset: Dataset, variable: Variable) -> Factor:
     return Factor(variable.name, levels, levels, codes.astype(np.int32))
 
 
-def variables_without(codebook: Codebook, ignore: Sequence[str]) -> tuple[list[Variable], set[str]]:
-    """The variables that are the file's own columns, less those named; and the names as found."""
-    left_out = {find_name(name, list(codebook.columns)) for name in ignore}
-    own = [each for each in codebook.variables.values() if not each.is_scale]
-    return [each for each in own if each.sources[0] not in left_out], left_out
+def own_variables(codebook: Codebook) -> list[Variable]:
+    """Those that are the file's own columns."""
+    return [each for each in codebook.variables.values() if not each.is_scale]
 
 
 def is_vague(label: str) -> bool:
-    """A catch-all level, which tells a reader nothing to act on."""
-    return bool(_VAGUE.fullmatch(spelling_key(label)))
+    """A catch-all level or a stand-in for no answer, which tells a reader nothing to act on."""
+    return bool(pattern("answers.catch_all").match(plain(label))) or is_placeholder(label)
+
+
+def is_placeholder(label: str) -> bool:
+    said = plain(label)
+    return not said or said in words("answers.skipped") or said in words("answers.no_opinion")
 
 
 def spoken(column: str, label: str) -> str:
@@ -67,15 +70,10 @@ def find_name(wanted: str, names: Sequence[str], what: str = "column") -> str:
     raise DataError(f'There is no {what} "{wanted}" to use; choose from: {known}.')
 
 
-def site_factor(dataset: Dataset, left_out: set[str]) -> Factor | None:
-    """The group column, unless it is left out or private."""
+def site_factor(dataset: Dataset) -> Factor | None:
+    """The group column, unless it is private."""
     name = dataset.codebook.column_with_role("group")
-    if (
-        not name
-        or name in left_out
-        or dataset.design.groups is None
-        or dataset.codebook.columns[name].private
-    ):
+    if not name or dataset.design.groups is None or dataset.codebook.columns[name].private:
         return None
     site = factor_from(name, dataset.design.groups)
     return replace(site, labels=tuple(group_labels(name, site.labels, is_private=False)))

@@ -52,6 +52,8 @@ class Row:
     """A quieter line under the label."""
     firm: bool = True
     """If not, the mark is hollow and grey."""
+    reference: float = np.nan
+    """In a forest plot, a tick for what this row alone is compared with."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,9 +83,9 @@ def forest(
         axes.xaxis.set_major_locator(ticker.LogLocator(base=2, numticks=6))
         axes.xaxis.set_minor_locator(ticker.NullLocator())
         axes.xaxis.set_major_formatter(lambda x, _: f"{x:,.0f}" if x >= 1 else f"1/{1 / x:,.0f}")
-    if reference is not None:
-        # In pieces, so that it runs through no label.
-        axes.vlines([reference] * len(rows), heights - 0.08, heights + 0.08, color=INK, lw=1)
+    # In pieces, so that a shared one runs through no label.
+    references = [row.reference if reference is None else reference for row in rows]
+    axes.vlines(references, heights - 0.08, heights + 0.08, color=INK, lw=1)
     axes.hlines(heights, [r.low for r in rows], [r.high for r in rows], colors=colours, lw=2)
     fills = np.where(firm, BLUE, "white").tolist()
     axes.scatter(values, heights, facecolors=fills, edgecolors=colours, zorder=3)

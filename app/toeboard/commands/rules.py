@@ -22,15 +22,13 @@ _SHOWN_RULES = 10
     "--support",
     "--min-support",
     type=click.FloatRange(0, 1, min_open=True),
-    default=0.05,
-    help="The least share of cases that have both sides.",
+    help="The least share of cases that have both sides: 0.05, or less to suit the log.",
 )
 @click.option(
     "--confidence",
     "--min-confidence",
     type=click.FloatRange(0, 1),
-    default=0.5,
-    help='The least share of the "if" cases that have the "then".',
+    help='The least share of the "if" cases that have the "then": 0.5, or less likewise.',
 )
 @click.option("--lift", type=click.FloatRange(0), default=1.0, help="Lift must be above this.")
 @click.option("--max-length", type=click.IntRange(0), default=3, help="Items a rule; 0 for any.")
@@ -76,23 +74,23 @@ def rules(file: Path | None, as_json: bool, **choices: Any) -> None:
 
 
 def _show_summary(result: "Rules") -> None:
-    analysis = result.analysis
-    origin = " (SIMULATED data)" if analysis.cases.simulated else ""
+    analysis, cases = result.analysis, result.analysis.cases
+    origin = " (SIMULATED data)" if cases.simulated else ""
     standing = sum(rule.stands for rule in analysis.rules)
     show(
-        f"\n{len(analysis.rules):,} rules in {len(analysis.cases.design):,} cases{origin}; "
+        f"\n{len(analysis.rules):,} rules in {len(cases.design):,} {cases.noun}s{origin}; "
         f"{standing:,} stand up to the checks.\n"
     )
     rows = [
         (
-            " and ".join(map(str, rule.given)),
-            " and ".join(map(str, rule.then)),
-            f"{rule.count:,}",
-            f"{rule.confidence:.1%}",
-            f"{rule.lift:.2f}",
+            " and ".join(map(str, each.rule.given)),
+            " and ".join(map(str, each.rule.then)),
+            f"{each.count:,} of {each.cases:,}",
+            f"{each.share.value:.1%}",
+            f"{each.usual:.1%}",
         )
-        for rule in analysis.leading(_SHOWN_RULES)
+        for each in analysis.findings[:_SHOWN_RULES]
     ]
     if rows:
-        show_table(("If", "Then", "Cases", "Confidence", "Lift"), rows)
+        show_table(("If", "Then", "Count", "Share", "Usual share"), rows)
     show(f"\nReport: {result.report}")

@@ -74,7 +74,7 @@ def incidents(
     dataset = intake.with_page(accepted.for_analysis())
     if on_checked:
         on_checked(dataset)
-    log = log_of(dataset, ())
+    log = log_of(dataset)
     name, notes = log.codebook.name, list(log.notes)
     outputs = checked_outputs(f"{name}-incidents", [data, codebook], output, workbook, figures)
 

@@ -38,8 +38,8 @@ def rules(
     data: intake.PathLike | pd.DataFrame | None = None,
     codebook: intake.PathLike | Codebook | None = None,
     *,
-    support: float = Thresholds.support,
-    confidence: float = Thresholds.confidence,
+    support: float | None = None,
+    confidence: float | None = None,
     lift: float = Thresholds.lift,
     max_length: int | None = Thresholds.max_length,
     max_then: int | None = None,
@@ -56,8 +56,19 @@ def rules(
     on_checked: Callable[[Dataset], None] | None = None,
     **reading: Unpack[intake.Options],
 ) -> Rules:
-    """Mines the rules of a log. With no data, the simulated demo."""
-    thresholds = Thresholds(support, confidence, lift, max_length or None, max_then)
+    """Mines the rules of a log. With no data, the simulated demo, at its paper's thresholds.
+
+    Support and confidence are 0.05 and 0.5. If neither is given, they are lowered for a log in
+    which those find little.
+    """
+    may_lower = support is None and confidence is None and data is not None
+    thresholds = Thresholds(
+        Thresholds.support if support is None else support,
+        Thresholds.confidence if confidence is None else confidence,
+        lift,
+        max_length or None,
+        max_then,
+    )
     if data is None:
         counts = counts or observations.COUNT_COLUMNS
         join = observations.lookup() if join is None else join
@@ -72,7 +83,9 @@ def rules(
         cases = read_baskets(path)
     else:
         with intake.page_on_refusal():
-            accepted = intake.gate(data, codebook, kind="log", **reading)
+            accepted = intake.gate(
+                data, _without_ignored_targets(codebook, reading), kind="log", **reading
+            )
         dataset = intake.with_page(accepted.for_analysis())
         if on_checked:
             on_checked(dataset)
@@ -88,11 +101,24 @@ def rules(
         cases = lookup.join(cases, table.cells.to_pandas())
 
     outputs = checked_outputs(f"{cases.name}-rules", inputs, output, workbook, figures)
-    params = asdict(thresholds) | {"seed": seed, "z_limit": z_limit, "data_digest": cases.digest}
+    params = {"seed": seed, "z_limit": z_limit, "data_digest": cases.digest}
     with logged_run(cases.name, "rules", params, dataset) as run:
-        analysis = analyse(cases, thresholds, intake.listed(outcome), seed)
+        analysis = analyse(cases, thresholds, intake.listed(outcome), seed, may_lower=may_lower)
+        run.log_params(asdict(analysis.thresholds))
         document = build(analysis, dataset.notes if dataset else ())
         outputs.write(document)
         run.log_metrics(analysis.metrics)
         run.log_file(outputs.page)
     return Rules(analysis, outputs.page, run.id, document=document)
+
+
+def _without_ignored_targets(
+    codebook: intake.PathLike | Codebook | None, reading: intake.Options
+) -> Codebook | None:
+    """The gate keeps a target whatever is ignored, but rules need none."""
+    if (book := intake.opened(codebook)) is None:
+        return None
+    wordings = {name: each.wording for name, each in (book.columns | book.scales).items()}
+    ignored = intake.selection(reading).ignored(wordings, "The codebook")
+    targets = [name for name, column in book.columns.items() if column.role == "target"]
+    return book.with_columns({name: {"role": "feature"} for name in targets if name in ignored})

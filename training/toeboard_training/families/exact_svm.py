@@ -49,7 +49,14 @@ def _fit(
     variance = max(float(inputs.var(axis=0).sum()), 1e-12)
     kernel = {"C": settings["cost"], "gamma": settings["gamma"] / variance}
     if data.classes is not None:
-        return SupportVectorClassifier(SVC(**kernel).fit(inputs, data.classes, weights))
+        # Equal rows are one row of their total weight: the same machine, several times sooner.
+        rows = np.ascontiguousarray(np.column_stack([inputs, data.classes]))
+        keys = rows.view(f"V{rows[0].nbytes}").ravel()
+        _, first, pattern = np.unique(keys, return_index=True, return_inverse=True)
+        totals = np.bincount(pattern, weights).astype(np.float64)
+        return SupportVectorClassifier(
+            SVC(**kernel).fit(inputs[first], data.classes[first], totals)
+        )
     return SupportVectorRegressor(
         [SVR(**kernel).fit(inputs, output, weights) for output in data.outputs.T]
     )

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from toeboard_analysis.logs.factors import factor_of, outcomes_among, site_factor, variables_without
+from toeboard_analysis.logs.factors import factor_of, outcomes_among, own_variables, site_factor
 from toeboard_core.codebook import Codebook, Variable
 from toeboard_core.errors import DataError
 from toeboard_stats.binning import bin_codes, quantile_edges
@@ -50,8 +50,8 @@ class Log:
         return self.design.by_person if column is self.site else self.design
 
 
-def log_of(dataset: Dataset, ignore: Sequence[str] = ()) -> Log:
-    variables, ignored = variables_without(dataset.codebook, ignore)
+def log_of(dataset: Dataset) -> Log:
+    variables = own_variables(dataset.codebook)
     if len(variables) > MOST_FIELDS:
         raise DataError(
             f"The log has {len(variables)} columns and the limit is {MOST_FIELDS}; declare those "
@@ -86,7 +86,7 @@ def log_of(dataset: Dataset, ignore: Sequence[str] = ()) -> Log:
     if len(fields) < 2:
         raise DataError(" ".join(["The analysis needs two or more columns that vary.", *notes]))
 
-    severity, site = fields.get(name), site_factor(dataset, ignored)
+    severity, site = fields.get(name), site_factor(dataset)
     site = site.pool(MOST_LEVELS) if site and len(site.levels) > 1 else None
     return Log(
         codebook=dataset.codebook,

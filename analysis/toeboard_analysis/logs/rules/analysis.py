@@ -2,22 +2,29 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from itertools import chain, product
+from itertools import chain
 
-from toeboard_analysis.logs.factors import find_name, is_vague
+from toeboard_analysis.logs.factors import find_name
 from toeboard_analysis.logs.rules.blocks import Blocks
 from toeboard_analysis.logs.rules.cases import Cases
+from toeboard_analysis.logs.rules.findings import Finding, FindingSearch, Link
 from toeboard_analysis.logs.rules.items import Item, Items, occurrences
-from toeboard_analysis.logs.rules.mining import Thresholds, mine
+from toeboard_analysis.logs.rules.mining import Thresholds, TooManyRules, mine
 from toeboard_analysis.logs.rules.reliability import Reliability, split_half
 from toeboard_analysis.logs.rules.rule import Rule, describe
+from toeboard_analysis.logs.subjects import Subject, Subjects, find_subjects
 from toeboard_analysis.page.text import counted
 from toeboard_stats.redundancy import Redundancy, find_redundancy
+from toeboard_validation.drafting.text import quoted
 
-# In a big log a trifling difference is significant too.
-SMALLEST_LEADING_LIFT = 1.1
+ENOUGH_FINDINGS = 4
+# Lowered thresholds: the support of this many cases, within these bounds.
+LOWERED_CASES, LOWEST_SUPPORT, LOWERED_CONFIDENCE = 15, 0.005, 0.2
+# With more rules than this at the usual thresholds, lower ones would give too many.
+MOST_RULES_TO_LOWER = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,36 +34,33 @@ class RuleAnalysis:
     itemsets: int
     rules: Sequence[Rule]
     """Every rule that meets the thresholds, flagged but never left out."""
-    reliability: Reliability | None
+    findings: Sequence[Finding]
     redundancy: Redundancy
+    subjects: Subjects
+    reliability: Reliability | None = None
+    lowered_from: Thresholds | None = None
 
     @cached_property
     def shown(self) -> list[Rule]:
         return [rule for rule in self.rules if rule.can_be_stored]
 
     def leading(self, most: int) -> list[Rule]:
-        """Plain, sure and unlike each other, with rules about a target first."""
-        candidates = [
-            rule
-            for rule in self.shown
-            if rule.is_plain
-            and not any(is_vague(item.label) for item in rule.given + rule.then)
-            and rule.lift >= SMALLEST_LEADING_LIFT
-        ]
-        # Sites differ in nearly everything, which would crowd out what holds on all of them.
-        candidates.sort(key=lambda r: (r.then[0].column not in self.cases.targets, r.names_site))
-        chosen: list[Rule] = []
-        dependent = self.redundancy.dependent_pairs()
-        for rule in candidates:
-            if not any(_retells(rule, earlier, dependent) for earlier in chosen):
-                chosen.append(rule)
-            if len(chosen) == most:
-                break
-        return chosen
+        return [finding.rule for finding in self.findings[:most]]
 
     @property
     def data_notes(self) -> list[str]:
         notes = list(self.cases.notes)
+        if usual := self.lowered_from:
+            notes.append(
+                f"Support {usual.support:g} and confidence {usual.confidence:g} gave few findings, "
+                f"so {self.thresholds.support:g} and {self.thresholds.confidence:g} were used. "
+                "Give --support or --confidence to choose them yourself."
+            )
+        if kept_back := self.subjects.columns(Subject.BOOKKEEPING):
+            notes.append(
+                f"No finding rests on how records were filed or handled: {quoted(kept_back)}. "
+                "Name one with --outcome to see what leads to it."
+            )
         if hidden := sum(rule.stands and not rule.can_be_stored for rule in self.rules):
             notes.append(
                 f"Only --json has {counted(hidden, 'rule that stands', 'rules that stand')} on "
@@ -70,13 +74,13 @@ class RuleAnalysis:
         notes = self.data_notes
         if self.cases.cleaning:
             notes.append(self.cases.cleaning.summary)
-        return notes if self.leading(1) else [*notes, self.why_no_finding()]
+        return notes if self.findings else [*notes, self.why_no_finding()]
 
     def why_no_finding(self) -> str:
         if self.rules:
             return (
-                "No rule is a finding. Each could be chance, is true by definition, adds little, "
-                "or rests on too few people."
+                "No rule is a finding. Each could be chance, is true by definition or by how the log "
+                "is kept, adds little, or rests on too few people."
             )
         needed = math.ceil(self.thresholds.support * len(self.cases.design.clusters))
         if not self.itemsets:
@@ -102,38 +106,69 @@ class RuleAnalysis:
             "reliability": self.reliability and self.reliability.to_json(),
             "repeated_columns": self.redundancy.repeats,
             "notes": self.notes,
+            "findings": [finding.to_json() for finding in self.findings],
             "rules": [rule.to_json() for rule in self.rules],
         }
 
 
 def analyse(
-    cases: Cases, thresholds: Thresholds, outcomes: Sequence[str] = (), seed: int = 0
+    cases: Cases,
+    thresholds: Thresholds,
+    outcomes: Sequence[str] = (),
+    seed: int = 0,
+    *,
+    may_lower: bool = False,
 ) -> RuleAnalysis:
-    """An outcome is `column` or `column=level`; with any, only rules that end in one are found."""
-    # A rarer item could still reach the support within one half.
-    fewest = thresholds.support * len(cases.design) / 4
-    ticks = (tick for tick in cases.ticks if len(tick[1]) >= fewest)
-    blocks = Blocks.of(cases.design, seed)
-    items = Items.pack(chain(occurrences(cases.fields, fewest), ticks), blocks)
-    named = {item for outcome in outcomes for item in _items_named(outcome, cases)}
-    wanted = {at for at, item in enumerate(items.names) if item in named} if outcomes else None
+    """An outcome is `column` or `column=level`; with any, only rules that end in one are found.
+
+    With `may_lower`, thresholds that give few findings are lowered once, to suit the log.
+    """
+    named = frozenset(item for outcome in outcomes for item in _items_named(outcome, cases))
     redundancy = find_redundancy(
         cases.fields, prefer=[*cases.targets, *(item.column for item in named)]
     )
     redundancy = replace(redundancy, fixes=redundancy.fixes | cases.joined)
-    mined = mine(items, thresholds, wanted)
-    rules = describe(cases, items.names, blocks, mined, redundancy)
-    rules = [r for r in rules if cases.consequences.isdisjoint(item.column for item in r.given)]
-    reliability = split_half(items, thresholds, wanted) if rules else None
-    return RuleAnalysis(cases, thresholds, len(mined.itemsets), rules, reliability, redundancy)
+    subjects = find_subjects(cases.subjects, cases.fields, redundancy)
+    search = FindingSearch(cases, subjects, redundancy, named or cases.serious)
+    blocks = Blocks.of(cases.design, seed)
+
+    def at(limits: Thresholds) -> tuple[RuleAnalysis, Items, set[int] | None]:
+        items = _items(cases, limits, blocks)
+        wanted = {n for n, item in enumerate(items.names) if item in named} if outcomes else None
+        mined = mine(items, limits, wanted)
+        rules = describe(cases, items.names, blocks, mined, redundancy)
+        rules = [r for r in rules if cases.consequences.isdisjoint(i.column for i in r.given)]
+        findings = search.among([rule for rule in rules if rule.can_be_stored])
+        found = RuleAnalysis(
+            cases, limits, len(mined.itemsets), rules, findings, redundancy, subjects
+        )
+        return found, items, wanted
+
+    analysis, items, wanted = at(thresholds)
+    if may_lower and _is_worth_lowering(analysis):
+        with suppress(TooManyRules):
+            analysis, items, wanted = at(_lowered(thresholds, len(cases.design)))
+            analysis = replace(analysis, lowered_from=thresholds)
+    if not analysis.rules:
+        return analysis
+    return replace(analysis, reliability=split_half(items, analysis.thresholds, wanted))
 
 
-def _retells(rule: Rule, earlier: Rule, dependent: set[frozenset[str]]) -> bool:
-    """Whether they share two items, or one item and a pair of dependent columns."""
-    ours, theirs = {*rule.given, *rule.then}, {*earlier.given, *earlier.then}
-    others = product(ours - theirs, theirs - ours)
-    restated = any(frozenset((a.column, b.column)) in dependent for a, b in others)
-    return len(ours & theirs) + restated >= 2
+def _items(cases: Cases, thresholds: Thresholds, blocks: Blocks) -> Items:
+    # A rarer item could still reach the support within one half.
+    fewest = thresholds.support * len(cases.design) / 4
+    ticks = (tick for tick in cases.ticks if len(tick[1]) >= fewest)
+    return Items.pack(chain(occurrences(cases.fields, fewest), ticks), blocks)
+
+
+def _is_worth_lowering(analysis: RuleAnalysis) -> bool:
+    strong = sum(finding.link < Link.WEAK for finding in analysis.findings)
+    return strong < ENOUGH_FINDINGS and len(analysis.rules) <= MOST_RULES_TO_LOWER
+
+
+def _lowered(usual: Thresholds, cases: int) -> Thresholds:
+    support = min(max(round(LOWERED_CASES / cases, 3), LOWEST_SUPPORT), usual.support)
+    return replace(usual, support=support, confidence=min(LOWERED_CONFIDENCE, usual.confidence))
 
 
 def _items_named(outcome: str, cases: Cases) -> list[Item]:

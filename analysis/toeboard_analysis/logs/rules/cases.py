@@ -1,21 +1,23 @@
 """The cases to mine: a row each, or counts expanded to cases."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from toeboard_analysis.logs.factors import factor_of, outcomes_among, site_factor, variables_without
+from toeboard_analysis.logs.factors import factor_of, outcomes_among, own_variables, site_factor
 from toeboard_analysis.logs.periods import periods_of
 from toeboard_analysis.logs.rules.counts import Cleaning, clean, count_columns, read_counts
 from toeboard_analysis.logs.rules.items import Item, Occurrence
+from toeboard_analysis.logs.subjects import Subject, declared_subjects
+from toeboard_core.arrays import Mask
 from toeboard_core.errors import DataError
 from toeboard_stats.contingency import by_group
 from toeboard_stats.design import SamplingDesign
-from toeboard_stats.factor import Factor
+from toeboard_stats.factor import MISSING, Factor
 from toeboard_validation.dataset import Dataset
 from toeboard_validation.drafting.private import could_identify
 
@@ -33,13 +35,26 @@ class Cases:
     site: str | None = None
     """The column that names the sites."""
     targets: Sequence[str] = ()
+    serious: frozenset[Item] = frozenset()
+    """The levels of the targets that findings are about."""
+    restating: frozenset[Item] = frozenset()
+    """Levels of other columns that say again whether someone was hurt."""
+    subjects: Mapping[str, Subject] = field(default_factory=dict)
+    answered: Mapping[str, Mask] = field(default_factory=dict)
+    """For each column that is sometimes left blank, the cases that fill it in."""
     consequences: frozenset[str] = frozenset()
     """Columns that a rule may end in, but never start from."""
     joined: frozenset[tuple[str, str]] = frozenset()
     """Pairs of a key column and a column that was looked up from it."""
     cleaning: Cleaning | None = None
+    are_counted: bool = False
+    """They were expanded from counts, and are not a row each."""
     simulated: bool = False
     notes: Sequence[str] = ()
+
+    @property
+    def noun(self) -> str:
+        return "case" if self.are_counted else "record"
 
     @cached_property
     def periods(self) -> Factor | None:
@@ -49,7 +64,6 @@ class Cases:
 def cases_of(
     dataset: Dataset,
     *,
-    ignore: Sequence[str] = (),
     counts: Sequence[str] = (),
     z_limit: float | None = None,
     present_only: bool = False,
@@ -60,7 +74,7 @@ def cases_of(
     `spellings` gives a column's answers as written, so that those an open list pools are items too.
     """
     codebook = dataset.codebook
-    variables, left_out = variables_without(codebook, ignore)
+    variables = own_variables(codebook)
     counted = count_columns(counts, variables)
     if z_limit is not None and not counted:
         raise DataError("Z-score cleaning works on counts; name their columns with --counts.")
@@ -79,11 +93,16 @@ def cases_of(
         raise DataError("The counts add up to no cases.")
 
     ticks: list[Occurrence] = []
+    answered: dict[str, Mask] = {}
     for variable in variables:
         if variable in counted:
             continue
         column, source = factor_of(dataset, variable).take(rows), variable.sources[0]
-        if codebook.columns[source].type == "multi":
+        is_multi = codebook.columns[source].type == "multi"
+        # Where there is only one answer to give, as in a tick box, a blank is the other.
+        if not is_multi and np.count_nonzero(column.counts) > 1 and column.counts.sum() < len(rows):
+            answered[column.name] = column.codes != MISSING
+        if is_multi:
             option = variable.name.removeprefix(f"{source} [").removesuffix("]")
             ticks.append((Item(source, option, option), np.flatnonzero(column.codes == 1)))
         elif present_only and variable.kind == "binary":
@@ -94,7 +113,7 @@ def cases_of(
             if spellings and variable.other is not None:
                 pooled = np.flatnonzero(column.codes == variable.other)
                 ticks += _unlisted(source, pooled, spellings(source)[rows[pooled]])
-    if site := site_factor(dataset, left_out):
+    if site := site_factor(dataset):
         fields.append(site.take(rows))
 
     people = dataset.design.people
@@ -114,8 +133,17 @@ def cases_of(
         ticks=ticks,
         site=site.name if site else None,
         targets=[target.name for target in outcomes_among(variables)],
+        serious=frozenset(
+            Item(f.name, a, b)
+            for f in fields
+            if f.name in [t.name for t in outcomes_among(variables)]
+            for a, b in zip(f.levels, f.labels)
+        ),
+        subjects=declared_subjects(codebook),
+        answered=answered,
         consequences=frozenset(v.sources[0] for v in variables if v.role == "consequence"),
         cleaning=cleaning,
+        are_counted=bool(counted),
         simulated=codebook.simulated,
     )
 

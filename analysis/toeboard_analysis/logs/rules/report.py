@@ -9,8 +9,10 @@ import pandas as pd
 from toeboard_analysis.logs.periods import drifts
 from toeboard_analysis.logs.rules.analysis import RuleAnalysis
 from toeboard_analysis.logs.rules.cases import Cases
+from toeboard_analysis.logs.rules.findings import Finding
 from toeboard_analysis.logs.rules.items import Item
 from toeboard_analysis.logs.rules.rule import Rule
+from toeboard_analysis.logs.subjects import Subject
 from toeboard_analysis.page import (
     Block,
     Bullets,
@@ -30,7 +32,7 @@ from toeboard_analysis.page.text import counted, percent
 from toeboard_analysis.suppression import SMALLEST_GROUP, withheld
 from toeboard_stats.factor import Factor
 
-LEADING_RULES, PLOTTED_RULES, LISTED_RULES = 6, 12, 40
+LEADING_RULES, LISTED_RULES = 6, 40
 WORKBOOK_RULES = 20_000
 PLOTTED_FIELDS, PLOTTED_LEVELS = 6, 8
 _RULE_FORMATS = {"Support": ".1%", "Confidence": ".1%", "Corrected p": "p"}
@@ -47,46 +49,109 @@ def build(analysis: RuleAnalysis, gate_notes: Sequence[str]) -> Report:
         sections.append(Section("The rules", list(_rules(analysis))))
         sections.append(Section("Reliability", list(_reliability(analysis))))
     sections.append(Section("The data", list(_data(analysis, gate_notes))))
-    subtitle = counted(len(cases.design), "case")
-    if cases.design.is_clustered:
-        subtitle += f" from {len(np.unique(cases.design.clusters)):,} respondents or groups"
-    return Report(f"Rules in {cases.name}", subtitle, cases.simulated, sections)
+    return Report(f"Rules in {cases.name}", _subtitle(cases), cases.simulated, sections)
+
+
+def _subtitle(cases: Cases) -> str:
+    design, total = cases.design, counted(len(cases.design), cases.noun)
+    if design.groups is not None:
+        groups = counted(len(design.groups.dropna().unique()), "group")
+        return f"{total} in {groups}" + (f" by {cases.site}" if cases.site else "")
+    if cases.are_counted and design.is_clustered:
+        return f"{total} from {counted(len(np.unique(design.people)), 'respondent')}"
+    return total
+
+
+def _merged_groups(cases: Cases) -> list[str]:
+    groups, clusters = cases.design.groups, cases.design.clusters
+    if groups is None:
+        return []
+    named, tested = len(groups.dropna().unique()), len(np.unique(clusters[groups.codes >= 0]))
+    if tested >= named:
+        return []
+    return [
+        f"The tests count the {named:,} groups as {tested:,}: those that share an id or a "
+        "repeated record are merged."
+    ]
 
 
 def _findings(analysis: RuleAnalysis) -> Iterator[Block]:
-    cleaning = analysis.cases.cleaning
-    if cleaning:
-        yield Prose(cleaning.summary, "caution")
-    leading = analysis.leading(LEADING_RULES)
+    cases, leading = analysis.cases, analysis.findings[:LEADING_RULES]
+    if cases.cleaning:
+        yield Prose(cases.cleaning.summary, "caution")
     if not leading:
         yield Prose(analysis.why_no_finding(), "caution")
         return
-    yield Cards([_card(rule) for rule in leading])
-    named, cases = {item.column for rule in leading for item in rule.then}, analysis.cases
+    yield Cards([_card(finding, cases) for finding in leading])
+    named = {finding.rule.then[0].column for finding in leading}
     for column in cases.fields:
         if column.name in named and cases.periods and drifts(column, cases.periods):
             yield Prose(
                 f"The mix of “{column.name}” shifts sharply over time, as when a log starts to "
-                "cover other kinds of case. Its shares here blend those periods.",
+                "cover other kinds of record. Its shares here blend those periods.",
                 "caution",
             )
     yield Prose(
-        "Rules about an outcome come first, then those with most cases beyond chance. A rule says "
-        "what is recorded together; it does not say that one thing causes the other.",
+        "Rules that end in an outcome come first, then those from who or where to what happened. "
+        "A rule says what is recorded together. It does not say that one thing causes the other, "
+        "nor how often it happens for the hours worked.",
         "quiet",
     )
+    yield from _figure(analysis.findings, cases)
 
 
-def _card(rule: Rule) -> Card:
-    low, high = rule.confidence_interval
+def _peers(finding: Finding, cases: Cases) -> str:
+    """What a finding is compared with."""
+    column = finding.rule.then[0].column
+    peers = f"all {cases.noun}s" + (f" with {words([finding.within])}" if finding.within else "")
+    return f"{peers} that give “{column}”" if column in cases.answered else peers
+
+
+def _card(finding: Finding, cases: Cases) -> Card:
+    share, rule = finding.share, finding.rule
     return Card(
         f"With {words(rule.given)}",
-        f"{percent(rule.confidence)} have {words(rule.then)}",
+        f"{percent(share.value)} have {words(rule.then)}",
         [
-            f"Against {percent(rule.base_rate)} of all cases: {rule.lift:.1f} times as often.",
-            f"{counted(rule.count, 'case')}; 95% interval {percent(low)} to {percent(high)}.",
+            f"Against {percent(finding.usual)} of {_peers(finding, cases)}.",
+            f"{finding.count:,} of {finding.cases:,}; 95% interval {percent(share.low)} to "
+            f"{percent(share.high)}.",
         ],
     )
+
+
+def _figure(findings: Sequence[Finding], cases: Cases) -> Iterator[Block]:
+    """Shares, since one rare rule's lift would stretch the axis for all the rest."""
+    rows = [
+        charts.Row(
+            f"{words(each.rule.given)} → {words(each.rule.then)}",
+            **vars(each.share),
+            text=percent(each.share.value),
+            reference=each.usual,
+        )
+        for each in findings
+    ]
+    yield Figure(
+        "The leading rules",
+        charts.forest(rows, "Share that have the “then”", ticks="{x:.0%}", width=WIDE),
+        f"The dot is the share among {cases.noun}s with the “if”, with its 95% interval. The tick "
+        "is the share among all that are comparable.",
+    )
+    frame = pd.DataFrame(
+        {
+            "If": words(each.rule.given),
+            "Then": words(each.rule.then),
+            "With both": each.count,
+            "With the if": each.cases,
+            "Share": each.share.value,
+            "95% from": each.share.low,
+            "to": each.share.high,
+            "Usual share": each.usual,
+            "Compared with": _peers(each, cases),
+        }
+        for each in findings
+    )
+    yield DataTable("Findings", frame, page_rows=0)
 
 
 def _verdict(rule: Rule) -> str:
@@ -127,25 +192,9 @@ def _rules(analysis: RuleAnalysis) -> Iterator[Block]:
     )
     verdicts = Counter(map(_verdict, analysis.rules)).most_common()
     yield DataTable("What became of them", pd.DataFrame(verdicts, columns=["Verdict", "Rules"]))
-    if leading := analysis.leading(PLOTTED_RULES):
-        rows = [
-            charts.Row(
-                f"{words(rule.given)} → {words(rule.then)}",
-                rule.lift,
-                *rule.lift_interval,
-                text=f"{rule.lift:.2f}",
-            )
-            for rule in leading
-        ]
-        drawing = charts.forest(rows, "Lift, with 95% interval", reference=1, width=WIDE)
-        note = "At a lift of 1, the two sides are unrelated."
-        if any(rule.lift_interval[0] < 1 for rule in leading):
-            note += (
-                " A rule whose interval reaches 1 holds within these groups, but they are too few "
-                "to say how strongly it would hold in others."
-            )
-        yield Figure("The leading rules", drawing, note)
     if plain := [rule for rule in shown if rule.is_plain]:
+        kept_back = set(analysis.subjects.columns(Subject.BOOKKEEPING))
+        plain.sort(key=lambda r: not kept_back.isdisjoint(i.column for i in r.given + r.then))
         yield _consolidated("The plainest rules that stand, by consequent", plain)
     defined = [rule for rule in shown if rule.by_definition and rule.confidence == 1]
     if defined := [rule for rule in defined if not rule.redundant and not rule.repeats_column]:
@@ -184,7 +233,7 @@ def _reliability(analysis: RuleAnalysis) -> Iterator[Block]:
         yield Prose("The two halves of the data could not both be mined at these thresholds.")
         return
     yield Prose(
-        "The data was split at random, keeping each respondent or group whole, and each half was "
+        "The data was split at random, keeping each site or person whole, and each half was "
         f"mined alone. They gave {found.study_rules:,} and {found.verification_rules:,} rules, "
         f"{found.common_rules:,} of them in common. Rules that are true by definition count too."
     )
@@ -201,7 +250,7 @@ def _reliability(analysis: RuleAnalysis) -> Iterator[Block]:
 
 def _data(analysis: RuleAnalysis, gate_notes: Sequence[str]) -> Iterator[Block]:
     cases, redundancy = analysis.cases, analysis.redundancy
-    notes = [*gate_notes, *analysis.data_notes]
+    notes = [*gate_notes, *_merged_groups(cases), *analysis.data_notes]
     notes += [f'"{repeat}" repeats "{kept}".' for repeat, kept in redundancy.repeats.items()]
     notes += [
         f'"{source}" fixes "{fixed}", so rules between them are true by definition.'
@@ -225,7 +274,12 @@ def _data(analysis: RuleAnalysis, gate_notes: Sequence[str]) -> Iterator[Block]:
     for name, tally in list(tallies.items())[:PLOTTED_FIELDS]:
         commonest = Counter(tally).most_common(PLOTTED_LEVELS)
         if bars := [charts.Row(label, n, text=f"{n:,}") for label, n in commonest]:
-            plots.append(Figure(f"Commonest: {name}", charts.bars(bars, "Cases", ticks="{x:,.0f}")))
+            plots.append(
+                Figure(
+                    f"Commonest: {name}",
+                    charts.bars(bars, f"{cases.noun.title()}s", ticks="{x:,.0f}"),
+                )
+            )
     yield Figures(plots)
     counts = [(name, *entry) for name, tally in tallies.items() for entry in tally.items()]
     yield DataTable(

@@ -1,0 +1,31 @@
+"""Two answers that say one thing twice, although their columns do not repeat each other."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from toeboard_core.arrays import Floats
+from toeboard_core.languages import plain
+
+# At this correlation two answers pick out the same records, but for slips.
+SAME_RECORDS_PHI = 0.9
+_SHORTEST_WORD, _STEM = 4, 7
+
+
+def phi(both: ArrayLike, first: ArrayLike, second: ArrayLike, total: ArrayLike) -> Floats:
+    """The correlation of two yes/no answers, from their counts; 0 where one never varies."""
+    a, b, ab = (np.divide(count, np.maximum(total, 1)) for count in (first, second, both))
+    return np.asarray((ab - a * b) / np.maximum(np.sqrt(a * (1 - a) * b * (1 - b)), 1e-12))
+
+
+def own_words(labels: Sequence[str]) -> dict[str, frozenset[str]]:
+    """The stems in each of a column's labels, less those that a third of its labels share."""
+    stems = {
+        label: frozenset(w[:_STEM] for w in plain(label).split() if len(w) >= _SHORTEST_WORD)
+        for label in labels
+    }
+    uses = Counter(stem for each in stems.values() for stem in each)
+    common = {stem for stem, count in uses.items() if count > max(1, len(labels) / 3)}
+    return {label: each - common for label, each in stems.items()}

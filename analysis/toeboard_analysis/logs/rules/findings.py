@@ -1,0 +1,257 @@
+"""The few rules that are worth reading, each measured again among records that are alike."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+from scipy import stats
+
+from toeboard_analysis.logs.clustering import excess_p
+from toeboard_analysis.logs.factors import is_vague
+from toeboard_analysis.logs.restatement import SAME_RECORDS_PHI, own_words, phi
+from toeboard_analysis.logs.rules.cases import Cases
+from toeboard_analysis.logs.rules.items import Item
+from toeboard_analysis.logs.rules.rule import Rule
+from toeboard_analysis.logs.subjects import Subject, Subjects, has_words
+from toeboard_analysis.personal import BY_ALPHABET
+from toeboard_analysis.suppression import SMALLEST_GROUP
+from toeboard_core.arrays import Mask
+from toeboard_stats.factor import MISSING, Factor
+from toeboard_stats.intervals import ALPHA, Estimate, share_among
+from toeboard_stats.redundancy import Redundancy
+
+MOST_FINDINGS = 12
+# In a big log a trifling difference is significant too.
+SMALLEST_LIFT = 1.1
+# When this share of a column's answers are on cases with the "then", it is asked only of those.
+FILLED_ONLY_FOR = 0.9
+# Each is counted again over every case.
+_MOST_CANDIDATES = 150
+_CONTEXT = {Subject.WHERE, Subject.CIRCUMSTANCE}
+
+
+class Link(IntEnum):
+    """What a rule joins, from the most worth reading."""
+
+    TO_OUTCOME = 0
+    CONTEXT_TO_EVENT = 1
+    OTHER = 2
+    WEAK = 3
+    """Backwards, in codes, or from an injury to its severity. It leads only if nothing else can."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: Rule
+    link: Link
+    within: Item | None
+    """The kind of record that the counts are of, where the log holds several."""
+    count: int
+    cases: int
+    """Those with the "if" that answer the column of the "then"."""
+    share: Estimate
+    usual: float
+    """The share among all such cases, with the "if" or not."""
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "if": [str(item) for item in self.rule.given],
+            "then": [str(item) for item in self.rule.then],
+            "within": self.within and str(self.within),
+            "count": self.count,
+            "cases": self.cases,
+            "share": self.share.value,
+            "low": self.share.low,
+            "high": self.share.high,
+            "usual": self.usual,
+        }
+
+
+@dataclass(frozen=True)
+class _Counted:
+    """A rule's counts among like cases."""
+
+    rule: Rule
+    link: Link
+    form: int | None
+    both: int
+    given: int
+    then: int
+    total: int
+
+    @property
+    def strength(self) -> float:
+        """Its part in the log-likelihood ratio, weighted by how much of the log it speaks of."""
+        lift = self.both * self.total / (self.given * self.then)
+        return float(self.both * np.log(lift) * self.total)
+
+
+@dataclass(frozen=True, eq=False)
+class FindingSearch:
+    cases: Cases
+    subjects: Subjects
+    redundancy: Redundancy
+    outcomes: frozenset[Item]
+    """Those asked for, or else the serious levels."""
+
+    def among(self, rules: Sequence[Rule]) -> list[Finding]:
+        """Plain, sure and unlike each other. No pair of columns has a third before others have one."""
+        links = [(rule, self._link(rule)) for rule in rules if self._can_lead(rule)]
+        candidates = [(rule, link) for rule, link in links if link is not None]
+        strong = [each for each in candidates if each[1] < Link.WEAK]
+        return self._chosen(strong) or self._chosen([c for c in candidates if c[1] is Link.WEAK])
+
+    def _chosen(self, candidates: list[tuple[Rule, Link]]) -> list[Finding]:
+        candidates.sort(key=lambda each: (len(each[0].given), each[1]))
+        counted = [self._count(*each) for each in candidates[:_MOST_CANDIDATES]]
+        counted = [each for each in counted if each.both >= SMALLEST_GROUP]
+        # Sites differ in nearly everything, which would crowd out what holds on all of them.
+        counted.sort(key=lambda each: (each.rule.names_site, each.link, -each.strength))
+        chosen: list[Finding] = []
+        for each in _in_turns(counted):
+            is_new = not any(self._retells(each.rule, earlier.rule) for earlier in chosen)
+            if is_new and (finding := self._confirmed(each, ALPHA / len(counted))):
+                chosen.append(finding)
+            if len(chosen) == MOST_FINDINGS:
+                break
+        return chosen
+
+    def _can_lead(self, rule: Rule) -> bool:
+        items = rule.given + rule.then
+        return (
+            rule.is_plain
+            and rule.lift >= SMALLEST_LIFT
+            and not any(is_vague(item.label) or BY_ALPHABET in item.label for item in items)
+            and not any(self._restates(item, rule) for item in rule.given)
+        )
+
+    def _restates(self, item: Item, rule: Rule) -> bool:
+        """As the package "Scaffolding" does the cause "Scaffolding". A basket's items cannot."""
+        (then,) = rule.then
+        if item.column not in self._fields or then.column not in self._fields:
+            return False
+        if item in self.cases.restating and then.column in self.cases.targets:
+            return True
+        if self._words[item.column][item.label] & self._words[then.column][then.label]:
+            return True
+        agreement = phi(rule.support, rule.support / rule.confidence, rule.base_rate, 1)
+        return bool(agreement >= SAME_RECORDS_PHI)
+
+    def _link(self, rule: Rule) -> Link | None:
+        (item,) = rule.then
+        given, then = {self.subjects[i.column] for i in rule.given}, self.subjects[item.column]
+        if Subject.BOOKKEEPING in given or Subject.PRIVATE in {*given, then}:
+            return None
+        from_harm = Subject.HARM in given or any(i.column in self.cases.targets for i in rule.given)
+        is_weak = from_harm or Subject.CODE in given
+        if item in self.outcomes:
+            return Link.WEAK if is_weak else Link.TO_OUTCOME
+        if then is Subject.BOOKKEEPING or {*given, then} == {Subject.WHERE}:
+            return None
+        is_unclear = then is Subject.CODE or not has_words(item.label)
+        if is_weak or is_unclear or then in _CONTEXT or item.column in self.cases.targets:
+            return Link.WEAK
+        return Link.CONTEXT_TO_EVENT if given <= _CONTEXT else Link.OTHER
+
+    def _count(self, rule: Rule, link: Link) -> _Counted:
+        given, then, form = self._having(rule.given), self._having(rule.then), None
+        if forms := self.subjects.form:
+            commonest = int(np.bincount(forms.codes[given & then] + 1).argmax()) - 1
+            form = None if commonest == MISSING or forms.name == rule.then[0].column else commonest
+        alike = self._alike(rule, form)
+        masks = given & then & alike, given & alike, then & alike, alike
+        return _Counted(rule, link, form, *(int(np.count_nonzero(mask)) for mask in masks))
+
+    def _confirmed(self, counted: _Counted, alpha: float) -> Finding | None:
+        """None unless the rule holds among like cases as it does in the whole log."""
+        rule, usual = counted.rule, counted.then / counted.total
+        if counted.both / counted.given < SMALLEST_LIFT * usual:
+            return None
+        alike = self._alike(rule, counted.form)
+        given, then = self._having(rule.given)[alike], self._having(rule.then)[alike]
+        filled = (self.cases.answered.get(item.column) for item in rule.given)
+        if any(f is not None and then[f[alike]].mean() >= FILLED_ONLY_FOR > usual for f in filled):
+            return None
+        design = self.cases.design.by_person if rule.names_site else self.cases.design
+        design = design.take(alike)
+        if len(np.unique(design.people[given & then])) < SMALLEST_GROUP:
+            return None
+        if not alike.all():
+            p = stats.hypergeom.sf(counted.both - 1, counted.total, counted.then, counted.given)
+            if p >= alpha or excess_p(_flag(given), _flag(then), design)[1, 1] >= ALPHA:
+                return None
+        share = share_among(then[given].astype(np.float64), design.interval_clusters[given])
+        simpler = ([each for each in rule.given if each != item] for item in rule.given)
+        if any(fewer and then[self._having(fewer)[alike]].mean() >= share.low for fewer in simpler):
+            return None
+        within = None
+        if (forms := self.subjects.form) and counted.form is not None:
+            within = Item(forms.name, forms.levels[counted.form], forms.labels[counted.form])
+        return Finding(rule, counted.link, within, counted.both, counted.given, share, usual)
+
+    def _retells(self, rule: Rule, earlier: Rule) -> bool:
+        """Whether they share two items, or one item and a pair of dependent columns."""
+        ours, theirs = {*rule.given, *rule.then}, {*earlier.given, *earlier.then}
+        others = product(ours - theirs, theirs - ours)
+        restated = any(frozenset((a.column, b.column)) in self._dependent for a, b in others)
+        return len(ours & theirs) + restated >= 2
+
+    def _alike(self, rule: Rule, form: int | None) -> Mask:
+        """The cases on this form that answer the column of the "then"."""
+        everyone = np.ones(len(self.cases.design), bool)
+        answered = self.cases.answered.get(rule.then[0].column, everyone)
+        if self.subjects.form and form is not None:
+            return np.asarray(answered & (self.subjects.form.codes == form))
+        return answered
+
+    def _having(self, items: Sequence[Item]) -> Mask:
+        having = np.ones(len(self.cases.design), bool)
+        for item in items:
+            if item in self._ticks:
+                having &= np.bincount(self._ticks[item], minlength=len(having)) > 0
+            else:
+                column = self._fields[item.column]
+                having &= column.codes == column.levels.index(item.level)
+        return having
+
+    @cached_property
+    def _fields(self) -> dict[str, Factor]:
+        return {each.name: each for each in self.cases.fields}
+
+    @cached_property
+    def _ticks(self) -> dict[Item, np.ndarray]:
+        return dict(self.cases.ticks)
+
+    @cached_property
+    def _words(self) -> dict[str, dict[str, frozenset[str]]]:
+        """Levels of a scale, such as "never" and "high", recur in columns that are unrelated."""
+        scales = Counter(each.labels for each in self.cases.fields)
+        return {
+            each.name: dict.fromkeys(each.labels, frozenset())
+            if each.is_ordered or scales[each.labels] > 1
+            else own_words(each.labels)
+            for each in self.cases.fields
+        }
+
+    @cached_property
+    def _dependent(self) -> set[frozenset[str]]:
+        return self.redundancy.dependent_pairs()
+
+
+def _in_turns(counted: Sequence[_Counted]) -> Iterator[_Counted]:
+    """In order, but two at a time from each pair of columns, and three conditions last."""
+    seen: Counter[frozenset[str]] = Counter()
+    turns = []
+    for each in counted:
+        columns = frozenset(item.column for item in each.rule.given + each.rule.then)
+        turns.append(seen[columns] // 2 + len(each.rule.given))
+        seen[columns] += 1
+    return (counted[place] for place in np.argsort(turns, kind="stable"))
+
+
+def _flag(mask: Mask) -> Factor:
+    return Factor("", ("no", "yes"), ("no", "yes"), mask.astype(np.int8))

@@ -1,0 +1,113 @@
+"""Which rules lead, on a simulated export that mixes safety notices with quality snags."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.analysis.logs import noise, planted_log, site_log, table_of
+from tests.samples import with_design
+from toeboard_analysis.logs.restatement import phi
+from toeboard_analysis.logs.rules import report
+from toeboard_analysis.logs.rules.analysis import analyse
+from toeboard_analysis.logs.rules.cases import cases_of
+from toeboard_analysis.logs.rules.mining import Thresholds
+from toeboard_analysis.page import render
+from toeboard_validation.loading import load
+
+
+@pytest.fixture(scope="module")
+def export():
+    """Roofers get more warnings and more edge hazards. Tilers only get more snags."""
+    rng, rows = np.random.default_rng(0), 3000
+    firms = ["Roofers", "Scaffolders", "Tilers", "Joiners", "Glaziers", "Masons"]
+    firm = rng.choice(firms, rows, p=[0.04, 0.06, 0.1, 0.3, 0.25, 0.25])
+    is_safety = rng.random(rows) < np.where(firm == "Tilers", 0.1, 0.8)
+    is_warning = is_safety & (rng.random(rows) < np.where(firm == "Roofers", 0.9, 0.5))
+    snag = rng.choice(["Snag", "Defect"], rows)
+    cause = rng.choice(["Edge", "Access", "Dust", "Noise", "Storage", "Scaffold tags"], rows)
+    cause[(firm == "Roofers") & (rng.random(rows) < 0.35)] = "Edge"
+    cause[(firm == "Scaffolders") & (rng.random(rows) < 0.8)] = "Scaffold tags"
+    kind = np.where(is_safety, np.where(is_warning, "Warning", "Praise"), snag)
+    return pd.DataFrame(
+        {
+            "Contractor": firm,
+            "Type": kind,
+            "Cause": np.where(is_safety, cause, None),
+            "Stream": np.where(is_safety, "Safety", "Quality"),
+            "Finish": np.where(is_safety, None, rng.choice(["Paint", "Grout"], rows)),
+            "Progress": np.where(kind == "Praise", "Noted", rng.choice(["Open", "Closed"], rows)),
+            "Photos": np.where(rng.random(rows) < np.where(is_warning, 0.9, 0.2), "yes", "no"),
+            "Lapse": np.where(is_warning, rng.choice(["Slip", "Shortcut"], rows), None),
+        }
+    )
+
+
+def found(frame, *outcomes):
+    return analyse(cases_of(table_of(frame)), Thresholds(), outcomes, may_lower=True)
+
+
+def pairs(analysis):
+    return {tuple(i.level for i in f.rule.given + f.rule.then): f for f in analysis.findings}
+
+
+def test_who_leads_to_what_and_neither_bookkeeping_nor_a_restatement_does(export):
+    assert set(pairs(found(export))) == {("Roofers", "Warning"), ("Roofers", "Edge")}
+
+
+def test_a_finding_is_counted_among_records_of_its_own_form(export):
+    finding = pairs(found(export))["Roofers", "Warning"]
+    warned = export.query("Stream == 'Safety'").assign(yes=lambda rows: rows["Type"] == "Warning")
+    roofers = warned.query("Contractor == 'Roofers'")["yes"]
+    assert (finding.count, finding.cases) == (roofers.sum(), len(roofers))
+    assert finding.usual == pytest.approx(warned["yes"].mean())
+
+
+def test_thresholds_are_lowered_only_where_the_usual_ones_find_little(export):
+    assert not analyse(cases_of(table_of(export)), Thresholds(), ["Cause"]).findings
+    lowered = found(export, "Cause")
+    assert ("Roofers", "Edge") in pairs(lowered)
+    assert "0.005 and 0.2 were used" in lowered.notes[0]
+    rich = pd.concat([planted_log(seed=n).add_suffix(str(n)) for n in (0, 5)], axis=1)
+    assert found(rich).thresholds == Thresholds()
+
+
+def test_a_workflow_column_can_be_asked_for(export):
+    assert ("Warning", "yes") in pairs(found(export, "Photos"))
+
+
+def test_lowering_the_thresholds_finds_nothing_in_noise():
+    assert sum(bool(found(noise(800, 5, seed, "abcdefgh")).findings) for seed in range(20)) <= 1
+
+
+def test_two_answers_on_the_same_records_are_no_finding():
+    frame = planted_log()
+    frame["filed"] = np.where(frame["event"] == "fall", "tumble", frame["x0"])
+    assert not any({"fall", "tumble"} <= set(levels) for levels in pairs(found(frame)))
+
+
+@given(st.lists(st.tuples(st.booleans(), st.booleans())))
+def test_phi_is_the_correlation(answers):
+    first, second = np.array([*answers, (True, False), (False, True)]).T
+    ours = phi((first & second).sum(), first.sum(), second.sum(), len(first))
+    assert ours == pytest.approx(np.corrcoef(first, second)[0, 1], abs=1e-9)
+
+
+def test_groups_are_counted_as_named_and_a_merger_is_said():
+    dataset = site_log(8, 0)
+    merged = with_design(dataset, clusters=np.maximum(dataset.design.clusters, 1))
+    merged = replace(merged, design=replace(merged.design, groups=dataset.design.groups))
+    page = render(report.build(analyse(cases_of(merged), Thresholds()), ()))
+    assert "800 records in 8 groups" in page
+    assert "count the 8 groups as 7" in page
+
+
+def test_the_real_observations_lead_with_the_packages_that_stand_out(real_data):
+    dataset = load(real_data / "logs/site-observations.csv", kind="log").for_analysis()
+    leading = analyse(cases_of(dataset), Thresholds(), may_lower=True).findings[:6]
+    counts = {(f.rule.given[0].level, f.count, f.cases) for f in leading}
+    assert {("Scaffolding", 183, 211), ("Demolition", 67, 100)} <= counts
+    assert {f.rule.then[0].column for f in leading} <= {"Type", "Cause", "Priority"}
