@@ -23,9 +23,9 @@ from toeboard_analysis.logs.incidents.paths import paths_through
 from toeboard_analysis.logs.incidents.profiles import Mark
 from toeboard_analysis.logs.incidents.selection import agreed, rank_fields
 from toeboard_analysis.logs.incidents.severity import drift, highest_excess
-from toeboard_analysis.logs.incidents.spellings import as_aliases, suggest_respellings
 from toeboard_analysis.logs.incidents.study import run_study
 from toeboard_analysis.logs.incidents.task import BOOSTING, SVM, Task
+from toeboard_analysis.logs.spellings import as_aliases, suggest_respellings
 from toeboard_analysis.page import render
 from toeboard_analysis.page.text import percent
 from toeboard_core.errors import DataError
@@ -250,7 +250,7 @@ def test_more_classes_than_the_log_holds_are_refused():
 
 def respellings_in(frame, to_table):
     frame = frame.join(noise(len(frame), 1, 0))
-    return suggest_respellings(log_of(to_table(frame)), lambda name: pd.Categorical(frame[name]))
+    return suggest_respellings(to_table(frame).codebook, lambda name: pd.Categorical(frame[name]))
 
 
 def test_a_name_that_the_codebook_withholds_is_never_a_standard_term():

@@ -36,7 +36,7 @@ def incidents(files: tuple[Path, ...], as_json: bool, **choices: Any) -> None:
     with progress_bar() as progress:
         progress("Starting", 0)
         from toeboard.workflows import incidents as api
-        from toeboard_analysis.logs.incidents.spellings import as_aliases
+        from toeboard_analysis.logs.spellings import as_aliases
 
         result = api.incidents(files or None, progress=progress, on_checked=say_gate, **choices)
     for note in result.notes:

@@ -19,7 +19,7 @@ from toeboard.workflows.training import (
 from toeboard_analysis.logs.incidents.analysis import MOST_CLASSES, IncidentAnalysis, analyse
 from toeboard_analysis.logs.incidents.log import log_of
 from toeboard_analysis.logs.incidents.report import RegisteredModel, build
-from toeboard_analysis.logs.incidents.spellings import Respelling, suggest_respellings
+from toeboard_analysis.logs.spellings import Respelling, suggest_respellings
 from toeboard_core.codebook import Codebook
 from toeboard_core.errors import DataError
 from toeboard_training.options import Progress, silent
@@ -78,7 +78,7 @@ def incidents(
     name, notes = log.codebook.name, list(log.notes)
     outputs = checked_outputs(f"{name}-incidents", [data, codebook], output, workbook, figures)
 
-    respellings = suggest_respellings(log, dataset.spellings)
+    respellings = suggest_respellings(log.codebook, dataset.spellings)
 
     with logged_run(name, "incidents", {"seed": seed}, dataset) as run:
         analysis = analyse(

@@ -13,9 +13,9 @@ from toeboard_analysis.logs.incidents.latent import LatentModel, choose
 from toeboard_analysis.logs.incidents.log import Log
 from toeboard_analysis.logs.incidents.selection import SEPARATING_V, separation
 from toeboard_analysis.logs.incidents.severity import drift, highest_excess
-from toeboard_analysis.logs.incidents.spellings import Respelling
 from toeboard_analysis.logs.incidents.study import Study
 from toeboard_analysis.logs.incidents.study_sections import study_sections
+from toeboard_analysis.logs.spellings import Respelling
 from toeboard_analysis.page import (
     Block,
     Bullets,

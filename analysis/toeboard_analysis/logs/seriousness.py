@@ -1,0 +1,275 @@
+"""Which column of a log is the severity, and which of its levels are serious."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+
+from toeboard_analysis.logs.columns import Columns
+from toeboard_analysis.logs.factors import factor_of, find_name, is_vague
+from toeboard_core.arrays import Codes, Floats, Mask
+from toeboard_core.codebook import Variable
+from toeboard_core.codebook.column import NO_YES, OTHER
+from toeboard_core.codebook.spelling import answer_key
+from toeboard_core.errors import DataError
+from toeboard_core.languages import entries, mentions, phrases, plain
+from toeboard_core.listing import shortened
+from toeboard_stats.factor import Factor
+
+# A cut has enough records behind it with both of these.
+FEWEST_SERIOUS, LEAST_SERIOUS_SHARE = 10, 0.05
+_ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x")
+_LEAST_GRADED = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Severity:
+    column: Factor
+    serious: Mask
+    """By level."""
+    graded: Mask
+    """By level. A record at any other level is neither serious nor minor."""
+    words: str
+    """What a serious record is, such as: Injury is 1 or more."""
+
+    @cached_property
+    def flags(self) -> Floats:
+        """By record: 1 if serious, 0 if not, and NaN if that is not known."""
+        return np.append(np.where(self.graded, self.serious, np.nan), np.nan)[self.column.codes]
+
+    @property
+    def count(self) -> int:
+        return int(self.column.counts[self.serious].sum())
+
+    @property
+    def total(self) -> int:
+        return int(self.column.counts[self.graded].sum())
+
+
+@dataclass(frozen=True)
+class Deaths:
+    column: str
+    records: int
+    not_serious: int
+    """Of those, the records that the severity column does not count as serious."""
+
+
+def find_severity(
+    columns: Columns, named: str | None = None, serious: Sequence[str] = ()
+) -> Severity | None:
+    """`serious` are levels, each alone or as COLUMN=LEVEL. Left out, a cut is chosen."""
+    variables = columns.dataset.codebook.variables
+    if serious and not named and (before := serious[0].partition("="))[1]:
+        named = before[0] if answer_key(before[0]) in map(answer_key, columns.names) else None
+    if named and (named := columns.find(named)) not in variables:
+        raise DataError(f'"{named}" is set aside; declare its levels in a codebook to use it.')
+    candidates = [variables[named]] if named else list(_candidates(columns))
+    if serious:
+        others = [] if named else [variables[name] for name in columns.categories]
+        return _as_asked(columns, [*candidates, *others], serious)
+    cuts = (_cut(columns, each, is_chosen=bool(named)) for each in candidates)
+    found = next(filter(None, cuts), None)
+    if named and not found:
+        raise DataError(f'Say which levels of "{named}" are serious, with --serious LEVEL.')
+    return found
+
+
+def find_deaths(columns: Columns, severity: Severity | None) -> Deaths | None:
+    """From a column of their own. Many logs do not count the dead among the injured."""
+    dataset = columns.dataset
+    for name, variable in dataset.codebook.variables.items():
+        is_other = severity is None or name != severity.column.name
+        if is_other and name in columns.names and _is_about(columns, name, "logs.deaths"):
+            column = factor_of(dataset, variable)
+            if (some := _any_at_all(column, variable)) is not None:
+                died = np.append(some, False)[column.codes]
+                minor = severity.flags[died] == 0 if severity else np.zeros(0)
+                return Deaths(name, int(died.sum()), int(minor.sum())) if died.any() else None
+    return None
+
+
+def _is_about(columns: Columns, name: str, key: str) -> bool:
+    """And not, say, the cause of a death or the date of an injury."""
+    is_count = key == "logs.days_lost" or not columns.says(name, "headers.date", "headers.category")
+    return columns.says(name, key) and not columns.says(name, "logs.potential") and is_count
+
+
+def _candidates(columns: Columns) -> Iterator[Variable]:
+    """The likeliest first."""
+    variables = columns.dataset.codebook.variables
+    yield from (each for each in variables.values() if each.role == "target")
+    own = [variables[name] for name in columns.names if name in variables]
+    actual = [each for each in own if not columns.says(each.name, "logs.potential")]
+    yield from (each for each in actual if columns.says(each.name, "logs.severity"))
+    for key in ("logs.injured", "logs.days_lost", "logs.deaths"):
+        for each in (each for each in actual if _is_about(columns, each.name, key)):
+            if _any_at_all(factor_of(columns.dataset, each), each) is not None:
+                yield each
+    for each in actual:
+        if (column := columns.categories.get(each.name)) and _grades_records(columns, column):
+            yield each
+    yield from (each for each in own if columns.says(each.name, "logs.severity"))
+
+
+def _grades_records(columns: Columns, column: Factor) -> bool:
+    """Whether the answers themselves say how bad it was. "Low" and "high" alone may be anything."""
+    grades = _worded_grades(column)
+    is_kind = columns.says(column.name, "logs.kind", "headers.harm")
+    covered = column.counts[~np.isnan(grades)].sum() / len(column.codes)
+    is_workflow = columns.says(column.name, "logs.status", "logs.paperwork")
+    has_end = bool(np.isin(grades, (0, len(_grade_words()) - 1)).any())
+    return covered >= _LEAST_GRADED and (is_kind or (has_end and not is_workflow))
+
+
+@cache
+def _grade_words() -> list[list[str]]:
+    steps = zip(*entries("logs.grades"), strict=True)
+    return [[phrase for entry in step for phrase in phrases(entry)] for step in steps]
+
+
+def _worded_grades(column: Factor) -> Floats:
+    return np.array([_grade_of(label) for label in column.labels], dtype=np.float64)
+
+
+def _grade_of(label: str) -> float:
+    """The longest phrase wins, so "non fatal" is not fatal; then the gravest."""
+    text = plain(label)
+    is_spaced = text.isascii() or " " in text
+    found = [
+        (grade, phrase)
+        for grade, listed in enumerate(_grade_words())
+        for phrase in listed
+        if (f" {phrase} " in f" {text} " if is_spaced else phrase in text)
+    ]
+    whole = [(g, p) for g, p in found if not any(p != other and p in other for _, other in found)]
+    if not whole:
+        return np.nan
+    grade, phrase = max(whole)
+    words_before = text.partition(phrase)[0].split()[-1:]
+    return 0 if any(mentions(word, "answers.negation") for word in words_before) else grade
+
+
+def _numbers(column: Factor) -> Floats:
+    keys = map(answer_key, column.levels)
+    roman = {numeral: float(place) for place, numeral in enumerate(_ROMAN, 1)}
+    return np.array([key if isinstance(key, float) else roman.get(key, np.nan) for key in keys])
+
+
+def _any_at_all(column: Factor, variable: Variable) -> Mask | None:
+    """For a yes or no, or a count: the levels that mean at least one."""
+    numbers = _numbers(column)[np.array(column.levels) != OTHER]
+    if len(numbers) and (numbers >= 0).all() and (numbers == 0).any():
+        return _numbers(column) > 0
+    if variable.kind == "binary" and any(mentions(each, "answers.yes") for each in column.labels):
+        return np.arange(2) == variable.positive
+    return None
+
+
+def _cut(columns: Columns, variable: Variable, is_chosen: bool) -> Severity | None:
+    column = factor_of(columns.dataset, variable)
+    counts, everything = column.counts, np.ones(len(column.levels), dtype=bool)
+    is_chosen |= variable.role == "target"
+    entry = columns.dataset.codebook.columns.get(variable.name)
+    better = entry.better if entry else None
+    is_severity = is_chosen or columns.says(variable.sources[0], "logs.severity")
+    is_count = not columns.says(variable.sources[0], "logs.severity") and better != "higher"
+    grades, graded = _worded_grades(column), everything
+    covered = counts[~np.isnan(grades)].sum() / max(counts.sum(), 1)
+    is_worded = covered >= _LEAST_GRADED and len(np.unique(grades[~np.isnan(grades)])) > 1
+    if variable.kind == "binary" and not is_worded:
+        rarer = int(counts.argmin()) if is_severity and not is_chosen else variable.positive
+        positive = variable.positive if _any_at_all(column, variable) is not None else rarer
+        grades = (np.arange(2) == (1 - positive if better == "higher" else positive)) * 1.0
+    elif is_worded and not (column.is_ordered and covered < 1):
+        # Among kinds, one with no grade is something else, such as a photograph.
+        is_blank = np.array([is_vague(label) for label in column.labels])
+        graded = ~np.isnan(grades) | (is_severity & ~is_blank)
+        grades = np.nan_to_num(grades)
+    elif is_count and (some := _any_at_all(column, variable)) is not None:
+        grades = np.where(counts[~some].sum() >= FEWEST_SERIOUS, some, _numbers(column))
+    elif column.is_ordered or counts[~np.isnan(_numbers(column))].sum() > 0.9 * counts.sum():
+        grades = np.arange(len(counts)) * 1.0 if column.is_ordered else _numbers(column)
+        graded = ~np.isnan(grades)
+        grades = grades * _worse_end(grades[graded], counts[graded], better, is_worded)
+    elif is_chosen:
+        enough = np.where(_is_enough(counts, counts.sum()), counts, np.inf)
+        grades = (np.arange(len(counts)) == enough.argmin()) * 1.0
+    else:
+        return None
+    grades = np.where(graded, grades, -np.inf)
+    cuts = np.unique(grades[graded & (counts > 0)])[1:]
+    if not len(cuts):
+        return None
+    order = np.argsort(grades)
+    behind = counts[order][::-1].cumsum()[::-1][np.searchsorted(grades[order], cuts)]
+    is_enough = _is_enough(behind, counts[graded].sum())
+    serious = grades >= (cuts[is_enough][-1] if is_enough.any() else cuts[0])
+    return Severity(column, serious, graded, _described(column, serious))
+
+
+def _worse_end(grades: Floats, counts: Codes, better: str | None, is_worded: bool) -> int:
+    """1 if higher is worse. Some firms number from the worst down, but the worst is the rarest."""
+    if better:
+        return 1 if better == "lower" else -1
+    middle = (grades[counts > 0].min() + grades[counts > 0].max()) / 2
+    above, below = counts[grades > middle].sum(), counts[grades < middle].sum()
+    return -1 if above > 2 * below and not is_worded else 1
+
+
+def _is_enough(records: Codes, total: float) -> Mask:
+    return records >= max(FEWEST_SERIOUS, LEAST_SERIOUS_SHARE * total)
+
+
+def _as_asked(columns: Columns, candidates: Sequence[Variable], asked: Sequence[str]) -> Severity:
+    factors = [factor_of(columns.dataset, each) for each in candidates]
+    if not factors:
+        raise DataError("The log has no column of levels that could be the severity.")
+    errors = []
+    for column in factors:
+        try:
+            serious = np.any([_levels_named(column, each) for each in asked], axis=0)
+        except DataError as error:
+            errors.append(error)
+        else:
+            return Severity(column, serious, np.ones_like(serious), _described(column, serious))
+    raise DataError(f"{errors[0]} For another column, give --severity COL.")
+
+
+def _levels_named(column: Factor, asked: str) -> Mask:
+    """One level, several between commas, or one with a plus for it and all above."""
+    header, equals, rest = asked.partition("=")
+    asked = rest if equals and answer_key(header) == answer_key(column.name) else asked
+
+    def places(text: str) -> Mask:
+        spellings = zip(column.levels, column.labels, strict=True)
+        return np.array([answer_key(text) in map(answer_key, pair) for pair in spellings])
+
+    if places(asked).any():
+        return places(asked)
+    if "," in asked:
+        return np.any([_levels_named(column, each) for each in asked.split(",")], axis=0)
+    if asked.endswith("+") and isinstance(least := answer_key(asked[:-1]), float):
+        return _numbers(column) >= least
+    if asked.endswith("+") and column.is_ordered and places(asked[:-1]).any():
+        return places(asked[:-1]).cumsum() > 0
+    return places(find_name(asked, column.labels, f'"{column.name}" level'))
+
+
+def _described(column: Factor, serious: Mask) -> str:
+    numbers, seen = _numbers(column), column.counts > 0
+    is_plain = column.labels == column.levels and all(map(_is_number, column.levels))
+    if is_plain and serious.any() and (serious & seen).sum() > 1:
+        least, most = numbers[serious].min(), numbers[serious].max()
+        if (serious == (numbers >= least)).all():
+            return f"{column.name} is {least:g} or more"
+        if (serious == (numbers <= most)).all():
+            return f"{column.name} is {most:g} or less"
+    shown = serious & seen if (serious & seen).any() else serious
+    labels = [column.labels[at] for at in np.flatnonzero(shown)]
+    quoted = [each if _is_number(each) or each in NO_YES else f"“{each}”" for each in labels]
+    return f"{column.name} is {shortened(quoted, 4, ' or ')}"
+
+
+def _is_number(level: str) -> bool:
+    return isinstance(answer_key(level), float)

@@ -1,0 +1,201 @@
+"""Trends in counts per period, by quasi-Poisson regression."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy import optimize, special
+
+from toeboard_core.arrays import Floats, Mask
+from toeboard_stats.intervals import ALPHA, Z_95, Estimate
+
+FEWEST_PERIODS = 4
+FEWEST_EVENTS = 10
+_MOST_AUTOCORRELATION = 0.85
+# Keeps a coefficient finite where some periods have no events.
+_RIDGE = 1e-6
+# The slope is adjusted for the season if that moves it by this many standard errors.
+_MATERIAL_SHIFT = 0.75
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    events: Floats
+    exposure: Floats
+    years: Floats
+    """The middle of each period, in years from any origin."""
+
+    def __len__(self) -> int:
+        return len(self.events)
+
+    def take(self, periods: Mask) -> Self:
+        return type(self)(self.events[periods], self.exposure[periods], self.years[periods])
+
+    @property
+    def span(self) -> float:
+        """The years covered, with half a period at each end."""
+        return float(np.ptp(self.years)) * len(self) / max(len(self) - 1, 1)
+
+    def design(self, slope: bool, harmonics: int) -> Floats:
+        """An intercept, then the slope, then a sine and cosine for each seasonal harmonic."""
+        angles = 2 * np.pi * np.outer(self.years, np.arange(1, harmonics + 1))
+        time = [self.years - self.years.mean()] * slope
+        return np.column_stack([np.ones(len(self)), *time, np.sin(angles), np.cos(angles)])
+
+
+@dataclass(frozen=True, eq=False)
+class PoissonFit:
+    events: Floats
+    fitted: Floats
+    coefficients: Floats
+    covariance: Floats
+    """Before any allowance for overdispersion."""
+
+    @property
+    def freedom(self) -> int:
+        return len(self.events) - len(self.coefficients)
+
+    @property
+    def residuals(self) -> Floats:
+        return np.asarray((self.events - self.fitted) / np.sqrt(self.fitted))
+
+    @property
+    def dispersion(self) -> float:
+        """Pearson's estimate, but never below that of a Poisson count."""
+        return max(float(self.residuals @ self.residuals) / self.freedom, 1.0)
+
+    @property
+    def deviance(self) -> float:
+        return 2 * float(special.kl_div(self.events, self.fitted).sum())
+
+    @property
+    def autocorrelation(self) -> float:
+        """At lag one, corrected for the downward bias that fitting smooth terms gives it."""
+        residuals, terms = self.residuals, len(self.coefficients)
+        raw = float(residuals[1:] @ residuals[:-1]) / max(float(residuals @ residuals), 1e-12)
+        corrected = raw + (terms + (terms + 2) * raw) / len(residuals)
+        return min(max(corrected, 0.0), _MOST_AUTOCORRELATION)
+
+    @property
+    def serial_inflation(self) -> float:
+        """What autocorrelation multiplies the variance of a smooth term by."""
+        return (1 + self.autocorrelation) / (1 - self.autocorrelation)
+
+    def error(self, term: int) -> float:
+        return float(np.sqrt(self.covariance[term, term] * self.dispersion))
+
+
+def poisson_regression(counts: Counts, design: Floats) -> PoissonFit:
+    """By iteratively reweighted least squares.
+
+    One log needs about a hundred fits, and importing statsmodels' GLM alone takes longer.
+    """
+    events, offset = counts.events, np.log(counts.exposure)
+    fitted = (events + events.mean()) / 2 + 0.01
+    ridge = _RIDGE * np.diag(np.arange(design.shape[1]) > 0)
+    for _ in range(50):
+        weighted = design.T * fitted
+        covariance = np.linalg.inv(weighted @ design + ridge)
+        coefficients = covariance @ weighted @ (np.log(fitted) - offset + events / fitted - 1)
+        before, fitted = fitted, np.exp(np.clip(design @ coefficients + offset, -20, 30))
+        if np.abs(fitted - before).max() < 1e-7 * (1 + fitted.max()):
+            break
+    return PoissonFit(events, fitted, coefficients, covariance)
+
+
+def improvement_p(smaller: PoissonFit, larger: PoissonFit) -> float:
+    """The quasi-likelihood F test of nested models."""
+    terms = smaller.freedom - larger.freedom
+    statistic = max(smaller.deviance - larger.deviance, 0) / terms / larger.dispersion
+    return float(special.fdtrc(terms, larger.freedom, statistic))
+
+
+def evident_harmonics(counts: Counts, alpha: float = ALPHA) -> int:
+    """How many seasonal harmonics the counts call for. Each takes a year of them."""
+    most = min(int(counts.span + 0.05), 2, (len(counts) - 6) // 4)
+    fits = [poisson_regression(counts, counts.design(True, k)) for k in range(max(most, 0) + 1)]
+    chosen = 0
+    for harmonics in range(1, len(fits)):
+        if improvement_p(fits[chosen], fits[harmonics]) < alpha:
+            chosen = harmonics
+    return chosen
+
+
+def serial_p(fit: PoissonFit, term: int) -> float:
+    """A t test of one smooth term, allowing for first-order autocorrelation (Santer, 2000)."""
+    error = fit.error(term) * np.sqrt(fit.serial_inflation)
+    freedom = max(fit.freedom / fit.serial_inflation, min(fit.freedom, 3))
+    return 2 * float(special.stdtr(freedom, -abs(fit.coefficients[term]) / error))
+
+
+@dataclass(frozen=True)
+class Trend:
+    slope: float
+    """The logarithm of the ratio per year."""
+    error: float
+    dispersion: float
+    is_seasonal: bool
+    """Whether the slope is adjusted for the season."""
+    robust_p: float
+    """Allows for a season and for autocorrelation, whether or not either is evident."""
+
+    @property
+    def ratio(self) -> Estimate:
+        logarithms = self.slope + Z_95 * self.error * np.array([0, -1, 1])
+        return Estimate(*np.exp(np.clip(logarithms, -50, 50)).tolist())
+
+    @property
+    def z(self) -> float:
+        return self.slope / self.error
+
+
+def fit_trend(counts: Counts) -> Trend | None:
+    """None if there are too few periods or events."""
+    if len(counts) < FEWEST_PERIODS or counts.events.sum() < FEWEST_EVENTS:
+        return None
+    plain = poisson_regression(counts, counts.design(True, 0))
+    if len(counts) < FEWEST_PERIODS + 3:
+        return Trend(float(plain.coefficients[1]), plain.error(1), plain.dispersion, False, 1.0)
+    evident = evident_harmonics(counts)
+    # Yearly totals have no season.
+    assumed = max(evident, int(len(counts) > 3 * counts.span))
+    seasonal = poisson_regression(counts, counts.design(True, assumed))
+    shift = abs(seasonal.coefficients[1] - plain.coefficients[1]) / plain.error(1)
+    fit = seasonal if evident and shift > _MATERIAL_SHIFT else plain
+    slope, error = float(fit.coefficients[1]), fit.error(1)
+    if seasonal.autocorrelation > Z_95 / np.sqrt(len(counts)):
+        error = max(error, seasonal.error(1) * float(np.sqrt(seasonal.serial_inflation)))
+    robust_p = serial_p(seasonal, 1) if seasonal.coefficients[1] * slope > 0 else 1.0
+    return Trend(slope, error, fit.dispersion, fit is seasonal, robust_p)
+
+
+def within_groups(
+    events: Floats, exposure: Floats, years: Floats, usable: Mask
+) -> tuple[Floats, Trend | None]:
+    """The trend with a fixed effect for each group; tables have a row per group.
+
+    Also gives each period's exposure, weighted by the rates of the groups that were at work.
+    """
+    counted = (events * exposure)[:, usable].any(axis=1)
+    at_work, years = exposure[counted], years[usable]
+    events, exposure, time = events[counted][:, usable], at_work[:, usable], years - years.mean()
+    totals, by_period = events.sum(axis=1), events.sum(axis=0)
+
+    def shares(slope: float) -> Floats:
+        weights = exposure * np.exp(slope * time)
+        return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+
+    def profile_deviance(slope: float) -> float:
+        return -float(special.xlogy(events, shares(slope)).sum())
+
+    steepest = 10 / max(float(np.ptp(time)), 1e-9)
+    slope = optimize.minimize_scalar(profile_deviance, bounds=(-steepest, steepest)).x
+    spread = shares(slope)
+    fitted = totals @ spread
+    weighted = totals / (exposure @ np.exp(slope * time)) @ at_work
+    trend = fit_trend(Counts(by_period, weighted[usable], years).take(fitted > 0))
+    information = float(totals @ (spread @ time**2 - (spread @ time) ** 2))
+    if trend is None or information < 1e-9:
+        return weighted, None
+    pooled = float(fitted @ time**2 - (fitted @ time) ** 2 / fitted.sum())
+    return weighted, replace(trend, error=trend.error * float(np.sqrt(pooled / information)))
