@@ -60,7 +60,7 @@ def gate(
     settings.home()  # The gate's page goes there, so a read-only one is reported first.
     book = opened(codebook)
     return run_gate(
-        read(data, book, options),
+        read(data, book, options, listed(target)),
         book,
         targets=listed(target),
         name=name,
@@ -74,7 +74,9 @@ def selection(options: Options) -> Selection:
     return Selection(listed(options.get("features", ())), listed(options.get("ignore", ())))
 
 
-def read(data: Data, codebook: Codebook | None, options: Options) -> list[Sheet]:
+def read(
+    data: Data, codebook: Codebook | None, options: Options, targets: Sequence[str] = ()
+) -> list[Sheet]:
     if unknown := options.keys() - Options.__optional_keys__:
         raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
     if isinstance(data, pd.DataFrame):
@@ -86,7 +88,7 @@ def read(data: Data, codebook: Codebook | None, options: Options) -> list[Sheet]
             f"{_FOR_X_AND_Y}"
         )
     files = [Path(path) for path in paths]
-    return read_files(files, codebook, options.get("sheet"), options.get("encoding"))
+    return read_files(files, codebook, options.get("sheet"), options.get("encoding"), targets)
 
 
 def opened(codebook: PathLike | Codebook | None) -> Codebook | None:
@@ -107,6 +109,18 @@ def page_on_refusal() -> Iterator[None]:
         yield
     except Refused as refusal:
         raise Refused(saved(refusal.report)) from None
+
+
+def without_weights(dataset: Dataset) -> Dataset:
+    """For a paper's method, which has no place for them. The notes say so."""
+    if dataset.design.weights is None:
+        return dataset
+    note = (
+        f'The weights in "{dataset.codebook.column_with_role("weight")}" are not used here, as '
+        "the paper's method has none. These results describe the sample, not its population."
+    )
+    report = replace(dataset.report, notes=[*dataset.notes, note])
+    return replace(dataset, design=replace(dataset.design, weights=None), report=report)
 
 
 def with_page(dataset: Dataset) -> Dataset:

@@ -1,4 +1,4 @@
-"""Sources whose columns have names and types: DataFrames, Parquet, JSON, SPSS and Stata."""
+"""Sources whose columns have names and types: DataFrames, Parquet and JSON."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -83,6 +83,9 @@ def read_parquet(file: File) -> Iterator[Sheet]:
     with file.open() as stream, ParquetFile(stream) as parquet:
         width, first = len(parquet.schema_arrow), _FIRST_ROW
         file.limits.check_shape(file.name, parquet.metadata.num_rows, width)
+        groups = map(parquet.metadata.row_group, range(parquet.num_row_groups))
+        unpacked = sum(group.total_byte_size for group in groups)
+        file.limits.check(file.name, "bytes unpacked", unpacked, 2 * file.limits.file_bytes)
         yield read_frame(parquet.schema_arrow.empty_table().to_pandas(), file.name)
         for batch in parquet.iter_batches(_CELLS_PER_BLOCK // max(width, 1)):
             frame = batch.to_pandas(integer_object_nulls=True)
@@ -93,7 +96,8 @@ def read_parquet(file: File) -> Iterator[Sheet]:
 def read_json(file: File) -> Iterator[Sheet]:
     """JSON Lines, or one array of objects. A key left out of a record is a missing answer."""
     keys: dict[str, None] = {}
-    records = _json_records(file)
+    encoding = file.encoding()
+    records = _json_records(file, encoding)
     while block := dict(islice(records, _RECORDS_PER_BLOCK)):
         for number, record in block.items():
             if not isinstance(record, dict):
@@ -102,11 +106,12 @@ def read_json(file: File) -> Iterator[Sheet]:
                 keys |= dict.fromkeys(record)
         file.limits.check_shape(file.name, len(block), len(keys))
         columns = {key: [record.get(key) for record in block.values()] for key in keys}
-        yield read_frame(pd.DataFrame(columns, dtype=object), file.name, list(block))
+        sheet = read_frame(pd.DataFrame(columns, dtype=object), file.name, list(block))
+        yield replace(sheet, notes=file.encoding_notes(encoding))
 
 
-def _json_records(file: File) -> Iterator[tuple[int, Any]]:
-    with file.open_text(file.encoding()) as text:
+def _json_records(file: File, encoding: str) -> Iterator[tuple[int, Any]]:
+    with file.open_text(encoding) as text:
         for number, line in enumerate(text, start=1):
             line = line.lstrip("\ufeff").strip()
             try:
@@ -119,35 +124,3 @@ def _json_records(file: File) -> Iterator[tuple[int, Any]]:
                     f"{file.name} line {number + error.lineno - 1} is not valid JSON "
                     f"({error.msg}); write one object on each line, or one array of objects."
                 ) from error
-
-
-def read_labelled(file: File) -> Iterator[Sheet]:
-    """SPSS and Stata. Answers that the file declares missing come back blank."""
-    import pyreadstat
-
-    read = pyreadstat.read_dta if file.suffix == ".dta" else pyreadstat.read_sav
-    try:
-        with file.open() as stream:
-            _, meta = read(stream, metadataonly=True)
-        file.limits.check_shape(file.name, meta.number_rows or 0, meta.number_columns or 0)
-        with file.open() as stream:
-            frame, meta = read(stream, user_missing=True)
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
-        raise ValueError(str(error)) from error
-    facts = {}
-    spans: Mapping[str, Any] = meta.missing_ranges
-    for header in frame:
-        labels = meta.variable_value_labels.get(header, {})
-        codes = [*labels, *frame[header].dropna().unique()]
-        missing = list(meta.missing_user_values.get(header, []))
-        for span in spans.get(header, []):
-            ends = [span["lo"]] if span["lo"] == span["hi"] else []
-            missing += ends + [code for code in codes if span["lo"] <= code <= span["hi"]]
-        frame[header] = frame[header].mask(frame[header].isin(missing))
-        facts[header] = Facts(
-            wording=meta.column_names_to_labels.get(header),
-            labels={cell_text(c): label for c, label in labels.items() if c not in missing},
-            missing=tuple(dict.fromkeys(map(cell_text, missing))),
-            is_ordered=meta.variable_measure.get(header) == "ordinal",
-        )
-    yield read_frame(frame, file.name, facts=facts)
