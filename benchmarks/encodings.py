@@ -120,7 +120,9 @@ DETECTORS: dict[str, Detector] = {
     "chardet, our candidates": lambda content: chardet.detect(
         content, prefer_superset=True, include_encodings=ENCODINGS
     )["encoding"],
-    "toeboard: chardet on the cells with accents, Western favoured": lambda content: File("survey.csv", content).encoding(),
+    "toeboard: chardet on the cells with accents, Western favoured": lambda content: File(
+        "survey.csv", content
+    ).encoding(),
 }
 
 

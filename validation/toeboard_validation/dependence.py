@@ -243,7 +243,9 @@ def _could_be_dates(name: str, tally: Tally) -> bool:
     return bool((~np.isnat(parse_times(tally.index[:_DATES_TRIED], "day-first"))).any())
 
 
-def _readings(name: str, cells: pd.Categorical, conventions: Conventions) -> Iterator[tuple[DateOrder | None, Floats]]:
+def _readings(
+    name: str, cells: pd.Categorical, conventions: Conventions
+) -> Iterator[tuple[DateOrder | None, Floats]]:
     """Each row's seconds from 1970, in both orders where the column does not settle which."""
     tally = Tally.of(cells.dropna())
     if tally.answered < _DATED_SHARE * len(cells) or not _could_be_dates(name, tally):

@@ -138,8 +138,11 @@ class Accepted:
             changes[self.draft.few_sites] = ("group", GROUP)
         return self._dataset(changes, fewest_groups=2)
 
-    def for_training(self) -> Dataset:
-        """Targets must vary, and no feature may leak one. Raises `Refused`."""
+    def for_training(self, known_leaks: Sequence[Leak] = ()) -> Dataset:
+        """Targets must vary, and no feature may leak one, or it raises `Refused`.
+
+        `known_leaks` are further features to leave out.
+        """
         codebook, refusals = self.pool.codebook, list(self.outcome.constant_targets)
         if any(target.name == "problem" for target in codebook.targets):
             raise CodebookError(
@@ -151,6 +154,7 @@ class Accepted:
             changes = dict.fromkeys(self.draft.codes, ("ignore", CODE)) | _kept_out(self._leaks)
         else:
             refusals += [leak.problem for leak in self._leaks]
+        changes = _kept_out(known_leaks) | changes
         if refusals:
             raise Refused(self.report(codebook, {}, refusals))
         return self._dataset(changes, FEWEST_GROUPS)

@@ -2,10 +2,16 @@
 
 import numpy as np
 
-from toeboard_core.arrays import Floats
+from toeboard_core.arrays import Floats, Mask
+from toeboard_core.codebook.column import NO_YES
 from toeboard_stats.design import SamplingDesign
-from toeboard_stats.factor import Factor, cross
+from toeboard_stats.factor import MISSING, Factor, cross
 from toeboard_stats.permutation import stratified_permutation_test
+
+
+def yes_or_no(flags: Floats | Mask) -> Factor:
+    """From 1, 0 and NaN."""
+    return Factor("", NO_YES, NO_YES, np.nan_to_num(flags, nan=MISSING).astype(np.int8))
 
 
 def excess_p(first: Factor, second: Factor, design: SamplingDesign) -> Floats:

@@ -1,6 +1,5 @@
 """A log seen as categories, which is how both rules and incident analysis read it."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -18,8 +17,6 @@ from toeboard_stats.factor import (
     factor_from,
 )
 from toeboard_validation.dataset import Dataset
-
-_SEVERITY_HEADER = re.compile(r"severity|degree of injury|^fatal(ity)?$")
 
 
 def factor_of(dataset: Dataset, variable: Variable) -> Factor:
@@ -41,7 +38,9 @@ def own_variables(codebook: Codebook) -> list[Variable]:
 
 def is_vague(label: str) -> bool:
     """A catch-all level or a stand-in for no answer, which tells a reader nothing to act on."""
-    return bool(pattern("answers.catch_all").match(plain(label))) or is_placeholder(label)
+    return bool(
+        pattern("answers.other", "answers.catch_all").match(plain(label))
+    ) or is_placeholder(label)
 
 
 def is_placeholder(label: str) -> bool:
@@ -53,12 +52,6 @@ def spoken(column: str, label: str) -> str:
     """A code, a yes or a no means nothing without its column."""
     speaks = any(map(str.isalpha, label)) and label.lower() not in NO_YES
     return label if speaks else f"{column} {label}"
-
-
-def outcomes_among(variables: Sequence[Variable]) -> list[Variable]:
-    """The targets; failing those, any column whose header says that it is the severity."""
-    targets = [each for each in variables if each.role == "target"]
-    return targets or [v for v in variables if _SEVERITY_HEADER.search(spelling_key(v.name))]
 
 
 def find_name(wanted: str, names: Sequence[str], what: str = "column") -> str:

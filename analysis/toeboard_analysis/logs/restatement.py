@@ -7,10 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from toeboard_core.arrays import Floats
-from toeboard_core.languages import plain
+from toeboard_core.languages import asks_for, plain
+from toeboard_stats.contingency import cross_table
+from toeboard_stats.factor import Factor
+from toeboard_stats.redundancy import FEWEST_ERRORS
 
 # At this correlation two answers pick out the same records, but for slips.
 SAME_RECORDS_PHI = 0.9
+# Less will do where this share of the answers are words such as "accident" and "near miss".
+CLASSING_SHARE, CLASSING_PHI = 0.8, 0.3
 _SHORTEST_WORD, _STEM = 4, 7
 
 
@@ -18,6 +23,19 @@ def phi(both: ArrayLike, first: ArrayLike, second: ArrayLike, total: ArrayLike) 
     """The correlation of two yes/no answers, from their counts; 0 where one never varies."""
     a, b, ab = (np.divide(count, np.maximum(total, 1)) for count in (first, second, both))
     return np.asarray((ab - a * b) / np.maximum(np.sqrt(a * (1 - a) * b * (1 - b)), 1e-12))
+
+
+def restates_harm(column: Factor, is_harmed: Floats) -> bool:
+    """`is_harmed` is 1, 0 or NaN for each record."""
+    counts = cross_table(column.codes, is_harmed, (len(column.levels), 2))
+    sizes, total = counts.sum(axis=1), counts.sum()
+    if counts.sum(axis=0).min() < FEWEST_ERRORS:
+        return False
+    agreement = np.abs(phi(counts[:, 1], sizes, counts[:, 1].sum(), total)).max()
+    classing = sizes @ [asks_for(label, "answers.event_class") for label in column.labels]
+    return bool(
+        agreement >= (CLASSING_PHI if classing >= CLASSING_SHARE * total else SAME_RECORDS_PHI)
+    )
 
 
 def own_words(labels: Sequence[str]) -> dict[str, frozenset[str]]:

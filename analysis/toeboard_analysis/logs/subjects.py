@@ -10,11 +10,16 @@ from enum import Enum, auto
 
 import numpy as np
 
-from toeboard_core.codebook import Codebook, Variable
+from toeboard_analysis.logs.columns import THINGS
+from toeboard_analysis.logs.factors import factor_of, own_variables
+from toeboard_analysis.logs.restatement import restates_harm
+from toeboard_analysis.logs.seriousness import Severity
+from toeboard_core.codebook import Column, Variable
 from toeboard_core.languages import asks_for, mentions
 from toeboard_stats.contingency import chi_square
 from toeboard_stats.factor import Factor, cross, sampled
 from toeboard_stats.redundancy import FEWEST_ERRORS, Redundancy
+from toeboard_validation.dataset import Dataset
 
 MOST_FORMS = 8
 # A form governs a column when it goes this strongly with the column's being blank.
@@ -32,10 +37,17 @@ class Subject(Enum):
     """The injury, and what came of it."""
     CODE = auto()
     """Codes with no words to say what they mean."""
+    NUMBER = auto()
+    """Numbers that may be quantities, and may be codes."""
     BOOKKEEPING = auto()
     """How the record was filed and handled."""
+    RESTATEMENT = auto()
+    """Whether anyone was hurt, said again, as by filing it as an accident or a near miss."""
     PRIVATE = auto()
     """Numbered, as its answers may be names."""
+
+
+ABOUT_THE_RECORD = Subject.BOOKKEEPING, Subject.RESTATEMENT
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +59,8 @@ class Subjects:
     def __getitem__(self, column: str) -> Subject:
         return self.of_column.get(column, Subject.EVENT)
 
-    def columns(self, subject: Subject) -> list[str]:
-        return [name for name, each in self.of_column.items() if each is subject]
+    def columns(self, *subjects: Subject) -> list[str]:
+        return [name for name, each in self.of_column.items() if each in subjects]
 
 
 def has_words(label: str) -> bool:
@@ -56,18 +68,35 @@ def has_words(label: str) -> bool:
     return not any(map(str.isdigit, label)) or sum(map(str.isalpha, label)) > 2
 
 
-def declared_subjects(codebook: Codebook) -> dict[str, Subject]:
-    """From each column's role, header and levels alone."""
-    subjects = {v.sources[0]: _subject(v) for v in codebook.variables.values() if not v.is_scale}
+def declared_subjects(dataset: Dataset, severity: Severity | None) -> dict[str, Subject]:
+    """From each column on its own, and against the harm done."""
+    codebook, variables = dataset.codebook, own_variables(dataset.codebook)
+    subjects = {v.sources[0]: _subject(v, codebook.columns[v.sources[0]]) for v in variables}
+    harms = [severity.flags] if severity else []
+    for variable in variables:
+        if subjects[variable.sources[0]] is Subject.HARM and variable.kind != "nominal":
+            values = dataset.values[variable.name]
+            harms.append((values > values.min()).where(values.notna()).to_numpy(np.float64))
+    for variable in variables:
+        name = variable.sources[0]
+        if severity and variable.name == severity.column.name:
+            is_kind = subjects[name] is Subject.EVENT and len(severity.column.levels) > MOST_FORMS
+            subjects[name] = Subject.EVENT if is_kind else Subject.HARM
+        elif (
+            subjects[name] is not Subject.HARM
+            and variable.is_categorical
+            and variable.role == "feature"
+            and not codebook.columns[name].trusted
+            and any(restates_harm(factor_of(dataset, variable), each) for each in harms)
+        ):
+            subjects[name] = Subject.RESTATEMENT
     for name, column in codebook.columns.items():
         if column.private:
             subjects[name] = Subject.PRIVATE
         elif column.role == "group":
             subjects[name] = Subject.WHERE
     # A multi-select's options are about what it is about.
-    return subjects | {
-        v.name: subjects[v.sources[0]] for v in codebook.variables.values() if not v.is_scale
-    }
+    return subjects | {each.name: subjects[each.sources[0]] for each in variables}
 
 
 def find_subjects(
@@ -75,7 +104,7 @@ def find_subjects(
 ) -> Subjects:
     subjects = {each.name: Subject.EVENT for each in fields} | dict(declared)
     for finer, coarser in sorted(redundancy.fixes):
-        is_unknown = subjects[finer] in (Subject.EVENT, Subject.CODE)
+        is_unknown = subjects[finer] in (Subject.EVENT, Subject.CODE, Subject.NUMBER)
         if is_unknown and declared.get(coarser) is Subject.WHERE:
             subjects[finer] = Subject.WHERE
     groupings = {
@@ -88,23 +117,23 @@ def find_subjects(
     return Subjects(subjects, next(iter(forms), None))
 
 
-def _subject(variable: Variable) -> Subject:
+def _subject(variable: Variable, column: Column) -> Subject:
     header = f"{variable.sources[0]} {variable.wording}"
-    if _is_bookkeeping(variable, header):
+    if not column.trusted and _is_bookkeeping(variable, header):
         return Subject.BOOKKEEPING
     if variable.role == "consequence":
         return Subject.HARM
     if not mentions(header, "headers.cause"):
         if mentions(header, "headers.harm", "headers.body"):
             return Subject.HARM
-        if mentions(header, "headers.site", "headers.firm", "headers.place", "headers.address"):
+        if mentions(header, *THINGS, "headers.address"):
             return Subject.WHERE
         if variable.is_background or mentions(
             header, "headers.trade", "headers.background", "headers.period"
         ):
             return Subject.CIRCUMSTANCE
     if variable.kind == "numeric":
-        return Subject.CODE if mentions(header, "headers.category") else Subject.CIRCUMSTANCE
+        return Subject.CODE if mentions(header, "headers.category") else Subject.NUMBER
     is_coded = variable.kind == "nominal" and np.mean([*map(has_words, variable.labels)]) <= 0.5
     return Subject.CODE if is_coded else Subject.EVENT
 
@@ -112,7 +141,9 @@ def _subject(variable: Variable) -> Subject:
 def _is_bookkeeping(variable: Variable, header: str) -> bool:
     if variable.role == "consequence" and mentions(header, "headers.workflow"):
         return True
-    is_status = any(asks_for(label, "headers.closed") for label in variable.labels)
+    is_status = mentions(header, "logs.status") and any(
+        mentions(label, "headers.closed", "logs.finished") for label in variable.labels
+    )
     return is_status or asks_for(variable.sources[0], "headers.workflow", "headers.record")
 
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from toeboard.workflows.incidents import Incidents
 
 _CLASSES = click.IntRange(1, 30)
+_SHOWN_FINDINGS = 3
 
 
 @click.command(cls=options.ListingCommand)
@@ -19,6 +20,9 @@ _CLASSES = click.IntRange(1, 30)
 @options.codebook_option
 @options.drafting_options
 @click.option("--target", metavar="COL", help="The severity, of which a model is registered.")
+@click.option("--severity", metavar="COL", help="The severity, with no model of it.")
+@click.option("--serious", multiple=True, metavar="LEVEL", help="A serious level; repeatable.")
+@click.option("--kind", metavar="COL", help="The column that says what happened.")
 @click.option("--max-classes", type=_CLASSES, default=10, help="The most latent classes to try.")
 @click.option("--classes", type=_CLASSES, help="Describe this many, whatever BIC chooses.")
 @click.option("--classes-only", is_flag=True, help="Stop after the latent classes.")
@@ -53,12 +57,21 @@ def incidents(files: tuple[Path, ...], as_json: bool, **choices: Any) -> None:
 
 
 def _show_summary(result: "Incidents") -> None:
-    analysis = result.analysis
-    origin = " (SIMULATED data)" if analysis.log.codebook.simulated else ""
-    show(f"\nKinds of incident in {len(analysis.log):,} records{origin}: {analysis.chosen.k}\n")
-    rows = [(each.number, f"{each.share:.0%}", each.words) for each in analysis.profiles]
-    show_table(("Class", "Share", "What sets it apart"), rows)
+    from toeboard_analysis.logs.incidents.findings_section import headline, why_no_contrast
+    from toeboard_analysis.logs.overview_page import NO_SEVERITY, overview_cards
+
+    analysis, log = result.analysis, result.analysis.log
+    show(f"\n{len(log):,} records{' (SIMULATED data)' * log.codebook.simulated}.")
+    for card in overview_cards(log.overview):
+        show(card.headline)
+    lines = [headline(each) for each in analysis.contrasts[:_SHOWN_FINDINGS]]
+    for line in lines or [why_no_contrast(analysis) if log.severity else NO_SEVERITY]:
+        show(line)
     show("")
+    if analysis.classes_tell_more:
+        rows = [(each.number, f"{each.share:.0%}", each.words) for each in analysis.profiles]
+        show_table(("Class", "Share", "What sets it apart"), rows)
+        show("")
     if analysis.study and analysis.log.severity:
         selected = [each.column for each in analysis.study.candidates if each.selected]
         show(f"Selected for {analysis.log.severity.name}: {', '.join(selected) or 'nothing'}")

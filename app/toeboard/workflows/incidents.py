@@ -17,15 +17,19 @@ from toeboard.workflows.training import (
     training_options,
 )
 from toeboard_analysis.logs.incidents.analysis import MOST_CLASSES, IncidentAnalysis, analyse
-from toeboard_analysis.logs.incidents.log import log_of
+from toeboard_analysis.logs.incidents.log import BARRED, Log, log_of
 from toeboard_analysis.logs.incidents.report import RegisteredModel, build
 from toeboard_analysis.logs.spellings import Respelling, suggest_respellings
 from toeboard_core.codebook import Codebook
 from toeboard_core.errors import DataError
 from toeboard_training.options import Progress, silent
 from toeboard_validation.dataset import Dataset
+from toeboard_validation.leakage import Leak
+from toeboard_validation.loading import Accepted
 
 _BEFORE_TRAINING = 0.6
+# Training takes time in proportion to the classes, and a severity has few.
+MOST_MODEL_CLASSES = 20
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,6 +56,9 @@ def incidents(
     codebook: intake.PathLike | Codebook | None = None,
     *,
     target: str | None = None,
+    kind: str | None = None,
+    severity: str | None = None,
+    serious: str | Sequence[str] = (),
     classes: int | None = None,
     max_classes: int = MOST_CLASSES,
     classes_only: bool = False,
@@ -74,7 +81,7 @@ def incidents(
     dataset = intake.with_page(accepted.for_analysis())
     if on_checked:
         on_checked(dataset)
-    log = log_of(dataset)
+    log = log_of(dataset, kind=kind, severity=severity, serious=intake.listed(serious))
     name, notes = log.codebook.name, list(log.notes)
     outputs = checked_outputs(f"{name}-incidents", [data, codebook], output, workbook, figures)
 
@@ -93,7 +100,7 @@ def incidents(
         if model and log.codebook.targets and not classes_only:
             try:
                 training = train_and_register(
-                    accepted.for_training(),
+                    _training_data(accepted, log),
                     training_options(seed=seed, trials=trials),
                     lambda stage, done: progress(
                         stage, _BEFORE_TRAINING + (1 - _BEFORE_TRAINING) * done
@@ -113,3 +120,15 @@ def incidents(
     return Incidents(
         analysis, training, outputs.page, run.id, respellings, notes, document=document
     )
+
+
+def _training_data(accepted: Accepted, log: Log) -> Dataset:
+    """The model may not rest on the columns that the findings may not."""
+    for target in log.codebook.targets:
+        if target.width > MOST_MODEL_CLASSES:
+            raise DataError(
+                f'"{target.name}" has {target.width} classes, and the limit here is '
+                f"{MOST_MODEL_CLASSES}; `toeboard train` takes more."
+            )
+    causes = {v: BARRED.get(log.subjects[v.name]) for v in log.codebook.features}
+    return accepted.for_training([Leak(v, cause) for v, cause in causes.items() if cause])

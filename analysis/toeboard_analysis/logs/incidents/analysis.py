@@ -1,12 +1,13 @@
 """From a log to everything that paper 003 asks of one."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass
 
 from toeboard_analysis.logs.incidents.kinds import defining_fields
 from toeboard_analysis.logs.incidents.latent import LatentModel, choose, classify, fit_latent_models
 from toeboard_analysis.logs.incidents.log import Log
 from toeboard_analysis.logs.incidents.profiles import Profile, profile_classes
+from toeboard_analysis.logs.incidents.severity import Contrast, contrasts
 from toeboard_analysis.logs.incidents.study import Study, run_study
 from toeboard_core.errors import DataError
 from toeboard_stats.factor import Factor
@@ -19,6 +20,7 @@ MOST_CLASSES = 10
 @dataclass(frozen=True, eq=False)
 class IncidentAnalysis:
     log: Log
+    contrasts: Sequence[Contrast]
     first_models: Sequence[LatentModel]
     """Fitted to every field as it is."""
     defining: Sequence[Factor]
@@ -30,18 +32,29 @@ class IncidentAnalysis:
     study: Study | None
 
     @property
+    def classes_tell_more(self) -> bool:
+        """With two fields, classes only repeat their cross-table."""
+        return len(self.defining) > 2
+
+    @property
     def metrics(self) -> dict[str, float]:
         return {"classes": self.chosen.k} | {
             f"bic.{each.k}": each.bic for each in self.first_models
         }
 
     def to_json(self) -> dict[str, object]:
-        study = self.study
+        study, overview = self.study, self.log.overview
+        trend = overview.course and overview.course.trend
         return {
             "simulated": self.log.codebook.simulated,
             "cases": self.first_models[0].cases,
             "columns": [each.name for each in self.log.fields],
             "severity": self.log.severity and self.log.severity.name,
+            "serious": overview.severity and overview.severity.words,
+            "kinds": [{"name": each.name, "count": each.count} for each in overview.kinds],
+            "trend": trend
+            and dict(zip(("ratio_per_year", "low", "high"), astuple(trend.ratio), strict=True)),
+            "findings": [asdict(each) for each in self.contrasts],
             "latent_classes": [model.to_json() for model in self.first_models],
             "defining_columns": [each.name for each in self.defining],
             "refined_classes": [model.to_json() for model in self.models],
@@ -64,8 +77,8 @@ def analyse(
 ) -> IncidentAnalysis:
     """`classes` overrides the number that BIC chooses."""
     progress("Fitting latent classes", 0.1)
-    most, defining = max(max_classes, classes or 1), defining_fields(log.fields)
-    is_same = [each.levels for each in defining] == [each.levels for each in log.fields]
+    most, defining = max(max_classes, classes or 1), defining_fields(log.describing)
+    is_same = [(f.name, f.levels) for f in defining] == [(f.name, f.levels) for f in log.fields]
     with open_workers() as workers:
         jobs = [
             (each, most, seed) for each in ([log.fields] if is_same else [log.fields, defining])
@@ -80,5 +93,7 @@ def analyse(
         )
     of_case = classify(defining, chosen)
     study = None if classes_only else run_study(log, of_case, seed, progress)
-    profiles = profile_classes(log.fields, of_case)
-    return IncidentAnalysis(log, first_models, defining, models, chosen, of_case, profiles, study)
+    profiles = profile_classes(log.describing, of_case)
+    return IncidentAnalysis(
+        log, contrasts(log), first_models, defining, models, chosen, of_case, profiles, study
+    )

@@ -1,13 +1,18 @@
 """The fields that an incident analysis works on, and why any other column was left out."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
-from toeboard_analysis.logs.factors import factor_of, outcomes_among, own_variables, site_factor
+from toeboard_analysis.logs.factors import factor_of, is_vague, own_variables, site_factor
+from toeboard_analysis.logs.overview import Overview, overview_of
+from toeboard_analysis.logs.seriousness import Severity
+from toeboard_analysis.logs.subjects import Subject, Subjects, declared_subjects, find_subjects
+from toeboard_analysis.suppression import SMALLEST_GROUP
+from toeboard_core.arrays import Floats
 from toeboard_core.codebook import Codebook, Variable
 from toeboard_core.errors import DataError
 from toeboard_stats.binning import bin_codes, quantile_edges
@@ -22,7 +27,24 @@ MOST_FIELDS = 200
 # Enough for the days of a month.
 MOST_NUMBERS_AS_LEVELS = 31
 BANDS = 5
-_SERIOUS_LEVEL = re.compile(r"(fatal|death|died|killed)", re.IGNORECASE)
+# A nominal target with more classes than this says what happened, and not how bad it was.
+MOST_GRADES = 12
+FOCUS_CLASSES = 8
+_WHAT_HAPPENED = Subject.EVENT, Subject.HARM, Subject.CIRCUMSTANCE
+BARRED = {
+    Subject.BOOKKEEPING: "says how the record was filed or handled",
+    Subject.RESTATEMENT: "restates whether anyone was hurt",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What findings are about."""
+
+    words: str
+    """Such as: Injury is 1 or more."""
+    flags: Floats
+    """By record: 1, 0, or NaN if that is not known."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +53,10 @@ class Log:
     """The severity and the site are among them."""
     severity: Factor | None
     site: Factor | None
-    serious_level: int
-    """The level of severity that findings are about."""
+    outcomes: Sequence[Outcome]
+    """Being serious; or, for a target that is no severity, each of its commonest classes."""
+    overview: Overview
+    subjects: Subjects
     design: SamplingDesign
     codebook: Codebook
     notes: Sequence[str]
@@ -42,6 +66,16 @@ class Log:
         """Those that models use. The site is not one, as they are scored on other sites."""
         return [each for each in self.fields if each not in (self.severity, self.site)]
 
+    @cached_property
+    def describing(self) -> list[Factor]:
+        """Those that say what happened: in words, or in codes if the log has no such words."""
+        is_worded = any(each is not self.severity for each in self._about(Subject.EVENT))
+        codes = () if is_worded else (Subject.CODE, Subject.NUMBER)
+        return self._about(*_WHAT_HAPPENED, *codes) or list(self.fields)
+
+    def _about(self, *subjects: Subject) -> list[Factor]:
+        return [each for each in self.fields if self.subjects[each.name] in subjects]
+
     def __len__(self) -> int:
         return len(self.design)
 
@@ -50,53 +84,103 @@ class Log:
         return self.design.by_person if column is self.site else self.design
 
 
-def log_of(dataset: Dataset) -> Log:
+def log_of(
+    dataset: Dataset,
+    *,
+    kind: str | None = None,
+    severity: str | None = None,
+    serious: Sequence[str] = (),
+) -> Log:
+    """Finds the kind, the severity and its serious levels where they are not named."""
     variables = own_variables(dataset.codebook)
     if len(variables) > MOST_FIELDS:
         raise DataError(
             f"The log has {len(variables)} columns and the limit is {MOST_FIELDS}; declare those "
             "that matter in a codebook."
         )
-    notes = []
-    outcome = next(iter(outcomes_among(variables)), None)
-    name = outcome.name if outcome else ""
-    if outcome and outcome.role != "target":
-        notes.append(
-            f'"{name}" was taken as the severity. Name it with --target to register a model of '
-            "it as well."
-        )
+    target = next((each for each in variables if each.role == "target"), None)
+    is_class = bool(target and target.kind == "nominal" and len(target.levels) > MOST_GRADES)
+    graded = _with_role(dataset, target, "feature") if target and is_class else dataset
+    overview = overview_of(graded, kind=kind, severity=severity, serious=serious)
+    grading = overview.severity
+    name = target.name if target and is_class else grading.column.name if grading else ""
+    name = name or (target.name if target else "")
+
     whole = [factor_of(dataset, variable) for variable in variables]
-    repeats = find_redundancy(whole, prefer=[name]).repeats
-    left_out = {repeat: f'repeats "{kept}"' for repeat, kept in repeats.items()}
-    if outcome:
-        aimed = dataset.codebook.with_columns({outcome.sources[0]: {"role": "target"}})
-        leaks = find_leaks(dataset.values, aimed, headers=True)
-        left_out |= {each.feature.name: each.cause for each in leaks}
-        later = [v.name for v in variables if v.role == "consequence" and v is not outcome]
-        left_out |= dict.fromkeys(later, "is a consequence")
+    redundancy = find_redundancy(whole, prefer=[name])
+    subjects = find_subjects(declared_subjects(dataset, grading), whole, redundancy)
+    left_out = {repeat: f'repeats "{kept}"' for repeat, kept in redundancy.repeats.items()}
+    left_out |= {column: why for s, why in BARRED.items() for column in subjects.columns(s)}
+    if outcome := dataset.codebook.variables.get(name):
+        left_out |= _outcomes_beside(outcome, dataset, overview)
+    left_out.pop(name, None)
     fields = {}
     for variable, column in zip(variables, whole, strict=True):
         if np.count_nonzero(column.counts) < 2:
             left_out[column.name] = "never varies"
         elif column.name not in left_out:
             fields[column.name] = _manageable(column.keep(column.counts > 0), variable)
-    if left_out:
-        reasons = (f'"{column}" {why}' for column, why in left_out.items())
-        notes.append(f"Left out: {'; '.join(reasons)}.")
-    if len(fields) < 2:
+    notes = list(_notes(outcome, left_out))
+    if len(fields) < (1 if overview.course else 2):
         raise DataError(" ".join(["The analysis needs two or more columns that vary.", *notes]))
 
-    severity, site = fields.get(name), site_factor(dataset)
+    site = site_factor(dataset)
     site = site.pool(MOST_LEVELS) if site and len(site.levels) > 1 else None
     return Log(
-        codebook=dataset.codebook,
         fields=[*fields.values(), *filter(None, [site])],
-        severity=severity,
+        severity=fields.get(name),
         site=site,
-        serious_level=_serious_level(severity, outcome) if severity and outcome else MISSING,
+        outcomes=_outcomes(fields.get(name), grading),
+        overview=overview,
+        subjects=subjects,
         design=dataset.design,
+        codebook=dataset.codebook,
         notes=notes,
     )
+
+
+def _with_role(dataset: Dataset, variable: Variable, role: str) -> Dataset:
+    return replace(
+        dataset, codebook=dataset.codebook.with_columns({variable.sources[0]: {"role": role}})
+    )
+
+
+def _outcomes_beside(outcome: Variable, dataset: Dataset, overview: Overview) -> dict[str, str]:
+    """Columns that give the outcome away, or come of it."""
+    aimed = _with_role(dataset, outcome, "target").codebook
+    found = {
+        leak.feature.name: leak.cause for leak in find_leaks(dataset.values, aimed, headers=True)
+    }
+    later = [v.name for v in own_variables(dataset.codebook) if v.role == "consequence"]
+    later += [overview.deaths.column] if overview.deaths else []
+    return found | dict.fromkeys(later, "is a consequence")
+
+
+def _notes(outcome: Variable | None, left_out: Mapping[str, str]) -> Iterator[str]:
+    if outcome and outcome.role != "target":
+        yield (
+            f'"{outcome.name}" was taken as the severity. Name it with --target to register a '
+            "model of it as well."
+        )
+    if left_out:
+        reasons = (f'"{column}" {why}' for column, why in left_out.items())
+        yield f"Left out: {'; '.join(reasons)}."
+
+
+def _outcomes(column: Factor | None, grading: Severity | None) -> list[Outcome]:
+    if column is None:
+        return []
+    if grading and grading.column.name == column.name:
+        return [Outcome(grading.words, grading.flags)]
+    commonest = np.argsort(-column.counts, kind="stable")[:FOCUS_CLASSES]
+    return [
+        Outcome(
+            f"{column.name} is “{column.labels[level]}”",
+            np.where(column.codes == MISSING, np.nan, column.codes == level),
+        )
+        for level in commonest
+        if column.counts[level] >= SMALLEST_GROUP and not is_vague(column.labels[level])
+    ]
 
 
 def _manageable(column: Factor, variable: Variable) -> Factor:
@@ -109,12 +193,3 @@ def _manageable(column: Factor, variable: Variable) -> Factor:
     starts = [column.levels[int(level)] for level in edges]
     names = [f"under {starts[0]}", *(f"{a} to under {b}" for a, b in pairwise(starts))]
     return replace(column.regroup(bands, [*names, f"{starts[-1]} or more"]), is_ordered=True)
-
-
-def _serious_level(severity: Factor, variable: Variable) -> int:
-    for level, label in enumerate(severity.labels):
-        if _SERIOUS_LEVEL.match(label):
-            return level
-    if variable.kind == "binary":
-        return variable.positive
-    return len(severity.levels) - 1 if severity.is_ordered else int(severity.counts.argmin())

@@ -9,7 +9,7 @@ from toeboard_analysis.logs.factors import is_vague
 from toeboard_analysis.suppression import SMALLEST_GROUP
 from toeboard_stats.factor import Factor, cross
 
-MARKS = 5
+MARKS, NAMING_MARKS = 5, 2
 SMALLEST_MARK_RATIO = 1.2
 
 
@@ -42,12 +42,20 @@ class Profile:
     marks: Sequence[Mark]
 
     @property
+    def name(self) -> str:
+        return _in_words(self.marks[:NAMING_MARKS])
+
+    @property
     def words(self) -> str:
-        labels: dict[str, list[str]] = {}
-        for mark in self.marks:
-            labels.setdefault(mark.column, []).append(f"“{mark.label}”")
-        parts = [f"{column} {' or '.join(each)}" for column, each in labels.items()]
-        return "; ".join(parts) or "much like the log as a whole"
+        return _in_words(self.marks)
+
+
+def _in_words(marks: Sequence[Mark]) -> str:
+    labels: dict[str, list[str]] = {}
+    for mark in marks:
+        labels.setdefault(mark.column, []).append(f"“{mark.label}”")
+    parts = [f"{column} {' or '.join(each)}" for column, each in labels.items()]
+    return "; ".join(parts) or "much like the log as a whole"
 
 
 def profile_classes(fields: Sequence[Factor], classes: Factor) -> list[Profile]:

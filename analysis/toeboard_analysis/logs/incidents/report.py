@@ -2,25 +2,21 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 import pandas as pd
 
-from toeboard_analysis.logs.factors import spoken
 from toeboard_analysis.logs.incidents.analysis import IncidentAnalysis
+from toeboard_analysis.logs.incidents.findings_section import NOT_A_FORECAST, findings
 from toeboard_analysis.logs.incidents.latent import LatentModel, choose
 from toeboard_analysis.logs.incidents.log import Log
 from toeboard_analysis.logs.incidents.selection import SEPARATING_V, separation
-from toeboard_analysis.logs.incidents.severity import drift, highest_excess
-from toeboard_analysis.logs.incidents.study import Study
 from toeboard_analysis.logs.incidents.study_sections import study_sections
+from toeboard_analysis.logs.overview_page import overview_sections
 from toeboard_analysis.logs.spellings import Respelling
 from toeboard_analysis.page import (
     Block,
     Bullets,
-    Card,
-    Cards,
     DataTable,
     Details,
     Figure,
@@ -32,16 +28,9 @@ from toeboard_analysis.page import (
     charts,
 )
 from toeboard_analysis.page.drawing import WIDE
-from toeboard_analysis.page.text import counted, percent
+from toeboard_analysis.page.text import counted
 from toeboard_analysis.suppression import SMALLEST_GROUP
 from toeboard_core.inference.stored_model import TargetCard
-from toeboard_stats.factor import Factor
-
-LEADING_FIELDS = 3
-NOT_A_FORECAST = (
-    "Most of a log's columns are known only after an accident. They explain how severe it was; "
-    "they do not forecast accidents, and an association is not a cause."
-)
 
 
 @dataclass(frozen=True)
@@ -60,8 +49,9 @@ def build(
 ) -> Report:
     log = analysis.log
     sections = [
-        Section("Findings", list(_findings(analysis))),
-        Section("Kinds of incident", list(_classes(analysis))),
+        Section("Findings", list(findings(analysis))),
+        *overview_sections(log.overview),
+        Section("Latent classes", list(_classes(analysis))),
         *(study_sections(log, analysis.study) if analysis.study else ()),
     ]
     if model:
@@ -69,60 +59,6 @@ def build(
     sections.append(Section("The data", list(_data(log, respellings, notes))))
     subtitle = f"{counted(len(log), 'record')}, {counted(len(log.fields), 'variable')}"
     return Report(f"Incidents in {log.codebook.name}", subtitle, log.codebook.simulated, sections)
-
-
-def _findings(analysis: IncidentAnalysis) -> Iterator[Block]:
-    log = analysis.log
-    if log.severity and (periods := drift(log)):
-        shares = ", ".join(f"{percent(each.share.value)} {each.label}" for each in periods)
-        yield Prose(
-            f"The share that is “{log.severity.labels[log.serious_level]}” changes sharply over "
-            f"time: {shares}. Check whether what gets recorded has changed. If so, the shares "
-            "below describe this log, and not the risk.",
-            "caution",
-        )
-    if log.severity and analysis.study:
-        yield Heading(f"What goes with {log.severity.name}")
-        cards = list(islice(_severity_cards(log, log.severity, analysis.study), LEADING_FIELDS))
-        yield Cards(cards) if cards else Prose("No variable goes with it more than chance allows.")
-    yield Heading("Kinds of incident")
-    if analysis.chosen.k == 1:
-        yield Prose("The records do not fall into distinct kinds.")
-    else:
-        yield Cards(
-            [
-                Card(
-                    f"Class {profile.number}: {percent(profile.share)}, {profile.cases:,} records",
-                    " · ".join(spoken(m.column, m.label) for m in profile.marks[:3])
-                    or profile.words,
-                    [
-                        f"{m.column} “{m.label}”: {percent(m.probability)}"
-                        for m in profile.marks[:3]
-                    ],
-                )
-                for profile in analysis.profiles
-            ]
-        )
-    yield Prose(NOT_A_FORECAST, "quiet")
-
-
-def _severity_cards(log: Log, severity: Factor, study: Study) -> Iterator[Card]:
-    by_name = {each.name: each for each in log.fields}
-    serious = spoken(severity.name, severity.labels[log.serious_level])
-    columns = [by_name[each.column] for each in study.candidates]
-    for column in filter(None, [*columns[:1], log.site, *columns[1:]]):
-        if found := highest_excess(log, column, severity):
-            level, usual = found
-            label = spoken(column.name, level.label)
-            yield Card(
-                column.name,
-                f"{label}: {percent(level.share.value)} are “{serious}”",
-                [
-                    f"Against {percent(usual)} of all records that give this variable.",
-                    f"{counted(level.cases, 'record')}; 95% interval {percent(level.share.low)} to "
-                    f"{percent(level.share.high)}.",
-                ],
-            )
 
 
 def _classes(analysis: IncidentAnalysis) -> Iterator[Block]:
@@ -134,14 +70,20 @@ def _classes(analysis: IncidentAnalysis) -> Iterator[Block]:
         f"The model with {counted(chosen.k, 'class', 'classes')} {why}.{edge} The classes are "
         f"defined by {', '.join(each.name for each in analysis.defining)}."
     )
+    if not analysis.classes_tell_more:
+        yield Prose(
+            "Classes need three or more related columns that say what happened. With fewer they "
+            "only repeat the counts above, so they are no finding.",
+            "caution",
+        )
     if chosen.k > 1:
         yield from _profiles(analysis)
     yield Heading("Choosing the number of classes")
     yield from _fits(models, chosen, "Latent class models")
     if analysis.first_models is not models:
         why_refitted = Prose(
-            "Variables that go with no other, and rare levels, cost parameters and define nothing. "
-            f"The models above drop the first and pool the second. With them, BIC chooses "
+            "The models above leave out places, firms, codes and variables that go with no other, "
+            "and pool rare levels. With all of those, BIC chooses "
             f"{choose(analysis.first_models).k}."
         )
         first = _fits(analysis.first_models, None, "Models of every variable")

@@ -1,6 +1,6 @@
 """Which fields go with severity, by paper 003's four methods (its Table 3)."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,14 +51,18 @@ def rank_fields(
     classes: Factor,
     design: SamplingDesign,
     importance: Floats,
+    outside: Collection[str] = (),
 ) -> list[Candidate]:
-    """The most important first."""
+    """The most important first. Fields `outside` the classes' fit need not separate them."""
     tests = [chi_square(cross(each, severity)[1:, 1:]) for each in fields]
     cells = [excess_p(each, severity, design) for each in fields]
     p = np.maximum([test.p for test in tests], [min(each.min() * each.size, 1) for each in cells])
     separations = [separation(each, classes) if classes.levels[1:] else None for each in fields]
     scores = importance, [_surprise(test) for test in tests], [test.cramers_v for test in tests]
-    separates = [each is None or each >= SEPARATING_V for each in separations]
+    separates = [
+        v is None or v >= SEPARATING_V or each.name in outside
+        for each, v in zip(fields, separations, strict=True)
+    ]
     selected = agreed(rankdata(-np.array(scores), "min", axis=1), separates)
     candidates = map(
         Candidate,
@@ -72,14 +76,16 @@ def rank_fields(
     return sorted(candidates, key=lambda each: -each.importance)
 
 
-def select_within(task: Task, fields: Sequence[Factor], k: int, rows: Rows) -> list[Factor]:
+def select_within(
+    task: Task, fields: Sequence[Factor], k: int, rows: Rows, outside: Collection[str]
+) -> list[Factor]:
     """The selection, latent classes and all, made afresh from these rows alone."""
     *seen, severity = [each.take(rows) for each in (*fields, task.target)]
-    defining = defining_fields([*seen, severity])
+    defining = defining_fields([*(each for each in seen if each.name not in outside), severity])
     *_, model = fit_latent_models(defining, k, task.seed, STARTS_IN_A_FOLD)
     importance, _ = task.importance(fields, rows)
     candidates = rank_fields(
-        seen, severity, classify(defining, model), task.design.take(rows), importance
+        seen, severity, classify(defining, model), task.design.take(rows), importance, outside
     )
     chosen = {each.column for each in candidates if each.selected}
     return [each for each in fields if each.name in chosen]

@@ -1,18 +1,25 @@
-"""Severity rates: the share of serious outcomes at each level of a field, and over time."""
+"""Severity rates: the share of serious records at each level of a field, and over time."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import stats
 
-from toeboard_analysis.logs.clustering import excess_p
+from toeboard_analysis.logs.clustering import excess_p, yes_or_no
 from toeboard_analysis.logs.factors import is_vague
-from toeboard_analysis.logs.incidents.log import Log
+from toeboard_analysis.logs.incidents.log import Log, Outcome
 from toeboard_analysis.logs.periods import drifts, periods_of
+from toeboard_analysis.logs.subjects import Subject, has_words
+from toeboard_analysis.personal import BY_ALPHABET
 from toeboard_analysis.suppression import SMALLEST_GROUP, withheld
+from toeboard_core.arrays import Mask
 from toeboard_stats.contingency import by_group
 from toeboard_stats.factor import MISSING, Factor, cross
 from toeboard_stats.intervals import ALPHA, Estimate, share_among
+
+# That a head injury is often fatal is no news, and a code says nothing to a reader.
+_LAST_RESORT = Subject.HARM, Subject.CODE
 
 
 @dataclass(frozen=True)
@@ -20,48 +27,92 @@ class SeverityRate:
     level: int
     label: str
     cases: int
+    serious: int
     share: Estimate
 
 
-def severity_rates(log: Log, column: Factor, severity: Factor) -> list[SeverityRate]:
+@dataclass(frozen=True)
+class Contrast:
+    """The levels of one field whose share of an outcome is surely not the usual one."""
+
+    column: str
+    outcome: str
+    usual: float
+    high: Sequence[SeverityRate]
+    """First the level with most records beyond the usual share; then the highest shares."""
+    low: Sequence[SeverityRate]
+    """The lowest first."""
+
+    @property
+    def excess(self) -> float:
+        return sum(each.serious - each.cases * self.usual for each in self.high)
+
+
+def severity_rates(log: Log, column: Factor, outcome: Outcome) -> list[SeverityRate]:
     """For each level with enough cases to show."""
-    known = np.flatnonzero((column.codes != MISSING) & (severity.codes != MISSING))
+    known = np.flatnonzero((column.codes != MISSING) & ~np.isnan(outcome.flags))
     groups = by_group(known, column.codes[known], len(column.levels))
-    serious = (severity.codes == log.serious_level).astype(np.float64)
     hidden = withheld([len(np.unique(log.design.people[rows])) for rows in groups])
-    clusters = log.design_for(column).interval_clusters
+    flags, clusters = outcome.flags, log.design_for(column).interval_clusters
     return [
-        SeverityRate(i, column.labels[i], len(rows), share_among(serious[rows], clusters[rows]))
-        for i, rows in enumerate(groups)
-        if len(rows) and not hidden[i]
+        SeverityRate(
+            level,
+            column.labels[level],
+            len(rows),
+            int(flags[rows].sum()),
+            share_among(flags[rows], clusters[rows]),
+        )
+        for level, rows in enumerate(groups)
+        if len(rows) and not hidden[level]
     ]
 
 
-def highest_excess(log: Log, column: Factor, severity: Factor) -> tuple[SeverityRate, float] | None:
-    """The level with most serious cases beyond the usual share, if that is sure; and that share.
+def contrast(log: Log, column: Factor, outcome: Outcome) -> Contrast | None:
+    """None unless some level is surely above the usual share, or surely below it.
 
     The test is exact, since serious cases are often few, and corrected for every level in the log.
     Where records share a site, one that allows for that must agree.
     """
-    overall = cross(column, severity)[1:, 1:].sum(axis=0)
-    usual = float(overall[log.serious_level] / max(overall.sum(), 1))
-    tests = sum(len(each.levels) for each in log.fields if each is not severity)
-    clustered_p = excess_p(column, severity, log.design_for(column))[:, log.serious_level]
-    sure = [
-        level
-        for level in severity_rates(log, column, severity)
-        if (serious := round(level.cases * level.share.value)) >= SMALLEST_GROUP
-        and max(stats.binom.sf(serious - 1, level.cases, usual), clustered_p[level.level]) * tests
-        < ALPHA
-        and not is_vague(level.label)
-    ]
-    best = max(sure, key=lambda level: level.cases * (level.share.value - usual), default=None)
-    return (best, usual) if best else None
+    flags = yes_or_no(outcome.flags)
+    counts = cross(column, flags)[1:, 1:]
+    totals, sizes = counts.sum(axis=0), counts.sum(axis=1)
+    levels = sum(len(each.levels) for each in log.fields if each is not log.severity)
+    # A column for "surely low", which is an excess of the records that are not serious, and high.
+    p = stats.hypergeom.sf(counts - 1, max(totals.sum(), 1), totals, sizes[:, np.newaxis])
+    bar = ALPHA / (2 * levels * len(log.outcomes))
+    if not (p < bar).any():
+        return None
+    is_sure = np.maximum(p, excess_p(column, flags, log.design_for(column))) < bar
+    is_sure &= (counts >= SMALLEST_GROUP) & _can_be_named(column)[:, np.newaxis]
+    rates, usual = severity_rates(log, column, outcome), float(totals[1] / totals.sum())
+    low, high = ([each for each in rates if is_sure[each.level, side]] for side in (0, 1))
+    most = max(high, key=lambda each: each.serious - each.cases * usual, default=None)
+    high.sort(key=lambda each: (each is not most, -each.share.low))
+    low.sort(key=lambda each: each.share.high)
+    return Contrast(column.name, outcome.words, usual, high, low) if high or low else None
+
+
+def _can_be_named(column: Factor) -> Mask:
+    """A stray code among words is a blank by another name."""
+    worded = np.array([has_words(label) for label in column.labels])
+    is_named = [not is_vague(label) and BY_ALPHABET not in label for label in column.labels]
+    return np.asarray(is_named & (worded | column.is_ordered | (worded.mean() <= 0.5)))
+
+
+def contrasts(log: Log) -> list[Contrast]:
+    """The strongest for each field, with those that account for most records first."""
+    found = []
+    for column in log.fields:
+        if column is not log.severity and log.subjects[column.name] is not Subject.PRIVATE:
+            own = filter(None, (contrast(log, column, each) for each in log.outcomes))
+            found += sorted(own, key=lambda each: -each.excess)[:1]
+    found.sort(key=lambda each: (log.subjects[each.column] is Subject.NUMBER, -each.excess))
+    return [each for each in found if log.subjects[each.column] not in _LAST_RESORT] or found
 
 
 def drift(log: Log) -> list[SeverityRate]:
     """The shares by period, if they differ so much that the log's coverage has probably changed."""
     periods = periods_of(log.design.times)
-    if periods and log.severity and drifts(log.severity, periods):
-        return severity_rates(log, periods, log.severity)
+    if periods and log.outcomes and drifts(yes_or_no(log.outcomes[0].flags), periods):
+        return severity_rates(log, periods, log.outcomes[0])
     return []

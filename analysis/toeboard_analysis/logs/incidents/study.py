@@ -13,7 +13,7 @@ from toeboard_analysis.logs.incidents.comparison import (
     simplest,
     try_merges,
 )
-from toeboard_analysis.logs.incidents.log import Log
+from toeboard_analysis.logs.incidents.log import MOST_GRADES, Log
 from toeboard_analysis.logs.incidents.merging import like_levels
 from toeboard_analysis.logs.incidents.selection import (
     Candidate,
@@ -22,6 +22,7 @@ from toeboard_analysis.logs.incidents.selection import (
     separation,
 )
 from toeboard_analysis.logs.incidents.task import OUTER_FOLDS, Task
+from toeboard_analysis.logs.subjects import Subject
 from toeboard_analysis.suppression import SMALLEST_GROUP
 from toeboard_stats.factor import MISSING, Factor
 from toeboard_training.options import Progress
@@ -60,10 +61,12 @@ def run_study(log: Log, classes: Factor, seed: int, progress: Progress) -> Study
     with open_workers() as workers:
         if log.severity:
             progress("Selecting variables and merging levels", 0.2)
-            task = Task(log.severity.take(rows), log.design.take(rows), seed)
+            task = Task(log.severity.pool(MOST_GRADES).take(rows), log.design.take(rows), seed)
             sampled = [each.take(rows) for each in log.others]
             folds = task.folds(task.rows, OUTER_FOLDS)
-            selections = [(task, sampled, len(classes.levels), fold.train) for fold in folds]
+            selections = [
+                (task, sampled, len(classes.levels), fold.train, _outside(log)) for fold in folds
+            ]
             by_fold = list(zip(folds, workers.map(select_within, selections), strict=True))
             study = _explain_severity(log, classes, task, sampled, by_fold, workers)
 
@@ -92,7 +95,7 @@ def _explain_severity(
     severity = log.severity
     assert severity
     importance, _ = task.importance(sampled, task.rows)
-    candidates = rank_fields(log.others, severity, classes, log.design, importance)
+    candidates = rank_fields(log.others, severity, classes, log.design, importance, _outside(log))
     names = {each.column for each in candidates if each.selected}
     selected = [each for each in log.others if each.name in names]
     if not selected:
@@ -103,17 +106,24 @@ def _explain_severity(
         (each.name, [each.labels[i] for i in group if each.counts[i] >= SMALLEST_GROUP])
         for each in selected
         if each.name in chosen.merged
-        for group in like_levels(each, severity)
+        for group in like_levels(each, severity.pool(MOST_GRADES))
     ]
     return Study(len(task.rows), candidates, trials, chosen, [g for g in groups if g[1]])
 
 
+def _outside(log: Log) -> set[str]:
+    """The fields that classes are never fitted to."""
+    return {each.name for each in log.fields if each not in log.describing}
+
+
 def _main_fields(log: Log, classes: Factor, candidates: Sequence[Candidate]) -> list[Factor]:
     """Without a selection, the fields that best separate the classes stand in."""
-    by_name = {each.name: each for each in log.others}
-    main = [by_name[each.column] for each in candidates if each.selected]
+    unreadable = log.subjects.columns(Subject.CODE, Subject.PRIVATE)
+    readable = [each for each in log.others if each.name not in unreadable]
+    by_name = {each.name: each for each in (readable if len(readable) > 1 else log.others)}
+    main = [by_name[c.column] for c in candidates if c.selected and c.column in by_name]
     if len(main) < 2:
-        rest = [each for each in log.others if each not in main]
+        rest = [each for each in by_name.values() if each not in main]
         main += sorted(rest, key=lambda each: -separation(each, classes))
     main = [log.severity, *main] if log.severity else main
     return _pooled(main[:MAIN_FIELDS])

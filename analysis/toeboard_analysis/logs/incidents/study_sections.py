@@ -11,29 +11,26 @@ from toeboard_analysis.logs.incidents.components import components
 from toeboard_analysis.logs.incidents.log import Log
 from toeboard_analysis.logs.incidents.paths import paths_through
 from toeboard_analysis.logs.incidents.selection import TOP_RANKS
-from toeboard_analysis.logs.incidents.severity import severity_rates
 from toeboard_analysis.logs.incidents.study import Study
-from toeboard_analysis.page import Block, DataTable, Figure, Figures, Prose, Section, charts
+from toeboard_analysis.page import Block, DataTable, Figure, Prose, Section, charts
 from toeboard_analysis.page.text import counted, percent
 from toeboard_analysis.suppression import SMALLEST_GROUP
-from toeboard_stats.factor import Factor
 from toeboard_stats.intervals import ALPHA
 
 DIAGRAMS = 3
-PLOTTED_FIELDS, PLOTTED_LEVELS = 2, 10
 SMALLEST_ARROW = 0.01
 
 
 def study_sections(log: Log, study: Study) -> Iterator[Section]:
     if log.severity:
-        yield Section("Severity", [*_selection(log, log.severity, study), *_merging(study)])
+        yield Section("Selection and merging", [*_selection(log, study), *_merging(study)])
     if study.predictions:
         yield Section("Each variable from the rest", list(_predictions(study)))
     if blocks := [*_flows(study), *_components(study)]:
         yield Section("Combinations", blocks)
 
 
-def _selection(log: Log, severity: Factor, study: Study) -> Iterator[Block]:
+def _selection(log: Log, study: Study) -> Iterator[Block]:
     yield DataTable(
         "Selection by four methods",
         pd.DataFrame(
@@ -52,26 +49,11 @@ def _selection(log: Log, severity: Factor, study: Study) -> Iterator[Block]:
         ),
         {"Importance": "z.3f", "Chi-square": ",.1f", "p": "p", "Corrected p": "p"},
         f"A variable is selected when it is in the top {TOP_RANKS} on importance, p and V, has p "
-        f"of {ALPHA} or less, and separates the latent classes. Importance is how much boosting's "
-        "held-out error grows when the variable is shuffled. In a sparse table, p is only rough. "
-        "Where records share a site or an id, the selection and the corrected p allow for that.",
+        f"of {ALPHA} or less, and separates any latent classes fitted to it. Importance is how "
+        "much boosting's held-out error grows when the variable is shuffled. In a sparse table, p "
+        "is only rough. Where records share a site or an id, the selection and the corrected p "
+        "allow for that.",
     )
-    by_name, serious = {each.name: each for each in log.fields}, severity.labels[log.serious_level]
-    plots = []
-    for name in [each.column for each in study.candidates if each.selected][:PLOTTED_FIELDS]:
-        levels = severity_rates(log, by_name[name], severity)
-        commonest = sorted(levels, key=lambda each: -each.cases)[:PLOTTED_LEVELS]
-        rows = [
-            charts.Row(
-                f"{each.label} ({each.cases:,})", **vars(each.share), text=percent(each.share.value)
-            )
-            for each in sorted(commonest, key=lambda each: -each.share.value)
-        ]
-        if rows:
-            drawing = charts.forest(rows, f"Share “{serious}”, with 95% interval", ticks="{x:.0%}")
-            plots.append(Figure(f"By {name}", drawing, "The commonest levels, with their records."))
-    if plots:
-        yield Figures(plots)
 
 
 def _merging(study: Study) -> Iterator[Block]:

@@ -15,10 +15,10 @@ from toeboard_analysis.logs.rules.items import Item, Items, occurrences
 from toeboard_analysis.logs.rules.mining import Thresholds, TooManyRules, mine
 from toeboard_analysis.logs.rules.reliability import Reliability, split_half
 from toeboard_analysis.logs.rules.rule import Rule, describe
-from toeboard_analysis.logs.subjects import Subject, Subjects, find_subjects
+from toeboard_analysis.logs.subjects import ABOUT_THE_RECORD, Subjects, find_subjects
 from toeboard_analysis.page.text import counted
 from toeboard_stats.redundancy import Redundancy, find_redundancy
-from toeboard_validation.drafting.text import quoted
+from toeboard_validation.drafting.doubts import quoted
 
 ENOUGH_FINDINGS = 4
 # Lowered thresholds: the support of this many cases, within these bounds.
@@ -56,7 +56,7 @@ class RuleAnalysis:
                 f"so {self.thresholds.support:g} and {self.thresholds.confidence:g} were used. "
                 "Give --support or --confidence to choose them yourself."
             )
-        if kept_back := self.subjects.columns(Subject.BOOKKEEPING):
+        if kept_back := self.subjects.columns(*ABOUT_THE_RECORD):
             notes.append(
                 f"No finding rests on how records were filed or handled: {quoted(kept_back)}. "
                 "Name one with --outcome to see what leads to it."
@@ -79,8 +79,8 @@ class RuleAnalysis:
     def why_no_finding(self) -> str:
         if self.rules:
             return (
-                "No rule is a finding. Each could be chance, is true by definition or by how the log "
-                "is kept, adds little, or rests on too few people."
+                "No rule is a finding. Each could be chance, is true by definition or by how the "
+                "log is kept, adds little, or rests on too few people."
             )
         needed = math.ceil(self.thresholds.support * len(self.cases.design.clusters))
         if not self.itemsets:

@@ -8,12 +8,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from toeboard_analysis.logs.factors import factor_of, outcomes_among, own_variables, site_factor
+from toeboard_analysis.logs.columns import Columns
+from toeboard_analysis.logs.factors import factor_of, own_variables, site_factor
 from toeboard_analysis.logs.periods import periods_of
 from toeboard_analysis.logs.rules.counts import Cleaning, clean, count_columns, read_counts
 from toeboard_analysis.logs.rules.items import Item, Occurrence
+from toeboard_analysis.logs.seriousness import Severity, find_severity
 from toeboard_analysis.logs.subjects import Subject, declared_subjects
 from toeboard_core.arrays import Mask
+from toeboard_core.codebook import Variable
 from toeboard_core.errors import DataError
 from toeboard_stats.contingency import by_group
 from toeboard_stats.design import SamplingDesign
@@ -37,8 +40,6 @@ class Cases:
     targets: Sequence[str] = ()
     serious: frozenset[Item] = frozenset()
     """The levels of the targets that findings are about."""
-    restating: frozenset[Item] = frozenset()
-    """Levels of other columns that say again whether someone was hurt."""
     subjects: Mapping[str, Subject] = field(default_factory=dict)
     answered: Mapping[str, Mask] = field(default_factory=dict)
     """For each column that is sometimes left blank, the cases that fill it in."""
@@ -116,6 +117,12 @@ def cases_of(
     if site := site_factor(dataset):
         fields.append(site.take(rows))
 
+    severity = find_severity(Columns(dataset))
+    subjects = declared_subjects(dataset, severity)
+    targets = [each for each in variables if each.role == "target"]
+    if not targets and severity and subjects.get(severity.column.name) is Subject.HARM:
+        targets = [codebook.variables[severity.column.name]]
+
     people = dataset.design.people
     # Sites may each number their people from 1.
     people = np.unique(dataset.design.clusters * len(dataset) + people, return_inverse=True)[1]
@@ -132,20 +139,26 @@ def cases_of(
         fields=fields,
         ticks=ticks,
         site=site.name if site else None,
-        targets=[target.name for target in outcomes_among(variables)],
-        serious=frozenset(
-            Item(f.name, a, b)
-            for f in fields
-            if f.name in [t.name for t in outcomes_among(variables)]
-            for a, b in zip(f.levels, f.labels)
-        ),
-        subjects=declared_subjects(codebook),
+        targets=[variable.name for variable in targets],
+        serious=frozenset(_serious_items(dataset, targets, severity)),
+        subjects=subjects,
         answered=answered,
         consequences=frozenset(v.sources[0] for v in variables if v.role == "consequence"),
         cleaning=cleaning,
         are_counted=bool(counted),
         simulated=codebook.simulated,
     )
+
+
+def _serious_items(
+    dataset: Dataset, targets: Sequence[Variable], severity: Severity | None
+) -> Iterator[Item]:
+    """Every level of a target that is not graded, and the serious ones of one that is."""
+    for column in (factor_of(dataset, each) for each in targets):
+        is_graded = severity and severity.column.name == column.name
+        for at, names in enumerate(zip(column.levels, column.labels, strict=True)):
+            if not (severity and is_graded) or severity.serious[at]:
+                yield Item(column.name, *names)
 
 
 def _unlisted(

@@ -10,13 +10,13 @@ from itertools import product
 import numpy as np
 from scipy import stats
 
-from toeboard_analysis.logs.clustering import excess_p
+from toeboard_analysis.logs.clustering import excess_p, yes_or_no
 from toeboard_analysis.logs.factors import is_vague
 from toeboard_analysis.logs.restatement import SAME_RECORDS_PHI, own_words, phi
 from toeboard_analysis.logs.rules.cases import Cases
 from toeboard_analysis.logs.rules.items import Item
 from toeboard_analysis.logs.rules.rule import Rule
-from toeboard_analysis.logs.subjects import Subject, Subjects, has_words
+from toeboard_analysis.logs.subjects import ABOUT_THE_RECORD, Subject, Subjects, has_words
 from toeboard_analysis.personal import BY_ALPHABET
 from toeboard_analysis.suppression import SMALLEST_GROUP
 from toeboard_core.arrays import Mask
@@ -99,7 +99,7 @@ class FindingSearch:
     """Those asked for, or else the serious levels."""
 
     def among(self, rules: Sequence[Rule]) -> list[Finding]:
-        """Plain, sure and unlike each other. No pair of columns has a third before others have one."""
+        """Plain, sure and unlike each other."""
         links = [(rule, self._link(rule)) for rule in rules if self._can_lead(rule)]
         candidates = [(rule, link) for rule, link in links if link is not None]
         strong = [each for each in candidates if each[1] < Link.WEAK]
@@ -134,8 +134,6 @@ class FindingSearch:
         (then,) = rule.then
         if item.column not in self._fields or then.column not in self._fields:
             return False
-        if item in self.cases.restating and then.column in self.cases.targets:
-            return True
         if self._words[item.column][item.label] & self._words[then.column][then.label]:
             return True
         agreement = phi(rule.support, rule.support / rule.confidence, rule.base_rate, 1)
@@ -144,13 +142,13 @@ class FindingSearch:
     def _link(self, rule: Rule) -> Link | None:
         (item,) = rule.then
         given, then = {self.subjects[i.column] for i in rule.given}, self.subjects[item.column]
-        if Subject.BOOKKEEPING in given or Subject.PRIVATE in {*given, then}:
+        if not given.isdisjoint(ABOUT_THE_RECORD) or Subject.PRIVATE in {*given, then}:
             return None
         from_harm = Subject.HARM in given or any(i.column in self.cases.targets for i in rule.given)
-        is_weak = from_harm or Subject.CODE in given
+        is_weak = from_harm or not given.isdisjoint((Subject.CODE, Subject.NUMBER))
         if item in self.outcomes:
             return Link.WEAK if is_weak else Link.TO_OUTCOME
-        if then is Subject.BOOKKEEPING or {*given, then} == {Subject.WHERE}:
+        if then in ABOUT_THE_RECORD or {*given, then} == {Subject.WHERE}:
             return None
         is_unclear = then is Subject.CODE or not has_words(item.label)
         if is_weak or is_unclear or then in _CONTEXT or item.column in self.cases.targets:
@@ -182,7 +180,7 @@ class FindingSearch:
             return None
         if not alike.all():
             p = stats.hypergeom.sf(counted.both - 1, counted.total, counted.then, counted.given)
-            if p >= alpha or excess_p(_flag(given), _flag(then), design)[1, 1] >= ALPHA:
+            if p >= alpha or excess_p(yes_or_no(given), yes_or_no(then), design)[1, 1] >= ALPHA:
                 return None
         share = share_among(then[given].astype(np.float64), design.interval_clusters[given])
         simpler = ([each for each in rule.given if each != item] for item in rule.given)
@@ -251,7 +249,3 @@ def _in_turns(counted: Sequence[_Counted]) -> Iterator[_Counted]:
         turns.append(seen[columns] // 2 + len(each.rule.given))
         seen[columns] += 1
     return (counted[place] for place in np.argsort(turns, kind="stable"))
-
-
-def _flag(mask: Mask) -> Factor:
-    return Factor("", ("no", "yes"), ("no", "yes"), mask.astype(np.int8))

@@ -12,7 +12,7 @@ from toeboard_analysis.logs.rules.cases import Cases
 from toeboard_analysis.logs.rules.findings import Finding
 from toeboard_analysis.logs.rules.items import Item
 from toeboard_analysis.logs.rules.rule import Rule
-from toeboard_analysis.logs.subjects import Subject
+from toeboard_analysis.logs.subjects import ABOUT_THE_RECORD
 from toeboard_analysis.page import (
     Block,
     Bullets,
@@ -193,7 +193,7 @@ def _rules(analysis: RuleAnalysis) -> Iterator[Block]:
     verdicts = Counter(map(_verdict, analysis.rules)).most_common()
     yield DataTable("What became of them", pd.DataFrame(verdicts, columns=["Verdict", "Rules"]))
     if plain := [rule for rule in shown if rule.is_plain]:
-        kept_back = set(analysis.subjects.columns(Subject.BOOKKEEPING))
+        kept_back = set(analysis.subjects.columns(*ABOUT_THE_RECORD))
         plain.sort(key=lambda r: not kept_back.isdisjoint(i.column for i in r.given + r.then))
         yield _consolidated("The plainest rules that stand, by consequent", plain)
     defined = [rule for rule in shown if rule.by_definition and rule.confidence == 1]

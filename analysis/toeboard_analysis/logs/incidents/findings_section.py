@@ -1,0 +1,147 @@
+"""The incident report's first section: the overview, what goes with severity, and the classes."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from toeboard_analysis.logs.incidents.analysis import IncidentAnalysis
+from toeboard_analysis.logs.incidents.log import Log
+from toeboard_analysis.logs.incidents.severity import Contrast, SeverityRate, drift, severity_rates
+from toeboard_analysis.logs.overview_page import NO_SEVERITY, kinds_card, overview_cards
+from toeboard_analysis.page import (
+    Block,
+    Card,
+    Cards,
+    DataTable,
+    Figure,
+    Figures,
+    Heading,
+    Prose,
+    charts,
+)
+from toeboard_analysis.page.text import percent
+from toeboard_stats.intervals import ALPHA
+from toeboard_validation.drafting.doubts import quoted
+
+LEADING_FIELDS, NAMED_LEVELS, LEADING_CLASSES = 3, 2, 6
+PLOTTED_FIELDS, PLOTTED_LEVELS = 2, 8
+NOT_A_FORECAST = (
+    "Most of a log's columns are known only after an accident. They explain how severe it was; "
+    "they do not forecast accidents, and an association is not a cause."
+)
+
+
+def findings(analysis: IncidentAnalysis) -> Iterator[Block]:
+    log = analysis.log
+    yield Cards(overview_cards(log.overview))
+    if log.severity:
+        yield from _severity(analysis, log.severity.name)
+    else:
+        unsaid = f"{NO_SEVERITY} " * (kinds_card(log.overview) is None)
+        yield Prose(f"{unsaid}If the log has a severity, name it with --target.", "caution")
+    if analysis.classes_tell_more:
+        yield from _classes(analysis)
+    if log.severity:
+        yield Prose(NOT_A_FORECAST, "quiet")
+
+
+def _severity(analysis: IncidentAnalysis, name: str) -> Iterator[Block]:
+    log, found = analysis.log, analysis.contrasts
+    yield Heading(f"What goes with {name}")
+    if periods := drift(log):
+        shares = ", ".join(f"{percent(each.share.value)} {each.label}" for each in periods)
+        yield Prose(
+            f"The share where {log.outcomes[0].words} changes sharply over time: {shares}. Check "
+            "whether what gets recorded has changed. If so, the shares below describe this log, "
+            "and not the risk.",
+            "caution",
+        )
+    if not found:
+        yield Prose(why_no_contrast(analysis))
+        return
+    yield Cards([_card(each) for each in found[:LEADING_FIELDS]])
+    yield Figures([_figure(log, each) for each in found[:PLOTTED_FIELDS]])
+    rows = [
+        (c.column, r.label, c.outcome, r.cases, r.serious, *vars(r.share).values(), c.usual)
+        for c in found
+        for r in (*c.high, *c.low)
+    ]
+    headers = ["Variable", "Level", "Outcome", "Records", "With it", "Share", "95% from", "to"]
+    yield DataTable("Findings", pd.DataFrame(rows, columns=[*headers, "Usual share"]), page_rows=0)
+
+
+def why_no_contrast(analysis: IncidentAnalysis) -> str:
+    candidates = analysis.study.candidates if analysis.study else ()
+    if related := [each.column for each in candidates if each.p_corrected < ALPHA]:
+        return (
+            f"It goes with {quoted(related)}, as the selection table shows, but no one level that "
+            "can be named stands out."
+        )
+    return "No variable goes with it more than chance allows."
+
+
+def headline(found: Contrast) -> str:
+    first = (found.high or found.low)[0]
+    share = "only " * (not found.high) + percent(first.share.value)
+    return f"With {found.column} “{first.label}”, {found.outcome} in {share} of records."
+
+
+def _card(found: Contrast) -> Card:
+    first = (found.high or found.low)[0]
+    lines = [
+        f"{first.serious:,} of {first.cases:,}; 95% interval {percent(first.share.low)} to "
+        f"{percent(first.share.high)}. Against {percent(found.usual)} of all that give this column."
+    ]
+    for side, rates in (("high", found.high), ("low", found.low)):
+        if others := [each for each in rates if each is not first][:NAMED_LEVELS]:
+            start = f"Also {side}" if first in rates else side.title()
+            lines.append(f"{start}: {_listed(others)}.")
+    return Card(found.column, headline(found), lines)
+
+
+def _listed(rates: Sequence[SeverityRate]) -> str:
+    return "; ".join(
+        f"“{each.label}” {percent(each.share.value)} ({each.serious:,} of {each.cases:,})"
+        for each in rates
+    )
+
+
+def _figure(log: Log, found: Contrast) -> Figure:
+    column = next(each for each in log.fields if each.name == found.column)
+    outcome = next(each for each in log.outcomes if each.words == found.outcome)
+    sure = [*found.high, *found.low]
+    named = [*found.high[: NAMED_LEVELS + 1], *found.low[:NAMED_LEVELS]]
+    rates = severity_rates(log, column, outcome)
+    shown = sorted(rates, key=lambda each: (each not in named, -each.cases))[:PLOTTED_LEVELS]
+    rows = [
+        charts.Row(
+            f"{each.label} ({each.cases:,})",
+            **vars(each.share),
+            text=percent(each.share.value),
+            firm=each in sure,
+        )
+        for each in sorted(shown, key=lambda each: -each.share.value)
+    ]
+    return Figure(
+        f"Share where {found.outcome}, by {found.column}",
+        charts.forest(rows, "Share, with 95% interval", reference=found.usual, ticks="{x:.0%}"),
+        "The commonest levels and those named above, with their records. The tick is the usual "
+        "share, and filled marks surely differ from it.",
+    )
+
+
+def _classes(analysis: IncidentAnalysis) -> Iterator[Block]:
+    yield Heading("What is recorded together")
+    if analysis.chosen.k == 1:
+        yield Prose("The records do not fall into distinct classes.")
+        return
+    yield Cards(
+        [
+            Card(
+                f"Class {profile.number}: {percent(profile.share)}, {profile.cases:,} records",
+                profile.name,
+                [f"{m.column} “{m.label}”: {percent(m.probability)}" for m in profile.marks[:3]],
+            )
+            for profile in analysis.profiles[:LEADING_CLASSES]
+        ]
+    )
