@@ -8,6 +8,8 @@ from toeboard_stats.design import SamplingDesign
 from toeboard_stats.factor import MISSING, Factor, cross
 from toeboard_stats.permutation import stratified_permutation_test
 
+CONFINED = 0.95
+
 
 def yes_or_no(flags: Floats | Mask) -> Factor:
     """From 1, 0 and NaN."""
@@ -30,3 +32,13 @@ def excess_p(first: Factor, second: Factor, design: SamplingDesign) -> Floats:
     return stratified_permutation_test(counts, scores, (first.codes, second.codes), design).tail(
         np.ones(counts.shape)
     )
+
+
+def sole_sites(column: Factor, site: Factor) -> list[str | None]:
+    """For each level, the one site that it is found on, as a firm with a single contract is."""
+    counts = cross(column, site)[1:, 1:]
+    is_confined = counts.max(axis=1, initial=0) >= np.maximum(CONFINED * column.counts, 1)
+    return [
+        site.labels[row.argmax()] if confined else None
+        for row, confined in zip(counts, is_confined, strict=True)
+    ]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from toeboard_core.arrays import Floats
+from toeboard_core.arrays import Floats, Mask
 from toeboard_core.languages import asks_for, plain
 from toeboard_stats.contingency import cross_table
 from toeboard_stats.factor import Factor
@@ -16,6 +16,9 @@ from toeboard_stats.redundancy import FEWEST_ERRORS
 SAME_RECORDS_PHI = 0.9
 # Less will do where this share of the answers are words such as "accident" and "near miss".
 CLASSING_SHARE, CLASSING_PHI = 0.8, 0.3
+# A column is asked only of some records when they give this share of its answers, and are
+# this much rarer among its blanks.
+ASKED_SHARE, ASKED_GAP = 0.9, 0.2
 _SHORTEST_WORD, _STEM = 4, 7
 
 
@@ -36,6 +39,14 @@ def restates_harm(column: Factor, is_harmed: Floats) -> bool:
     return bool(
         agreement >= (CLASSING_PHI if classing >= CLASSING_SHARE * total else SAME_RECORDS_PHI)
     )
+
+
+def is_asked_only_of(answered: Mask, having: Mask) -> bool:
+    """As the kind of lapse is filled in only for a warning, so that any answer implies one."""
+    if min(answered.sum(), (~answered).sum()) < FEWEST_ERRORS:
+        return False
+    share = having[answered].mean()
+    return bool(share >= max(ASKED_SHARE, having[~answered].mean() + ASKED_GAP))
 
 
 def own_words(labels: Sequence[str]) -> dict[str, frozenset[str]]:

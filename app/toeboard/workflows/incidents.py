@@ -17,7 +17,7 @@ from toeboard.workflows.training import (
     training_options,
 )
 from toeboard_analysis.logs.incidents.analysis import MOST_CLASSES, IncidentAnalysis, analyse
-from toeboard_analysis.logs.incidents.log import BARRED, Log, log_of
+from toeboard_analysis.logs.incidents.log import Log, log_of
 from toeboard_analysis.logs.incidents.report import RegisteredModel, build
 from toeboard_analysis.logs.spellings import Respelling, suggest_respellings
 from toeboard_core.codebook import Codebook
@@ -130,5 +130,5 @@ def _training_data(accepted: Accepted, log: Log) -> Dataset:
                 f'"{target.name}" has {target.width} classes, and the limit here is '
                 f"{MOST_MODEL_CLASSES}; `toeboard train` takes more."
             )
-    causes = {v: BARRED.get(log.subjects[v.name]) for v in log.codebook.features}
-    return accepted.for_training([Leak(v, cause) for v, cause in causes.items() if cause])
+    barred = (each for each in log.codebook.features if each.name in log.barred)
+    return accepted.for_training([Leak(each, log.barred[each.name]) for each in barred])

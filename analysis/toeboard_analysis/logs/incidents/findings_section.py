@@ -59,7 +59,7 @@ def _severity(analysis: IncidentAnalysis, name: str) -> Iterator[Block]:
     if not found:
         yield Prose(why_no_contrast(analysis))
         return
-    yield Cards([_card(each) for each in found[:LEADING_FIELDS]])
+    yield Cards([_card(each, log.site.name if log.site else "") for each in found[:LEADING_FIELDS]])
     yield Figures([_figure(log, each) for each in found[:PLOTTED_FIELDS]])
     rows = [
         (c.column, r.label, c.outcome, r.cases, r.serious, *vars(r.share).values(), c.usual)
@@ -86,16 +86,20 @@ def headline(found: Contrast) -> str:
     return f"With {found.column} “{first.label}”, {found.outcome} in {share} of records."
 
 
-def _card(found: Contrast) -> Card:
+def _card(found: Contrast, site: str) -> Card:
     first = (found.high or found.low)[0]
     lines = [
         f"{first.serious:,} of {first.cases:,}; 95% interval {percent(first.share.low)} to "
         f"{percent(first.share.high)}. Against {percent(found.usual)} of all that give this column."
     ]
+    named = [first]
     for side, rates in (("high", found.high), ("low", found.low)):
         if others := [each for each in rates if each is not first][:NAMED_LEVELS]:
             start = f"Also {side}" if first in rates else side.title()
             lines.append(f"{start}: {_listed(others)}.")
+            named += others
+    if confined := [f"“{each.label}” to “{each.sole_site}”" for each in named if each.sole_site]:
+        lines.append(f"Confined to one {site}, which may be the reason: {', '.join(confined)}.")
     return Card(found.column, headline(found), lines)
 
 

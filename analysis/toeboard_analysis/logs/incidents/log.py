@@ -9,6 +9,7 @@ import numpy as np
 
 from toeboard_analysis.logs.factors import factor_of, is_vague, own_variables, site_factor
 from toeboard_analysis.logs.overview import Overview, overview_of
+from toeboard_analysis.logs.restatement import is_asked_only_of
 from toeboard_analysis.logs.seriousness import Severity
 from toeboard_analysis.logs.subjects import Subject, Subjects, declared_subjects, find_subjects
 from toeboard_analysis.suppression import SMALLEST_GROUP
@@ -30,8 +31,9 @@ BANDS = 5
 # A nominal target with more classes than this says what happened, and not how bad it was.
 MOST_GRADES = 12
 FOCUS_CLASSES = 8
+_LETTERS_FOR_LEVELS = 32
 _WHAT_HAPPENED = Subject.EVENT, Subject.HARM, Subject.CIRCUMSTANCE
-BARRED = {
+_BARRED = {
     Subject.BOOKKEEPING: "says how the record was filed or handled",
     Subject.RESTATEMENT: "restates whether anyone was hurt",
 }
@@ -57,6 +59,8 @@ class Log:
     """Being serious; or, for a target that is no severity, each of its commonest classes."""
     overview: Overview
     subjects: Subjects
+    barred: Mapping[str, str]
+    """Columns that may not explain the severity, and why."""
     design: SamplingDesign
     codebook: Codebook
     notes: Sequence[str]
@@ -110,16 +114,20 @@ def log_of(
     redundancy = find_redundancy(whole, prefer=[name])
     subjects = find_subjects(declared_subjects(dataset, grading), whole, redundancy)
     left_out = {repeat: f'repeats "{kept}"' for repeat, kept in redundancy.repeats.items()}
-    left_out |= {column: why for s, why in BARRED.items() for column in subjects.columns(s)}
+    barred = {column: why for s, why in _BARRED.items() for column in subjects.columns(s)}
     if outcome := dataset.codebook.variables.get(name):
-        left_out |= _outcomes_beside(outcome, dataset, overview)
-    left_out.pop(name, None)
+        barred |= _outcomes_beside(outcome, dataset, overview)
+    barred.pop(name, None)
+    left_out |= barred
     fields = {}
     for variable, column in zip(variables, whole, strict=True):
         if np.count_nonzero(column.counts) < 2:
             left_out[column.name] = "never varies"
         elif column.name not in left_out:
-            fields[column.name] = _manageable(column.keep(column.counts > 0), variable)
+            is_graded = grading.graded if grading and grading.column.name == column.name else True
+            fields[column.name] = _manageable(
+                column.keep((column.counts > 0) & is_graded), variable
+            )
     notes = list(_notes(outcome, left_out))
     if len(fields) < (1 if overview.course else 2):
         raise DataError(" ".join(["The analysis needs two or more columns that vary.", *notes]))
@@ -133,6 +141,7 @@ def log_of(
         outcomes=_outcomes(fields.get(name), grading),
         overview=overview,
         subjects=subjects,
+        barred=barred,
         design=dataset.design,
         codebook=dataset.codebook,
         notes=notes,
@@ -148,9 +157,16 @@ def _with_role(dataset: Dataset, variable: Variable, role: str) -> Dataset:
 def _outcomes_beside(outcome: Variable, dataset: Dataset, overview: Overview) -> dict[str, str]:
     """Columns that give the outcome away, or come of it."""
     aimed = _with_role(dataset, outcome, "target").codebook
-    found = {
-        leak.feature.name: leak.cause for leak in find_leaks(dataset.values, aimed, headers=True)
-    }
+    values, grading = dataset.values, overview.severity
+    found = {}
+    if grading and grading.column.name == outcome.name:
+        is_graded = ~np.isnan(grading.flags)
+        values, is_serious = values[is_graded], grading.flags[is_graded] == 1
+        for each in aimed.features:
+            is_doubted = not each.is_scale and not aimed.columns[each.sources[0]].trusted
+            if is_doubted and is_asked_only_of(values[each.name].notna().to_numpy(), is_serious):
+                found[each.name] = "is filled in almost only for serious records"
+    found |= {leak.feature.name: leak.cause for leak in find_leaks(values, aimed, headers=True)}
     later = [v.name for v in own_variables(dataset.codebook) if v.role == "consequence"]
     later += [overview.deaths.column] if overview.deaths else []
     return found | dict.fromkeys(later, "is a consequence")
@@ -162,8 +178,14 @@ def _notes(outcome: Variable | None, left_out: Mapping[str, str]) -> Iterator[st
             f'"{outcome.name}" was taken as the severity. Name it with --target to register a '
             "model of it as well."
         )
-    if left_out:
-        reasons = (f'"{column}" {why}' for column, why in left_out.items())
+    by_reason: dict[str, list[str]] = {}
+    for column, why in left_out.items():
+        by_reason.setdefault(why, []).append(f'"{column}"')
+    if by_reason:
+        reasons = (
+            f"{columns[0]} {why}" if len(columns) == 1 else f"each of {', '.join(columns)} {why}"
+            for why, columns in by_reason.items()
+        )
         yield f"Left out: {'; '.join(reasons)}."
 
 
@@ -171,7 +193,8 @@ def _outcomes(column: Factor | None, grading: Severity | None) -> list[Outcome]:
     if column is None:
         return []
     if grading and grading.column.name == column.name:
-        return [Outcome(grading.words, grading.flags)]
+        is_brief = len(grading.words) - len(column.name) <= _LETTERS_FOR_LEVELS
+        return [Outcome(grading.words if is_brief else f"{column.name} is serious", grading.flags)]
     commonest = np.argsort(-column.counts, kind="stable")[:FOCUS_CLASSES]
     return [
         Outcome(

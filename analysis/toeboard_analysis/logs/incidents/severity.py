@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from toeboard_analysis.logs.clustering import excess_p, yes_or_no
+from toeboard_analysis.logs.clustering import excess_p, sole_sites, yes_or_no
 from toeboard_analysis.logs.factors import is_vague
 from toeboard_analysis.logs.incidents.log import Log, Outcome
 from toeboard_analysis.logs.periods import drifts, periods_of
@@ -29,6 +29,8 @@ class SeverityRate:
     cases: int
     serious: int
     share: Estimate
+    sole_site: str | None
+    """The one site that this firm or place is found on, which may be the real reason."""
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,9 @@ class Contrast:
     """The lowest first."""
 
     @property
-    def excess(self) -> float:
-        return sum(each.serious - each.cases * self.usual for each in self.high)
+    def strength(self) -> float:
+        """In proportion to those levels' part in the chi-square."""
+        return sum(r.cases * (r.share.value - self.usual) ** 2 for r in (*self.high, *self.low))
 
 
 def severity_rates(log: Log, column: Factor, outcome: Outcome) -> list[SeverityRate]:
@@ -54,6 +57,7 @@ def severity_rates(log: Log, column: Factor, outcome: Outcome) -> list[SeverityR
     groups = by_group(known, column.codes[known], len(column.levels))
     hidden = withheld([len(np.unique(log.design.people[rows])) for rows in groups])
     flags, clusters = outcome.flags, log.design_for(column).interval_clusters
+    sites = _sole_sites(log, column)
     return [
         SeverityRate(
             level,
@@ -61,10 +65,17 @@ def severity_rates(log: Log, column: Factor, outcome: Outcome) -> list[SeverityR
             len(rows),
             int(flags[rows].sum()),
             share_among(flags[rows], clusters[rows]),
+            sites[level],
         )
         for level, rows in enumerate(groups)
         if len(rows) and not hidden[level]
     ]
+
+
+def _sole_sites(log: Log, column: Factor) -> list[str | None]:
+    if log.site and column is not log.site and log.subjects[column.name] is Subject.WHERE:
+        return sole_sites(column, log.site)
+    return [None] * len(column.levels)
 
 
 def contrast(log: Log, column: Factor, outcome: Outcome) -> Contrast | None:
@@ -82,7 +93,10 @@ def contrast(log: Log, column: Factor, outcome: Outcome) -> Contrast | None:
     bar = ALPHA / (2 * levels * len(log.outcomes))
     if not (p < bar).any():
         return None
-    is_sure = np.maximum(p, excess_p(column, flags, log.design_for(column))) < bar
+    clustered = excess_p(column, flags, log.design_for(column))
+    if (is_confined := np.array([*map(bool, _sole_sites(log, column))])).any():
+        clustered[is_confined] = excess_p(column, flags, log.design.by_person)[is_confined]
+    is_sure = np.maximum(p, clustered) < bar
     is_sure &= (counts >= SMALLEST_GROUP) & _can_be_named(column)[:, np.newaxis]
     rates, usual = severity_rates(log, column, outcome), float(totals[1] / totals.sum())
     low, high = ([each for each in rates if is_sure[each.level, side]] for side in (0, 1))
@@ -100,13 +114,15 @@ def _can_be_named(column: Factor) -> Mask:
 
 
 def contrasts(log: Log) -> list[Contrast]:
-    """The strongest for each field, with those that account for most records first."""
+    """One for each field at most, the strongest first."""
     found = []
     for column in log.fields:
         if column is not log.severity and log.subjects[column.name] is not Subject.PRIVATE:
             own = filter(None, (contrast(log, column, each) for each in log.outcomes))
-            found += sorted(own, key=lambda each: -each.excess)[:1]
-    found.sort(key=lambda each: (log.subjects[each.column] is Subject.NUMBER, -each.excess))
+            found += sorted(own, key=lambda each: -each.strength)[:1]
+    # Sites differ in nearly everything, and a bare number may be a code.
+    later = {*log.subjects.columns(Subject.NUMBER), log.site and log.site.name}
+    found.sort(key=lambda each: (each.column in later, -each.strength))
     return [each for each in found if log.subjects[each.column] not in _LAST_RESORT] or found
 
 

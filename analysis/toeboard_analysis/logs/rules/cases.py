@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from toeboard_analysis.logs.clustering import sole_sites
 from toeboard_analysis.logs.columns import Columns
 from toeboard_analysis.logs.factors import factor_of, own_variables, site_factor
 from toeboard_analysis.logs.periods import periods_of
@@ -56,6 +57,20 @@ class Cases:
     @property
     def noun(self) -> str:
         return "case" if self.are_counted else "record"
+
+    @cached_property
+    def sole_sites(self) -> dict[Item, str]:
+        """Firms and places that are found on one site. To name one is to name that site."""
+        site = next((each for each in self.fields if each.name == self.site), None)
+        return {
+            Item(each.name, level, label): sole
+            for each in self.fields
+            if site and each is not site and self.subjects.get(each.name) is Subject.WHERE
+            for level, label, sole in zip(
+                each.levels, each.labels, sole_sites(each, site), strict=True
+            )
+            if sole
+        }
 
     @cached_property
     def periods(self) -> Factor | None:

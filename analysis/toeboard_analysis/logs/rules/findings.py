@@ -8,11 +8,12 @@ from functools import cached_property
 from itertools import product
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import stats
 
 from toeboard_analysis.logs.clustering import excess_p, yes_or_no
 from toeboard_analysis.logs.factors import is_vague
-from toeboard_analysis.logs.restatement import SAME_RECORDS_PHI, own_words, phi
+from toeboard_analysis.logs.restatement import SAME_RECORDS_PHI, is_asked_only_of, own_words, phi
 from toeboard_analysis.logs.rules.cases import Cases
 from toeboard_analysis.logs.rules.items import Item
 from toeboard_analysis.logs.rules.rule import Rule
@@ -27,8 +28,6 @@ from toeboard_stats.redundancy import Redundancy
 MOST_FINDINGS = 12
 # In a big log a trifling difference is significant too.
 SMALLEST_LIFT = 1.1
-# When this share of a column's answers are on cases with the "then", it is asked only of those.
-FILLED_ONLY_FOR = 0.9
 # Each is counted again over every case.
 _MOST_CANDIDATES = 150
 _CONTEXT = {Subject.WHERE, Subject.CIRCUMSTANCE}
@@ -50,6 +49,8 @@ class Finding:
     link: Link
     within: Item | None
     """The kind of record that the counts are of, where the log holds several."""
+    sole_site: str | None
+    """The one site that its firm or place is found on, which may be the real reason."""
     count: int
     cases: int
     """Those with the "if" that answer the column of the "then"."""
@@ -62,6 +63,7 @@ class Finding:
             "if": [str(item) for item in self.rule.given],
             "then": [str(item) for item in self.rule.then],
             "within": self.within and str(self.within),
+            "sole_site": self.sole_site,
             "count": self.count,
             "cases": self.cases,
             "share": self.share.value,
@@ -82,6 +84,14 @@ class _Counted:
     given: int
     then: int
     total: int
+
+    def holds(self, alpha: float) -> bool:
+        if (
+            self.both < SMALLEST_GROUP
+            or self.both * self.total < SMALLEST_LIFT * self.given * self.then
+        ):
+            return False
+        return bool(stats.hypergeom.sf(self.both - 1, self.total, self.then, self.given) < alpha)
 
     @property
     def strength(self) -> float:
@@ -108,17 +118,20 @@ class FindingSearch:
     def _chosen(self, candidates: list[tuple[Rule, Link]]) -> list[Finding]:
         candidates.sort(key=lambda each: (len(each[0].given), each[1]))
         counted = [self._count(*each) for each in candidates[:_MOST_CANDIDATES]]
-        counted = [each for each in counted if each.both >= SMALLEST_GROUP]
+        counted = [each for each in counted if each.holds(ALPHA / len(counted))]
         # Sites differ in nearly everything, which would crowd out what holds on all of them.
-        counted.sort(key=lambda each: (each.rule.names_site, each.link, -each.strength))
+        counted.sort(key=lambda each: (each.link, self._is_about_a_site(each.rule), -each.strength))
         chosen: list[Finding] = []
-        for each in _in_turns(counted):
+        for each in self._in_turns(counted):
             is_new = not any(self._retells(each.rule, earlier.rule) for earlier in chosen)
-            if is_new and (finding := self._confirmed(each, ALPHA / len(counted))):
+            if is_new and (finding := self._confirmed(each)):
                 chosen.append(finding)
             if len(chosen) == MOST_FINDINGS:
                 break
         return chosen
+
+    def _is_about_a_site(self, rule: Rule) -> bool:
+        return rule.names_site and self.cases.sole_sites.keys().isdisjoint(rule.given)
 
     def _can_lead(self, rule: Rule) -> bool:
         items = rule.given + rule.then
@@ -164,24 +177,32 @@ class FindingSearch:
         masks = given & then & alike, given & alike, then & alike, alike
         return _Counted(rule, link, form, *(int(np.count_nonzero(mask)) for mask in masks))
 
-    def _confirmed(self, counted: _Counted, alpha: float) -> Finding | None:
+    def _in_turns(self, counted: Sequence[_Counted]) -> Iterator[_Counted]:
+        """Two at a time from each pair of columns. Long rules and minor forms miss a turn."""
+        main_form = self.subjects.form and self.subjects.form.counts.argmax()
+        seen: Counter[frozenset[str]] = Counter()
+        turns = []
+        for each in counted:
+            rule = each.rule
+            pair = frozenset(item.column for item in rule.given + rule.then)
+            turns.append(seen[pair] // 2 + len(rule.given) + (each.form not in (None, main_form)))
+            seen[pair] += 1
+        return (counted[place] for place in np.argsort(turns, kind="stable"))
+
+    def _confirmed(self, counted: _Counted) -> Finding | None:
         """None unless the rule holds among like cases as it does in the whole log."""
         rule, usual = counted.rule, counted.then / counted.total
-        if counted.both / counted.given < SMALLEST_LIFT * usual:
-            return None
         alike = self._alike(rule, counted.form)
         given, then = self._having(rule.given)[alike], self._having(rule.then)[alike]
         filled = (self.cases.answered.get(item.column) for item in rule.given)
-        if any(f is not None and then[f[alike]].mean() >= FILLED_ONLY_FOR > usual for f in filled):
+        if any(f is not None and is_asked_only_of(f[alike], then) for f in filled):
             return None
         design = self.cases.design.by_person if rule.names_site else self.cases.design
         design = design.take(alike)
         if len(np.unique(design.people[given & then])) < SMALLEST_GROUP:
             return None
-        if not alike.all():
-            p = stats.hypergeom.sf(counted.both - 1, counted.total, counted.then, counted.given)
-            if p >= alpha or excess_p(yes_or_no(given), yes_or_no(then), design)[1, 1] >= ALPHA:
-                return None
+        if not alike.all() and excess_p(yes_or_no(given), yes_or_no(then), design)[1, 1] >= ALPHA:
+            return None
         share = share_among(then[given].astype(np.float64), design.interval_clusters[given])
         simpler = ([each for each in rule.given if each != item] for item in rule.given)
         if any(fewer and then[self._having(fewer)[alike]].mean() >= share.low for fewer in simpler):
@@ -189,7 +210,8 @@ class FindingSearch:
         within = None
         if (forms := self.subjects.form) and counted.form is not None:
             within = Item(forms.name, forms.levels[counted.form], forms.labels[counted.form])
-        return Finding(rule, counted.link, within, counted.both, counted.given, share, usual)
+        site = next(filter(None, map(self.cases.sole_sites.get, rule.given)), None)
+        return Finding(rule, counted.link, within, site, counted.both, counted.given, share, usual)
 
     def _retells(self, rule: Rule, earlier: Rule) -> bool:
         """Whether they share two items, or one item and a pair of dependent columns."""
@@ -221,7 +243,7 @@ class FindingSearch:
         return {each.name: each for each in self.cases.fields}
 
     @cached_property
-    def _ticks(self) -> dict[Item, np.ndarray]:
+    def _ticks(self) -> dict[Item, NDArray[np.intp]]:
         return dict(self.cases.ticks)
 
     @cached_property
@@ -238,14 +260,3 @@ class FindingSearch:
     @cached_property
     def _dependent(self) -> set[frozenset[str]]:
         return self.redundancy.dependent_pairs()
-
-
-def _in_turns(counted: Sequence[_Counted]) -> Iterator[_Counted]:
-    """In order, but two at a time from each pair of columns, and three conditions last."""
-    seen: Counter[frozenset[str]] = Counter()
-    turns = []
-    for each in counted:
-        columns = frozenset(item.column for item in each.rule.given + each.rule.then)
-        turns.append(seen[columns] // 2 + len(each.rule.given))
-        seen[columns] += 1
-    return (counted[place] for place in np.argsort(turns, kind="stable"))

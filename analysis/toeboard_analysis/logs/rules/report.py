@@ -107,6 +107,11 @@ def _peers(finding: Finding, cases: Cases) -> str:
     return f"{peers} that give “{column}”" if column in cases.answered else peers
 
 
+def _confined(finding: Finding, cases: Cases) -> list[str]:
+    site = finding.sole_site
+    return [f"It is confined to {cases.site} “{site}”, which may be the reason."] if site else []
+
+
 def _card(finding: Finding, cases: Cases) -> Card:
     share, rule = finding.share, finding.rule
     return Card(
@@ -116,6 +121,7 @@ def _card(finding: Finding, cases: Cases) -> Card:
             f"Against {percent(finding.usual)} of {_peers(finding, cases)}.",
             f"{finding.count:,} of {finding.cases:,}; 95% interval {percent(share.low)} to "
             f"{percent(share.high)}.",
+            *_confined(finding, cases),
         ],
     )
 
@@ -127,6 +133,7 @@ def _figure(findings: Sequence[Finding], cases: Cases) -> Iterator[Block]:
             f"{words(each.rule.given)} → {words(each.rule.then)}",
             **vars(each.share),
             text=percent(each.share.value),
+            detail="".join(_confined(each, cases)),
             reference=each.usual,
         )
         for each in findings

@@ -107,6 +107,7 @@ def describe(
     named = [tuple(items[item] for item in itemset) for itemset in mined.itemsets]
     site = redundancy.repeats.get(cases.site or "", cases.site)
     sites = {item for item in items if redundancy.repeats.get(item.column, item.column) == site}
+    sites.update(cases.sole_sites)
     names_site = [not sites.isdisjoint(each) for each in named]
     significance = assess_rules(blocks, mined, np.array(names_site)[mined.rules[:, 2]])
     counts: list[int] = mined.counts.tolist()
