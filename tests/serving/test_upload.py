@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from tests.serving.hosting import edited_model, hosting
+from toeboard_core.reading.formats import ENDINGS
 from toeboard_serving import limits
 
 CLEAN = "id,trust,trade,hours\n007,Agree,maçon,40.5\n008,1,roofer,\n"
@@ -53,13 +54,30 @@ EXPORTS = {
 
 @pytest.mark.parametrize(("content", "rows"), EXPORTS.values(), ids=EXPORTS)
 def test_ordinary_exports_give_the_same_predictions(client, content, rows):
-    assert upload(client, content).json() == upload(client, CLEAN).json() | {"rows": rows}
+    reply = upload(client, content).json()
+    assert all("cp1252" in note for note in reply["notes"])
+    assert reply | {"notes": []} == upload(client, CLEAN).json() | {"rows": rows}
 
 
 def test_a_row_of_totals_is_no_worker(client):
     reply = upload(client, CLEAN + "Total,4,,40.5\n").json()
     assert reply["predictions"] == upload(client, CLEAN).json()["predictions"]
     assert reply["notes"] == ["upload.csv row 4 holds totals, and is left out."]
+
+
+def test_an_encoding_can_be_named(client):
+    content = CLEAN.encode("cp850")
+    assert upload(client, content, encoding="cp850").json() == upload(client, CLEAN).json()
+    for encoding, message in (("utf-8", "not in the encoding"), ("x", "is not an encoding")):
+        reply = upload(client, content, encoding=encoding)
+        assert (reply.status_code, message in reply.json()["error"]) == (422, True)
+
+
+def test_the_page_and_the_route_take_the_readers_formats(client):
+    assert f'accept="{",".join(ENDINGS)}"' in client.get("/").text
+    stata = io.BytesIO()
+    pd.read_csv(io.StringIO(CLEAN), dtype={"id": str}).to_stata(stata, version=118)
+    assert upload(client, stata.getvalue(), name="a.dta").json() == upload(client, CLEAN).json()
 
 
 def test_a_workbook_gives_what_its_csv_gives(client):
@@ -106,7 +124,7 @@ def test_a_bad_row_keeps_its_place(client, line, cause):
         ("trust,trade\n1,roofer\n", '"hours": the column is missing'),
         ("trust,trade,hours,trust\n1,roofer,40,4\n", "trust"),
         (CLEAN.replace("Agree", '"Agree'), "not closed"),
-        (b"PK\x03\x04\x14\x00\x00\x00 a workbook", "not look like text"),
+        (b"PK\x03\x04\x14\x00\x00\x00 a workbook", "may be damaged"),
         (CLEAN + "9,1,roofer,40\n" * limits.MAX_ROWS, "more than 10,000 rows"),
         (CLEAN + "\n" * 2 * limits.MAX_FILE_CELLS, "more than 5,000,000 cells"),
         (CLEAN + "x\n" * 1_000_000, "more than 10,000 rows"),

@@ -129,10 +129,11 @@ def _calendar_words(locale: Locale) -> Iterator[tuple[Kind, str, int]]:
             periods = locale.day_periods[context][width]
             yield "am", periods.get("am", ""), 0
             yield "pm", periods.get("pm", ""), 12
-            for period, (rule, *_) in locale.day_period_rules.items():
-                if rule.get("from", 0) >= _NOON and rule["before"] > rule["from"]:
+            # Such as 凌晨, the small hours. A night that spans midnight tells nothing.
+            for period, (rule, *_) in locale.day_period_rules.get(None, {}).items():
+                if _NOON <= rule.get("from", 0) < rule.get("before", 0):
                     yield "pm", periods.get(period, ""), 12
-                elif 0 <= rule.get("from", -1) < rule.get("before", 0) <= _NOON:
+                elif rule.get("from", 0) < rule.get("before", 0) <= _NOON:
                     yield "am", periods.get(period, ""), 0
     for formats in (locale.date_formats, locale.datetime_formats, locale.datetime_skeletons):
         for pattern in formats.values():
