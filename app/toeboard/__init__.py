@@ -12,6 +12,7 @@ from toeboard_core.errors import ToeboardError  # noqa: E402
 if TYPE_CHECKING:
     from toeboard.workflows.incidents import incidents
     from toeboard.workflows.models import list_models, load, promote, rollback, show_model
+    from toeboard.workflows.monitor import monitor
     from toeboard.workflows.prediction import predict
     from toeboard.workflows.report import report
     from toeboard.workflows.rules import rules
@@ -36,6 +37,7 @@ _HOMES = {
     "list_models": "toeboard.workflows.models",
     "load": "toeboard.workflows.models",
     "load_codebook": "toeboard_core.codebook",
+    "monitor": "toeboard.workflows.monitor",
     "package": "toeboard.workflows.serving",
     "predict": "toeboard.workflows.prediction",
     "promote": "toeboard.workflows.models",
@@ -62,6 +64,7 @@ __all__ = [
     "list_models",
     "load",
     "load_codebook",
+    "monitor",
     "package",
     "predict",
     "promote",

@@ -26,7 +26,7 @@ class ListingCommand(click.Command):
         lists = {
             flag
             for option in self.params
-            if isinstance(option, click.Option) and option.metavar == "COL..."
+            if isinstance(option, click.Option) and (option.metavar or "").endswith("...")
             for flag in option.opts
         }
         words: list[str] = []

@@ -28,6 +28,8 @@ _TURNOVER_P, _FEWEST_FOR_TURNOVER = 1e-4, 10
 
 Direction = Literal["rising", "falling"]
 Explanation = Literal["sites", "reporting"]
+Side = Literal["high", "low"]
+SIDES: dict[int, Side | None] = {1: "high", -1: "low", 0: None}
 
 
 @dataclass(frozen=True, eq=False)

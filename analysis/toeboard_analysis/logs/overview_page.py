@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from toeboard_analysis.logs.course import Course
+from toeboard_analysis.logs.course import SIDES, Course
 from toeboard_analysis.logs.overview import Kind, Overview
 from toeboard_analysis.logs.periods import day_name
 from toeboard_analysis.page import Block, Card, DataTable, Details, Figure, Prose, Section
@@ -19,7 +19,6 @@ from toeboard_stats.contingency import chi_square
 from toeboard_stats.intervals import wilson_interval
 from toeboard_stats.trend import Trend
 
-SIDES = {1: "high", -1: "low", 0: None}
 NO_SEVERITY = "No severity column was found, so serious records cannot be told from minor ones."
 _KINDS_NAMED, _LETTERS_FOR_KINDS = 6, 220
 _FEWEST_TO_CONTRAST, _CONTRAST_P = 20, 0.001
@@ -30,9 +29,10 @@ def overview_cards(overview: Overview) -> list[Card]:
 
 
 def overview_sections(overview: Overview) -> list[Section]:
+    figures = [course_figure(overview.course)] if overview.course else []
     sections = [
-        Section("What happens", list(_kinds(overview))),
-        Section("Which way", list(course_blocks(overview)) if overview.course else []),
+        Section("What happens", list(kind_blocks(overview))),
+        Section("Which way", [*figures, *course_blocks(overview)]),
     ]
     return [each for each in sections if each.blocks]
 
@@ -134,10 +134,10 @@ def _verdict(course: Course, trend: Trend) -> tuple[str, list[str], Tone]:
             return headline, of_serious, "caution" if way == "rising" else "plain"
         if trend.ratio.low <= 1 <= trend.ratio.high:
             return "There is no firm trend.", [], "plain"
-        way = "up" if trend.slope > 0 else "down"
+        lean = "up" if trend.slope > 0 else "down"
         rivals = ["the season", "a passing run", *["which sites are at work"] * course.sites_differ]
         lines = [f"It could still be {', '.join(rivals[:-1])} or {rivals[-1]}."]
-        return f"The log leans {way}, but that is not yet a firm trend.", lines, "plain"
+        return f"The log leans {lean}, but that is not yet a firm trend.", lines, "plain"
     moving = f"{subject} {course.direction} {_pace(trend, years)}"
     if course.explained_by == "sites":
         within = course.within_sites
@@ -167,14 +167,15 @@ def _part_periods(course: Course) -> Iterator[str]:
             "entered yet. It is left out, and is not read as a fall."
         )
     if not calendar.is_whole[-1]:
-        yield f"{sentence(calendar.name(len(calendar) - 1))} is a part {calendar.unit}, and is left out."
+        last = sentence(calendar.name(len(calendar) - 1))
+        yield f"{last} is a part {calendar.unit}, and is left out."
 
 
 def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def _kinds(overview: Overview) -> Iterator[Block]:
+def kind_blocks(overview: Overview) -> Iterator[Block]:
     if overview.kind is None:
         return
     kinds = overview.kinds
@@ -245,12 +246,10 @@ def signal_lines(course: Course) -> dict[int, str]:
     return lines
 
 
-def course_blocks(overview: Overview, with_figure: bool = True) -> Iterator[Block]:
+def course_blocks(overview: Overview) -> Iterator[Block]:
     if (course := overview.course) is None:
         return
     calendar = course.calendar
-    if with_figure:
-        yield course_figure(course)
     if lines := signal_lines(course):
         yield Prose(" ".join(lines.values()), "caution")
     elif course.limits:
@@ -273,8 +272,8 @@ def course_blocks(overview: Overview, with_figure: bool = True) -> Iterator[Bloc
             pd.DataFrame(rows, columns=headers),
             dict.fromkeys(headers[1:4], ",.3f"),
             f"Quasi-Poisson regression on the complete {calendar.unit}s, per "
-            f"{'hour worked' if course.exposure else 'day'}, with 95% intervals. A ratio of 1 is no "
-            "change. A dispersion above 1 means that counts vary by more than chance, and the "
+            f"{'hour worked' if course.exposure else 'day'}, with 95% intervals. A ratio of 1 is "
+            "no change. A dispersion above 1 means that counts vary by more than chance, and the "
             "limits allow for it. A trend is called firm only if it passes a stricter test, which "
             "allows for a season and for runs.",
         )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -67,6 +67,14 @@ class Calendar:
         periods = self.codes if records is None else np.where(records, self.codes, -1)
         return cross_table(groups.codes, periods, (len(groups.levels), len(self)))
 
+    def before(self, period: int) -> Self:
+        """As it was when this period began."""
+        last_day = self.edges[period] - 1
+        days = np.where(self.days <= last_day, self.days, np.datetime64("NaT", "D"))
+        return type(self)(
+            self.unit, self.edges[: period + 1], self.is_whole[:period], last_day, days
+        )
+
     def name(self, period: int) -> str:
         start = pd.Timestamp(self.edges[period])
         return {
@@ -124,7 +132,7 @@ def bulk_of(days: Times) -> tuple[np.datetime64, np.datetime64]:
     first, last = 0, len(known) - 1
     if not _coarseness(known):
         most = min(max(int(_MOST_STRAYS * len(known)), 2), len(known) // 10)
-        gaps = np.flatnonzero(np.diff(known).astype(int) >= _SILENT_DAYS)
+        gaps = np.flatnonzero(np.diff(known).astype(int) >= _SILENT_DAYS).tolist()
         core = known[most : len(known) - most]
         for gap in (gap for gap in gaps if _is_silence(core, known[gap], known[gap + 1])):
             first = gap + 1 if gap < most else first
@@ -149,7 +157,7 @@ def _coarseness(known: Times) -> Unit | None:
 
 
 def _is_negligible(known: Times, unreached: Times, length: np.timedelta64) -> bool:
-    """By day of the week, since a month that ends on a Sunday may have its last record on Friday."""
+    """By day of the week, since a month that ends on a Sunday may end its records on Friday."""
     weeks = (np.ptp(known).astype(int) + 1) / 7
     by_weekday = np.bincount(known.astype(int) % 7, minlength=7) / max(weeks, 1)
     missed, usual = (

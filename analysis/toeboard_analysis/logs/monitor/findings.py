@@ -1,0 +1,233 @@
+"""The board page's findings, in plain sentences."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from toeboard_analysis.logs.course import FALSE_REPORTS
+from toeboard_analysis.logs.factors import spoken
+from toeboard_analysis.logs.monitor.backlog import OLD_DAYS, Backlog
+from toeboard_analysis.logs.monitor.groups import Comparison, Group
+from toeboard_analysis.logs.monitor.review import Review
+from toeboard_analysis.logs.overview_page import kinds_card, signal_lines, trend_card
+from toeboard_analysis.logs.spellings import Respelling
+from toeboard_analysis.page import Card
+from toeboard_analysis.page.text import counted, percent
+from toeboard_analysis.suppression import NOT_GIVEN, POOL, SMALLEST_GROUP
+from toeboard_core.listing import shortened
+
+_NAMED = 3
+_DIFFERING_P = FALSE_REPORTS["outlier"] / 10
+
+
+def findings(review: Review) -> list[Card]:
+    """Five at most. Those that call for action come first."""
+    trend, course = trend_card(review.overview), review.now.course
+    latest = course.latest or 0
+    if past := [line for period, line in signal_lines(course).items() if period < latest]:
+        more = f" {counted(len(past) - 1, 'other')} signalled before." * (len(past) > 1)
+        trend = replace(trend, lines=[*trend.lines, past[-1] + more])
+    cards = [trend, kinds_card(review.overview), _where(review), _open(review), _new(review)]
+    return sorted(
+        filter(None, cards), key=lambda card: (card.tone != "caution", card.tone == "quiet")
+    )
+
+
+def cautions(review: Review, respellings: Sequence[Respelling]) -> list[str]:
+    lines = list(review.log.cautions)
+    if pairs := [each for each in respellings if each.is_listed]:
+        spelt = shortened([f"“{each.standard}” and “{each.spelling}”" for each in pairs], 4, "; ")
+        lines.append(f"Counted apart, but perhaps one thing spelt two ways: {spelt}.")
+    return lines
+
+
+def news(review: Review) -> Iterator[str]:
+    """What the latest complete period, and anything after it, has added."""
+    course, before = review.now.course, review.before
+    latest = course.latest or 0
+    yield from (line for period, line in signal_lines(course).items() if period >= latest)
+    for surge in review.surges:
+        what = f"“{surge.kind}”" if surge.kind else "Serious records"
+        yield f"{what} rose to {surge.count:,}, where about {surge.expected:,.0f} were expected."
+    if before is None:
+        return
+    if course.direction and course.direction != before.course.direction and not course.explained_by:
+        yield f"The {course.direction} trend has become firm."
+    known = {(c.column, g.name, g.outlier) for c in before.comparisons for g in c.outliers}
+    for comparison in review.now.comparisons:
+        for group in comparison.outliers:
+            if (comparison.column, group.name, group.outlier) not in known:
+                yield f"“{group.name}” now stands out as {group.outlier}."
+
+
+def _new(review: Review) -> Card:
+    course, lines = review.now.course, list(news(review))
+    calendar, latest = course.calendar, course.latest
+    if latest is None:
+        return Card("What is new", f"The log has no complete {calendar.unit} yet.", tone="quiet")
+    label, count = f"New in {calendar.name(latest)}", int(calendar.tally()[latest])
+    if lines:
+        is_bad = (
+            review.surges
+            or (course.signals[latest:] > 0).any()
+            or any("high" in x or "rising" in x for x in lines)
+        )
+        return Card(
+            label,
+            lines[0],
+            [shortened(lines[1:], _NAMED, " ")] * (len(lines) > 1),
+            "caution" if is_bad else "plain",
+        )
+    had = f"It had {counted(count, 'record')}"
+    if course.limits is None or not course.usable[latest]:
+        lacks = "too few earlier ones to judge by" if course.usable[latest] else "no hours"
+        return Card(
+            label,
+            f"The latest {calendar.unit} cannot be judged.",
+            [f"{had}, and there are {lacks}."],
+            "quiet",
+        )
+    line = f"{had}, within its limits; about {course.limits.centre[latest]:,.0f} were expected."
+    if course.counts.events[latest] != count:
+        line = f"{had}. Those with hours are within its limits."
+    return Card(label, f"Nothing is new in {calendar.name(latest)}.", [line], "quiet")
+
+
+def standing_words(comparison: Comparison, group: Group) -> str:
+    if comparison.counted:
+        return f"“{group.name}”, {percent((group.observed or 0) / group.size)} of {group.size:,.0f}"
+    count = f"under {SMALLEST_GROUP}" if group.observed is None else f"{group.observed:,}"
+    return f"“{group.name}”, {count} against {group.expected:,.0f} expected"
+
+
+def _extremes(comparison: Comparison) -> list[Group]:
+    """The highest and lowest that chance cannot explain, if the groups do differ."""
+    if not comparison.outliers and comparison.funnel.heterogeneity_p >= _DIFFERING_P:
+        return []
+    high = [each for each in comparison.groups if each.beyond_chance == "high"]
+    low = [each for each in comparison.groups if each.beyond_chance == "low"]
+    return [*high[:1], *low[-1:]]
+
+
+def _where(review: Review) -> Card | None:
+    if not review.now.comparisons:
+        return None
+    comparison = max(
+        review.now.comparisons,
+        key=lambda each: (any(g.outlier == "high" for g in each.groups), len(_extremes(each))),
+    )
+    by, outliers, extremes = f"“{comparison.column}”", comparison.outliers, _extremes(comparison)
+    high = [each for each in outliers if each.outlier == "high"]
+    if comparison.counted:
+        usual = percent(comparison.expected.sum() / comparison.sizes.sum())
+        measure = f"the share that is {comparison.counted}"
+        limit = (
+            f"Overall it is {usual}. Without hours, this cannot show where work is more dangerous."
+        )
+    else:
+        measure = "records for the hours worked"
+        limit = "Expected counts allow for hours and months"
+        limit += f", and for the mix of {' and '.join(comparison.mix)}." if comparison.mix else "."
+    if not outliers and not extremes:
+        return Card("Where", f"No {by} stands out in {measure}.", [limit], "quiet")
+    if outliers:
+        first = (high or outliers[::-1])[0]
+        headline = f"By {by}, one stands out as {first.outlier} in {measure}: {standing_words(comparison, first)}."
+        if len(outliers) > 1:
+            headline = headline.replace("one stands out as high", "the highest outlier").replace(
+                "one stands out as low", "the lowest outlier"
+            )
+        others = [
+            *(each for each in outliers if each is not first),
+            *(e for e in extremes if not e.outlier),
+        ]
+    else:
+        headline, others = f"By {by}, {measure} differs by more than chance.", extremes
+    lines = [
+        f"{side.capitalize()}: {shortened(named, _NAMED, '; ')}."
+        for side, order in (("high", 1), ("low", -1))
+        if (
+            named := [
+                standing_words(comparison, g) for g in others[::order] if g.beyond_chance == side
+            ]
+        )
+    ]
+    if not outliers:
+        lines.append("They all vary so widely that none is an outlier.")
+    elif not comparison.counted and len(high) < len(outliers):
+        lines.append("A low count may be under-reporting.")
+    return Card("Where", headline, [*lines, limit], "caution" if high else "plain")
+
+
+def _open(review: Review) -> Card | None:
+    if (backlog := review.backlog) is None:
+        return None
+    total = backlog.total
+    headline = "Nothing is left open."
+    if total.open:
+        are = "is" if total.open == 1 else "are"
+        headline = f"{counted(total.open, 'item')} {are} open, {total.open_over_30_days:,} of them for over {OLD_DAYS} days."
+    lines = [*_oldest(review, backlog), *_overdue(review, backlog), *_closing(backlog)]
+    if unknown := int(np.isnan(backlog.workflow.is_open).sum()):
+        lines.append(f"Not counted, as the status says neither open nor closed: {unknown:,}.")
+    return Card("Left open", headline, lines, "caution" if total.open_over_30_days else "plain")
+
+
+def _oldest(review: Review, backlog: Backlog) -> Iterator[str]:
+    """Where the old serious items are or, failing that, who holds most of the old ones."""
+    log, owner = review.log, backlog.workflow.owner
+    if log.severity and (count := int((grave := backlog.is_old & (log.severity.flags == 1)).sum())):
+        for column in [*log.groups, *filter(None, [owner])]:
+            sizes = column.where(grave).counts
+            if sizes.max(initial=0) >= max(SMALLEST_GROUP, count / 2):
+                some = (
+                    f"All {count:,}"
+                    if sizes.max() == count
+                    else f"{sizes.max():,} of the {count:,}"
+                )
+                name = spoken(column.name, column.labels[sizes.argmax()])
+                yield f"{some} serious ones among those are with “{name}”."
+                return
+        yield f"Serious ones among those: {count:,}."
+    if holder := owner or next(iter(log.groups), None):
+        named = [each for each in backlog.by(holder) if each.name not in (POOL, NOT_GIVEN)]
+        if named and named[0].open_over_30_days >= SMALLEST_GROUP:
+            yield f"“{named[0].name}” has most of the old ones: {named[0].open_over_30_days:,}."
+
+
+def _overdue(review: Review, backlog: Backlog) -> Iterator[str]:
+    total = backlog.total
+    if not total.with_due_date:
+        yield from ["No open item has a due date, so none can be called overdue."] * bool(
+            total.open
+        )
+        return
+    line = (
+        f"{total.overdue:,} of the {total.with_due_date:,} with a due date are overdue "
+        f"({percent(total.overdue / total.with_due_date)})."
+    )
+    status = backlog.workflow.status
+    classes = [
+        column
+        for name, column in review.log.columns.categories.items()
+        if len(column.levels) > 2
+        and not (status and name == status.name)
+        and not review.log.columns.says(name, "logs.status", "headers.person")
+    ]
+    if never := backlog.never_due(classes):
+        column, label, count = never
+        line += f" No item whose {column} is “{label}” has one, so those {count:,} can never be overdue."
+    yield line
+
+
+def _closing(backlog: Backlog) -> Iterator[str]:
+    if backlog.workflow.closed is None:
+        yield "With no closing date, the time to close is not known."
+    elif curve := backlog.survival:
+        half = (
+            "Under half have closed so far"
+            if curve.median is None
+            else f"Half close within {counted(int(curve.median), 'day')}"
+        )
+        yield f"{half}. Recent items are open because they are recent, and do not count as slow."
