@@ -12,12 +12,14 @@ from toeboard_core.arrays import Codes, Floats
 from toeboard_core.codebook import Column, Variable
 from toeboard_core.codebook.column import DateOrder
 from toeboard_core.errors import AnswerError
+from toeboard_core.reading.notation import Conventions
 from toeboard_core.reading.sheet import Facts
 from toeboard_stats.anova import OneWay
 from toeboard_stats.binning import quantile_bins
 from toeboard_validation.drafting import private
+from toeboard_validation.drafting.guess import Reason
 from toeboard_validation.drafting.questions import guess_question
-from toeboard_validation.drafting.roles import could_name_sites, names_an_attribute
+from toeboard_validation.drafting.roles import is_site_header, names_an_attribute
 from toeboard_validation.drafting.tally import Tally
 from toeboard_validation.pool import Pool
 from toeboard_validation.times import date_order, parse_times
@@ -52,7 +54,11 @@ class Dependence:
         return Column(role=self.role, dates=self.dates, private=self.is_private)
 
     @property
-    def reason(self) -> str:
+    def reason(self) -> Reason:
+        return Reason("drift" if self.role == "time" else "clustering", self.finding)
+
+    @property
+    def finding(self) -> str:
         if self.role == "time":
             reading = f" Its dates are read {self.dates}." if self.dates else ""
             return (
@@ -92,7 +98,7 @@ class Probe:
         self._dates = {
             (name, order): seconds
             for name, cells in self._cells.items()
-            for order, seconds in _readings(name, cells)
+            for order, seconds in _readings(name, cells, pool.sheets[0].conventions)
         }
 
     def _could_be_codes(self, feature: Variable) -> bool:
@@ -115,8 +121,9 @@ class Probe:
         passed = self._tested(list(candidates.items()), clusters)
         for name, target in sorted(passed, key=lambda each: each[0] in numeric):
             is_feature = name in self._codebook.variables
-            if self._names_groups(name, is_feature):
-                return Dependence(name, "group", target, is_private=not is_feature)
+            if self._names_groups(name):
+                is_private = not is_feature or self._codebook.columns[name].private
+                return Dependence(name, "group", target, is_private=is_private)
         return None
 
     def find_time(self, clusters: Codes) -> Dependence | None:
@@ -152,7 +159,7 @@ class Probe:
             if test.beats_shuffles():
                 yield key, name
 
-    def _names_groups(self, name: str, is_feature: bool) -> bool:
+    def _names_groups(self, name: str) -> bool:
         """Whether its values say where or with whom, rather than answer a question.
 
         A target goes with any good predictor. So a question must show more: a header or labels
@@ -161,11 +168,13 @@ class Probe:
         cells = self._cells[name]
         tally = Tally.of(cells.dropna())
         guess = guess_question(name, tally, Facts(), is_target=False, is_log=False)
+        if guess.column.private and not names_an_attribute(name):
+            return True
         if not guess.column.holds_answers:
             is_remark = guess.reason == private.FREE_TEXT
             is_scattered = max(tally.counts.values()) <= _LARGEST_REMARK * len(cells)
             return guess.reason in _LABELS or (is_remark and is_scattered)
-        if could_name_sites(name, tally):
+        if is_site_header(name, tally):
             return True
         return not (names_an_attribute(name) or all(map(names_an_attribute, tally.counts))) and (
             (guess.column.type == "nominal" and _are_numbered(tally))
@@ -229,18 +238,21 @@ def _could_be_dates(name: str, tally: Tally) -> bool:
     if tally.share(list(tally.numbers)) > 0.9:
         # A year or Excel's count of days may be any number, unlike 20240301 or seconds from 1970.
         kind = private.private_kind(name, tally)
-        return kind == private.DATE or (kind is not None and min(tally.numbers.values()) > 1e7)
+        is_long = min(tally.numbers.values()) > 1e7
+        return kind is not None and (kind.code == private.DATE.code or is_long)
     return bool((~np.isnat(parse_times(tally.index[:_DATES_TRIED], "day-first"))).any())
 
 
-def _readings(name: str, cells: pd.Categorical) -> Iterator[tuple[DateOrder | None, Floats]]:
+def _readings(
+    name: str, cells: pd.Categorical, conventions: Conventions
+) -> Iterator[tuple[DateOrder | None, Floats]]:
     """Each row's seconds from 1970, in both orders where the column does not settle which."""
     tally = Tally.of(cells.dropna())
     if tally.answered < _DATED_SHARE * len(cells) or not _could_be_dates(name, tally):
         return
     written = cells.categories.astype("str")
     try:
-        orders = [date_order(written)]
+        orders = [date_order(written, conventions)]
     except AnswerError:
         orders = ["day-first", "month-first"]
     for order in orders:

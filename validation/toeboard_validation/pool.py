@@ -1,6 +1,6 @@
 """Several files as one run of rows, seen through a codebook."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Self
 
@@ -18,8 +18,9 @@ from toeboard_core.codebook.parsing import read_column
 from toeboard_core.codebook.spelling import answer_key
 from toeboard_core.reading.alignment import column_answers, find_columns
 from toeboard_core.reading.sheet import Sheet
+from toeboard_validation.drafting.categories import common_levels, numbered_levels
 from toeboard_validation.drafting.choices import find_options
-from toeboard_validation.drafting.questions import common_levels
+from toeboard_validation.drafting.private import could_identify
 from toeboard_validation.drafting.tally import Tally
 from toeboard_validation.times import parse_times
 
@@ -72,7 +73,7 @@ class Pool:
 
     def _seconds(self, name: str, sheet: Sheet, header: str) -> Floats:
         column, answers = self.codebook.columns[name], sheet.answers(header)
-        times = parse_times(answers.categories, column.dates)
+        times = parse_times(answers.categories, column.dates, sheet.conventions)
         seconds = np.where(np.isnat(times), UNREADABLE, times.astype(np.int64))
         seconds[answers.categories.str.strip().isin(["", *map(str, column.missing)])] = np.nan
         return np.asarray(seconds[answers.codes])
@@ -128,18 +129,18 @@ class Pool:
         return np.concatenate([np.isin(one.rows, list(one.overflow)) for one in self.sheets])
 
     def boolean_targets(self) -> list[str]:
-        """Those that come as booleans, and that the codebook knows as true and false."""
+        """Those of true and false, as pandas would read them: unless their source says text."""
         return [
             name
             for name, column in self.codebook.columns.items()
             if column.role == "target"
             and set(map(answer_key, column.levels)) == {"false", "true"}
-            and all(sheet.about(header).is_boolean for sheet, header in self._parts(name))
+            and all(sheet.about(one).is_boolean is not False for sheet, one in self._parts(name))
         ]
 
     def with_open_lists_filled(self) -> Codebook:
         """Each open list gains the answers that are common in the data."""
-        changes = {}
+        changes: dict[str, Mapping[str, object]] = {}
         for name, column in self.codebook.columns.items():
             if not (column.open and column.holds_answers and self.has(name)):
                 continue
@@ -150,10 +151,14 @@ class Pool:
             )
             if column.type == "multi":
                 tally = replace(tally, counts=find_options("all that apply", tally) or tally.counts)
+            if column.private:
+                counts = tally.without([a for a in tally.counts if closed.lists(a)]).counts
+                changes[name] = numbered_levels(column, counts)
+                continue
             counts = {
                 a: n
                 for a, n in tally.counts.items()
-                if closed.read(a) == UNREADABLE and not closed.is_mangled(a)
+                if closed.read(a) == UNREADABLE and not (closed.is_mangled(a) or could_identify(a))
             }
             listed = column.all_levels[:-1]
             room = (MAX_OPTIONS if column.type == "multi" else MAX_LEVELS) - len(listed)
