@@ -22,7 +22,7 @@ from toeboard_analysis.logs.incidents.merging import like_levels
 from toeboard_analysis.logs.incidents.paths import paths_through
 from toeboard_analysis.logs.incidents.profiles import Mark
 from toeboard_analysis.logs.incidents.selection import agreed, rank_fields
-from toeboard_analysis.logs.incidents.severity import drift, highest_excess
+from toeboard_analysis.logs.incidents.severity import contrast, drift
 from toeboard_analysis.logs.incidents.study import run_study
 from toeboard_analysis.logs.incidents.task import BOOSTING, SVM, Task
 from toeboard_analysis.logs.spellings import as_aliases, suggest_respellings
@@ -144,7 +144,7 @@ def test_the_planted_driver_is_selected_and_predicts(planted):
 def test_the_report_leads_with_the_driver_and_hides_small_groups(planted):
     built = report.build(planted, None, (), ())
     page = render(built)
-    assert built.sections[0].blocks[1].cards[0].headline.startswith("fall: ")
+    assert built.sections[0].blocks[2].cards[0].headline.startswith("With event “fall”, ")
     assert "do not forecast" in page
     assert "a rare place" not in page
     titles = " ".join(figure.title for figure in built.figures)
@@ -155,7 +155,7 @@ def test_noise_gives_no_finding():
     analysis = analyse(log_of(table_of(noise(150, 3, 0), "x0")), max_classes=2)
     page = render(report.build(analysis, None, (), ()))
     assert "No variable goes with it" in page
-    assert "do not fall into distinct kinds" in page
+    assert "do not fall into distinct classes" in page
     assert "No variable helps to predict" in page
 
 
@@ -165,7 +165,7 @@ def test_a_rare_serious_outcome_raises_few_false_alarms():
         frame = noise(400, 5, seed, "abcdefghijkl")
         frame["y"] = np.where(np.random.default_rng(seed + 99).random(400) < 0.08, "fatal", "hurt")
         log = log_of(table_of(frame, "y"))
-        alarms += any(highest_excess(log, each, log.severity) for each in log.others)
+        alarms += any(contrast(log, each, *log.outcomes) for each in log.others)
     assert alarms <= 5
 
 
@@ -224,7 +224,7 @@ def test_twins_give_aways_and_constants_are_left_out():
     frame["height"] = 0
     log = log_of(table_of(frame.drop(columns="x1"), "outcome"))
     assert [each.name for each in log.fields] == ["x0", "place", "event", "outcome"]
-    assert log.severity.labels[log.serious_level] == "fatal"
+    assert log.outcomes[0].words == "outcome is “fatal”"
 
 
 def test_a_measurement_is_banded_without_naming_its_extremes():
@@ -265,11 +265,9 @@ def test_the_worst_site_is_a_finding_and_a_persons_records_count_once():
     log = log_of(site_log(4, 0))
     assert log.site in log.fields
     assert log.site not in log.others
-    assert highest_excess(log, log.site, log.severity)
+    assert contrast(log, log.site, *log.outcomes)
     logs = [log_of(echoed_log(seed)) for seed in range(20)]
-    assert (
-        sum(any(highest_excess(log, f, log.severity) for f in log.fields[1:]) for log in logs) <= 2
-    )
+    assert sum(any(contrast(log, f, *log.outcomes) for f in log.fields[1:]) for log in logs) <= 2
 
 
 def test_folds_keep_sites_whole_and_settings_are_chosen_without_the_scored_rows():
@@ -310,10 +308,10 @@ def test_what_only_marks_a_site_is_no_finding_but_a_real_risk_still_is():
         ):
             client, fell = log.others
             ranked = rank_fields(log.others, log.severity, fell, log.design, np.array([0, 1.0]))
-            assert highest_excess(log, fell, log.severity)
+            assert contrast(log, fell, *log.outcomes)
             assert ranked[0].selected
             alarms[name] += (
-                bool(highest_excess(log, client, log.severity)) or ranked[1].p_corrected < 0.05
+                bool(contrast(log, client, *log.outcomes)) or ranked[1].p_corrected < 0.05
             )
     assert alarms["sites"] <= 2
     assert alarms["rows"] >= 8

@@ -6,7 +6,8 @@ import pytest
 from click.testing import CliRunner
 from mlxtend.frequent_patterns import apriori, association_rules
 
-from tests.analysis.logs import planted_log
+import toeboard
+from tests.analysis.logs import planted_log, table_of
 from toeboard.commands.incidents import incidents
 from toeboard.commands.rules import rules
 from toeboard.workflows.models import load, open_store
@@ -117,3 +118,12 @@ def test_a_dated_log_registers_a_model_validated_in_time_order(tmp_path):
     assert fall > 0.5 > cut
     assert found["respellings"] == [{"column": "place", "spelling": "trenhc", "standard": "trench"}]
     assert "trenhc" not in (tmp_path / "log.html").read_text(encoding="utf-8")
+
+
+def test_rules_can_ignore_a_codebooks_target():
+    frame = planted_log(200)
+    found = toeboard.rules(
+        frame, table_of(frame, "outcome").codebook, ignore="Outcome", support=0.1
+    )
+    assert found.analysis.rules
+    assert "outcome" not in [each.name for each in found.analysis.cases.fields]

@@ -76,6 +76,13 @@ def duplicate_codes(values: pd.DataFrame, codebook: Codebook) -> Codes:
     return np.where(np.bincount(joined)[joined] > 1, joined, -1)
 
 
+def on_one_day(codes: Codes, seconds: Floats) -> Codes:
+    """Like records of events on different days are separate events, as at one building."""
+    days = pd.factorize(seconds // 86_400, use_na_sentinel=False)[0]
+    split = pd.factorize(codes * (days.max(initial=0) + 1) + days)[0]
+    return np.where((codes >= 0) & (np.bincount(split)[split] > 1), split, -1)
+
+
 def straight_lined(values: pd.DataFrame, codebook: Codebook) -> NDArray[np.bool_]:
     """Rows that give one answer to every item of the longest run of like questions."""
     batteries: dict[object, list[str]] = {}

@@ -15,6 +15,7 @@ from toeboard_core.arrays import Codes
 from toeboard_core.codebook import Codebook
 from toeboard_core.codebook.derivation import Derivation
 from toeboard_core.errors import CodebookError, DataError, ToeboardError
+from toeboard_core.languages import mentions
 from toeboard_core.problem import NO_ROWS, Problem
 from toeboard_core.reading.file import File
 from toeboard_core.reading.layout import UNNAMED
@@ -27,7 +28,7 @@ from toeboard_validation.drafting.doubts import quoted
 from toeboard_validation.drafting.guess import Reason
 from toeboard_validation.drafting.roles import FEWEST_GROUPS, GROUP
 from toeboard_validation.drafting.scales import propose_scales
-from toeboard_validation.duplicates import duplicate_codes
+from toeboard_validation.duplicates import duplicate_codes, on_one_day
 from toeboard_validation.gate.report import GateReport, Refused
 from toeboard_validation.leakage import Leak, find_leaks, named_consequences
 from toeboard_validation.linkage import count_repeats
@@ -112,7 +113,7 @@ def run_gate(
         set_aside=run.rows_to_mend(pool, outcome),
         suites=outcome.documents,
     )
-    accepted = Accepted(pool, outcome, report, draft)
+    accepted = Accepted(pool, outcome, report, draft, kind)
     if outcome.refusals:
         raise Refused(accepted.report(codebook, {}, outcome.refusals))
     return accepted
@@ -126,6 +127,7 @@ class Accepted:
     outcome: "Outcome" = field(repr=False)
     counts: GateReport
     draft: Draft | None
+    kind: Kind
 
     def for_analysis(self) -> Dataset:
         """Any target will do, and two sites are enough to count as groups."""
@@ -189,7 +191,12 @@ class Accepted:
 
     @cached_property
     def _duplicates(self) -> Codes:
-        return duplicate_codes(self.outcome.values, self.pool.codebook)
+        codes = duplicate_codes(self.outcome.values, self.pool.codebook)
+        time, seconds = self.pool.codebook.column_with_role("time") or "", self.outcome.seconds
+        is_event_date = self.kind == "log" or mentions(time, "headers.event")
+        if seconds is None or not is_event_date or mentions(time, "headers.submitted"):
+            return codes
+        return on_one_day(codes, seconds)
 
     def _dataset(self, changes: Changes, fewest_groups: int) -> Dataset:
         # Types and levels stay, so that the user can bring a column back in one line.

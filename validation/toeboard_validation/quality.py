@@ -14,6 +14,7 @@ from toeboard_validation.dataset import Dataset
 from toeboard_validation.drafting.doubts import quoted
 from toeboard_validation.drafting.tally import RARE_BELOW
 from toeboard_validation.duplicates import straight_lined
+from toeboard_validation.kind import is_log
 
 _LOW_ALPHA = 0.7
 _LOW_ITEM_TOTAL = 0.2
@@ -71,6 +72,7 @@ class Quality:
     events: Sequence[Events]
     straight_lining: int
     duplicates: int
+    is_log: bool
     flags: Sequence[str] = ()
 
     def to_json(self) -> dict[str, Any]:
@@ -88,6 +90,7 @@ def assess(dataset: Dataset) -> Quality:
         events=[_events(dataset, target) for target in codebook.targets],
         straight_lining=int(straight_lined(dataset.values, codebook).sum()),
         duplicates=dataset.report.duplicates,
+        is_log=is_log(dataset),
     )
     return replace(quality, flags=[*_scale_flags(quality), *_sample_flags(quality)])
 
@@ -187,7 +190,8 @@ def _scale_flags(quality: Quality) -> Iterator[str]:
 def _sample_flags(quality: Quality) -> Iterator[str]:
     if inflated := [name for name, vif in quality.vif.items() if vif is None or vif > _HIGH_VIF]:
         yield f"Nearly fixed by the other questions (VIF above {_HIGH_VIF}): {quoted(inflated)}."
-    if quality.rows < quality.cochran.needed:
+    # A log is no sample, so it has no margin of error.
+    if quality.rows < quality.cochran.needed and not quality.is_log:
         yield (
             f"With {quality.rows:,} rows, a share is known to {100 * quality.cochran.margin:.1f} "
             f"points either way; 5 points would take {quality.cochran.needed} rows."
