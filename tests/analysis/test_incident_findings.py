@@ -94,7 +94,7 @@ def test_the_model_rests_on_no_restatement_and_no_other_outcome(city, tmp_path, 
     frame = city.iloc[:, :5].assign(Injury=city["Injury"].clip(0, 1))
     result = toeboard.incidents(frame, target="Injury", trials=1, max_classes=1)
     model = toeboard.load(f"{result.training.model}/{result.training.version}")
-    assert [each.name for each in model.codebook.features] == ["Kind"]
+    assert [each.name for each in model.model.codebook.features] == ["Kind"]
 
 
 def test_a_class_is_named_in_words_with_its_columns():

@@ -28,6 +28,7 @@ from toeboard_analysis.logs.incidents.task import BOOSTING, SVM, Task
 from toeboard_analysis.logs.spellings import as_aliases, suggest_respellings
 from toeboard_analysis.page import render
 from toeboard_analysis.page.text import percent
+from toeboard_core.codebook import Codebook, Column
 from toeboard_core.errors import DataError
 from toeboard_stats.classification import Classification
 from toeboard_stats.contingency import cramers_v
@@ -257,7 +258,9 @@ def test_a_name_that_the_codebook_withholds_is_never_a_standard_term():
     terms = ["ladder", "saw", "drill", "crane", "hoist", "rope", "van", "pump"] * 9
     terms += ["Maria Lopez"] * 6 + ["Maria Lopes"]
     frame = pd.DataFrame({"tool": [*terms, "laddder"]})
-    found = respellings_in(frame, lambda frame: load(frame).for_analysis())
+    listed = Column(type="nominal", levels=tuple(terms[:8]), open=True)
+    codebook = Codebook(name="log", columns={"tool": listed})
+    found = suggest_respellings(codebook, lambda name: pd.Categorical(frame[name]))
     assert [each.standard for each in found] == ["ladder"]
 
 

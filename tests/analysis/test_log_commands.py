@@ -106,7 +106,7 @@ def test_a_file_with_no_target_reaches_polca_with_default_settings(real_data):
 
 def test_a_dated_log_registers_a_model_validated_in_time_order(tmp_path):
     frame = planted_log(300).assign(date=pd.date_range("2020-01-01", periods=300, freq="3D"))
-    frame.loc[frame.index[frame["place"] == "trench"][0], "place"] = "trenhc"
+    frame.loc[frame.index[frame["place"] == "trench"][:20], "place"] = "trenhc"
     path = saved(frame, tmp_path / "site-log.csv")
     options = "--target", "outcome", "--ignore", "x1", "--trials", "2", "--max-classes", "2"
 

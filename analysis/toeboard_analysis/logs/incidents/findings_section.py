@@ -130,7 +130,7 @@ def _figure(log: Log, found: Contrast) -> Figure:
         f"Share where {found.outcome}, by {found.column}",
         charts.forest(rows, "Share, with 95% interval", reference=found.usual, ticks="{x:.0%}"),
         "The commonest levels and those named above, with their records. The tick is the usual "
-        "share, and filled marks surely differ from it.",
+        "share, and filled marks are findings.",
     )
 
 

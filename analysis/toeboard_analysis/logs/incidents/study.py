@@ -124,7 +124,11 @@ def _main_fields(log: Log, classes: Factor, candidates: Sequence[Candidate]) -> 
     main = [by_name[c.column] for c in candidates if c.selected and c.column in by_name]
     if len(main) < 2:
         rest = [each for each in by_name.values() if each not in main]
-        main += sorted(rest, key=lambda each: -separation(each, classes))
+        rest.sort(key=lambda each: -separation(each, classes))
+        # That one place predicts another is no news.
+        telling = [each for each in rest if each in log.describing]
+        is_enough = len(main) + len(telling) + bool(log.severity) > 1
+        main += telling if is_enough else rest
     main = [log.severity, *main] if log.severity else main
     return _pooled(main[:MAIN_FIELDS])
 

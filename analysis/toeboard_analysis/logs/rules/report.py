@@ -84,13 +84,15 @@ def _findings(analysis: RuleAnalysis) -> Iterator[Block]:
         return
     yield Cards([_card(finding, cases) for finding in leading])
     named = {finding.rule.then[0].column for finding in leading}
-    for column in cases.fields:
-        if column.name in named and cases.periods and drifts(column, cases.periods):
-            yield Prose(
-                f"The mix of “{column.name}” shifts sharply over time, as when a log starts to "
-                "cover other kinds of record. Its shares here blend those periods.",
-                "caution",
-            )
+    periods = cases.periods
+    if shifting := [
+        f.name for f in cases.fields if f.name in named and periods and drifts(f, periods)
+    ]:
+        yield Prose(
+            f"The mix of “{'”, “'.join(shifting)}” shifts sharply over time, as when a log starts "
+            "to cover other kinds of record. The shares here blend those periods.",
+            "caution",
+        )
     yield Prose(
         "Rules that end in an outcome come first, then those from who or where to what happened. "
         "A rule says what is recorded together. It does not say that one thing causes the other, "
@@ -103,7 +105,9 @@ def _findings(analysis: RuleAnalysis) -> Iterator[Block]:
 def _peers(finding: Finding, cases: Cases) -> str:
     """What a finding is compared with."""
     column = finding.rule.then[0].column
-    peers = f"all {cases.noun}s" + (f" with {words([finding.within])}" if finding.within else "")
+    peers = (
+        f"{cases.noun}s with {words([finding.within])}" if finding.within else f"all {cases.noun}s"
+    )
     return f"{peers} that give “{column}”" if column in cases.answered else peers
 
 
@@ -118,7 +122,7 @@ def _card(finding: Finding, cases: Cases) -> Card:
         f"With {words(rule.given)}",
         f"{percent(share.value)} have {words(rule.then)}",
         [
-            f"Against {percent(finding.usual)} of {_peers(finding, cases)}.",
+            f"Counting {_peers(finding, cases)}, the usual share is {percent(finding.usual)}.",
             f"{finding.count:,} of {finding.cases:,}; 95% interval {percent(share.low)} to "
             f"{percent(share.high)}.",
             *_confined(finding, cases),
@@ -193,8 +197,8 @@ def _rules(analysis: RuleAnalysis) -> Iterator[Block]:
     length = f", with at most {limits.max_length} items" if limits.max_length else ""
     yield Prose(
         f"The search found {counted(len(analysis.rules), 'rule')} at support {limits.support:g} "
-        f"(the share of cases with both sides), confidence {limits.confidence:g} (the share of the "
-        f"“if” cases that have the “then”) and lift above {limits.lift:g} (confidence over the "
+        f"(the share with both sides), confidence {limits.confidence:g} (the share of those with "
+        f"the “if” that have the “then”) and lift above {limits.lift:g} (confidence over the "
         f"overall share){length}. The p-values are corrected for every rule that could be formed."
     )
     verdicts = Counter(map(_verdict, analysis.rules)).most_common()
