@@ -1,6 +1,7 @@
 """Times rules and incidents: `python -m benchmarks.logs [--rows N] [--peer-rows N]`.
 
-With `--level` it counts false and true rules in simulated logs from a few sites instead.
+With `--level` it counts false and true rules in simulated logs from a few sites instead, and
+with `--findings` the simulated logs of noise whose first screen shows any finding.
 
 Timing needs the OSHA file under TOEBOARD_REAL_DATA. Commands run whole, each in an empty home.
 The big log is that file's rows drawn again, with a tenth of the cells swapped so that few repeat.
@@ -13,7 +14,7 @@ import sys
 import tempfile
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -24,18 +25,21 @@ import psutil
 from mlxtend.frequent_patterns import apriori, association_rules
 from stepmix import StepMix
 
-from tests.analysis.logs import fields_of, site_log, unnamed_sites
+from tests.analysis.logs import fields_of, noise, site_log, table_of, unnamed_sites
 from toeboard_analysis.logs.incidents.latent import fit_latent_models
+from toeboard_analysis.logs.incidents.log import log_of
+from toeboard_analysis.logs.incidents.severity import contrasts
 from toeboard_analysis.logs.rules.analysis import analyse
 from toeboard_analysis.logs.rules.blocks import Blocks
 from toeboard_analysis.logs.rules.cases import cases_of
 from toeboard_analysis.logs.rules.items import Items, occurrences
 from toeboard_analysis.logs.rules.mining import Thresholds, mine
 from toeboard_stats.design import SamplingDesign
+from toeboard_validation.dataset import Dataset
 
 Line = tuple[str, str, str]
 CLASSES = 5
-SIMULATED_LOGS = 500
+SIMULATED_LOGS, NOISE_LOGS = 500, 200
 
 
 def command(*arguments: object) -> tuple[float, float]:
@@ -152,13 +156,37 @@ def level() -> None:
         print(f"| {sites} | {each} | {' | '.join(f'{s:.1%}' for s in shares)} |", flush=True)
 
 
+def false_findings() -> None:
+    print("| Simulated log, with no real pattern | `rules` | `incidents` |\n|---|---|---|")
+    designs: dict[str, Callable[[int], Dataset]] = {
+        "800 records, five columns of 12 levels": lambda seed: table_of(
+            noise(800, 5, seed, "abcdefghijkl").assign(y=noise(800, 1, seed + 999, "nnnny")), "y"
+        ),
+        "800 records from 5 unlike sites": lambda seed: unnamed_sites(site_log(5, seed)),
+        "800 records from 30 unlike sites": lambda seed: unnamed_sites(site_log(30, seed)),
+    }
+    for name, simulated in designs.items():
+        found = [
+            (
+                bool(analyse(cases_of(log), Thresholds(), may_lower=True).findings),
+                bool(contrasts(log_of(log))),
+            )
+            for log in map(simulated, range(NOISE_LOGS))
+        ]
+        print(f"| {name} | {' | '.join(f'{s:.1%}' for s in np.mean(found, axis=0))} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--peer-rows", type=int, default=250_000)
     parser.add_argument("--starts", type=int, default=5, help="StepMix's starts")
     parser.add_argument("--level", action="store_true")
+    parser.add_argument("--findings", action="store_true")
     chosen = parser.parse_args()
+    if chosen.findings:
+        false_findings()
+        return
     if chosen.level:
         level()
         return

@@ -145,3 +145,8 @@ def test_a_target_of_many_classes_is_bounded_and_is_no_severity(tmp_path, monkey
     assert result.analysis.contrasts[0].outcome == "source is “ladder”"
     assert all(len(each.levels) <= MOST_GRADES for each in result.analysis.study.main_fields)
     assert result.to_json()["serious"] is None
+
+
+def test_a_log_of_only_dates_and_severities_still_has_its_overview(city):
+    log = log_of(load(city[["Incident date", "Injury"]], kind="log").for_analysis())
+    assert "Ratio per year" in render(report.build(analyse(log, max_classes=2), None, (), ()))

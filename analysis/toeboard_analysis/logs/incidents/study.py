@@ -59,7 +59,7 @@ def run_study(log: Log, classes: Factor, seed: int, progress: Progress) -> Study
     study = Study(len(rows))
     by_fold: Selections = ()
     with open_workers() as workers:
-        if log.severity:
+        if log.severity and log.others:
             progress("Selecting variables and merging levels", 0.2)
             task = Task(log.severity.pool(MOST_GRADES).take(rows), log.design.take(rows), seed)
             sampled = [each.take(rows) for each in log.others]

@@ -22,7 +22,7 @@ SMALLEST_ARROW = 0.01
 
 
 def study_sections(log: Log, study: Study) -> Iterator[Section]:
-    if log.severity:
+    if study.candidates:
         yield Section("Selection and merging", [*_selection(log, study), *_merging(study)])
     if study.predictions:
         yield Section("Each variable from the rest", list(_predictions(study)))
