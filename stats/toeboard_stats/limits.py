@@ -16,7 +16,7 @@ from toeboard_core.arrays import Floats, Mask
 Sides = NDArray[np.int8]
 """For each unit: 1 above the upper limit, -1 below the lower, and otherwise 0."""
 
-_MOST_OUTLIERS, _UNITS_PER_OUTLIER = 10, 6
+_MOST_OUTLIERS, _UNITS_PER_OUTLIER = 10, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,9 +29,10 @@ class Limits:
         return (observed > self.high).astype(np.int8) - (observed < self.low).astype(np.int8)
 
     def excess(self, observed: Floats) -> Floats:
-        """The distance from the centre, where the limit on that side is at 1."""
-        limit = np.where(observed > self.centre, self.high, self.low)
-        return np.asarray(np.abs(observed - self.centre) / (np.abs(limit - self.centre) + 1e-9))
+        """The distance from the centre, in half-widths. The narrower side may be cut short."""
+        centre = np.sqrt(self.centre)
+        reach = np.maximum(np.sqrt(self.high) - centre, centre - np.sqrt(np.maximum(self.low, 0)))
+        return np.asarray(np.abs(np.sqrt(observed) - centre) / reach)
 
 
 def spread_at(variance: float, freedom: float, tail: float) -> float:

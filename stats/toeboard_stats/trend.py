@@ -76,11 +76,6 @@ class PoissonFit:
         corrected = raw + (terms + (terms + 2) * raw) / len(residuals)
         return min(max(corrected, 0.0), _MOST_AUTOCORRELATION)
 
-    @property
-    def serial_inflation(self) -> float:
-        """What autocorrelation multiplies the variance of a smooth term by."""
-        return (1 + self.autocorrelation) / (1 - self.autocorrelation)
-
     def error(self, term: int) -> float:
         return float(np.sqrt(self.covariance[term, term] * self.dispersion))
 
@@ -123,8 +118,11 @@ def evident_harmonics(counts: Counts, alpha: float = ALPHA) -> int:
 
 def serial_p(fit: PoissonFit, term: int) -> float:
     """A t test of one smooth term, allowing for first-order autocorrelation (Santer, 2000)."""
-    error = fit.error(term) * np.sqrt(fit.serial_inflation)
-    freedom = max(fit.freedom / fit.serial_inflation, min(fit.freedom, 3))
+    # Too low an estimate costs more than too high a one, so half its standard error is added.
+    correlation = min(fit.autocorrelation + 0.5 / np.sqrt(len(fit.events)), _MOST_AUTOCORRELATION)
+    inflation = (1 + correlation) / (1 - correlation)
+    error = fit.error(term) * np.sqrt(inflation)
+    freedom = max(fit.freedom / inflation, min(fit.freedom, 3))
     return 2 * float(special.stdtr(freedom, -abs(fit.coefficients[term]) / error))
 
 
@@ -164,7 +162,8 @@ def fit_trend(counts: Counts) -> Trend | None:
     fit = seasonal if evident and shift > _MATERIAL_SHIFT else plain
     slope, error = float(fit.coefficients[1]), fit.error(1)
     if seasonal.autocorrelation > Z_95 / np.sqrt(len(counts)):
-        error = max(error, seasonal.error(1) * float(np.sqrt(seasonal.serial_inflation)))
+        inflation = (1 + seasonal.autocorrelation) / (1 - seasonal.autocorrelation)
+        error = max(error, seasonal.error(1) * float(np.sqrt(inflation)))
     robust_p = serial_p(seasonal, 1) if seasonal.coefficients[1] * slope > 0 else 1.0
     return Trend(slope, error, fit.dispersion, fit is seasonal, robust_p)
 

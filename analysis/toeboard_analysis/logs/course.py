@@ -16,12 +16,12 @@ from toeboard_stats.trend import Counts, Trend, fit_trend, within_groups
 
 # A log with no real change may get a false report one time in twenty, so the tests share that.
 FALSE_REPORTS = {
-    "trend": 0.010,
-    "serious trend": 0.002,
-    "signal": 0.008,
-    "shift": 0.002,
-    "kind": 0.002,
-    "outlier": 0.012,
+    "trend": 0.007,
+    "serious trend": 0.001,
+    "signal": 0.005,
+    "shift": 0.001,
+    "surge": 0.002,
+    "outlier": 0.006,
 }
 _LATE_ENTRY_P = 0.01
 _TURNOVER_P, _FEWEST_FOR_TURNOVER = 1e-4, 10
@@ -58,6 +58,7 @@ class Course:
     serious_trend: Trend | None
     minor_trend: Trend | None
     within_sites: Trend | None
+    serious_within_sites: Trend | None
     sites_differ: bool
     """Whether the sites at work, or their hours, differ from period to period."""
     limits: Limits | None
@@ -81,6 +82,8 @@ class Course:
 
     @property
     def serious_direction(self) -> Direction | None:
+        if self.sites_differ and not _agrees(self.serious_within_sites, self.serious_trend):
+            return None
         return _direction(self.serious_trend, FALSE_REPORTS["serious trend"])
 
     @property
@@ -88,13 +91,11 @@ class Course:
         """What, other than safety, accounts for a firm trend."""
         if not (self.direction and self.trend):
             return None
-        within, sign = self.within_sites, np.sign(self.trend.slope)
-        if self.sites_differ and not (
-            within and (within.z * sign > Z_95 or within.slope / self.trend.slope > 0.5)
-        ):
+        sign = np.sign(self.trend.slope)
+        if self.sites_differ and not _agrees(self.within_sites, self.trend):
             return "sites"
         serious, minor = self.serious_trend, self.minor_trend
-        if serious and minor and serious.z * sign < Z_95:
+        if serious and minor and not _agrees(serious, self.trend):
             gap = (minor.slope - serious.slope) / np.hypot(minor.error, serious.error)
             return "reporting" if gap * sign > Z_95 else None
         return None
@@ -108,6 +109,10 @@ class Course:
         serious, usual = self.serious[period], share * self.limits.centre[period]
         is_short = stats.binom.cdf(serious, int(self.counts.events[period]), share) < ALPHA
         return bool(is_short and stats.poisson.sf(serious - 1, usual) > ALPHA)
+
+
+def _agrees(check: Trend | None, trend: Trend | None) -> bool:
+    return bool(check and trend and check.z * np.sign(trend.slope) > Z_95)
 
 
 def _direction(trend: Trend | None, alpha: float) -> Direction | None:
@@ -160,8 +165,8 @@ def course_of(
     if flags is not None:
         serious, minor = (calendar.tally(counted & (flags == each)) for each in (1, 0))
 
-    def trend_of(events: Floats | None) -> Trend | None:
-        return None if events is None else fit_trend(replace(counts, events=events).take(usable))
+    def trend_of(events: Floats | None, base: Counts = counts) -> Trend | None:
+        return None if events is None else fit_trend(replace(base, events=events).take(usable))
 
     return Course(
         calendar=calendar,
@@ -174,6 +179,7 @@ def course_of(
         serious_trend=trend_of(serious),
         minor_trend=trend_of(minor),
         within_sites=within_sites,
+        serious_within_sites=trend_of(serious, adjusted),
         sites_differ=by_site is not None,
         limits=limits,
         signals=signals + shift,

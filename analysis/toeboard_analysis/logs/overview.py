@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -51,7 +52,7 @@ class Overview:
     date: str | None
     course: Course | None
 
-    @property
+    @cached_property
     def kinds(self) -> list[Kind]:
         """The commonest first. Those with under five records are pooled."""
         if self.kind is None:

@@ -146,7 +146,7 @@ def _verdict(course: Course, trend: Trend) -> tuple[str, list[str], Tone]:
             if within
             else []
         )
-        return f"{moving}, but that follows which sites are at work.", lines, "plain"
+        return f"{moving}, but that may only follow which sites are at work.", lines, "plain"
     if course.explained_by == "reporting":
         headline = f"{moving}, but only minor records are: it looks like a change in reporting."
         is_worse = course.serious_direction == "rising"

@@ -65,7 +65,7 @@ def with_aliases(codebook: Codebook, respellings: Sequence[Respelling]) -> Codeb
         joined = [each for each in respellings if each.column == name and each.is_listed]
         aliases = {term: list(others) for term, others in column.aliases.items()}
         gone = {spelling_key(each.spelling) for each in joined}
-        if column.labels or gone & set(map(spelling_key, aliases)):
+        if column.private or column.labels or gone & set(map(spelling_key, aliases)):
             continue
         for each in joined:
             aliases.setdefault(each.standard, []).append(each.spelling)

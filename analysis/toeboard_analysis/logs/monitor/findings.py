@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,8 +10,8 @@ from toeboard_analysis.logs.course import FALSE_REPORTS
 from toeboard_analysis.logs.factors import spoken
 from toeboard_analysis.logs.monitor.backlog import OLD_DAYS, Backlog
 from toeboard_analysis.logs.monitor.groups import Comparison, Group
-from toeboard_analysis.logs.monitor.review import Review
-from toeboard_analysis.logs.overview_page import kinds_card, signal_lines, trend_card
+from toeboard_analysis.logs.monitor.review import SERIOUS, Review
+from toeboard_analysis.logs.overview_page import kinds_card, sentence, signal_lines, trend_card
 from toeboard_analysis.logs.spellings import Respelling
 from toeboard_analysis.page import Card
 from toeboard_analysis.page.text import counted, percent
@@ -42,63 +43,67 @@ def cautions(review: Review, respellings: Sequence[Respelling]) -> list[str]:
     return lines
 
 
-def news(review: Review) -> Iterator[str]:
+class Novelty(NamedTuple):
+    words: str
+    is_worse: bool
+
+
+def news(review: Review) -> Iterator[Novelty]:
     """What the latest complete period, and anything after it, has added."""
     course, before = review.now.course, review.before
-    latest = course.latest or 0
-    yield from (line for period, line in signal_lines(course).items() if period >= latest)
+    for period, line in signal_lines(course).items():
+        if period >= (course.latest or 0):
+            yield Novelty(line, course.signals[period] > 0)
     for surge in review.surges:
-        what = f"“{surge.kind}”" if surge.kind else "Serious records"
-        yield f"{what} rose to {surge.count:,}, where about {surge.expected:,.0f} were expected."
+        usual = f"about {surge.expected:,.0f} were" if surge.expected >= 1.5 else "hardly any were"
+        yield Novelty(f"{surge.name} rose to {surge.count:,}, where {usual} expected.", True)
     if before is None:
         return
-    if course.direction and course.direction != before.course.direction and not course.explained_by:
-        yield f"The {course.direction} trend has become firm."
+    if (way := course.direction) and way != before.course.direction and not course.explained_by:
+        yield Novelty(f"The {way} trend has become firm.", way == "rising")
     known = {(c.column, g.name, g.outlier) for c in before.comparisons for g in c.outliers}
     for comparison in review.now.comparisons:
         for group in comparison.outliers:
             if (comparison.column, group.name, group.outlier) not in known:
-                yield f"“{group.name}” now stands out as {group.outlier}."
+                words = (
+                    f"“{group.name}” now stands out as {group.outlier} in {_measure(comparison)}."
+                )
+                yield Novelty(words, group.outlier == "high")
 
 
 def _new(review: Review) -> Card:
-    course, lines = review.now.course, list(news(review))
+    course, novelties = review.now.course, sorted(news(review), key=lambda each: not each.is_worse)
     calendar, latest = course.calendar, course.latest
     if latest is None:
         return Card("What is new", f"The log has no complete {calendar.unit} yet.", tone="quiet")
-    label, count = f"New in {calendar.name(latest)}", int(calendar.tally()[latest])
-    if lines:
-        is_bad = (
-            review.surges
-            or (course.signals[latest:] > 0).any()
-            or any("high" in x or "rising" in x for x in lines)
-        )
-        return Card(
-            label,
-            lines[0],
-            [shortened(lines[1:], _NAMED, " ")] * (len(lines) > 1),
-            "caution" if is_bad else "plain",
-        )
-    had = f"It had {counted(count, 'record')}"
+    name = calendar.name(latest)
+    if novelties:
+        first, *rest = (each.words for each in novelties)
+        lines = [shortened(rest, _NAMED, " ")] if rest else []
+        lines += [f"That is new since {calendar.name(latest - 1)}."] if latest else []
+        return Card("What is new", first, lines, "caution" if novelties[0].is_worse else "plain")
     if course.limits is None or not course.usable[latest]:
-        lacks = "too few earlier ones to judge by" if course.usable[latest] else "no hours"
-        return Card(
-            label,
-            f"The latest {calendar.unit} cannot be judged.",
-            [f"{had}, and there are {lacks}."],
-            "quiet",
-        )
-    line = f"{had}, within its limits; about {course.limits.centre[latest]:,.0f} were expected."
-    if course.counts.events[latest] != count:
-        line = f"{had}. Those with hours are within its limits."
-    return Card(label, f"Nothing is new in {calendar.name(latest)}.", [line], "quiet")
+        lacks = "too few records or periods for limits" if course.usable[latest] else "no hours"
+        headline = f"{sentence(name)} cannot be judged, as there are {lacks}."
+        return Card("What is new", headline, tone="quiet")
+    count = int(course.counts.events[latest])
+    line = (
+        f"Its {counted(count, 'record')}{' with hours' * bool(calendar.tally()[latest] > count)} "
+        f"were within the limits; about {course.limits.centre[latest]:,.0f} were expected."
+    )
+    return Card("What is new", f"Nothing is new in {name}.", [line], "quiet")
 
 
-def standing_words(comparison: Comparison, group: Group) -> str:
+def _measure(comparison: Comparison) -> str:
+    share = comparison.counted
+    return f"the share that is {share}" if share else "records for the hours worked"
+
+
+def _figures(comparison: Comparison, group: Group) -> str:
     if comparison.counted:
-        return f"“{group.name}”, {percent((group.observed or 0) / group.size)} of {group.size:,.0f}"
+        return f"{percent((group.observed or 0) / group.size)} of {group.size:,.0f} records"
     count = f"under {SMALLEST_GROUP}" if group.observed is None else f"{group.observed:,}"
-    return f"“{group.name}”, {count} against {group.expected:,.0f} expected"
+    return f"{count} records against {group.expected:,.0f} expected"
 
 
 def _extremes(comparison: Comparison) -> list[Group]:
@@ -117,47 +122,47 @@ def _where(review: Review) -> Card | None:
         review.now.comparisons,
         key=lambda each: (any(g.outlier == "high" for g in each.groups), len(_extremes(each))),
     )
-    by, outliers, extremes = f"“{comparison.column}”", comparison.outliers, _extremes(comparison)
-    high = [each for each in outliers if each.outlier == "high"]
+    by, measure, caveat = f"“{comparison.column}”", _measure(comparison), _caveat(comparison)
+    outliers, extremes = comparison.outliers, _extremes(comparison)
+    if not outliers and not extremes:
+        if comparison.counted not in (None, SERIOUS):
+            headline = f"With no hours and no severity, risk cannot be compared by {by}."
+            return Card("Where", headline, [f"None stands out in {measure}."], "quiet")
+        return Card("Where", f"No {by} stands out in {measure}.", [caveat], "quiet")
+    if not outliers:
+        lines = [*_listed(comparison, extremes), "They all vary so widely that none is an outlier."]
+        return Card("Where", f"By {by}, {measure} differs by more than chance.", [*lines, caveat])
+    first = outliers[0] if outliers[0].outlier == "high" else outliers[-1]
+    others = [each for each in comparison.groups if each.outlier or each in extremes]
+    lines = [
+        f"By {by}, it has {_figures(comparison, first)}.",
+        *_listed(comparison, [each for each in others if each is not first]),
+    ]
+    if not comparison.counted and outliers[-1].outlier == "low":
+        lines.append("A low count may be under-reporting.")
+    headline = f"“{first.name}” stands out as {first.outlier} in {measure}."
+    return Card(
+        "Where", headline, [*lines, caveat], "caution" if first.outlier == "high" else "plain"
+    )
+
+
+def _listed(comparison: Comparison, groups: Sequence[Group]) -> Iterator[str]:
+    for side, ordered in (("high", groups), ("low", groups[::-1])):
+        named = [
+            f"“{g.name}”, {_figures(comparison, g)}" for g in ordered if g.beyond_chance == side
+        ]
+        if named:
+            yield f"{side.capitalize()}: {shortened(named, _NAMED, '; ')}."
+
+
+def _caveat(comparison: Comparison) -> str:
     if comparison.counted:
         usual = percent(comparison.expected.sum() / comparison.sizes.sum())
-        measure = f"the share that is {comparison.counted}"
-        limit = (
+        return (
             f"Overall it is {usual}. Without hours, this cannot show where work is more dangerous."
         )
-    else:
-        measure = "records for the hours worked"
-        limit = "Expected counts allow for hours and months"
-        limit += f", and for the mix of {' and '.join(comparison.mix)}." if comparison.mix else "."
-    if not outliers and not extremes:
-        return Card("Where", f"No {by} stands out in {measure}.", [limit], "quiet")
-    if outliers:
-        first = (high or outliers[::-1])[0]
-        headline = f"By {by}, one stands out as {first.outlier} in {measure}: {standing_words(comparison, first)}."
-        if len(outliers) > 1:
-            headline = headline.replace("one stands out as high", "the highest outlier").replace(
-                "one stands out as low", "the lowest outlier"
-            )
-        others = [
-            *(each for each in outliers if each is not first),
-            *(e for e in extremes if not e.outlier),
-        ]
-    else:
-        headline, others = f"By {by}, {measure} differs by more than chance.", extremes
-    lines = [
-        f"{side.capitalize()}: {shortened(named, _NAMED, '; ')}."
-        for side, order in (("high", 1), ("low", -1))
-        if (
-            named := [
-                standing_words(comparison, g) for g in others[::order] if g.beyond_chance == side
-            ]
-        )
-    ]
-    if not outliers:
-        lines.append("They all vary so widely that none is an outlier.")
-    elif not comparison.counted and len(high) < len(outliers):
-        lines.append("A low count may be under-reporting.")
-    return Card("Where", headline, [*lines, limit], "caution" if high else "plain")
+    mix = f", and for the mix of {' and '.join(comparison.mix)}" * bool(comparison.mix)
+    return f"Expected counts allow for hours and months{mix}."
 
 
 def _open(review: Review) -> Card | None:

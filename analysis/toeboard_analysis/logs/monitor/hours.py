@@ -86,8 +86,10 @@ def match_hours(
             f"{file.name} has hours from {file.months.min()} to {file.months.max()}, and no record "
             "of the log falls in one of its sites and months."
         )
-    if lacking := int((dated & ~has_hours).sum()):
-        gaps = np.unique(months[dated & ~has_hours]).astype("datetime64[M]").astype(str).tolist()
+    # Hours are seldom in before a period is over, and it has no rate until then.
+    is_lacking = dated & ~has_hours & calendar.is_whole[calendar.codes]
+    if lacking := int(is_lacking.sum()):
+        gaps = np.unique(months[is_lacking]).astype("datetime64[M]").astype(str).tolist()
         notes.append(
             f"{lacking:,} of {dated.sum():,} records have no hours for their site and month, so "
             f"they are counted but are in no rate ({shortened(gaps, _NAMED)})."

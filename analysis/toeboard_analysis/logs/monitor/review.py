@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -16,18 +17,16 @@ from toeboard_analysis.logs.seriousness import find_deaths
 from toeboard_analysis.suppression import SMALLEST_GROUP
 from toeboard_core.arrays import Mask
 from toeboard_stats.control import control_chart
-from toeboard_stats.trend import FEWEST_EVENTS
+from toeboard_stats.trend import FEWEST_EVENTS, Counts
 
 SERIOUS = "serious"
-_KINDS_WATCHED = 10
 
 
 @dataclass(frozen=True)
 class Surge:
-    """More records of one kind in the latest period than its own past predicts."""
+    """More records, in all or of one kind, in the latest period than the earlier ones predict."""
 
-    kind: str | None
-    """None for serious records."""
+    name: str
     count: int
     expected: float
 
@@ -45,23 +44,28 @@ class Review:
     log: Log
     overview: Overview
     now: Standing
-    before: Standing | None
-    """Without the latest complete period, or anything after it."""
+    choices: Choices
     surges: Sequence[Surge]
     backlog: Backlog | None
+
+    @cached_property
+    def before(self) -> Standing | None:
+        """Without the latest complete period, or anything after it."""
+        if not (latest := self.now.course.latest):
+            return None
+        log, calendar = self.log, self.log.calendar.before(latest)
+        return _standing(
+            log, self.overview, calendar, ~(log.days > calendar.last_day), self.choices
+        )
 
 
 def review_of(log: Log, choices: Choices) -> Review:
     deaths = find_deaths(log.columns, log.severity)
     overview = Overview(len(log.days), log.kind, log.severity, deaths, log.date, None)
     now = _standing(log, overview, log.calendar, np.ones(len(log.days), dtype=bool), choices)
-    before = None
-    if latest := now.course.latest:
-        calendar = log.calendar.before(latest)
-        before = _standing(log, overview, calendar, ~(log.days > calendar.last_day), choices)
     backlog = log.workflow and backlog_of(log.workflow, log.days, log.kind, choices.as_of)
     overview = replace(overview, course=now.course)
-    return Review(log, overview, now, before, list(_surges(log, overview, now.course)), backlog)
+    return Review(log, overview, now, choices, list(_surges(log, overview, now.course)), backlog)
 
 
 def _standing(
@@ -91,31 +95,39 @@ def _standing(
 
 
 def _surges(log: Log, overview: Overview, course: Course) -> Iterator[Surge]:
-    latest = course.latest
-    if latest is None or not course.usable[latest] or course.signals[latest]:
+    """The latest period is the one under review, so it is also tested on its own."""
+    latest, limits = course.latest, course.limits
+    if latest is None or limits is None or not course.usable[latest] or course.signals[latest]:
         return
-    counted = log.hours.counted if log.hours else None
-    series: dict[str | None, np.ndarray] = {} if course.serious is None else {None: course.serious}
+    earlier, alpha = (
+        course.usable & (np.arange(len(course.usable)) < latest),
+        FALSE_REPORTS["surge"],
+    )
+    if surge := _surge("All records", course.counts, earlier, latest, alpha / 2):
+        yield surge
+        return
+    series = {} if course.serious is None else {"Serious records": course.serious}
     if log.kind:
-        table = log.calendar.table(log.kind, counted)
-        for kind in [each for each in overview.kinds if each.is_telling][:_KINDS_WATCHED]:
-            series[kind.name] = table[log.kind.labels.index(kind.name)]
-    earlier = course.usable & (np.arange(len(course.usable)) < latest)
-    # As a share of what was expected of all records, so that seasons and sites are allowed for.
-    expected = course.limits.centre if course.limits else course.counts.exposure
+        table = log.calendar.table(log.kind, log.hours.counted if log.hours else None)
+        for kind in overview.kinds:
+            if kind.is_telling:
+                series[f"“{kind.name}”"] = table[log.kind.labels.index(kind.name)]
     for name, events in series.items():
-        if events[latest] < SMALLEST_GROUP or events[latest] <= events[earlier].max(initial=0):
-            continue
-        # A rare or new kind is given the fewest earlier records that limits can be set by.
-        lacking = max(FEWEST_EVENTS + 1 - events[earlier].sum(), 0)
-        padded = events + lacking * earlier / max(earlier.sum(), 1)
-        if chart := control_chart(
-            replace(course.counts, events=padded, exposure=expected), earlier
-        ):
-            limits = chart.limits(FALSE_REPORTS["kind"] / len(series))
-            if events[latest] > limits.high[latest]:
-                yield Surge(
-                    name,
-                    int(events[latest]),
-                    float(limits.centre[latest]) * (1 - lacking / padded[earlier].sum()),
-                )
+        # Against what was expected of all records, so that seasons and sites are allowed for.
+        counts = replace(course.counts, events=events, exposure=limits.centre)
+        if surge := _surge(name, counts, earlier, latest, alpha / 2 / len(series)):
+            yield surge
+
+
+def _surge(name: str, counts: Counts, earlier: Mask, latest: int, tail: float) -> Surge | None:
+    count, past = int(counts.events[latest]), counts.events[earlier]
+    if count < SMALLEST_GROUP or count <= past.max():
+        return None
+    # A rare or new kind is given the fewest earlier records that limits can be set by.
+    total = max(past.sum(), FEWEST_EVENTS + 1)
+    padded = counts.events + (total - past.sum()) * earlier / len(past)
+    if (chart := control_chart(replace(counts, events=padded), earlier)) is None:
+        return None
+    limits = chart.limits(tail)
+    expected = float(limits.centre[latest] * past.sum() / total)
+    return Surge(name, count, expected) if count > limits.high[latest] else None

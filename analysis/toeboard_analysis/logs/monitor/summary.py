@@ -43,7 +43,7 @@ def as_json(review: Review, respellings: Sequence[Respelling]) -> dict[str, Any]
         "records": overview.records,
         "as_of": str(review.backlog.as_of if review.backlog else course.calendar.last_day),
         "findings": [" ".join([card.headline, *card.lines]) for card in findings(review)],
-        "new": list(news(review)),
+        "new": [each.words for each in news(review)],
         "cautions": cautions(review, respellings),
         "kinds": [{"name": each.name, "count": each.count} for each in overview.kinds],
         "serious": serious,
