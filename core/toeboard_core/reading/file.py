@@ -25,7 +25,7 @@ ENCODINGS = (
 _LONGEST_WORD = 500
 # Signs such as £, ° and ³ tell no language, and are commonest in Western files. So another
 # encoding must score twice as well as that one, and more than noise does.
-_WESTERN_ODDS, _LEAST_CONFIDENCE = 2, 0.01
+_WESTERN_ODDS, _LEAST_CONFIDENCE = 2, 0.012
 _WESTERN = "cp1252"
 
 

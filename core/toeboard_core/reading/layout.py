@@ -121,7 +121,7 @@ def _form_headers(head: Sequence[Row], top: int) -> tuple[Row, int] | None:
 
 def _are_letters(row: Row) -> bool:
     letters = [cell for cell in row if _COLUMN_LETTER.fullmatch(cell)]
-    return len(set(letters)) == len(letters) > 2
+    return len(set(letters)) == len(letters) > 1
 
 
 def _are_column_numbers(rows: Sequence[Row], worded: int = 1) -> bool:
