@@ -95,9 +95,7 @@ def timed(rows: int) -> None:
             subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True)
             used = resource.getrusage(resource.RUSAGE_CHILDREN)
             seconds = used.ru_utime + used.ru_stime - before.ru_utime - before.ru_stime
-            print(
-                f"{len(log):,} rows, {home}: {seconds:.1f} processor s, {used.ru_maxrss / 1e6:.2f} GB"
-            )
+            print(f"{len(log):,} rows, {home}: {seconds:.1f} CPU s, {used.ru_maxrss / 1e6:.2f} GB")
 
 
 def main() -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from toeboard_core.arrays import Codes, Floats, Mask
+from toeboard_stats.intervals import ALPHA
 from toeboard_stats.limits import Limits, count_limits, ordinary_units, share_limits, spread_at
 
 # A handful of groups cannot show how widely groups vary, so more of a difference counts as real.
@@ -64,21 +65,23 @@ class Funnel:
         return float(special.chdtrc(freedom, self._cochrans_q)) if freedom else 1.0
 
     def chance_limits(self, sizes: Floats) -> Limits:
-        return self._limits(sizes, 0)
+        """The inner, 95% limits, which allow neither for the number of groups nor their spread."""
+        return self._limits(sizes, 0, ALPHA / 2)
 
     def limits(self, sizes: Floats) -> Limits:
         """With the variance between groups, by DerSimonian and Laird's estimate."""
         weights, freedom = self.sizes[self.ordinary] / self._unit_variance, self.ordinary.sum() - 1
         scale = weights.sum() - weights @ weights / weights.sum()
         variance = (self._cochrans_q - freedom) / scale if freedom else 0
-        return self._limits(sizes, spread_at(variance, max(freedom, _LEAST_FREEDOM), self.tail))
+        spread = spread_at(variance, max(freedom, _LEAST_FREEDOM), self.tail)
+        return self._limits(sizes, spread, self.tail)
 
-    def _limits(self, sizes: Floats, spread: float) -> Limits:
+    def _limits(self, sizes: Floats, spread: float, tail: float) -> Limits:
         # The centre is itself an estimate.
         inflation = self.dispersion * (1 + sizes / self.sizes[self.ordinary].sum())
         if self.of_shares:
-            return share_limits(sizes, self.centre, inflation, spread, self.tail)
-        return count_limits(sizes * self.centre, inflation, spread / self.centre, self.tail)
+            return share_limits(sizes, self.centre, inflation, spread, tail)
+        return count_limits(sizes * self.centre, inflation, spread / self.centre, tail)
 
 
 def fit_funnel(events: Floats, sizes: Floats, alpha: float, *, of_shares: bool) -> Funnel:

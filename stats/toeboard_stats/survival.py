@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 from scipy import stats
 
 from toeboard_core.arrays import Floats, Mask
@@ -19,12 +18,6 @@ class Survival:
         """The first time by which half have had the event; None if that is not reached."""
         reached = self.times[self.surviving <= 0.5 + 1e-12]
         return float(reached[0]) if len(reached) else None
-
-    def at(self, time: float) -> float | None:
-        """None beyond the longest wait, where nothing is known."""
-        if time > self.times[-1] and self.surviving[-1] > 0:
-            return None
-        return float(np.append(1, self.surviving)[np.searchsorted(self.times, time, "right")])
 
 
 def kaplan_meier(times: Floats, has_ended: Mask) -> Survival:

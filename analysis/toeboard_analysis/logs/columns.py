@@ -85,6 +85,18 @@ class Columns:
         shown = dict(zip(named, group_labels(name, named, is_private=False), strict=True))
         return replace(column, labels=tuple(shown.get(label, label) for label in column.labels))
 
+    def as_typed(self, column: Factor) -> Factor:
+        """With the file's spellings for levels that the codebook numbers: to match, not to show."""
+        if column.name not in self.categories or not self._entries[column.name].private:
+            return column
+        written = self.written(column.name)
+        spellings = dict(zip(column.codes.tolist(), written.codes.tolist(), strict=True))
+        levels = (
+            written.levels[spellings[at]] if at in spellings and level != OTHER else level
+            for at, level in enumerate(column.levels)
+        )
+        return replace(column, levels=tuple(levels))
+
     def sample(self, name: str) -> pd.Index:
         """Some of a column's distinct cells, to judge it by without reading it all."""
         rows = self._rows[:: max(len(self._rows) // _SAMPLE, 1)]

@@ -1,5 +1,6 @@
 """Which way a log is going: its trend and its signals, and what else could explain them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -12,7 +13,7 @@ from toeboard_stats.control import control_chart, latest_shift, signal_limits
 from toeboard_stats.factor import Factor
 from toeboard_stats.intervals import ALPHA, Z_95
 from toeboard_stats.limits import Limits, Sides
-from toeboard_stats.trend import Counts, Trend, fit_trend, within_groups
+from toeboard_stats.trend import FEWEST_EVENTS, Counts, Trend, fit_trend, within_groups
 
 # A log with no real change may get a false report one time in twenty, so the tests share that.
 FALSE_REPORTS = {
@@ -24,6 +25,8 @@ FALSE_REPORTS = {
     "outlier": 0.006,
 }
 _LATE_ENTRY_P = 0.01
+# A period with this share of its usual records is nearly empty, however much counts vary.
+_NEARLY_EMPTY, _MOST_LATE = 0.15, 3
 _TURNOVER_P, _FEWEST_FOR_TURNOVER = 1e-4, 10
 
 Direction = Literal["rising", "falling"]
@@ -52,8 +55,8 @@ class Course:
     serious: Floats | None
     """By period, of the same records."""
     is_complete: Mask
-    late: int | None
-    """The last whole period, if it has so few records that more may yet be entered."""
+    late: Sequence[int]
+    """The last whole periods, if they have so few records that more may yet be entered."""
     trend: Trend | None
     serious_trend: Trend | None
     minor_trend: Trend | None
@@ -132,7 +135,7 @@ def course_of(
     amounts = exposure.hours.sum(axis=0) if exposure else calendar.lengths
     counts = Counts(calendar.tally(counted), amounts, calendar.years)
     by_site = _by_site(calendar, sites, exposure)
-    is_complete, late = calendar.is_whole.copy(), None
+    is_complete = calendar.is_whole.copy()
 
     def standardised(usable: Mask) -> tuple[Counts, Trend | None]:
         if by_site is None or not by_site[0][:, usable].any():
@@ -145,9 +148,8 @@ def course_of(
         return replace(counts, exposure=weighted), trend
 
     usable = is_complete & (amounts > 0)
-    if usable.any() and _is_short(standardised(usable)[0], usable):
-        late = int(np.flatnonzero(usable)[-1])
-        is_complete[late] = usable[late] = False
+    late = _late_periods(standardised(usable)[0], usable)
+    is_complete[late] = usable[late] = False
     adjusted, within_sites = standardised(usable)
     limits, signals, shift = (
         None,
@@ -158,7 +160,7 @@ def course_of(
         limits = signal_limits(chart, FALSE_REPORTS["signal"])
         signals = limits.sides(counts.events)
         # More records can only add to a part period, so it can be high but never low.
-        signals[(~usable & (signals < 0)) | (amounts == 0)] = 0
+        signals[(~usable & (signals < 0)) | (adjusted.exposure == 0) | (amounts == 0)] = 0
         shift = latest_shift(chart, FALSE_REPORTS["shift"]) * (signals == 0)
 
     serious = minor = None
@@ -187,12 +189,22 @@ def course_of(
     )
 
 
-def _is_short(counts: Counts, usable: Mask) -> bool:
-    """Whether the last usable period is well below what the earlier ones predict."""
-    last, earlier = np.flatnonzero(usable)[-1], usable.copy()
-    earlier[last] = False
-    chart = control_chart(counts, earlier)
-    return bool(chart and counts.events[last] < chart.limits(_LATE_ENTRY_P).low[last])
+def _late_periods(counts: Counts, usable: Mask) -> list[int]:
+    """The last period if it is well below what the earlier ones predict; more, if nearly empty."""
+    periods = np.flatnonzero(usable)
+    for length in range(_MOST_LATE, 0, -1):
+        last, earlier = periods[-length:], usable.copy()
+        earlier[last] = False
+        if not earlier.any():
+            continue
+        rate = np.median(counts.events[earlier][-6:] / counts.exposure[earlier][-6:])
+        usual = rate * counts.exposure[last]
+        is_empty = (counts.events[last] < _NEARLY_EMPTY * usual) & (usual >= FEWEST_EVENTS)
+        if is_empty.all():
+            return list(last.tolist())
+        if length == 1 and (chart := control_chart(counts, earlier)):
+            return list(last[counts.events[last] < chart.limits(_LATE_ENTRY_P).low[last]].tolist())
+    return []
 
 
 def _by_site(

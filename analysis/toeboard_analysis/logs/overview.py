@@ -12,6 +12,7 @@ from toeboard_analysis.logs.factors import is_vague
 from toeboard_analysis.logs.periods import calendar_of
 from toeboard_analysis.logs.seriousness import Deaths, Severity, find_deaths, find_severity
 from toeboard_analysis.suppression import NOT_GIVEN, POOL, pool_groups, withheld
+from toeboard_core.codebook.column import OTHER
 from toeboard_core.languages import mentions
 from toeboard_stats.factor import Factor
 from toeboard_validation.dataset import Dataset
@@ -58,7 +59,8 @@ class Overview:
         if self.kind is None:
             return []
         column = self.kind.fill_missing(NOT_GIVEN)
-        column = pool_groups(column, withheld(column.counts))
+        is_rare = np.array(column.labels) == OTHER
+        column = pool_groups(column, withheld(column.counts) | is_rare)
         flags = self.severity.flags if self.severity else np.full(self.records, np.nan)
         graded, serious = (column.where(rows).counts for rows in (~np.isnan(flags), flags == 1))
         kinds = [

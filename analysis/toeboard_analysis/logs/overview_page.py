@@ -161,10 +161,10 @@ def _verdict(course: Course, trend: Trend) -> tuple[str, list[str], Tone]:
 
 def _part_periods(course: Course) -> Iterator[str]:
     calendar = course.calendar
-    if course.late is not None:
+    if course.late:
         yield (
-            f"{sentence(calendar.name(course.late))} has so few records that some may not be "
-            "entered yet. It is left out, and is not read as a fall."
+            f"There are so few records for {' and '.join(map(calendar.name, course.late))} that "
+            "some may not be entered yet. They are left out, and are not read as a fall."
         )
     if not calendar.is_whole[-1]:
         last = sentence(calendar.name(len(calendar) - 1))

@@ -95,8 +95,9 @@ def calendar_of(
 ) -> Calendar:
     """`days` has at least one date, and none after `as_of`."""
     first, last = bulk_of(days)
-    days = np.where((days >= first) & (days <= last), days, np.datetime64("NaT", "D"))
-    known = days[~np.isnat(days)]
+    known = days[(days >= first) & (days <= last)]
+    # A few records before the log was in full use are counted, but in no complete period.
+    days = np.where((days >= first - 365) & (days <= last), days, np.datetime64("NaT", "D"))
     coarse = _coarseness(known)
     is_short = (last - first).astype(int) < _DAYS_FOR_MONTHS
     unit = unit or coarse or ("week" if is_short else "month")
@@ -108,15 +109,16 @@ def calendar_of(
         as_of = None
         if coarse:
             last = np.datetime64(pd.Period(last, _FREQUENCIES[coarse]).end_time.date(), "D")
-    periods = pd.period_range(first, last, freq=_FREQUENCIES[unit])
+    periods = pd.period_range(np.nanmin(days), last, freq=_FREQUENCIES[unit])
     if len(periods) > MOST_PERIODS:
         raise DataError(
             f"The dates run from {first} to {last}, which is over {MOST_PERIODS:,} {unit}s. Mend "
             "any wrong ones, or choose a longer --period."
         )
     edges = periods.append(periods[-1:] + 1).start_time.to_numpy().astype("datetime64[D]")
-    is_whole = np.ones(len(periods), dtype=bool)
-    is_whole[0] = _is_negligible(known, np.arange(edges[0], first), edges[1] - edges[0])
+    is_whole = edges[1:] > first
+    start, end = edges[is_whole.argmax() :][:2]
+    is_whole[is_whole.argmax()] = _is_negligible(known, np.arange(start, first), end - start)
     unreached = np.arange(last + 1, edges[-1])
     is_whole[-1] &= (
         _is_negligible(known, unreached, edges[-1] - edges[-2])

@@ -13,7 +13,7 @@ from toeboard_core.codebook import Variable
 from toeboard_core.codebook.column import NO_YES, OTHER
 from toeboard_core.codebook.spelling import answer_key
 from toeboard_core.errors import DataError
-from toeboard_core.languages import entries, mentions, phrases, plain
+from toeboard_core.languages import entries, header_words, mentions, pattern, phrases, plain
 from toeboard_core.listing import shortened
 from toeboard_stats.factor import Factor
 
@@ -91,8 +91,9 @@ def find_deaths(columns: Columns, severity: Severity | None) -> Deaths | None:
 
 def _is_about(columns: Columns, name: str, key: str) -> bool:
     """And not, say, the cause of a death or the date of an injury."""
-    is_count = key == "logs.days_lost" or not columns.says(name, "headers.date", "headers.category")
-    return columns.says(name, key) and not columns.says(name, "logs.potential") and is_count
+    rest = pattern(key).sub(" ", header_words(name))
+    others = "logs.potential", "headers.date", "headers.category"
+    return columns.says(name, key) and not mentions(rest, *others)
 
 
 def _candidates(columns: Columns) -> Iterator[Variable]:
@@ -162,57 +163,59 @@ def _any_at_all(column: Factor, variable: Variable) -> Mask | None:
     if len(numbers) and (numbers >= 0).all() and (numbers == 0).any():
         return _numbers(column) > 0
     if variable.kind == "binary" and any(mentions(each, "answers.yes") for each in column.labels):
-        return np.arange(2) == variable.positive
+        return np.asarray(np.arange(2) == variable.positive)
     return None
 
 
 def _cut(columns: Columns, variable: Variable, is_chosen: bool) -> Severity | None:
+    """The highest cut with enough records behind it or, failing that, the lowest."""
     column = factor_of(columns.dataset, variable)
-    counts, everything = column.counts, np.ones(len(column.levels), dtype=bool)
-    is_chosen |= variable.role == "target"
-    entry = columns.dataset.codebook.columns.get(variable.name)
-    better = entry.better if entry else None
-    is_severity = is_chosen or columns.says(variable.sources[0], "logs.severity")
-    is_count = not columns.says(variable.sources[0], "logs.severity") and better != "higher"
-    grades, graded = _worded_grades(column), everything
-    covered = counts[~np.isnan(grades)].sum() / max(counts.sum(), 1)
-    is_worded = covered >= _LEAST_GRADED and len(np.unique(grades[~np.isnan(grades)])) > 1
-    if variable.kind == "binary" and not is_worded:
-        rarer = int(counts.argmin()) if is_severity and not is_chosen else variable.positive
-        positive = variable.positive if _any_at_all(column, variable) is not None else rarer
-        grades = (np.arange(2) == (1 - positive if better == "higher" else positive)) * 1.0
-    elif is_worded and not (column.is_ordered and covered < 1):
-        # Among kinds, one with no grade is something else, such as a photograph.
-        is_blank = np.array([is_vague(label) for label in column.labels])
-        graded = ~np.isnan(grades) | (is_severity & ~is_blank)
-        grades = np.nan_to_num(grades)
-    elif is_count and (some := _any_at_all(column, variable)) is not None:
-        grades = np.where(counts[~some].sum() >= FEWEST_SERIOUS, some, _numbers(column))
-    elif column.is_ordered or counts[~np.isnan(_numbers(column))].sum() > 0.9 * counts.sum():
-        grades = np.arange(len(counts)) * 1.0 if column.is_ordered else _numbers(column)
-        graded = ~np.isnan(grades)
-        grades = grades * _worse_end(grades[graded], counts[graded], better, is_worded)
-    elif is_chosen:
-        enough = np.where(_is_enough(counts, counts.sum()), counts, np.inf)
-        grades = (np.arange(len(counts)) == enough.argmin()) * 1.0
-    else:
-        return None
-    grades = np.where(graded, grades, -np.inf)
+    grades = _grades(columns, variable, column, is_chosen or variable.role == "target")
+    graded, counts = ~np.isnan(grades), column.counts
     cuts = np.unique(grades[graded & (counts > 0)])[1:]
     if not len(cuts):
         return None
-    order = np.argsort(grades)
+    order = np.flatnonzero(graded)[np.argsort(grades[graded])]
     behind = counts[order][::-1].cumsum()[::-1][np.searchsorted(grades[order], cuts)]
     is_enough = _is_enough(behind, counts[graded].sum())
     serious = grades >= (cuts[is_enough][-1] if is_enough.any() else cuts[0])
     return Severity(column, serious, graded, _described(column, serious))
 
 
+def _grades(columns: Columns, variable: Variable, column: Factor, is_chosen: bool) -> Floats:
+    """By level: higher is worse, and NaN is not graded."""
+    counts, places = column.counts, np.arange(len(column.levels), dtype=np.float64)
+    entry = columns.dataset.codebook.columns.get(variable.name)
+    better, is_headed = (
+        entry.better if entry else None,
+        columns.says(variable.name, "logs.severity"),
+    )
+    worded, some = _worded_grades(column), _any_at_all(column, variable)
+    covered = counts[~np.isnan(worded)].sum() / max(counts.sum(), 1)
+    is_worded = covered >= _LEAST_GRADED and len(np.unique(worded[~np.isnan(worded)])) > 1
+    if is_worded and (covered == 1 or not column.is_ordered):
+        # Among kinds, one with no grade is something else, such as a photograph.
+        is_mild = [(is_headed or is_chosen) and not is_vague(label) for label in column.labels]
+        return np.where(np.isnan(worded) & is_mild, 0, worded)
+    if variable.kind == "binary":
+        worse = variable.positive if is_chosen or some is not None else counts.argmin()
+        return np.asarray((places == worse) != (better == "higher"), np.float64)
+    numbers = _numbers(column)
+    if some is not None and not is_headed and better != "higher":
+        return some.astype(np.float64) if counts[~some].sum() >= FEWEST_SERIOUS else numbers
+    if column.is_ordered or counts[~np.isnan(numbers)].sum() > 0.9 * counts.sum():
+        grades = places if column.is_ordered else numbers
+        known = ~np.isnan(grades) & (counts > 0)
+        return grades * _worse_end(grades[known], counts[known], better, is_worded)
+    rarest = np.where(_is_enough(counts, counts.sum()), counts, np.inf).argmin()
+    return np.asarray(places == rarest, np.float64) if is_chosen else places * np.nan
+
+
 def _worse_end(grades: Floats, counts: Codes, better: str | None, is_worded: bool) -> int:
     """1 if higher is worse. Some firms number from the worst down, but the worst is the rarest."""
     if better:
         return 1 if better == "lower" else -1
-    middle = (grades[counts > 0].min() + grades[counts > 0].max()) / 2
+    middle = (grades.min() + grades.max()) / 2 if len(grades) else 0
     above, below = counts[grades > middle].sum(), counts[grades < middle].sum()
     return -1 if above > 2 * below and not is_worded else 1
 
@@ -228,7 +231,8 @@ def _as_asked(columns: Columns, candidates: Sequence[Variable], asked: Sequence[
     errors = []
     for column in factors:
         try:
-            serious = np.any([_levels_named(column, each) for each in asked], axis=0)
+            typed = columns.as_typed(column)
+            serious = np.any([_levels_named(typed, each) for each in asked], axis=0)
         except DataError as error:
             errors.append(error)
         else:
@@ -248,7 +252,7 @@ def _levels_named(column: Factor, asked: str) -> Mask:
     if places(asked).any():
         return places(asked)
     if "," in asked:
-        return np.any([_levels_named(column, each) for each in asked.split(",")], axis=0)
+        return np.asarray(np.any([_levels_named(column, one) for one in asked.split(",")], axis=0))
     if asked.endswith("+") and isinstance(least := answer_key(asked[:-1]), float):
         return _numbers(column) >= least
     if asked.endswith("+") and column.is_ordered and places(asked[:-1]).any():

@@ -21,7 +21,7 @@ from toeboard_analysis.page.drawing import (
     canvas,
     drawn,
 )
-from toeboard_analysis.page.text import wrap
+from toeboard_analysis.page.text import breadth, wrap
 from toeboard_core.arrays import Floats, Mask
 
 _BAND = "#dcecf6"
@@ -111,15 +111,20 @@ def funnel_plot(
     )
     axes.xaxis.set_major_formatter(_NUMBERS)
     axes.yaxis.set_major_formatter(ticks)
-    middle, placed = np.sqrt(bands[1].sizes[0] * bands[1].sizes[-1]), [np.inf]
-    for size, value, label in zip(sizes, values, labels, strict=True):
+    across = np.log(sizes / bands[1].sizes[0]) / np.log(bands[1].sizes[-1] / bands[1].sizes[0])
+    taken: list[tuple[float, float, float]] = []
+    for size, value, label, x in zip(sizes, values, labels, across, strict=True):
+        text, is_right = wrap(label, int(width * 5), 1), x > 0.5
+        length = (breadth(text) + 2) / LETTERS_PER_INCH / (width - 1)
+        start, end = (x - length, x) if is_right else (x, x + length)
         # A label that would cover another is left to the table.
-        if label and np.abs(np.array(placed) - value).min() > 0.05 * top:
-            placed.append(value)
-            offset, align = (-6, "right") if size > middle else (6, "left")
-            text = wrap(label, int(width * 5), 1)
+        if text and not any(
+            abs(y - value) < 0.06 * top and a < end and start < b for a, b, y in taken
+        ):
+            taken.append((start, end, value))
+            offset, align = ((-6, 0), "right") if is_right else ((6, 0), "left")
             axes.annotate(
-                text, (size, value), (offset, 0), textcoords="offset points", ha=align, va="center"
+                text, (size, value), offset, textcoords="offset points", ha=align, va="center"
             )
     return figure
 

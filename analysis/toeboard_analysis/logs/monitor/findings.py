@@ -6,20 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from toeboard_analysis.logs.course import FALSE_REPORTS
 from toeboard_analysis.logs.factors import spoken
 from toeboard_analysis.logs.monitor.backlog import OLD_DAYS, Backlog
 from toeboard_analysis.logs.monitor.groups import Comparison, Group
 from toeboard_analysis.logs.monitor.review import SERIOUS, Review
 from toeboard_analysis.logs.overview_page import kinds_card, sentence, signal_lines, trend_card
+from toeboard_analysis.logs.periods import drifts, periods_of
 from toeboard_analysis.logs.spellings import Respelling
 from toeboard_analysis.page import Card
 from toeboard_analysis.page.text import counted, percent
 from toeboard_analysis.suppression import NOT_GIVEN, POOL, SMALLEST_GROUP
+from toeboard_core.codebook.column import NO_YES
 from toeboard_core.listing import shortened
+from toeboard_stats.factor import MISSING, Factor, cross
 
 _NAMED = 3
-_DIFFERING_P = FALSE_REPORTS["outlier"] / 10
 
 
 def findings(review: Review) -> list[Card]:
@@ -40,7 +41,33 @@ def cautions(review: Review, respellings: Sequence[Respelling]) -> list[str]:
     if pairs := [each for each in respellings if each.is_listed]:
         spelt = shortened([f"“{each.standard}” and “{each.spelling}”" for each in pairs], 4, "; ")
         lines.append(f"Counted apart, but perhaps one thing spelt two ways: {spelt}.")
-    return lines
+    dataset = review.log.columns.dataset
+    if dataset.report.draft:
+        joined = [
+            f"“{term}” and “{others[0]}”"
+            for column in dataset.codebook.columns.values()
+            if column.type == "nominal" and column.holds_answers
+            for term, others in column.aliases.items()
+        ]
+        lines += [f"Counted as one: {shortened(joined, 4, '; ')}."] * bool(joined)
+    return [*_drift(review), *lines]
+
+
+def _drift(review: Review) -> Iterator[str]:
+    severity, periods = review.log.severity, periods_of(review.log.calendar.days)
+    if severity and periods:
+        codes = np.nan_to_num(severity.flags, nan=MISSING).astype(np.intp)
+        if drifts(flags := Factor("", NO_YES, NO_YES, codes), periods):
+            counts = cross(periods, flags)[1:, 1:]
+            shares = [
+                f"{percent(row[1] / row.sum())} {label}"
+                for label, row in zip(periods.labels, counts, strict=True)
+                if row.sum() >= SMALLEST_GROUP
+            ]
+            yield (
+                f"The serious share changes sharply: {', '.join(shares)}. Check whether what gets "
+                "recorded has changed."
+            )
 
 
 class Novelty(NamedTuple):
@@ -106,43 +133,40 @@ def _figures(comparison: Comparison, group: Group) -> str:
     return f"{count} records against {group.expected:,.0f} expected"
 
 
-def _extremes(comparison: Comparison) -> list[Group]:
-    """The highest and lowest that chance cannot explain, if the groups do differ."""
-    if not comparison.outliers and comparison.funnel.heterogeneity_p >= _DIFFERING_P:
-        return []
-    high = [each for each in comparison.groups if each.beyond_chance == "high"]
-    low = [each for each in comparison.groups if each.beyond_chance == "low"]
-    return [*high[:1], *low[-1:]]
-
-
 def _where(review: Review) -> Card | None:
     if not review.now.comparisons:
         return None
-    comparison = max(
+    lead, *others = sorted(
         review.now.comparisons,
-        key=lambda each: (any(g.outlier == "high" for g in each.groups), len(_extremes(each))),
+        key=lambda each: (not any(g.outlier == "high" for g in each.groups), -len(each.extremes)),
     )
-    by, measure, caveat = f"“{comparison.column}”", _measure(comparison), _caveat(comparison)
-    outliers, extremes = comparison.outliers, _extremes(comparison)
-    if not outliers and not extremes:
-        if comparison.counted not in (None, SERIOUS):
+    by, measure, outliers = f"“{lead.column}”", _measure(lead), lead.outliers
+    ending = [
+        f"By “{each.column}”{f', for {_measure(each)}' * (each.counted != lead.counted)}: "
+        + "; ".join(f"“{g.name}”, {_figures(each, g)}" for g in each.extremes)
+        + "."
+        for each in others
+        if each.extremes
+    ] + [_caveat(lead)]
+    if not lead.extremes:
+        if lead.counted not in (None, SERIOUS):
             headline = f"With no hours and no severity, risk cannot be compared by {by}."
             return Card("Where", headline, [f"None stands out in {measure}."], "quiet")
-        return Card("Where", f"No {by} stands out in {measure}.", [caveat], "quiet")
+        return Card("Where", f"No {by} stands out in {measure}.", ending, "quiet")
     if not outliers:
-        lines = [*_listed(comparison, extremes), "They all vary so widely that none is an outlier."]
-        return Card("Where", f"By {by}, {measure} differs by more than chance.", [*lines, caveat])
+        lines = [
+            *_listed(lead, lead.extremes),
+            "None is far enough from the rest to be an outlier.",
+        ]
+        return Card("Where", f"By {by}, {measure} differs by more than chance.", [*lines, *ending])
     first = outliers[0] if outliers[0].outlier == "high" else outliers[-1]
-    others = [each for each in comparison.groups if each.outlier or each in extremes]
-    lines = [
-        f"By {by}, it has {_figures(comparison, first)}.",
-        *_listed(comparison, [each for each in others if each is not first]),
-    ]
-    if not comparison.counted and outliers[-1].outlier == "low":
+    rest = [g for g in lead.groups if g is not first and (g.outlier or g in lead.extremes)]
+    lines = [f"By {by}, it has {_figures(lead, first)}.", *_listed(lead, rest)]
+    if not lead.counted and outliers[-1].outlier == "low":
         lines.append("A low count may be under-reporting.")
     headline = f"“{first.name}” stands out as {first.outlier} in {measure}."
     return Card(
-        "Where", headline, [*lines, caveat], "caution" if first.outlier == "high" else "plain"
+        "Where", headline, [*lines, *ending], "caution" if first.outlier == "high" else "plain"
     )
 
 
@@ -172,7 +196,10 @@ def _open(review: Review) -> Card | None:
     headline = "Nothing is left open."
     if total.open:
         are = "is" if total.open == 1 else "are"
-        headline = f"{counted(total.open, 'item')} {are} open, {total.open_over_30_days:,} of them for over {OLD_DAYS} days."
+        headline = (
+            f"{counted(total.open, 'item')} {are} open, {total.open_over_30_days:,} of them for "
+            f"over {OLD_DAYS} days."
+        )
     lines = [*_oldest(review, backlog), *_overdue(review, backlog), *_closing(backlog)]
     if unknown := int(np.isnan(backlog.workflow.is_open).sum()):
         lines.append(f"Not counted, as the status says neither open nor closed: {unknown:,}.")
@@ -222,7 +249,8 @@ def _overdue(review: Review, backlog: Backlog) -> Iterator[str]:
     ]
     if never := backlog.never_due(classes):
         column, label, count = never
-        line += f" No item whose {column} is “{label}” has one, so those {count:,} can never be overdue."
+        line += f" No item whose {column} is “{label}” has one,"
+        line += f" so those {count:,} can never be overdue."
     yield line
 
 

@@ -17,6 +17,8 @@ from toeboard_stats.contingency import cross_table
 from toeboard_stats.factor import Factor
 from toeboard_stats.funnel import Funnel, expected_counts, fit_funnel
 
+_DIFFERING_P = 0.001
+
 
 @dataclass(frozen=True)
 class Group:
@@ -28,7 +30,7 @@ class Group:
     expected: float
     outlier: Side | None
     beyond_chance: Side | None
-    """As `outlier`, but with no allowance for how widely the other groups vary."""
+    """Outside the inner limits, where the groups as a whole clearly differ; or an outlier."""
 
     @property
     def ratio(self) -> float:
@@ -51,7 +53,9 @@ class Comparison:
         """From the highest ratio down, and last the pool of those too small to show."""
         observed, funnel = self.funnel.observed, self.funnel
         outer = funnel.limits(funnel.sizes).sides(observed)
-        inner = funnel.chance_limits(funnel.sizes).sides(observed)
+        inner = outer
+        if funnel.heterogeneity_p < _DIFFERING_P:
+            inner = funnel.chance_limits(funnel.sizes).sides(observed)
         records = self.sizes if self.counted else observed
         hidden = withheld(np.where(outer != 0, np.inf, records))
         hidden |= np.array(self.labels) == OTHER
@@ -73,6 +77,15 @@ class Comparison:
             )
             groups.append(Group(POOL, float(size), int(count), float(expected), None, None))
         return groups
+
+    @property
+    def extremes(self) -> list[Group]:
+        """The furthest above and below, in standard errors, if chance cannot explain them."""
+        ranked = sorted(
+            self.groups, key=lambda g: ((g.observed or 0) - g.expected) / g.expected**0.5
+        )
+        high = [each for each in ranked if each.beyond_chance == "high"]
+        return [*high[-1:], *[each for each in ranked if each.beyond_chance == "low"][:1]]
 
     @property
     def outliers(self) -> list[Group]:

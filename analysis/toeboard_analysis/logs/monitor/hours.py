@@ -125,9 +125,8 @@ def _site_columns(
             pairs.append((_matched_share(column, file.labels[header]), header, column))
         if pairs and max(pair[0] for pair in pairs) >= 0.5:
             break
-    share, header, column = max(pairs, key=lambda pair: pair[0], default=(0, "", None))
-    if share and column:
-        return header, column
+    if matching := [pair for pair in pairs if pair[0]]:
+        return max(matching, key=lambda pair: pair[0])[1:]
     named = [header for header in file.labels if mentions(header, *THINGS)]
     if named and candidates:
         raise DataError(

@@ -88,7 +88,8 @@ def log_of(dataset: Dataset, choices: Choices, hours_file: HoursFile | None = No
 
     severity = find_severity(columns, choices.severity, choices.serious)
     groups = [columns.groups(columns.find(choices.by))] if choices.by else _groups(columns)
-    hours = hours_file and match_hours(hours_file, columns, calendar, [g.name for g in groups])
+    names = [each.name for each in groups]
+    hours = match_hours(hours_file, columns, calendar, names) if hours_file else None
     return Log(
         columns=columns,
         date=date,

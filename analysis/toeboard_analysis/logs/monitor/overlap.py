@@ -85,4 +85,4 @@ def _copies_by_content(content: Codes, days: np.ndarray, older: Rows, newer: Row
     if is_copy.sum() >= _SAME_LOG * in_older.sum():
         # The few that do not match were edited since. The newer may start part-way through a day.
         return np.asarray(is_copy | (days[older] > first))
-    return is_copy & (is_copy.sum() >= _SAME_LOG * in_newer.sum())
+    return is_copy if is_copy.sum() >= _SAME_LOG * in_newer.sum() else np.zeros_like(is_copy)

@@ -32,7 +32,7 @@ from toeboard_analysis.page.text import counted
 from toeboard_analysis.suppression import POOL, SMALLEST_GROUP
 
 _ROWS = 20
-_LABELLED = 8
+_LABELLED = 6
 
 
 def build(review: Review, respellings: Sequence[Respelling]) -> Report:
@@ -124,7 +124,8 @@ def _funnel(comparison: Comparison, title: str) -> Figure:
         Band(grid, limits.low / grid, limits.high / grid)
         for limits in (funnel.chance_limits(grid), funnel.limits(grid))
     )
-    named = [each for each in groups if each.beyond_chance or len(groups) <= 5][:_LABELLED]
+    notable = [*comparison.outliers, *comparison.extremes]
+    named = groups if len(groups) <= _LABELLED else notable
     drawing = funnel_plot(
         sizes,
         np.array([each.observed for each in groups]) / sizes,
@@ -136,8 +137,8 @@ def _funnel(comparison: Comparison, title: str) -> Figure:
         "{x:.0%}" if is_share else "{x:g}",
     )
     note = (
-        "The darker band is what chance allows. The solid lines also allow for how widely the "
-        "ordinary groups vary. A diamond, outside them, is an outlier."
+        "Chance puts 19 groups in 20 within the darker band. The solid lines also allow for the "
+        "number of groups and how widely they vary. A diamond, outside them, is an outlier."
     )
     return Figure(title, drawing, note)
 
@@ -153,7 +154,7 @@ def _backlog(review: Review, backlog: Backlog) -> Iterator[Block]:
         figures.append(Figure(title, charts.bars(rows, "Items", ticks="{x:,.6g}")))
     yield DataTable("Open items by age", ages, page_rows=0)
     if curve := backlog.survival:
-        note = f"Kaplan-Meier estimate from {counted(int(backlog.is_timed.sum()), 'item')}, open ones included."
+        note = f"Kaplan-Meier estimate from {backlog.is_timed.sum():,} items, open ones included."
         drawing = survival_curve(curve.times, curve.surviving, "Days since it was raised")
         figures.append(Figure("The share still open", drawing, note))
         frame = pd.DataFrame({"Days": curve.times, "Still open": curve.surviving})
@@ -201,6 +202,13 @@ def assumptions(review: Review) -> Iterator[str]:
     yield from log.notes
     if log.severity:
         yield f"Serious means that {log.severity.words}. To change that, give --serious."
+    entries = log.columns.dataset.codebook.columns
+    shown = dict.fromkeys(each.name for each in (log.kind, *log.groups) if each)
+    for name in (name for name in shown if name in entries and entries[name].private):
+        yield (
+            f"The values of “{name}” may be people's names, so they are numbered. If they are not, "
+            "declare the column in a codebook."
+        )
     if not log.hours:
         yield "No hours were given (--hours), so there are counts and no rates."
     if backlog is None:
@@ -226,7 +234,10 @@ def assumptions(review: Review) -> Iterator[str]:
             "are closed as they are raised."
         )
     if untimed := int(((flow.is_open == 0) & np.isnan(backlog.ages)).sum()):
-        yield f"The time to close leaves out {counted(untimed, 'closed item')} with missing or impossible dates."
+        yield (
+            f"The time to close leaves out {counted(untimed, 'closed item')} with missing or "
+            "impossible dates."
+        )
 
 
 def _reading(review: Review, respellings: Sequence[Respelling]) -> Iterator[Block]:

@@ -20,6 +20,8 @@ from toeboard_stats.control import control_chart
 from toeboard_stats.trend import FEWEST_EVENTS, Counts
 
 SERIOUS = "serious"
+# A kind that is a smaller share of the period's records is no news for a board.
+_LEAST_SURGE = 0.05
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def review_of(log: Log, choices: Choices) -> Review:
     deaths = find_deaths(log.columns, log.severity)
     overview = Overview(len(log.days), log.kind, log.severity, deaths, log.date, None)
     now = _standing(log, overview, log.calendar, np.ones(len(log.days), dtype=bool), choices)
-    backlog = log.workflow and backlog_of(log.workflow, log.days, log.kind, choices.as_of)
+    backlog = backlog_of(log.workflow, log.days, log.kind, choices.as_of) if log.workflow else None
     overview = replace(overview, course=now.course)
     return Review(log, overview, now, choices, list(_surges(log, overview, now.course)), backlog)
 
@@ -115,7 +117,10 @@ def _surges(log: Log, overview: Overview, course: Course) -> Iterator[Surge]:
     for name, events in series.items():
         # Against what was expected of all records, so that seasons and sites are allowed for.
         counts = replace(course.counts, events=events, exposure=limits.centre)
-        if surge := _surge(name, counts, earlier, latest, alpha / 2 / len(series)):
+        surge = _surge(name, counts, earlier, latest, alpha / 2 / len(series))
+        if surge and (
+            events is course.serious or surge.count >= _LEAST_SURGE * limits.centre[latest]
+        ):
             yield surge
 
 

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from toeboard_analysis.logs.columns import Columns
-from toeboard_analysis.logs.factors import find_name
 from toeboard_analysis.logs.monitor.choices import Choices
-from toeboard_core.arrays import Floats
+from toeboard_core.arrays import Floats, Mask
 from toeboard_core.errors import DataError
 from toeboard_core.languages import mentions, pattern, plain, words
 from toeboard_stats.factor import Factor
@@ -97,9 +96,8 @@ def _status(columns: Columns, choices: Choices) -> Factor | None:
         name = columns.find(choices.status)
         return columns.categories.get(name) or columns.written(name)
     if choices.closed_as:
-        asked = set(map(plain, choices.closed_as))
         for column in columns.categories.values():
-            if asked <= set(map(plain, column.labels)):
+            if all(_named(columns, column, each).any() for each in choices.closed_as):
                 return column
         raise DataError("No column has the values given to --closed-as; name it with --status.")
     best = max(columns.categories.values(), key=lambda c: _status_score(columns, c), default=None)
@@ -122,8 +120,11 @@ def _status_score(columns: Columns, column: Factor) -> float:
 def _openness(columns: Columns, status: Factor, closed_as: Sequence[str]) -> Floats:
     """By level."""
     if closed_as:
-        closed = [find_name(each, status.labels, f'"{status.name}" value') for each in closed_as]
-        return (~np.isin(status.labels, closed)).astype(np.float64)
+        closed = [_named(columns, status, each) for each in closed_as]
+        for each, places in zip(closed_as, closed, strict=True):
+            if not places.any():
+                raise DataError(f'"{status.name}" has no value "{each}".')
+        return np.asarray(~np.any(closed, axis=0), np.float64)
     is_yes = np.array([plain(label) in words("answers.yes") for label in status.labels])
     if len(is_yes) == 2 and is_yes.any() and columns.says(status.name, *_CLOSED):
         return (~is_yes).astype(np.float64)
@@ -135,6 +136,11 @@ def _openness(columns: Columns, status: Factor, closed_as: Sequence[str]) -> Flo
     ):
         return np.nan_to_num(openness, nan=1)
     return openness
+
+
+def _named(columns: Columns, status: Factor, asked: str) -> Mask:
+    spellings = zip(columns.as_typed(status).levels, status.labels, strict=True)
+    return np.array([plain(asked) in map(plain, pair) for pair in spellings])
 
 
 def _says_open(label: str) -> float:

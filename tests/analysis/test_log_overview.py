@@ -1,0 +1,106 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from toeboard_analysis.logs.columns import Columns
+from toeboard_analysis.logs.overview import overview_of
+from toeboard_analysis.logs.periods import calendar_of
+from toeboard_analysis.logs.seriousness import find_severity
+from toeboard_core.errors import DataError
+from toeboard_core.reading.sources import read_sheet
+from toeboard_validation.dataset import Dataset
+from toeboard_validation.drafting import draft_codebook
+
+
+def drafted(frame):
+    return Dataset.from_frame(frame, draft_codebook([read_sheet(frame)], kind="log").codebook)
+
+
+def severity_of(header, counts, **asked):
+    frame = pd.DataFrame({header: np.repeat(list(counts), list(counts.values()))})
+    frame["Shift"] = np.resize(["Day", "Night"], len(frame))
+    return find_severity(Columns(drafted(frame)), **asked)
+
+
+def daily(first, last, each=3):
+    return np.repeat(np.arange(np.datetime64(first), np.datetime64(last) + 1), each)
+
+
+@pytest.mark.parametrize(
+    ("header", "counts", "serious", "total"),
+    [
+        ("Injured", {0: 100, 1: 180, 2: 19, 5: 1}, 200, 300),
+        ("Accident Level", {"I": 200, "II": 60, "III": 30, "IV": 9, "V": 1}, 40, 300),
+        ("Severity", {1: 6, 2: 30, 3: 64, 4: 200}, 36, 300),
+        (
+            "DEGREE_INJURY",
+            {"FATALITY": 2, "DAYS AWAY FROM WORK": 98, "NO DAYS AWAY": 200},
+            100,
+            300,
+        ),
+        ("Degree of Injury", {"Fatal": 200, "Nonfatal": 100}, 200, 300),
+        ("Lost time?", {"Yes": 40, "No": 260}, 40, 300),
+        (
+            "Type",
+            {"Notice (Green)": 90, "Notice (Amber)": 150, "Notice (Red)": 3, "Photo": 57},
+            153,
+            243,
+        ),
+    ],
+)
+def test_the_serious_level_is_a_cut_with_enough_records_behind_it(header, counts, serious, total):
+    severity = severity_of(header, counts)
+    assert (severity.count, severity.total) == (serious, total)
+
+
+@pytest.mark.parametrize("header", ["Priority", "Wind"])
+def test_low_and_high_alone_are_no_severity(header):
+    assert severity_of(header, {"Low": 100, "Medium": 100, "High": 100}) is None
+
+
+def test_serious_levels_can_be_named():
+    counts = {0: 100, 1: 180, 2: 15, 3: 5}
+    for asked in (["2", "3"], ["2,3"], ["2+"], ["Injured=2+"]):
+        assert severity_of("Injured", counts, serious=asked).count == 20
+    with pytest.raises(DataError, match='no "Injured" level "bad"'):
+        severity_of("Injured", counts, serious=["bad"])
+
+
+def test_the_kind_is_what_happened_and_not_where_or_on_which_form():
+    rng = np.random.default_rng(0)
+    answers = {
+        "Record type": ["Accident", "Incident", "Notification"],
+        "District": ["North", "South", "East", "West", "Central"],
+        "Check 2": ["Worker fell", "Struck by a load", "Other", "Scaffold collapse"],
+    }
+    frame = pd.DataFrame({name: rng.choice(levels, 300) for name, levels in answers.items()})
+    assert overview_of(drafted(frame)).kind.name == "Check 2"
+
+
+@given(st.integers(0, 400), st.integers(130, 900))
+def test_periods_hold_every_record_and_a_part_month_is_never_whole(start, length):
+    first = np.datetime64("2022-01-01") + start
+    days = daily(first, first + length, 10)
+    calendar = calendar_of(days)
+    assert calendar.tally().sum() == len(days)
+    assert calendar.is_whole.tolist() == (calendar.tally() == 10 * calendar.lengths).tolist()
+
+
+def test_a_month_that_ends_in_a_weekend_is_whole_for_a_site_that_rests():
+    days = daily("2024-01-01", "2024-06-28", 20)
+    assert calendar_of(days[np.is_busday(days)]).is_whole.all()
+    assert not calendar_of(days).is_whole[-1]
+
+
+def test_a_mistyped_year_does_not_stretch_the_log():
+    slips = np.array(["1924-03-01", "2042-03-01"], "datetime64[D]")
+    calendar = calendar_of(np.append(daily("2024-01-01", "2024-12-31"), slips))
+    assert (len(calendar), str(calendar.last_day)) == (12, "2024-12-31")
+
+
+def test_a_log_dated_by_month_has_whole_months_and_a_short_one_has_weeks():
+    months = np.repeat(np.arange("2024-01", "2024-09", dtype="datetime64[M]"), 30)
+    assert calendar_of(months.astype("datetime64[D]")).is_whole.tolist() == [True] * 8
+    assert calendar_of(daily("2024-01-01", "2024-03-10")).unit == "week"
