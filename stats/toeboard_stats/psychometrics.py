@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc
 
-from toeboard_core.arrays import Floats
+from toeboard_core.arrays import Floats, Rows
 from toeboard_stats.intervals import Z_95
 
 _SINGULAR = 1e-9
@@ -20,7 +20,7 @@ class Cochran:
     """The margin that the respondents at hand give."""
 
 
-def cochran(rows: int, z: float = Z_95) -> Cochran:
+def cochran(rows: float, z: float = Z_95) -> Cochran:
     spread = z * 0.5
     return Cochran(math.ceil((spread / 0.05) ** 2), spread / math.sqrt(max(rows, 1)))
 
@@ -30,6 +30,16 @@ def cronbach_alpha(covariance: Floats) -> float | None:
     if items < 2 or total < _SINGULAR:
         return None
     return float(items / (items - 1) * (1 - covariance.trace() / total))
+
+
+def pairwise_alpha(correlation: Floats, spread: Floats) -> float | None:
+    """A pair that nobody answered, whose correlation is NaN, counts as the average pair."""
+    known = np.isfinite(correlation) & ~np.eye(len(correlation), dtype=bool)
+    if not known.any():
+        return None
+    filled = np.where(known, correlation, correlation[known].mean())
+    np.fill_diagonal(filled, 1)
+    return cronbach_alpha(filled * np.outer(spread, spread))
 
 
 def item_total(covariance: Floats, item: int) -> float | None:
@@ -58,6 +68,18 @@ def pairwise_correlation(values: Floats) -> tuple[Floats, int]:
         squares = np.square(centred).T @ given - np.square(sums) / rows
         correlation = (centred.T @ centred - sums * sums.T / rows) / np.sqrt(squares * squares.T)
     return correlation, int(rows.min())
+
+
+def heterotrait_monotrait(correlation: Floats, first: Rows, second: Rows) -> float | None:
+    """HTMT of two sets of items, from absolute correlations (Henseler, Ringle and Sarstedt)."""
+    if min(len(first), len(second)) < 2 or np.isin(first, second).any():
+        return None
+    between = np.abs(correlation[np.ix_(first, second)]).mean()
+    within = math.prod(
+        np.abs(correlation[np.ix_(items, items)][np.triu_indices(len(items), 1)]).mean()
+        for items in (first, second)
+    )
+    return float(between / math.sqrt(within)) if within > _SINGULAR and between >= 0 else None
 
 
 def is_invertible(correlation: Floats) -> bool:

@@ -8,14 +8,16 @@ from toeboard_analysis.survey.findings import Findings
 from toeboard_analysis.survey.sections import (
     answers,
     drivers,
+    effects,
     groups,
+    measurement,
     method,
     model,
     quality,
     summary,
 )
 
-_SECTIONS = summary, drivers, groups, quality, answers, model, method
+_SECTIONS = summary, effects, groups, drivers, quality, measurement, answers, model, method
 
 
 def compose(findings: Findings) -> Report:
