@@ -261,6 +261,21 @@ def test_a_last_changed_date_is_no_closing_date_if_every_edit_moves_it():
     assert summary(dataset, closed_date="last modified")["backlog"]["median_days_to_close"] == 9
 
 
+def test_a_list_of_nothing_but_open_items_has_a_backlog():
+    log = LOG.assign(Status="Open").drop(columns="Date closed")
+    assert summary(gated(log))["backlog"]["open"] == len(LOG)
+
+
+def test_a_missing_export_is_no_fall():
+    found = summary(gated(LOG[~LOG.Date.between("2022-03", "2022-10")]))
+    assert [each["complete"] for each in found["periods"]] == [True] * 14 + [False] * 7 + [True] * 3
+    assert found["trend"]["low"] < 1 < found["trend"]["high"]
+
+
+def test_an_ignored_column_is_not_used():
+    assert "Site" not in toeboard.monitor(LOG, ignore="Site").to_json()["columns"]["by"]
+
+
 def test_columns_in_an_unknown_language_can_be_named():
     headers = {"Date": "Pvm", "Status": "Tila", "Date closed": "Valmis", "Due date": "Takaraja"}
     log = LOG.replace({"Status": {"Open": "Auki", "Closed": "Suljettu"}}).rename(columns=headers)

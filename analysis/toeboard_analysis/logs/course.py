@@ -135,7 +135,7 @@ def course_of(
     amounts = exposure.hours.sum(axis=0) if exposure else calendar.lengths
     counts = Counts(calendar.tally(counted), amounts, calendar.years)
     by_site = _by_site(calendar, sites, exposure)
-    is_complete = calendar.is_whole.copy()
+    is_complete = calendar.is_whole & ~calendar.gaps
 
     def standardised(usable: Mask) -> tuple[Counts, Trend | None]:
         if by_site is None or not by_site[0][:, usable].any():

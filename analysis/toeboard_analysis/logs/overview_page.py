@@ -20,7 +20,7 @@ from toeboard_stats.intervals import wilson_interval
 from toeboard_stats.trend import Trend
 
 NO_SEVERITY = "No severity column was found, so serious records cannot be told from minor ones."
-_KINDS_NAMED, _LETTERS_FOR_KINDS = 6, 220
+_KINDS_NAMED, _LETTERS_FOR_KINDS = 6, 165
 _FEWEST_TO_CONTRAST, _CONTRAST_P = 20, 0.001
 
 
@@ -161,6 +161,8 @@ def _verdict(course: Course, trend: Trend) -> tuple[str, list[str], Tone]:
 
 def _part_periods(course: Course) -> Iterator[str]:
     calendar = course.calendar
+    if gaps := [calendar.name(period) for period in np.flatnonzero(calendar.gaps).tolist()]:
+        yield f"Left out, as they have no records at all and may be missing: {shortened(gaps, 3)}."
     if course.late:
         yield (
             f"There are so few records for {' and '.join(map(calendar.name, course.late))} that "

@@ -27,7 +27,8 @@ _DAYS_FOR_MONTHS = 120
 _SILENT_DAYS, _SILENT_RECORDS = 31, 20
 _MOST_STRAYS = 0.005
 # A period is whole if the days that the log does not reach would have had few records.
-_MOST_UNREACHED_SHARE, _MOST_UNREACHED_RECORDS = 0.15, 5
+# The end is the stricter, since a shortfall there would be read as a fall.
+_MOST_UNREACHED_RECORDS, _UNREACHED_AT_START, _UNREACHED_AT_END = 5, 1 / 3, 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +67,12 @@ class Calendar:
         """Records by group and period."""
         periods = self.codes if records is None else np.where(records, self.codes, -1)
         return cross_table(groups.codes, periods, (len(groups.levels), len(self)))
+
+    @cached_property
+    def gaps(self) -> Mask:
+        """Whole periods with no record in a log that has many: an export is probably missing."""
+        counts = self.tally()
+        return self.is_whole & (counts == 0) & (np.median(counts[counts > 0]) >= _SILENT_RECORDS)
 
     def before(self, period: int) -> Self:
         """As it was when this period began."""
@@ -118,10 +125,12 @@ def calendar_of(
     edges = periods.append(periods[-1:] + 1).start_time.to_numpy().astype("datetime64[D]")
     is_whole = edges[1:] > first
     start, end = edges[is_whole.argmax() :][:2]
-    is_whole[is_whole.argmax()] = _is_negligible(known, np.arange(start, first), end - start)
+    is_whole[is_whole.argmax()] = _is_negligible(
+        known, np.arange(start, first), end - start, _UNREACHED_AT_START
+    )
     unreached = np.arange(last + 1, edges[-1])
     is_whole[-1] &= (
-        _is_negligible(known, unreached, edges[-1] - edges[-2])
+        _is_negligible(known, unreached, edges[-1] - edges[-2], _UNREACHED_AT_END)
         if as_of is None
         else not len(unreached)
     )
@@ -158,16 +167,18 @@ def _coarseness(known: Times) -> Unit | None:
     return "month" if (numbers % 3).any() else "quarter" if (numbers % 12).any() else "year"
 
 
-def _is_negligible(known: Times, unreached: Times, length: np.timedelta64) -> bool:
+def _is_negligible(known: Times, unreached: Times, length: np.timedelta64, share: float) -> bool:
     """By day of the week, since a month that ends on a Sunday may end its records on Friday."""
     weeks = (np.ptp(known).astype(int) + 1) / 7
-    by_weekday = np.bincount(known.astype(int) % 7, minlength=7) / max(weeks, 1)
+    if weeks < 2:
+        return not len(unreached)
+    by_weekday = np.bincount(known.astype(int) % 7, minlength=7) / weeks
     missed, usual = (
         by_weekday[unreached.astype(int) % 7].sum(),
         by_weekday.mean() * length.astype(int),
     )
     few = max(_MOST_UNREACHED_RECORDS, np.sqrt(usual) / 2)
-    return bool(missed <= min(few, _MOST_UNREACHED_SHARE * usual))
+    return bool(missed <= min(few, share * usual))
 
 
 def periods_of(times: NDArray[np.datetime64] | None) -> Factor | None:

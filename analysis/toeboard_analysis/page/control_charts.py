@@ -60,7 +60,7 @@ def _frame(width: float, height: float, x_axis: str = "", y_axis: str = "") -> t
 def control_chart(
     series: Series, centre: Floats, low: Floats, high: Floats, width: float = WIDE
 ) -> Canvas:
-    figure, axes = _frame(width, 2.3)
+    figure, axes = _frame(width, 2.0)
     x, y, whole = series.starts, series.values, series.is_complete
     size = 4 if len(x) < 12 * width else 2
     axes.fill_between(x, low, high, color=_BAND, lw=0)

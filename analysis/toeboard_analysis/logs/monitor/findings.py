@@ -225,7 +225,7 @@ def _oldest(review: Review, backlog: Backlog) -> Iterator[str]:
     if holder := owner or next(iter(log.groups), None):
         named = [each for each in backlog.by(holder) if each.name not in (POOL, NOT_GIVEN)]
         if named and named[0].open_over_30_days >= SMALLEST_GROUP:
-            yield f"“{named[0].name}” has most of the old ones: {named[0].open_over_30_days:,}."
+            yield f"“{named[0].name}” has the most of the old ones: {named[0].open_over_30_days:,}."
 
 
 def _overdue(review: Review, backlog: Backlog) -> Iterator[str]:

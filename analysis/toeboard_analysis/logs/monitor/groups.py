@@ -18,6 +18,8 @@ from toeboard_stats.factor import Factor
 from toeboard_stats.funnel import Funnel, expected_counts, fit_funnel
 
 _DIFFERING_P = 0.001
+# A very large group is beyond chance with a difference too small to act on.
+_LEAST_DIFFERENCE = 0.1
 
 
 @dataclass(frozen=True)
@@ -81,11 +83,10 @@ class Comparison:
     @property
     def extremes(self) -> list[Group]:
         """The furthest above and below, in standard errors, if chance cannot explain them."""
-        ranked = sorted(
-            self.groups, key=lambda g: ((g.observed or 0) - g.expected) / g.expected**0.5
-        )
-        high = [each for each in ranked if each.beyond_chance == "high"]
-        return [*high[-1:], *[each for each in ranked if each.beyond_chance == "low"][:1]]
+        marked = [g for g in self.groups if g.outlier or abs(g.ratio - 1) >= _LEAST_DIFFERENCE]
+        marked.sort(key=lambda g: ((g.observed or 0) - g.expected) / g.expected**0.5)
+        high = [each for each in marked if each.beyond_chance == "high"]
+        return [*high[-1:], *[each for each in marked if each.beyond_chance == "low"][:1]]
 
     @property
     def outliers(self) -> list[Group]:

@@ -118,7 +118,7 @@ def _funnel(comparison: Comparison, title: str) -> Figure:
     groups = [g for g in comparison.groups if g.observed is not None and g.name != POOL]
     groups.sort(key=lambda g: (not g.outlier, -abs(np.log(g.ratio + 0.01))))
     sizes = np.array([each.size if is_share else each.expected for each in groups])
-    grid = np.geomspace(max(sizes.min() / 1.3, float(is_share)), sizes.max() * 1.3, 80)
+    grid = np.geomspace(max(sizes.min() / 1.8, float(is_share)), sizes.max() * 1.8, 80)
     grid = np.unique(grid.round()) if is_share else grid
     inner, outer = (
         Band(grid, limits.low / grid, limits.high / grid)
@@ -165,7 +165,8 @@ def _backlog(review: Review, backlog: Backlog) -> Iterator[Block]:
     log = review.log
     splits = {each.name: each for each in (backlog.workflow.owner, *log.groups, log.kind) if each}
     for place, (name, column) in enumerate(splits.items()):
-        if holdings := backlog.by(column):
+        holdings = backlog.by(column)
+        if any(each.name != POOL for each in holdings):
             frame = pd.DataFrame(map(astuple, holdings), columns=headers).astype(
                 {headers[-1]: float}
             )

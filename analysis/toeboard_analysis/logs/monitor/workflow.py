@@ -1,7 +1,7 @@
 """The columns that follow an item from raised to closed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -100,7 +100,14 @@ def _status(columns: Columns, choices: Choices) -> Factor | None:
             if all(_named(columns, column, each).any() for each in choices.closed_as):
                 return column
         raise DataError("No column has the values given to --closed-as; name it with --status.")
-    best = max(columns.categories.values(), key=lambda c: _status_score(columns, c), default=None)
+    # A draft sets aside a status that is the same in every row, as in a list of open items.
+    constant = [
+        columns.written(name)
+        for name in columns.names
+        if columns.says(name, "logs.status") and len(columns.sample(name)) == 1
+    ]
+    candidates = [*columns.categories.values(), *(replace(c, labels=c.levels) for c in constant)]
+    best = max(candidates, key=lambda column: _status_score(columns, column), default=None)
     return best if best and _status_score(columns, best) else None
 
 
@@ -108,13 +115,12 @@ def _status_score(columns: Columns, column: Factor) -> float:
     """Highest for a column that says open or closed and nothing else; 0 for no status at all."""
     openness = _openness(columns, column, ())
     covered = column.counts[~np.isnan(openness)].sum() / len(column.codes)
-    has_both = (openness == 0).any() and (openness == 1).any()
-    is_headed = columns.says(column.name, "logs.status", "logs.closing")
-    if covered < 0.5 or not ((openness == 0).any() and (is_headed or (has_both and covered > 0.9))):
-        return 0
     listed = words("logs.open").union(*map(words, _CLOSED))
     exact = column.counts @ [plain(label) in listed for label in column.labels] / len(column.codes)
-    return float(covered + exact + is_headed)
+    has_open, has_closed = (openness == 1).any(), (openness == 0).any()
+    if columns.says(column.name, "logs.status", "logs.closing"):
+        return float(1 + covered + exact) if covered >= 0.5 and (has_closed or exact == 1) else 0
+    return float(covered + exact) if covered > 0.9 and has_open and has_closed else 0
 
 
 def _openness(columns: Columns, status: Factor, closed_as: Sequence[str]) -> Floats:
