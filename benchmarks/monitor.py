@@ -100,7 +100,7 @@ def timed(rows: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--logs", type=int, default=400, help="for each scenario")
+    parser.add_argument("--logs", type=int, default=500, help="for each scenario")
     parser.add_argument("--rows", type=int)
     options = parser.parse_args()
     if options.rows:

@@ -36,7 +36,6 @@ from toeboard_stats.design import SamplingDesign
 from toeboard_training.options import silent
 from toeboard_training.workers import open_workers
 from toeboard_validation.dataset import Dataset
-from toeboard_validation.loading import load
 
 # Paper 003's Table 3: levels, p, Cramér's V, ranks on importance, p and V, separates the classes.
 TABLE_3 = {

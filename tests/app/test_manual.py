@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.analysis.monitored import Scenario
 from tests.registry.commands import needs_fork, toeboard
 from tests.samples import CODEBOOK_TEXT, survey
 from tests.serving.hosting import TOKEN
@@ -57,6 +58,8 @@ def files(tmp_path_factory):
     survey(120)[["trust", "trade", "hurt"]].rename(columns={"hurt": "Severity"}).to_csv(
         folder / "log.csv", index=False
     )
+    for name, frame in zip(("incidents", "hours"), Scenario(months=12).files(rng), strict=True):
+        frame.to_csv(folder / f"{name}.csv", index=False)
     counts = pd.DataFrame(rng.poisson(3, (30, 2)), columns=["UB1", "UB7"])
     counts.to_csv(folder / "counts.csv", index=False)
     (folder / "lookup.csv").write_text("behaviour,accident\nUB1,fall\nUB7,cut\n", encoding="utf-8")

@@ -15,6 +15,7 @@ from toeboard_core.languages import mentions
 from toeboard_stats.factor import Factor, factor_from
 from toeboard_validation.dataset import Dataset
 from toeboard_validation.pool import Pool
+from toeboard_validation.selection import Selection
 from toeboard_validation.times import Times, date_order, parse_times
 
 THINGS = ("headers.site", "headers.firm", "headers.place", "logs.package")
@@ -23,8 +24,9 @@ _LEAST_DATES = 0.8
 
 
 class Columns:
-    def __init__(self, dataset: Dataset) -> None:
-        self.dataset = dataset
+    def __init__(self, dataset: Dataset, ignore: Sequence[str] = ()) -> None:
+        """`ignore` are names or patterns, as the user gave them."""
+        self.dataset, self._ignore = dataset, ignore
         cells = dataset.cells
         self.pool = Pool(cells.sheets, dataset.codebook).with_every_column() if cells else None
         self._entries = (self.pool or dataset).codebook.columns
@@ -33,10 +35,13 @@ class Columns:
     @cached_property
     def names(self) -> list[str]:
         """Those that can be read, less any that the user asked to leave out."""
+        wordings = {name: column.wording for name, column in self._entries.items()}
+        left_out = Selection(ignore=self._ignore).ignored(wordings, "The log")
         return [
             name
             for name, column in self._entries.items()
-            if not (column.role == "ignore" and column.trusted)
+            if name not in left_out
+            and not (column.role == "ignore" and column.trusted)
             and (self.pool.has(name) if self.pool else name in self.dataset.codebook.variables)
         ]
 

@@ -79,9 +79,10 @@ def overview_of(
     kind: str | None = None,
     severity: str | None = None,
     serious: Sequence[str] = (),
+    ignore: Sequence[str] = (),
 ) -> Overview:
     """Finds whichever columns are not named."""
-    columns = Columns(dataset)
+    columns = Columns(dataset, ignore)
     grading, dated, course = find_severity(columns, severity, serious), columns.event_dates(), None
     if dated and not np.isnat(dated[1]).all():
         sites = next(iter(find_sites(columns)), None)

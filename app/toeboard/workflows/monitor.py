@@ -92,6 +92,7 @@ def monitor(
         closed_date=closed_date,
         due_date=due_date,
         owner=owner,
+        ignore=intake.selection(reading).ignore,
         as_of=None if as_of is None else _day(as_of),
         period=period,
         per=per,

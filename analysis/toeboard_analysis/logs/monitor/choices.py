@@ -23,6 +23,7 @@ class Choices:
     closed_date: str | None = None
     due_date: str | None = None
     owner: str | None = None
+    ignore: Sequence[str] = ()
     as_of: np.datetime64 | None = None
     period: Unit | None = None
     per: int = PER_HOURS

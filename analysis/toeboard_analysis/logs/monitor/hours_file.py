@@ -98,7 +98,8 @@ def _long(frame: pd.DataFrame, file: str) -> tuple[pd.DataFrame, str, str]:
 
     def is_number(name: str) -> bool:
         return bool(
-            frame[name].str.fullmatch(r"[-+]?[\d.,'\s]+([eE][-+]?\d+)?").sum() > (frame[name] != "").sum() / 2
+            frame[name].str.fullmatch(r"[-+]?[\d.,'\s]+([eE][-+]?\d+)?").sum()
+            > (frame[name] != "").sum() / 2
         )
 
     def is_date(name: str) -> bool:

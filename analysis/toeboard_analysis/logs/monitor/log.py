@@ -43,7 +43,7 @@ class Log:
 
 
 def log_of(dataset: Dataset, choices: Choices, hours_file: HoursFile | None = None) -> Log:
-    columns, cautions, notes = Columns(dataset), [], []
+    columns, cautions, notes = Columns(dataset, choices.ignore), [], []
     if not (dated := columns.event_dates(choices.date)) or np.isnat(dated[1]).all():
         raise DataError("The log has no column of dates that can be read. Name it with --date COL.")
     date, days = dated
@@ -66,7 +66,7 @@ def log_of(dataset: Dataset, choices: Choices, hours_file: HoursFile | None = No
         notes.append(f"Left out as later than that day: {counted(int(is_later.sum()), 'record')}.")
     if (is_old | is_later).any():
         kept = ~(is_old | is_later)
-        columns, days = Columns(_only(dataset, kept)), days[kept]
+        columns, days = Columns(_only(dataset, kept), choices.ignore), days[kept]
 
     if hours_file and choices.period == "week":
         raise DataError("Hours are by month, so rates cannot be by week. Use --period month.")
