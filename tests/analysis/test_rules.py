@@ -377,7 +377,7 @@ def test_an_answer_that_a_drafted_codebook_pools_is_still_an_item():
 def test_a_typed_answer_stays_off_the_page_however_many_cases_it_counts_for():
     frame = planted_log(200)[["place", "event"]].assign(n=1)
     frame.loc[0] = "the shed where I slept", "cut", 150
-    dataset = load(frame).for_analysis()
+    dataset = load(frame, kind="log").for_analysis()
     cases = cases_of(dataset, counts=["n"], spellings=dataset.spellings)
     analysis = analyse(cases, Thresholds())
     assert find(analysis, ["place=the shed where I slept"], ["event=cut"]).stands

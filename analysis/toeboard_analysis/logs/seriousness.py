@@ -198,6 +198,8 @@ def _grades(columns: Columns, variable: Variable, column: Factor, is_chosen: boo
         is_mild = [(is_headed or is_chosen) and not is_vague(label) for label in column.labels]
         return np.where(np.isnan(worded) & is_mild, 0, worded)
     if variable.kind == "binary":
+        if (is_death := worded == len(_grade_words()) - 1).any():
+            return np.asarray(is_death, np.float64)
         worse = variable.positive if is_chosen or some is not None else counts.argmin()
         return np.asarray((places == worse) != (better == "higher"), np.float64)
     numbers = _numbers(column)
