@@ -107,7 +107,9 @@ def test_groups_are_counted_as_named_and_a_merger_is_said():
 
 def test_the_real_observations_lead_with_the_packages_that_stand_out(real_data):
     dataset = load(real_data / "logs/site-observations.csv", kind="log").for_analysis()
-    leading = analyse(cases_of(dataset), Thresholds(), may_lower=True).findings[:6]
+    cases = cases_of(dataset, spellings=dataset.spellings)
+    assert '"JPC - Safey - Access" and "JPC - Safety - Access"' in cases.notes[0]
+    leading = analyse(cases, Thresholds(), may_lower=True).findings[:6]
     counts = {(f.rule.given[0].level, f.count, f.cases) for f in leading}
     assert {("Scaffolding", 183, 211), ("Demolition", 67, 100)} <= counts
     assert {f.rule.then[0].column for f in leading} <= {"Type", "Cause", "Priority"}

@@ -15,10 +15,12 @@ from toeboard_analysis.logs.periods import periods_of
 from toeboard_analysis.logs.rules.counts import Cleaning, clean, count_columns, read_counts
 from toeboard_analysis.logs.rules.items import Item, Occurrence
 from toeboard_analysis.logs.seriousness import Severity, find_severity
+from toeboard_analysis.logs.spellings import Respelling, suggest_respellings
 from toeboard_analysis.logs.subjects import Subject, declared_subjects
 from toeboard_core.arrays import Mask
 from toeboard_core.codebook import Variable
 from toeboard_core.errors import DataError
+from toeboard_core.listing import shortened
 from toeboard_stats.contingency import by_group
 from toeboard_stats.design import SamplingDesign
 from toeboard_stats.factor import MISSING, Factor
@@ -162,6 +164,15 @@ def cases_of(
         cleaning=cleaning,
         are_counted=bool(counted),
         simulated=codebook.simulated,
+        notes=_spelling_notes(suggest_respellings(codebook, spellings)) if spellings else (),
+    )
+
+
+def _spelling_notes(respellings: Sequence[Respelling]) -> list[str]:
+    pairs = [f'"{each.spelling}" and "{each.standard}"' for each in respellings if each.is_listed]
+    remedy = "To count them as one, make one an alias of the other in a codebook."
+    return (
+        [f"Counted apart, but spelt alike: {shortened(pairs, 5, '; ')}. {remedy}"] if pairs else []
     )
 
 
