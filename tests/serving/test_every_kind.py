@@ -24,11 +24,11 @@ wt = { role = "weight" }
 age = { role = "background", type = "numeric", range = [16, 80], cut = 40 }
 c1 = { type = "ordinal", levels = [1, 2, 3], labels = ["Never", "Sometimes", "Always"] }
 c2 = { type = "ordinal", levels = [0.5, 1.0, 1.5] }
-harm = { role = "target", type = "ordinal", levels = [0.0, 1.0, 2.0], labels = ["none", "minor", "major"] }
+harm = {role="target", type="ordinal", levels=[0.0, 1.0, 2.0], labels=["none", "minor", "major"]}
 
 [scales.care]
 items = ["c1", "c2"]
-""")  # noqa: E501
+""")
 ROW = {"ppe": ["gloves, cut-proof", "harness"], "trade": "diver", "crew": 8, "age": 55}
 ROW |= {"c1": "Always", "c2": 1.0}
 

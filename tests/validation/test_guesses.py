@@ -100,6 +100,36 @@ def test_a_lone_99_in_a_long_tail_is_kept_and_said():
     assert '"days off": 99 is kept' in draft.text
 
 
+@pytest.mark.parametrize(
+    ("header", "usual", "far", "is_kept"),
+    [
+        ("Fall height", range(2, 7), 24, True),
+        ("Near misses", range(4), 12, True),
+        ("Employees", range(10, 25), 120, True),
+        ("Temperature", range(4, 32), -2, True),
+        ("Employees", range(10, 25), 2100, False),
+        ("Age", range(18, 62), 144, False),
+    ],
+)
+def test_a_far_value_that_could_be_true_keeps_its_row(header, usual, far, is_kept):
+    frame = pd.DataFrame({header: [*picks(list(usual)), far]})
+    values, bad = as_prediction_reads(frame, drafted(frame).codebook)
+    assert (not bad, values[header].notna().all()) == (is_kept, is_kept)
+
+
+def test_a_labelled_rating_that_is_left_out_is_no_group(tmp_path):
+    effort = np.array(picks(range(1, 6), 400))
+    frame = (
+        likert(400).clip(upper=effort, axis=0).assign(effort=effort, t=effort > RNG.random(400) * 6)
+    )
+    labels = dict(enumerate(["Very light", "Light", "Moderate", "Heavy", "Very heavy"], 1))
+    pyreadstat.write_sav(
+        frame.astype(int), tmp_path / "s.sav", variable_value_labels={"effort": labels}
+    )
+    accepted = load(tmp_path / "s.sav", targets=["t"], selection=Selection(["q*"]))
+    assert accepted.for_training().codebook.column_with_role("group") is None
+
+
 def test_a_target_coded_0_and_99_is_yes_and_no():
     assert drafted(pd.DataFrame({"t": picks([0, 99])}), "t").codebook.columns["t"].levels == (0, 99)
 
@@ -124,6 +154,8 @@ def test_a_target_coded_0_and_99_is_yes_and_no():
         ("Trade", [1, 2, 3, 4], "background", "nominal"),
         ("Did you experience a fall?", ["Yes", "No"], "feature", "binary"),
         ("Experience", ["Poor", "Fair", "Good"], "feature", "ordinal"),
+        ("Wage", [f"RM {n}" for n in range(1500, 4000)], "feature", "numeric"),
+        ("Oran", [f"%{n}" for n in range(5, 99)], "feature", "numeric"),
         ("Weight", RNG.normal(80, 9, 50), "background", "numeric"),
         ("Weight", RNG.gamma(9, 1 / 9, 50), "weight", None),
         ("Sampling weight", RNG.gamma(9, 500, 50), "weight", None),

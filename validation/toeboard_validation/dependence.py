@@ -13,7 +13,6 @@ from toeboard_core.codebook import Column, Variable
 from toeboard_core.codebook.column import DateOrder
 from toeboard_core.errors import AnswerError
 from toeboard_core.reading.notation import Conventions
-from toeboard_core.reading.sheet import Facts
 from toeboard_stats.anova import OneWay
 from toeboard_stats.binning import quantile_bins
 from toeboard_validation.drafting import private
@@ -95,6 +94,7 @@ class Probe:
         ]
         sample = pool.take(np.flatnonzero(accepted)[self._rows]) if names else pool
         self._cells = {name: sample.labels(name) for name in filter(sample.has, names)}
+        self._facts = {n: pool.sheets[0].about(pool.headers[0][n]) for n in self._cells}
         self._dates = {
             (name, order): seconds
             for name, cells in self._cells.items()
@@ -167,7 +167,9 @@ class Probe:
         """
         cells = self._cells[name]
         tally = Tally.of(cells.dropna())
-        guess = guess_question(name, tally, Facts(), is_target=False, is_log=False)
+        guess = guess_question(name, tally, self._facts[name], is_target=False, is_log=False)
+        if guess.reason.code in ("graded", "labelled_order"):
+            return False
         if guess.column.private and not names_an_attribute(name):
             return True
         if not guess.column.holds_answers:
@@ -185,8 +187,9 @@ class Probe:
     def _fixes_quantities(self, name: str) -> bool:
         """Whether unrelated numbers, such as floors and budget, are constant within its values."""
         numeric = [one.name for one in self._codebook.features if not one.is_categorical]
-        numbers = self._values[numeric].assign(
-            **{
+        numbers = pd.DataFrame(
+            {one: self._values[one].to_numpy() for one in numeric}
+            | {
                 other: pd.to_numeric(np.asarray(cells, dtype=object), errors="coerce")
                 for other, cells in self._cells.items()
             }

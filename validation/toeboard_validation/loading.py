@@ -114,6 +114,8 @@ def run_gate(
     )
     accepted = Accepted(pool, outcome, report, draft)
     if outcome.refusals:
+        if draft and kind == "survey" and len(outcome.values):
+            codebook, _ = _with_scales(codebook, outcome.values)
         raise Refused(accepted.report(codebook, {}, outcome.refusals))
     return accepted
 

@@ -39,8 +39,8 @@ def has_bands(answers: Iterable[object]) -> bool:
 
 
 def percentage(answer: object) -> float | None:
-    """12 for "12%"."""
-    written = _PERCENTAGE.fullmatch(spelling_key(answer))
+    """12 for "12%", and for the Turkish "%12"."""
+    written = _PERCENTAGE.fullmatch(re.sub(r"^% ?(.*)", r"\1%", spelling_key(answer)))
     return float(written[1].replace(",", ".")) if written else None
 
 
@@ -110,8 +110,9 @@ class AnswerParser:
     def without_unit(self, answer: str) -> str:
         key = spelling_key(answer)
         units = (spelling_key(unit) for unit in self.column.units)
-        bare = (key.removesuffix(unit).strip() for unit in units if key.endswith(unit))
-        return next((number for number in bare if number[-1:].isdigit()), answer)
+        bare = (key.removesuffix(unit).removeprefix(unit).strip() for unit in units)
+        is_number = re.compile(r"[-+]?\d(.*\d)?").fullmatch
+        return next(filter(is_number, bare), answer)
 
     def is_mangled(self, answer: object) -> bool:
         return is_mangled_band(answer, self._has_bands)
@@ -158,7 +159,7 @@ class AnswerParser:
         if is_percentage or isinstance(answer_key(text), float):
             return AnswerError(
                 f"is outside the range {self.low:g} to {self.high:g}",
-                "correct it, or list it under missing in the codebook",
+                "correct it, or in the codebook widen the range or list it under missing",
             )
         if re.fullmatch(r"[-+ ]*\d+[.,][\d., ]+", text):
             return AnswerError(

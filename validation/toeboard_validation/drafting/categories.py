@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from toeboard_core.codebook import Column
-from toeboard_core.codebook.answers import is_mangled_band
+from toeboard_core.codebook.answers import has_bands, is_mangled_band
 from toeboard_core.codebook.column import MAX_LEVELS, MAX_OPTIONS, OTHER
 from toeboard_core.codebook.spelling import answer_key, digest, spelling_key
 from toeboard_core.languages import mentions, plain, words
@@ -15,6 +15,8 @@ from toeboard_validation.drafting import names, private
 from toeboard_validation.drafting.guess import Guess, Reason, guess, set_aside
 from toeboard_validation.drafting.lexicon import Lexicon
 from toeboard_validation.drafting.ordering import (
+    are_nested,
+    has_a_grade,
     in_order,
     is_no_opinion,
     is_scale_word,
@@ -65,7 +67,7 @@ def merge_spellings(tally: Tally) -> tuple[Tally, dict[str, list[str]]]:
     return merged, {first: rest for first, *rest in groups if rest}
 
 
-def graded(tally: Tally, is_log: bool) -> Guess | None:
+def graded(tally: Tally, is_target: bool, is_log: bool) -> Guess | None:
     if tally.distinct > LONGEST_CLOSED_LIST or len(tally.numbers) == tally.distinct:
         return None
     answers = list(tally.counts)
@@ -79,7 +81,8 @@ def graded(tally: Tally, is_log: bool) -> Guess | None:
     if not levels:
         return None
     spelt, aside = [tally.level(answer) for answer in levels], sorted(aside)
-    if aside and (is_log or (len(levels) == 2 and tally.share(aside) > STRAY_SHARE)):
+    is_third_answer = len(levels) == 2 and tally.share(aside) > STRAY_SHARE and not is_target
+    if aside and (is_log or is_third_answer):
         check = f'"{aside[0]}" counts as an answer. If it means none, move it to missing.'
         return guess(
             CATEGORIES.doubted("" if is_log else check), type="nominal", levels=spelt + aside
@@ -130,8 +133,10 @@ def looks_graded(header: str, answers: Collection[str]) -> bool:
         header, "headers.occupation", "headers.category", "headers.place"
     ):
         return False
-    is_terse = max(len(answer.split()) for answer in steps) <= 4
-    return sum(map(is_scale_word, steps)) >= 0.6 * len(steps) or (is_terse and share_a_stem(steps))
+    is_terse = max(len(answer.split()) for answer in steps) <= 5
+    is_worded = share_a_stem(steps) and are_nested(steps)
+    is_graded = sum(has_a_grade(one) or has_bands([one]) for one in steps) >= 0.6 * len(steps)
+    return is_terse and (is_graded or is_worded)
 
 
 def _typos(tally: Tally) -> dict[str, str]:

@@ -15,7 +15,6 @@ _ROLES_BY_WEIGHT = ("target", "weight", "time", "group", "id")
 _PROPOSED = Reason(
     "proposed_scale",
     "items that share their answers and move together",
-    "Proposed as a scale, from items that move together. Check that they measure one thing.",
 )
 
 
@@ -55,7 +54,17 @@ def explain(codebook: Codebook, reasons: Mapping[str, Reason]) -> list[Explained
             Explained(name, one.role, one.type, reasons[name])
             for name, one in codebook.columns.items()
         ),
-        *(Explained(name, one.role, "scale", _PROPOSED) for name, one in codebook.scales.items()),
+        *(
+            Explained(
+                name,
+                one.role,
+                "scale",
+                _PROPOSED.doubted(
+                    f"Proposed as a scale of {quoted(one.items)}. Do they measure one thing?"
+                ),
+            )
+            for name, one in codebook.scales.items()
+        ),
     ]
 
 

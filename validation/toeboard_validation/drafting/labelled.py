@@ -1,5 +1,6 @@
 """A column whose file gives its codes labels, as SPSS and Stata do. The codes give the order."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,12 +16,14 @@ from toeboard_validation.drafting.ordering import (
     has_a_grade,
     in_order,
     is_no_opinion,
+    is_scale_word,
     negative_first,
 )
 from toeboard_validation.drafting.tally import Tally
 
 _IN_CODE_ORDER = Reason("labelled_order", "labelled codes, in their order")
 _NO_ORDER = Reason("labelled_categories", "labelled codes with no order")
+_CONVENTIONAL = ("8", "9", "88", "98", "99")
 _MOST_UNLABELLED, _LONGEST_SCALE = 9, 11
 
 
@@ -29,11 +32,24 @@ def missing_labels(facts: Facts) -> list[str]:
     real = [at for at, label in enumerate(facts.labels.values()) if not is_no_opinion(label)]
     first, last = (real[0], real[-1]) if len(real) > 1 else (0, -1)
     middles = words("grading.middle")
-    return [
+    return _detached(facts) + [
         code
         for at, (code, label) in enumerate(facts.labels.items())
         if is_no_opinion(label) and not (first < at < last and plain(label) in middles)
     ]
+
+
+def _detached(facts: Facts) -> list[str]:
+    """In a language that we have no list for, "don't know" is the 8 or 9 after a run from 1."""
+    codes = [code for code, label in facts.labels.items() if not is_no_opinion(label)]
+    run = [code for code in codes if code not in _CONVENTIONAL]
+    if not 2 <= len(run) <= 5 or run != [str(at + 1) for at in range(len(run))]:
+        return []
+    lexicon = Lexicon.of(list(facts.labels.values()))
+    unread = (
+        code for code in codes if names.look(facts.labels[code], lexicon) is not names.Look.WORDS
+    )
+    return [code for code in unread if code in _CONVENTIONAL]
 
 
 def labelled(header: str, tally: Tally, facts: Facts, is_target: bool) -> Guess | None:
@@ -73,16 +89,18 @@ def _order(header: str, labels: Sequence[str]) -> Reason:
     has_other = any(plain(label) in words("answers.other") for label in labels)
     if has_other or mentions(header, "headers.occupation", "headers.territory"):
         return _NO_ORDER
-    if len(labels) > _LONGEST_SCALE and not all(map(has_a_grade, labels)):
+    if sum(bool(re.search(r"\d", label)) for label in labels) >= 0.7 * len(labels):
+        return _IN_CODE_ORDER
+    if len(labels) > _LONGEST_SCALE:
         return _NO_ORDER
-    if sum(map(has_a_grade, labels)) >= len(labels) / 2 or looks_graded(header, labels):
+    if sum(map(is_scale_word, labels)) >= len(labels) / 2 or looks_graded(header, labels):
         return _IN_CODE_ORDER
     lexicon = Lexicon.of(labels)
-    is_foreign = all(names.look(label, lexicon) is names.Look.UNKNOWN for label in labels)
-    if is_foreign or mentions(header, "headers.graded"):
-        return _IN_CODE_ORDER.doubted(
-            'Its codes are taken as an order. If it has none, give type = "nominal".'
-        )
+    unread = sum(names.look(label, lexicon) is not names.Look.WORDS for label in labels)
+    is_likely = max(unread, sum(map(has_a_grade, labels))) >= len(labels) / 2
+    if is_likely or mentions(header, "headers.graded"):
+        check = 'Its codes are taken as an order. If it has none, give type = "nominal".'
+        return _IN_CODE_ORDER.doubted(check)
     return _NO_ORDER
 
 

@@ -39,7 +39,11 @@ def names(language: str = "") -> Names:
             provider = import_module(f"{person.__name__}.{locale.name}").Provider
             for attribute, listed in vars(provider).items():
                 if (kind := _NAME_LISTS.fullmatch(attribute)) and isinstance(listed, Collection):
-                    found[kind[1]].update(name for name in listed if isinstance(name, str))
+                    whole = (name for name in listed if isinstance(name, str))
+                    found[kind[1]].update(
+                        name.split()[0] if kind[1] == "first" and name.strip() else name
+                        for name in whole
+                    )
     for code, lists in languages.languages().items():
         if language in ("", code):
             found["first"].update(languages.phrases(lists["answers"].get("given_names", "")))

@@ -57,7 +57,9 @@ def _far_codes(tally: Tally) -> list[str]:
     found = []
     for answer, code in numbers.items():
         is_far = code > 3 * max(high, 1) or code > max(high * 1.5, 900) or code < min(4 * low, -6)
-        is_below = code < 0 and len(real) > 1 and low >= (1 if code > -4 else 0)
+        # -1 or -2 is a code beside a scale or an age, and a true value among temperatures.
+        is_clear = low >= 1 and (high <= 11 or low > high / 5) if code > -4 else low >= 0
+        is_below = code < 0 and len(real) > 1 and is_clear
         if code in _CODES and (is_far or is_below) and not is_symmetric:
             found.append(answer)
     if real in ([1, 2, 9], [1, 2, 3, 4, 9], [1, 2, 3, 4, 5, 9]):

@@ -22,7 +22,7 @@ from toeboard_validation.drafting.lexicon import Lexicon, commonest_surnames, na
 _MOST_JUDGED = 400
 _LONGEST_ABBREVIATION, _LONGEST_ACRONYM, _WORDS_IN_A_PHRASE = 3, 5, 3
 _LONGEST_UNSPACED_NAME = 5
-_PLACES_NAMED_AFTER_PEOPLE = 0.2
+_PLACES_NAMED_AFTER_PEOPLE, _NEARLY_ALL = 0.1, 0.8
 _TOKENS = re.compile(rf"[{UNSPACED}]+|(?:[^\W\d_{UNSPACED}]|[\u0300-\u036f\u0900-\u0e7f])+")
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
 _POSSESSIVE = re.compile(r"(?i)(?<=\w)['’]s\b|n['’]t\b")
@@ -78,11 +78,14 @@ def judge(
     if asks_who:
         is_full = looks[Look.WORDS] <= count / 2
         return Verdict.PEOPLE if is_full and worst is not Look.EITHER else Verdict.DOUBTFUL
-    if mentions(header, "headers.place", "headers.site") and not mentions(header, "headers.team"):
-        has_people = looks[Look.PERSON] > _PLACES_NAMED_AFTER_PEOPLE * count
-        return Verdict.DOUBTFUL if has_people else Verdict.WORDS
-    if mentions(header, "headers.firm"):
-        return Verdict.DOUBTFUL if has_people else Verdict.WORDS
+    is_firm = mentions(header, "headers.firm")
+    is_place = mentions(header, "headers.place", "headers.site")
+    if is_firm or (is_place and not mentions(header, "headers.team")):
+        is_tolerated = not is_firm and looks[Look.PERSON] <= _PLACES_NAMED_AFTER_PEOPLE * count
+        is_doubtful = (has_people and not is_tolerated) or _are_unlike_things(
+            header, listed, lexicon
+        )
+        return Verdict.DOUBTFUL if is_doubtful else Verdict.WORDS
     if has_people or looks[Look.NAME]:
         is_full = looks[Look.PERSON] + looks[Look.NAME] >= count / 2
         return Verdict.PEOPLE if is_full and looks[Look.PERSON] else Verdict.DOUBTFUL
@@ -92,9 +95,30 @@ def judge(
     if any(asks_for(answer, "headers.person", "headers.site") for answer in listed):
         return Verdict.DOUBTFUL
     unclear = looks[Look.PARTLY] + looks[Look.EITHER] + looks[Look.UNKNOWN]
-    if mentions(header, "headers.category") and looks[Look.WORDS] + looks[Look.PARTLY] >= count / 2:
+    # Classes and machines have abbreviations and model numbers, such as LTI and JCB 3CX.
+    coded = sum(bool(_INITIALS.fullmatch(one) or re.search(r" \S*\d", one)) for one in listed)
+    is_mostly_known = looks[Look.WORDS] + looks[Look.PARTLY] + coded >= count / 2
+    if mentions(header, "headers.category", "headers.harm") and is_mostly_known:
         return Verdict.WORDS
     return Verdict.DOUBTFUL if looks[Look.UNKNOWN] or unclear > count / 2 else Verdict.WORDS
+
+
+def _are_unlike_things(header: str, answers: Collection[str], lexicon: Lexicon) -> bool:
+    """Some firms and places have people's names, but not nearly all of them."""
+    bare = [one for one in answers if not pattern("answers.named").search(plain(one))]
+    looks = [look(one, lexicon) for one in bare]
+    known = sum(one in (Look.EITHER, Look.NAME, Look.PERSON) for one in looks)
+    of_two_words = [
+        tokens
+        for one, seen in zip(bare, looks, strict=True)
+        if seen not in (Look.WORDS, Look.PARTLY) and len(tokens := _TOKENS.findall(one)) > 1
+    ]
+    if len(bare) <= len(answers) / 2 and mentions(header, "headers.firm"):
+        # Where most say that they are firms, one that starts with a given name is a sole trader.
+        starts = (unaccented(one.split()[0]) for one in bare if len(one.split()) > 1)
+        return any(map(lexicon.is_given_name, starts))
+    is_region = mentions(header, "headers.territory")
+    return max(known, len(of_two_words)) >= max(3, _NEARLY_ALL * len(answers)) and not is_region
 
 
 def asks_for_people(header: str) -> bool:
@@ -103,7 +127,7 @@ def asks_for_people(header: str) -> bool:
         return True
     if not mentions(header, "headers.person"):
         return False
-    about = ("headers.trade", "headers.category", "headers.background", "headers.firm")
+    about = ("headers.trade", "headers.category", "headers.background")
     rest = pattern("headers.person", "headers.filler").sub(" ", header_words(header))
     is_short = len(rest.split()) <= 2 and len(rest.replace(" ", "")) <= 20
     return is_short and not pattern(*about).search(rest)
@@ -126,7 +150,7 @@ def _unlettered(answers: Collection[str]) -> list[str]:
 
 def _could_be_a_user(answer: str, lexicon: Lexicon) -> bool:
     """Where people are asked for, "JB" and "u1234" are no harmless codes."""
-    is_code = _INITIALS.fullmatch(answer) or re.fullmatch(r"[a-zA-Z]{1,3}\W?\d{2,}", answer)
+    is_code = _INITIALS.fullmatch(answer.upper()) or re.fullmatch(r"[a-zA-Z]{1,3}\W?\d{2,}", answer)
     return bool(is_code) and answer.isascii() and not lexicon.is_listed(plain(answer))
 
 
@@ -137,8 +161,10 @@ def look(answer: str, lexicon: Lexicon) -> Look:
         return Look.WORDS
     tokens = _TOKENS.findall(re.sub(r"(?<=[a-z]{3})(?=[A-Z])", " ", _POSSESSIVE.sub("", answer)))
     is_long = len(tokens) > 1 or (len(said) > 3 and _IS_UNSPACED(said))
-    if is_long and pattern("answers.named").search(said):
+    if is_long and pattern("answers.named").search(said) and not _POSSESSIVE.search(answer):
         return Look.WORDS
+    if answer.isupper() and _INITIALS.fullmatch(answer):
+        return Look.NAME if "." in answer or said in names() else Look.UNKNOWN
     unspaced = [_unspaced_look(token) for token in tokens if _IS_UNSPACED(token)]
     spaced = [token for token in tokens if not _IS_UNSPACED(token)]
     return max([_spaced_look(answer, spaced, lexicon), *unspaced], key=lambda one: one.value)
@@ -168,6 +194,9 @@ def _spaced_look(answer: str, tokens: list[str], lexicon: Lexicon) -> Look:
                 is_full |= first is second is Look.NAME
             if is_full:
                 return Look.PERSON
+    owners = map(unaccented, re.findall(r"\b([A-Z]\w+)['’]s\b", answer))
+    if any(owner in names() and not lexicon.is_listed(owner) for owner in owners):
+        return Look.PERSON
     strange = kinds[Look.NAME] + kinds[Look.UNKNOWN]
     has_initial = len(tokens) <= 3 and not kinds[Look.WORDS] and min(map(len, tokens)) == 1
     if _WITH_INITIALS.fullmatch(answer) or (has_initial and kinds[Look.NAME]):
@@ -176,10 +205,11 @@ def _spaced_look(answer: str, tokens: list[str], lexicon: Lexicon) -> Look:
     is_capital = any(
         one is Look.NAME and not t.islower() for t, one in zip(tokens, looks, strict=True)
     )
-    if kinds[Look.NAME] and (is_capital or not is_phrase):
-        return Look.PERSON if is_someones and not is_phrase else Look.NAME
     is_capitalised = all(t.istitle() or one is None for t, one in zip(tokens, looks, strict=True))
-    starts_as_one = looks[0] is Look.EITHER and is_capitalised and keys[0] in names().given
+    starts_as_one = looks[0] in could_name and is_capitalised and keys[0] in names().given
+    if kinds[Look.NAME] and (is_capital or not is_phrase):
+        is_full = is_someones or (starts_as_one and kinds[Look.EITHER] > 0)
+        return Look.PERSON if is_full and not is_phrase else Look.NAME
     if not kinds[Look.WORDS] or ((is_someones or starts_as_one) and not is_phrase):
         return Look.UNKNOWN if strange else Look.EITHER
     return Look.PARTLY if strange and not is_phrase else Look.WORDS

@@ -4,13 +4,14 @@ import math
 import re
 from collections import Counter
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from toeboard_core.arrays import Floats
 from toeboard_core.codebook.answers import LARGEST_FRACTION, percentage
 from toeboard_core.codebook.spelling import spelling_key
-from toeboard_core.languages import header_words, mentions
+from toeboard_core.languages import asks_for, entries, header_words, mentions
 from toeboard_validation.drafting import private
 from toeboard_validation.drafting.guess import Guess, Reason, guess, set_aside
 from toeboard_validation.drafting.missing import is_no_number
@@ -24,7 +25,9 @@ _WITH_UNIT = re.compile(r"([-+]?\d(?:[\d.,' ]*\d)?) ?([^\d\s.,:;+\-–~/()%<>=][
 _FEWEST_TO_JUDGE = 30
 _TIGHT = 2.0
 """The ratio of the quartiles, under which a quantity has no long tail: a height, not a cost."""
-_SLIP_ABOVE, _SLIP_BELOW = 2.5, 5
+_VERY_TIGHT = 1.3
+_AGES = (10, 110)
+_SLIP_ABOVE, _SLIP_BELOW, _SURELY_A_SLIP = 2.5, 5, 7
 _ROOM, _ROOM_FOR_A_TAIL = 5, 100
 
 
@@ -53,11 +56,27 @@ def percentages(tally: Tally) -> Guess | None:
     )
 
 
+def _unit_last(answer: str) -> str:
+    """Only money has its unit first. "Site 3" is no number."""
+    found = re.fullmatch(r"(\D{1,4}?) ?(\d.*)", answer)
+    is_money = found and spelling_key(found[1]).rstrip(".") in _currencies()
+    return f"{found[2]} {found[1]}" if found and is_money else answer
+
+
+@cache
+def _currencies() -> frozenset[str]:
+    from babel import Locale
+
+    locales = [Locale.parse(place) for entry in entries("locales") for place in entry.split("|")]
+    signs = {sign for one in locales for sign in one.currency_symbols.values()}
+    return frozenset(spelling_key(sign) for sign in signs if len(sign) > 1)
+
+
 def without_units(tally: Tally) -> tuple[Tally, tuple[str, ...]] | None:
     """The numbers of "16 ft" and "22 years", with the spellings of their one unit."""
     if len(tally.numbers) == len(tally.counts):
         return None
-    parts = {a: found for a in tally.counts if (found := _WITH_UNIT.fullmatch(a))}
+    parts = {a: found for a in tally.counts if (found := _WITH_UNIT.fullmatch(_unit_last(a)))}
     seen: Counter[str] = Counter()
     for answer, found in parts.items():
         seen[spelling_key(found[2])] += tally.counts[answer]
@@ -127,7 +146,8 @@ def _without_slips(codes: list[int], tally: Tally) -> list[int]:
     given = Counter(tally.values.astype(int).tolist())
     for size in range(min(len(codes) - 1, 11), 1, -1):
         scale, slips = codes[:size], sum(given[code] for code in codes[size:])
-        is_apart = codes[size] >= max(scale[-1] + 4, 11) and scale[-1] - scale[0] == size - 1
+        are_doubled = all(_is_two_keys(code, scale) for code in codes[size:])
+        is_apart = are_doubled and scale[-1] - scale[0] == size - 1
         is_rare = slips <= max(1, STRAY_SHARE * tally.answered)
         is_used = given[scale[-1]] >= max(3, 0.02 * tally.answered, slips)
         if is_apart and is_rare and is_used and 0 <= scale[0] <= 2 and scale[-1] <= 10:
@@ -135,16 +155,26 @@ def _without_slips(codes: list[int], tally: Tally) -> list[int]:
     return codes
 
 
+def _is_two_keys(code: int, scale: list[int]) -> bool:
+    """Where the values may be counts, as they do not start at 1, only one key pressed twice."""
+    keys = set(str(code))
+    return code > 10 and keys <= set(map(str, scale)) and (scale[0] == 1 or len(keys) == 1)
+
+
 def quantity(header: str, tally: Tally, is_target: bool, is_log: bool) -> Guess:
     """The range leaves room for next year's answers, and none for a slipped decimal point."""
     values = tally.values
     if len(values) < _FEWEST_TO_JUDGE or values[0] == values[-1]:
         return guess(QUANTITY, type="numeric")
+    is_age = ((values >= _AGES[0]) & (values <= _AGES[1])).mean() >= 1 - STRAY_SHARE
+    if is_age and asks_for(header, "headers.age", "headers.person") and not is_log:
+        return guess(QUANTITY, type="numeric", range=_AGES)
     usual = _usual_values(values)
     has_slips = usual is not None and len(usual) < len(values)
-    if has_slips and is_log:
-        check = "A few values are far from the rest. They are kept, as every record counts."
-        return guess(QUANTITY.doubted(check), type="numeric")
+    if usual is not None and has_slips and (is_log or _could_be_true(values, usual)):
+        far = values[-1] if values[-1] > usual[-1] else values[0]
+        check = f"{far:g} is far from its other values, and is kept. Check that it is no typo."
+        return guess(Reason("far_value", QUANTITY.text, check), type="numeric")
     # A target's range bounds its predictions, which the data's own limits do better.
     if is_log or (is_target and not has_slips):
         return guess(QUANTITY, type="numeric")
@@ -180,6 +210,13 @@ def _usual_values(values: Floats) -> Floats | None:
             break
         start -= 1
     return values[start:end]
+
+
+def _could_be_true(values: Floats, usual: Floats) -> bool:
+    """The worst fall may be four times the next. Only a body's measures are tighter than that."""
+    lower, upper = np.quantile(usual, [0.25, 0.75])
+    is_near = values[-1] < _SURELY_A_SLIP * usual[-1] and _SURELY_A_SLIP * values[0] > usual[0]
+    return bool(is_near and upper > _VERY_TIGHT * lower)
 
 
 def _round_up(number: float) -> float:

@@ -26,7 +26,7 @@ _BAND = re.compile(r"\D*(?!0\d)\d+(?:[.,]\d+)?(?:\D*?[^\d\s.,:/]\D*(?!0\d)\d+(?:
 
 def in_order(answers: Collection[str]) -> list[str] | None:
     """The answers from lowest to highest, if every one of them is on the same scale."""
-    return _ranked(answers, _by_own_number, _by_scale, _by_grade, _by_band, _by_numeral)
+    return _ranked(answers, _by_own_number, _by_scale, _by_grade, _by_band, _by_numeral, _by_count)
 
 
 def in_listed_order(answers: Collection[str]) -> list[str] | None:
@@ -108,6 +108,12 @@ def _by_own_number(keys: list[str]) -> Ranks | None:
     return ranks if len(set(ranks)) == len(keys) else None
 
 
+def _by_count(keys: list[str]) -> Ranks | None:
+    """Options numbered 1, 2, 3 with only a space, as ① and ② are once normalised."""
+    ranks = [int(found[1]) for key in keys if (found := re.match(r"(\d\d?) ?[^\W\d]", key))]
+    return ranks if sorted(ranks) == list(range(1, len(keys) + 1)) and len(keys) > 2 else None
+
+
 @cache
 def _scales() -> list[Mapping[str, int]]:
     listed = (steps for scales in languages.entries("scales") for steps in scales.values())
@@ -117,7 +123,7 @@ def _scales() -> list[Mapping[str, int]]:
 def _by_scale(keys: list[str]) -> Ranks | None:
     """A bilingual answer such as "同意 (Agree)", or one that explains itself, goes by a part."""
     whole = [plain(key) for key in keys]
-    parts = [[plain(part) for part in re.split(r"[(/:]| - ", key)] for key in keys]
+    parts = [[plain(part) for part in re.split(r"[(/:,]| - ", key)] for key in keys]
     for said in (whole, [one[0] for one in parts], [one[-1] for one in parts]):
         if len(set(said)) == len(said) and languages.scale_words().issuperset(said):
             fitting = [
@@ -178,14 +184,17 @@ def _by_grade(keys: list[str]) -> Ranks | None:
 
 
 def has_a_grade(answer: str) -> bool:
-    """Whether it holds a number, or a word of degree or frequency, as "a few times a year" does."""
-    return bool(re.search(r"\d", answer) or _grade_words().search(plain(answer)))
+    """Whether it holds a word of degree or frequency, as "a few times a year" does."""
+    return is_scale_word(answer) or bool(_grade_words().search(plain(answer)))
 
 
 @cache
 def _grade_words() -> re.Pattern[str]:
     adverbs = {one for grading in _gradings() for one in grading.strengths}
-    others = languages.scale_words() | words("bands.below") | words("bands.above")
+    others = words("bands.below") | words("bands.above")
+    others = others.union(
+        *map(languages.scale_words, ("frequency", "interval", "extent", "agreement"))
+    )
     listed = (adverbs | others) - words("answers.yes") - words("answers.negation")
     return languages.finder({one for one in listed if len(one) > 3 or not one.isascii()})
 
@@ -222,7 +231,13 @@ def _time_units() -> Mapping[str, float]:
     found = {"yr": 365.0, "yrs": 365.0, "hrs": 1 / 24}
     for locale in locales:
         for unit, days in _DAYS.items():
-            for count, length in ((1, "long"), (3, "long"), (11, "long"), (3, "short")):
+            for count, length in (
+                (1, "long"),
+                (1.5, "long"),
+                (3, "long"),
+                (11, "long"),
+                (3, "short"),
+            ):
                 written = format_unit(count, f"duration-{unit}", length, locale=locale)  # type: ignore[arg-type]
                 found.setdefault(plain(re.sub(r"\d", "", written)), days)
     return {unit: days for unit, days in found.items() if unit[1:] or not unit.isascii()}
@@ -233,11 +248,25 @@ def _unit_pattern() -> re.Pattern[str]:
     return languages.finder(_time_units())
 
 
+def _with_digits(text: str) -> str:
+    """ "三至五年" has its numbers in words, and "less than a year" has none."""
+    text = re.sub(
+        "(?<![一二三四五六七八九十])[一二三四五六七八九十](?![一二三四五六七八九十])",
+        lambda one: f"{unicodedata.numeric(one[0]):g}",
+        text,
+    )
+    is_one = not re.search(r"\d", text) and pattern("bands.below", "bands.above").search(
+        plain(text)
+    )
+    return f"1 {text}" if is_one and _unit_pattern().search(plain(text)) else text
+
+
 def _band_rank(key: str) -> tuple[float, ...] | None:
     if plain(key) in words("answers.zero"):
         return (-1.0,)
     text = re.sub(r"(?<=\d)[,. ](?=\d{3}\b)", "", key).replace("once", "1").replace("twice", "2")
-    text = text if re.search(r"\d", text) else re.sub(r"\b(?:an?|one) (?=\w+$)", "1 ", text)
+    if not re.search(r"\d", text):
+        text = _with_digits(text)
     if not _BAND.fullmatch(text):
         return None
     numbers = [

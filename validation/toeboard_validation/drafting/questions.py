@@ -90,7 +90,7 @@ def _guess_answers(header: str, tally: Tally, facts: Facts, is_target: bool, is_
     if facts.labels and (found := labelled(about, tally, facts, is_target)):
         return _labels_made_private(about, found, tally, facts)
     merged, aliases = categories.merge_spellings(tally)
-    scale = categories.graded(merged, is_log)
+    scale = categories.graded(merged, is_target, is_log)
     measured = numbers.without_units(tally) if not facts.labels else None
     steps = [str(one) for one in scale.column.levels if not is_no_number(str(one))] if scale else []
     if scale and all(map(is_scale_word, steps)):
