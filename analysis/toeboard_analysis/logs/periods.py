@@ -72,7 +72,8 @@ class Calendar:
     def gaps(self) -> Mask:
         """Whole periods with no record in a log that has many: an export is probably missing."""
         counts = self.tally()
-        return self.is_whole & (counts == 0) & (np.median(counts[counts > 0]) >= _SILENT_RECORDS)
+        is_busy = np.median(counts[counts > 0]) >= _SILENT_RECORDS
+        return np.asarray(self.is_whole & (counts == 0) & is_busy)
 
     def before(self, period: int) -> Self:
         """As it was when this period began."""

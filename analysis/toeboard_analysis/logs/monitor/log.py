@@ -54,9 +54,7 @@ def log_of(dataset: Dataset, choices: Choices, hours_file: HoursFile | None = No
         )
     is_old = superseded(columns, date, days, changing_columns(columns, choices))
     if is_old.any():
-        notes.append(
-            f"{counted(int(is_old.sum()), 'row')} are also in a later export, whose copy was used."
-        )
+        cautions.append(f"Rows that a later export repeats, and that count once: {is_old.sum():,}.")
     elif dataset.cells and len(dataset.cells.sheets) > 1:
         notes.append("No record was found in two of the files, so all were added together.")
     is_later = ~is_old & (days > choices.as_of if choices.as_of else False)
