@@ -79,7 +79,7 @@ def test_the_demo_finds_what_was_planted_and_says_it_everywhere_alike(tmp_path):
         (WORST_SITE, "high")
     ]
     assert [each["complete"] for each in found["periods"][-2:]] == [True, False]
-    sheets = pd.read_excel(tmp_path / "tables.xlsx", sheet_name=None, engine="calamine")
+    sheets = pd.read_excel(tmp_path / "tables.xlsx", sheet_name=None, engine="openpyxl")
     periods = next(frame for name, frame in sheets.items() if "by month" in name)
     assert periods["Rate"].dropna().tolist() == pytest.approx(rates(found)[:-1])
     with open_store().client() as client:
