@@ -130,3 +130,9 @@ def test_headers_show_consequences_that_the_answers_do_not():
     frame = SURVEY.assign(**{name: RNG.permutation(counts) for name in later + earlier})
     assert consequences(frame) == later
     assert consequences(frame.rename(columns={"hurt": "wears PPE"}), "wears PPE") == later[:-1]
+
+
+def test_filing_as_an_accident_or_a_near_miss_comes_after_the_injury():
+    is_slip = RNG.random(ROWS) < 0.2
+    filed = np.where((SURVEY["hurt"] == SURVEY["hurt"].max()) ^ is_slip, "Accident", "Near miss")
+    assert consequences(SURVEY.assign(Record=filed)) == ["Record"]

@@ -105,6 +105,11 @@ def test_a_column_with_any_name_is_private_as_a_whole(header, ordinary, planted)
         ("Q3", ["추락", "끼임", "부딪힘"]),
         ("Q3", ["墜落・転落", "はさまれ・巻き込まれ", "転倒"]),
         ("Q3", ["Thợ hàn", "Thợ điện", "Thợ xây"]),
+        ("Q3", ["roof", "yard", "trench", "trenhc"]),
+        (
+            "DEGREE_INJURY",
+            ["NO DYS AWY FRM WRK,NO RSTR ACT", "DYS AWY FRM WRK & RESTRCTD ACT", "FATALITY"],
+        ),
         ("Q3", ["S01", "S02", "B-17"]),
         ("Oficio", ["Encofrador", "Ferrallista", "Gruista"]),
         ("Subcontractor", ["Vastrik", "Quorndale", "Murphy Scaffolding"]),

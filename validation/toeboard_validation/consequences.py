@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import stats
 
 from toeboard_core.arrays import Floats, Mask
@@ -19,6 +20,7 @@ _SMALLEST_CLASS, _FEWEST_OTHER_ANSWERS = 0.1, 0.15
 _AUC_OF_BLANKS = 0.8
 
 _MOST_OTHER_WORDS = 4
+_CLASSING_SHARE = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +35,7 @@ class _Outcome:
 
 def by_header(features: Sequence[Variable], codebook: Codebook) -> Iterator[tuple[Variable, str]]:
     """Harm is a consequence beside a target about harm, but not beside, say, job satisfaction."""
-    targets = (f"{one.name} {one.wording}" for one in codebook.targets)
-    is_about_harm = any(mentions(one, "headers.harm", "headers.consequence") for one in targets)
+    is_about_harm = _is_about_harm(codebook)
     ratings = Counter(one.levels for one in codebook.variables.values() if one.kind == "ordinal")
     for feature in features:
         texts = {feature.name, feature.wording}
@@ -47,6 +48,28 @@ def by_header(features: Sequence[Variable], codebook: Codebook) -> Iterator[tupl
         # An item of a battery is an opinion, whatever it mentions.
         if is_named and not feature.is_scale and ratings[feature.levels] < 3:
             yield (feature, "reads as something known only after the outcome")
+
+
+def by_event_class(
+    features: Sequence[Variable], codebook: Codebook, values: pd.DataFrame
+) -> Iterator[tuple[Variable, str]]:
+    """A record is filed as an accident or a near miss once it is known whether anyone was hurt."""
+    for feature in features if _is_about_harm(codebook) else ():
+        if feature.is_categorical and not feature.is_scale:
+            codes = values[feature.name].dropna().to_numpy(np.intp)
+            if classes_events(feature.labels, np.bincount(codes, minlength=len(feature.labels))):
+                yield feature, "classes each event by whether anyone was hurt"
+
+
+def classes_events(labels: Sequence[str], sizes: ArrayLike) -> bool:
+    """Whether most answers are words such as "accident" and "near miss"."""
+    named = [asks_for(label, "answers.event_class") for label in labels]
+    return bool(sum(named) > 1 and np.dot(sizes, named) >= _CLASSING_SHARE * np.sum(sizes))
+
+
+def _is_about_harm(codebook: Codebook) -> bool:
+    targets = (f"{one.name} {one.wording}" for one in codebook.targets)
+    return any(mentions(one, "headers.harm", "headers.consequence") for one in targets)
 
 
 def _names_a_consequence(header: str) -> bool:

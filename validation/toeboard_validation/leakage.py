@@ -82,6 +82,7 @@ def find_leaks(values: pd.DataFrame, codebook: Codebook, *, headers: bool = Fals
     features = [_Answers.of(one, values[one.name].to_numpy()) for one in doubted]
     copies: list[Leak] = []
     later = [*consequences.by_header(doubted, codebook)] if headers else []
+    later += consequences.by_event_class(doubted, codebook, values) if headers else ()
     for variable in codebook.targets:
         whole = _Answers.of(variable, values[variable.name].to_numpy())
         target, known = whole.at(whole.codes > 0), [one.at(whole.codes > 0) for one in features]

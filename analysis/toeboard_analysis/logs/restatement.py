@@ -7,15 +7,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from toeboard_core.arrays import Floats, Mask
-from toeboard_core.languages import asks_for, plain
+from toeboard_core.languages import plain
 from toeboard_stats.contingency import cross_table
 from toeboard_stats.factor import Factor
 from toeboard_stats.redundancy import FEWEST_ERRORS
+from toeboard_validation.consequences import classes_events
 
 # At this correlation two answers pick out the same records, but for slips.
 SAME_RECORDS_PHI = 0.9
-# Less will do where this share of the answers are words such as "accident" and "near miss".
-CLASSING_SHARE, CLASSING_PHI = 0.8, 0.3
+# Less will do where most answers are words such as "accident" and "near miss".
+CLASSING_PHI = 0.3
 # A column is asked only of some records when they give this share of its answers, and are
 # this much rarer among its blanks.
 ASKED_SHARE, ASKED_GAP = 0.9, 0.2
@@ -35,10 +36,8 @@ def restates_harm(column: Factor, is_harmed: Floats) -> bool:
     if counts.sum(axis=0).min() < FEWEST_ERRORS:
         return False
     agreement = np.abs(phi(counts[:, 1], sizes, counts[:, 1].sum(), total)).max()
-    classing = sizes @ [asks_for(label, "answers.event_class") for label in column.labels]
-    return bool(
-        agreement >= (CLASSING_PHI if classing >= CLASSING_SHARE * total else SAME_RECORDS_PHI)
-    )
+    least = CLASSING_PHI if classes_events(column.labels, sizes) else SAME_RECORDS_PHI
+    return bool(agreement >= least)
 
 
 def is_asked_only_of(answered: Mask, having: Mask) -> bool:

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from difflib import get_close_matches
 from enum import Enum, auto
 from functools import lru_cache
 from string import ascii_uppercase
@@ -66,7 +67,7 @@ def judge(
     listed, others = _unlettered(listed), list(others)[:_MOST_JUDGED]
     lexicon = Lexicon.of([header, *listed])
     asks_who = asks_for_people(header)
-    looks = Counter(look(answer, lexicon) for answer in listed)
+    looks = Counter(_looks(listed, lexicon))
     if asks_who:
         looks[Look.UNKNOWN] += sum(_could_be_a_user(answer, lexicon) for answer in listed)
     worst = max((+looks).keys(), key=lambda one: one.value, default=Look.WORDS)
@@ -101,6 +102,18 @@ def judge(
     if mentions(header, "headers.category", "headers.harm") and is_mostly_known:
         return Verdict.WORDS
     return Verdict.DOUBTFUL if looks[Look.UNKNOWN] or unclear > count / 2 else Verdict.WORDS
+
+
+def _looks(answers: Sequence[str], lexicon: Lexicon) -> list[Look]:
+    """An unknown word that nearly spells one of the column's ordinary answers is a typo of it."""
+    looks = [look(answer, lexicon) for answer in answers]
+    known = [plain(one) for one, seen in zip(answers, looks, strict=True) if seen is Look.WORDS]
+    return [
+        Look.WORDS
+        if seen is Look.UNKNOWN and get_close_matches(plain(one), known[:50], 1, 0.8)
+        else seen
+        for one, seen in zip(answers, looks, strict=True)
+    ]
 
 
 def _are_unlike_things(header: str, answers: Collection[str], lexicon: Lexicon) -> bool:
@@ -208,8 +221,8 @@ def _spaced_look(answer: str, tokens: list[str], lexicon: Lexicon) -> Look:
     is_capitalised = all(t.istitle() or one is None for t, one in zip(tokens, looks, strict=True))
     starts_as_one = looks[0] in could_name and is_capitalised and keys[0] in names().given
     if kinds[Look.NAME] and (is_capital or not is_phrase):
-        is_full = is_someones or (starts_as_one and kinds[Look.EITHER] > 0)
-        return Look.PERSON if is_full and not is_phrase else Look.NAME
+        is_whole = is_someones or (starts_as_one and kinds[Look.EITHER] > 0)
+        return Look.PERSON if is_whole and not is_phrase else Look.NAME
     if not kinds[Look.WORDS] or ((is_someones or starts_as_one) and not is_phrase):
         return Look.UNKNOWN if strange else Look.EITHER
     return Look.PARTLY if strange and not is_phrase else Look.WORDS
@@ -233,6 +246,8 @@ def _token_look(token: str, lexicon: Lexicon, is_shouted: bool) -> Look | None:
         return None
     if key in names():
         return Look.NAME
+    if is_shouted and key.isascii() and not re.search("[aeiou]", key):
+        return None  # Such as RSTR for restricted.
     return None if len(key) <= _LONGEST_ABBREVIATION else Look.UNKNOWN
 
 

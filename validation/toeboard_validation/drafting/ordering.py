@@ -65,7 +65,7 @@ def yes_or_no(answer: str) -> bool | None:
 
 
 def negative_first(answers: Collection[str]) -> list[str] | None:
-    """For two answers on no scale, if one denies the other."""
+    """For two answers on no scale, if one denies the other. A death is always the yes."""
     keys = {answer: plain(answer) for answer in answers}
 
     def denies(answer: str) -> int:
@@ -75,7 +75,8 @@ def negative_first(answers: Collection[str]) -> list[str] | None:
         stated = yes_or_no(re.split(r"[,，(:]", answer)[0])
         if is_opposite or stated is not None:
             return 2 if is_opposite or not stated else -1
-        return int(bool(pattern("answers.negation").search(key)) or key.startswith("non"))
+        is_denied = bool(pattern("answers.negation").search(key)) or key.startswith("non")
+        return 1 if is_denied else -int(bool(pattern("logs.deaths").search(key)))
 
     first, second = sorted(answers, key=denies, reverse=True)
     return [first, second] if denies(first) > denies(second) else None
