@@ -1,7 +1,7 @@
 """Times the survey report: `python -m benchmarks.report [--rows N]`.
 
 The peer is the loop that an analyst would write with pandas and SciPy. It gives chi-square alone,
-where ours also gives odds ratios, intervals and the robust test.
+where ours also gives odds ratios and their intervals.
 """
 
 import argparse
@@ -59,7 +59,7 @@ def page(dataset: Dataset) -> None:
 def drivers(dataset: Dataset) -> None:
     variables = dataset.codebook.variables
     bands = {name: band(v, dataset.values[name].to_numpy()) for name, v in variables.items()}
-    find_drivers(bands, dataset.design)
+    find_drivers(bands)
 
 
 def plain_loop(dataset: Dataset) -> None:

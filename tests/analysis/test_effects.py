@@ -100,6 +100,17 @@ def test_the_scenario_gives_everyone_the_better_sides_share(better, then):
     assert f"for {100 * then:.0f} in 100 rather than 20" in "".join(in_brief(findings))
 
 
+def test_the_scenarios_interval_covers_the_true_share_of_cases_that_would_remain():
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(150):
+        x = rng.random(300) < 0.4
+        y = rng.random(300) < np.where(x, 0.4, 0.1)
+        (effect,) = findings_of(table_of({"x": (FLAG, x), "y": (HARM, y)})).effects.each
+        then, now = effect.scenario.then, effect.scenario.now
+        covered.append(then.low < now * 0.1 / (0.1 + 0.3 * x.mean()) < then.high)
+    assert 0.9 <= np.mean(covered) < 1
+
+
 def test_the_page_says_when_it_assumes_or_does_not_know_which_end_is_good():
     rare, common = (findings_of(table_of(from_cells([n, 60, 20, 280]))) for n in (30, 140))
     assert "Lower was assumed to be better" in " ".join(caveats(rare))
@@ -168,7 +179,9 @@ def test_an_effect_that_is_no_straight_line_is_found_and_shown_by_answer(risky, 
     row = effects_of(findings)["x"]
     assert named(findings) == ["x"]
     assert (row["unit"], row["shape"]["scenario"]["if"]) == ("log odds ratio per scale point", side)
-    assert f"2: {y[x == 2].mean():.1%}; 3: {y[x == 3].mean():.1%}" in render(compose(findings))
+    assert f"{y[x == 2].mean():.1%} for 2; {y[x == 3].mean():.1%} for 3" in render(
+        compose(findings)
+    )
 
 
 def test_separation_gives_a_finite_estimate_and_the_method_says_how():

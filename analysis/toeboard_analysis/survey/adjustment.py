@@ -41,7 +41,15 @@ class Model:
     fit: Fit
     coefficients: dict[int, Coefficient]
     """By column, in natural units, for those that were asked for and are identified."""
+    places: dict[int, int]
+    """Where each of those is in the fit."""
+    spreads: list[float]
     linear: Floats
+
+    def direction(self, column: int) -> Floats:
+        """How the linear predictor moves with one coefficient, as the others follow it."""
+        covariance, at = self.fit.covariance, self.places[column]
+        return self.fit.x @ covariance[at] / covariance[at, at] * self.spreads[column]
 
 
 class Adjustment:
@@ -154,7 +162,7 @@ class Adjustment:
         coefficients = {
             name: test.per(spreads[name]) for name, test in zip(found, tests, strict=True)
         }
-        return Model(fit, coefficients, fit.x @ fit.coefficients)
+        return Model(fit, coefficients, found, spreads, fit.x @ fit.coefficients)
 
     def _regress(self, rows: Rows, x: Floats) -> tuple[Fit | None, Mask]:
         """By maximum likelihood, unless events are few or some answer separates the outcomes."""

@@ -207,7 +207,7 @@ def _described(
     alone = adjustment.unadjusted([regressor.values for regressor in regressors.values()], plan)
     for (column, regressor), unadjusted in zip(regressors.items(), alone, strict=True):
         if (adjusted := model.coefficients.get(column)) and (
-            change := scenario(regressor, adjusted.estimate, adjustment, plan, model, now)
+            change := scenario(regressor, column, adjustment, plan, model, now)
         ):
             yield Effect(adjustment.outcome, term, regressor, adjusted, unadjusted, change, method)
 

@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize, special
 
 from toeboard_analysis.survey.adjustment import Adjustment, Model, Plan
 from toeboard_analysis.survey.splits import Split
 from toeboard_analysis.survey.terms import Regressor
 from toeboard_core.arrays import Floats
 from toeboard_stats.intervals import Estimate
-from toeboard_stats.regression import mean_response
+from toeboard_stats.regression import Fit, mean_response
 
-_LONGEST_MOVE = 30  # On the scale of a link, where it is already all or nothing.
+_EXTREME = 30  # On the scale of a link, where it is already all or nothing.
+_MOST_STEPS, _SETTLED = 50, 1e-3
 
 
 @dataclass(frozen=True)
@@ -45,32 +45,25 @@ class Scenario:
 
 
 def baseline(adjustment: Adjustment, model: Model) -> Baseline:
-    numbers, weights = adjustment.numbers, model.fit.weights
-    mean, linear = float(np.average(numbers, weights=adjustment.weights)), model.linear
-    if model.fit.family == "linear":
-        return Baseline(mean, linear, float(numbers.std()))
-    if model.fit.family == "poisson":
-        shift = np.log(mean / np.average(np.exp(linear), weights=weights))
-        return Baseline(mean, linear + shift, mean)
-    reach = np.abs(linear).max() + _LONGEST_MOVE
-    shift = optimize.brentq(
-        lambda by: weights @ special.expit(linear + by) / len(weights) - mean, -reach, reach
-    )
-    return Baseline(mean, linear + shift, min(mean, 1 - mean))
+    numbers, family = adjustment.numbers, model.fit.family
+    mean = float(np.average(numbers, weights=adjustment.weights))
+    unit = {"linear": float(numbers.std()), "poisson": mean}.get(family, min(mean, 1 - mean))
+    return Baseline(mean, _centred(model.fit, model.linear, mean), unit)
 
 
 def scenario(
     regressor: Regressor,
-    slope: Estimate,
+    column: int,
     adjustment: Adjustment,
     plan: Plan,
     model: Model,
     now: Baseline,
 ) -> Scenario | None:
-    """Model-based standardisation, with the slope's limits put in its place (Daly, 1998).
+    """Model-based standardisation, repeated with the slope at its limits (Daly, 1998).
 
     The worse side moves or, if nobody has said which that is, the smaller one.
     """
+    slope = model.coefficients[column].estimate
     rows, weights, split = adjustment.rows[plan.rows], model.fit.weights, regressor.split
     values = regressor.values[rows]
     sides = [side.rows[rows] & ~np.isnan(values) for side in (split.exposed, split.reference)]
@@ -83,11 +76,39 @@ def scenario(
         split, sides, sizes = split.reversed(), sides[::-1], sizes[::-1]
     moved, rest = sides
     distances = np.average(values[rest], weights=weights[rest]) - values[moved]
-    moves = np.outer([slope.value, slope.low, slope.high], distances)
-    family, linear = model.fit.family, now.linear[moved]
-    if family != "linear":
-        moves = moves.clip(-_LONGEST_MOVE, _LONGEST_MOVE)
-    changes = mean_response(family, linear + moves) - mean_response(family, linear)
-    then, *limits = (now.mean + changes @ weights[moved] / len(rows)).tolist()
+    fit, direction = model.fit, model.direction(column)
+
+    def outcome_at(value: float) -> float:
+        # The other coefficients make up for this one's change, so today's figure stays as it is.
+        linear = _centred(fit, now.linear + (value - slope.value) * direction, now.mean)
+        linear[moved] += value * distances
+        return float(weights @ _response(fit, linear) / len(rows))
+
+    then, *limits = map(outcome_at, (slope.value, slope.low, slope.high))
+    ends = min(then, *limits), max(then, *limits)
     size = abs(then - now.mean) / now.unit
-    return Scenario(split, sizes[0] / len(rows), now.mean, Estimate(then, *sorted(limits)), size)
+    return Scenario(split, sizes[0] / len(rows), now.mean, Estimate(then, *ends), size)
+
+
+def _response(fit: Fit, linear: Floats) -> Floats:
+    is_linked = fit.family != "linear"
+    return mean_response(fit.family, linear.clip(-_EXTREME, _EXTREME) if is_linked else linear)
+
+
+def _centred(fit: Fit, linear: Floats, mean: float) -> Floats:
+    """With the intercept moved until the fitted values have this mean."""
+    for _ in range(_MOST_STEPS):
+        fitted = _response(fit, linear)
+        found = fit.weights @ fitted / len(linear)
+        if fit.family == "linear":
+            return linear + float(mean - found)
+        rate = (
+            found
+            if fit.family == "poisson"
+            else fit.weights @ (fitted * (1 - fitted)) / len(linear)
+        )
+        step = float(np.clip(np.log(mean / found) * found / max(rate, 1e-12), -2, 2))
+        linear = linear + step
+        if abs(step) < _SETTLED:
+            break
+    return linear

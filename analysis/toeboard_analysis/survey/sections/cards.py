@@ -58,15 +58,19 @@ def _evidence(effect: Effect, findings: Findings) -> Iterator[str]:
     for bands, breakdown in profiles.items():
         groups = [score for score in breakdown.groups if score.group != NOT_GIVEN]
         if 1 < len(groups) <= _MOST_ANSWERS:
-            figures = (f"{g.group}: {wording.level(measure, g.estimate.value)}" for g in groups)
-            by = "answer" if bands is term.bands else f"“{bands.variable.wording}”"
-            yield f"Now, by {by} — {'; '.join(figures)}."
+            is_score = bands.variable.is_scale
+            link = "at" if is_score else "for"
+            figures = (
+                f"{wording.level(measure, g.estimate.value)} {link} {g.group}" for g in groups
+            )
+            by = f"answer to “{bands.variable.wording}”" if term.items else "answer"
+            yield f"Now, by {'score' if is_score else by}: {'; '.join(figures)}."
             break
     items = [item.variable for item in term.items]
-    if term.is_group:
-        yield f"Answered much alike, so counted with it: {wording.listed(items[1:], 4)}."
+    scale = findings.codebook.scales.get(term.variable.name)
+    if term.is_group or (scale and scale.proposed):
+        yield f"Answered much alike, so counted as one: {wording.listed(items, 5)}."
     if compared.variable.is_scale and compared.variable.bounds:
-        scale = findings.codebook.scales.get(term.variable.name)
         item = next((v for v in items if not scale or v.name not in scale.reverse), None)
         if item and item.labels and not item.labels[-1].isdigit():
             ends = item.labels if term.is_group else _by_score(item, findings)

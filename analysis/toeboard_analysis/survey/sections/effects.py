@@ -16,6 +16,7 @@ from toeboard_analysis.survey.sections.groups import measure_label
 _CHART_ROWS, _MOST_CHARTS = 7, 12
 _MAP_ROWS, _MAP_COLUMNS = 24, 12
 _TABLE_ROWS = 400
+_MOST_TO_CHOOSE_FROM = 60
 _LARGEST_LOG = 50
 
 
@@ -29,7 +30,7 @@ def section(findings: Findings) -> Section:
     changeable = [effect for effect in shown if not effect.term.is_background]
     by_outcome = [[e for e in changeable if e.outcome is one] for one in findings.outcomes]
     blocks: list[Block] = [Prose(_introduction(findings))]
-    if charts := [_chart(each) for each in by_outcome[:_MOST_CHARTS] if each]:
+    if charts := [chart for each in by_outcome[:_MOST_CHARTS] if (chart := _chart(each, findings))]:
         blocks.append(Figures(charts))
     blocks += _map(changeable, findings)
     if profiles := _profiles(findings):
@@ -40,7 +41,9 @@ def section(findings: Findings) -> Section:
         blocks.append(
             Prose(f"{counted(hidden, 'effect')} left out, to protect small groups.", "quiet")
         )
-    if left_out := [term.variable for _, term in findings.effects.left_out]:
+    if left_out := [
+        term.variable for _, term in findings.effects.left_out if not term.is_background
+    ]:
         text = (
             "Not estimated for every outcome, because too few answered, or because the site or "
             f"other questions fix the answer: {wording.listed(left_out, 5)}."
@@ -71,8 +74,13 @@ def _signed(effect: Effect) -> str:
     return ("−" if change < 0 else "+") + size
 
 
-def _chart(effects: Sequence[Effect]) -> Figure:
+def _chart(effects: Sequence[Effect], findings: Findings) -> Figure | None:
     """`effects` are one outcome's, the clearest first."""
+    # Among very many, the clearest of the rest are the luckiest.
+    is_wide = len(effects) > _MOST_TO_CHOOSE_FROM
+    drawn = [e for e in effects if not is_wide or e.is_firm or e in findings.profiles][:_CHART_ROWS]
+    if not drawn:
+        return None
     measure = effects[0].outcome.measure
     rows = [
         Row(
@@ -81,14 +89,14 @@ def _chart(effects: Sequence[Effect]) -> Figure:
             _change(effect, change.low),
             _change(effect, change.high),
             text=_signed(effect),
-            detail=f"from {split.exposed.label} to {split.reference.label}",
+            detail=f"{split.exposed.label} → {split.reference.label}",
             firm=effect.is_firm,
         )
-        for effect in sorted(effects[:_CHART_ROWS], key=lambda effect: -effect.scenario.size)
+        for effect in sorted(drawn, key=lambda effect: -effect.scenario.size)
         for change, split in [(effect.scenario.change, effect.scenario.split)]
     ]
     axis = "Change in the average" if measure.outcome is None else "Change in 100 people"
-    note = f"The {len(rows)} with the clearest evidence, of {len(effects):,}; the table has all."
+    note = f"{len(rows)} of {len(effects):,}, chosen by their evidence; the table has all."
     return Figure(
         wording.subject(measure),
         forest(rows, f"{axis}, largest first", reference=0),

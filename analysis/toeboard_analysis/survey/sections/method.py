@@ -36,8 +36,9 @@ _PRIORITIES = (
     f"A priority is something that can be changed and has a corrected p under {ALPHA} (“strong”: "
     "under 0.01). Priorities are ranked by how far the outcome would move in the fitted model if "
     "the worse side gave the other side's average answer, as a part of the present share or count, "
-    "or of the standard deviation. Its interval puts the coefficient's limits in its place (Daly, "
-    "1998). The first few tend to look a little larger than they are."
+    "or of the standard deviation. Its interval puts the coefficient's limits in its place, with "
+    "today's figure taken as given (Daly, 1998). The first few tend to look a little larger "
+    "than they are."
 )
 _PRIVACY = (
     "Nothing is shown for a group of under five people, or for one of under twenty whose figure "
