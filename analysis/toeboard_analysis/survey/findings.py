@@ -17,6 +17,7 @@ from toeboard_analysis.survey.disclosure import (
 from toeboard_analysis.survey.drivers import Driver, find_drivers
 from toeboard_analysis.survey.effects import Effect, Effects, find_effects
 from toeboard_analysis.survey.groups import Breakdown, Measure
+from toeboard_analysis.survey.measurement import Measurement, assess_scales
 from toeboard_analysis.survey.outcomes import Outcome, find_outcomes
 from toeboard_analysis.survey.priorities import Lead, Priority, choose_leads, choose_priorities
 from toeboard_analysis.survey.splits import Split
@@ -58,6 +59,7 @@ class Findings:
     profiles: Mapping[Effect, Mapping[Bands, Breakdown]]
     """For each priority and lead: its outcome by the answers to it, and to each of its items."""
     card: "ModelCard | None" = None
+    measurement: Measurement | None = None
 
     @property
     def subgroupings(self) -> list[Factor]:
@@ -86,6 +88,7 @@ class Findings:
             "leads": [lead.to_json() for lead in self.leads],
             "effects": [effect.to_json() for effect in self.effects.each],
             "quality": self.quality.to_json(),
+            "measurement": self.measurement and self.measurement.to_json(),
             "drivers": [driver.to_json() for driver in self.drivers],
         }
 
@@ -144,6 +147,7 @@ def analyse(dataset: Dataset, gate: GateReport, by: str | None = None) -> Findin
         codebook=codebook,
         gate=gate,
         quality=assess(dataset),
+        measurement=assess_scales(dataset, sites),
         bands=bands,
         sites=sites,
         by=column.factor if column else sites,

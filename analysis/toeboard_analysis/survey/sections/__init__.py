@@ -10,13 +10,14 @@ from toeboard_analysis.survey.sections import (
     drivers,
     effects,
     groups,
+    measurement,
     method,
     model,
     quality,
     summary,
 )
 
-_SECTIONS = summary, effects, groups, drivers, quality, answers, model, method
+_SECTIONS = summary, effects, groups, drivers, quality, measurement, answers, model, method
 
 
 def compose(findings: Findings) -> Report:
