@@ -1,7 +1,7 @@
 """Weighted linear, logistic, Poisson and proportional-odds regression, by Fisher scoring.
 
 statsmodels has no Firth correction and no weighted ordinal model, and a wide survey needs a
-thousand fits, for which its `GLM` is several times slower. The tests hold ours to its results.
+thousand fits, for which its `GLM` is six times slower. The tests hold ours to its results.
 """
 
 from dataclasses import dataclass

@@ -21,6 +21,7 @@ from toeboard_stats.weights import or_ones
 FEWEST_ROWS, FEWEST_EVENTS = 20, SMALLEST_GROUP
 # Per parameter: with fewer events the adjusters are selected, and then Firth's method is used.
 EVENTS_TO_FIT_ALL, EVENTS_FOR_LIKELIHOOD = 2, 5
+ROWS_FOR_LIKELIHOOD = 20  # With fewer per parameter, its estimates run large.
 MOST_PARAMETERS = 200
 COMPLETE_SHARE, WIDELY_ANSWERED = 0.95, 0.8
 _MOST_SELECTED = 10
@@ -173,7 +174,8 @@ class Adjustment:
         if events < FEWEST_EVENTS or len(rows) < x.shape[1] + FEWEST_EVENTS:
             return None, kept
         fit, response = None, self._response[rows]
-        if family == "linear" or events >= EVENTS_FOR_LIKELIHOOD * x.shape[1]:
+        room = min(events / EVENTS_FOR_LIKELIHOOD, len(rows) / ROWS_FOR_LIKELIHOOD)
+        if family == "linear" or x.shape[1] <= room:
             fit = regress(family, x, response, weights)
         if fit is None and family != "linear":
             fit = regress(family, x, response, weights, firth=True)

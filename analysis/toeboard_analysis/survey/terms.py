@@ -1,5 +1,6 @@
 """What explains an outcome: scales, groups of questions that move together, and lone questions."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -44,9 +45,9 @@ class Term:
         return self.bands.variable
 
     @property
-    def weight(self) -> int:
-        """Its part of the error rate: every question has the same, and a score has its items'."""
-        return max(len(self.items), 1)
+    def weight(self) -> float:
+        """Its part of the error rate. A score stands for more than a lone question does."""
+        return math.sqrt(max(len(self.items), 1))
 
     @property
     def shown(self) -> Bands:

@@ -21,7 +21,7 @@ from toeboard.terminal import say_gate, show, show_json
 )
 @options.json_option
 def report(files: tuple[Path, ...], as_json: bool, **choices: Any) -> None:
-    """Write a page of survey quality, drivers and priorities.
+    """Write a page of priorities, effects and survey quality.
 
     It needs no model. Several FILES are pooled. With none, it reports on a simulated demo survey.
     """

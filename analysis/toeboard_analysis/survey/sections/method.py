@@ -97,8 +97,9 @@ def _steps(findings: Findings) -> Iterator[str]:
         f"(Little, 1992); a question that under {adjustment.WIDELY_ANSWERED:.0%} answered was "
         "judged on those rows alone": lambda e: e.method.is_imputed,
         "only rows with every answer were used": lambda e: not e.method.is_imputed,
-        f"there was separation, or under {adjustment.EVENTS_FOR_LIKELIHOOD} events per parameter, "
-        "so bias reduction was used (Firth, 1993; Kosmidis, 2014)": lambda e: e.method.is_firth,
+        f"there was separation, or under {adjustment.EVENTS_FOR_LIKELIHOOD} events or "
+        f"{adjustment.ROWS_FOR_LIKELIHOOD} rows per parameter, so bias reduction was used (Firth, "
+        "1993; Kosmidis, 2014)": lambda e: e.method.is_firth,
         "a threshold, a hump or one question of a group fitted better than a straight line, and "
         "the findings use it; only the corrected p allows for that choice": (
             lambda e: e.method.is_reshaped
@@ -127,8 +128,8 @@ def _inference(findings: Findings) -> Iterator[str]:
     yield text
     text = (
         "The corrected p is Holm's (1979), over all that can be changed, and apart from that over "
-        "the background. A score weighs as many questions as it has. Of an ordered question's "
-        f"part, {LINE_SHARE:.0%} goes to its straight line and the rest to thresholds and humps."
+        "the background. A score weighs the square root of its number of items. Of an ordered "
+        f"question's part, {LINE_SHARE:.0%} goes to its line and the rest to thresholds and humps."
     )
     if len({outcome.target for outcome in findings.outcomes}) > 1:
         text += (
