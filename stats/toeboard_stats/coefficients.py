@@ -57,7 +57,7 @@ def wald_tests(
 
     - model: the likelihood's own, for independent and unweighted logistic or ordinal rows;
     - jackknife: CR3, for few clusters (Bell and McCaffrey, 2002);
-    - sandwich: CR1 and the design's degrees of freedom, as in R's `svyglm`, where the data is ample;
+    - sandwich: CR1 and the design's degrees of freedom, as in R's `svyglm`, for ample data;
     - corrected sandwich: with HC2's correction for leverage.
 
     The jackknife and the corrected sandwich are never below the model's error, and take

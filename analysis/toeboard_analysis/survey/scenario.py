@@ -61,7 +61,7 @@ def scenario(
 ) -> Scenario | None:
     """Model-based standardisation, repeated with the slope at its limits (Daly, 1998).
 
-    The worse side moves or, if nobody has said which that is, the smaller one.
+    The worse side moves or, if nobody has said which that is, the one with the higher outcome.
     """
     slope = model.coefficients[column].estimate
     rows, weights, split = adjustment.rows[plan.rows], model.fit.weights, regressor.split
@@ -70,8 +70,7 @@ def scenario(
     if not all(side.any() for side in sides):
         return None
     sizes = [float(weights @ side) for side in sides]
-    better = adjustment.outcome.better
-    is_exposed_worse = (slope.value > 0) == (better == "lower") if better else sizes[0] <= sizes[1]
+    is_exposed_worse = (slope.value > 0) != (adjustment.outcome.better == "higher")
     if not is_exposed_worse:
         split, sides, sizes = split.reversed(), sides[::-1], sizes[::-1]
     moved, rest = sides

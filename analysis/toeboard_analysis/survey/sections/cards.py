@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from toeboard_analysis.page import Card
 from toeboard_analysis.page.text import p_value
-from toeboard_analysis.suppression import NOT_GIVEN
+from toeboard_analysis.suppression import NOT_GIVEN, POOL
 from toeboard_analysis.survey.effects import Effect
 from toeboard_analysis.survey.findings import Findings
 from toeboard_analysis.survey.priorities import Lead, Priority
@@ -60,8 +60,10 @@ def _evidence(effect: Effect, findings: Findings) -> Iterator[str]:
         if 1 < len(groups) <= _MOST_ANSWERS:
             is_score = bands.variable.is_scale
             link = "at" if is_score else "for"
+            names = ["the rest" if score.group == POOL else score.group for score in groups]
             figures = (
-                f"{wording.level(measure, g.estimate.value)} {link} {g.group}" for g in groups
+                f"{wording.level(measure, g.estimate.value)} {link} {name}"
+                for g, name in zip(groups, names, strict=True)
             )
             by = f"answer to “{bands.variable.wording}”" if term.items else "answer"
             yield f"Now, by {'score' if is_score else by}: {'; '.join(figures)}."

@@ -42,9 +42,13 @@ def cautions(findings: Findings) -> Iterator[str]:
 def caveats(findings: Findings) -> Iterator[str]:
     shown = sorted((e for e in findings.effects.each if not e.withheld), key=lambda e: e.adjusted.p)
     readable = [effect for effect in shown if not _is_private(effect, findings)]
-    if who := [_who(e) for e in readable if e.term.is_background and e.is_firm][:_MOST_NAMED]:
+    first = findings.priorities[0].effects[0].outcome if findings.priorities else None
+    outcome = first or next(iter(findings.outcomes), None)
+    background = [e for e in readable if e.term.is_background and e.is_firm]
+    background.sort(key=lambda effect: effect.outcome is not outcome)
+    if who := [_who(effect) for effect in background[:_MOST_NAMED]]:
         yield f"Background cannot be changed, but says whom to help. {' '.join(who)}"
-    yield from _explained(readable, findings)
+    yield from _explained([e for e in readable if e.outcome is outcome], findings)
     if others := list(findings.terms.other_outcomes):
         yield (
             f"Taken as outcomes in their own right, so neither priorities nor allowed for: "
@@ -81,11 +85,8 @@ def _who(effect: Effect) -> str:
     )
 
 
-def _explained(effects: list[Effect], findings: Findings) -> Iterator[str]:
+def _explained(own: list[Effect], findings: Findings) -> Iterator[str]:
     """Questions that a plain table would single out, for the outcome that leads the page."""
-    first = findings.priorities[0].effects[0].outcome if findings.priorities else None
-    outcome = first or next(iter(findings.outcomes), None)
-    own = [effect for effect in effects if effect.outcome is outcome]
     standing = {effect.term for effect in own if effect.adjusted.p < _CLEARLY_GONE}
     standing |= {lead.effect.term for lead in findings.leads}
     gone = {
@@ -94,10 +95,10 @@ def _explained(effects: list[Effect], findings: Findings) -> Iterator[str]:
         if effect.unadjusted and effect.term not in standing
         if effect.unadjusted.p * len(own) < ALPHA
     }
-    if outcome and gone:
+    if gone:
         yield (
-            f"These go with “{outcome.target.wording}” when taken alone, but are not shown to once "
-            f"the rest is allowed for: {listed(sorted(gone, key=gone.__getitem__), 5)}."
+            f"These go with “{own[0].outcome.target.wording}” when taken alone, but are not shown "
+            f"to once the rest is allowed for: {listed(sorted(gone, key=gone.__getitem__), 5)}."
         )
 
 
@@ -110,6 +111,6 @@ def _directions(findings: Findings) -> Iterator[str]:
         if (targets := [o.target for o in used if o.is_better_assumed and o.better == better])
     ]
     if unknown := [outcome.target for outcome in used if outcome.better is None]:
-        said.append(f"A change in {listed(unknown)} may be a gain or a loss.")
+        said.append(f"A fall in {listed(unknown)} may be a gain or a loss.")
     if said:
         yield " ".join([*said, 'The codebook can say: better = "higher" or "lower".'])
