@@ -50,7 +50,7 @@ class Model:
     def direction(self, column: int) -> Floats:
         """How the linear predictor moves with one coefficient, as the others follow it."""
         covariance, at = self.fit.covariance, self.places[column]
-        return self.fit.x @ covariance[at] / covariance[at, at] * self.spreads[column]
+        return np.asarray(self.fit.x @ covariance[at] / covariance[at, at] * self.spreads[column])
 
 
 class Adjustment:

@@ -106,7 +106,7 @@ def _centred(fit: Fit, linear: Floats, mean: float) -> Floats:
             if fit.family == "poisson"
             else fit.weights @ (fitted * (1 - fitted)) / len(linear)
         )
-        step = float(np.clip(np.log(mean / found) * found / max(rate, 1e-12), -2, 2))
+        step = float(np.clip(np.log(mean / found) * found / max(float(rate), 1e-12), -2, 2))
         linear = linear + step
         if abs(step) < _SETTLED:
             break

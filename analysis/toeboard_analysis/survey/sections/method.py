@@ -117,7 +117,10 @@ def _inference(findings: Findings) -> Iterator[str]:
         for kind, text in _ERRORS.items()
         if (which := _share(sum(e.adjusted.kind == kind for e in effects), len(effects)))
     ]
-    text = f"Tests and intervals are Wald's. Standard errors are {'; '.join(kinds)}."
+    text = (
+        "The models were fitted by toeboard's own Fisher scoring, which is tested against "
+        f"statsmodels. Tests and intervals are Wald's. Standard errors are {'; '.join(kinds)}."
+    )
     if any(effect.adjusted.kind != "model" for effect in effects):
         text += (
             " Design-based errors take Student's t on the design's degrees of freedom; other "
