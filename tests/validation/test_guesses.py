@@ -257,3 +257,11 @@ def test_doubts_lead_the_terminal_the_page_and_the_codebook(tmp_path):
     said = CliRunner().invoke(validate, [str(tmp_path / "s.csv"), "--ignore", "q0", "q1"])
     assert said.stderr.startswith('Check these guesses:\n  "rare"')
     assert 'as you asked): "q0", "q1"' in said.stderr
+
+
+def test_a_file_whose_columns_are_all_set_aside_passes_the_gate():
+    assert (
+        not load(pd.DataFrame({"Name": ["Zed Obunwe"], "Kind": ["fall"]}))
+        .for_analysis()
+        .codebook.features
+    )

@@ -81,7 +81,13 @@ def incidents(
     dataset = intake.with_page(accepted.for_analysis())
     if on_checked:
         on_checked(dataset)
-    log = log_of(dataset, kind=kind, severity=severity, serious=intake.listed(serious))
+    log = log_of(
+        dataset,
+        kind=kind,
+        severity=severity,
+        serious=intake.listed(serious),
+        ignore=intake.selection(reading).ignore,
+    )
     name, notes = log.codebook.name, list(log.notes)
     outputs = checked_outputs(f"{name}-incidents", [data, codebook], output, workbook, figures)
 

@@ -244,10 +244,10 @@ def _token_look(token: str, lexicon: Lexicon, is_shouted: bool) -> Look | None:
         return Look.EITHER if is_name_too else Look.WORDS
     if token.isupper() and not is_shouted and len(key) <= _LONGEST_ACRONYM - 1:
         return None
+    if is_shouted and len(key) > 2 and key.isascii() and not re.search("[aeiou]", key):
+        return None if key not in names("en") else Look.NAME  # Such as RSTR for restricted.
     if key in names():
         return Look.NAME
-    if is_shouted and key.isascii() and not re.search("[aeiou]", key):
-        return None  # Such as RSTR for restricted.
     return None if len(key) <= _LONGEST_ABBREVIATION else Look.UNKNOWN
 
 

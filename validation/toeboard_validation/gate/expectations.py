@@ -32,10 +32,12 @@ def answer_suite(codebook: Codebook, names: Sequence[str]) -> gx.ExpectationSuit
     """Each expectation's `check` tells the gate what its failure means."""
     expectations: list[Expectation] = [
         gxe.ExpectTableRowCountToBeBetween(min_value=1, meta={"check": "rows"}),
-        gxe.ExpectTableColumnsToMatchSet(
-            column_set=list(names), exact_match=False, meta={"check": "columns"}
-        ),
     ]
+    if names:
+        meta = {"check": "columns"}
+        expectations.append(
+            gxe.ExpectTableColumnsToMatchSet(column_set=list(names), exact_match=False, meta=meta)
+        )
     for name in names:
         column = codebook.columns[name]
         column = WEIGHT if column.role == "weight" else column

@@ -94,6 +94,7 @@ def log_of(
     kind: str | None = None,
     severity: str | None = None,
     serious: Sequence[str] = (),
+    ignore: Sequence[str] = (),
 ) -> Log:
     """Finds the kind, the severity and its serious levels where they are not named."""
     variables = own_variables(dataset.codebook)
@@ -105,7 +106,7 @@ def log_of(
     target = next((each for each in variables if each.role == "target"), None)
     is_class = bool(target and target.kind == "nominal" and len(target.levels) > MOST_GRADES)
     graded = _with_role(dataset, target, "feature") if target and is_class else dataset
-    overview = overview_of(graded, kind=kind, severity=severity, serious=serious)
+    overview = overview_of(graded, kind=kind, severity=severity, serious=serious, ignore=ignore)
     grading = overview.severity
     name = target.name if target and is_class else grading.column.name if grading else ""
     name = name or (target.name if target else "")

@@ -36,8 +36,9 @@ _PRIORITIES = (
     f"A priority is something that can be changed and has a corrected p under {ALPHA} (“strong”: "
     "under 0.01). Priorities are ranked by how far the outcome would move in the fitted model if "
     "the worse side gave the other side's average answer, as a part of the present share or count, "
-    "or of the standard deviation. Its interval puts the coefficient's limits in its place (Daly, "
-    "1998). The first few tend to look a little larger than they are."
+    "or of the standard deviation. Its interval puts the coefficient's limits in its place, with "
+    "today's figure taken as given (Daly, 1998). The first few tend to look a little larger "
+    "than they are."
 )
 _PRIVACY = (
     "Nothing is shown for a group of under five people, or for one of under twenty whose figure "
@@ -96,8 +97,9 @@ def _steps(findings: Findings) -> Iterator[str]:
         f"(Little, 1992); a question that under {adjustment.WIDELY_ANSWERED:.0%} answered was "
         "judged on those rows alone": lambda e: e.method.is_imputed,
         "only rows with every answer were used": lambda e: not e.method.is_imputed,
-        f"there was separation, or under {adjustment.EVENTS_FOR_LIKELIHOOD} events per parameter, "
-        "so bias reduction was used (Firth, 1993; Kosmidis, 2014)": lambda e: e.method.is_firth,
+        f"there was separation, or under {adjustment.EVENTS_FOR_LIKELIHOOD} events or "
+        f"{adjustment.ROWS_FOR_LIKELIHOOD} rows per parameter, so bias reduction was used (Firth, "
+        "1993; Kosmidis, 2014)": lambda e: e.method.is_firth,
         "a threshold, a hump or one question of a group fitted better than a straight line, and "
         "the findings use it; only the corrected p allows for that choice": (
             lambda e: e.method.is_reshaped
@@ -115,7 +117,10 @@ def _inference(findings: Findings) -> Iterator[str]:
         for kind, text in _ERRORS.items()
         if (which := _share(sum(e.adjusted.kind == kind for e in effects), len(effects)))
     ]
-    text = f"Tests and intervals are Wald's. Standard errors are {'; '.join(kinds)}."
+    text = (
+        "The models were fitted by toeboard's own Fisher scoring, which is tested against "
+        f"statsmodels. Tests and intervals are Wald's. Standard errors are {'; '.join(kinds)}."
+    )
     if any(effect.adjusted.kind != "model" for effect in effects):
         text += (
             " Design-based errors take Student's t on the design's degrees of freedom; other "
@@ -126,8 +131,8 @@ def _inference(findings: Findings) -> Iterator[str]:
     yield text
     text = (
         "The corrected p is Holm's (1979), over all that can be changed, and apart from that over "
-        "the background. A score weighs as many questions as it has. Of an ordered question's "
-        f"part, {LINE_SHARE:.0%} goes to its straight line and the rest to thresholds and humps."
+        "the background. A score weighs the square root of its number of items. Of an ordered "
+        f"question's part, {LINE_SHARE:.0%} goes to its line and the rest to thresholds and humps."
     )
     if len({outcome.target for outcome in findings.outcomes}) > 1:
         text += (
