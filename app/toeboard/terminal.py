@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from toeboard_core.inference.stored_model import TargetCard
+    from toeboard_core.inference.stored_model import TargetCard, TextCard
     from toeboard_validation.dataset import Dataset
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -48,7 +48,7 @@ def show_table(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> None
     console.print(table)
 
 
-def show_scores(cards: Mapping[str, "TargetCard"]) -> None:
+def show_scores(cards: Mapping[str, "TargetCard"], text: "TextCard | None" = None) -> None:
     rows = [
         (
             name,
@@ -62,6 +62,10 @@ def show_scores(cards: Mapping[str, "TargetCard"]) -> None:
     for name, card in cards.items():
         if reliance := card.reliance(name):
             show(f"\n{reliance}")
+        if card.triage:
+            show(f"\n{card.triage.scores(name)}\n{card.triage.advice()}")
+    if text:
+        show(f"\n{text.caution}")
 
 
 @contextmanager

@@ -23,8 +23,10 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from toeboard_core.arrays import Mask
 from toeboard_core.errors import ModelError
+from toeboard_core.inference.stored_model import Manifest
 from toeboard_registry import versions
 from toeboard_registry.store import Store
+from toeboard_validation.dataset import Dataset
 
 FINGERPRINT_FILE = "footprint.json"
 
@@ -49,7 +51,7 @@ class Matches:
 
 
 class Fingerprint(BaseModel):
-    """Its methods take the model's features, in the model's order and parsed by its codebook."""
+    """Its methods take the `feature_table` of rows that the model's codebook has parsed."""
 
     model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
 
@@ -118,6 +120,18 @@ class Fingerprint(BaseModel):
             seen[_rows_from(matching.index)] = True
             first_seen[_rows_from(matching.drop_duplicates().index)] = True
         return seen, int(first_seen.sum())
+
+
+def feature_table(manifest: Manifest, dataset: Dataset) -> pd.DataFrame:
+    """A model's features. A description is two short hashes, one for each half of the row."""
+    table = dataset.values[list(manifest.encoding.features)]
+    for name in manifest.text_columns:
+        digests = [
+            hashlib.blake2s(text.encode(errors="replace")).digest() for text in dataset.texts[name]
+        ]
+        halves = [[int.from_bytes(one[at : at + 3]) for one in digests] for at in (0, 3)]
+        table = pd.concat([table, pd.DataFrame(np.transpose(halves), dtype=float)], axis=1)
+    return table
 
 
 def has_distinctive_rows(features: pd.DataFrame) -> bool:

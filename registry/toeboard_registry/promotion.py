@@ -18,7 +18,7 @@ from toeboard_registry import versions
 from toeboard_registry.champion import set_champion
 from toeboard_registry.decision import Decision, compare_with_champion, undecided
 from toeboard_registry.failures import ignoring_races
-from toeboard_registry.fingerprint import FINGERPRINT_FILE, Fingerprint
+from toeboard_registry.fingerprint import FINGERPRINT_FILE, Fingerprint, feature_table
 from toeboard_registry.lineage import DECISION_TAG, lineage_tags
 from toeboard_registry.locks import promotion_lock
 from toeboard_registry.pyfunc import save_pyfunc
@@ -80,8 +80,7 @@ def _register(
 
 
 def _log_model(store: Store, run: Run, model: StoredModel, dataset: Dataset) -> None:
-    features = dataset.values[list(model.manifest.encoding.features)]
-    fingerprint = Fingerprint.of(features, dataset.digest)
+    fingerprint = Fingerprint.of(feature_table(model.manifest, dataset), dataset.digest)
     with store.client() as client, tempfile.TemporaryDirectory() as scratch:
         save_pyfunc(model, Path(scratch, versions.PYFUNC_FOLDER), run.id)
         fingerprint.save(store, run.id, Path(scratch))

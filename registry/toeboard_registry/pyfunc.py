@@ -15,6 +15,7 @@ from toeboard_core.codebook.headers import other_repeat
 from toeboard_core.codebook.variable import Level
 from toeboard_core.inference.predictor import Predictor
 from toeboard_core.inference.stored_model import StoredModel
+from toeboard_core.text.encoder import TOKENIZER_FILE
 from toeboard_registry import pyfunc_loader
 from toeboard_registry.versions import PYFUNC_FOLDER, STORED_FOLDER
 
@@ -29,6 +30,7 @@ def save_pyfunc(model: StoredModel, folder: Path, run_id: str) -> None:
         loader = shutil.copy(pyfunc_loader.__file__, Path(scratch, f"{_LOADER}.py"))
         predictor = Predictor.open(stored)
         example = pd.DataFrame([_made_up_row(predictor)])
+        libraries = [*_REQUIREMENTS, *["tokenizers"] * (TOKENIZER_FILE in model.files)]
         mlflow.pyfunc.save_model(
             str(folder),
             loader_module=_LOADER,
@@ -38,14 +40,15 @@ def save_pyfunc(model: StoredModel, folder: Path, run_id: str) -> None:
             signature=ModelSignature(_inputs(predictor), _outputs(predictor.predict(example))),
             input_example=example,
             # A local version such as "+cpu" names a build that other machines cannot install.
-            pip_requirements=[f"{n}=={version(n).partition('+')[0]}" for n in _REQUIREMENTS],
+            pip_requirements=[f"{n}=={version(n).partition('+')[0]}" for n in libraries],
         )
 
 
 def _made_up_row(predictor: Predictor) -> dict[str, Level | None]:
     """From the codebook: MLflow stores an example as it is, so it must not be a real row."""
     columns = {name: predictor.model.codebook.columns[name] for name in predictor.parser.columns}
-    return {name: (column.levels or column.range or [None])[0] for name, column in columns.items()}
+    row = {name: (column.levels or column.range or [None])[0] for name, column in columns.items()}
+    return row | dict.fromkeys(predictor.model.manifest.text_columns, "A made-up description.")
 
 
 def _inputs(predictor: Predictor) -> Schema:

@@ -9,10 +9,10 @@ from toeboard_core.arrays import Floats, Mask
 from toeboard_core.codebook import Codebook
 from toeboard_core.errors import DataError
 from toeboard_core.inference.predictor import Predictor
-from toeboard_core.inference.stored_model import StoredModel
+from toeboard_core.inference.stored_model import Manifest, StoredModel
 from toeboard_core.listing import shortened
 from toeboard_registry import versions
-from toeboard_registry.fingerprint import Fingerprint, Matches, has_distinctive_rows
+from toeboard_registry.fingerprint import Fingerprint, Matches, feature_table, has_distinctive_rows
 from toeboard_registry.store import Store
 from toeboard_stats.weights import or_ones
 from toeboard_validation.dataset import Dataset
@@ -46,26 +46,31 @@ def rescore(
     """
     predictor = Predictor.open(versions.fetch(store, version))
     model, features = predictor.model, list(predictor.model.manifest.encoding.features)
+    inputs = [*features, *model.manifest.text_columns]
     targets = [name for name in model.manifest.targets if _has(dataset, model.codebook, name)]
-    own = dataset.under(_part(model.codebook, [*features, *targets]))
+    own = dataset.under(_part(model.codebook, [*inputs, *targets]))
     if own is None:
-        absent = [name for name in features if not _has(dataset, model.codebook, name)]
+        absent = [name for name in inputs if not _has(dataset, model.codebook, name)]
         raise DataError(f"the champion needs {_listed(absent)}, which this data lacks")
     unreadable = np.zeros(len(own), dtype=bool)
     for name in set(features) & set(dataset.values):
         unreadable |= (own.values[name].isna() & dataset.values[name].notna()).to_numpy()
-    before = earlier.under(_part(model.codebook, features)) if earlier else None
-    matches = _matches(Fingerprint.open(store, version), features, own, before)
-    scores = predictor.score(own.values[features].to_numpy())
+    before = earlier.under(_part(model.codebook, inputs)) if earlier else None
+    matches = _matches(Fingerprint.open(store, version), model.manifest, own, before)
+    scores = predictor.score(
+        own.values[features].to_numpy(float), own.descriptions(model.manifest.text_columns)
+    )
     return Rescored(model, own, scores, matches.seen, matches.unsure, unreadable)
 
 
 def _matches(
-    fingerprint: Fingerprint, features: list[str], dataset: Dataset, earlier: Dataset | None
+    fingerprint: Fingerprint, manifest: Manifest, dataset: Dataset, earlier: Dataset | None
 ) -> Matches:
-    rows = dataset.values[features]
+    rows = feature_table(manifest, dataset)
     # Where many rows are alike, training rows could come again in the later wave unnoticed.
-    if earlier and has_distinctive_rows(both := pd.concat([earlier.values[features], rows])):
+    if earlier and has_distinctive_rows(
+        both := pd.concat([feature_table(manifest, earlier), rows])
+    ):
         found = fingerprint.match(both)
         return Matches(found.seen[len(earlier) :], found.unsure[len(earlier) :])
     found = fingerprint.match(rows)
@@ -80,8 +85,9 @@ def _has(dataset: Dataset, codebook: Codebook, variable: str) -> bool:
 
 
 def _part(codebook: Codebook, variables: list[str]) -> Codebook:
-    """The codebook without the columns that these variables do not need."""
-    sources = {source for name in variables for source in codebook.variables[name].sources}
+    """The codebook without the columns that these variables and text features do not need."""
+    texts = {*variables} & {*codebook.text_features}
+    sources = texts.union(*(codebook.variables[name].sources for name in {*variables} - texts))
     return Codebook(
         name=codebook.name,
         columns={name: column for name, column in codebook.columns.items() if name in sources},

@@ -20,6 +20,7 @@ from packaging.utils import canonicalize_name
 from toeboard_core.atomic import atomic_write
 from toeboard_core.errors import ModelError
 from toeboard_core.inference.predictor import Predictor
+from toeboard_core.text.encoder import TOKENIZER_FILE
 from toeboard_serving.listing import LISTING_FILE, ListedModel, write_listing
 
 _PACKAGES = ("toeboard_core", "toeboard_serving")
@@ -86,6 +87,8 @@ def _build_folder() -> Iterator[Path]:
 def _build(models: Sequence[ListedModel], description: str, scratch: Path) -> bentoml.Bento:
     """Writes only under `scratch`: BentoML leaves its own partial folders behind on a failure."""
     _stage(models, scratch / "source")
+    has_encoder = any((model.folder / TOKENIZER_FILE).exists() for model in models)
+    libraries = [*_LIBRARIES, *["tokenizers"] * has_encoder]
     with (
         BentoMLContainer.tmp_bento_store_dir.patch(str(scratch)),
         BentoMLContainer.bento_store.patch(BentoStore(scratch / "store")),
@@ -94,7 +97,7 @@ def _build(models: Sequence[ListedModel], description: str, scratch: Path) -> be
             "toeboard_serving.packaged:service",
             description=description,
             envs=[BentoEnvSchema(name, value) for name, value in _IMAGE_ENVIRONMENT.items()],
-            python={"packages": _pinned_requirements(), "lock_packages": False},
+            python={"packages": _pinned_requirements(libraries), "lock_packages": False},
             build_ctx=str(scratch / "source"),
         )
 
@@ -144,10 +147,10 @@ def _stage(models: Sequence[ListedModel], staging: Path) -> None:
     write_listing(staging / LISTING_FILE, staged)
 
 
-def _pinned_requirements() -> list[str]:
+def _pinned_requirements(libraries: Sequence[str]) -> list[str]:
     """The libraries and all that they need, at the versions running here. Needs no network."""
     installed = {str(canonicalize_name(d.name)): d for d in metadata.distributions()}
-    pins, wanted = {}, list[str](_LIBRARIES)
+    pins, wanted = {}, list(libraries)
     while wanted:
         name = wanted.pop()
         if name in installed and name not in pins:

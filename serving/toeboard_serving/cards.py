@@ -4,6 +4,7 @@ from typing import Any
 
 from toeboard_core.codebook import Column, Variable
 from toeboard_core.codebook.answers import LARGEST
+from toeboard_core.codebook.descriptions import MAX_DESCRIPTION
 from toeboard_core.inference.predictor import Predictor, model_warnings, probability_columns
 from toeboard_core.inference.stored_model import StoredModel, TargetCard
 from toeboard_serving.listing import ListedModel
@@ -59,6 +60,8 @@ def _asked(predictor: Predictor) -> dict[str, Column]:
 
 
 def _answer_schema(column: Column) -> dict[str, Any]:
+    if column.type == "text":
+        return {"type": ["string", "null"], "maxLength": MAX_DESCRIPTION}
     if column.type == "numeric":
         low, high = column.range or (-LARGEST, LARGEST)
         return {"type": ["number", "null"], "minimum": low, "maximum": high}
@@ -95,6 +98,7 @@ def _outcome(target: Variable, card: TargetCard) -> Outcome:
         threshold=card.threshold,
         baseline=list(card.baseline),
         rows=card.rows,
+        triage=card.triage,
     )
 
 
@@ -103,6 +107,12 @@ def _limits(predictor: Predictor) -> list[str]:
     return [
         *model_warnings(predictor),
         *filter(None, (cards[one.name].reliance(one.wording) for one in predictor.targets)),
+        *([predictor.text.caution] if predictor.text else ()),
+        *(
+            f"{triage.scores(one.wording)} {triage.advice()}"
+            for one in predictor.targets
+            if (triage := cards[one.name].triage)
+        ),
         f"It learnt from {rows:,} rows, and may not hold for other sites, trades or years.",
         "It finds associations, not causes: changing an answer need not change the outcome.",
         "Use it to direct training and support, never to hire, discipline or dismiss anyone.",

@@ -11,6 +11,7 @@ from typing import Self
 from toeboard_core.errors import ModelError
 from toeboard_core.inference.explanation import Explainer
 from toeboard_core.inference.predictor import Predictor
+from toeboard_serving import limits
 from toeboard_serving.cards import model_summary
 from toeboard_serving.listing import ListedModel, read_listing
 from toeboard_serving.messages import Refusal
@@ -34,6 +35,16 @@ class Champion:
         predictor = Predictor.open(base / listed.folder)
         summary = model_summary(listed, predictor.model).model_dump()
         return cls(listed, predictor, Explainer(predictor), summary)
+
+    @property
+    def has_encoder(self) -> bool:
+        return bool(self.predictor.text and self.predictor.text.encoder)
+
+    def most_rows(self, explain: bool = False) -> int:
+        if explain:
+            is_text = self.predictor.text is not None
+            return limits.MAX_EXPLAINED_DESCRIPTIONS if is_text else limits.MAX_EXPLAINED_ROWS
+        return limits.MAX_ENCODED_ROWS if self.has_encoder else limits.MAX_ROWS
 
 
 class Champions:

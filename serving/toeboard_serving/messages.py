@@ -6,7 +6,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from toeboard_core.codebook.variable import Level
-from toeboard_core.inference.explanation import Influence
+from toeboard_core.inference.explanation import Influence, TextInfluence
+from toeboard_core.inference.triage import Triage
 
 Row = dict[str, Any]
 Prediction = dict[str, Level | bool | None]
@@ -31,7 +32,7 @@ class ModelSummary(BaseModel):
 
 class Predictions(ModelSummary):
     predictions: list[Prediction] = Field(description="One per row, in order.")
-    explanations: list[dict[str, list[Influence]]] | None = Field(
+    explanations: list[dict[str, list[TextInfluence | Influence]]] | None = Field(
         default=None, description="On request: per row and target, the answers that moved it most."
     )
 
@@ -76,6 +77,7 @@ class Outcome(BaseModel):
     threshold: float | None = Field(description="The probability from which the label is positive.")
     baseline: list[float] = Field(description="The training data's class shares, or its mean.")
     rows: int
+    triage: Triage | None = Field(description="If the model reads descriptions.")
 
 
 class Card(ModelSummary):

@@ -10,7 +10,6 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
-from toeboard_serving import limits
 from toeboard_serving.cards import row_schema
 from toeboard_serving.champions import Champion
 from toeboard_serving.messages import Error
@@ -87,8 +86,12 @@ def rows_body(served: Served) -> Document:
 
 def _request_schema(champion: Champion, alone: bool) -> Document:
     name = champion.listed.name
-    explain = f"Name the answers that mattered most, for up to {limits.MAX_EXPLAINED_ROWS:,} rows."
-    rows = {"type": "array", "maxItems": limits.MAX_ROWS, "items": row_schema(champion.predictor)}
+    explain = f"Name the answers that mattered most, for up to {champion.most_rows(True):,} rows."
+    rows = {
+        "type": "array",
+        "maxItems": champion.most_rows(),
+        "items": row_schema(champion.predictor),
+    }
     return {
         "title": name,
         "type": "object",

@@ -13,15 +13,15 @@ from typing import Any
 import numpy as np
 import orjson
 
-from toeboard_core.arrays import Floats
+from toeboard_core.arrays import Floats, Texts
 from toeboard_core.codebook.parsing import BadAnswer
-from toeboard_core.inference.predictor import Predictor, describe_problem
+from toeboard_core.inference.predictor import describe_problem
 from toeboard_serving import limits
 from toeboard_serving.champions import Champion
 from toeboard_serving.messages import Prediction, Problem, Refusal, Row
 
 _ROWS_PER_SLICE = 100
-_ROWS_WORTH_A_THREAD = 20
+_ROWS_WORTH_A_THREAD, _CHARACTERS_WORTH_A_THREAD = 20, 5000
 _SHAPE = '{"model": "NAME", "rows": [{"column": "answer", ...}]}'
 
 
@@ -71,33 +71,36 @@ async def _slices(rows: Sequence[Row]) -> AsyncIterator[tuple[int, Sequence[Row]
         yield start, rows[start : start + _ROWS_PER_SLICE]
 
 
-async def _predictions_of(predictor: Predictor, values: Floats) -> list[Prediction]:
-    if len(values) < _ROWS_WORTH_A_THREAD:
-        columns = predictor.predict_values(values)
+async def _predictions_of(champion: Champion, values: Floats, texts: Texts) -> list[Prediction]:
+    is_long = champion.has_encoder or sum(map(len, texts.ravel().tolist())) >= _CHARACTERS_WORTH_A_THREAD
+    if len(values) < _ROWS_WORTH_A_THREAD and not is_long:
+        columns = champion.predictor.predict_values(values, texts)
     else:
-        columns = await asyncio.to_thread(predictor.predict_values, values)
+        columns = await asyncio.to_thread(champion.predictor.predict_values, values, texts)
     rows = zip(*[column.tolist() for column in columns.values()], strict=True)
     return [dict(zip(columns, row, strict=True)) for row in rows]
 
 
 async def predict_rows(champion: Champion, rows: Sequence[Row], explain: bool) -> dict[str, Any]:
     """The reply, shaped as `Predictions`. One bad answer refuses the whole request."""
-    _limit_rows(len(rows), limits.MAX_EXPLAINED_ROWS if explain else limits.MAX_ROWS)
+    _limit_rows(len(rows), champion.most_rows(explain))
     predictor = champion.predictor
     values = np.empty((len(rows), len(predictor.model.manifest.encoding.features)))
+    texts = np.empty((len(rows), len(predictor.model.manifest.text_columns)), dtype=object)
     async for start, part in _slices(rows):
         _check_nesting(part, start)
         parsed = predictor.parser.parse_rows(part)
         if parsed.bad_answers:
             raise _refuse_answers(parsed.bad_answers, start)
         values[start : start + len(part)] = parsed.values
-    predictions = await _predictions_of(predictor, values) if rows else []
-    for position, problem in predictor.cautions(values).items():
+        texts[start : start + len(part)] = parsed.texts
+    predictions = await _predictions_of(champion, values, texts) if rows else []
+    for position, problem in predictor.cautions(values, texts).items():
         predictions[position]["problem"] = problem
     reply = {**champion.summary, "predictions": predictions}
     if explain:
         explained = champion.explainer.explain
-        reply["explanations"] = await asyncio.to_thread(lambda: list(map(explained, values)))
+        reply["explanations"] = await asyncio.to_thread(lambda: list(map(explained, values, texts)))
     return reply
 
 

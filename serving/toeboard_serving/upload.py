@@ -1,5 +1,6 @@
 """Predictions for an uploaded file. Unlike `POST /predict`, a bad row spoils only itself."""
 
+from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -34,7 +35,7 @@ def predict_file(
         raise Refusal(422, f"The file's name must end in one of {', '.join(ENDINGS)}.")
     predictor = champion.predictor
     try:
-        file = File(name, body, _LIMITS, encoding)
+        file = File(name, body, replace(_LIMITS, rows=champion.most_rows()), encoding)
         chunks = list(read_chunks(file, predictor.model.codebook, predictor.parser.columns))
         predicted = pd.concat(predictor.predict(chunk.answers) for chunk in chunks)
     except DataError as error:

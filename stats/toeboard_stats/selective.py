@@ -3,9 +3,10 @@
 import numpy as np
 from scipy.special import ndtri
 
-from toeboard_core.arrays import Floats, Mask
+from toeboard_core.arrays import Floats, Mask, Rows
 
 _Z = float(ndtri(0.95))
+_SURE, _ODDS = 0.5, 20
 
 
 def confidence_threshold(
@@ -23,3 +24,12 @@ def confidence_threshold(
     ends_a_tie = np.append(confidence[1:] < confidence[:-1], True)
     passing = np.flatnonzero(ends_a_tie & (surplus > _Z * np.sqrt(variance)))
     return float(confidence[passing[-1]]) if len(passing) else None
+
+
+def probably_mislabelled(held_out: Floats, labels: Rows, shares: Floats) -> Mask:
+    """Rows where another class is far likelier, and their own is less likely than usual.
+
+    Without the second test, most rows of a rare class would be listed.
+    """
+    own, best = held_out[np.arange(len(labels)), labels], held_out.max(axis=1)
+    return np.asarray((best >= _SURE) & (best >= _ODDS * own) & (own <= shares[labels] / 4))

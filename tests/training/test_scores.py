@@ -7,7 +7,8 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from toeboard_core.codebook import Variable
 from toeboard_stats import metrics
-from toeboard_training.evaluation.probabilities import as_predictions, softness
+from toeboard_training.data import softness
+from toeboard_training.evaluation.probabilities import as_predictions
 from toeboard_training.preprocessing.target_coding import fit_target_coding
 from toeboard_training.ridge import fit_ridge
 

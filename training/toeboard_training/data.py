@@ -98,12 +98,8 @@ class TrainingData:
 
     @cached_property
     def softness(self) -> Floats:
-        """How gently each class's probability levels off above zero: about its own uncertainty.
-
-        The text model gives probabilities already, and a sure one should stay sure.
-        """
-        soft = np.clip(self.baseline / 4, 0.1 / len(self), 0.5 / np.sqrt(len(self)))
-        return np.asarray(soft / 10 if self.corpus else soft)
+        """The text model gives probabilities already, and a sure one should stay sure."""
+        return softness(self.baseline, len(self)) / (10 if self.corpus else 1)
 
     @cached_property
     def spans(self) -> list[slice]:
@@ -125,6 +121,11 @@ class TrainingData:
     def baseline(self) -> Floats:
         """The prediction that uses no feature: the class shares, or the mean."""
         return answered_means(self.truth, self.weights)
+
+
+def softness(baseline: Floats, rows: int) -> Floats:
+    """How gently each class's probability levels off above zero: about its own uncertainty."""
+    return np.clip(baseline / 4, 0.1 / rows, 0.5 / np.sqrt(rows))
 
 
 def answered_means(values: Floats, weights: Floats | None = None) -> Floats:
@@ -169,7 +170,7 @@ def check_learnable(data: TrainingData) -> list[str]:
             if data.texts is not None and len(rare) > _MOST_RARE_CLASS_NOTES:
                 rare = [
                     f'"{target.name}": {len(rare)} of its {target.width} classes have fewer than '
-                    f"{RARE_CLASS_ROWS} rows. They are kept, but their probabilities are unreliable."
+                    f"{RARE_CLASS_ROWS} rows. Their probabilities are unreliable."
                 ]
             notes += rare
         if data.is_confined(position):

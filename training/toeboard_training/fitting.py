@@ -142,7 +142,7 @@ def fit_model(
 
 def _with_corpus(data: TrainingData, options: Options) -> TrainingData:
     if data.texts is not None:
-        encoder = options.encoder and options.encoder.encoder
+        encoder = options.encoder.encoder if options.encoder else None
         return replace(data, corpus=Corpus.of(data.texts, data.targets, encoder))
     if options.encoder or "text" in options.families:
         wanted = "An encoder" if options.encoder else 'The family "text"'

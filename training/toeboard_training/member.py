@@ -75,9 +75,7 @@ def _text_submodel(training: PreparedData) -> Submodel:
     transformer = training.text_predictions
     inputs = transformer.transform(training.encoded[:1])
     same = FAMILIES["text"].fit(EncodedData(inputs, np.empty(0), None, None, training.seed), {})
-    return Submodel(
-        transformer, same, slice(0, width), np.eye(width), np.zeros(width), None
-    )
+    return Submodel(transformer, same, slice(0, width), np.eye(width), np.zeros(width), None)
 
 
 def _fit_submodel(

@@ -46,7 +46,9 @@ class Dataset:
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, codebook: Codebook) -> Self:
         """Parses answers that are known to be clean and independent, without the gate."""
-        parsed = TableParser(codebook, codebook.variables, codebook.text_features).parse_frame(frame)
+        parsed = TableParser(codebook, codebook.variables, codebook.text_features).parse_frame(
+            frame
+        )
         if parsed.bad_answers:
             bad = parsed.bad_answers[0]
             raise DataError(f'"{bad.column}": an answer {bad.error}')

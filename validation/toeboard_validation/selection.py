@@ -41,7 +41,9 @@ class Selection:
         kept |= {name for target in codebook.targets for name in target.sources}
         document = codebook.model_dump(exclude_defaults=True)
         for name, column in codebook.columns.items():
-            if name not in kept and (column.holds_answers or column.is_text_feature or name in ignored):
+            if name not in kept and (
+                column.holds_answers or column.is_text_feature or name in ignored
+            ):
                 document["columns"][name]["role"] = "ignore"
         scales = document.get("scales", {}).items()
         document["scales"] = {name: scale for name, scale in scales if kept >= {*scale["items"]}}

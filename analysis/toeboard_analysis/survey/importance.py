@@ -30,15 +30,22 @@ def importance(model: StoredModel, dataset: Dataset) -> pd.DataFrame:
         sample = rng.permutation(len(dataset))[:_ROWS]
     else:
         sample = rng.choice(len(dataset), _ROWS, p=weights / weights.sum())
-    values = dataset.values.iloc[sample][list(features)].to_numpy()
+    values = dataset.values.iloc[sample][list(features)].to_numpy(np.float64)
+    columns = model.manifest.text_columns
+    texts = dataset.descriptions(columns)[sample]
     predictor = Predictor(model)
-    before = predictor.score(values)
+    before = predictor.score(values, texts)
 
     def moved(shuffled: Floats) -> Floats:
-        after = predictor.score(shuffled)
+        answers, rows = np.hsplit(shuffled, [len(features)])
+        after = predictor.score(answers, np.take_along_axis(texts, rows.astype(np.intp), axis=0))
         return np.array([np.abs(after[name] - before[name]).mean() for name in before])
 
-    others = [np.roll(values, 1, axis=0)]
-    moves = permutation_importance(moved, values, others, list(topics.values()))
-    frame = pd.DataFrame(moves, columns=list(before), index=[topic.wording for topic in topics])
+    # A description is shuffled by its row's number.
+    table = np.hstack([values, np.indices(texts.shape)[0]])
+    groups = [*topics.values(), *([at] for at in range(len(features), table.shape[1]))]
+    moves = permutation_importance(moved, table, [np.roll(table, 1, axis=0)], groups)
+    wordings = [topic.wording for topic in topics]
+    wordings += [model.codebook.columns[name].wording or name for name in columns]
+    frame = pd.DataFrame(moves, columns=list(before), index=wordings)
     return (frame / frame.sum()).fillna(0)

@@ -22,6 +22,7 @@ _FAMILIES = {
     "C": "CatBoost",
     "N": "neural network",
     "T": "decision tree",
+    "W": "linear text model",
 }
 
 
@@ -39,6 +40,8 @@ class Member:
 
     @property
     def steps(self) -> list[str]:
+        if self.code.endswith("W"):
+            return ["TF-IDF"]
         return [step for step, switch in zip(_STEPS, self.code, strict=False) if switch == "1"]
 
 

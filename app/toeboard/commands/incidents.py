@@ -76,6 +76,6 @@ def _show_summary(result: "Incidents") -> None:
         selected = [each.column for each in analysis.study.candidates if each.selected]
         show(f"Selected for {analysis.log.severity.name}: {', '.join(selected) or 'nothing'}")
     if result.training:
-        show_scores(result.training.targets)
+        show_scores(result.training.targets, result.training.text)
         show(f"Model:  {result.training.model}/{result.training.version}. {result.training.reason}")
     show(f"Report: {result.report}")

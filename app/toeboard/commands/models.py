@@ -53,7 +53,7 @@ def show_version(model: str | None, as_json: bool) -> None:
             show(f"{label:<12}{fact}")
     if lineage.model:
         show("")
-        show_scores(lineage.model.manifest.targets)
+        show_scores(lineage.model.manifest.targets, lineage.model.manifest.text)
 
 
 @models.command()
@@ -113,4 +113,6 @@ def _facts(lineage: "Lineage") -> dict[str, object]:
             "Codebook": lineage.codebook_file,
             "Validation": model.manifest.validation,
         }
+        if encoder := model.manifest.text and model.manifest.text.encoder:
+            facts["Encoder"] = f"{encoder.name}, SHA-256 {encoder.sha256}"
     return facts

@@ -27,6 +27,17 @@ if TYPE_CHECKING:
 )
 @click.option("--family", "families", multiple=True, help="Search only these model families.")
 @click.option("--nested", is_flag=True, help="Estimate by nested cross-validation (slower).")
+@click.option(
+    "--encoder",
+    metavar="NAME_OR_FOLDER",
+    help="A sentence encoder in ONNX for descriptions, from Hugging Face or a folder.",
+)
+@click.option(
+    "--precision",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    default=0.9,
+    help="With descriptions, the share that must be right of the predictions that need no review.",
+)
 @options.scheduler_option
 @options.word_option
 @options.json_option
@@ -71,9 +82,11 @@ def _show_summary(result: "Training") -> None:
 
     origin = " (SIMULATED data)" if result.simulated else ""
     show(f"\n{result.model}, version {result.version}{origin}\n")
-    show_scores(result.targets)
+    show_scores(result.targets, result.text)
     show(f"\n{result.validation}\n{result.reason}")
     show(f"Report: {result.report}")
+    if result.miscoded:
+        show(f"Codes that are probably wrong: {result.miscoded}")
     if result.champion:
         name = quoted(result.model)
         show(f"Next:   toeboard serve   or   toeboard predict FILE --model {name} -o out.csv")

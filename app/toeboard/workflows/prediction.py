@@ -1,5 +1,6 @@
 """Batch prediction."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from os import PathLike
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from toeboard.workflows.models import open_store
 from toeboard_core.errors import DataError
+from toeboard_core.inference.triage import NEEDS_REVIEW
 from toeboard_registry import versions
 
 if TYPE_CHECKING:
@@ -81,6 +83,10 @@ def predict(
             "Rows not to act on, with too few answers or one far outside the training data: "
             f'{tally.doubtful:,}. See "problem".'
         )
+    warnings += [
+        f'Rows whose "{name}" needs review: {count:,}. See "{name}{NEEDS_REVIEW}".'
+        for name, count in tally.to_review.items()
+    ]
     counts = tally.rows, tally.unscored, tally.first_problem
     return Predicted(version.name, version.number, output, *counts, [*tally.notes, *warnings])
 
@@ -98,6 +104,8 @@ class _Tally:
     first_row: int = 0
     has_gaps: bool = False
     notes: list[str] = field(default_factory=list)
+    to_review: Counter[str] = field(default_factory=Counter)
+    """By target."""
 
     def add(self, chunk: "Chunk", predicted: "pd.DataFrame") -> None:
         """`predicted` is indexed by the spreadsheet's row numbers."""
@@ -109,5 +117,8 @@ class _Tally:
         unscored = predicted["problem"][predicted.iloc[:, 0].isna()]
         self.unscored += len(unscored)
         self.doubtful += int((predicted["problem"] != "").sum()) - len(unscored)
+        for name in predicted:
+            if f"{name}{NEEDS_REVIEW}" in predicted and f"{name}_confidence" in predicted:
+                self.to_review[name] += int(predicted[f"{name}{NEEDS_REVIEW}"].sum())
         if self.first_problem is None and len(unscored):
             self.first_problem = f"Row {unscored.index[0]}. {unscored.iloc[0]}."

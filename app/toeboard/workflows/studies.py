@@ -143,7 +143,7 @@ def _run(
     data, codebook = intake.or_demo(data, codebook, demo)
     with intake.page_on_refusal():
         accepted = intake.gate(data, codebook, target=target, **reading)
-        dataset = intake.with_page(intake.without_weights(accepted.for_training()))
+        dataset = intake.with_page(intake.without_weights(accepted.for_training(reads_text=False)))
     warnings = announce(dataset, on_checked)
     stem = f"{dataset.codebook.name}-{name}"
     outputs = checked_outputs(stem, [data, codebook], output, workbook, figures, word)

@@ -32,6 +32,8 @@ def logged_run(
 
 def log_training(run: Run, fitted: "Fitted") -> None:
     run.log_params({"trials": len(fitted.trials), "validation": fitted.model.manifest.validation})
+    if encoder := fitted.model.manifest.text and fitted.model.manifest.text.encoder:
+        run.log_params({"encoder": encoder.name, "encoder_sha256": encoder.sha256})
     run.log_children(list(_trial_runs(fitted)))
     run.log_metrics(_final_metrics(fitted))
 
@@ -53,6 +55,9 @@ def _final_metrics(fitted: "Fitted") -> dict[str, float]:
         metrics[f"{card.metric}_low", name] = card.low
         metrics[f"{card.metric}_high", name] = card.high
         metrics["skill", name] = card.skill
+        if card.triage:
+            metrics["accuracy", name] = card.triage.accuracy
+            metrics["automatic_share", name] = card.triage.automatic_share
     return _with_means(metrics)
 
 

@@ -13,6 +13,7 @@ from toeboard.demos.behaviours import demo
 from toeboard.installed_core import prefer_installed_core
 from toeboard.notebook import PageResult
 from toeboard.workflows import intake
+from toeboard.workflows.miscoded import write_miscoded
 from toeboard.workflows.models import open_store
 from toeboard.workflows.pages import each_input
 from toeboard.workflows.report import report_training
@@ -20,7 +21,7 @@ from toeboard.workflows.tracking import log_training, logged_run
 from toeboard_analysis.page.output import check_output
 from toeboard_core.codebook import Codebook
 from toeboard_core.errors import ToeboardError
-from toeboard_core.inference.stored_model import TargetCard
+from toeboard_core.inference.stored_model import TargetCard, TextCard
 from toeboard_core.listing import shortened
 from toeboard_registry.connection import with_driver
 from toeboard_registry.promotion import publish
@@ -28,6 +29,7 @@ from toeboard_training.data import TrainingData, check_learnable
 from toeboard_training.fitting import fit_model
 from toeboard_training.options import Options, Progress, silent
 from toeboard_training.portfolio import DEFAULT_FAMILIES
+from toeboard_training.text.hub import EncoderFiles
 from toeboard_training.workers import warm_up
 from toeboard_validation.dataset import Dataset
 
@@ -56,11 +58,19 @@ class Training(PageResult):
     """Read, accepted and quarantined."""
     notes: Sequence[str]
     """What was assumed, set aside or found too rare to trust."""
+    text: TextCard | None = None
+    miscoded: Path | None = None
+    """With descriptions: the list of records whose code is probably wrong, if there are any."""
 
     def to_json(self) -> dict[str, Any]:
         targets = {name: card.model_dump(mode="json") for name, card in self.targets.items()}
         plain = {name: value for name, value in vars(self).items() if name != "document"}
-        return plain | {"targets": targets, "report": str(self.report)}
+        return plain | {
+            "targets": targets,
+            "report": str(self.report),
+            "text": self.text and self.text.model_dump(mode="json"),
+            "miscoded": self.miscoded and str(self.miscoded),
+        }
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -90,6 +100,8 @@ def train(
     nested: bool = False,
     scheduler: str | None = None,
     word: intake.PathLike | None = None,
+    encoder: intake.PathLike | None = None,
+    precision: float = PRECISION,
     progress: Progress = silent,
     on_checked: Callable[[Dataset, Sequence[str]], None] | None = None,
     **reading: Unpack[intake.Options],
@@ -98,6 +110,9 @@ def train(
 
     `budget` is in seconds, for the whole call. `on_checked` hears the gate's result and any
     warnings about rare classes before the search begins. `word` is as for `report`.
+
+    For descriptions, `encoder` is a folder or a name on Hugging Face, and `precision` is the share
+    that must be right among the predictions that need no review.
     """
     started = time.monotonic()
     if budget is not None and nested:
@@ -108,6 +123,8 @@ def train(
         families=tuple(intake.listed(families)),
         nested=nested,
         scheduler=scheduler,
+        encoder=None if encoder is None else EncoderFiles.fetch(encoder),
+        precision=precision,
     )
     pack = None if word is None else Path(word)
     check_output(pack, (".docx",), each_input([data, codebook]))
@@ -169,6 +186,7 @@ def train_and_register(
     progress("Writing the report", 0.97)
     report = report_training(dataset, fitted, published.name, published.version, word)
     store.add_file(run.id, report.page)
+    text = fitted.model.manifest.text
     return Training(
         model=published.name,
         version=published.version,
@@ -183,5 +201,7 @@ def train_and_register(
         report=report.page,
         document=report.document,
         rows=dataset.report.to_json()["rows"],
-        notes=[*dataset.notes, *warnings],
+        notes=[*dataset.notes, *warnings, *([text.caution] if text else ())],
+        text=text,
+        miscoded=write_miscoded(dataset, fitted, report.page.with_name("miscoded.csv")),
     )

@@ -198,7 +198,7 @@ def _column_variables(name: str, column: Column, role: VariableRole) -> Iterator
         cut = column.all_labels[column.position(column.cut) or 0] if column.levels else column.cut
         labels = f"below {cut}", f"{cut} or above"
         yield Variable(name, "binary", role, wording, sources, NO_YES, labels, positive)
-    elif column.type is not None:
+    elif column.type is not None and column.type != "text":
         levels = column.all_levels
         yield Variable(
             name,

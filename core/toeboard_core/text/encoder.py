@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 import numpy as np
 
-
 from toeboard_core.arrays import Singles, Texts
 from toeboard_core.runtime import open_session
 

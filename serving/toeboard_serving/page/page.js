@@ -96,7 +96,7 @@ function predictPerson() {
     if (unanswered === questions.length) throw new Error("Answer at least one question.");
     return call("predict", JSON.stringify({ model: card.model, rows: [row], explain: true }));
   };
-  return showResult(ask, (reply) => personResult(card, reply, unanswered));
+  return showResult(ask, (reply) => personResult(card, reply, row, unanswered));
 }
 
 function predictFile() {

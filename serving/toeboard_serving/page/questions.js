@@ -8,8 +8,7 @@ const NO_ANSWER = "No answer";
 export function buildQuestion(question, number) {
   const name = `question-${number}`;
   const long = question.open || question.levels.length > MOST_BUTTONS;
-  const build =
-    question.type === "numeric" ? numberField : question.type === "multi" ? tickBoxes : long ? list : buttons;
+  const build = { numeric: numberField, multi: tickBoxes, text: textArea }[question.type] ?? (long ? list : buttons);
   return { column: question.column, ...build(question, name) };
 }
 
@@ -27,6 +26,11 @@ function numberField(question) {
     input.placeholder = question.range.join(" to ");
   }
   return { root: field(question, input), read: () => (input.value ? input.valueAsNumber : null) };
+}
+
+function textArea(question) {
+  const input = Object.assign(element("textarea"), { rows: 6, spellcheck: false, autocomplete: "off" });
+  return { root: field(question, input), read: () => (input.value.trim() ? input.value : null) };
 }
 
 function list(question, name) {

@@ -3,6 +3,7 @@
 import { byId, downloadCsv, element, fromTemplate, tableRow } from "./elements.js";
 
 const MOST_TABLE_ROWS = 200;
+const SHORTLIST = 3;
 const METRICS = { auc: "AUC", r2: "R²" };
 
 const number = (value) =>
@@ -13,6 +14,7 @@ const score = ({ metric, estimate, low, high }) =>
 const percent = (share) => (share < 0.005 ? "<1%" : share >= 0.995 ? ">99%" : `${Math.round(100 * share)}%`);
 const labelOf = (outcome, level) => outcome.labels[outcome.levels.indexOf(level)];
 const chance = (outcome, prediction, level) => prediction[outcome.columns[outcome.levels.indexOf(level)]];
+const needsReview = (outcome, prediction) => prediction[`${outcome.target}_needs_review`];
 
 export function showCard(card) {
   byId("simulated").hidden = !card.simulated;
@@ -26,7 +28,7 @@ export function showCard(card) {
   byId("scores").replaceChildren(...rows);
 }
 
-export function personResult(card, reply, unanswered) {
+export function personResult(card, reply, row, unanswered) {
   const notices = [];
   if (card.simulated) notices.push("From a model of simulated data.");
   if (reply.predictions[0].problem) {
@@ -36,7 +38,7 @@ export function personResult(card, reply, unanswered) {
   }
   return [
     ...notices.map((text) => Object.assign(element("p", text), { className: "notice" })),
-    ...card.outcomes.map((outcome) => outcomeResult(card, outcome, reply)),
+    ...card.outcomes.map((outcome) => outcomeResult(outcome, reply, row)),
   ];
 }
 
@@ -56,7 +58,7 @@ function context(outcome, prediction) {
   return `In the training data, ${percent(outcome.baseline[outcome.levels.indexOf(level)])} were “${labelOf(outcome, level)}”.`;
 }
 
-function outcomeResult(card, outcome, reply) {
+function outcomeResult(outcome, reply, row) {
   const [prediction] = reply.predictions;
   const view = fromTemplate("outcome");
   view.wording.textContent = outcome.wording;
@@ -65,7 +67,12 @@ function outcomeResult(card, outcome, reply) {
   view.headline.textContent = headline(outcome, prediction);
   view.context.textContent = context(outcome, prediction);
   view.score.textContent = score(reply.targets[outcome.target]);
-  for (const level of outcome.type === "binary" ? [outcome.positive] : outcome.levels) {
+  if (outcome.triage) {
+    const doubtful = needsReview(outcome, prediction);
+    view.review.textContent = doubtful ? "Needs review." : "Confident enough to be coded automatically.";
+    Object.assign(view.review, { hidden: false, className: doubtful ? "notice" : "hint" });
+  }
+  for (const level of shownLevels(outcome, prediction)) {
     const { root, label, meter, value } = fromTemplate("share");
     label.textContent = labelOf(outcome, level);
     meter.value = chance(outcome, prediction, level);
@@ -75,15 +82,30 @@ function outcomeResult(card, outcome, reply) {
   const influences = reply.explanations[0][outcome.target];
   // The reasons of a model that does no better than guessing are noise.
   view.why.hidden = !influences.length || !view.weak.hidden;
-  view.influences.append(...influences.map((influence) => influenceItem(outcome, influence)));
+  view.influences.append(...influences.map((influence) => influenceItem(outcome, influence, row)));
   return view.root;
 }
 
-function influenceItem(outcome, { wording, answer, effect }) {
+function shownLevels(outcome, prediction) {
+  if (outcome.type === "binary") return [outcome.positive];
+  if (!outcome.triage || outcome.levels.length <= SHORTLIST) return outcome.levels;
+  return ["", "_second", "_third"].map((suffix) => prediction[outcome.target + suffix]);
+}
+
+// The words that spoke for the prediction. The service counts characters as code points.
+function marked(text, words) {
+  const characters = [...text];
+  const spans = words.flatMap(({ effect, spans }) => (effect > 0 ? spans : [])).sort(([a], [b]) => a - b);
+  const part = (start, end) => characters.slice(start, end).join("");
+  const parts = spans.flatMap(([start, end], at) => [part(spans[at - 1]?.[1] ?? 0, start), element("mark", part(start, end))]);
+  return Object.assign(element("span", ...parts, part(spans.at(-1)?.[1] ?? 0)), { className: "description" });
+}
+
+function influenceItem(outcome, { column, wording, answer, effect, words }, row) {
   const size = Math.abs(effect);
   const amount = outcome.type === "numeric" ? number(size) : `${(100 * size).toFixed(1)} points`;
   const given = typeof answer === "number" ? number(answer) : (answer ?? "no answer");
-  return element("li", element("strong", `${effect > 0 ? "Up" : "Down"} ${amount}`), ` · ${wording}: ${given}`);
+  return element("li", element("strong", `${effect > 0 ? "Up" : "Down"} ${amount}`), ` · ${wording}: `, words ? marked(row[column], words) : given);
 }
 
 export function fileResult(card, reply) {
@@ -100,7 +122,7 @@ export function fileResult(card, reply) {
   const heads = ids ? ["row", "id"] : ["row"];
   view.head.append(tableRow([...heads, ...card.outcomes.map((outcome) => outcome.wording)], "th"));
   predictions.slice(0, MOST_TABLE_ROWS).forEach((prediction, place) => {
-    const cells = prediction.problem ? [prediction.problem] : card.outcomes.map((o) => headline(o, prediction, "\u00a0"));
+    const cells = prediction.problem ? [prediction.problem] : card.outcomes.map((o) => headline(o, prediction, "\u00a0") + (needsReview(o, prediction) ? " (review)" : ""));
     const row = tableRow([...identity(place), ...cells]);
     if (prediction.problem) Object.assign(row.lastChild, { colSpan: card.outcomes.length, className: "error" });
     view.body.append(row);

@@ -23,7 +23,10 @@ def fit_triage(
     truth, weights = data.outcomes[rows, target].astype(np.intp), validation.scored_weights(target)
     named = label_positions(data.targets[target], label_threshold, predicted)
     is_right, confidence = named == truth, predicted[np.arange(len(rows)), named]
-    guesses, is_long = validation.baselines[rows, data.spans[target]], predicted.shape[1] > SHORTLIST
+    guesses, is_long = (
+        validation.baselines[rows, data.spans[target]],
+        predicted.shape[1] > SHORTLIST,
+    )
 
     def share(flags: Mask, among: Mask | slice = slice(None)) -> float:
         return float(np.average(flags[among], weights=weights[among]))

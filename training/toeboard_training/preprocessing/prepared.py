@@ -93,7 +93,9 @@ class PreparedData:
     def text_predictions(self) -> Transformer:
         """Picks out the text model's predictions, less the baseline."""
         count, baseline = self.data.text_outputs, self.data.baseline.astype(np.float32)
-        return Transformer(np.arange(len(self.encoding.terms))[-count:], baseline, np.ones_like(baseline))
+        return Transformer(
+            np.arange(len(self.encoding.terms))[-count:], baseline, np.ones_like(baseline)
+        )
 
     def rows_for(self, target: int, smote: bool) -> TargetRows:
         """The rows that answer one target."""

@@ -104,7 +104,10 @@ def fit_scorers(inputs: Inputs, truth: Floats, weights: Floats, span: slice) -> 
         own = corpus.class_names.take(np.arange(span.start, span.stop))
         names = _matrix(own, own.weighted(scales[WHOLE], opening=False), len(idf)).toarray().T
         scorers += [_shared(one, names) for one in learnt]
-        scorers += [_likeness(WHOLE, names, whole, counts), _likeness(OPENING, names, opening, counts)]
+        scorers += [
+            _likeness(WHOLE, names, whole, counts),
+            _likeness(OPENING, names, opening, counts),
+        ]
     if corpus.anchors.size:
         scorers += _embedding_scorers(corpus, outputs, counts, span)
     if inputs.encoded.size:

@@ -11,9 +11,7 @@ from toeboard_core.arrays import Singles
 _MOST_STEPS, _TOLERANCE = 25, 0.02
 
 
-def sparse_ridge(
-    inputs: csr_array, outputs: Singles, weights: Singles, penalty: float
-) -> Singles:
+def sparse_ridge(inputs: csr_array, outputs: Singles, weights: Singles, penalty: float) -> Singles:
     """The coefficients of the centred inputs. Stopping early only shrinks them a little more."""
     total, column = weights.sum(), weights[:, None]
     input_mean, output_mean = weights @ inputs / total, weights @ outputs / total

@@ -206,6 +206,10 @@ def rows_to_mend(pool: Pool, outcome: Outcome) -> pd.DataFrame | None:
     about = pd.DataFrame(places, columns=[FILE, ROW])
     about[WHAT_TO_MEND] = [". ".join(messages.get(place, ())) for place in places]
     columns = pool.codebook.columns
-    shown = (n for n in needed_columns(pool.codebook) if columns[n].role != "group" and columns[n].type != "text")
+    shown = (
+        n
+        for n in needed_columns(pool.codebook)
+        if columns[n].role != "group" and columns[n].type != "text"
+    )
     names = [name for name in shown if pool.has(name) and not columns[name].private]
     return about.assign(**{name: pool.written(name, rows) for name in names})

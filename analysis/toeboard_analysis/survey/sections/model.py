@@ -22,6 +22,7 @@ from toeboard_analysis.page.charts import Line, curves, heat_map
 from toeboard_analysis.page.drawing import NARROW, WIDE
 from toeboard_analysis.page.text import counted
 from toeboard_analysis.survey.findings import Findings
+from toeboard_analysis.survey.sections import triage
 from toeboard_stats.intervals import FEWEST_CLUSTERS
 
 if TYPE_CHECKING:
@@ -55,14 +56,17 @@ def section(findings: Findings) -> Section:
     origin = "simulated " * model.codebook.simulated
     variables = model.codebook.variables
     columns = {c for name in model.manifest.encoding.features for c in variables[name].sources}
+    columns.update(model.manifest.text_columns)
+    use, limits = (triage.USE, triage.LIMITS) if model.manifest.text else (_USE, _LIMITS)
     data = (
         f"Fitted on {model.manifest.rows:,} {origin}responses to “{model.codebook.name}”, with "
         f"{counted(len(columns), 'question')}."
     )
-    blocks: list[Block] = [Heading("Intended use"), Prose(_USE), Heading("Data"), Prose(data)]
+    blocks: list[Block] = [Heading("Intended use"), Prose(use), Heading("Data"), Prose(data)]
+    blocks += [*triage.details(model), *triage.verdicts(model)]
     blocks += [_scores(card), *reliances(card), _members(card)]
     blocks += [Heading("On rows it had not seen"), *_held_out(card)]
-    blocks += [*_importance(card), Heading("Limits"), Bullets(_LIMITS)]
+    blocks += [*_importance(card), Heading("Limits"), Bullets(limits)]
     return Section(f"Model card: {card.name}", blocks)
 
 
@@ -205,7 +209,7 @@ def _subgroups(performances: Sequence["Performance"]) -> DataTable:
 def _importance(card: "ModelCard") -> list[Block]:
     """What a model that has learnt nothing leans on is noise, so it is not shown."""
     useful = [name for name, each in card.model.manifest.targets.items() if each.beats_baseline]
-    if not useful:
+    if not useful or not card.model.manifest.encoding.features:
         return []
     shares = card.importance[useful]
     shares = shares.iloc[np.argsort(-shares.max(axis=1).to_numpy(), kind="stable")]

@@ -10,7 +10,7 @@ from toeboard_analysis.page.output import SIMULATED
 from toeboard_analysis.page.text import counted
 from toeboard_analysis.survey.findings import Findings
 from toeboard_analysis.survey.outcomes import Outcome
-from toeboard_analysis.survey.sections import wording
+from toeboard_analysis.survey.sections import triage, wording
 from toeboard_analysis.survey.sections.cards import lead_card, priority_card
 from toeboard_analysis.survey.sections.caveats import cautions, caveats
 from toeboard_analysis.survey.sections.model import reliances
@@ -57,7 +57,10 @@ def in_brief(findings: Findings) -> Iterator[str]:
 
 def _opening(findings: Findings) -> list[Block]:
     blocks: list[Block] = [_soundness(findings), *(Prose(c, "caution") for c in cautions(findings))]
-    return [*blocks, *(reliances(findings.card) if findings.card else ()), *_priorities(findings)]
+    if findings.card:
+        blocks += [*triage.verdicts(findings.card.model), *reliances(findings.card)]
+    is_text_alone = findings.codebook.text_features and not findings.codebook.features
+    return blocks if is_text_alone else [*blocks, *_priorities(findings)]
 
 
 def _soundness(findings: Findings) -> Prose:

@@ -1,0 +1,73 @@
+"""The model card's part on descriptions: what is read, and how much can be coded automatically."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from toeboard_analysis.page import Block, DataTable, Prose
+from toeboard_core.inference.stored_model import StoredModel
+
+USE = (
+    "It suggests the codes below for a written report, and says which suggestions a person must "
+    "review. It is not for hiring, discipline, pay or any other decision about one person."
+)
+LIMITS = (
+    "It goes by the words used. It does not follow grammar, so “not hurt” can read as “hurt”.",
+    "The scores hold for reports written like these. Check them on a new site, form or language.",
+    "It repeats the habits and mistakes of whoever coded these records.",
+    "It never suggests a code that these records lack, and seldom a rare one.",
+    "A prediction for an outcome that is not shown to beat the baseline should not be used.",
+)
+
+
+def verdicts(model: StoredModel) -> list[Block]:
+    """What a reader should see first."""
+    if model.manifest.text is None:
+        return []
+    said = [
+        Prose(
+            f"{card.triage.scores(model.codebook.variables[name].wording)} {card.triage.advice()}"
+        )
+        for name, card in model.manifest.targets.items()
+        if card.triage
+    ]
+    return [*said, Prose(model.manifest.text.caution, "caution")]
+
+
+def details(model: StoredModel) -> Iterator[Block]:
+    if (text := model.manifest.text) is None:
+        return
+    encoder = ""
+    if text.encoder:
+        encoder = (
+            f" It also uses the encoder {text.encoder.name} (SHA-256 {text.encoder.sha256[:12]}…)."
+        )
+    yield Prose(
+        f"It keeps weights for {text.terms:,} hashed words, stems and pairs of words. Rare words "
+        f"and those that look like names are left out, and no description is stored.{encoder}"
+    )
+    rows = [
+        {
+            "Outcome": model.codebook.variables[name].wording,
+            "Accuracy": triage.accuracy,
+            "Low": triage.low,
+            "High": triage.high,
+            "Guessing": triage.guess_accuracy,
+            "Top three": triage.top_three_accuracy,
+            "Guessing three": triage.guess_top_three_accuracy,
+            "Automatic": triage.automatic_share,
+            "Right of those": triage.automatic_accuracy,
+            "Threshold": triage.threshold,
+        }
+        for name, card in model.manifest.targets.items()
+        if (triage := card.triage)
+    ]
+    if rows:
+        frame = pd.DataFrame(rows).set_index("Outcome").astype(np.float64)
+        note = (
+            "From held-out predictions. Guessing names the commonest codes. Automatic is the share "
+            "whose confidence reaches the threshold, which leaves a margin for chance."
+        )
+        formats = dict.fromkeys(frame.columns, ".0%") | {"Threshold": ".2f"}
+        yield DataTable("Triage", frame.reset_index(), formats, note)
