@@ -27,7 +27,7 @@ from toeboard_registry.connection import with_driver
 from toeboard_registry.promotion import publish
 from toeboard_training.data import TrainingData, check_learnable
 from toeboard_training.fitting import fit_model
-from toeboard_training.options import Options, Progress, silent
+from toeboard_training.options import PRECISION, Options, Progress, silent
 from toeboard_training.portfolio import DEFAULT_FAMILIES
 from toeboard_training.text.hub import EncoderFiles
 from toeboard_training.workers import warm_up
