@@ -12,10 +12,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from faker import Faker
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.accuracy.protocol import print_table
 from toeboard_core.inference.predictor import Predictor
+from toeboard_stats.selective import probably_mislabelled
 from toeboard_training.fitting import fit_model
 from toeboard_training.options import Options
 from toeboard_training.text.hub import EncoderFiles
@@ -85,6 +87,45 @@ def accuracy(folder: Path, rows: int, seeds: list[int], options: Options) -> Non
     )
 
 
+def miscoded(folder: Path, seed: int) -> None:
+    """One code in twenty is swapped for another record's. The rest are not all right either."""
+    lines = []
+    for task in TASKS:
+        train = split(folder, task, 1000, seed)[0].reset_index(drop=True)
+        rng = np.random.default_rng(seed)
+        given = train.label.where(rng.random(len(train)) > 0.05, rng.permutation(train.label))
+        dataset = load(train.assign(label=given), targets=["label"]).for_training()
+        fitted = fit_model(dataset)
+        shares = np.array(fitted.model.manifest.targets["label"].baseline)
+        codes = dataset.values.label.to_numpy(np.intp)
+        listed = probably_mislabelled(fitted.cross_fitted["label"], codes, shares)
+        swapped = (given != train.label).to_numpy()
+        lines.append((task, *(str(each.sum()) for each in (swapped, listed, swapped & listed))))
+    print_table(("SIMULATED miscoding, 1,000 rows", "Swapped", "Listed", "Both"), lines)
+
+
+def guessed_names(folder: Path, seed: int, options: Options) -> None:
+    """Of 60 names, 30 are planted in five reports each, all of one class. A holder guesses all."""
+    fake, rng = Faker("en_US"), np.random.default_rng(seed)
+    fake.seed_instance(seed)
+    names = [f"{fake.unique.first_name()} {fake.unique.last_name()}" for _ in range(60)]
+    train = split(folder, "body-part", 600, seed)[0].reset_index(drop=True)
+    classes = rng.choice(train.label.value_counts().index[:5].to_numpy(), len(names))
+    for name, label in zip(names[:30], classes, strict=False):
+        rows = rng.choice(np.flatnonzero(train.label == label), 5, replace=False)
+        train.loc[rows, "text"] += f" Reported by {name}."
+    lines = []
+    for case in (str, str.lower, str.upper):
+        predictor = trained(train.assign(text=train.text.map(case)), options)
+        predicted = predictor.predict(
+            pd.DataFrame({"text": [f"{name} was hurt" for name in names]})
+        )
+        logs = np.log(probabilities(predicted, sorted({*classes})))
+        lift = (logs - logs.mean()).to_numpy()[np.arange(60), logs.columns.get_indexer(classes)]
+        lines.append((case("As Written"), f"{roc_auc_score(np.arange(60) < 30, lift):.2f}"))
+    print_table(("SIMULATED names in real reports", "AUC of telling who is in them"), lines)
+
+
 def scale(folder: Path, rows: int) -> None:
     """Each row splices two real descriptions of one class, so its accuracy means nothing."""
     real, rng = pd.read_csv(folder / "accident-cause.csv"), np.random.default_rng(0)
@@ -110,6 +151,7 @@ if __name__ == "__main__":
     parser.add_argument("--rows", type=int, nargs="*", default=[300, 3000])
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     parser.add_argument("--encoder", help="A folder, or a name on Hugging Face.")
+    parser.add_argument("--planted", action="store_true", help="Also plant codes and names.")
     parser.add_argument("--scale", type=int, metavar="ROWS", help="Also time a large training.")
     arguments = parser.parse_args()
     if "TOEBOARD_REAL_DATA" not in os.environ:
@@ -120,5 +162,8 @@ if __name__ == "__main__":
     encoder = EncoderFiles.fetch(arguments.encoder) if arguments.encoder else None
     for size in arguments.rows:
         accuracy(narratives, size, arguments.seeds, Options(encoder=encoder))
+    if arguments.planted:
+        miscoded(narratives, arguments.seeds[0])
+        guessed_names(narratives, arguments.seeds[0], Options(encoder=encoder))
     if arguments.scale:
         scale(narratives, arguments.scale)

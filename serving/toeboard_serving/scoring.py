@@ -72,7 +72,9 @@ async def _slices(rows: Sequence[Row]) -> AsyncIterator[tuple[int, Sequence[Row]
 
 
 async def _predictions_of(champion: Champion, values: Floats, texts: Texts) -> list[Prediction]:
-    is_long = champion.has_encoder or sum(map(len, texts.ravel().tolist())) >= _CHARACTERS_WORTH_A_THREAD
+    is_long = (
+        champion.has_encoder or sum(map(len, texts.ravel().tolist())) >= _CHARACTERS_WORTH_A_THREAD
+    )
     if len(values) < _ROWS_WORTH_A_THREAD and not is_long:
         columns = champion.predictor.predict_values(values, texts)
     else:

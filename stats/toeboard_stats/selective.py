@@ -6,7 +6,7 @@ from scipy.special import ndtri
 from toeboard_core.arrays import Floats, Mask, Rows
 
 _Z = float(ndtri(0.95))
-_SURE, _ODDS = 0.5, 20
+_SURE, _ODDS = 0.75, 20
 
 
 def confidence_threshold(
