@@ -48,11 +48,19 @@ def test_guessing_the_name_gives_the_prediction_of_any_other_name():
     assert predicted.iloc[0].equals(predicted.iloc[1])
 
 
+def test_a_name_leaves_no_trace_in_the_words_that_begin_as_it_does():
+    def fire(name):
+        guess = pd.DataFrame({TEXT: ["The crew saw Windowski nearby"]})
+        return trained(with_secrets(reports(150), name)).predict(guess)["cause:fire"][0]
+
+    assert fire("Windowski") == pytest.approx(fire("Xanthippe"), abs=0.01)
+
+
 def test_an_encoder_learns_from_descriptions_without_their_names(tmp_path):
     encoder = EncoderFiles.fetch(write_encoder(tmp_path / "tiny", {})).encoder
     found, name_axis = corpus(with_secrets(reports(150)), encoder), 6
-    assert found.embeddings[:, name_axis].any()
-    assert not found.masked_embeddings[:, name_axis].any()
+    assert found.written.embeddings[:, name_axis].any()
+    assert not found.masked.embeddings[:, name_axis].any()
 
 
 def test_a_class_of_one_report_does_not_list_its_words():

@@ -25,29 +25,42 @@ _COPIES_COUNTED = 2
 
 
 @dataclass(frozen=True, eq=False)
+class Documents:
+    frequencies: TermFrequencies
+    embeddings: Singles
+    """With no encoder, it has no columns."""
+
+    def take(self, rows: Rows) -> Self:
+        return type(self)(self.frequencies.take(rows), self.embeddings[rows])
+
+
+@dataclass(frozen=True, eq=False)
 class Corpus:
     vocabulary: Keys
     class_names: TermFrequencies
     """A row for each of every target's numbers."""
     anchors: Singles
-    """Those names' embeddings. With no encoder, this and the embeddings have no columns."""
-    frequencies: TermFrequencies
-    embeddings: Singles
-    masked_embeddings: Singles
-    """Of the descriptions without their names. Weights are learnt from these alone."""
+    """Those names' embeddings, if there is an encoder."""
+    written: Documents
+    """As a prediction will see them, so rows are scored on these."""
+    masked: Documents
+    """Without names, which would leave a trace in the prefixes that they share with words.
+
+    Weights are learnt from these alone.
+    """
     duplicates: Codes
 
     @classmethod
     def of(cls, texts: Texts, targets: Sequence[Variable], encoder: Encoder | None) -> Self:
         duplicates = near_duplicate_codes(texts)
         copy_number = pd.Series(duplicates).groupby(duplicates).cumcount().to_numpy()
-        sample = texts[(duplicates < 0) | (copy_number < _COPIES_COUNTED)]
-        sample = sample[np.random.default_rng(0).permutation(len(sample))[:_ROWS_SCREENED]]
-        mask = np.frompyfunc(NameScreen(list(sample.ravel())).masked, 1, 1)
+        counted = np.flatnonzero((duplicates < 0) | (copy_number < _COPIES_COUNTED))
+        sample = np.random.default_rng(0).permutation(counted)[:_ROWS_SCREENED]
+        masked = np.frompyfunc(NameScreen(list(texts[sample].ravel())).masked, 1, 1)(texts)
 
         labels = list(chain.from_iterable(target.labels or [""] for target in targets))
         names = np.array(labels, dtype=object)[:, None].repeat(texts.shape[1], axis=1)
-        common = _common_terms(mask(sample), min(_MOST_TERMS, _MOST_WEIGHTS // len(labels)))
+        common = _common_terms(masked[sample], min(_MOST_TERMS, _MOST_WEIGHTS // len(labels)))
         # The classes' names are in the codebook, so their terms tell nothing about anyone.
         vocabulary = np.union1d(common, occurrences(names)[1])
 
@@ -55,27 +68,25 @@ class Corpus:
         embeddings = np.empty((2 * len(texts), 0), np.float32)
         if encoder:
             anchors = _contrasts(np.array([encoder.embed(label) for label in labels]), targets)
-            embeddings = encoder.features(np.vstack([texts, mask(texts)]), anchors)
+            embeddings = encoder.features(np.vstack([texts, masked]), anchors)
         return cls(
             vocabulary,
             TermFrequencies.of(names, vocabulary),
             anchors,
-            TermFrequencies.of(texts, vocabulary),
-            embeddings[: len(texts)],
-            embeddings[len(texts) :],
+            Documents(TermFrequencies.of(texts, vocabulary), embeddings[: len(texts)]),
+            Documents(TermFrequencies.of(masked, vocabulary), embeddings[len(texts) :]),
             duplicates,
         )
 
     @property
     def arrays(self) -> list[NDArray[Any]]:
-        return [self.vocabulary, *vars(self.frequencies).values(), self.masked_embeddings]
+        return [self.vocabulary, *vars(self.written.frequencies).values(), self.written.embeddings]
 
     def take(self, rows: Rows) -> Self:
         return replace(
             self,
-            frequencies=self.frequencies.take(rows),
-            embeddings=self.embeddings[rows],
-            masked_embeddings=self.masked_embeddings[rows],
+            written=self.written.take(rows),
+            masked=self.masked.take(rows),
             duplicates=self.duplicates[rows],
         )
 

@@ -4,6 +4,7 @@ A training row's are cross-fitted, so they are no better than a new row's will b
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -31,15 +32,16 @@ class FittedText:
     def answers(self, data: TrainingData) -> Floats:
         """New rows' answers, with their text features."""
         assert data.corpus
-        dense = np.hstack([data.corpus.embeddings, self.encoding.apply(data.answers)])
-        return np.hstack([data.answers, self.model.predict(data.corpus.frequencies, dense)])
+        inputs = Inputs(data.corpus.written, self.encoding.apply(data.answers))
+        predictions = self.model.predict(inputs.documents.frequencies, inputs.dense)
+        return np.hstack([data.answers, predictions])
 
 
 def with_text_features(data: TrainingData, seed: int) -> tuple[TrainingData, FittedText]:
     assert data.corpus
     encoding = fit_encoding(data, one_hot_ordinals=False)
-    inputs = Inputs(data.corpus, encoding.apply(data.answers))
-    fits = [_fit_head(data, inputs, target, seed) for target in range(len(data.targets))]
+    encoded = encoding.apply(data.answers)
+    fits = [_fit_head(data, encoded, target, seed) for target in range(len(data.targets))]
     heads, predictions = zip(*fits, strict=True)
     added = [
         Variable(f"text {number}", "numeric", "feature", "", ())
@@ -57,32 +59,35 @@ def with_text_features(data: TrainingData, seed: int) -> tuple[TrainingData, Fit
     return stacked, FittedText(model, encoding)
 
 
-def _fit_head(data: TrainingData, inputs: Inputs, target: int, seed: int) -> tuple[Head, Floats]:
+def _fit_head(data: TrainingData, encoded: Singles, target: int, seed: int) -> tuple[Head, Floats]:
+    assert data.corpus
+    written, masked = Inputs(data.corpus.written, encoded), Inputs(data.corpus.masked, encoded)
     span, is_answered = data.spans[target], ~np.isnan(data.outcomes[:, target])
     rows = np.flatnonzero(is_answered)
     if len(rows) < _FEWEST_ROWS:
-        head = _baseline_head(inputs, data.baseline[span])
+        head = _baseline_head(
+            len(data.corpus.vocabulary), written.dense.shape[1], data.baseline[span]
+        )
         return head, from_scores(np.tile(head.bias, (len(data), 1)))
     truth, weights = data.truth[rows, span], or_ones(data.weights_of(rows), len(rows))
-    answered = inputs if is_answered.all() else inputs.take(rows)
+    fit = partial(fit_scorers, data.corpus)
     folds = _inner_folds(data.clusters[rows], data.outcomes[rows, target], seed)
     tests = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
 
     def held_out(test: Rows) -> Singles:
         train = np.delete(np.arange(len(rows)), test)
-        fitted = fit_scorers(answered.take(train), truth[train], weights[train], span)
-        return fitted.scores(answered.take(test))
+        fitted = fit(masked.take(rows[train]), truth[train], weights[train], span)
+        return fitted.scores(written.take(rows[test]))
 
     order = np.concatenate(tests)
     scores = np.concatenate([held_out(test) for test in tests])
     mixture, intercept = fit_stack(scores, truth[order], weights[order])
-    head = fit_scorers(answered, truth, weights, span).combined(mixture, intercept, inputs)
+    head = fit(masked.take(rows), truth, weights, span).combined(mixture, intercept, masked)
 
     predictions = np.empty((len(data), truth.shape[1]))
     predictions[rows[order]] = from_scores(np.einsum("rcs,s->rc", scores, mixture) + intercept)
-    rest = inputs.take(np.flatnonzero(~is_answered))
-    dense = np.hstack([rest.corpus.embeddings, rest.encoded])
-    predictions[~is_answered] = head.predict(rest.corpus.frequencies, dense)
+    rest = written.take(np.flatnonzero(~is_answered))
+    predictions[~is_answered] = head.predict(rest.documents.frequencies, rest.dense)
     return head, predictions
 
 
@@ -96,12 +101,10 @@ def _inner_folds(clusters: Rows, outcomes: Floats, seed: int) -> Rows:
     return np.asarray(np.argsort(order)[codes] % count)
 
 
-def _baseline_head(inputs: Inputs, baseline: Floats) -> Head:
-    terms = len(IS_OPENING), len(inputs.corpus.vocabulary)
-    dense = inputs.corpus.embeddings.shape[1] + inputs.encoded.shape[1]
+def _baseline_head(terms: int, dense: int, baseline: Floats) -> Head:
     return Head(
-        np.zeros(terms, np.float32),
-        np.zeros((*terms, len(baseline)), np.float32),
+        np.zeros((len(IS_OPENING), terms), np.float32),
+        np.zeros((len(IS_OPENING), terms, len(baseline)), np.float32),
         np.zeros((dense, len(baseline)), np.float32),
         np.log(baseline + 1e-6) if len(baseline) > 1 else baseline,
     )

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from toeboard_core.arrays import Floats, Rows, Singles
 from toeboard_core.text.model import IS_OPENING, Head
 from toeboard_core.text.terms import TermFrequencies
-from toeboard_training.corpus import Corpus
+from toeboard_training.corpus import Corpus, Documents
 from toeboard_training.ridge import fit_ridge
 from toeboard_training.text.sparse_ridge import sparse_ridge
 
@@ -29,11 +29,17 @@ Matrix = Any
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    corpus: Corpus
+    documents: Documents
     encoded: Singles
 
+    @property
+    def dense(self) -> Singles:
+        return np.hstack([self.documents.embeddings, self.encoded])
+
     def take(self, rows: Rows) -> Self:
-        return replace(self, corpus=self.corpus.take(rows), encoded=self.encoded[rows])
+        if len(rows) == len(self.encoded):  # In order, so there is nothing to copy.
+            return self
+        return type(self)(self.documents.take(rows), self.encoded[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,15 +58,16 @@ class Scorers:
 
     def scores(self, inputs: Inputs) -> Singles:
         """Rows by classes by scorers. The last is the baseline."""
-        corpus = inputs.corpus
-        blocks = [*_term_blocks(corpus.frequencies, self.scales), corpus.embeddings, inputs.encoded]
+        dense = inputs.documents.embeddings, inputs.encoded
+        blocks = [*_term_blocks(inputs.documents.frequencies, self.scales), *dense]
         scores = [blocks[one.block] @ one.weights + one.bias for one in self.scorers]
         baseline = np.broadcast_to(self.baseline, scores[0].shape)
         return np.stack([*scores, baseline], axis=-1, dtype=np.float32)
 
     def combined(self, mixture: Floats, intercept: float, inputs: Inputs) -> Head:
         """A weighted sum of linear scorers is one linear model."""
-        sizes = [*map(len, self.scales), inputs.corpus.embeddings.shape[1], inputs.encoded.shape[1]]
+        dense = inputs.documents.embeddings, inputs.encoded
+        sizes = [*map(len, self.scales), *(block.shape[1] for block in dense)]
         blocks = [np.zeros((size, len(self.baseline)), np.float32) for size in sizes]
         bias = mixture[-1] * self.baseline + intercept
         for share, scorer in zip(mixture[:-1].tolist(), self.scorers, strict=True):
@@ -69,9 +76,11 @@ class Scorers:
         return Head(self.scales, np.stack(blocks[:EMBEDDING]), np.vstack(blocks[EMBEDDING:]), bias)
 
 
-def fit_scorers(inputs: Inputs, truth: Floats, weights: Floats, span: slice) -> Scorers:
+def fit_scorers(
+    corpus: Corpus, inputs: Inputs, truth: Floats, weights: Floats, span: slice
+) -> Scorers:
     """`truth` is one target's, which lies at `span` among all the targets' numbers."""
-    corpus, is_categorical = inputs.corpus, truth.shape[1] > 1
+    frequencies, is_categorical = inputs.documents.frequencies, truth.shape[1] > 1
     totals = weights @ truth
     baseline = np.log(totals + 0.5) if is_categorical else totals / weights.sum()
     if is_categorical:
@@ -80,38 +89,43 @@ def fit_scorers(inputs: Inputs, truth: Floats, weights: Floats, span: slice) -> 
     outputs = truth.astype(np.float32) * weights.any()
     counts = (weights if weights.any() else np.ones(len(truth))).astype(np.float32)
 
-    ones = np.ones(len(corpus.frequencies.terms), np.float32)
-    presence = _matrix(corpus.frequencies, ones, len(corpus.vocabulary))
+    terms = len(corpus.vocabulary)
+    presence = _matrix(frequencies, np.ones(len(frequencies.terms), np.float32), terms)
     documents = (counts > 0).astype(np.float32) @ presence
     is_common = documents >= FEWEST_ROWS
     # A rare term keeps no trace of its rows. It counts only if it is in a class's name.
-    is_used = is_common | np.isin(np.arange(len(documents)), corpus.class_names.terms)
-    idf = (np.log((len(truth) + FEWEST_ROWS) / (documents + 1).clip(FEWEST_ROWS)) + 1) * is_used
+    idf = np.log((len(truth) + FEWEST_ROWS) / (documents + 1).clip(FEWEST_ROWS)) + 1
+    idf *= is_common | np.isin(np.arange(terms), corpus.class_names.terms)
     relevance = _relevance(presence, outputs, counts, is_common) if is_categorical else 1
     scales = np.array([idf, idf, idf * relevance], dtype=np.float32)
-    whole, opening, supervised = _term_blocks(corpus.frequencies, scales)
+    whole, opening, supervised = _term_blocks(frequencies, scales)
 
     def common(block: int, coefficients: Singles, matrix: Matrix) -> Scorer:
         return _centred(block, coefficients * is_common[:, None], matrix, counts)
 
-    ridge = common(SUPERVISED, sparse_ridge(supervised, outputs, counts, _PENALTY), supervised)
+    scorers, unexplained = [], outputs
+    if inputs.encoded.size:
+        # What the other columns explain would be noise to the words.
+        scorers.append(_dense_ridge(COLUMNS, inputs.encoded, outputs, counts, standardise=True))
+        unexplained = outputs - (inputs.encoded @ scorers[0].weights + scorers[0].bias)
+    ridge = common(SUPERVISED, sparse_ridge(supervised, unexplained, counts, _PENALTY), supervised)
     learnt = [
         replace(ridge, bias=ridge.bias + is_categorical * (counts @ outputs) / counts.sum()),
         common(WHOLE, _centroids(whole, outputs, counts), whole),
     ]
-    scorers = [*learnt, common(OPENING, _centroids(opening, outputs, counts), opening)]
+    scorers += [*learnt, common(OPENING, _centroids(opening, outputs, counts), opening)]
     if is_categorical:
         own = corpus.class_names.take(np.arange(span.start, span.stop))
-        names = _matrix(own, own.weighted(scales[WHOLE], opening=False), len(idf)).toarray().T
+        names = _matrix(own, own.weighted(scales[WHOLE], opening=False), terms).toarray().T
         scorers += [_shared(one, names) for one in learnt]
         scorers += [
             _likeness(WHOLE, names, whole, counts),
             _likeness(OPENING, names, opening, counts),
         ]
     if corpus.anchors.size:
-        scorers += _embedding_scorers(corpus, outputs, counts, span)
-    if inputs.encoded.size:
-        scorers.append(_dense_ridge(COLUMNS, inputs.encoded, outputs, counts, standardise=True))
+        scorers += _embedding_scorers(
+            inputs.documents.embeddings, corpus.anchors, outputs, counts, span
+        )
     return Scorers(scales, scorers, baseline)
 
 
@@ -179,19 +193,19 @@ def _dense_ridge(
 
 
 def _embedding_scorers(
-    corpus: Corpus, outputs: Singles, counts: Singles, span: slice
+    matrix: Singles, anchors: Singles, outputs: Singles, counts: Singles, span: slice
 ) -> Iterator[Scorer]:
-    matrix, size = corpus.masked_embeddings, corpus.anchors.shape[1]
+    size = anchors.shape[1]
 
     def padded(weights: Singles) -> Singles:
-        return np.pad(weights, ((0, len(corpus.anchors)), (0, 0)))
+        return np.pad(weights, ((0, len(anchors)), (0, 0)))
 
     ridge = _dense_ridge(EMBEDDING, matrix[:, :size], outputs, counts)
     ridge = replace(ridge, weights=padded(ridge.weights))
     yield ridge
     yield _centred(EMBEDDING, padded(_centroids(matrix[:, :size], outputs, counts)), matrix, counts)
     if outputs.shape[1] > 1:
-        names = corpus.anchors[span].T
+        names = anchors[span].T
         nearest_token = np.eye(matrix.shape[1], dtype=np.float32)[:, size:][:, span]
         yield _shared(ridge, names)
         yield _likeness(EMBEDDING, padded(names), matrix, counts)
