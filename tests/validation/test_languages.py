@@ -1,3 +1,5 @@
+from collections import Counter
+
 import pandas as pd
 import pytest
 
@@ -8,12 +10,14 @@ from toeboard_validation.drafting.ordering import in_order
 from toeboard_validation.loading import load
 
 LANGUAGES = languages.languages()
+# Needed only where Faker lists too few names.
+OPTIONAL = {"given_names", "surnames", "surname_characters"}
 
 
 @pytest.mark.parametrize("code", LANGUAGES)
 def test_a_list_has_only_known_keys_and_orders_its_own_scales(code):
     language, english = LANGUAGES[code], LANGUAGES["en"]
-    for section in ("answers", "grading", "bands", "headers"):
+    for section in ("answers", "dates", "grading", "bands", "headers", "logs"):
         assert language[section].keys() <= english[section].keys()
     for name in ("agreement", "frequency", "satisfaction", "quality", "level"):
         steps = [step.split("|")[0].strip() for step in language["scales"][name]]
@@ -21,6 +25,26 @@ def test_a_list_has_only_known_keys_and_orders_its_own_scales(code):
     for scale in language["scales"].values():
         said = [phrase for step in scale for phrase in set(phrases(step))]
         assert len(said) == len(set(said))
+
+
+@pytest.mark.parametrize("code", LANGUAGES)
+def test_a_list_has_every_english_key_and_grade(code):
+    language, english = LANGUAGES[code], LANGUAGES["en"]
+    assert language.keys() == english.keys()
+    for section in english.keys() - {"locales"}:
+        assert not english[section].keys() - language[section].keys() - OPTIONAL, section
+    assert len(language["logs"]["grades"]) == len(english["logs"]["grades"])
+
+
+def test_no_status_is_both_open_and_finished():
+    finished = words("headers.closed") | words("logs.finished")
+    assert not {one for one in finished if languages.mentions(one, "logs.open")}
+
+
+def test_no_word_has_two_grades():
+    steps = zip(*languages.entries("logs.grades"), strict=True)
+    said = Counter(phrase for step in steps for phrase in set(phrases("|".join(step))))
+    assert not {phrase for phrase, count in said.items() if count > 1}
 
 
 def test_no_word_is_yes_in_one_language_and_no_in_another():
