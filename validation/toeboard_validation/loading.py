@@ -15,6 +15,7 @@ from toeboard_core.arrays import Codes
 from toeboard_core.codebook import Codebook
 from toeboard_core.codebook.derivation import Derivation
 from toeboard_core.errors import CodebookError, DataError, ToeboardError
+from toeboard_core.languages import mentions
 from toeboard_core.problem import NO_ROWS, Problem
 from toeboard_core.reading.file import File
 from toeboard_core.reading.layout import UNNAMED
@@ -27,7 +28,7 @@ from toeboard_validation.drafting.doubts import quoted
 from toeboard_validation.drafting.guess import Reason
 from toeboard_validation.drafting.roles import FEWEST_GROUPS, GROUP
 from toeboard_validation.drafting.scales import propose_scales
-from toeboard_validation.duplicates import duplicate_codes
+from toeboard_validation.duplicates import duplicate_codes, on_one_day
 from toeboard_validation.gate.report import GateReport, Refused
 from toeboard_validation.leakage import Leak, find_leaks, named_consequences
 from toeboard_validation.linkage import count_repeats
@@ -112,8 +113,10 @@ def run_gate(
         set_aside=run.rows_to_mend(pool, outcome),
         suites=outcome.documents,
     )
-    accepted = Accepted(pool, outcome, report, draft)
+    accepted = Accepted(pool, outcome, report, draft, kind)
     if outcome.refusals:
+        if draft and kind == "survey" and len(outcome.values):
+            codebook, _ = _with_scales(codebook, outcome.values)
         raise Refused(accepted.report(codebook, {}, outcome.refusals))
     return accepted
 
@@ -126,6 +129,7 @@ class Accepted:
     outcome: "Outcome" = field(repr=False)
     counts: GateReport
     draft: Draft | None
+    kind: Kind
 
     def for_analysis(self) -> Dataset:
         """Any target will do, and two sites are enough to count as groups."""
@@ -138,8 +142,11 @@ class Accepted:
             changes[self.draft.few_sites] = ("group", GROUP)
         return self._dataset(changes, fewest_groups=2)
 
-    def for_training(self) -> Dataset:
-        """Targets must vary, and no feature may leak one. Raises `Refused`."""
+    def for_training(self, known_leaks: Sequence[Leak] = ()) -> Dataset:
+        """Targets must vary, and no feature may leak one, or it raises `Refused`.
+
+        `known_leaks` are further features to leave out.
+        """
         codebook, refusals = self.pool.codebook, list(self.outcome.constant_targets)
         if any(target.name == "problem" for target in codebook.targets):
             raise CodebookError(
@@ -151,6 +158,7 @@ class Accepted:
             changes = dict.fromkeys(self.draft.codes, ("ignore", CODE)) | _kept_out(self._leaks)
         else:
             refusals += [leak.problem for leak in self._leaks]
+        changes = _kept_out(known_leaks) | changes
         if refusals:
             raise Refused(self.report(codebook, {}, refusals))
         return self._dataset(changes, FEWEST_GROUPS)
@@ -185,7 +193,12 @@ class Accepted:
 
     @cached_property
     def _duplicates(self) -> Codes:
-        return duplicate_codes(self.outcome.values, self.pool.codebook)
+        codes = duplicate_codes(self.outcome.values, self.pool.codebook)
+        time, seconds = self.pool.codebook.column_with_role("time") or "", self.outcome.seconds
+        is_event_date = self.kind == "log" or mentions(time, "headers.event")
+        if seconds is None or not is_event_date or mentions(time, "headers.submitted"):
+            return codes
+        return on_one_day(codes, seconds)
 
     def _dataset(self, changes: Changes, fewest_groups: int) -> Dataset:
         # Types and levels stay, so that the user can bring a column back in one line.

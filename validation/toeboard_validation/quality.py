@@ -16,6 +16,7 @@ from toeboard_validation.dataset import Dataset
 from toeboard_validation.drafting.doubts import quoted
 from toeboard_validation.drafting.tally import RARE_BELOW
 from toeboard_validation.duplicates import straight_lined
+from toeboard_validation.kind import is_log
 
 WANTED_MARGIN = 0.05
 _LOW_ALPHA = 0.7
@@ -90,6 +91,7 @@ class Quality:
     events: Sequence[Events]
     straight_lining: int
     duplicates: int
+    is_log: bool
     flags: Sequence[str] = ()
 
     def to_json(self) -> dict[str, Any]:
@@ -112,6 +114,7 @@ def assess(dataset: Dataset) -> Quality:
         events=[_events(dataset, target) for target in codebook.targets if target.is_categorical],
         straight_lining=int(straight_lined(dataset.values, codebook).sum()),
         duplicates=dataset.report.duplicates,
+        is_log=is_log(dataset),
     )
     return replace(quality, flags=[*_scale_flags(quality), *_sample_flags(quality)])
 
@@ -224,7 +227,8 @@ def _scale_flags(quality: Quality) -> Iterator[str]:
 def _sample_flags(quality: Quality) -> Iterator[str]:
     if inflated := [name for name, vif in quality.vif.items() if vif is None or vif > _HIGH_VIF]:
         yield f"Nearly fixed by the other questions (VIF above {_HIGH_VIF}): {quoted(inflated)}."
-    if quality.cochran.margin > WANTED_MARGIN:
+    # A log is no sample, so it has no margin of error.
+    if quality.cochran.margin > WANTED_MARGIN and not quality.is_log:
         widest = max(quality.precision, key=lambda one: one.margin, default=None)
         rows = f"{quality.rows:,} rows"
         if widest and widest.rows < quality.rows:
