@@ -91,8 +91,10 @@ def _steps(findings: Findings) -> Iterator[str]:
             lambda e: e.method.is_between_sites
         ),
         "there were too many questions for the rows, so the adjusters were those that predict the "
-        "outcome or the question, by forward selection (post-double-selection; Belloni, "
-        "Chernozhukov and Hansen, 2014)": lambda e: e.method.is_selected,
+        "outcome or the question, by forward selection, with other background only if there was "
+        "room (post-double-selection; Belloni, Chernozhukov and Hansen, 2014)": lambda e: (
+            e.method.is_selected
+        ),
         "missing answers were filled in by regression on related questions, without the outcome "
         f"(Little, 1992); a question that under {adjustment.WIDELY_ANSWERED:.0%} answered was "
         "judged on those rows alone": lambda e: e.method.is_imputed,
