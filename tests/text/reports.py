@@ -18,8 +18,8 @@ CUES = {
     "struck": "crane load swung dropped",
     "vehicle": "truck reversing driver traffic",
 }
-FILLER = """the worker was near a morning shift when crew moved some material across site after lunch
-while others checked tools and then left area before rain began with his her supervisor nearby
+FILLER = """the worker was near a morning shift when crew moved some material across site after
+lunch while others checked tools and then left area before rain began with his her supervisor nearby
 during inspection of new building floor level north corner door window wall yard gate store"""
 RECURRING, RARE = "Zbigniew Quorthwaite", "leukaemia"
 

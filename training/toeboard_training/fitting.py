@@ -37,6 +37,8 @@ from toeboard_training.workers import Workers, open_workers
 from toeboard_validation.dataset import Dataset
 
 MAX_FITTED_ROWS, MAX_SEARCHED_ROWS = 300_000, 30_000
+# With descriptions, these bound the memory: rows, rows times classes, and characters in all.
+MAX_TEXT_ROWS, _MOST_TEXT_CELLS, _MOST_CHARACTERS = 100_000, 8_000_000, 75_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +62,7 @@ def fit_model(
     options = options or Options()
     everything = TrainingData.from_dataset(dataset)
     check_learnable(everything)
-    fitted_rows = sample_rows(everything, MAX_FITTED_ROWS, options.seed)
+    fitted_rows = sample_rows(everything, _most_rows(everything), options.seed)
     given = _with_corpus(everything.take(fitted_rows), options)
     searched_rows = sample_rows(given, MAX_SEARCHED_ROWS, options.seed)
     logged = log_targets(given.take(searched_rows), options.seed)
@@ -138,6 +140,14 @@ def fit_model(
     periods[fitted_rows[searched_rows]] = validation.periods
     model = replace(predictor.model, manifest=manifest)
     return Fitted(model, held_out, periods, trials, weights, checkpoint, cross_fitted)
+
+
+def _most_rows(data: TrainingData) -> int:
+    if data.texts is None:
+        return MAX_FITTED_ROWS
+    length = max(sum(map(len, data.texts.ravel().tolist())) // len(data), 1)
+    width = sum(target.width for target in data.targets)
+    return min(MAX_TEXT_ROWS, _MOST_TEXT_CELLS // width, _MOST_CHARACTERS // length)
 
 
 def _with_corpus(data: TrainingData, options: Options) -> TrainingData:

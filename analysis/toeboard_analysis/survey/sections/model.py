@@ -127,11 +127,14 @@ def _held_out(card: "ModelCard") -> list[Block]:
     )
     if any(each.is_weighted for each in card.performances):
         source += " The curves, counts and subgroup scores are weighted."
-    confusions = [_confusion(each, card) for each in card.performances if each.confusion]
+    classified = [each for each in card.performances if each.confusion]
+    wide = [each for each in classified if card.model.manifest.text and triage.is_wide(each)]
+    confusions = [_confusion(each, card) for each in classified if each not in wide]
     blocks: list[Block] = [Prose(source), Figures(_curves(card.performances))]
     if confusions:
         blocks.append(Figures([figure for figure, _ in confusions[:_MOST_CURVE_SETS]]))
         blocks += [table for _, table in confusions]
+    blocks += [table for each in wide for table in triage.commonest_mistakes(each)]
     return [*blocks, Details("Scores by subgroup", [_subgroups(card.performances)])]
 
 

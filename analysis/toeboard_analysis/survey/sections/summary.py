@@ -30,7 +30,9 @@ def section(findings: Findings) -> Section:
     if findings.outcomes:
         rows = [_overview(outcome, findings) for outcome in findings.outcomes]
         columns = ["Outcome", "Answers", "Now (95% interval)", "What goes with it and can change"]
-        blocks.append(DataTable("Each outcome", pd.DataFrame(rows, columns=columns)))
+        frame = pd.DataFrame(rows, columns=columns)
+        frame = frame[columns[:-1]] if _is_text_alone(findings) else frame
+        blocks.append(DataTable("Each outcome", frame))
     if notes := list(caveats(findings)):
         blocks.append(Bullets(notes))
     if findings.card:
@@ -59,8 +61,12 @@ def _opening(findings: Findings) -> list[Block]:
     blocks: list[Block] = [_soundness(findings), *(Prose(c, "caution") for c in cautions(findings))]
     if findings.card:
         blocks += [*triage.verdicts(findings.card.model), *reliances(findings.card)]
-    is_text_alone = findings.codebook.text_features and not findings.codebook.features
-    return blocks if is_text_alone else [*blocks, *_priorities(findings)]
+    return blocks if _is_text_alone(findings) else [*blocks, *_priorities(findings)]
+
+
+def _is_text_alone(findings: Findings) -> bool:
+    """Then no question could have an effect, and none was looked for."""
+    return bool(findings.codebook.text_features) and not findings.codebook.features
 
 
 def _soundness(findings: Findings) -> Prose:

@@ -1,13 +1,19 @@
 """The model card's part on descriptions: what is read, and how much can be coded automatically."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from toeboard_analysis.page import Block, DataTable, Prose
+from toeboard_analysis.suppression import SMALLEST_GROUP
 from toeboard_core.inference.stored_model import StoredModel
 
+if TYPE_CHECKING:
+    from toeboard_analysis.survey.performance import Performance
+
+_MOST_CLASSES_DRAWN, _MOST_MISTAKES = 12, 15
 USE = (
     "It suggests the codes below for a written report, and says which suggestions a person must "
     "review. It is not for hiring, discipline, pay or any other decision about one person."
@@ -25,10 +31,9 @@ def verdicts(model: StoredModel) -> list[Block]:
     """What a reader should see first."""
     if model.manifest.text is None:
         return []
+    variables = model.codebook.variables
     said = [
-        Prose(
-            f"{card.triage.scores(model.codebook.variables[name].wording)} {card.triage.advice()}"
-        )
+        Prose(f"{card.triage.scores(variables[name].wording)} {card.triage.advice()}")
         for name, card in model.manifest.targets.items()
         if card.triage
     ]
@@ -71,3 +76,24 @@ def details(model: StoredModel) -> Iterator[Block]:
         )
         formats = dict.fromkeys(frame.columns, ".0%") | {"Threshold": ".2f"}
         yield DataTable("Triage", frame.reset_index(), formats, note)
+
+
+def is_wide(performance: "Performance") -> bool:
+    """Whether its confusion matrix is too large to read."""
+    return performance.target.width > _MOST_CLASSES_DRAWN
+
+
+def commonest_mistakes(performance: "Performance") -> Iterator[DataTable]:
+    confusion = performance.confusion
+    assert confusion
+    counts = confusion.counts.round().astype(int)
+    rows = [
+        (confusion.actual[actual], confusion.predicted[predicted], counts[actual, predicted])
+        for actual, predicted in np.argwhere(counts >= SMALLEST_GROUP).tolist()
+        if confusion.actual[actual] != confusion.predicted[predicted]
+    ]
+    if rows:
+        rows.sort(key=lambda row: -row[2])
+        frame = pd.DataFrame(rows[:_MOST_MISTAKES], columns=["Coded as", "Predicted", "Records"])
+        note = "Codes that are often taken for each other may need a clearer rule, or merging."
+        yield DataTable(f"Commonest mistakes: {performance.target.wording}", frame, note=note)
