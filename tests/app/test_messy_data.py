@@ -13,7 +13,7 @@ from benchmarks.accuracy.messy import clustered
 from tests.serving.hosting import hosting
 from toeboard.commands.train import train
 
-ROWS = pd.DataFrame({"age": [40, 250], "days lost": 0, **{f"q{n}": 3 for n in range(12)}})
+ROWS = pd.DataFrame({"overtime": [40, 250], "days lost": 0, **{f"q{n}": 3 for n in range(12)}})
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +32,7 @@ def frame():
     age = rng.integers(18, 66, len(frame))
     hurt = (frame["hurt"] == "yes") + (age - 40) / 25 + rng.normal(0, 0.2, len(frame)) > 0.5
     return frame.assign(
-        age=age, hurt=hurt, **{"days lost": hurt * rng.poisson(0.8, len(frame)) * 7}
+        overtime=age, hurt=hurt, **{"days lost": hurt * rng.poisson(0.8, len(frame)) * 7}
     )
 
 
@@ -46,7 +46,7 @@ def printed(home, frame):
 def test_the_terminal_says_what_was_found(printed):
     assert '"Address" is the group' in printed
     assert "A consequence, so never a predictor" in printed
-    assert 'Most of the skill for "hurt" comes from "age". Without it, AUC is 0.' in printed
+    assert 'Most of the skill for "hurt" comes from "overtime". Without it, AUC is 0.' in printed
 
 
 def test_a_private_groups_values_are_nowhere_in_the_home(printed, home, frame):
@@ -83,7 +83,7 @@ def test_every_interface_flags_a_far_answer_and_returns_booleans(printed, home):
             client.post("/models/messy/predict-file", content=ROWS.to_csv(index=False)),
         )
         frames += [pd.DataFrame(reply.json()["predictions"]) for reply in replies]
-        assert 'comes from "age"' in client.get("/models/messy").json()["limits"][0]
+        assert 'comes from "overtime"' in client.get("/models/messy").json()["limits"][0]
     for predicted in frames:
         assert predicted["hurt"].dtype == bool
         assert predicted["problem"].fillna("").str.contains("far outside").tolist() == [False, True]

@@ -110,6 +110,8 @@ def test_a_column_with_any_name_is_private_as_a_whole(header, ordinary, planted)
             "DEGREE_INJURY",
             ["NO DYS AWY FRM WRK,NO RSTR ACT", "DYS AWY FRM WRK & RESTRCTD ACT", "FATALITY"],
         ),
+        ("Site", ["Leeds", "York", "Preston", "Dock Lane"]),
+        ("Severity", ["Near miss", "FAC", "MTC", "RWC", "LTI"]),
         ("Q3", ["S01", "S02", "B-17"]),
         ("Oficio", ["Encofrador", "Ferrallista", "Gruista"]),
         ("Subcontractor", ["Vastrik", "Quorndale", "Murphy Scaffolding"]),

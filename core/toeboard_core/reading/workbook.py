@@ -20,7 +20,7 @@ from toeboard_core.reading.typed import cell_texts
 
 _CELLS_PER_BLOCK = 1_000_000
 _WORKSHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
-_FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
+_FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>(?!</)')
 
 
 def read_workbook(file: File, choice: str | None, expected: Collection[str]) -> Iterator[Sheet]:

@@ -130,6 +130,9 @@ def _are_unlike_things(header: str, answers: Collection[str], lexicon: Lexicon) 
         # Where most say that they are firms, one that starts with a given name is a sole trader.
         starts = (unaccented(one.split()[0]) for one in bare if len(one.split()) > 1)
         return any(map(lexicon.is_given_name, starts))
+    # Many English towns are surnames too, so a header that asks for a site or a town is believed.
+    if mentions(header, "headers.site", "headers.locality") and all(map(str.isascii, bare)):
+        known = 0
     is_region = mentions(header, "headers.territory")
     return max(known, len(of_two_words)) >= max(3, _NEARLY_ALL * len(answers)) and not is_region
 
@@ -177,7 +180,7 @@ def look(answer: str, lexicon: Lexicon) -> Look:
     if is_long and pattern("answers.named").search(said) and not _POSSESSIVE.search(answer):
         return Look.WORDS
     if answer.isupper() and _INITIALS.fullmatch(answer):
-        return Look.NAME if "." in answer or said in names() else Look.UNKNOWN
+        return Look.NAME if "." in answer or said in names("en") else Look.UNKNOWN
     unspaced = [_unspaced_look(token) for token in tokens if _IS_UNSPACED(token)]
     spaced = [token for token in tokens if not _IS_UNSPACED(token)]
     return max([_spaced_look(answer, spaced, lexicon), *unspaced], key=lambda one: one.value)

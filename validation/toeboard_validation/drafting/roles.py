@@ -50,7 +50,18 @@ def _group(guesses: Guesses, tallies: Tallies) -> dict[str, Guess]:
         for header, tally in tallies.items()
         if FEWEST_GROUPS <= tally.distinct <= tally.answered / 2 and is_site_header(header, tally)
     ]
-    return {header: guess(GROUP, role="group") for header in sites[:1]}
+    return {
+        header: guess(_why_group(header, tallies[header]), role="group") for header in sites[:1]
+    }
+
+
+def _why_group(header: str, tally: Tally) -> Reason:
+    if names.judge(header, list(tally.counts)[:400]) is names.Verdict.WORDS:
+        return GROUP
+    return GROUP.doubted(
+        "Its values could be people's names, so pages number them. To show them, add "
+        "trusted = true."
+    )
 
 
 def _id(guesses: Guesses, tallies: Tallies) -> dict[str, Guess]:
