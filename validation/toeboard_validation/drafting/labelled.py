@@ -8,10 +8,10 @@ from toeboard_core.codebook.column import MAX_LEVELS
 from toeboard_core.codebook.spelling import answer_key
 from toeboard_core.languages import mentions, plain, words
 from toeboard_core.reading.sheet import Facts
-from toeboard_validation.drafting import names
 from toeboard_validation.drafting.categories import WHICH_IS_YES, looks_graded
 from toeboard_validation.drafting.guess import Guess, Reason, guess
 from toeboard_validation.drafting.lexicon import Lexicon
+from toeboard_validation.drafting.looks import Look, look
 from toeboard_validation.drafting.ordering import (
     has_a_grade,
     in_order,
@@ -46,9 +46,7 @@ def _detached(facts: Facts) -> list[str]:
     if not 2 <= len(run) <= 5 or run != [str(at + 1) for at in range(len(run))]:
         return []
     lexicon = Lexicon.of(list(facts.labels.values()))
-    unread = (
-        code for code in codes if names.look(facts.labels[code], lexicon) is not names.Look.WORDS
-    )
+    unread = (code for code in codes if look(facts.labels[code], lexicon) is not Look.WORDS)
     return [code for code in unread if code in _CONVENTIONAL]
 
 
@@ -96,7 +94,7 @@ def _order(header: str, labels: Sequence[str]) -> Reason:
     if sum(map(is_scale_word, labels)) >= len(labels) / 2 or looks_graded(header, labels):
         return _IN_CODE_ORDER
     lexicon = Lexicon.of(labels)
-    unread = sum(names.look(label, lexicon) is not names.Look.WORDS for label in labels)
+    unread = sum(look(label, lexicon) is not Look.WORDS for label in labels)
     is_likely = max(unread, sum(map(has_a_grade, labels))) >= len(labels) / 2
     if is_likely or mentions(header, "headers.graded"):
         check = 'Its codes are taken as an order. If it has none, give type = "nominal".'
