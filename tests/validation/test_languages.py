@@ -11,7 +11,7 @@ from toeboard_validation.loading import load
 
 LANGUAGES = languages.languages()
 # Needed only where Faker lists too few names.
-OPTIONAL = {"given_names", "surnames", "surname_characters"}
+OPTIONAL = {"given_names", "legal_forms", "surnames", "surname_characters"}
 
 
 @pytest.mark.parametrize("code", LANGUAGES)

@@ -15,7 +15,7 @@ from toeboard_core.languages import plain
 _MOST_LANGUAGES = 2
 _COMMONEST_SURNAMES = 20
 _NAME_LISTS = re.compile(r"(?:\w+_)?(first|last)_\w*names\w*")
-_OF_NAMES = ("given_names", "surnames", "surname_characters")
+_OF_NAMES = ("given_names", "surnames", "surname_characters", "legal_forms")
 _SCRIPTS = {"ru": re.compile("[а-я]"), "ar": re.compile("[\u0621-\u064a]")}
 
 

@@ -22,6 +22,7 @@ _IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
 _POSSESSIVE = re.compile(r"(?i)(?<=\w)['’]s\b|n['’]t\b")
 INITIALS = re.compile(r"(?:[^\W\d_]\.? ?){2,3}")
 _WITH_INITIALS = re.compile(r"(?:[^\W\d_]\. ?)+[^\W\d][\w'’-]{2,}|[^\W\d][\w'’-]{2,},? (?:\w\. ?)+")
+_OF_PEOPLE = ("headers.person", "headers.team", "headers.category")
 _ANY_LIST = (
     *("answers.vocabulary", "answers.yes", "answers.no", "answers.no_opinion", "answers.other"),
     *("headers.person", "headers.trade", "headers.team", "headers.site", "headers.harm"),
@@ -51,13 +52,30 @@ def look(answer: str, lexicon: Lexicon) -> Look:
         return Look.WORDS
     tokens = TOKENS.findall(re.sub(r"(?<=[a-z]{3})(?=[A-Z])", " ", _POSSESSIVE.sub("", answer)))
     is_long = len(tokens) > 1 or (len(said) > 3 and _IS_UNSPACED(said))
-    if is_long and pattern("answers.named").search(said) and not _POSSESSIVE.search(answer):
-        return Look.WORDS
+    is_named = is_long and pattern("answers.named").search(said)
+    if is_named and not (_POSSESSIVE.search(answer) and mentions(answer, *_OF_PEOPLE)):
+        # "Peter Voss Roofing" is a sole trader, unless it is a company in law.
+        start = [token for token in tokens[:2] if not _IS_UNSPACED(token)]
+        is_full = _spaced_look(" ".join(start), start, lexicon) is Look.PERSON
+        return Look.PERSON if is_full and not has_a_legal_form(answer) else Look.WORDS
     if answer.isupper() and INITIALS.fullmatch(answer):
         return Look.NAME if "." in answer or said in names("en") else Look.UNKNOWN
     unspaced = [_unspaced_look(token) for token in tokens if _IS_UNSPACED(token)]
     spaced = [token for token in tokens if not _IS_UNSPACED(token)]
     return max([_spaced_look(answer, spaced, lexicon), *unspaced], key=lambda one: one.value)
+
+
+def has_a_legal_form(answer: str) -> bool:
+    said, forms = plain(answer), languages.words("answers.legal_forms")
+    has_form = any(said.endswith(f" {one}") or said.startswith(f"{one} ") for one in forms)
+    return has_form and not ("," in answer and _WITH_INITIALS.fullmatch(answer))
+
+
+def has_a_word(answer: str, lexicon: Lexicon) -> bool:
+    """Whether any part of it is an ordinary word and no name."""
+    spaced = (token for token in TOKENS.findall(answer) if not _IS_UNSPACED(token))
+    looks = (_token_look(token, lexicon, answer.isupper()) for token in spaced)
+    return Look.WORDS in looks or look(answer, lexicon) is Look.WORDS
 
 
 def _spaced_look(answer: str, tokens: list[str], lexicon: Lexicon) -> Look:
@@ -118,6 +136,8 @@ def _token_look(token: str, lexicon: Lexicon, is_shouted: bool) -> Look | None:
         return Look.WORDS
     if lexicon.is_word(token):
         is_name_too = lexicon.is_given_name(key) or lexicon.is_family_name(key)
+        # Other languages' dictionaries hold many names, and Faker files them under any locale.
+        is_name_too = is_name_too or (not Lexicon().is_word(token) and key in names().given)
         return Look.EITHER if is_name_too else Look.WORDS
     if token.isupper() and not is_shouted and len(key) <= _LONGEST_ACRONYM - 1:
         return None
@@ -145,6 +165,8 @@ def _unspaced_look(token: str) -> Look:
         and token[0] in commonest_surnames()
     ):
         return Look.NAME if token[0] == parts[0] else Look.EITHER
+    if parts and token.endswith(tuple(languages.words("answers.title"))):
+        return Look.PERSON if token[0] in commonest_surnames() else Look.UNKNOWN
     is_someones = mentions(token, "answers.title", "headers.person", "headers.team")
     if is_someones and parts and len(parts[0]) <= 3 and token[0] in commonest_surnames():
         return Look.PERSON if token.startswith(parts[0]) else worst

@@ -8,6 +8,7 @@ from enum import Enum, auto
 from string import ascii_uppercase
 
 from toeboard_core.languages import (
+    UNSPACED,
     asks_for,
     header_words,
     mentions,
@@ -16,7 +17,14 @@ from toeboard_core.languages import (
     unaccented,
 )
 from toeboard_validation.drafting.lexicon import Lexicon
-from toeboard_validation.drafting.looks import INITIALS, TOKENS, Look, look
+from toeboard_validation.drafting.looks import (
+    INITIALS,
+    TOKENS,
+    Look,
+    has_a_legal_form,
+    has_a_word,
+    look,
+)
 
 _MOST_JUDGED = 400
 _PLACES_NAMED_AFTER_PEOPLE, _NEARLY_ALL = 0.1, 0.8
@@ -46,18 +54,17 @@ def judge(
         return Verdict.WORDS
     count = len(listed)
     rare_people = sum(look(answer, lexicon) is Look.PERSON for answer in others)
-    has_people = looks[Look.PERSON] > 0 or rare_people > max(1, 0.05 * (count + len(others)))
+    has_rare_people = rare_people > max(1, 0.05 * (count + len(others)))
+    has_people = looks[Look.PERSON] > 0 or has_rare_people
     if asks_who:
         is_full = looks[Look.WORDS] <= count / 2
         return Verdict.PEOPLE if is_full and worst is not Look.EITHER else Verdict.DOUBTFUL
-    is_firm = mentions(header, "headers.firm")
     is_place = mentions(header, "headers.place", "headers.site")
-    if is_firm or (is_place and not mentions(header, "headers.team")):
-        is_tolerated = not is_firm and looks[Look.PERSON] <= _PLACES_NAMED_AFTER_PEOPLE * count
-        is_doubtful = (has_people and not is_tolerated) or _are_unlike_things(
-            header, listed, lexicon
-        )
+    if mentions(header, "headers.firm"):
+        is_doubtful = has_rare_people or _has_sole_traders(listed, lexicon)
         return Verdict.DOUBTFUL if is_doubtful else Verdict.WORDS
+    if is_place and not mentions(header, "headers.team"):
+        return Verdict.DOUBTFUL if _are_unlike_places(header, listed, lexicon) else Verdict.WORDS
     if has_people or looks[Look.NAME]:
         is_full = looks[Look.PERSON] + looks[Look.NAME] >= count / 2
         return Verdict.PEOPLE if is_full and looks[Look.PERSON] else Verdict.DOUBTFUL
@@ -87,25 +94,44 @@ def _looks(answers: Sequence[str], lexicon: Lexicon) -> list[Look]:
     ]
 
 
-def _are_unlike_things(header: str, answers: Collection[str], lexicon: Lexicon) -> bool:
-    """Some firms and places have people's names, but not nearly all of them."""
-    bare = [one for one in answers if not pattern("answers.named").search(plain(one))]
-    looks = [look(one, lexicon) for one in bare]
-    known = sum(one in (Look.EITHER, Look.NAME, Look.PERSON) for one in looks)
-    of_two_words = [
-        tokens
-        for one, seen in zip(bare, looks, strict=True)
-        if seen not in (Look.WORDS, Look.PARTLY) and len(tokens := TOKENS.findall(one)) > 1
-    ]
-    if len(bare) <= len(answers) / 2 and mentions(header, "headers.firm"):
-        # Where most say that they are firms, one that starts with a given name is a sole trader.
-        starts = (unaccented(one.split()[0]) for one in bare if len(one.split()) > 1)
-        return any(map(lexicon.is_given_name, starts))
+def _has_sole_traders(answers: Collection[str], lexicon: Lexicon) -> bool:
+    """Many firms bear a surname. It takes a full name, or a column of nothing but names."""
+    informal = [one for one in answers if not has_a_legal_form(one)]
+    if any(look(one, lexicon) is Look.PERSON for one in informal):
+        return True
+    bare = [one for one in informal if not pattern("answers.named").search(plain(one))]
+    full = [one for one in bare if _could_be_a_full_name(one, lexicon)]
+    starts = (unaccented(one.split()[0]) for one in bare if one.split()[1:] and not one.isascii())
+    if len(bare) < len(answers) and (full or any(map(lexicon.is_given_name, starts))):
+        return True
+    known = sum(_is_a_known_name(one, lexicon) for one in bare)
+    return max(known, len(full)) >= max(3, _NEARLY_ALL * len(answers))
+
+
+def _are_unlike_places(header: str, answers: Collection[str], lexicon: Lexicon) -> bool:
+    """Some places are named after people, and then mostly say what they are: a school, a street."""
+    bare = [one for one in answers if not has_a_word(one, lexicon)]
+    crews = [one for one in answers if mentions(one, "headers.team", "headers.person")]
+    people = sum(look(one, lexicon) is Look.PERSON for one in {*bare, *crews})
+    if people > _PLACES_NAMED_AFTER_PEOPLE * len(answers):
+        return True
+    known = sum(_is_a_known_name(one, lexicon) for one in bare)
     # Many English towns are surnames too, so a header that asks for a site or a town is believed.
     if mentions(header, "headers.site", "headers.locality") and all(map(str.isascii, bare)):
         known = 0
+    full = sum(_could_be_a_full_name(one, lexicon) for one in bare)
     is_region = mentions(header, "headers.territory")
-    return max(known, len(of_two_words)) >= max(3, _NEARLY_ALL * len(answers)) and not is_region
+    return max(known, full) >= max(3, _NEARLY_ALL * len(answers)) and not is_region
+
+
+def _is_a_known_name(answer: str, lexicon: Lexicon) -> bool:
+    is_long = re.fullmatch(f"[{UNSPACED}]{{4,}}", answer)
+    return look(answer, lexicon) in (Look.NAME, Look.PERSON, *[Look.EITHER] * (not is_long))
+
+
+def _could_be_a_full_name(answer: str, lexicon: Lexicon) -> bool:
+    is_strange = look(answer, lexicon) not in (Look.WORDS, Look.PARTLY)
+    return is_strange and len(TOKENS.findall(answer)) > 1 and not has_a_word(answer, lexicon)
 
 
 def asks_for_people(header: str) -> bool:
