@@ -72,15 +72,20 @@ async def _slices(rows: Sequence[Row]) -> AsyncIterator[tuple[int, Sequence[Row]
 
 
 async def _predictions_of(champion: Champion, values: Floats, texts: Texts) -> list[Prediction]:
-    is_long = (
-        champion.has_encoder or sum(map(len, texts.ravel().tolist())) >= _CHARACTERS_WORTH_A_THREAD
-    )
-    if len(values) < _ROWS_WORTH_A_THREAD and not is_long:
-        columns = champion.predictor.predict_values(values, texts)
-    else:
-        columns = await asyncio.to_thread(champion.predictor.predict_values, values, texts)
+    predictor = champion.predictor
+
+    def predict() -> tuple[dict[str, Any], dict[int, str]]:
+        return predictor.predict_values(values, texts), predictor.cautions(values, texts)
+
+    characters = sum(map(len, texts.ravel().tolist()))
+    is_long = champion.has_encoder or characters >= _CHARACTERS_WORTH_A_THREAD
+    is_quick = len(values) < _ROWS_WORTH_A_THREAD and not is_long
+    columns, cautions = predict() if is_quick else await asyncio.to_thread(predict)
     rows = zip(*[column.tolist() for column in columns.values()], strict=True)
-    return [dict(zip(columns, row, strict=True)) for row in rows]
+    predictions = [dict(zip(columns, row, strict=True)) for row in rows]
+    for position, problem in cautions.items():
+        predictions[position]["problem"] = problem
+    return predictions
 
 
 async def predict_rows(champion: Champion, rows: Sequence[Row], explain: bool) -> dict[str, Any]:
@@ -97,8 +102,6 @@ async def predict_rows(champion: Champion, rows: Sequence[Row], explain: bool) -
         values[start : start + len(part)] = parsed.values
         texts[start : start + len(part)] = parsed.texts
     predictions = await _predictions_of(champion, values, texts) if rows else []
-    for position, problem in predictor.cautions(values, texts).items():
-        predictions[position]["problem"] = problem
     reply = {**champion.summary, "predictions": predictions}
     if explain:
         explained = champion.explainer.explain

@@ -54,7 +54,7 @@ def test_a_file_can_be_uploaded_and_its_predictions_downloaded(page, host, tmp_p
     file.write_text("id,trust,trade,hours\n=1+1,2,mason,40\nb,9,mason,40\n", encoding="utf-8")
     page.goto(host.url)
     page.get_by_role("radio", name="A file").check()
-    page.get_by_label("CSV file").set_input_files(file)
+    page.get_by_label("Stata file").set_input_files(file)
     expect(predict(page)).to_contain_text("Scored 1 of 2 rows")
     with page.expect_download() as download:
         page.get_by_role("button", name="Download the predictions").click()
