@@ -19,7 +19,7 @@ from benchmarks.accuracy.protocol import print_table
 from toeboard_core.inference.predictor import Predictor
 from toeboard_stats.selective import probably_mislabelled
 from toeboard_training.fitting import fit_model
-from toeboard_training.options import Options
+from toeboard_training.options import PRECISION, Options
 from toeboard_training.text.hub import EncoderFiles
 from toeboard_validation.loading import load
 
@@ -151,6 +151,7 @@ if __name__ == "__main__":
     parser.add_argument("--rows", type=int, nargs="*", default=[300, 3000])
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     parser.add_argument("--encoder", help="A folder, or a name on Hugging Face.")
+    parser.add_argument("--precision", type=float, default=PRECISION)
     parser.add_argument("--planted", action="store_true", help="Also plant codes and names.")
     parser.add_argument("--scale", type=int, metavar="ROWS", help="Also time a large training.")
     arguments = parser.parse_args()
@@ -161,7 +162,12 @@ if __name__ == "__main__":
     narratives = Path(os.environ["TOEBOARD_REAL_DATA"], "narratives")
     encoder = EncoderFiles.fetch(arguments.encoder) if arguments.encoder else None
     for size in arguments.rows:
-        accuracy(narratives, size, arguments.seeds, Options(encoder=encoder))
+        accuracy(
+            narratives,
+            size,
+            arguments.seeds,
+            Options(encoder=encoder, precision=arguments.precision),
+        )
     if arguments.planted:
         miscoded(narratives, arguments.seeds[0])
         guessed_names(narratives, arguments.seeds[0], Options(encoder=encoder))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain
 from typing import Any, Self
 
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from toeboard_core.arrays import Codes, Rows, Singles, Texts
+from toeboard_core.arrays import Codes, Mask, Rows, Singles, Texts
 from toeboard_core.codebook import Variable
 from toeboard_core.text.encoder import Encoder
 from toeboard_core.text.terms import Keys, TermFrequencies, occurrences
@@ -77,6 +78,16 @@ class Corpus:
             Documents(TermFrequencies.of(masked, vocabulary), embeddings[len(texts) :]),
             duplicates,
         )
+
+    @cached_property
+    def is_class_term(self) -> Mask:
+        return np.isin(np.arange(len(self.vocabulary)), self.class_names.terms)
+
+    @cached_property
+    def is_own_term(self) -> Mask:
+        """Whether these rows alone would give the term, so that a fold gains none from its test."""
+        documents = np.bincount(self.masked.frequencies.terms, minlength=len(self.vocabulary))
+        return np.asarray((documents >= RARE_BELOW) | self.is_class_term)
 
     @property
     def arrays(self) -> list[NDArray[Any]]:

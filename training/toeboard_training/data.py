@@ -19,7 +19,6 @@ MIN_EFFECTIVE_ROWS = 10
 RARE_CLASS_ROWS = 10
 MAX_CLASSES, MAX_TEXT_CLASSES = 50, 500
 _MANY_CLASSES = 10
-_MOST_RARE_CLASS_NOTES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,10 +166,10 @@ def check_learnable(data: TrainingData) -> list[str]:
             )
         if target.is_categorical:
             rare = _rare_class_notes(target, answered)
-            if data.texts is not None and len(rare) > _MOST_RARE_CLASS_NOTES:
+            if data.texts is not None and rare:
                 rare = [
-                    f'"{target.name}": {len(rare)} of its {target.width} classes have fewer than '
-                    f"{RARE_CLASS_ROWS} rows. Their probabilities are unreliable."
+                    f'"{target.name}": classes with fewer than {RARE_CLASS_ROWS} rows, whose '
+                    f"probabilities are unreliable: {len(rare)} of {target.width}."
                 ]
             notes += rare
         if data.is_confined(position):

@@ -19,6 +19,8 @@ from toeboard_training.strategy import Strategy
 from toeboard_training.text.features import with_text_features
 from toeboard_training.workers import Workers
 
+_UNLISTED = 1e-9
+
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
@@ -171,7 +173,16 @@ class CrossValidation:
 def read_texts(training: PreparedData, test: TrainingData) -> tuple[PreparedData, Floats]:
     """The training rows and the test rows' answers, each with their text features."""
     stacked, text = with_text_features(training.data, training.seed)
-    return PreparedData(stacked, training.seed, training.preparation), text.answers(test)
+    answers = text.answers(test)
+    # A class that only the test rows have could be found from its name. But a drafted codebook
+    # took that name from those very rows, and a new row's new class will not be listed.
+    is_new = (training.data.baseline == 0) & (test.baseline > 0)
+    for target, span in zip(test.targets, test.spans, strict=True):
+        if target.is_categorical:
+            predicted = answers[:, len(test.features) :][:, span]
+            predicted[:, is_new[span]] = _UNLISTED
+            predicted /= predicted.sum(axis=1, keepdims=True)
+    return PreparedData(stacked, training.seed, training.preparation), answers
 
 
 def predict_rows(

@@ -92,10 +92,10 @@ def fit_scorers(
     terms = len(corpus.vocabulary)
     presence = _matrix(frequencies, np.ones(len(frequencies.terms), np.float32), terms)
     documents = (counts > 0).astype(np.float32) @ presence
-    is_common = documents >= FEWEST_ROWS
+    is_common = (documents >= FEWEST_ROWS) & corpus.is_own_term
     # A rare term keeps no trace of its rows. It counts only if it is in a class's name.
     idf = np.log((len(truth) + FEWEST_ROWS) / (documents + 1).clip(FEWEST_ROWS)) + 1
-    idf *= is_common | np.isin(np.arange(terms), corpus.class_names.terms)
+    idf *= is_common | corpus.is_class_term
     relevance = _relevance(presence, outputs, counts, is_common) if is_categorical else 1
     scales = np.array([idf, idf, idf * relevance], dtype=np.float32)
     whole, opening, supervised = _term_blocks(frequencies, scales)

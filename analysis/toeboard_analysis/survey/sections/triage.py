@@ -22,7 +22,7 @@ LIMITS = (
     "It goes by the words used. It does not follow grammar, so “not hurt” can read as “hurt”.",
     "The scores hold for reports written like these. Check them on a new site, form or language.",
     "It repeats the habits and mistakes of whoever coded these records.",
-    "It never suggests a code that these records lack, and seldom a rare one.",
+    "It seldom suggests a code that is rare in these records.",
     "A prediction for an outcome that is not shown to beat the baseline should not be used.",
 )
 
