@@ -52,7 +52,7 @@ def rebalanced(data: TrainingData, folds: Sequence[Fold], seed: int) -> list[Tra
     """
     rng = np.random.default_rng(seed)
     trainings = [data.take(fold.train) for fold in folds]
-    for position, target in enumerate(data.targets):
+    for position, target in enumerate(data.targets if _is_stratified(data) else ()):
         for level, period in product(range(len(target.levels)), {fold.period for fold in folds}):
             outcomes = [
                 training.outcomes[:, position]
@@ -66,6 +66,11 @@ def rebalanced(data: TrainingData, folds: Sequence[Fold], seed: int) -> list[Tra
     return trainings
 
 
+def _is_stratified(data: TrainingData) -> bool:
+    """With many small classes, folds that share their counts flatter the triage's accuracy."""
+    return not (data.corpus and data.has_many_classes)
+
+
 def _balanced_assignment(data: TrainingData, count: int, rng: np.random.Generator) -> Rows:
     """Deals clusters, the rarest classes first, to the fold that most lacks what they hold.
 
@@ -75,7 +80,8 @@ def _balanced_assignment(data: TrainingData, count: int, rng: np.random.Generato
     strata = [np.ones((len(data), 1))]
     for target, outcome in zip(data.targets, data.outcomes.T, strict=True):
         classes = outcome if target.is_categorical else quartiles(outcome)
-        strata.append(classes[:, None] == np.unique(classes[~np.isnan(classes)]))
+        if _is_stratified(data):
+            strata.append(classes[:, None] == np.unique(classes[~np.isnan(classes)]))
     membership = np.hstack(strata)
     shares = np.zeros((cluster_of_row.max() + 1, membership.shape[1]))
     np.add.at(shares, cluster_of_row, membership / membership.sum(axis=0))
