@@ -5,14 +5,14 @@ from scipy.special import ndtri
 
 from toeboard_core.arrays import Floats, Mask, Rows
 
-_Z = float(ndtri(0.95))
+_Z = float(ndtri(0.9))
 _SURE, _ODDS = 0.75, 20
 
 
 def confidence_threshold(
     confidence: Floats, is_right: Mask, precision: float, weights: Floats, copies: Floats
 ) -> float | None:
-    """The lowest from which a one-sided 95% score test shows that `precision` are right.
+    """The lowest from which a one-sided 90% score test shows that `precision` are right.
 
     The plain share would flatter the threshold that was picked for reaching it. `copies` counts
     the rows that repeat each row, itself included; together they are the evidence of one.
