@@ -54,3 +54,13 @@ def impute(x: Floats, predictors: Callable[[int], list[int]]) -> Floats:
         slopes = np.linalg.lstsq(others[~gaps], seen)[0]
         filled[gaps, column] = np.clip(others[gaps] @ slopes, seen.min(), seen.max())
     return filled
+
+
+def added_f(given: Floats, candidates: Floats, y: Floats, weights: Floats) -> Floats:
+    """The F-to-enter of each candidate column, in a weighted linear regression on `given`."""
+    root = np.sqrt(weights)[:, None]
+    x, both = given * root, np.column_stack([candidates, y]) * root
+    rest = both - x @ np.linalg.solve(x.T @ x, x.T @ both)
+    squares = np.maximum(np.square(rest).sum(axis=0), 1e-9)
+    explained = np.square(rest[:, -1] @ rest[:, :-1]) / squares[:-1] / squares[-1]
+    return np.asarray((len(y) - x.shape[1] - 1) * explained / np.maximum(1 - explained, 1e-12))

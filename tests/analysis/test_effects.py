@@ -97,7 +97,9 @@ def test_the_scenario_gives_everyone_the_better_sides_share(better, then):
     scenario = effects_of(findings)["x"]["scenario"]
     assert (scenario["now"], scenario["then"]) == approx((0.2, then), abs=1e-4)
     assert scenario["low"] < then < scenario["high"]
-    assert f"for {100 * then:.0f} in 100 rather than 20" in "".join(in_brief(findings))
+    low, high = (f"{100 * scenario[end]:.0f}" for end in ("low", "high"))
+    sentence = f"for {100 * then:.0f} in 100 ({low} to {high}) rather than 20"
+    assert sentence in "".join(in_brief(findings))
 
 
 def test_the_scenarios_interval_covers_the_true_share_of_cases_that_would_remain():
@@ -111,11 +113,9 @@ def test_the_scenarios_interval_covers_the_true_share_of_cases_that_would_remain
     assert 0.9 <= np.mean(covered) < 1
 
 
-def test_the_page_says_when_it_assumes_or_does_not_know_which_end_is_good():
-    rare, common = (findings_of(table_of(from_cells([n, 60, 20, 280]))) for n in (30, 140))
-    assert "Lower was assumed to be better" in " ".join(caveats(rare))
-    assert "may be a gain or a loss" in " ".join(caveats(common))
-    assert "only a column name" in " ".join(caveats(common))
+def test_the_page_says_how_to_add_wording():
+    findings = findings_of(table_of(from_cells([140, 60, 20, 280])))
+    assert "only a column name" in " ".join(caveats(findings))
 
 
 def test_priorities_are_ranked_by_gain_and_not_by_odds_ratio():
@@ -163,8 +163,8 @@ def test_the_one_question_of_a_group_that_matters_is_named_alone():
     proxy, cause = (likert(shared + rng.normal(0, 0.7, 1000)) for _ in range(2))
     columns = {"proxy": (LIKERT, proxy), "cause": (LIKERT, cause)}
     findings = findings_of(table_of(columns | {"y": (HARM, coin(rng, cause - 3))}))
-    assert findings.terms.each[0].is_group
-    assert findings.to_json()["priorities"] == [{"column": "cause", "targets": ["y"], "alike": []}]
+    assert findings.terms.taken_apart
+    assert [(p["column"], p["alike"]) for p in findings.to_json()["priorities"]] == [("cause", [])]
     assert effects_of(findings)["cause"]["estimate"] == approx(1, abs=0.2)
 
 
@@ -177,7 +177,9 @@ def test_an_effect_that_is_no_straight_line_is_found_and_shown_by_answer(risky, 
     y = coin(rng, 2.0 * np.isin(x, risky) - 2)
     findings = findings_of(table_of({"x": (LIKERT, x), "y": (HARM, y)}))
     row = effects_of(findings)["x"]
-    assert named(findings) == ["x"]
+    is_hump = risky == [2]
+    assert named(findings) == ["x"] * (not is_hump)
+    assert ("no steady direction" in "".join(in_brief(findings))) == is_hump
     assert (row["unit"], row["shape"]["scenario"]["if"]) == ("log odds ratio per scale point", side)
     assert f"{y[x == 2].mean():.1%} for 2; {y[x == 3].mean():.1%} for 3" in render(
         compose(findings)

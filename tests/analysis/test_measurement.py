@@ -13,6 +13,7 @@ from tests.stats.factors import factor_answers
 from toeboard_analysis.page import Report, render
 from toeboard_analysis.survey.measurement import assess_scales
 from toeboard_analysis.survey.sections import measurement
+from toeboard_analysis.survey.sections.summary import in_brief
 
 
 def likert(values):
@@ -148,3 +149,18 @@ def test_any_scales_get_loadings_or_a_reason(members, rows, missing, loading):
         assert (each.loadings is None) != (each.left_out is None)
     findings = replace(findings_of(survey(values[:, :1], LIKERT)), codebook=dataset.codebook)
     assert measurement.section(replace(findings, measurement=found)).blocks
+
+
+def test_rmsea_alone_does_not_condemn_a_model_with_two_degrees_of_freedom():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(2000, 1)) + rng.normal(0, 0.6, (2000, 4))
+    values[:, :2] += rng.normal(0, 0.35, (2000, 1))
+    found, page = measured(survey(values, a=scale(0, 1, 2, 3)))
+    assert found["fit"]["rmsea"] > 0.08
+    assert "has good fit" in page
+    assert "RMSEA runs high" in page
+
+
+def test_a_poor_fit_reaches_the_first_screen():
+    dataset = survey(factor_answers([4, 4])[0], a=scale(*range(8)))
+    assert "the scales do not fit" in next(in_brief(findings_of(dataset)))

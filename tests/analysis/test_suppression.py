@@ -126,8 +126,8 @@ def test_the_few_who_were_hurt_do_not_have_their_one_answer_shown():
     assert findings.effects.each[0].is_firm
     assert findings.effects.each[0].withheld
     assert findings.drivers[0].withheld
-    assert not findings.priorities
-    assert "Something is associated with “y”" in "".join(in_brief(findings))
+    assert not findings.profiles
+    assert "where “x” is 1. The figures are left out" in "".join(in_brief(findings))
 
 
 def test_three_people_who_answered_twice_are_still_a_small_group():

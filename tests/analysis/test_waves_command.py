@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
@@ -7,15 +8,19 @@ from click.testing import CliRunner
 from tests.registry.builders import WIDE, WIDE_TEXT, enter, wide_survey
 from toeboard.commands.compare import compare as command
 from toeboard.workflows.waves import compare
+from toeboard_analysis.page.text import cell
 from toeboard_analysis.waves.checkup import check_up
+from toeboard_analysis.waves.report import compose
 from toeboard_analysis.waves.wording import unscored
-from toeboard_core.codebook import parse_codebook
+from toeboard_core.codebook import Codebook, parse_codebook
 from toeboard_core.errors import ToeboardError
 from toeboard_registry import versions
 from toeboard_registry.store import Store
 from toeboard_validation.loading import load
 
 OLD, NEW = wide_survey(400, seed=1), wide_survey(400, seed=2)
+RATING = {"type": "ordinal", "levels": [1, 2, 3, 4, 5]}
+LINKED = Codebook(name="ratings", columns={f"q{n}": RATING for n in range(12)})
 
 
 @pytest.fixture(scope="module")
@@ -117,3 +122,22 @@ def test_the_champion_is_judged_by_weight_and_its_unscored_rows_are_explained(st
         fresh.wt[fresh.hurt == "yes"].sum() / fresh.wt.sum()
     )
     assert "57 of 450 rows: 50 that match" in unscored(found)
+
+
+def test_a_few_copies_take_no_strangers_out_with_them(store, tmp_path):
+    rng = np.random.default_rng(0)
+    answers = rng.choice([1, 2, 3, 4, 5], (600, 12), p=[0.1, 0.2, 0.35, 0.23, 0.12])
+    frame = pd.DataFrame(answers).add_prefix("q")
+    frame[:300].to_csv(tmp_path / "a.csv", index=False)
+    pd.concat([frame[300:], frame[300:307]]).to_csv(tmp_path / "b.csv", index=False)
+    assert load(tmp_path / "b.csv", LINKED).for_analysis().report.duplicates > 7
+    found = compare(tmp_path / "a.csv", tmp_path / "b.csv", LINKED).comparison
+    assert (found.left_out["new"].total, found.new_rows) == (7, 300)
+
+
+def test_a_column_of_changes_has_one_number_of_decimals(store, files):
+    tables = compose(compare(*files).comparison).tables
+    for table in (each for each in tables if "Change" in each.frame):
+        cells = [cell(value, table.formats["Change"]) for value in table.frame["Change"]]
+        assert len({len(text.partition(".")[2]) for text in cells}) == 1
+    assert max(len(table.frame) for table in tables) > 10

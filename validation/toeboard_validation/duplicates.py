@@ -43,8 +43,13 @@ class _Patterns:
         return np.column_stack([shares[answers[:, at]] for at, shares in enumerate(self.shares)])
 
 
-def duplicate_codes(values: pd.DataFrame, codebook: Codebook) -> Codes:
-    """A shared code for the rows of one resubmitted response, else -1."""
+def duplicate_codes(
+    values: pd.DataFrame, codebook: Codebook, rate: float = _FALSE_DISCOVERY_RATE
+) -> Codes:
+    """A shared code for the rows of one resubmitted response, else -1.
+
+    `rate` is the share of the pairs that may be strangers.
+    """
     variables = [one for one in codebook.variables.values() if not one.is_scale]
     if len(values) < 2 or not variables:
         return np.full(len(values), -1, dtype=np.intp)
@@ -63,7 +68,7 @@ def duplicate_codes(values: pd.DataFrame, codebook: Codebook) -> Codes:
 
     # A large table gets every pass only if the first few find something.
     for passes in sorted({min(-(-_ROWS_SORTED_AT_FIRST // len(counts)), _PASSES), _PASSES}):
-        pairs = _beyond_chance(patterns, _close_pairs(patterns, passes))
+        pairs = _beyond_chance(patterns, _close_pairs(patterns, passes), rate)
         is_line = straight_lined(values.iloc[examples[pairs.ravel()]], codebook)
         pairs = pairs[:, ~is_line.reshape(2, -1).any(axis=0)]
         if not pairs.size:
@@ -185,14 +190,14 @@ def _chance_of_few_differences(matches: Floats) -> Floats:
     return chances.cumsum(axis=0).T.clip(1e-300, 1 - 1e-9)
 
 
-def _beyond_chance(patterns: _Patterns, pairs: Codes) -> Codes:
+def _beyond_chance(patterns: _Patterns, pairs: Codes, rate: float) -> Codes:
     """A sample of the patterns clears most pairs, and ever larger ones judge the rest."""
     count, width = patterns.answers.shape
     order = np.random.default_rng(0).permutation(count)
     size = _FIRST_REFERENCE
     while pairs.size:
         reference = order[:size]
-        pairs = pairs[:, _discoveries(patterns, pairs, _p_values(patterns, pairs, reference))]
+        pairs = pairs[:, _discoveries(patterns, pairs, _p_values(patterns, pairs, reference), rate)]
         size *= 8
         if len(reference) == count or pairs.size * min(size, count) * width > _MOST_COMPARISONS:
             break
@@ -227,7 +232,7 @@ def _p_values(patterns: _Patterns, pairs: Codes, reference: Codes) -> Floats:
     return np.asarray(np.exp(logs.reshape(2, -1).mean(axis=0)) * patterns.counts.sum())
 
 
-def _discoveries(patterns: _Patterns, pairs: Codes, p_values: Floats) -> NDArray[np.bool_]:
+def _discoveries(patterns: _Patterns, pairs: Codes, p_values: Floats, rate: float) -> NDArray[np.bool_]:
     """Benjamini and Hochberg's step-up test, if there are more close pairs than chance explains."""
     from scipy.special import pdtrc
 
@@ -235,7 +240,7 @@ def _discoveries(patterns: _Patterns, pairs: Codes, p_values: Floats) -> NDArray
     # A pattern's many partners are one coincidence, so each pattern counts once.
     is_first = ~pd.Index(pairs[0, order]).duplicated()
     observed, expected = is_first.cumsum(), p_values[order] * len(patterns.counts) / 2
-    passes = expected <= _FALSE_DISCOVERY_RATE * observed
+    passes = expected <= rate * observed
     if not (passes & (pdtrc(observed - 1, expected) < _FALSE_ALARM_RATE)).any():
         return np.zeros(len(p_values), dtype=bool)
     return np.asarray(p_values <= p_values[order][passes].max())

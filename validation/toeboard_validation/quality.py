@@ -92,6 +92,8 @@ class Quality:
     straight_lining: int
     duplicates: int
     is_log: bool
+    has_shares: bool = True
+    """Not if every target is a number, which a share's margin of error says nothing about."""
     flags: Sequence[str] = ()
 
     def to_json(self) -> dict[str, Any]:
@@ -102,19 +104,21 @@ def assess(dataset: Dataset) -> Quality:
     codebook = dataset.codebook
     precision = [found for one in codebook.targets if (found := _precision(dataset, one))]
     weights = or_ones(dataset.design.weights, len(dataset))
-    effective = [one.rows / one.design_effect for one in precision] or [effective_size(weights)]
+    shares = [one for one in precision if codebook.variables[one.target].is_categorical]
+    effective = [one.rows / one.design_effect for one in shares or precision]
     quality = Quality(
         rows=len(dataset),
         scales=[_reliability(dataset, name) for name in codebook.scales],
         factorability=_factorability(dataset),
         vif=_vif(dataset),
         vif_out_of=sum(not one.is_scale for one in codebook.features),
-        cochran=psychometrics.cochran(min(effective)),
+        cochran=psychometrics.cochran(min(effective or [effective_size(weights)])),
         precision=precision,
         events=[_events(dataset, target) for target in codebook.targets if target.is_categorical],
         straight_lining=int(straight_lined(dataset.values, codebook).sum()),
         duplicates=dataset.report.duplicates,
         is_log=is_log(dataset),
+        has_shares=bool(shares) or not precision,
     )
     return replace(quality, flags=[*_scale_flags(quality), *_sample_flags(quality)])
 
@@ -228,8 +232,8 @@ def _sample_flags(quality: Quality) -> Iterator[str]:
     if inflated := [name for name, vif in quality.vif.items() if vif is None or vif > _HIGH_VIF]:
         yield f"Nearly fixed by the other questions (VIF above {_HIGH_VIF}): {quoted(inflated)}."
     # A log is no sample, so it has no margin of error.
-    if quality.cochran.margin > WANTED_MARGIN and not quality.is_log:
-        widest = max(quality.precision, key=lambda one: one.margin, default=None)
+    if quality.cochran.margin > WANTED_MARGIN and quality.has_shares and not quality.is_log:
+        widest = next((p for p in quality.precision if p.margin == quality.cochran.margin), None)
         rows = f"{quality.rows:,} rows"
         if widest and widest.rows < quality.rows:
             rows = f'{_people(widest.rows)} answers to "{widest.target}"'

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from toeboard_analysis.pack.participants import participant_flow
+from toeboard_analysis.pack.participants import Analysed, participant_flow
 from toeboard_analysis.pack.references import references
 from toeboard_analysis.page import Block, Bullets, Heading, Prose, Report, Section
 from toeboard_analysis.page.text import counted
@@ -21,7 +21,11 @@ _SOFTWARE_PAPERS = {
 
 
 def publication_pack(
-    page: Report, dataset: Dataset, methods: Sequence[Block], libraries: Sequence[str]
+    page: Report,
+    dataset: Dataset,
+    methods: Sequence[Block],
+    libraries: Sequence[str],
+    analysed: Analysed | None = None,
 ) -> Report:
     """`methods` describe the analysis, and `libraries` name the distributions that did it."""
     described: list[Block] = [Heading("Data"), Prose(_data(dataset)), *methods]
@@ -32,7 +36,7 @@ def publication_pack(
     sections = [
         summary,
         Section("Methods", described),
-        Section("Participants", participant_flow(dataset)),
+        Section("Participants", participant_flow(dataset, analysed or {})),
         *results,
         Section("References", [Prose(work) for work in references(" ".join(lines))]),
     ]

@@ -1,6 +1,6 @@
 """The participant flow: from the responses read to those behind each outcome."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
@@ -15,7 +15,11 @@ _MOST_DRAWN, _LABEL_LETTERS = 8, 60
 _WIDTH, _SPINE, _ASIDE, _GAP, _PADDING = 6.6, 2.5, 5.1, 0.35, 0.08
 
 
-def participant_flow(dataset: Dataset) -> list[Block]:
+Analysed = Mapping[str, tuple[int, int]]
+"""By target, the fewest and the most rows in its regressions."""
+
+
+def participant_flow(dataset: Dataset, analysed: Analysed) -> list[Block]:
     gate, targets = dataset.report, dataset.codebook.targets
     answered = [int(dataset.values[target.name].count()) for target in targets]
     kept = f"Responses kept (n = {gate.accepted:,})"
@@ -31,11 +35,27 @@ def participant_flow(dataset: Dataset) -> list[Block]:
     if outcomes:
         more = [f"and {len(targets) - _MOST_DRAWN} more"] * (len(targets) > _MOST_DRAWN)
         stages.append("\n".join(["Answered each outcome:", *outcomes, *more]))
+    used = {
+        name: f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
+        for name, (fewest, most) in analysed.items()
+    }
+    if lines := [
+        f"{wrap(target.wording, _LABEL_LETTERS, 1)} (n = {used[target.name]})"
+        for target in targets[:_MOST_DRAWN]
+        if target.name in used
+    ]:
+        stages.append("\n".join(["Analysed in the regressions:", *lines]))
     excluded = f"Set aside: failed the codebook's\nchecks (n = {gate.quarantined:,})"
     frame = pd.DataFrame({"Outcome": [target.wording for target in targets], "Answered": answered})
     frame["Not answered"] = len(dataset) - frame["Answered"]
     frame["Share missing"] = frame["Not answered"] / len(dataset)
     note = "Of the responses kept. “Not answered” includes those who were not asked."
+    if used:
+        frame["Analysed"] = [used.get(target.name) for target in targets]
+        note += (
+            " A regression leaves out those with no weight, and may leave out those who skipped "
+            "one of its questions."
+        )
     return [
         Figure("Participant flow", _diagram(stages, excluded)),
         DataTable("Responses to each outcome", frame, {"Share missing": ".1%"}, note),

@@ -54,7 +54,7 @@ class DataTable:
     frame: pd.DataFrame
     formats: Mapping[str, str] = field(default_factory=dict)
     """By column: a format such as `.1%`, `p` for a p-value, `bar` for a share drawn as one, or
-    `points` for a difference of shares."""
+    `points.1` for a difference of shares, to one decimal."""
     note: str = ""
     page_rows: int = 200
     """The page stops here, and says so; the workbook has every row. At 0 it alone has the table."""

@@ -49,8 +49,8 @@ def cell(value: object, spec: str = "") -> str:
         return str(value)
     if spec == "p":
         return p_value(float(value))
-    if spec == "points":
-        return f"{100 * float(value):+g}"
+    if spec.startswith("points"):
+        return format(100 * float(value), f"+{spec.removeprefix('points')}f")
     if spec == "short p":
         return p_value(float(value)).rstrip("0").rstrip(".")
     if spec:

@@ -113,9 +113,9 @@ class Adjustment:
         return bool(np.isnan(self._x[:, gappy][plan.rows]).any())
 
     def with_instead(self, term: Term, plan: Plan, columns: Sequence[Floats]) -> Model | None:
-        """The term's model with other `columns` in its place. The last one's coefficient is -1."""
+        """The term's model with other `columns` in its place, numbered back from -1."""
         others = tuple(at for at in plan.columns if at not in self.columns[term])
-        return self._fit(Plan(plan.rows, others, plan.has_sites), [-1], columns)
+        return self._fit(Plan(plan.rows, others, plan.has_sites), range(-len(columns), 0), columns)
 
     def unadjusted(self, values: Sequence[Floats], plan: Plan) -> list[Coefficient | None]:
         """With nothing else in the model, on those of the plan's rows that have these values."""

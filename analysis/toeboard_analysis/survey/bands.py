@@ -3,6 +3,7 @@
 Every part of the report uses the same bands, so no two of its tables differ by a few people.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,6 +21,7 @@ from toeboard_stats.factor import MISSING, Factor
 MOST_BANDS = 30
 _MOST_BINS = 8
 _ROWS_PER_BIN = 10
+_RANGE = re.compile(r"(?P<low>\d+)(?:[^\d.,]{1,5}(?P<high>\d+))?(?P<unit>\D*)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,12 +88,23 @@ class Bands:
         if len(names) == 1:
             return names[0]
         if not self.is_ordered:
-            return "the rarer answers"
-        is_open = names[-1].endswith("+") or mentions(names[-1], "bands.above")
-        if names[0].isdigit() and is_open:
-            return f"{names[0]} or more"
+            return self._describe_pool(cells)
+        is_open = "+" in names[-1] or mentions(names[-1], "bands.above")
+        start, end = _RANGE.fullmatch(names[0]), _RANGE.fullmatch(names[-1])
+        if start and is_open and not mentions(start["unit"], "bands.below", "bands.above"):
+            return f"{start['low']}{start['unit']} or more"
+        if start and end and start["high"] and end["high"] and start["unit"] == end["unit"]:
+            if int(start["high"]) <= int(end["low"]):
+                return f"{start['low']} to {end['high']}{end['unit']}"
         ends = [name if name.isdigit() else f"“{name}”" for name in (names[0], names[-1])]
         return (" or " if len(names) == 2 else " to ").join(ends)
+
+    def _describe_pool(self, cells: Sequence[int]) -> str:
+        """An answer that makes up most of the pool is named, unless it is itself a small group."""
+        counts = self.cells.counts[list(cells)]
+        if counts.max() < max(SMALLEST_GROUP, counts.sum() / 2):
+            return "all other answers"
+        return f"{self.variable.labels[cells[counts.argmax()]]} or a rarer answer"
 
     def _describe_bins(self, first: int, last: int) -> str:
         # The outer ends are left open: the greatest value is one person's answer.

@@ -23,6 +23,7 @@ from toeboard_stats.design import SamplingDesign
 from toeboard_stats.factor import MISSING, Factor
 
 OR_NO_ANSWER = " or no answer"
+_MOST_NAMED_IN_A_POOL = 3
 
 
 def safe_groups(
@@ -48,7 +49,13 @@ def safe_answers(
         usual = int(answers.counts.argmax())
         labels = tuple(x + OR_NO_ANSWER * (at == usual) for at, x in enumerate(answers.labels))
         answers = Factor(answers.name, labels, labels, np.where(skipped, usual, answers.codes))
-    return safe_groups(measure, answers, design, [sites] if sites else [])
+    groups = safe_groups(measure, answers, design, [sites] if sites else [])
+    pooled = np.unique(answers.codes[groups.codes == len(groups.labels) - 1]).tolist()
+    names = [answers.labels[at] for at in pooled if at != MISSING]
+    if not 0 < len(names) <= _MOST_NAMED_IN_A_POOL:
+        return groups
+    labels = (*groups.labels[:-1], " or ".join(names) + OR_NO_ANSWER * (MISSING in pooled))
+    return Factor(groups.name, labels, labels, groups.codes)
 
 
 def must_withhold(x: Split, y: Split, sites: Factor | None, design: SamplingDesign) -> bool:

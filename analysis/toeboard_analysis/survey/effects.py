@@ -25,6 +25,7 @@ SCALES: dict[Family, str] = {
     "ordinal": "log cumulative odds ratio",
     "poisson": "log rate ratio",
 }
+_QUOTED_BELOW = 1.0  # Bonferroni's corrected p. Holm's, which chooses the cards, can be smaller.
 
 
 @dataclass(frozen=True)
@@ -58,13 +59,32 @@ class Effect:
     p_corrected: float = 1.0
     line: "Effect | None" = None
     """The straight line, where this is a threshold or a hump that fitted better."""
+    is_stepped: bool = False
+    """Its scenario is not from the line, but from a model that compares the two sides."""
+    is_hump: bool = False
+    """The middle answers differ from both ends, so there is no direction to act in."""
     withheld: bool = False
-    """The page leaves it out, to protect a small group."""
+    """The page gives no figure for it, to protect a small group."""
     unadjusted_withheld: bool = False
 
     @property
     def is_firm(self) -> bool:
         return self.p_corrected < ALPHA
+
+    @property
+    def is_priority(self) -> bool:
+        return self.is_firm and not (self.is_hump or self.term.is_background)
+
+    @property
+    def higher_where(self) -> str:
+        """The answers that go with more of the outcome. For an order, no cut is named."""
+        split, is_rising = self.regressor.split, self.adjusted.value > 0
+        variable = self.term.variable
+        if variable.kind in ("binary", "nominal") or self.is_hump:
+            return (split.exposed if is_rising else split.reference).label
+        if variable.kind == "ordinal":
+            return f"nearer “{variable.labels[-1 if is_rising else 0]}”"
+        return "higher" if is_rising else "lower"
 
     @property
     def unit(self) -> str:
@@ -97,7 +117,7 @@ class Effect:
                 "low": scenario.then.low,
                 "high": scenario.then.high,
             },
-            "method": vars(self.method) | {"error": self.adjusted.kind},
+            "method": vars(self.method) | {"error": self.adjusted.kind, "is_stepped": self.is_stepped},
             "withheld": self.withheld,
         }
 
@@ -121,7 +141,7 @@ def find_effects(
         adjustment = Adjustment(outcome, terms, design)
         baselines: dict[Model, Baseline] = {}
         for term in terms:
-            if effects := _effects(term, adjustment, baselines, tests / term.weight):
+            if effects := _effects(term, adjustment, baselines, tests / term.own_weight):
                 found[outcome, term] = effects
             else:
                 left_out.append((outcome, term))
@@ -137,7 +157,10 @@ def _corrected(found: Mapping[tuple[Outcome, Term], Sequence[Effect]]) -> list[E
         families[outcome.target] += [(effect, term.weight / len(effects)) for effect in effects]
     within = [
         holm(
-            [effect.adjusted.tail_p / effect.shape_share for effect, _ in family],
+            [
+                e.adjusted.tail_p / e.shape_share * e.term.weight / e.term.own_weight
+                for e, _ in family
+            ],
             [weight for effect, weight in family],
         )
         for family in families.values()
@@ -177,22 +200,23 @@ def _effects(
     if not effects or term.is_background or not has_shapes(term):
         return effects
     line = replace(effects[0], shape_share=LINE_SHARE)
-    shape = best_shape(term, line.adjusted, adjustment, plan, model)
-    if shape is None or not _is_better(shape, line.adjusted, term, tests):
+    # One question's scenario rests on its answers' own outcomes, wherever a card may quote it.
+    may_be_quoted = line.adjusted.tail_p * tests < _QUOTED_BELOW
+    always = may_be_quoted and not term.items
+    if (shape := best_shape(term, line.adjusted, adjustment, plan, model, always=always)) is None:
         return [line]
     now = baseline(adjustment, shape.model)
-    outdone = replace(line, p_corrected=min(line.adjusted.tail_p / LINE_SHARE * tests, 1.0))
-    return [
-        replace(
-            effect,
-            shape_share=shape.share,
-            method=replace(effect.method, is_reshaped=True),
-            line=outdone if shape.term is term else None,
-        )
-        for effect in _described(
-            shape.term, {-1: shape.regressor}, adjustment, plan, shape.model, now
-        )
-    ] or [line]
+    rival = next(_described(term, {-1: shape.regressor}, adjustment, plan, shape.model, now), None)
+    if rival is None:
+        return [line]
+    if _is_better(shape, line.adjusted, tests):
+        outdone = replace(line, p_corrected=min(line.adjusted.tail_p / LINE_SHARE * tests, 1.0))
+        method = replace(rival.method, is_reshaped=True)
+        share, is_hump = shape.share, shape.is_hump
+        return [replace(rival, shape_share=share, method=method, line=outdone, is_hump=is_hump)]
+    agrees = rival.adjusted.p < ALPHA and rival.adjusted.value * line.adjusted.value > 0
+    is_step = may_be_quoted and agrees and not shape.is_hump
+    return [replace(line, scenario=rival.scenario, is_stepped=True) if is_step else line]
 
 
 def _described(
@@ -212,11 +236,10 @@ def _described(
             yield Effect(adjustment.outcome, term, regressor, adjusted, unadjusted, change, method)
 
 
-def _is_better(shape: Shape, line: Coefficient, term: Term, tests: float) -> bool:
+def _is_better(shape: Shape, line: Coefficient, tests: float) -> bool:
     """A shape that was chosen on these rows is reported only if it is firm for all that."""
     is_firm = shape.coefficient.tail_p / shape.share * tests < ALPHA
-    # An item is fitted beside the rest of its group, so its z is not on a par with the line's.
-    return is_firm and (shape.term is not term or abs(shape.coefficient.z) > abs(line.z))
+    return is_firm and shape.beats_line and abs(shape.coefficient.z) > abs(line.z)
 
 
 def _method(adjustment: Adjustment, plan: Plan, model: Model) -> Method:

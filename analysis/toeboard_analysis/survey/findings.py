@@ -17,6 +17,7 @@ from toeboard_analysis.survey.disclosure import (
 from toeboard_analysis.survey.drivers import Driver, find_drivers
 from toeboard_analysis.survey.effects import Effect, Effects, find_effects
 from toeboard_analysis.survey.groups import Breakdown, Measure
+from toeboard_analysis.survey.homogeneity import divide_groups
 from toeboard_analysis.survey.measurement import Measurement, assess_scales
 from toeboard_analysis.survey.outcomes import Outcome, find_outcomes
 from toeboard_analysis.survey.priorities import Lead, Priority, choose_leads, choose_priorities
@@ -57,7 +58,7 @@ class Findings:
     priorities: Sequence[Priority]
     leads: Sequence[Lead]
     profiles: Mapping[Effect, Mapping[Bands, Breakdown]]
-    """For each priority and lead: its outcome by the answers to it, and to each of its items."""
+    """For each card with figures: its outcome by the answers to it, and to each of its items."""
     card: "ModelCard | None" = None
     measurement: Measurement | None = None
 
@@ -110,6 +111,7 @@ def analyse(dataset: Dataset, gate: GateReport, by: str | None = None) -> Findin
     outcomes = list(find_outcomes(bands, codebook))
     restating = {driver.feature for driver in drivers if driver.restates_target}
     terms = find_terms(bands, codebook, restating, [each.measure.numbers for each in outcomes])
+    terms = divide_groups(terms, outcomes, design)
     effects = find_effects(outcomes, terms.each, design)
 
     def at_risk(x: Split, y: Split) -> bool:
@@ -122,9 +124,13 @@ def analyse(dataset: Dataset, gate: GateReport, by: str | None = None) -> Findin
 
     drivers = [replace(d, withheld=at_risk(d.x, d.y) or exposes_a_few(d.x, d.y)) for d in drivers]
     checked = [
-        replace(effect, withheld=at_risk(*splits), unadjusted_withheld=exposes_a_few(*splits))
+        replace(
+            effect,
+            withheld=at_risk(x, y) or (effect.is_stepped and at_risk(effect.scenario.split, y)),
+            unadjusted_withheld=exposes_a_few(x, y),
+        )
         for effect in effects.each
-        for splits in [(effect.regressor.split, effect.outcome.measure.split)]
+        for x, y in [(effect.regressor.split, effect.outcome.measure.split)]
     ]
     priorities = choose_priorities(checked)
     leads = choose_leads(checked, priorities, design)
@@ -134,6 +140,7 @@ def analyse(dataset: Dataset, gate: GateReport, by: str | None = None) -> Findin
             *(priority.effects[0] for priority in priorities),
             *(lead.effect for lead in leads),
         )
+        if not effect.withheld
     }
     breakdowns = []
     for measure in measures:
@@ -142,7 +149,7 @@ def analyse(dataset: Dataset, gate: GateReport, by: str | None = None) -> Findin
             # Another page of this file may be broken down by the sites, or by any other question.
             others = [x.factor for x in bands.values() if x not in (column, measure.bands)]
             groups = safe_groups(measure, column.factor, design, [*filter(None, [groups]), *others])
-        breakdowns.append(measure.break_down(groups, design))
+        breakdowns.append(measure.break_down(groups, design, are_sites=not column))
     return Findings(
         codebook=codebook,
         gate=gate,
@@ -169,7 +176,7 @@ def _profile(
     measure, term = effect.outcome.measure, effect.term
     return {
         bands: measure.break_down(safe_answers(measure, bands.factor, design, sites), design)
-        for bands in dict.fromkeys([effect.regressor.split.bands, *term.items])
+        for bands in dict.fromkeys([effect.scenario.split.bands, *term.items])
         if bands.can_be_shown
     }
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -61,11 +61,15 @@ class Measure:
             return self.bands.values
         return np.where(self.bands.answered, self.split.exposed.rows, np.nan)
 
-    def break_down(self, grouping: Factor | None, design: SamplingDesign) -> Breakdown:
+    def break_down(
+        self, grouping: Factor | None, design: SamplingDesign, *, are_sites: bool = False
+    ) -> Breakdown:
         everyone = self._score("Everyone", np.flatnonzero(self.bands.answered), design)
         members = zip(grouping.labels, grouping.rows, strict=True) if grouping else ()
         groups = [(label, rows) for label, rows in members if len(rows)]
         scores = [self._score(*group, design) for group in groups if len(groups) > 1]
+        if are_sites:  # A site's figure is not meant to speak for any other.
+            scores = [replace(score, has_few_clusters=False) for score in scores]
         return Breakdown(self.bands.variable, self.outcome, everyone, scores)
 
     def _score(self, group: str, rows: Rows, design: SamplingDesign) -> GroupScore:

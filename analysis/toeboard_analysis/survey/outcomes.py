@@ -1,5 +1,6 @@
 """What is explained: each target's regression family, and which end of it is good."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -15,8 +16,9 @@ from toeboard_stats.regression import Family
 
 _MOST_CLASSES = 8
 _COUNT_SKEW = 0.5
-# What happens to so few is more often a mishap than an achievement.
-_RARE = 0.2
+_LEAST_ZEROS = 0.1  # Many people have no injury, but few have no days since their last.
+_ZERO = re.compile(r"0(?![.,]?\d)")
+_NONE_WORDS = "answers.no", "answers.zero", "answers.negation"
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +46,12 @@ def find_outcomes(bands: Mapping[str, Bands], codebook: Codebook) -> Iterator[Ou
         measures = Measure.each_of(bands[target.name])
         measures.sort(key=lambda measure: -measure.split.exposed.rows.sum())
         entry = codebook.scales[target.name] if target.is_scale else None
-        declared = (entry or codebook.columns[target.sources[0]]).better
+        column = codebook.columns[target.sources[0]]
+        declared = (entry or column).better
         for measure in measures[:_MOST_CLASSES]:
             family, better = _family(measure), None
             if target.kind != "nominal":
-                better = declared or _likely_better(measure)
+                better = declared or _likely_better(measure, column.cut)
             yield Outcome(measure, family, better, is_better_assumed=better != declared)
 
 
@@ -62,14 +65,25 @@ def _family(measure: Measure) -> Family:
     return "poisson" if is_count and skew > _COUNT_SKEW else "linear"
 
 
-def _likely_better(measure: Measure) -> Better | None:
-    target = measure.bands.variable
-    words = f"{target.name} {target.wording}"
-    is_harm = mentions(words, "headers.harm", "headers.symptom")
+def _likely_better(measure: Measure, cut: float | None) -> Better | None:
+    """Only for a plain word for harm, whose answers show which end is none of it."""
+    bands, target = measure.bands, measure.bands.variable
+    header = f"{target.name} {target.wording}"
+    is_harm = mentions(header, "headers.harm", "headers.symptom", "headers.mishap")
+    if not is_harm or mentions(header, "headers.not_harm", "answers.negation") or target.is_scale:
+        return None
     if measure.outcome is None:
-        return "lower" if is_harm else None
-    share = np.nanmean(measure.numbers)
-    # Harm is usually the rarer answer, whichever way round the answers were coded.
-    if is_harm or min(share, 1 - share) < _RARE:
-        return "lower" if share < 0.5 else "higher"
-    return None
+        is_often_none = np.mean(bands.values[bands.answered] == 0) >= _LEAST_ZEROS
+        return "lower" if _family(measure) == "poisson" and is_often_none else None
+    first, last = (_means_none(label) for label in (target.labels[0], target.labels[-1]))
+    if cut is not None:
+        first, last = 0 < cut <= 1, False
+    elif target.labels[0] == "0" and target.kind == "ordinal":
+        first = bands.sizes.argmax() == 0  # Otherwise the numbers may be codes.
+    if first == last:
+        return None
+    return "higher" if measure.split.exposed.inside[0 if first else -1] else "lower"
+
+
+def _means_none(label: str) -> bool:
+    return bool(_ZERO.match(label)) or mentions(label, *_NONE_WORDS)

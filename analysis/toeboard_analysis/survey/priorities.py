@@ -27,11 +27,15 @@ class Priority:
         return self.effects[0].term
 
     def to_json(self) -> dict[str, Any]:
-        name = self.term.variable.name
+        name, first = self.term.variable.name, self.effects[0]
         return {
             "column": name,
             "targets": list(dict.fromkeys(effect.outcome.target.name for effect in self.effects)),
             "alike": [item.variable.name for item in self.term.items if item.variable.name != name],
+            "outcome": first.outcome.measure.outcome,
+            "higher_where": first.higher_where,
+            "better": first.outcome.better,
+            "withheld": first.withheld,
         }
 
 
@@ -54,8 +58,8 @@ class Lead:
 
 def choose_priorities(effects: Sequence[Effect]) -> list[Priority]:
     firm: dict[str, list[Effect]] = defaultdict(list)
-    for effect in sorted(_actionable(effects), key=lambda effect: -effect.scenario.size):
-        if effect.is_firm:
+    for effect in sorted(effects, key=lambda effect: -effect.scenario.size):
+        if effect.is_priority:
             firm[effect.term.variable.name].append(effect)
     return [Priority(each) for each in firm.values()][:MOST_PRIORITIES]
 
@@ -63,9 +67,10 @@ def choose_priorities(effects: Sequence[Effect]) -> list[Priority]:
 def choose_leads(
     effects: Sequence[Effect], priorities: Sequence[Priority], design: SamplingDesign
 ) -> list[Lead]:
-    """The longest scale about safety, which a reader will ask after, and effects that came near."""
+    """The longest scale about safety, which a reader will ask after, humps, and near misses."""
     named = {name for priority in priorities for name in priority.term.variable.sources}
-    rest = [e for e in _actionable(effects) if named.isdisjoint(e.term.variable.sources)]
+    rest = [e for e in effects if not (e.withheld or e.term.is_background)]
+    rest = [effect for effect in rest if named.isdisjoint(effect.term.variable.sources)]
     rest.sort(key=lambda effect: (effect.p_corrected, effect.adjusted.p))
     about_safety = [effect for effect in rest if _is_about_safety(effect.term)]
     about_safety.sort(key=lambda effect: -len(effect.term.items))
@@ -79,12 +84,8 @@ def choose_leads(
     others = [*background, *(priority.term for priority in priorities)]
     return [
         Lead(effect, effect_beside(effect, others, design) if effect in about_safety else None)
-        for effect in [each for each in leads.values() if not each.is_firm][:_MOST_LEADS]
+        for effect in [each for each in leads.values() if not each.is_priority][:_MOST_LEADS]
     ]
-
-
-def _actionable(effects: Sequence[Effect]) -> list[Effect]:
-    return [effect for effect in effects if not (effect.withheld or effect.term.is_background)]
 
 
 def _is_about_safety(term: Term) -> bool:

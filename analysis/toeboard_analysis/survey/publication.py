@@ -1,15 +1,16 @@
 """The survey report as a publication pack, whose methods describe what was run."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from toeboard_analysis.pack import publication_pack
-from toeboard_analysis.page import Block, Bullets, Details, Heading, Prose, Report
+from toeboard_analysis.page import Block, Bullets, Details, Figures, Heading, Prose, Report, Section
 from toeboard_analysis.page.text import counted
 from toeboard_analysis.survey.findings import Findings
 from toeboard_analysis.survey.measurement import Measurement
-from toeboard_analysis.survey.sections import method
+from toeboard_analysis.survey.sections import effects, groups, method
 from toeboard_core.software import describe_versions
 from toeboard_validation.dataset import Dataset
 
@@ -35,9 +36,32 @@ def survey_pack(page: Report, findings: Findings, dataset: Dataset) -> Report:
     methods += [Heading("Statistical analysis"), *analysis.blocks]
     if findings.card:
         methods += [Heading("Prediction model"), Prose(" ".join(_model(findings.card)))]
-    results = [section for section in page.sections if section.title != analysis.title]
+    results = [_for_print(one, findings) for one in page.sections if one.title != analysis.title]
     libraries = ["statsmodels", "scikit-learn"]
-    return publication_pack(replace(page, sections=results), dataset, methods, libraries)
+    page, analysed = replace(page, sections=results), _analysed(findings)
+    return publication_pack(page, dataset, methods, libraries, analysed)
+
+
+def _for_print(section: Section, findings: Findings) -> Section:
+    """A paper's main text has the effects, and leaves the charts by group to its supplement."""
+    if section.title == effects.TITLE:
+        introduction, *rest = section.blocks
+        return replace(section, blocks=[introduction, *effects.main_table(findings), *rest])
+    if findings.by and section.title == groups.title(findings.by):
+        blocks = [
+            Details("The groups in charts", [block]) if isinstance(block, Figures) else block
+            for block in section.blocks
+        ]
+        return replace(section, blocks=blocks)
+    return section
+
+
+def _analysed(findings: Findings) -> dict[str, tuple[int, int]]:
+    """By target, the fewest and the most rows in its regressions."""
+    rows = defaultdict(list)
+    for effect in findings.effects.each:
+        rows[effect.outcome.target.name].append(effect.method.rows)
+    return {name: (min(each), max(each)) for name, each in rows.items()}
 
 
 def _measurement(measurement: Measurement, dataset: Dataset) -> Iterator[str]:

@@ -60,20 +60,24 @@ def against(bands: Bands, band: int, reference: int) -> Split:
     return Split(_run(bands, band, band), _run(bands, reference, reference))
 
 
-def steps_and_humps(bands: Bands) -> list[Split]:
-    """Of bands with an order: every cut, then the middle against both ends."""
+def steps(bands: Bands) -> list[Split]:
+    return [_cut(bands, first) for first in range(1, len(bands.members))]
+
+
+def humps(bands: Bands) -> list[Split]:
+    """Of bands with an order: the middle against both ends."""
     count = len(bands.members)
     if count < 3:
         return []
     spans = {(max(count // 4, 1), count - 1 - max(count // 4, 1))}
     if count <= _MOST_BANDS_TRIED_ALONE:
         spans |= {(band, band) for band in range(1, count - 1)}
-    humps = []
+    found = []
     for first, last in sorted(spans):
         middle = _run(bands, first, last)
         ends = f"{bands.describe(0, first - 1)}, or {bands.describe(last + 1, count - 1)}"
-        humps.append(Split(middle, Side(bands, ~middle.inside, ends)))
-    return [*(_cut(bands, first) for first in range(1, count)), *humps]
+        found.append(Split(middle, Side(bands, ~middle.inside, ends)))
+    return found
 
 
 def outcome_splits(bands: Bands) -> list[Split]:

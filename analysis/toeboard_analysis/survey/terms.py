@@ -15,6 +15,10 @@ from toeboard_core.languages import asks_for, mentions
 from toeboard_stats.item_clusters import item_clusters
 from toeboard_stats.psychometrics import pairwise_correlation
 
+ITEMS_WEIGHT = 0.5
+"""The part of the error rate for a difference within a group, where a lone question has 1."""
+_BACKGROUND_WORDS = "headers.background", "headers.occupation"
+
 
 @dataclass(frozen=True, eq=False)
 class Regressor:
@@ -36,18 +40,29 @@ class Term:
     """The codebook does not declare it: its questions were found to move together."""
     is_background: bool = False
     """Adjusted for, and never a priority."""
-    scores: Floats | None = None
-    """Of a group: a column for each item, all in one direction and on one scale."""
+    is_proposed: bool = False
+    """It is a scale that a draft found in the data."""
+    reversed_items: Collection[Bands] = ()
+    """Those whose later answers lower the score."""
     unit: str = ""
+
+    @property
+    def is_divisible(self) -> bool:
+        """Nobody has vouched that its questions are one thing."""
+        return (self.is_group or self.is_proposed) and not self.is_background
 
     @property
     def variable(self) -> Variable:
         return self.bands.variable
 
     @property
-    def weight(self) -> float:
-        """Its part of the error rate. A score stands for more than a lone question does."""
+    def own_weight(self) -> float:
+        """Its effect's part of the error rate. A score stands for more than a lone question."""
         return math.sqrt(max(len(self.items), 1))
+
+    @property
+    def weight(self) -> float:
+        return self.own_weight + ITEMS_WEIGHT * self.is_divisible
 
     @property
     def shown(self) -> Bands:
@@ -59,7 +74,8 @@ class Term:
         """One, or for a nominal question one for each answer against the commonest."""
         bands = self.bands
         if bands.variable.kind == "nominal":
-            usual, count = int(bands.sizes.argmax()), len(bands.members)
+            is_one_answer = [len(cells) == 1 for cells in bands.members]
+            usual, count = int((bands.sizes * is_one_answer).argmax()), len(bands.members)
             return [indicator(against(bands, at, usual)) for at in range(count) if at != usual]
         if bands.variable.kind == "binary":
             return [indicator(halves(bands))]
@@ -74,6 +90,8 @@ class Terms:
     other_outcomes: Sequence[Variable]
     """Features that are themselves outcomes, by their words or by restating a target."""
     assumed_background: Sequence[Variable]
+    taken_apart: Sequence[Variable] = ()
+    """Questions that were taken out of a group or a proposed scale, as their effect differs."""
 
 
 def indicator(split: Split) -> Regressor:
@@ -92,27 +110,35 @@ def find_terms(
     scored = {item for v in features if v.is_scale for item in v.sources}
     features = [v for v in features if v.is_scale or scored.isdisjoint(v.sources)]
     others = [v for v in features if v in restating or _is_symptom(v, codebook)]
-    assumed = []
-    if not any(v.is_background for v in codebook.features):
-        assumed = [v for v in features if _sounds_like_background(v, codebook)]
+    assumed = [v for v in features if _sounds_like_background(v, codebook)]
 
     terms, loose = [], []
     for variable in (v for v in features if v not in others):
         # A numbered label would make a headline that nobody can read.
         is_private = any(codebook.columns[name].private for name in variable.sources)
         is_background = variable.is_background or variable in assumed or is_private
-        if variable.is_scale or is_background or variable.kind == "nominal":
-            items = [bands[name] for name in variable.sources if variable.is_scale]
-            terms.append(Term(bands[variable.name], items, is_background=is_background))
+        if variable.is_scale:
+            terms.append(_scale(variable, bands, codebook, is_background))
+        elif is_background or variable.kind == "nominal":
+            terms.append(Term(bands[variable.name], is_background=is_background))
         else:
             loose.append(bands[variable.name])
-    clusters = item_clusters(np.column_stack([one.values for one in loose])) if loose else []
-    grouped = {at for cluster in clusters for at in cluster}
-    terms += [_group([loose[at] for at in cluster], outcomes) for cluster in clusters]
-    terms += [Term(one) for at, one in enumerate(loose) if at not in grouped]
-    # Of terms that determine each other the last is dropped, so a total yields to its parts.
-    terms.sort(key=lambda term: (not term.is_background, len(term.items)))
-    return Terms(terms, others, assumed)
+    return Terms(in_order([*terms, *grouped(loose, outcomes)]), others, assumed)
+
+
+def grouped(questions: Sequence[Bands], outcomes: Sequence[Floats]) -> list[Term]:
+    """A term for each cluster of questions that move together, and for each of the others."""
+    if not questions:
+        return []
+    clusters = item_clusters(np.column_stack([one.values for one in questions]))
+    taken = {at for cluster in clusters for at in cluster}
+    groups = [_group([questions[at] for at in cluster], outcomes) for cluster in clusters]
+    return groups + [Term(one) for at, one in enumerate(questions) if at not in taken]
+
+
+def in_order(terms: Sequence[Term]) -> list[Term]:
+    """Of terms that determine each other the last is dropped, so a total yields to its parts."""
+    return sorted(terms, key=lambda term: (not term.is_background, len(term.items)))
 
 
 def mean_score(scores: Floats) -> Floats:
@@ -135,8 +161,26 @@ def _is_symptom(variable: Variable, codebook: Codebook) -> bool:
 
 def _sounds_like_background(variable: Variable, codebook: Codebook) -> bool:
     texts = variable.name, variable.wording
-    is_said = any(asks_for(text, "headers.background") for text in texts)
+    is_said = any(asks_for(text, key) for text in texts for key in _BACKGROUND_WORDS)
     return is_said and not variable.is_scale and _is_open_to_guess(variable, codebook)
+
+
+def _scale(
+    variable: Variable, bands: Mapping[str, Bands], codebook: Codebook, is_background: bool
+) -> Term:
+    scale = codebook.scales[variable.name]
+
+    def is_reversed(name: str) -> bool:
+        scores = codebook.item_scores(name) or (0, 1)  # Its codes may run against its order.
+        return (name in scale.reverse) != (scores[0] > scores[-1])
+
+    return Term(
+        bands[variable.name],
+        [bands[name] for name in variable.sources],
+        is_background=is_background,
+        is_proposed=scale.proposed,
+        reversed_items=[bands[name] for name in variable.sources if is_reversed(name)],
+    )
 
 
 def _group(items: Sequence[Bands], outcomes: Sequence[Floats]) -> Term:
@@ -155,14 +199,16 @@ def _group(items: Sequence[Bands], outcomes: Sequence[Floats]) -> Term:
         scores = (answers - np.nanmean(answers, axis=0)) / np.nanstd(answers, axis=0)
         scores *= np.where(is_reversed, -1, 1)
         unit, bounds = "per point of the mean z-score", None
+    more = f"and {count - 1} like it"
     variable = replace(
         lead,
         kind="numeric",
-        wording=f"{lead.wording}, and {count - 1} like it",
+        wording=f"{lead.wording} ({more})" if lead.wording.endswith("?") else f"{lead.wording}, {more}",
         sources=tuple(dict.fromkeys(name for one in items for name in one.variable.sources)),
         levels=(),
         labels=(),
         is_scale=True,
         bounds=bounds,
     )
-    return Term(band(variable, mean_score(scores)), items, True, scores=scores, unit=unit)
+    turned = [item for item, is_turned in zip(items, is_reversed, strict=True) if is_turned]
+    return Term(band(variable, mean_score(scores)), items, True, reversed_items=turned, unit=unit)

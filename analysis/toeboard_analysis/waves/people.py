@@ -16,6 +16,7 @@ from toeboard_validation.duplicates import duplicate_codes
 _NEARLY_ALL = 0.9
 _FEWEST_PAIRS = 10
 _BEYOND_CHANCE = 3.0
+_STRANGERS_LEFT_OUT = 0.01  # As a false discovery rate.
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,10 +53,17 @@ def rows_to_compare(wave: Wave, is_copy: NDArray[np.bool_], is_log: bool) -> tup
     """
     design, invalid = wave.dataset.design, wave.dataset.report.quarantined
     is_weightless = ~is_copy & (or_ones(design.weights, len(design)) == 0)
-    wave = wave.take(~is_copy & ~is_weightless)
+    whole, is_own = wave.dataset, ~is_copy & ~is_weightless
+    wave = wave.take(is_own)
     people = np.arange(len(wave.ids)) if is_log else wave.dataset.design.people
     is_repeat = pd.Index(people).duplicated()
     has_same_id = pd.MultiIndex.from_arrays([people, wave.ids]).duplicated() & (wave.ids >= 0)
+    if (is_repeat & ~has_same_id).any():
+        # The design links rows that may be strangers, which costs little. Leaving one out does not.
+        likely = duplicate_codes(whole.values, whole.codebook)[is_own]
+        sure = duplicate_codes(whole.values, whole.codebook, _STRANGERS_LEFT_OUT)[is_own]
+        is_sure = pd.Index(sure).duplicated() & (sure >= 0)
+        is_repeat = has_same_id | (is_repeat & (is_sure | (likely < 0)))
     reasons = is_copy, is_weightless, has_same_id, is_repeat & ~has_same_id
     return wave.take(~is_repeat), LeftOut(invalid, *(int(rows.sum()) for rows in reasons))
 

@@ -36,6 +36,7 @@ from toeboard_analysis.waves.wording import (
     other_changes,
     rounded,
     score,
+    shared_decimals,
     unscored,
     verdict,
 )
@@ -176,10 +177,11 @@ def _detail(title: str, changes: Sequence[Change]) -> Iterator[Block]:
 
 
 def _chart(title: str, changes: Sequence[Change]) -> Figure:
-    (kind, unit), spec = _UNITS[changes[0].unit], difference_format(changes[0])
-    scale, rows = 100 if spec == "points" else 1, []
+    (kind, unit), decimals = _UNITS[changes[0].unit], shared_decimals(changes)
+    spec = difference_format(changes[0], decimals)
+    scale, rows = 100 if changes[0].unit == "share" else 1, []
     for change in changes[:_MOST_MARKS]:
-        moved, low, high = rounded(change)
+        moved, low, high = rounded(change, decimals)
         marks = scale * moved, scale * low, scale * high
         rows.append(Row(label(change), *marks, cell(moved, spec), firm=change.changed))
     note = "Filled marks are beyond noise."
@@ -193,6 +195,7 @@ def _tables(title: str, changes: Sequence[Change]) -> list[DataTable]:
 
 
 def _table(title: str, changes: Sequence[Change]) -> DataTable:
+    decimals = shared_decimals(changes)
     rows = [
         ({"Site": change.site} if change.site else {})
         | {
@@ -200,7 +203,7 @@ def _table(title: str, changes: Sequence[Change]) -> DataTable:
             "Verdict": verdict(change),
             "Old": change.old,
             "New": change.new,
-            **dict(zip(("Change", "Low", "High"), rounded(change), strict=True)),
+            **dict(zip(("Change", "Low", "High"), rounded(change, decimals), strict=True)),
             "Effect": round(change.shift.effect, 2),
             "Corrected p": p_at_most(change.p_corrected),
             "Old rows": change.old_rows,
@@ -208,7 +211,7 @@ def _table(title: str, changes: Sequence[Change]) -> DataTable:
         }
         for change in changes
     ]
-    formats = dict.fromkeys(("Change", "Low", "High"), difference_format(changes[0]))
+    formats = dict.fromkeys(("Change", "Low", "High"), difference_format(changes[0], decimals))
     formats |= {"Effect": "+.2f", "Corrected p": "short p"}
     kind, unit = _UNITS[changes[0].unit]
     note = f"The change and its 95% interval are in {unit}"

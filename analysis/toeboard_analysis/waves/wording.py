@@ -1,6 +1,7 @@
 """A comparison in words, for the page and the terminal alike."""
 
 import math
+from collections.abc import Sequence
 
 from toeboard_analysis.page.text import cell, counted, number
 from toeboard_analysis.waves.changes import Change
@@ -84,23 +85,37 @@ def figure(value: float, answer: str | None) -> str:
     return number(value) if answer is None else f"{value:.1%}"
 
 
-def rounded(change: Change) -> list[float]:
-    """The change and its interval, to the digits that the interval supports.
+def _supported_decimals(change: Change) -> int:
+    moved = change.shift
+    width = max(moved.high - moved.low, 1e-3 * abs(moved.change), 1e-6)
+    return 1 - math.floor(math.log10(2 * width))
+
+
+def shared_decimals(changes: Sequence[Change]) -> int:
+    """For a column: the fewest of any row's, unless that costs another row more than one."""
+    each = [_supported_decimals(change) for change in changes]
+    return max(min(each), max(each) - 1)
+
+
+def rounded(change: Change, decimals: int) -> list[float]:
+    """The change and its interval, to no more digits than the interval supports.
 
     Sites that are not shown count towards the overall change, and further digits would tell how.
     """
-    moved = change.shift
-    width = max(moved.high - moved.low, 1e-3 * abs(moved.change), 1e-6)
-    decimals = 1 - math.floor(math.log10(2 * width))
+    moved, decimals = change.shift, min(decimals, _supported_decimals(change))
     return [round(value, decimals) + 0.0 for value in (moved.change, moved.low, moved.high)]
 
 
-def difference_format(change: Change) -> str:
-    return "points" if change.unit == "share" else "+g"
+def difference_format(change: Change, decimals: int) -> str:
+    if change.unit == "share":
+        return f"points.{max(decimals - 2, 0)}"
+    return f"+.{max(decimals, 0)}f"
 
 
 def movement(change: Change) -> str:
-    moved, low, high = (cell(value, difference_format(change)) for value in rounded(change))
+    decimals = _supported_decimals(change)
+    spec = difference_format(change, decimals)
+    moved, low, high = (cell(value, spec) for value in rounded(change, decimals))
     return f"{moved}{' points' * (change.unit == 'share')} ({low} to {high})"
 
 

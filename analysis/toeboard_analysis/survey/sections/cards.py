@@ -1,89 +1,106 @@
 """The first screen's cards: a priority or a lead each."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from toeboard_analysis.page import Card
-from toeboard_analysis.page.text import p_value
 from toeboard_analysis.suppression import NOT_GIVEN, POOL
 from toeboard_analysis.survey.effects import Effect
 from toeboard_analysis.survey.findings import Findings
 from toeboard_analysis.survey.priorities import Lead, Priority
 from toeboard_analysis.survey.sections import wording
+from toeboard_analysis.survey.terms import Term
 from toeboard_core.codebook import Variable
 from toeboard_stats.intervals import ALPHA
 
 _MOST_ANSWERS = 6
 _STRONG = 0.01
+_NUMBERED_REPEAT = re.compile(r"(.+) \(\d+\)")
 
 
 def priority_card(place: int, priority: Priority, findings: Findings) -> Card:
     first, *others = priority.effects
-    lines = [wording.what_if(first), *_evidence(first, findings)]
-    if first.unadjusted and first.unadjusted.value * first.adjusted.value < 0:
+    lines = [wording.finding(first), *_figures(first, findings), *_makeup(first)]
+    alone = None if first.withheld else first.unadjusted
+    if alone and alone.value * first.adjusted.value < 0:
         lines.append("Taken alone it points the other way: the other questions hide it.")
     if targets := [e.outcome.target for e in others if e.outcome.target != first.outcome.target]:
         lines.append(f"It also goes with {wording.listed(targets)}.")
     strength = "strong" if first.p_corrected < _STRONG else "good"
-    return Card(f"Priority {place} · {strength} evidence", first.term.variable.wording, lines)
+    return Card(f"Priority {place} · {strength} evidence", _title(first, findings), lines)
 
 
 def lead_card(lead: Lead, findings: Findings) -> Card:
     effect, beside = lead.effect, lead.beside_priorities
     target, alone = f"“{effect.outcome.target.wording}”", effect.unadjusted
-    label = "Worth a look · could be chance"
+    label = "Worth a look · tied to other questions"
     if effect.adjusted.p < ALPHA:
-        verdict = wording.what_if(effect)
+        label = f"Worth a look · {'no steady direction' if effect.is_hump else 'could be chance'}"
+        verdict = wording.finding(effect)
     elif beside and beside.p < ALPHA:
-        label = "Worth a look · tied to other questions"
         verdict = (
-            f"It goes with {target} even with background and the priorities allowed for "
-            f"(p {p_value(beside.p)}), but this survey cannot tell it from related questions."
+            f"It goes with {target} when only background and the priorities are allowed for. With "
+            "related questions allowed for too, as in the chart and table, it could be chance."
         )
     elif alone and alone.p < ALPHA:
-        label = "Worth a look · tied to other questions"
         verdict = (
-            f"Taken alone it goes with {target} (p {p_value(alone.p)}), but this survey cannot "
-            "tell it from the other questions."
+            f"Taken alone it goes with {target}. With the other questions allowed for, as in the "
+            "chart and table, it could be chance."
         )
     else:
         label, verdict = "Also checked", f"It is not shown to go with {target}."
-    lines = [verdict, *_evidence(effect, findings)]
-    return Card(label, effect.term.variable.wording, lines, "quiet")
+    lines = [verdict, *_figures(effect, findings), *_makeup(effect)]
+    return Card(label, _title(effect, findings), lines, "quiet")
 
 
-def _evidence(effect: Effect, findings: Findings) -> Iterator[str]:
-    """The plain figures, and what a score is made of."""
+def _title(effect: Effect, findings: Findings) -> str:
+    """Questions that share a header are told apart by their answers, and not by a number."""
+    variable = effect.term.variable
+    repeat = _NUMBERED_REPEAT.fullmatch(variable.wording)
+    if repeat and repeat[1] in findings.codebook.columns and variable.is_categorical:
+        return f"{repeat[1]} … “{effect.scenario.split.reference.label}”"
+    return variable.wording
+
+
+def _figures(effect: Effect, findings: Findings) -> Iterator[str]:
+    """The outcome by score or, if that has too many bands, by a question that runs its way."""
     term, measure = effect.term, effect.outcome.measure
-    profiles, compared = findings.profiles[effect], effect.regressor.split.bands
-    for bands, breakdown in profiles.items():
-        groups = [score for score in breakdown.groups if score.group != NOT_GIVEN]
+    profiles = findings.profiles.get(effect, {})
+    for bands in sorted(profiles, key=lambda bands: bands in term.reversed_items):
+        groups = [score for score in profiles[bands].groups if score.group != NOT_GIVEN]
         if 1 < len(groups) <= _MOST_ANSWERS:
             is_score = bands.variable.is_scale
             link = "at" if is_score else "for"
-            names = ["the rest" if score.group == POOL else score.group for score in groups]
+            names = ["all others" if score.group == POOL else score.group for score in groups]
             figures = (
                 f"{wording.level(measure, g.estimate.value)} {link} {name}"
                 for g, name in zip(groups, names, strict=True)
             )
             by = f"answer to “{bands.variable.wording}”" if term.items else "answer"
+            by += ", which is scored in reverse" * (bands in term.reversed_items)
             yield f"Now, by {'score' if is_score else by}: {'; '.join(figures)}."
-            break
-    items = [item.variable for item in term.items]
-    scale = findings.codebook.scales.get(term.variable.name)
-    if term.is_group or (scale and scale.proposed):
-        yield f"Answered much alike, so counted as one: {wording.listed(items, 5)}."
-    if compared.variable.is_scale and compared.variable.bounds:
-        item = next((v for v in items if not scale or v.name not in scale.reverse), None)
-        if item and item.labels and not item.labels[-1].isdigit():
-            ends = item.labels if term.is_group else _by_score(item, findings)
-            low, high = compared.variable.bounds
-            yield f"Scores run from {low:g} (“{ends[0]}”) to {high:g} (“{ends[-1]}”)."
+            return
 
 
-def _by_score(item: Variable, findings: Findings) -> list[str]:
-    """An item's answers from the lowest score up. Its codes may run against its order."""
-    column = findings.codebook.columns[item.name]
-    scores = findings.codebook.item_scores(item.name) or (0, 1)
-    return [
-        label for _, label in sorted(zip(scores, column.all_labels or item.labels, strict=False))
-    ]
+def _makeup(effect: Effect) -> Iterator[str]:
+    term = effect.term
+    is_scored = term.items and (effect.withheld or effect.scenario.split.bands.variable.is_scale)
+    if term.is_divisible:
+        items = wording.listed([item.variable for item in term.items], 5)
+        yield f"Answered much alike, so counted as one, though not all need matter: {items}."
+    if is_scored:
+        bounds = term.variable.bounds
+        span = f"Scores run from {bounds[0]:g} to {bounds[1]:g}. " if bounds else ""
+        yield f"{span}A higher score means {_high_score(term)}."
+
+
+def _high_score(term: Term) -> str:
+    ends: dict[str, list[Variable]] = defaultdict(list)
+    for item in term.items:
+        labels, end = item.variable.labels, 0 if item in term.reversed_items else -1
+        said = f"answers nearer “{labels[end]}”" if labels else ("less", "more")[end]
+        ends[said].append(item.variable)
+    if len(ends) == 1:
+        return next(iter(ends))
+    return ", and ".join(f"{said} for {wording.listed(each, 2)}" for said, each in ends.items())

@@ -10,6 +10,10 @@ from toeboard_stats.intervals import ALPHA, FEWEST_CLUSTERS
 
 _CLEARLY_GONE = 0.1
 _MOST_NAMED = 3
+_SET_BETTER = (
+    'To set this, give the outcome better = "higher" or "lower" in the codebook (toeboard init '
+    "drafts one)."
+)
 
 
 def cautions(findings: Findings) -> Iterator[str]:
@@ -23,13 +27,6 @@ def cautions(findings: Findings) -> Iterator[str]:
         yield (
             "Left out of the findings, because they agree so closely that they probably record "
             f"the same fact: {'; '.join(pairs[:3])}{'; and others' * (len(pairs) > 3)}."
-        )
-    firm = [e for e in findings.effects.each if e.is_firm and not e.term.is_background]
-    told = {effect.outcome.target for effect in firm if not effect.withheld}
-    if untold := [effect.outcome.target for effect in firm if effect.outcome.target not in told]:
-        yield (
-            f"Something is associated with {listed(untold)}, but showing it would give a small "
-            "group's answers away. Whoever holds the data can see it with --json."
         )
     count = sum(len(rows) > 0 for rows in findings.sites.rows) if findings.sites else 0
     if 0 < count < FEWEST_CLUSTERS:
@@ -56,10 +53,9 @@ def caveats(findings: Findings) -> Iterator[str]:
         )
     if assumed := list(findings.terms.assumed_background):
         yield (
-            f"Taken as background, by their names: {listed(assumed, 5)}. To choose for yourself, "
-            'give such columns role = "background" in the codebook.'
+            f"Taken as background, by their names: {listed(assumed, 5)}. To overrule this, give "
+            "one trusted = true in the codebook."
         )
-    yield from _directions(findings)
     headlines = [*(priority.term for priority in findings.priorities)]
     headlines += [lead.effect.term for lead in findings.leads]
     variables = [bands.variable for term in headlines for bands in term.items or [term.bands]]
@@ -102,15 +98,20 @@ def _explained(own: list[Effect], findings: Findings) -> Iterator[str]:
         )
 
 
-def _directions(findings: Findings) -> Iterator[str]:
-    used = [priority.effects[0].outcome for priority in findings.priorities]
-    used = [outcome for outcome in used if outcome.target.kind != "nominal"]
+def directions(findings: Findings) -> Iterator[str]:
+    """What was assumed about the good end of the cards' outcomes, or is not known."""
+    effects = [priority.effects[0] for priority in findings.priorities]
+    effects += [lead.effect for lead in findings.leads if lead.effect.adjusted.p < ALPHA]
+    used = [effect.outcome for effect in effects if effect.outcome.target.kind != "nominal"]
     said = [
         f"{better.capitalize()} was assumed to be better for {listed(targets)}."
         for better in ("lower", "higher")
         if (targets := [o.target for o in used if o.is_better_assumed and o.better == better])
     ]
     if unknown := [outcome.target for outcome in used if outcome.better is None]:
-        said.append(f"A fall in {listed(unknown)} may be a gain or a loss.")
+        said.append(
+            f"It is not known which end of {listed(unknown)} is good, so the findings say what "
+            "goes together, and not which way to push."
+        )
     if said:
-        yield " ".join([*said, 'The codebook can say: better = "higher" or "lower".'])
+        yield " ".join([*said, _SET_BETTER])

@@ -11,6 +11,7 @@ from toeboard_analysis.personal import BY_ALPHABET
 from toeboard_analysis.survey.findings import Findings
 from toeboard_analysis.survey.groups import Breakdown
 from toeboard_analysis.survey.sections.wording import FEW_CLUSTERS
+from toeboard_stats.factor import Factor
 
 _MOST_FIGURES, _MOST_GROUPS = 12, 12
 _NUMBERED = (
@@ -41,7 +42,11 @@ def section(findings: Findings) -> Section:
     ]
     if any(label.endswith(BY_ALPHABET) for label in findings.by.labels):
         blocks.append(Prose(_NUMBERED, "quiet"))
-    return Section(f"Scores by {findings.by.name}", blocks)
+    return Section(title(findings.by), blocks)
+
+
+def title(by: Factor) -> str:
+    return f"Scores by {by.name}"
 
 
 def measure_label(breakdown: Breakdown) -> str:
@@ -53,7 +58,7 @@ def measure_label(breakdown: Breakdown) -> str:
     return f"Average{ends}"
 
 
-def _figure(breakdown: Breakdown, title: str) -> Figure:
+def _figure(breakdown: Breakdown, by: str) -> Figure:
     is_share = breakdown.outcome is not None
     largest = sorted(breakdown.groups, key=lambda score: -score.rows)[:_MOST_GROUPS]
     rows = [
@@ -76,7 +81,7 @@ def _figure(breakdown: Breakdown, title: str) -> Figure:
     cut = len(rows) < len(breakdown.groups)
     note = f"The {len(rows)} largest groups of {len(breakdown.groups):,}; the table has all. " * cut
     note += FEW_CLUSTERS * any(score.has_few_clusters for score in largest)
-    return Figure(f"{breakdown.variable.wording}, by {title}", drawing, note)
+    return Figure(f"{breakdown.variable.wording}, by {by}", drawing, note)
 
 
 def _table(breakdowns: Sequence[Breakdown]) -> DataTable:
@@ -98,7 +103,8 @@ def _table(breakdowns: Sequence[Breakdown]) -> DataTable:
         "widened where responses are clustered or weighted. Rows count people, not weights. "
     )
     if any(breakdown.groups for breakdown in breakdowns):
-        note += FEW_CLUSTERS * any(s.has_few_clusters for each in breakdowns for s in each.groups)
+        scores = (score for each in breakdowns for score in (each.everyone, *each.groups))
+        note += FEW_CLUSTERS * any(score.has_few_clusters for score in scores)
     else:
         frame = frame.drop(columns="Group")
     return DataTable("Outcomes and scale scores", frame, note=note, page_rows=500, grouped=True)

@@ -17,6 +17,8 @@ Names = Mapping[str, str]
 
 # Hu and Bentler's limits for a good fit, and the laxer ones that are commonly accepted.
 _FIT_LIMITS = {"good": (0.95, 0.06, 0.08), "acceptable": (0.90, 0.08, 0.10)}
+# With fewer, RMSEA often condemns a sound model (Kenny, Kaniskan and McCoach, 2015).
+_FEWEST_DF_FOR_RMSEA = 6
 _LOW_OMEGA, _LOW_LOADING, _HIGH_HTMT = 0.7, 0.4, 0.85
 _FEW_ROWS, _MANY_MISSING = 200, 0.2
 _MOST_NAMED, _MOST_IN_MATRIX, _PAIRS_SHOWN = 4, 12, 20
@@ -53,11 +55,18 @@ def section(findings: Findings) -> Section:
     return Section("Measurement model", blocks)
 
 
+def fits_poorly(findings: Findings) -> bool:
+    """Of the declared scales."""
+    models = findings.measurement.models.fitted if findings.measurement else ()
+    return any(_verdict(one) in ("poor", "improper solution") for one in models if not one.proposed)
+
+
 def _grade(fit: Fit) -> str:
     if fit.rmsea is None or fit.srmr is None:
         return "not testable"
     for grade, (cfi, rmsea, srmr) in _FIT_LIMITS.items():
-        if (fit.cfi or 0) >= cfi and fit.rmsea <= rmsea and fit.srmr <= srmr:
+        is_close = fit.rmsea <= rmsea or fit.df < _FEWEST_DF_FOR_RMSEA
+        if (fit.cfi or 0) >= cfi and is_close and fit.srmr <= srmr:
             return grade
     return "poor"
 
@@ -88,6 +97,8 @@ def _verdicts(measurement: Measurement) -> Iterator[str]:
                 f"{fit.srmr:.3f}."
                 + " The scales do not account for how their items go together."
                 * is_poor
+                + f" With {counted(fit.df, 'degree')} of freedom, RMSEA runs high and is not judged."
+                * (fit.df < _FEWEST_DF_FOR_RMSEA)
             )
         if model.missing > _MANY_MISSING:
             yield f"{subject} lacks {model.missing:.0%} of its answers, which flatters its fit."

@@ -9,6 +9,7 @@ from toeboard_analysis.survey.effects import Effect
 from toeboard_analysis.survey.findings import Findings
 from toeboard_analysis.survey.sections.wording import listed
 from toeboard_analysis.survey.shapes import LINE_SHARE
+from toeboard_analysis.survey.terms import ITEMS_WEIGHT
 from toeboard_stats.coefficients import ErrorKind
 from toeboard_stats.intervals import ALPHA
 from toeboard_stats.item_clusters import LEAST_ALPHA
@@ -79,6 +80,12 @@ def _models(findings: Findings) -> Iterator[str]:
             f"outcome (average-linkage clustering, alpha {LEAST_ALPHA} or more; Revelle, 1979): "
             f"{members}."
         )
+    if apart := list(findings.terms.taken_apart):
+        yield (
+            "Each question of a group or a proposed scale was tested beside the score. These were "
+            f"taken out, and the rest grouped afresh: {listed(apart, 12)}. Only the corrected p "
+            "allows for that choice."
+        )
     if findings.design.times is not None:
         yield "Drift is allowed for by a linear spline in the order of time."
 
@@ -102,10 +109,10 @@ def _steps(findings: Findings) -> Iterator[str]:
         f"there was separation, or under {adjustment.EVENTS_FOR_LIKELIHOOD} events or "
         f"{adjustment.ROWS_FOR_LIKELIHOOD} rows per parameter, so bias reduction was used (Firth, "
         "1993; Kosmidis, 2014)": lambda e: e.method.is_firth,
-        "a threshold, a hump or one question of a group fitted better than a straight line, and "
-        "the findings use it; only the corrected p allows for that choice": (
-            lambda e: e.method.is_reshaped
-        ),
+        "a threshold or a hump fitted better than a straight line, and the findings use it; only "
+        "the corrected p allows for that choice": lambda e: e.method.is_reshaped,
+        "the test is of a straight line, but the cards and charts compare the two sides of the cut "
+        "that fits best, in a model of their own": lambda e: e.is_stepped,
     }
     for text, applies in steps.items():
         if which := _which(findings, applies):
@@ -133,8 +140,10 @@ def _inference(findings: Findings) -> Iterator[str]:
     yield text
     text = (
         "The corrected p is Holm's (1979), over all that can be changed, and apart from that over "
-        "the background. A score weighs the square root of its number of items. Of an ordered "
-        f"question's part, {LINE_SHARE:.0%} goes to its line and the rest to thresholds and humps."
+        "the background. A score weighs the square root of its number of items, and a difference "
+        f"between the questions of a group weighs {ITEMS_WEIGHT}. Of an ordered "
+        f"question's part, {LINE_SHARE:.0%} goes to its line and the rest to thresholds. A hump is "
+        "never a priority."
     )
     if len({outcome.target for outcome in findings.outcomes}) > 1:
         text += (

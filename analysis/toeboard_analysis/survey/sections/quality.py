@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from toeboard_analysis.page import Block, Bullets, DataTable, Details, Section
-from toeboard_analysis.page.text import p_value
+from toeboard_analysis.page.text import number, p_value
 from toeboard_analysis.suppression import SMALLEST_GROUP
 from toeboard_analysis.survey.findings import Findings
 
@@ -39,13 +39,18 @@ def _checks(findings: Findings) -> Iterator[tuple[str, str, str]]:
     gate, quality = findings.gate, findings.quality
     yield "Responses read", f"{gate.read:,}", ""
     yield "Set aside by the gate", f"{gate.quarantined:,}", "None; toeboard validate lists them"
-    yield "Responses used", f"{gate.accepted:,}", f"{quality.cochran.needed:,} or more (Cochran)"
+    wanted = f"{quality.cochran.needed:,} or more (Cochran)" * quality.has_shares
+    yield "Responses used", f"{gate.accepted:,}", wanted
+    means = {each.variable.name: each.everyone.estimate for each in findings.breakdowns}
     for each in quality.precision:
         if each.rows >= SMALLEST_GROUP:
             basis = f"{each.rows:,} answers"
             basis += f", design effect {each.design_effect:.2f}" * (each.design_effect > 1)
             check = f"Margin of error: {_wording(each.target, findings)}"
-            yield check, f"±{each.margin:.1%} ({basis})", "±5% or less"
+            if findings.codebook.variables[each.target].is_categorical:
+                yield check, f"±{each.margin:.1%} ({basis})", "±5% or less"
+            elif mean := means.get(each.target):
+                yield check, f"±{number((mean.high - mean.low) / 2)} on the average ({basis})", ""
     if not quality.precision:
         yield "Margin of error of a share", f"±{quality.cochran.margin:.1%}", "±5% or less"
     yield "Same answer all the way down", _people(quality.straight_lining), "Few"

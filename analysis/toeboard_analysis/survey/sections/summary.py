@@ -12,7 +12,8 @@ from toeboard_analysis.survey.findings import Findings
 from toeboard_analysis.survey.outcomes import Outcome
 from toeboard_analysis.survey.sections import wording
 from toeboard_analysis.survey.sections.cards import lead_card, priority_card
-from toeboard_analysis.survey.sections.caveats import cautions, caveats
+from toeboard_analysis.survey.sections.caveats import cautions, caveats, directions
+from toeboard_analysis.survey.sections.measurement import fits_poorly
 from toeboard_analysis.survey.sections.model import reliances
 from toeboard_analysis.survey.sections.quality import USUAL_ALPHA
 from toeboard_validation.quality import WANTED_MARGIN
@@ -67,6 +68,9 @@ def _soundness(findings: Findings) -> Prose:
         rows = f"{gate.accepted:,} of {gate.read:,} responses passed the checks"
     if gate.accepted < _FEWEST_RESPONSES:
         return Prose(f"There is too little data to rely on. {rows}.", "caution")
+    if not flags and fits_poorly(findings):
+        text = f"{rows}, but the scales do not fit their questions well; see the measurement model."
+        return Prose(f"The data can be used, with care. {text}", "caution")
     if not flags:
         return Prose(f"The data is sound. {rows}, and the quality tests raise no doubt.", "good")
     more = f"Survey quality, below, lists {counted(len(flags), 'point')} to check."
@@ -82,11 +86,13 @@ def _doubts(findings: Findings) -> Iterator[str]:
         yield f"{counted(turned, 'question seems', 'questions seem')} scored the wrong way round"
     if quality.duplicates + quality.straight_lining > _CARELESS_SHARE * quality.rows:
         yield "some look copied, or give one answer throughout"
-    if quality.cochran.margin > WANTED_MARGIN:
+    if quality.cochran.margin > WANTED_MARGIN and quality.has_shares:
         yield f"with this few, a percentage can be {100 * quality.cochran.margin:.0f} points out"
     alphas = [scale.alpha for scale in quality.scales if scale.alpha is not None]
     if loose := sum(alpha < USUAL_ALPHA for alpha in alphas):
         yield f"the questions agree only loosely in {loose} of {counted(len(alphas), 'scale')}"
+    if fits_poorly(findings):
+        yield "the scales do not fit their questions well"
 
 
 def _priorities(findings: Findings) -> list[Block]:
@@ -106,7 +112,8 @@ def _priorities(findings: Findings) -> list[Block]:
         cards = [Card("Priorities", "No priority was found", [reason], "quiet")]
     cards += [lead_card(lead, findings) for lead in findings.leads]
     has_findings = bool(findings.priorities or findings.leads)
-    return [Cards(cards), *[Prose(_NOT_CAUSE, "quiet")] * has_findings]
+    notes = [*directions(findings), *[_NOT_CAUSE] * has_findings]
+    return [Cards(cards), *(Prose(note, "quiet") for note in notes)]
 
 
 def _overview(outcome: Outcome, findings: Findings) -> tuple[str, int, str, str]:
@@ -114,11 +121,11 @@ def _overview(outcome: Outcome, findings: Findings) -> tuple[str, int, str, str]
     everyone = measure.break_down(None, findings.design).everyone
     value, low, high = (wording.level(measure, each) for each in astuple(everyone.estimate))
     own = [e for e in findings.effects.each if e.outcome is outcome and not e.term.is_background]
-    firm = sorted((e for e in own if e.is_firm), key=lambda effect: -effect.scenario.size)
-    if shown := [effect.term.variable for effect in firm if not effect.withheld]:
-        found = wording.listed(shown, 8)
-    elif firm:
-        found = "Left out, to protect a small group"
+    firm = sorted((e for e in own if e.is_priority), key=lambda effect: -effect.scenario.size)
+    if firm:
+        found = wording.listed([effect.term.variable for effect in firm], 8)
+    elif any(effect.is_firm for effect in own):
+        found = "Nothing with a steady direction"
     else:
         found = "Nothing stands out from chance" if own else "Too few responses differ to tell"
     return wording.subject(measure), everyone.rows, f"{value} ({low} to {high})", found

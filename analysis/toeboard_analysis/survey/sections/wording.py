@@ -1,5 +1,8 @@
 """Effects in plain words."""
 
+from collections.abc import Sequence
+from dataclasses import astuple
+
 from toeboard_analysis.page.text import number, percent
 from toeboard_analysis.survey.effects import Effect
 from toeboard_analysis.survey.groups import Measure
@@ -28,25 +31,73 @@ def answer(side: Side) -> str:
     return f"“{side.label}”" if is_as_written else side.label
 
 
-def what_if(effect: Effect) -> str:
+def finding(effect: Effect) -> str:
+    """A change for the better if the good end is known; otherwise only what goes with what."""
+    if effect.withheld:
+        return f"{direction(effect)} The figures are left out, to protect a small group."
+    is_advice = effect.outcome.better is not None and not effect.is_hump
+    return _what_if(effect) if is_advice else _contrast(effect)
+
+
+def direction(effect: Effect) -> str:
+    measure, variable = effect.outcome.measure, effect.term.variable
+    more = "higher" if measure.outcome is None else f"more often {answer(measure.split.exposed)}"
+    where = effect.higher_where
+    where = f"“{where}”" if where in variable.labels and not where.isdigit() else where
+    return f"“{effect.outcome.target.wording}” is {more} where “{variable.wording}” is {where}."
+
+
+def _who(side: Side) -> str:
+    return f"who {'score' if side.bands.variable.is_scale else 'answered'} {answer(side)}"
+
+
+def _in_100(shares: Sequence[float], is_fine: bool) -> list[str]:
+    """Never rounded to nobody or everybody, which no model can promise."""
+    is_fine = is_fine or any(min(share, 1 - share) < 0.01 for share in shares)
+    texts = (f"{100 * share:.{int(is_fine)}f}" for share in shares)
+    return [{"0.0": "under 0.1", "100.0": "over 99.9"}.get(text, text) for text in texts]
+
+
+def _target(measure: Measure) -> str:
+    wording = measure.bands.variable.wording
+    return "the answer to " * wording.endswith("?") + f"“{wording}”"
+
+
+def _what_if(effect: Effect) -> str:
     """Such as: If the 40% who answered “no” were like those who answered “yes”, ..."""
     scenario, measure = effect.scenario, effect.outcome.measure
-    split = scenario.split
-    verb = "score" if split.bands.variable.is_scale else "answered"
-    condition = (
-        f"If the {percent(scenario.moved)} who {verb} {answer(split.exposed)} were like those who "
-        f"{verb} {answer(split.reference)}"
-    )
+    moved, rest = _who(scenario.split.exposed), _who(scenario.split.reference)
     figures = scenario.then.value, scenario.now, scenario.then.low, scenario.then.high
     if measure.outcome is None:
         then, now, low, high = map(number, figures)
         result = f"the average of “{subject(measure)}” might be {then}"
     else:
         is_fine = min(scenario.now, 1 - scenario.now) < 0.1 or abs(scenario.change.value) < 0.02
-        then, now, low, high = (f"{100 * figure:.{int(is_fine)}f}" for figure in figures)
-        result = f"“{measure.bands.variable.wording}” might be {answer(measure.split.exposed)}"
-        result += f" for {then} in 100"
-    return f"{condition}, {result} rather than {now} ({low} to {high})."
+        then, now, low, high = _in_100(figures, is_fine)
+        result = f"{_target(measure)} might be {answer(measure.split.exposed)} for {then} in 100"
+    interval = f" ({low} to {high})" * (low != high)
+    return (
+        f"If the {percent(scenario.moved)} {moved} were like those {rest}, "
+        f"{result}{interval} rather than {now}."
+    )
+
+
+def _contrast(effect: Effect) -> str:
+    """The scenario's change, among those whom it moves."""
+    scenario, measure = effect.scenario, effect.outcome.measure
+    sides = [_who(scenario.split.exposed), _who(scenario.split.reference)]
+    sign = -1 if scenario.change.value < 0 else 1
+    higher, lower = sides[::-sign]
+    gap, *ends = (sign * each / scenario.moved for each in astuple(scenario.change))
+    if measure.outcome is None:
+        size, low, high = map(number, (gap, *sorted(ends)))
+        result = f"“{subject(measure)}” averages {size} higher"
+    else:
+        size, low, high = (f"{100 * each:.{int(gap < 0.1)}f}" for each in (gap, *sorted(ends)))
+        result = f"{_target(measure)} is {answer(measure.split.exposed)} for {size} more in 100"
+    return (
+        f"All else equal, {result} ({low} to {high}) among those {higher} than among those {lower}."
+    )
 
 
 def listed(variables: list[Variable], most: int = 3) -> str:
