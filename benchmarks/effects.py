@@ -11,7 +11,7 @@ The other is a plain regression, which shows how much the data can tell. It is g
 true scales, even where the codebook does not declare them.
 
 Further designs, with a medium effect, declare no scale, so that the report groups the questions.
-The cause is a whole scale, one item of a scale, or two correlated questions that pull opposite ways.
+The cause is a whole scale, one item of a scale, or two correlated questions that are opposed.
 """
 
 import argparse
@@ -63,7 +63,13 @@ class Survey:
 
 
 def simulate(
-    rng: np.random.Generator, kind: str, size: float, sites: int, cause: str, *, declared: bool = True
+    rng: np.random.Generator,
+    kind: str,
+    size: float,
+    sites: int,
+    cause: str,
+    *,
+    declared: bool = True,
 ) -> Survey:
     site = rng.permutation(PEOPLE) % sites if sites else np.arange(PEOPLE)
 
@@ -215,7 +221,9 @@ def main() -> None:
     for by in (["Effect"], ["Target", "Effect"], ["Sites"], ["Target"]):
         show(pd.DataFrame(results), by)
     results = []
-    for name, kind, sites, _ in product([*UNDECLARED, "None"], SIZES, SITES, range(options.surveys // 2)):
+    for name, kind, sites, _ in product(
+        [*UNDECLARED, "None"], SIZES, SITES, range(options.surveys // 2)
+    ):
         size = SIZES[kind][2] * (name in UNDECLARED)
         survey = simulate(rng, kind, size, sites, UNDECLARED.get(name, "s0"), declared=False)
         results.append({"Cause": name} | pd.Series(judge(survey, kind), dtype=float).to_dict())

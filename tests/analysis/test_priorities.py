@@ -5,7 +5,16 @@ import pytest
 import statsmodels.api as sm
 from pytest import approx  # noqa: PT013
 
-from tests.analysis.surveys import FLAG, LIKERT, NUMBER, coin, findings_of, nominal, table_of, target
+from tests.analysis.surveys import (
+    FLAG,
+    LIKERT,
+    NUMBER,
+    coin,
+    findings_of,
+    nominal,
+    table_of,
+    target,
+)
 from tests.analysis.test_effects import BACKGROUND, HARM, effects_of, likert, named
 from toeboard_analysis.page import DataTable, Figures, render
 from toeboard_analysis.survey.bands import band
@@ -130,7 +139,9 @@ def test_the_scenario_cuts_where_the_outcome_steps(rates):
     (priority,) = findings.priorities
     scenario = priority.effects[0].scenario
     sides = scenario.split.exposed.label, scenario.split.reference.label
-    expected = ("6 hours or more", "0-5 hours") if rates[0] else ("21 hours or more", "0 to 20 hours")
+    expected = (
+        ("6 hours or more", "0-5 hours") if rates[0] else ("21 hours or more", "0 to 20 hours")
+    )
     assert sides == expected
     assert scenario.then.value == approx(rates[0], abs=0.01)
     assert " 0 in 100" not in brief(findings)

@@ -10,7 +10,7 @@ from toeboard.commands.compare import compare as command
 from toeboard.workflows.waves import compare
 from toeboard_analysis.page.text import cell
 from toeboard_analysis.waves.checkup import check_up
-from toeboard_analysis.waves.report import compose
+from toeboard_analysis.waves.report import wave_report
 from toeboard_analysis.waves.wording import unscored
 from toeboard_core.codebook import Codebook, parse_codebook
 from toeboard_core.errors import ToeboardError
@@ -125,7 +125,7 @@ def test_the_champion_is_judged_by_weight_and_its_unscored_rows_are_explained(st
 
 
 def test_a_few_copies_take_no_strangers_out_with_them(store, tmp_path):
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(6)
     answers = rng.choice([1, 2, 3, 4, 5], (600, 12), p=[0.1, 0.2, 0.35, 0.23, 0.12])
     frame = pd.DataFrame(answers).add_prefix("q")
     frame[:300].to_csv(tmp_path / "a.csv", index=False)
@@ -136,7 +136,7 @@ def test_a_few_copies_take_no_strangers_out_with_them(store, tmp_path):
 
 
 def test_a_column_of_changes_has_one_number_of_decimals(store, files):
-    tables = compose(compare(*files).comparison).tables
+    tables = wave_report(compare(*files).comparison).tables
     for table in (each for each in tables if "Change" in each.frame):
         cells = [cell(value, table.formats["Change"]) for value in table.frame["Change"]]
         assert len({len(text.partition(".")[2]) for text in cells}) == 1

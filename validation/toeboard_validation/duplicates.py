@@ -232,7 +232,9 @@ def _p_values(patterns: _Patterns, pairs: Codes, reference: Codes) -> Floats:
     return np.asarray(np.exp(logs.reshape(2, -1).mean(axis=0)) * patterns.counts.sum())
 
 
-def _discoveries(patterns: _Patterns, pairs: Codes, p_values: Floats, rate: float) -> NDArray[np.bool_]:
+def _discoveries(
+    patterns: _Patterns, pairs: Codes, p_values: Floats, rate: float
+) -> NDArray[np.bool_]:
     """Benjamini and Hochberg's step-up test, if there are more close pairs than chance explains."""
     from scipy.special import pdtrc
 

@@ -91,11 +91,10 @@ class Bands:
             return self._describe_pool(cells)
         is_open = "+" in names[-1] or mentions(names[-1], "bands.above")
         start, end = _RANGE.fullmatch(names[0]), _RANGE.fullmatch(names[-1])
-        if start and is_open and not mentions(start["unit"], "bands.below", "bands.above"):
+        if start and is_open and start["unit"] in names[-1] and not _is_bound(start["unit"]):
             return f"{start['low']}{start['unit']} or more"
-        if start and end and start["high"] and end["high"] and start["unit"] == end["unit"]:
-            if int(start["high"]) <= int(end["low"]):
-                return f"{start['low']} to {end['high']}{end['unit']}"
+        if start and end and end["high"] and start["unit"] == end["unit"] and _rises(start, end):
+            return f"{start['low']} to {end['high']}{end['unit']}"
         ends = [name if name.isdigit() else f"“{name}”" for name in (names[0], names[-1])]
         return (" or " if len(names) == 2 else " to ").join(ends)
 
@@ -104,7 +103,7 @@ class Bands:
         counts = self.cells.counts[list(cells)]
         if counts.max() < max(SMALLEST_GROUP, counts.sum() / 2):
             return "all other answers"
-        return f"{self.variable.labels[cells[counts.argmax()]]} or a rarer answer"
+        return f"{self.variable.labels[cells[int(counts.argmax())]]} or a rarer answer"
 
     def _describe_bins(self, first: int, last: int) -> str:
         # The outer ends are left open: the greatest value is one person's answer.
@@ -164,6 +163,14 @@ def _join_neighbours(counts: NDArray[np.intp]) -> list[list[int]]:
     if len(members) > 1 and counts[members[-1]].sum() < SMALLEST_GROUP:
         members[-2:] = [members[-2] + members[-1]]
     return members
+
+
+def _is_bound(words: str) -> bool:
+    return mentions(words, "bands.below", "bands.above")
+
+
+def _rises(start: re.Match[str], end: re.Match[str]) -> bool:
+    return int(start["low"]) < int(end["low"])
 
 
 def _edge(value: float) -> str:

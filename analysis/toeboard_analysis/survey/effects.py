@@ -117,7 +117,8 @@ class Effect:
                 "low": scenario.then.low,
                 "high": scenario.then.high,
             },
-            "method": vars(self.method) | {"error": self.adjusted.kind, "is_stepped": self.is_stepped},
+            "method": vars(self.method)
+            | {"error": self.adjusted.kind, "is_stepped": self.is_stepped},
             "withheld": self.withheld,
         }
 

@@ -11,6 +11,7 @@ from toeboard_analysis.survey.groups import Measure
 from toeboard_core.arrays import Floats
 from toeboard_core.codebook import Codebook, Variable
 from toeboard_core.codebook.column import Better
+from toeboard_core.codebook.variable import Level
 from toeboard_core.languages import mentions
 from toeboard_stats.regression import Family
 
@@ -65,7 +66,7 @@ def _family(measure: Measure) -> Family:
     return "poisson" if is_count and skew > _COUNT_SKEW else "linear"
 
 
-def _likely_better(measure: Measure, cut: float | None) -> Better | None:
+def _likely_better(measure: Measure, cut: Level | None) -> Better | None:
     """Only for a plain word for harm, whose answers show which end is none of it."""
     bands, target = measure.bands, measure.bands.variable
     header = f"{target.name} {target.wording}"
@@ -76,7 +77,7 @@ def _likely_better(measure: Measure, cut: float | None) -> Better | None:
         is_often_none = np.mean(bands.values[bands.answered] == 0) >= _LEAST_ZEROS
         return "lower" if _family(measure) == "poisson" and is_often_none else None
     first, last = (_means_none(label) for label in (target.labels[0], target.labels[-1]))
-    if cut is not None:
+    if isinstance(cut, int | float):
         first, last = 0 < cut <= 1, False
     elif target.labels[0] == "0" and target.kind == "ordinal":
         first = bands.sizes.argmax() == 0  # Otherwise the numbers may be codes.

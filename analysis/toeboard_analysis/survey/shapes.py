@@ -47,7 +47,7 @@ def best_shape(
         return None
     rows, splits = adjustment.rows[plan.rows], [*cuts, *middles]
     values = term.bands.values[rows]
-    sides = np.column_stack([split.exposed.rows[rows] for split in splits])
+    sides = np.column_stack([split.exposed.rows[rows] for split in splits]).astype(np.float64)
     departures, likeness = departure_z(model.fit, np.nan_to_num(values - np.nanmean(values)), sides)
     guesses = np.abs(likeness * line.z + np.sqrt(np.maximum(1 - likeness**2, 0)) * departures)
     may_beat_line = (np.abs(departures) > _LEAST_DEPARTURE) & (guesses > max(abs(line.z), _LEAST_Z))

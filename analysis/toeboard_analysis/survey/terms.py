@@ -203,7 +203,9 @@ def _group(items: Sequence[Bands], outcomes: Sequence[Floats]) -> Term:
     variable = replace(
         lead,
         kind="numeric",
-        wording=f"{lead.wording} ({more})" if lead.wording.endswith("?") else f"{lead.wording}, {more}",
+        wording=f"{lead.wording} ({more})"
+        if lead.wording.endswith("?")
+        else f"{lead.wording}, {more}",
         sources=tuple(dict.fromkeys(name for one in items for name in one.variable.sources)),
         levels=(),
         labels=(),

@@ -96,7 +96,9 @@ def _chart(effects: Sequence[Effect], findings: Findings) -> Figure | None:
     is_wide = len(effects) > _MOST_TO_CHOOSE_FROM
     drawn = [e for e in effects if not is_wide or e.is_firm or e in findings.profiles]
     named = {effect for priority in findings.priorities for effect in priority.effects}
-    drawn.sort(key=lambda e: (e not in findings.profiles, e not in named, -e.is_firm * e.scenario.size))
+    drawn.sort(
+        key=lambda e: (e not in findings.profiles, e not in named, -e.is_firm * e.scenario.size)
+    )
     if not (drawn := drawn[:_CHART_ROWS]):
         return None
     measure = effects[0].outcome.measure
@@ -118,14 +120,18 @@ def _chart(effects: Sequence[Effect], findings: Findings) -> Figure | None:
         f"{len(rows)} of the {len(effects):,} effects of what can be changed: the first screen's, "
         "then the largest that stand out, then the clearest. The table has all. "
     ) * (len(rows) < len(effects))
-    note += "Each is drawn as a fall, which may be good or bad." * (effects[0].outcome.better is None)
+    note += "Each is drawn as a fall, which may be good or bad." * (
+        effects[0].outcome.better is None
+    )
     drawing = forest(rows, f"{axis}, largest first", reference=0)
     return Figure(wording.subject(measure), drawing, note.strip())
 
 
 def _map(effects: Sequence[Effect], findings: Findings) -> list[Block]:
     """A row per regressor and a column per outcome, so that a cell needs no further label."""
-    cells = {((e.term.variable.wording, (e.line or e).regressor.unit), e.outcome): e for e in effects}
+    cells = {
+        ((e.term.variable.wording, (e.line or e).regressor.unit), e.outcome): e for e in effects
+    }
     every_row = list(dict.fromkeys(row for row, _ in cells))
     rows, columns = every_row[:_MAP_ROWS], findings.outcomes[:_MAP_COLUMNS]
     if len({outcome for _, outcome in cells}) < 2:

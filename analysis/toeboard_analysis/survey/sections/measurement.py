@@ -95,9 +95,8 @@ def _verdicts(measurement: Measurement) -> Iterator[str]:
             yield (
                 f"{subject}, of {size}, {how}: CFI {cfi}, RMSEA {fit.rmsea:.3f}, SRMR "
                 f"{fit.srmr:.3f}."
-                + " The scales do not account for how their items go together."
-                * is_poor
-                + f" With {counted(fit.df, 'degree')} of freedom, RMSEA runs high and is not judged."
+                + " The scales do not account for how their items go together." * is_poor
+                + " With so few degrees of freedom, RMSEA runs high and is not judged."
                 * (fit.df < _FEWEST_DF_FOR_RMSEA)
             )
         if model.missing > _MANY_MISSING:
