@@ -21,10 +21,12 @@ def personal_kind(header: str, answers: pd.Categorical) -> str | None:
     return None if names.judge(header, tally.counts) is names.Verdict.WORDS else private.NAME.text
 
 
-def group_labels(header: str, labels: Sequence[str], is_private: bool) -> list[str]:
+def group_labels(
+    header: str, labels: Sequence[str], is_private: bool, is_trusted: bool = False
+) -> list[str]:
     """Crews are often known by their foreman. Whoever knows the names can undo the numbering."""
     is_private = is_private or any(map(private.is_contact, labels))
-    if not is_private and names.judge(header, labels) is names.Verdict.WORDS:
+    if not is_private and (is_trusted or names.judge(header, labels) is names.Verdict.WORDS):
         return list(labels)
     places = {label: place for place, label in enumerate(sorted(labels, key=str.casefold), 1)}
     return [f"No. {places[label]} {BY_ALPHABET}" for label in labels]

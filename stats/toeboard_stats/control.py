@@ -6,19 +6,18 @@ import numpy as np
 
 from toeboard_core.arrays import Floats, Mask
 from toeboard_stats.intervals import ALPHA
-from toeboard_stats.limits import Limits, Sides, count_limits, ordinary_units, spread_at
+from toeboard_stats.limits import UNITS_PER_OUTLIER, Limits, count_limits, ordinary_units, spread_at
 from toeboard_stats.trend import (
     FEWEST_EVENTS,
     Counts,
     evident_harmonics,
     improvement_p,
     poisson_regression,
-    serial_p,
 )
 
 FEWEST_PERIODS = 6
-RUN_LENGTHS = (3, 6)
-_SHORTEST_BASELINE = 12
+# Moving ranges miss ordinary drift, for which an autocorrelation of 0.6 leaves this much room.
+_MOST_DRIFT = 2.5
 _SAME_SEASON = 0.04  # In years: under half a month.
 
 
@@ -35,9 +34,8 @@ class ControlChart:
         fit = poisson_regression(self.counts.take(used), self.design[used])
         expected = np.exp(np.clip(self.design @ fit.coefficients, -40, 30)) * self.counts.exposure
         leverage = expected * ((self.design @ fit.covariance) * self.design).sum(axis=1)
-        variance = (
-            (fit.dispersion - 1) / fit.fitted.mean() * (1 + len(fit.coefficients) / used.sum())
-        )
+        dispersion = min(fit.dispersion, _MOST_DRIFT * fit.short_term_dispersion)
+        variance = (dispersion - 1) / fit.fitted.mean() * (1 + len(fit.coefficients) / used.sum())
         # Periods that resemble their neighbours say less about the spread.
         freedom = fit.freedom * (1 - fit.autocorrelation**2) / (1 + fit.autocorrelation**2)
         spread = spread_at(variance, max(freedom, min(fit.freedom, 4)), tail)
@@ -58,7 +56,10 @@ def control_chart(counts: Counts, usable: Mask) -> ControlChart | None:
 def signal_limits(chart: ControlChart, alpha: float) -> Limits:
     """With no change, any period at all falls outside them with probability `alpha`."""
     counts, tail = chart.counts, alpha / 2 / chart.baseline.sum()
-    ordinary = ordinary_units(counts.events, lambda used: chart.limits(tail, used), chart.baseline)
+    most = int(chart.baseline.sum()) // UNITS_PER_OUTLIER
+    ordinary = ordinary_units(
+        counts.events, lambda used, _: chart.limits(tail, used), chart.baseline, most
+    )
     limits = chart.limits(tail, ordinary)
     # A smooth season misses a yearly shutdown, which the same month of other years shows.
     scale = np.ones(len(counts))
@@ -72,20 +73,3 @@ def signal_limits(chart: ControlChart, alpha: float) -> Limits:
     inflation = np.maximum(scale, 1)
     low = np.where(scale < 1, 0, limits.low)
     return Limits(limits.centre * scale, low, limits.high * inflation)
-
-
-def latest_shift(chart: ControlChart, alpha: float) -> Sides:
-    """Marks the last few periods if together they are off the centre, though none alone need be."""
-    known, sides = chart.counts.take(chart.baseline), np.zeros(len(chart.counts), np.int8)
-    harmonics, least = max(evident_harmonics(known), 1), alpha / len(RUN_LENGTHS)
-    for length in RUN_LENGTHS:
-        if len(known) < _SHORTEST_BASELINE + length or len(known) < 3 * known.span:
-            break
-        is_late = np.arange(len(known)) >= len(known) - length
-        fit = poisson_regression(known, np.column_stack([known.design(True, harmonics), is_late]))
-        side = np.sign(fit.coefficients[-1])
-        before = fit.fitted[is_late] * np.exp(-fit.coefficients[-1])
-        if (p := serial_p(fit, -1)) < least and (side * (known.events[is_late] - before) > 0).all():
-            least, sides[:] = p, 0
-            sides[np.flatnonzero(chart.baseline)[is_late]] = side
-    return sides

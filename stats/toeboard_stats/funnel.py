@@ -8,10 +8,20 @@ from scipy import special
 
 from toeboard_core.arrays import Codes, Floats, Mask
 from toeboard_stats.intervals import ALPHA
-from toeboard_stats.limits import Limits, count_limits, ordinary_units, share_limits, spread_at
+from toeboard_stats.limits import (
+    UNITS_PER_OUTLIER,
+    Limits,
+    count_limits,
+    ordinary_units,
+    share_limits,
+    spread_at,
+)
 
-# A handful of groups cannot show how widely groups vary, so more of a difference counts as real.
+# A handful of groups cannot show how widely groups vary, so more of a difference counts as real,
+# unless they plainly do vary.
 _LEAST_FREEDOM = 12
+_FAR_OFF, _SPREAD_P = 2, 0.01
+_DIFFERING_P = 0.001
 
 
 def expected_counts(events: Floats, exposure: Floats, factors: Sequence[Codes]) -> Floats:
@@ -59,29 +69,41 @@ class Funnel:
         return float((residuals**2 / sizes).sum() / self._unit_variance)
 
     @property
-    def heterogeneity_p(self) -> float:
-        """Whether even the ordinary groups differ by more than chance."""
+    def _heterogeneity_p(self) -> float:
         freedom = self.ordinary.sum() - 1
         return float(special.chdtrc(freedom, self._cochrans_q)) if freedom else 1.0
 
+    @property
+    def is_heterogeneous(self) -> bool:
+        """Whether even the ordinary groups differ by more than chance."""
+        return self._heterogeneity_p < _DIFFERING_P
+
+    @property
+    def typical(self) -> float:
+        """The centre; but where rates differ, their median, which a few high ones cannot raise."""
+        if self.of_shares or not self.is_heterogeneous:
+            return self.centre
+        return float(np.median(((self.observed + 0.5) / self.sizes)[self.ordinary]))
+
     def chance_limits(self, sizes: Floats) -> Limits:
         """The inner, 95% limits, which allow neither for the number of groups nor their spread."""
-        return self._limits(sizes, 0, ALPHA / 2)
+        return self._limits(sizes, self.typical, 0, ALPHA / 2)
 
     def limits(self, sizes: Floats) -> Limits:
         """With the variance between groups, by DerSimonian and Laird's estimate."""
         weights, freedom = self.sizes[self.ordinary] / self._unit_variance, self.ordinary.sum() - 1
         scale = weights.sum() - weights @ weights / weights.sum()
         variance = (self._cochrans_q - freedom) / scale if freedom else 0
-        spread = spread_at(variance, max(freedom, _LEAST_FREEDOM), self.tail)
-        return self._limits(sizes, spread, self.tail)
+        least = _LEAST_FREEDOM if self._heterogeneity_p > _SPREAD_P else _LEAST_FREEDOM / 2
+        spread = spread_at(variance, max(freedom, least), self.tail)
+        return self._limits(sizes, self.centre, spread, self.tail)
 
-    def _limits(self, sizes: Floats, spread: float, tail: float) -> Limits:
+    def _limits(self, sizes: Floats, centre: float, spread: float, tail: float) -> Limits:
         # The centre is itself an estimate.
         inflation = self.dispersion * (1 + sizes / self.sizes[self.ordinary].sum())
         if self.of_shares:
-            return share_limits(sizes, self.centre, inflation, spread, tail)
-        return count_limits(sizes * self.centre, inflation, spread / self.centre, tail)
+            return share_limits(sizes, centre, inflation, spread, tail)
+        return count_limits(sizes * centre, inflation, spread / centre, tail)
 
 
 def fit_funnel(events: Floats, sizes: Floats, alpha: float, *, of_shares: bool) -> Funnel:
@@ -98,7 +120,14 @@ def fit_funnel(events: Floats, sizes: Floats, alpha: float, *, of_shares: bool) 
     dispersion = max(squares / variance.sum(), 1.0) if variance.sum() > 1 else 1.0
     everyone = np.ones(len(totals), dtype=bool)
     funnel = Funnel(observed, totals, of_shares, dispersion, alpha / 2 / len(totals), everyone)
-    ordinary = ordinary_units(
-        observed, lambda used: replace(funnel, ordinary=used).limits(totals), everyone
-    )
+
+    def limits_from(used: Mask, gone: int) -> Limits:
+        limits = replace(funnel, ordinary=used).limits(totals)
+        if gone <= max(len(totals) // UNITS_PER_OUTLIER, 1):
+            return limits
+        # Any set looks alike once many of its extremes are gone, so those must be far off too.
+        low, high = limits.centre / _FAR_OFF, limits.centre * _FAR_OFF
+        return Limits(limits.centre, np.minimum(limits.low, low), np.maximum(limits.high, high))
+
+    ordinary = ordinary_units(observed, limits_from, everyone, (len(totals) - 1) // 2)
     return replace(funnel, ordinary=ordinary)

@@ -16,7 +16,7 @@ from toeboard_core.arrays import Floats, Mask
 Sides = NDArray[np.int8]
 """For each unit: 1 above the upper limit, -1 below the lower, and otherwise 0."""
 
-_MOST_OUTLIERS, _UNITS_PER_OUTLIER = 10, 5
+UNITS_PER_OUTLIER, _MOST_OUTLIERS = 5, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,18 +65,20 @@ def share_limits(
     return Limits(sizes * share, low - 1e-6, high + 1e-6)
 
 
-def ordinary_units(observed: Floats, limits_from: Callable[[Mask], Limits], usable: Mask) -> Mask:
+def ordinary_units(
+    observed: Floats, limits_from: Callable[[Mask, int], Limits], usable: Mask, most: int
+) -> Mask:
     """The units to set limits by, so that outliers neither widen them nor mask each other.
 
-    As in Rosner's generalised ESD test, the most extreme are taken out in turn. They stay out up
-    to the last one that lies beyond the limits of those left.
+    As in Rosner's generalised ESD test, the `most` extreme are taken out in turn. They stay out up
+    to the last one that lies beyond the limits of those left. `limits_from` is told how many went.
     """
     ordinary, left = usable, usable.copy()
-    limits = limits_from(left)
-    for _ in range(min(max(int(usable.sum()) // _UNITS_PER_OUTLIER, 1), _MOST_OUTLIERS)):
+    limits = limits_from(left, 0)
+    for gone in range(1, min(max(most, 1), _MOST_OUTLIERS) + 1):
         extreme = int(np.where(left, limits.excess(observed), -1).argmax())
         left[extreme] = False
-        limits = limits_from(left)
+        limits = limits_from(left, gone)
         if limits.sides(observed)[extreme]:
             ordinary = left.copy()
     return ordinary

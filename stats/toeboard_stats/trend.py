@@ -16,6 +16,8 @@ _MOST_AUTOCORRELATION = 0.85
 _RIDGE = 1e-6
 # The slope is adjusted for the season if that moves it by this many standard errors.
 _MATERIAL_SHIFT = 0.75
+# The control chart constants d2 and D4, for ranges of two.
+_MEAN_RANGE, _SCREEN = 1.128, 3.267
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +65,13 @@ class PoissonFit:
     def dispersion(self) -> float:
         """Pearson's estimate, but never below that of a Poisson count."""
         return max(float(self.residuals @ self.residuals) / self.freedom, 1.0)
+
+    @property
+    def short_term_dispersion(self) -> float:
+        """From screened moving ranges, as in Laney's u' chart. Shifts and spikes hardly move it."""
+        ranges = np.abs(np.diff(self.residuals))
+        sigma = ranges[ranges <= _SCREEN * ranges.mean()].mean() / _MEAN_RANGE
+        return max(float(sigma) ** 2, 1.0)
 
     @property
     def deviance(self) -> float:
@@ -116,14 +125,13 @@ def evident_harmonics(counts: Counts, alpha: float = ALPHA) -> int:
     return chosen
 
 
-def serial_p(fit: PoissonFit, term: int) -> float:
+def serial_p(fit: PoissonFit, z: float) -> float:
     """A t test of one smooth term, allowing for first-order autocorrelation (Santer, 2000)."""
     # Too low an estimate costs more than too high a one, so half its standard error is added.
     correlation = min(fit.autocorrelation + 0.5 / np.sqrt(len(fit.events)), _MOST_AUTOCORRELATION)
     inflation = (1 + correlation) / (1 - correlation)
-    error = fit.error(term) * np.sqrt(inflation)
     freedom = max(fit.freedom / inflation, min(fit.freedom, 3))
-    return 2 * float(special.stdtr(freedom, -abs(fit.coefficients[term]) / error))
+    return 2 * float(special.stdtr(freedom, -abs(z) / np.sqrt(inflation)))
 
 
 @dataclass(frozen=True)
@@ -164,7 +172,8 @@ def fit_trend(counts: Counts) -> Trend | None:
     if seasonal.autocorrelation > Z_95 / np.sqrt(len(counts)):
         inflation = (1 + seasonal.autocorrelation) / (1 - seasonal.autocorrelation)
         error = max(error, seasonal.error(1) * float(np.sqrt(inflation)))
-    robust_p = serial_p(seasonal, 1) if seasonal.coefficients[1] * slope > 0 else 1.0
+    z = seasonal.coefficients[1] / seasonal.error(1)
+    robust_p = serial_p(seasonal, z) if z * slope > 0 else 1.0
     return Trend(slope, error, fit.dispersion, fit is seasonal, robust_p)
 
 

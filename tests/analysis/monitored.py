@@ -136,7 +136,7 @@ def reviewed(scenario, rng):
         days=days,
         calendar=calendar,
         kind=_factor("Kind", KINDS, kind),
-        severity=Severity(grades, np.array([False, True]), np.array([True, True]), "it is serious"),
+        severity=Severity(grades, np.array([False, True]), np.array([0.0, 1.0]), "it is serious"),
         groups=[sites],
         hours=hours,
         workflow=None,

@@ -78,7 +78,7 @@ class Columns:
             or self.says(name, "headers.person")
             or personal_kind(name, answers) is not None
         )
-        return group_labels(name, levels, entry.private or is_doubtful)
+        return group_labels(name, levels, entry.private or is_doubtful, entry.trusted)
 
     def groups(self, name: str) -> Factor:
         """Through the codebook's labels where it has them."""
@@ -87,7 +87,9 @@ class Columns:
         if self._entries[name].private:
             return column
         named = [label for label in column.labels if label != OTHER]
-        shown = dict(zip(named, group_labels(name, named, is_private=False), strict=True))
+        shown = dict(
+            zip(named, group_labels(name, named, False, self._entries[name].trusted), strict=True)
+        )
         return replace(column, labels=tuple(shown.get(label, label) for label in column.labels))
 
     def as_typed(self, column: Factor) -> Factor:

@@ -9,7 +9,15 @@ from scipy import stats
 
 from toeboard_analysis.logs.periods import Calendar
 from toeboard_core.arrays import Floats, Mask
-from toeboard_stats.control import control_chart, latest_shift, signal_limits
+from toeboard_stats.changepoints import (
+    SHORTEST_BASELINE,
+    SHORTEST_RUN,
+    Shift,
+    find_shifts,
+    measure_shifts,
+    shifted,
+)
+from toeboard_stats.control import control_chart, signal_limits
 from toeboard_stats.factor import Factor
 from toeboard_stats.intervals import ALPHA, Z_95
 from toeboard_stats.limits import Limits, Sides
@@ -20,13 +28,17 @@ FALSE_REPORTS = {
     "trend": 0.007,
     "serious trend": 0.001,
     "signal": 0.005,
-    "shift": 0.001,
+    "shift": 0.01,
+    "recent change": 0.01,
+    "part period": 0.001,
     "surge": 0.002,
     "outlier": 0.006,
 }
 _LATE_ENTRY_P = 0.01
 # A period with this share of its usual records is nearly empty, however much counts vary.
 _NEARLY_EMPTY, _MOST_LATE = 0.15, 3
+# After this many periods, a new level is the usual one and the limits move to it.
+_SETTLED = 12
 _TURNOVER_P, _FEWEST_FOR_TURNOVER = 1e-4, 10
 
 Direction = Literal["rising", "falling"]
@@ -44,6 +56,26 @@ class Exposure:
     counted: Mask
     """The records that those hours are the denominator of."""
     per: int
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """A shift in all records, and the same periods' shift in the serious and the minor ones."""
+
+    total: Shift
+    serious: Shift | None
+    minor: Shift | None
+
+    @property
+    def is_reporting(self) -> bool:
+        """Whether only minor records moved."""
+        if not (self.serious and self.minor):
+            return False
+        sign = np.sign(self.total.log_ratio)
+        gap = (self.minor.log_ratio - self.serious.log_ratio) * sign
+        is_apart = gap > Z_95 * np.hypot(self.minor.error, self.serious.error)
+        is_slight = self.serious.log_ratio / self.total.log_ratio < 1 / 3
+        return bool(is_apart and (self.serious.z * sign < Z_95 or is_slight))
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +100,10 @@ class Course:
     """As counts."""
     signals: Sides
     is_shift: Mask
-    """Periods that signal only as a run."""
+    """Periods that signal as part of a step."""
+    steps: Sequence[Step]
+    """In order of time."""
+    trend_between_steps: Trend | None
 
     @property
     def usable(self) -> Mask:
@@ -84,6 +119,10 @@ class Course:
         return _direction(self.trend, FALSE_REPORTS["trend"])
 
     @property
+    def direction_between_steps(self) -> Direction | None:
+        return _direction(self.trend_between_steps, FALSE_REPORTS["trend"])
+
+    @property
     def serious_direction(self) -> Direction | None:
         if self.sites_differ and not _agrees(self.serious_within_sites, self.serious_trend):
             return None
@@ -91,17 +130,23 @@ class Course:
 
     @property
     def explained_by(self) -> Explanation | None:
-        """What, other than safety, accounts for a firm trend."""
+        """What, other than safety, accounts for a firm trend or a lasting step."""
+        lasting = [each for each in self.steps if each.total.is_lasting]
+        if lasting and lasting[-1].is_reporting and not self.direction_between_steps:
+            return "reporting"
         if not (self.direction and self.trend):
             return None
-        sign = np.sign(self.trend.slope)
         if self.sites_differ and not _agrees(self.within_sites, self.trend):
             return "sites"
-        serious, minor = self.serious_trend, self.minor_trend
-        if serious and minor and not _agrees(serious, self.trend):
-            gap = (minor.slope - serious.slope) / np.hypot(minor.error, serious.error)
-            return "reporting" if gap * sign > Z_95 else None
-        return None
+        return "reporting" if self.only_minor_records_move else None
+
+    @property
+    def only_minor_records_move(self) -> bool:
+        trend, serious, minor = self.trend, self.serious_trend, self.minor_trend
+        if not (trend and serious and minor) or _agrees(serious, trend):
+            return False
+        gap = (minor.slope - serious.slope) / np.hypot(minor.error, serious.error)
+        return bool(gap * np.sign(trend.slope) > Z_95)
 
     def is_minor_only(self, period: int) -> bool:
         """Whether a period's excess is in minor records, and the serious ones show none."""
@@ -151,17 +196,9 @@ def course_of(
     late = _late_periods(standardised(usable)[0], usable)
     is_complete[late] = usable[late] = False
     adjusted, within_sites = standardised(usable)
-    limits, signals, shift = (
-        None,
-        np.zeros(len(calendar), np.int8),
-        np.zeros(len(calendar), np.int8),
-    )
-    if chart := control_chart(adjusted, usable):
-        limits = signal_limits(chart, FALSE_REPORTS["signal"])
-        signals = limits.sides(counts.events)
-        # More records can only add to a part period, so it can be high but never low.
-        signals[(~usable & (signals < 0)) | (adjusted.exposure == 0) | (amounts == 0)] = 0
-        shift = latest_shift(chart, FALSE_REPORTS["shift"]) * (signals == 0)
+    shifts = find_shifts(adjusted, usable, FALSE_REPORTS["shift"])
+    limits, signals, in_shift = _signals(adjusted, usable, shifts)
+    signals[amounts == 0] = 0
 
     serious = minor = None
     if flags is not None:
@@ -169,6 +206,12 @@ def course_of(
 
     def trend_of(events: Floats | None, base: Counts = counts) -> Trend | None:
         return None if events is None else fit_trend(replace(base, events=events).take(usable))
+
+    def shifts_of(events: Floats | None) -> Sequence[Shift | None]:
+        if events is None or events[usable].sum() < FEWEST_EVENTS:
+            return [None] * len(shifts)
+        runs = [each.periods for each in shifts]
+        return measure_shifts(replace(adjusted, events=events), usable, runs)
 
     return Course(
         calendar=calendar,
@@ -184,9 +227,36 @@ def course_of(
         serious_within_sites=trend_of(serious, adjusted),
         sites_differ=by_site is not None,
         limits=limits,
-        signals=signals + shift,
-        is_shift=shift != 0,
+        signals=signals,
+        is_shift=in_shift,
+        steps=list(map(Step, shifts, shifts_of(serious), shifts_of(minor))),
+        trend_between_steps=trend_of(counts.events, shifted(adjusted, shifts)) if shifts else None,
     )
+
+
+def _is_settled(shift: Shift, usable: Mask) -> bool:
+    has_baseline = not shift.is_lasting or usable[: shift.start].sum() >= SHORTEST_BASELINE
+    return bool((shift.periods & usable).sum() > _SETTLED or not has_baseline)
+
+
+def _signals(
+    counts: Counts, usable: Mask, shifts: Sequence[Shift]
+) -> tuple[Limits | None, Sides, Mask]:
+    """The limits, each period's signal, and whether that is part of a shift."""
+    settled = [each for each in shifts if _is_settled(each, usable)]
+    runs, baseline = np.zeros(len(counts), np.int8), usable.copy()
+    for shift in shifts:
+        periods = np.flatnonzero(shift.periods & usable)
+        runs[periods[:SHORTEST_RUN] if shift in settled else periods] = np.sign(shift.log_ratio)
+        baseline[periods] &= shift in settled
+    if (chart := control_chart(shifted(counts, settled), baseline)) is None:
+        return None, runs, runs != 0
+    limits = signal_limits(chart, FALSE_REPORTS["signal"])
+    signals = limits.sides(counts.events)
+    # More records can only add to a part period, so it can be high but never low.
+    signals[(~usable & (signals < 0)) | (counts.exposure == 0)] = 0
+    in_shift = (runs != 0) & (signals != -runs)
+    return limits, np.where(in_shift, runs, signals), in_shift
 
 
 def _late_periods(counts: Counts, usable: Mask) -> list[int]:
@@ -202,9 +272,21 @@ def _late_periods(counts: Counts, usable: Mask) -> list[int]:
         is_empty = (counts.events[last] < _NEARLY_EMPTY * usual) & (usual >= FEWEST_EVENTS)
         if is_empty.all():
             return list(last.tolist())
-        if length == 1 and (chart := control_chart(counts, earlier)):
-            return list(last[counts.events[last] < chart.limits(_LATE_ENTRY_P).low[last]].tolist())
+        if length == 1 and _is_short(counts, earlier, last[0]):
+            return list(last.tolist())
     return []
+
+
+def _is_short(counts: Counts, earlier: Mask, last: int) -> bool:
+    """Neither a fall that goes on nor the end of a recent rise is a sign of late entry."""
+    shifts = [
+        replace(each, periods=each.periods & earlier)
+        if each.log_ratio > 0 and not _is_settled(each, earlier)
+        else each
+        for each in find_shifts(counts, earlier, FALSE_REPORTS["shift"])
+    ]
+    chart = control_chart(shifted(counts, shifts), earlier)
+    return bool(chart and counts.events[last] < chart.limits(_LATE_ENTRY_P).low[last])
 
 
 def _by_site(

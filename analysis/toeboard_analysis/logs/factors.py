@@ -69,4 +69,5 @@ def site_factor(dataset: Dataset) -> Factor | None:
     if not name or dataset.design.groups is None or dataset.codebook.columns[name].private:
         return None
     site = factor_from(name, dataset.design.groups)
-    return replace(site, labels=tuple(group_labels(name, site.labels, is_private=False)))
+    is_trusted = dataset.codebook.columns[name].trusted
+    return replace(site, labels=tuple(group_labels(name, site.labels, False, is_trusted)))

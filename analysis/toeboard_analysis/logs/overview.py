@@ -10,7 +10,13 @@ from toeboard_analysis.logs.columns import THINGS, Columns
 from toeboard_analysis.logs.course import Course, course_of
 from toeboard_analysis.logs.factors import is_vague
 from toeboard_analysis.logs.periods import calendar_of
-from toeboard_analysis.logs.seriousness import Deaths, Severity, find_deaths, find_severity
+from toeboard_analysis.logs.seriousness import (
+    Deaths,
+    Severity,
+    find_deaths,
+    find_severity,
+    grading_doubt,
+)
 from toeboard_analysis.suppression import NOT_GIVEN, POOL, pool_groups, withheld
 from toeboard_core.codebook.column import OTHER
 from toeboard_core.languages import mentions
@@ -52,6 +58,7 @@ class Overview:
     deaths: Deaths | None
     date: str | None
     course: Course | None
+    grading_doubt: str | None = None
 
     @cached_property
     def kinds(self) -> list[Kind]:
@@ -94,6 +101,7 @@ def overview_of(
         find_deaths(columns, grading),
         dated[0] if dated else None,
         course,
+        grading_doubt(columns, grading),
     )
 
 

@@ -29,6 +29,7 @@ _MOST_STRAYS = 0.005
 # A period is whole if the days that the log does not reach would have had few records.
 # The end is the stricter, since a shortfall there would be read as a fall.
 _MOST_UNREACHED_RECORDS, _UNREACHED_AT_START, _UNREACHED_AT_END = 5, 1 / 3, 0.15
+_UNREACHED_IF_WORKED = 1 / 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,9 +100,16 @@ def day_name(day: np.datetime64) -> str:
 
 
 def calendar_of(
-    days: Times, unit: Unit | None = None, as_of: np.datetime64 | None = None
+    days: Times,
+    unit: Unit | None = None,
+    as_of: np.datetime64 | None = None,
+    *,
+    is_worked_through: bool = False,
 ) -> Calendar:
-    """`days` has at least one date, and none after `as_of`."""
+    """`days` has at least one date, and none after `as_of`.
+
+    `is_worked_through` says that the last month has its full hours, so a quiet end is no cut.
+    """
     first, last = bulk_of(days)
     known = days[(days >= first) & (days <= last)]
     # A few records before the log was in full use are counted, but in no complete period.
@@ -130,8 +138,9 @@ def calendar_of(
         known, np.arange(start, first), end - start, _UNREACHED_AT_START
     )
     unreached = np.arange(last + 1, edges[-1])
+    share = _UNREACHED_IF_WORKED if is_worked_through else _UNREACHED_AT_END
     is_whole[-1] &= (
-        _is_negligible(known, unreached, edges[-1] - edges[-2], _UNREACHED_AT_END)
+        _is_negligible(known, unreached, edges[-1] - edges[-2], share)
         if as_of is None
         else not len(unreached)
     )

@@ -7,7 +7,9 @@ from functools import cache, cached_property
 import numpy as np
 
 from toeboard_analysis.logs.columns import Columns
-from toeboard_analysis.logs.factors import factor_of, find_name, is_vague
+from toeboard_analysis.logs.factors import factor_of, find_name, is_placeholder
+from toeboard_analysis.page.text import counted
+from toeboard_analysis.suppression import SMALLEST_GROUP
 from toeboard_core.arrays import Codes, Floats, Mask
 from toeboard_core.codebook import Variable
 from toeboard_core.codebook.column import NO_YES, OTHER
@@ -21,6 +23,8 @@ from toeboard_stats.factor import Factor
 FEWEST_SERIOUS, LEAST_SERIOUS_SHARE = 10, 0.05
 _ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x")
 _LEAST_GRADED = 0.5
+# Among the worded grades: first aid and below is never serious, and lost time always is.
+_MILDEST_SERIOUS, _ALWAYS_SERIOUS = 2, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +32,32 @@ class Severity:
     column: Factor
     serious: Mask
     """By level."""
-    graded: Mask
-    """By level. A record at any other level is neither serious nor minor."""
+    grades: Floats
+    """By level: higher is worse. A record whose level has none is neither serious nor minor."""
     words: str
     """What a serious record is, such as: Injury is 1 or more."""
+
+    @property
+    def graded(self) -> Mask:
+        return ~np.isnan(self.grades)
+
+    @cached_property
+    def gravest(self) -> Mask:
+        """By level: the worst that was recorded. A count of people or days has none."""
+        is_seen = self.serious & (self.column.counts > 0)
+        is_top = is_seen & (self.grades == self.grades[is_seen].max(initial=-np.inf))
+        is_count = bool((_numbers(self.column) == 0).any())
+        # Levels that tie cannot be told apart unless their words grade them.
+        is_known = is_top.sum() == 1 or not np.isnan(_worded_grades(self.column)[is_top]).any()
+        return np.asarray(is_top & (is_known and not is_count))
+
+    @property
+    def gravest_records(self) -> Mask:
+        return np.asarray(np.append(self.gravest, False)[self.column.codes])
+
+    @property
+    def gravest_words(self) -> str:
+        return " or ".join(f"“{self.column.labels[at]}”" for at in np.flatnonzero(self.gravest))
 
     @cached_property
     def flags(self) -> Floats:
@@ -47,12 +73,17 @@ class Severity:
         return int(self.column.counts[self.graded].sum())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Deaths:
     column: str
-    records: int
+    died: Mask
+    """By record."""
     not_serious: int
     """Of those, the records that the severity column does not count as serious."""
+
+    @property
+    def records(self) -> int:
+        return int(self.died.sum())
 
 
 def find_severity(
@@ -85,8 +116,54 @@ def find_deaths(columns: Columns, severity: Severity | None) -> Deaths | None:
             if (some := _any_at_all(column, variable)) is not None:
                 died = np.append(some, False)[column.codes]
                 minor = severity.flags[died] == 0 if severity else np.zeros(0)
-                return Deaths(name, int(died.sum()), int(minor.sum())) if died.any() else None
+                return Deaths(name, died, int(minor.sum())) if died.any() else None
     return None
+
+
+def fatal_records(columns: Columns, severity: Severity | None) -> Mask:
+    """Those whose level of severity is a death, whether or not the other levels can be graded."""
+    died, variables = np.zeros(len(columns.dataset), bool), columns.dataset.codebook.variables
+    for column in [*([severity.column] if severity else []), *_headed(columns)]:
+        is_fatal = _worded_grades(column) == len(_grade_words()) - 1
+        is_fatal &= [
+            mentions(label, "logs.deaths") and not mentions(label, "logs.potential")
+            for label in column.labels
+        ]
+        some = _any_at_all(column, variables[column.name])
+        if some is not None and _is_about(columns, column.name, "logs.deaths"):
+            is_fatal = some
+        if not columns.says(column.name, "logs.potential"):
+            died |= np.append(is_fatal, False)[column.codes]
+    return died
+
+
+def grading_doubt(columns: Columns, severity: Severity | None) -> str | None:
+    """What a reader must know if some levels, or all, could not be graded."""
+    if severity is None:
+        if (headed := next(_headed(columns), None)) is None:
+            return None
+        return (
+            f"The levels of “{headed.name}” do not show which records are serious. Name the "
+            "serious ones with --serious."
+        )
+    column = severity.column
+    unknown = ~severity.graded & (column.counts > 0)
+    unknown &= [not is_placeholder(label) for label in column.labels]
+    if not unknown.any():
+        return None
+    named = np.flatnonzero(unknown & (column.counts >= SMALLEST_GROUP))
+    commonest = [f"“{column.labels[at]}”" for at in named[np.argsort(-column.counts[named])]]
+    rare = int(unknown.sum()) - len(named)
+    which = f" ({shortened(commonest, 2, unlisted=rare)})" if commonest else ""
+    return (
+        f"That leaves out {counted(int(column.counts[unknown].sum()), 'record')} whose level "
+        f"could not be graded{which}; if any are serious, give --serious."
+    )
+
+
+def _headed(columns: Columns) -> Iterator[Factor]:
+    """The columns of levels whose header says that they are a severity."""
+    return (c for name, c in columns.categories.items() if columns.says(name, "logs.severity"))
 
 
 def _is_about(columns: Columns, name: str, key: str) -> bool:
@@ -111,6 +188,14 @@ def _candidates(columns: Columns) -> Iterator[Variable]:
         if (column := columns.categories.get(each.name)) and _grades_records(columns, column):
             yield each
     yield from (each for each in own if columns.says(each.name, "logs.severity"))
+    for each in (each for each in own if columns.says(each.name, "logs.potential")):
+        if (column := columns.categories.get(each.name)) and _worded_share(column) >= _LEAST_GRADED:
+            yield each
+
+
+def _worded_share(column: Factor) -> float:
+    worded = column.counts[~np.isnan(_worded_grades(column))].sum()
+    return float(worded / max(column.counts.sum(), 1))
 
 
 def _grades_records(columns: Columns, column: Factor) -> bool:
@@ -173,13 +258,18 @@ def _cut(columns: Columns, variable: Variable, is_chosen: bool) -> Severity | No
     grades = _grades(columns, variable, column, is_chosen or variable.role == "target")
     graded, counts = ~np.isnan(grades), column.counts
     cuts = np.unique(grades[graded & (counts > 0)])[1:]
+    worded = _worded_grades(column)
+    graver = cuts[cuts > grades[graded & (worded < _MILDEST_SERIOUS)].max(initial=-np.inf)]
+    cuts = graver if len(graver) or not (is_chosen or variable.role == "target") else cuts
     if not len(cuts):
         return None
+    surely = grades[graded & (counts > 0) & (worded >= _ALWAYS_SERIOUS)].min(initial=np.inf)
+    cuts = cuts[cuts <= max(surely, cuts[0])]
     order = np.flatnonzero(graded)[np.argsort(grades[graded])]
     behind = counts[order][::-1].cumsum()[::-1][np.searchsorted(grades[order], cuts)]
     is_enough = _is_enough(behind, counts[graded].sum())
     serious = grades >= (cuts[is_enough][-1] if is_enough.any() else cuts[0])
-    return Severity(column, serious, graded, _described(column, serious))
+    return Severity(column, serious, grades, _described(column, serious))
 
 
 def _grades(columns: Columns, variable: Variable, column: Factor, is_chosen: bool) -> Floats:
@@ -191,12 +281,10 @@ def _grades(columns: Columns, variable: Variable, column: Factor, is_chosen: boo
         columns.says(variable.name, "logs.severity"),
     )
     worded, some = _worded_grades(column), _any_at_all(column, variable)
-    covered = counts[~np.isnan(worded)].sum() / max(counts.sum(), 1)
+    covered = _worded_share(column)
     is_worded = covered >= _LEAST_GRADED and len(np.unique(worded[~np.isnan(worded)])) > 1
     if is_worded and (covered == 1 or not column.is_ordered):
-        # Among kinds, one with no grade is something else, such as a photograph.
-        is_mild = [(is_headed or is_chosen) and not is_vague(label) for label in column.labels]
-        return np.where(np.isnan(worded) & is_mild, 0, worded)
+        return worded
     if variable.kind == "binary":
         if (is_death := worded == len(_grade_words()) - 1).any():
             return np.asarray(is_death, np.float64)
@@ -238,7 +326,8 @@ def _as_asked(columns: Columns, candidates: Sequence[Variable], asked: Sequence[
         except DataError as error:
             errors.append(error)
         else:
-            return Severity(column, serious, np.ones_like(serious), _described(column, serious))
+            grades = serious * (1 + np.nan_to_num(_worded_grades(column), nan=_MILDEST_SERIOUS))
+            return Severity(column, serious, grades, _described(column, serious))
     raise DataError(f"{errors[0]} For another column, give --severity COL.")
 
 

@@ -44,7 +44,9 @@ def suggest_respellings(
             found += _within(factor_from(name, spellings(name)), set(map(spelling_key, listed)))
         elif column.role == "group":
             sites = factor_from(name, spellings(name))
-            shown = zip(group_labels(name, sites.levels, False), sites.counts, strict=True)
+            shown = zip(
+                group_labels(name, sites.levels, False, column.trusted), sites.counts, strict=True
+            )
             found += _within(sites, {spelling_key(s) for s, n in shown if n >= SMALLEST_GROUP})
     return found
 

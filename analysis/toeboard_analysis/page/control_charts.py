@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,8 @@ from toeboard_analysis.page.text import breadth, wrap
 from toeboard_core.arrays import Floats, Mask
 
 _BAND = "#dcecf6"
+# As shares of the funnel plot: the gap beside a point, and the height of a label.
+_GAP, _LINE = 0.01, 0.06
 _NUMBERS = "{x:,.6g}"
 _TICK_STEPS = (1, 2, 3, 4, 6, 12, 24, 60, 120, 600)
 
@@ -103,29 +106,40 @@ def funnel_plot(
     axes.plot(sizes[~is_outlier], values[~is_outlier], "o", color=BLUE, markersize=4, clip_on=False)
     axes.plot(sizes[is_outlier], values[is_outlier], "D", color=ORANGE, markersize=6, clip_on=False)
     top = max(values.max() * 1.15, min(bands[1].high[-1] * 1.1, 3 * centre))
-    axes.set(
-        xscale="log", xlim=bands[1].sizes[[0, -1]], ylim=(0, min(top, 1) if "%" in ticks else top)
-    )
+    top = min(top, 1) if "%" in ticks else top
+    axes.set(xscale="log", xlim=bands[1].sizes[[0, -1]], ylim=(0, top))
     axes.xaxis.set_major_locator(
         ticker.LogLocator(subs=(1, 2, 5) if np.ptp(np.log10(sizes)) < width / 4 else (1,))
     )
     axes.xaxis.set_major_formatter(_NUMBERS)
     axes.yaxis.set_major_formatter(ticks)
     across = np.log(sizes / bands[1].sizes[0]) / np.log(bands[1].sizes[-1] / bands[1].sizes[0])
+    points = np.column_stack([across, values / top])
     taken: list[tuple[float, float, float]] = []
-    for size, value, label, x in zip(sizes, values, labels, across, strict=True):
-        text, is_right = wrap(label, int(width * 5), 1), x > 0.5
+    for size, value, label, (x, y) in zip(sizes, values, labels, points, strict=True):
+        text = wrap(label, int(width * 5), 1)
         length = (breadth(text) + 2) / LETTERS_PER_INCH / (width - 1)
-        start, end = (x - length, x) if is_right else (x, x + length)
-        # A label that would cover another is left to the table.
-        if text and not any(
-            abs(y - value) < 0.06 * top and a < end and start < b for a, b, y in taken
-        ):
-            taken.append((start, end, value))
-            offset, align = ((-6, 0), "right") if is_right else ((6, 0), "left")
-            axes.annotate(
-                text, (size, value), offset, textcoords="offset points", ha=align, va="center"
-            )
+        sides = (-1, 1) if x > 0.5 else (1, -1)
+        # A label that would cover a point or another label is left to the table.
+        for lift, side in product((0, 1, -1, 2, -2), sides) if text else ():
+            (start, end), level = sorted((x + side * _GAP, x + side * length)), y + lift * _LINE
+            is_covered = (points[:, 0] > start - _GAP / 2) & (points[:, 0] < end + _GAP / 2)
+            is_covered &= np.abs(points[:, 1] - level) < 0.7 * _LINE
+            is_taken = any(abs(at - level) < _LINE and a < end and start < b for a, b, at in taken)
+            is_inside = start > 0 and end < 1.03 and level > -_GAP and level < 1.02
+            if is_inside and not (is_covered.any() or is_taken):
+                taken.append((start, end, level))
+                leader = {"arrowstyle": "-", "color": GREY, "lw": 0.6, "shrinkA": 0}
+                axes.annotate(
+                    text,
+                    (size, value),
+                    (6 * side, 11 * lift),
+                    textcoords="offset points",
+                    ha="left" if side > 0 else "right",
+                    va="center",
+                    arrowprops=leader | {"relpos": (float(side < 0), 0.5)} if lift else None,
+                )
+                break
     return figure
 
 

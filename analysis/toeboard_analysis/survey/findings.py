@@ -180,7 +180,9 @@ def _sites(dataset: Dataset) -> Factor | None:
         return None
     column = dataset.codebook.columns[name]
     title = column.wording or name
-    labels = group_labels(title, list(map(str, dataset.design.groups.categories)), column.private)
+    labels = group_labels(
+        title, list(map(str, dataset.design.groups.categories)), column.private, column.trusted
+    )
     return factor_from(title, dataset.design.groups.rename_categories(labels))
 
 

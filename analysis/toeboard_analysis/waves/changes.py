@@ -68,7 +68,8 @@ def align_sites(old: Dataset, new: Dataset) -> Designs:
     names = [spellings[code] for code in range(len(keys))]
     header = new.codebook.column_with_role("group") or ""
     is_private = any(c.private for wave in (old, new) for c in wave.codebook.columns.values())
-    groups = pd.Categorical.from_codes(codes, group_labels(header, names, is_private))
+    is_trusted = header in new.codebook.columns and new.codebook.columns[header].trusted
+    groups = pd.Categorical.from_codes(codes, group_labels(header, names, is_private, is_trusted))
     return (
         replace(old.design, groups=groups[: len(old)]),
         replace(new.design, groups=groups[len(old) :]),

@@ -64,5 +64,5 @@ def monitor(files: tuple[Path, ...], as_json: bool, **choices: Any) -> None:
     for caution in result.summary["cautions"]:
         show(f"\n{caution}")
     if result.merging_codebook:
-        show(f"To merge those, run again with --codebook {result.merging_codebook}")
+        show(f"To merge what is counted apart, run again with --codebook {result.merging_codebook}")
     show(f"\nReport: {result.report}")

@@ -18,7 +18,7 @@ from toeboard_validation.times import Times
 
 OLD_DAYS = 30
 AGE_BANDS = (7, 30, 90, 365)
-_FEWEST_OF_A_KIND, _CLOSED_AT_ONCE = 20, 0.99
+_FEWEST_OF_A_KIND, _CLOSED_AT_ONCE, _SLOW = 20, 0.99, 3
 
 
 @dataclass(frozen=True)
@@ -94,6 +94,18 @@ class Backlog:
             (each for each in holdings if each.open >= SMALLEST_GROUP),
             key=lambda each: (each.name == POOL, -each.open_over_30_days, -each.open),
         )
+
+    def slow_kind(self, kind: Factor) -> tuple[str, float] | None:
+        """The commonest kind that takes far longer to close than the rest, and its median."""
+        if not self.survival or (usual := self.survival.median) is None:
+            return None
+        sizes = kind.where(self.is_timed).counts
+        for at in np.argsort(-sizes, kind="stable")[: (sizes >= _FEWEST_OF_A_KIND).sum()]:
+            curve = self._survival(kind.rows[at])
+            median = curve.median if curve else None
+            if median and median > max(_SLOW * usual, OLD_DAYS) and not is_vague(kind.labels[at]):
+                return spoken(kind.name, kind.labels[at]), median
+        return None
 
     def by_age(self) -> list[int]:
         bands = np.searchsorted(AGE_BANDS, self.ages[self.is_open & ~np.isnan(self.ages)])

@@ -2,35 +2,42 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from toeboard_analysis.logs.factors import spoken
 from toeboard_analysis.logs.monitor.backlog import OLD_DAYS, Backlog
-from toeboard_analysis.logs.monitor.groups import Comparison, Group
-from toeboard_analysis.logs.monitor.review import SERIOUS, Review
-from toeboard_analysis.logs.overview_page import kinds_card, sentence, signal_lines, trend_card
+from toeboard_analysis.logs.monitor.news import news_card
+from toeboard_analysis.logs.monitor.review import Review
+from toeboard_analysis.logs.monitor.where import where_card
+from toeboard_analysis.logs.overview_page import kinds_card
 from toeboard_analysis.logs.periods import drifts, periods_of
 from toeboard_analysis.logs.spellings import Respelling
+from toeboard_analysis.logs.trend_card import signal_lines, trend_card
 from toeboard_analysis.page import Card
 from toeboard_analysis.page.text import counted, percent
+from toeboard_analysis.personal import BY_ALPHABET
 from toeboard_analysis.suppression import NOT_GIVEN, POOL, SMALLEST_GROUP
 from toeboard_core.codebook.column import NO_YES
 from toeboard_core.listing import shortened
 from toeboard_stats.factor import MISSING, Factor, cross
 
-_NAMED = 3
-
 
 def findings(review: Review) -> list[Card]:
     """Five at most. Those that call for action come first."""
-    trend, course = trend_card(review.overview), review.now.course
+    trend, course = trend_card(review.now.course), review.now.course
     latest = course.latest or 0
-    if past := [line for period, line in signal_lines(course).items() if period < latest]:
+    lines = signal_lines(course)
+    if past := [lines[at] for at in lines if at < latest and not course.is_shift[at]]:
         more = f" {counted(len(past) - 1, 'other')} signalled before." * (len(past) > 1)
         trend = replace(trend, lines=[*trend.lines, past[-1] + more])
-    cards = [trend, kinds_card(review.overview), _where(review), _open(review), _new(review)]
+    cards = [
+        news_card(review),
+        trend,
+        where_card(review),
+        _open(review),
+        kinds_card(review.overview),
+    ]
     return sorted(
         filter(None, cards), key=lambda card: (card.tone != "caution", card.tone == "quiet")
     )
@@ -49,8 +56,26 @@ def cautions(review: Review, respellings: Sequence[Respelling]) -> list[str]:
             if column.type == "nominal" and column.holds_answers
             for term, others in column.aliases.items()
         ]
-        lines += [f"Counted as one: {shortened(joined, 4, '; ')}."] * bool(joined)
-    return [*_drift(review), *lines]
+        lines += [f"Already counted as one: {shortened(joined, 4, '; ')}."] * bool(joined)
+    return [*_drift(review), *_numbered(review), *lines]
+
+
+def _numbered(review: Review) -> Iterator[str]:
+    log, flow = review.log, review.log.workflow
+    entries = log.columns.dataset.codebook.columns
+    shown = [log.kind, *log.groups, log.hours and log.hours.sites, flow and flow.owner]
+    for name, column in {each.name: each for each in shown if each}.items():
+        entry = entries.get(name)
+        is_private = bool(entry and entry.private)
+        if is_private or any(BY_ALPHABET in label for label in column.labels):
+            keys = ["trusted = true", *["private = false"] * is_private]
+            if entry is None or entry.role in ("ignore", "id"):
+                keys += ['role = "feature"', 'type = "nominal"', "open = true"]
+            yield (
+                f"The values of “{name}” are numbered, because they may be people's names. If "
+                "they are not, draft a codebook with toeboard init, give that column "
+                f"{', '.join(keys)} and pass it with --codebook."
+            )
 
 
 def _drift(review: Review) -> Iterator[str]:
@@ -70,125 +95,6 @@ def _drift(review: Review) -> Iterator[str]:
             )
 
 
-class Novelty(NamedTuple):
-    words: str
-    is_worse: bool
-
-
-def news(review: Review) -> Iterator[Novelty]:
-    """What the latest complete period, and anything after it, has added."""
-    course, before = review.now.course, review.before
-    for period, line in signal_lines(course).items():
-        if period >= (course.latest or 0):
-            yield Novelty(line, course.signals[period] > 0)
-    for surge in review.surges:
-        usual = f"about {surge.expected:,.0f} were" if surge.expected >= 1.5 else "hardly any were"
-        yield Novelty(f"{surge.name} rose to {surge.count:,}, where {usual} expected.", True)
-    if before is None:
-        return
-    if (way := course.direction) and way != before.course.direction and not course.explained_by:
-        yield Novelty(f"The {way} trend has become firm.", way == "rising")
-    known = {(c.column, g.name, g.outlier) for c in before.comparisons for g in c.outliers}
-    for comparison in review.now.comparisons:
-        for group in comparison.outliers:
-            if (comparison.column, group.name, group.outlier) not in known:
-                words = (
-                    f"“{group.name}” now stands out as {group.outlier} in {_measure(comparison)}."
-                )
-                yield Novelty(words, group.outlier == "high")
-
-
-def _new(review: Review) -> Card:
-    course, novelties = review.now.course, sorted(news(review), key=lambda each: not each.is_worse)
-    calendar, latest = course.calendar, course.latest
-    if latest is None:
-        return Card("What is new", f"The log has no complete {calendar.unit} yet.", tone="quiet")
-    name = calendar.name(latest)
-    if novelties:
-        first, *rest = (each.words for each in novelties)
-        lines = [shortened(rest, _NAMED, " ")] if rest else []
-        lines += [f"That is new since {calendar.name(latest - 1)}."] if latest else []
-        return Card("What is new", first, lines, "caution" if novelties[0].is_worse else "plain")
-    if course.limits is None or not course.usable[latest]:
-        lacks = "too few records or periods for limits" if course.usable[latest] else "no hours"
-        headline = f"{sentence(name)} cannot be judged, as there are {lacks}."
-        return Card("What is new", headline, tone="quiet")
-    count = int(course.counts.events[latest])
-    line = (
-        f"Its {counted(count, 'record')}{' with hours' * bool(calendar.tally()[latest] > count)} "
-        f"were within the limits; about {course.limits.centre[latest]:,.0f} were expected."
-    )
-    return Card("What is new", f"Nothing is new in {name}.", [line], "quiet")
-
-
-def _measure(comparison: Comparison) -> str:
-    share = comparison.counted
-    return f"the share that is {share}" if share else "records for the hours worked"
-
-
-def _figures(comparison: Comparison, group: Group) -> str:
-    if comparison.counted:
-        return f"{percent((group.observed or 0) / group.size)} of {group.size:,.0f} records"
-    count = f"under {SMALLEST_GROUP}" if group.observed is None else f"{group.observed:,}"
-    return f"{count} records against {group.expected:,.0f} expected"
-
-
-def _where(review: Review) -> Card | None:
-    if not review.now.comparisons:
-        return None
-    lead, *others = sorted(
-        review.now.comparisons,
-        key=lambda each: (not any(g.outlier == "high" for g in each.groups), -len(each.extremes)),
-    )
-    by, measure, outliers = f"“{lead.column}”", _measure(lead), lead.outliers
-    ending = [
-        f"By “{each.column}”{f', for {_measure(each)}' * (each.counted != lead.counted)}: "
-        + "; ".join(f"“{g.name}”, {_figures(each, g)}" for g in each.extremes)
-        + "."
-        for each in others
-        if each.extremes
-    ] + [_caveat(lead)]
-    if not lead.extremes:
-        if lead.counted not in (None, SERIOUS):
-            headline = f"With no hours and no severity, risk cannot be compared by {by}."
-            return Card("Where", headline, [f"None stands out in {measure}."], "quiet")
-        return Card("Where", f"No {by} stands out in {measure}.", ending, "quiet")
-    if not outliers:
-        lines = [
-            *_listed(lead, lead.extremes),
-            "None is far enough from the rest to be an outlier.",
-        ]
-        return Card("Where", f"By {by}, {measure} differs by more than chance.", [*lines, *ending])
-    first = outliers[0] if outliers[0].outlier == "high" else outliers[-1]
-    rest = [g for g in lead.groups if g is not first and (g.outlier or g in lead.extremes)]
-    lines = [f"By {by}, it has {_figures(lead, first)}.", *_listed(lead, rest)]
-    if not lead.counted and outliers[-1].outlier == "low":
-        lines.append("A low count may be under-reporting.")
-    headline = f"“{first.name}” stands out as {first.outlier} in {measure}."
-    return Card(
-        "Where", headline, [*lines, *ending], "caution" if first.outlier == "high" else "plain"
-    )
-
-
-def _listed(comparison: Comparison, groups: Sequence[Group]) -> Iterator[str]:
-    for side, ordered in (("high", groups), ("low", groups[::-1])):
-        named = [
-            f"“{g.name}”, {_figures(comparison, g)}" for g in ordered if g.beyond_chance == side
-        ]
-        if named:
-            yield f"{side.capitalize()}: {shortened(named, _NAMED, '; ')}."
-
-
-def _caveat(comparison: Comparison) -> str:
-    if comparison.counted:
-        usual = percent(comparison.expected.sum() / comparison.sizes.sum())
-        return (
-            f"Overall it is {usual}. Without hours, this cannot show where work is more dangerous."
-        )
-    mix = f", and for the mix of {' and '.join(comparison.mix)}" * bool(comparison.mix)
-    return f"Expected counts allow for hours and months{mix}."
-
-
 def _open(review: Review) -> Card | None:
     if (backlog := review.backlog) is None:
         return None
@@ -200,7 +106,12 @@ def _open(review: Review) -> Card | None:
             f"{counted(total.open, 'item')} {are} open, {total.open_over_30_days:,} of them for "
             f"over {OLD_DAYS} days."
         )
-    lines = [*_oldest(review, backlog), *_overdue(review, backlog), *_closing(backlog)]
+    lines = [
+        *_oldest(review, backlog),
+        *_gravest(review, backlog),
+        *_overdue(review, backlog),
+        *_closing(review, backlog),
+    ]
     if unknown := int(np.isnan(backlog.workflow.is_open).sum()):
         lines.append(f"Not counted, as the status says neither open nor closed: {unknown:,}.")
     return Card("Left open", headline, lines, "caution" if total.open_over_30_days else "plain")
@@ -228,6 +139,14 @@ def _oldest(review: Review, backlog: Backlog) -> Iterator[str]:
             yield f"“{named[0].name}” has the most of the old ones: {named[0].open_over_30_days:,}."
 
 
+def _gravest(review: Review, backlog: Backlog) -> Iterator[str]:
+    if (severity := review.log.severity) is None:
+        return
+    records = severity.gravest_records
+    if records.sum() < severity.count and (still_open := (records & backlog.is_open).sum()):
+        yield f"Of the {records.sum():,} {severity.gravest_words}, still open: {still_open:,}."
+
+
 def _overdue(review: Review, backlog: Backlog) -> Iterator[str]:
     total = backlog.total
     if not total.with_due_date:
@@ -250,11 +169,11 @@ def _overdue(review: Review, backlog: Backlog) -> Iterator[str]:
     if never := backlog.never_due(classes):
         column, label, count = never
         line += f" No item whose {column} is “{label}” has one,"
-        line += f" so those {count:,} can never be overdue."
+        line += f" so the {count:,} of them that are open can never be overdue."
     yield line
 
 
-def _closing(backlog: Backlog) -> Iterator[str]:
+def _closing(review: Review, backlog: Backlog) -> Iterator[str]:
     if backlog.workflow.closed is None:
         yield "With no closing date, the time to close is not known."
     elif curve := backlog.survival:
@@ -264,3 +183,5 @@ def _closing(backlog: Backlog) -> Iterator[str]:
             else f"Half close within {counted(int(curve.median), 'day')}"
         )
         yield f"{half}. Recent items are open because they are recent, and do not count as slow."
+        if review.log.kind and (slow := backlog.slow_kind(review.log.kind)):
+            yield f"But for “{slow[0]}”, half take {slow[1]:,.0f} days or more."

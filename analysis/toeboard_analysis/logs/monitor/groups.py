@@ -1,7 +1,7 @@
 """Sites, firms or packages, as observed against expected."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -17,9 +17,8 @@ from toeboard_stats.contingency import cross_table
 from toeboard_stats.factor import Factor
 from toeboard_stats.funnel import Funnel, expected_counts, fit_funnel
 
-_DIFFERING_P = 0.001
 # A very large group is beyond chance with a difference too small to act on.
-_LEAST_DIFFERENCE = 0.1
+_LEAST_RATIO = 1.2
 
 
 @dataclass(frozen=True)
@@ -38,6 +37,9 @@ class Group:
     def ratio(self) -> float:
         return np.nan if self.observed is None else self.observed / max(self.expected, 1e-9)
 
+    def rate(self, per: int) -> float | None:
+        return None if self.observed is None else self.observed * per / self.size
+
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
@@ -49,6 +51,8 @@ class Comparison:
     sizes: Floats
     expected: Floats
     funnel: Funnel
+    sole_sites: Mapping[str, str] = field(default_factory=dict)
+    """For a notable firm or package that works on one site alone: which."""
 
     @cached_property
     def groups(self) -> list[Group]:
@@ -56,7 +60,7 @@ class Comparison:
         observed, funnel = self.funnel.observed, self.funnel
         outer = funnel.limits(funnel.sizes).sides(observed)
         inner = outer
-        if funnel.heterogeneity_p < _DIFFERING_P:
+        if funnel.is_heterogeneous:
             inner = funnel.chance_limits(funnel.sizes).sides(observed)
         records = self.sizes if self.counted else observed
         hidden = withheld(np.where(outer != 0, np.inf, records))
@@ -81,12 +85,21 @@ class Comparison:
         return groups
 
     @property
-    def extremes(self) -> list[Group]:
-        """The furthest above and below, in standard errors, if chance cannot explain them."""
-        marked = [g for g in self.groups if g.outlier or abs(g.ratio - 1) >= _LEAST_DIFFERENCE]
-        marked.sort(key=lambda g: ((g.observed or 0) - g.expected) / g.expected**0.5)
-        high = [each for each in marked if each.beyond_chance == "high"]
-        return [*high[-1:], *[each for each in marked if each.beyond_chance == "low"][:1]]
+    def notable(self) -> list[Group]:
+        """Those that chance cannot explain: outliers, then the furthest in standard errors."""
+        marked = [g for g in self.groups if g.outlier or (g.beyond_chance and self._matters(g))]
+        return sorted(
+            marked,
+            key=lambda g: (not g.outlier, -abs((g.observed or 0) - g.expected) / g.expected**0.5),
+        )
+
+    def _matters(self, group: Group) -> bool:
+        """A share of over a half is judged by what is left of it."""
+        ratio = group.ratio / self.funnel.typical
+        if self.counted:
+            rest = (group.size - (group.observed or 0)) / (group.size - group.expected)
+            ratio = group.ratio if group.expected < group.size / 2 else rest
+        return not 1 / _LEAST_RATIO < ratio < _LEAST_RATIO
 
     @property
     def outliers(self) -> list[Group]:

@@ -181,8 +181,9 @@ def _joined_sites(
     lacking, unseen = sizes.index.difference(list(in_file)), sorted(in_file.keys() - {*of_log})
     if len(lacking):
         large = [key for key in lacking if sizes[key] >= SMALLEST_GROUP]
-        among = f", including {names(large)}" * bool(large)
-        notes.append(f"No hours were given for {len(lacking):,} of the log's sites{among}.")
+        quoted, small = [f"“{shown[key]}”" for key in large], len(lacking) - len(large)
+        which = shortened(quoted, _NAMED, unlisted=small) if large else counted(small, "small site")
+        notes.append(f"No hours were given for {which}.")
     if unseen and len(lacking):
         notes.append(
             f"The hours of {names(unseen)} are left out too: they have no records, and may be "

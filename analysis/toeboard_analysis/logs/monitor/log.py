@@ -23,6 +23,8 @@ from toeboard_validation.times import Times
 
 _MOST_COMPARISONS = 3
 _MOST_PLACES = 30
+# As a share of the month before.
+_FULL_HOURS = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +71,10 @@ def log_of(dataset: Dataset, choices: Choices, hours_file: HoursFile | None = No
     if hours_file and choices.period == "week":
         raise DataError("Hours are by month, so rates cannot be by week. Use --period month.")
     calendar = calendar_of(days, choices.period, choices.as_of)
-    if hours_file and calendar.unit == "week":
-        calendar = calendar_of(days, "month", choices.as_of)
+    if hours_file:
+        unit = "month" if calendar.unit == "week" else calendar.unit
+        is_full = _has_full_hours(hours_file, calendar.last_day)
+        calendar = calendar_of(days, unit, choices.as_of, is_worked_through=is_full)
     if choices.as_of and calendar.last_day < choices.as_of:
         cautions.append(
             f"The log has nothing after {day_name(calendar.last_day)}, long before the day asked "
@@ -101,6 +105,12 @@ def log_of(dataset: Dataset, choices: Choices, hours_file: HoursFile | None = No
         cautions=[*cautions, *(hours.notes if hours else ())],
         notes=notes,
     )
+
+
+def _has_full_hours(file: HoursFile, day: np.datetime64) -> bool:
+    month = day.astype("datetime64[M]")
+    own, before = (file.hours[file.months == each].sum() for each in (month, month - 1))
+    return bool(own >= _FULL_HOURS * before > 0)
 
 
 def _only(dataset: Dataset, kept: Mask) -> Dataset:

@@ -10,7 +10,7 @@ import pandas as pd
 from toeboard_analysis.logs.monitor.backlog import AGE_BANDS, Backlog
 from toeboard_analysis.logs.monitor.findings import cautions, findings
 from toeboard_analysis.logs.monitor.groups import Comparison
-from toeboard_analysis.logs.monitor.review import Review
+from toeboard_analysis.logs.monitor.review import SERIOUS, Review
 from toeboard_analysis.logs.overview_page import course_blocks, course_figure, kind_blocks
 from toeboard_analysis.logs.periods import day_name
 from toeboard_analysis.logs.spellings import Respelling
@@ -33,6 +33,7 @@ from toeboard_analysis.suppression import POOL, SMALLEST_GROUP
 
 _ROWS = 20
 _LABELLED = 6
+_OFF_CENTRE = 0.03
 
 
 def build(review: Review, respellings: Sequence[Respelling]) -> Report:
@@ -75,6 +76,12 @@ def _where(review: Review) -> Iterator[Block]:
         yield Prose(f"Sites, firms or packages were not compared. That needs {lacks}.")
     for comparison in review.now.comparisons:
         by = comparison.column
+        if comparison.counted not in (None, SERIOUS) and not comparison.notable:
+            yield Prose(
+                f"With no hours and no severity, risk cannot be compared by “{by}”. None stands "
+                f"out in the share that is {comparison.counted}."
+            )
+            continue
         if comparison.counted:
             title = f"The share that is {comparison.counted}, by {by}"
             note = (
@@ -88,6 +95,15 @@ def _where(review: Review) -> Iterator[Block]:
         if any(each.observed is not None and each.name != POOL for each in comparison.groups):
             yield _funnel(comparison, title)
         size = "Records" if comparison.counted else "Hours"
+        groups = sorted(
+            comparison.groups,
+            key=lambda g: (
+                not g.outlier,
+                not g.beyond_chance,
+                g.name == POOL,
+                0 if g.beyond_chance else -g.size,
+            ),
+        )
         frame = pd.DataFrame(
             [
                 (
@@ -99,14 +115,15 @@ def _where(review: Review) -> Iterator[Block]:
                     g.outlier or "",
                     g.beyond_chance or "",
                 )
-                for g in sorted(
-                    comparison.groups, key=lambda g: (not g.outlier, not g.beyond_chance)
-                )
+                for g in groups
             ],
             columns=["Group", size, "Observed", "Expected", "Ratio", "Outlier", "Beyond chance"],
         ).astype({"Observed": float})
+        if not comparison.counted:
+            per = review.choices.per
+            frame.insert(3, f"Per {per:,} hours", np.array([g.rate(per) for g in groups], float))
         note += (
-            " The order of those within the limits means nothing. Groups with under "
+            " Those within the limits are in order of size. Groups with under "
             f"{SMALLEST_GROUP} records are pooled."
         )
         formats = {size: ",.0f", "Observed": ",.0f", "Expected": ",.1f"}
@@ -124,7 +141,7 @@ def _funnel(comparison: Comparison, title: str) -> Figure:
         Band(grid, limits.low / grid, limits.high / grid)
         for limits in (funnel.chance_limits(grid), funnel.limits(grid))
     )
-    notable = [*comparison.outliers, *comparison.extremes]
+    notable = [*comparison.outliers, *comparison.notable[:_LABELLED]]
     named = groups if len(groups) <= _LABELLED else notable
     drawing = funnel_plot(
         sizes,
@@ -132,7 +149,7 @@ def _funnel(comparison: Comparison, title: str) -> Figure:
         [each.name if each in named else "" for each in groups],
         np.array([bool(each.outlier) for each in groups]),
         (inner, outer),
-        funnel.centre,
+        funnel.typical,
         ("Records", "Share") if is_share else ("Expected records", "Observed / expected"),
         "{x:.0%}" if is_share else "{x:g}",
     )
@@ -140,6 +157,11 @@ def _funnel(comparison: Comparison, title: str) -> Figure:
         "Chance puts 19 groups in 20 within the darker band. The solid lines also allow for the "
         "number of groups and how widely they vary. A diamond, outside them, is an outlier."
     )
+    if not is_share and abs(funnel.typical - 1) > _OFF_CENTRE:
+        note += (
+            f" The dashed line is the ordinary groups' ratio, {funnel.typical:.2f}. It is not 1 "
+            "because expected counts come from all records, the extreme groups' included."
+        )
     return Figure(title, drawing, note)
 
 
@@ -203,13 +225,6 @@ def assumptions(review: Review) -> Iterator[str]:
     yield from log.notes
     if log.severity:
         yield f"Serious means that {log.severity.words}. To change that, give --serious."
-    entries = log.columns.dataset.codebook.columns
-    shown = dict.fromkeys(each.name for each in (log.kind, *log.groups) if each)
-    for name in (name for name in shown if name in entries and entries[name].private):
-        yield (
-            f"The values of “{name}” may be people's names, so they are numbered. If they are not, "
-            "declare the column in a codebook."
-        )
     if not log.hours:
         yield "No hours were given (--hours), so there are counts and no rates."
     if backlog is None:
@@ -252,7 +267,7 @@ def _reading(review: Review, respellings: Sequence[Respelling]) -> Iterator[Bloc
         yield DataTable(
             "Terms that may be spelt in several ways",
             pd.DataFrame(pairs, columns=["Column", "Term", "Also spelt"]),
-            note="Nothing was merged. The command saves a codebook that merges them.",
+            note="These are still counted apart. The command saves a codebook that merges them.",
         )
 
 

@@ -1,36 +1,25 @@
 """From a log to everything that the monthly review says of it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from toeboard_analysis.logs.clustering import sole_sites
 from toeboard_analysis.logs.course import FALSE_REPORTS, Course, course_of
+from toeboard_analysis.logs.factors import site_factor, spoken
 from toeboard_analysis.logs.monitor.backlog import Backlog, backlog_of
+from toeboard_analysis.logs.monitor.changes import Change, Surge, changes, early_surge, surges
 from toeboard_analysis.logs.monitor.choices import Choices
 from toeboard_analysis.logs.monitor.groups import Comparison, compare_rates, compare_shares
 from toeboard_analysis.logs.monitor.log import Log
 from toeboard_analysis.logs.overview import Overview
 from toeboard_analysis.logs.periods import Calendar
-from toeboard_analysis.logs.seriousness import find_deaths
-from toeboard_analysis.suppression import SMALLEST_GROUP
+from toeboard_analysis.logs.seriousness import fatal_records, find_deaths, grading_doubt
 from toeboard_core.arrays import Mask
-from toeboard_stats.control import control_chart
-from toeboard_stats.trend import FEWEST_EVENTS, Counts
 
 SERIOUS = "serious"
-# A kind that is a smaller share of the period's records is no news for a board.
-_LEAST_SURGE = 0.05
-
-
-@dataclass(frozen=True)
-class Surge:
-    """More records, in all or of one kind, in the latest period than the earlier ones predict."""
-
-    name: str
-    count: int
-    expected: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +37,10 @@ class Review:
     now: Standing
     choices: Choices
     surges: Sequence[Surge]
+    early_surge: Surge | None
+    changes: Sequence[Change]
+    died: Mask
+    """By record."""
     backlog: Backlog | None
 
     @cached_property
@@ -63,11 +56,29 @@ class Review:
 
 def review_of(log: Log, choices: Choices) -> Review:
     deaths = find_deaths(log.columns, log.severity)
-    overview = Overview(len(log.days), log.kind, log.severity, deaths, log.date, None)
+    overview = Overview(
+        len(log.days),
+        log.kind,
+        log.severity,
+        deaths,
+        log.date,
+        None,
+        grading_doubt(log.columns, log.severity),
+    )
     now = _standing(log, overview, log.calendar, np.ones(len(log.days), dtype=bool), choices)
     backlog = backlog_of(log.workflow, log.days, log.kind, choices.as_of) if log.workflow else None
     overview = replace(overview, course=now.course)
-    return Review(log, overview, now, choices, list(_surges(log, overview, now.course)), backlog)
+    return Review(
+        log=log,
+        overview=overview,
+        now=now,
+        choices=choices,
+        surges=list(surges(log, overview, now.course)),
+        early_surge=early_surge(now.course),
+        changes=list(changes(log, now.course)),
+        died=fatal_records(log.columns, log.severity) | (deaths.died if deaths else False),
+        backlog=backlog,
+    )
 
 
 def _standing(
@@ -90,49 +101,22 @@ def _standing(
         flags = np.where(codes < 0, np.nan, codes == log.kind.labels.index(top.name))
     if flags is not None:
         found += [compare_shares(each, flags, counted, calendar, rows, alpha) for each in by_share]
-    comparisons = [each for each in found if each]
+    comparisons = [_with_sole_sites(each, log) for each in found if each]
     if choices.by:
         comparisons.sort(key=lambda each: each.column != log.groups[0].name)
     return Standing(course, comparisons)
 
 
-def _surges(log: Log, overview: Overview, course: Course) -> Iterator[Surge]:
-    """The latest period is the one under review, so it is also tested on its own."""
-    latest, limits = course.latest, course.limits
-    if latest is None or limits is None or not course.usable[latest] or course.signals[latest]:
-        return
-    earlier, alpha = (
-        course.usable & (np.arange(len(course.usable)) < latest),
-        FALSE_REPORTS["surge"],
-    )
-    if surge := _surge("All records", course.counts, earlier, latest, alpha / 2):
-        yield surge
-        return
-    series = {} if course.serious is None else {"Serious records": course.serious}
-    if log.kind:
-        table = log.calendar.table(log.kind, log.hours.counted if log.hours else None)
-        for kind in overview.kinds:
-            if kind.is_telling:
-                series[f"“{kind.name}”"] = table[log.kind.labels.index(kind.name)]
-    for name, events in series.items():
-        # Against what was expected of all records, so that seasons and sites are allowed for.
-        counts = replace(course.counts, events=events, exposure=limits.centre)
-        surge = _surge(name, counts, earlier, latest, alpha / 2 / len(series))
-        if surge and (
-            events is course.serious or surge.count >= _LEAST_SURGE * limits.centre[latest]
-        ):
-            yield surge
-
-
-def _surge(name: str, counts: Counts, earlier: Mask, latest: int, tail: float) -> Surge | None:
-    count, past = int(counts.events[latest]), counts.events[earlier]
-    if count < SMALLEST_GROUP or count <= past.max():
-        return None
-    # A rare or new kind is given the fewest earlier records that limits can be set by.
-    total = max(past.sum(), FEWEST_EVENTS + 1)
-    padded = counts.events + (total - past.sum()) * earlier / len(past)
-    if (chart := control_chart(replace(counts, events=padded), earlier)) is None:
-        return None
-    limits = chart.limits(tail)
-    expected = float(limits.centre[latest] * past.sum() / total)
-    return Surge(name, count, expected) if count > limits.high[latest] else None
+def _with_sole_sites(comparison: Comparison, log: Log) -> Comparison:
+    column = next((each for each in log.groups if each.name == comparison.column), None)
+    site = site_factor(log.columns.dataset)
+    if not (column and site and comparison.counted) or column.name == site.name:
+        return comparison
+    names = [spoken(column.name, label) for label in column.labels]
+    column = column.keep(np.isin(names, [each.name for each in comparison.notable]))
+    confined = {
+        spoken(column.name, label): spoken(site.name, sole)
+        for label, sole in zip(column.labels, sole_sites(column, site), strict=True)
+        if sole
+    }
+    return replace(comparison, sole_sites=confined)

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from toeboard_analysis.logs.course import SIDES, Course
+from toeboard_analysis.logs.course import SIDES, Course, Step
 from toeboard_analysis.logs.monitor.backlog import Backlog
-from toeboard_analysis.logs.monitor.findings import cautions, findings, news
+from toeboard_analysis.logs.monitor.findings import cautions, findings
 from toeboard_analysis.logs.monitor.groups import Comparison
+from toeboard_analysis.logs.monitor.news import news
 from toeboard_analysis.logs.monitor.report import assumptions, columns_taken
 from toeboard_analysis.logs.monitor.review import Review
 from toeboard_analysis.logs.overview_page import periods_frame
@@ -27,7 +28,7 @@ _PERIOD_KEYS = {
 
 def as_json(review: Review, respellings: Sequence[Respelling]) -> dict[str, Any]:
     overview, course, severity = review.overview, review.now.course, review.overview.severity
-    comparisons = [_comparison(each) for each in review.now.comparisons]
+    comparisons = [_comparison(each, review.choices.per) for each in review.now.comparisons]
     trend = _trend(course.trend) | {
         "direction": course.direction,
         "explained_by": course.explained_by,
@@ -43,7 +44,7 @@ def as_json(review: Review, respellings: Sequence[Respelling]) -> dict[str, Any]
         "records": overview.records,
         "as_of": str(review.backlog.as_of if review.backlog else course.calendar.last_day),
         "findings": [" ".join([card.headline, *card.lines]) for card in findings(review)],
-        "new": [each.words for each in news(review)],
+        "new": list(map(str, news(review))),
         "cautions": cautions(review, respellings),
         "kinds": [{"name": each.name, "count": each.count} for each in overview.kinds],
         "serious": serious,
@@ -51,6 +52,7 @@ def as_json(review: Review, respellings: Sequence[Respelling]) -> dict[str, Any]
         "per_hours": course.exposure and course.exposure.per,
         "periods": _periods(course),
         "trend": trend,
+        "steps": [_step(course, each) for each in course.steps],
         "groups": comparisons[0]["groups"] if comparisons else [],
         "comparisons": comparisons,
         "backlog": _backlog(review.backlog),
@@ -88,6 +90,17 @@ def _trend(trend: Trend | None) -> dict[str, object]:
     return dict(zip(("ratio_per_year", "low", "high", "dispersion"), values, strict=True))
 
 
+def _step(course: Course, step: Step) -> dict[str, object]:
+    shift, edges = step.total, course.calendar.edges
+    end = None if shift.is_lasting else str(edges[np.flatnonzero(shift.periods)[-1] + 1] - 1)
+    return {
+        "start": str(edges[shift.start]),
+        "end": end,
+        "ratio": float(np.exp(shift.log_ratio)),
+        "explained_by": "reporting" if step.is_reporting else None,
+    }
+
+
 def _periods(course: Course) -> list[dict[str, object]]:
     rows = periods_frame(course).to_dict("records")
     return [
@@ -101,10 +114,11 @@ def _periods(course: Course) -> list[dict[str, object]]:
     ]
 
 
-def _comparison(comparison: Comparison) -> dict[str, object]:
+def _comparison(comparison: Comparison, per: int) -> dict[str, object]:
     size = "records" if comparison.counted else "hours"
     groups = [
         {size if key == "size" else key: value for key, value in asdict(each).items()}
+        | ({} if comparison.counted else {"rate": each.rate(per)})
         for each in comparison.groups
     ]
     return {"column": comparison.column, "share_of": comparison.counted, "groups": groups}

@@ -14,8 +14,8 @@ from toeboard_analysis.logs.rules.findings import Finding, FindingSearch, Link
 from toeboard_analysis.logs.rules.items import Item, Items, occurrences
 from toeboard_analysis.logs.rules.mining import Thresholds, TooManyRules, mine
 from toeboard_analysis.logs.rules.reliability import Reliability, split_half
-from toeboard_analysis.logs.rules.rule import Rule, describe
-from toeboard_analysis.logs.subjects import ABOUT_THE_RECORD, Subjects, find_subjects
+from toeboard_analysis.logs.rules.rule import Rule, describe, with_nested_places
+from toeboard_analysis.logs.subjects import ABOUT_THE_RECORD, Subject, Subjects, find_subjects
 from toeboard_analysis.page.text import counted
 from toeboard_stats.redundancy import Redundancy, find_redundancy
 from toeboard_validation.drafting.doubts import quoted
@@ -138,6 +138,7 @@ def analyse(
         mined = mine(items, limits, wanted)
         rules = describe(cases, items.names, blocks, mined, redundancy)
         rules = [r for r in rules if cases.consequences.isdisjoint(i.column for i in r.given)]
+        rules = with_nested_places(rules, subjects.columns(Subject.WHERE))
         findings = search.among([rule for rule in rules if rule.can_be_stored])
         found = RuleAnalysis(
             cases, limits, len(mined.itemsets), rules, findings, redundancy, subjects

@@ -43,6 +43,8 @@ class Cases:
     targets: Sequence[str] = ()
     serious: frozenset[Item] = frozenset()
     """The levels of the targets that findings are about."""
+    graded_serious: frozenset[Item] = frozenset()
+    """The serious levels of the severity column."""
     subjects: Mapping[str, Subject] = field(default_factory=dict)
     answered: Mapping[str, Mask] = field(default_factory=dict)
     """For each column that is sometimes left blank, the cases that fill it in."""
@@ -140,6 +142,8 @@ def cases_of(
     if not targets and severity and subjects.get(severity.column.name) is Subject.HARM:
         targets = [codebook.variables[severity.column.name]]
 
+    graded = [each for each in targets if severity and each.name == severity.column.name]
+
     people = dataset.design.people
     # Sites may each number their people from 1.
     people = np.unique(dataset.design.clusters * len(dataset) + people, return_inverse=True)[1]
@@ -157,6 +161,7 @@ def cases_of(
         ticks=ticks,
         site=site.name if site else None,
         targets=[variable.name for variable in targets],
+        graded_serious=frozenset(_serious_items(dataset, graded, severity)),
         serious=frozenset(_serious_items(dataset, targets, severity)),
         subjects=subjects,
         answered=answered,

@@ -57,6 +57,8 @@ class Finding:
     share: Estimate
     usual: float
     """The share among all such cases, with the "if" or not."""
+    serious_share: float | None = None
+    """Where the "then" is one of several serious levels: the share with any of them."""
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -211,7 +213,16 @@ class FindingSearch:
         if (forms := self.subjects.form) and counted.form is not None:
             within = Item(forms.name, forms.levels[counted.form], forms.labels[counted.form])
         site = next(filter(None, map(self.cases.sole_sites.get, rule.given)), None)
-        return Finding(rule, counted.link, within, site, counted.both, counted.given, share, usual)
+        serious = None
+        if rule.then[0] in self.cases.graded_serious:
+            is_serious = np.any(
+                [self._having([each]) for each in self.cases.graded_serious], axis=0
+            )
+            is_serious = is_serious[alike][given]
+            serious = float(is_serious.mean()) if is_serious.sum() > counted.both else None
+        return Finding(
+            rule, counted.link, within, site, counted.both, counted.given, share, usual, serious
+        )
 
     def _retells(self, rule: Rule, earlier: Rule) -> bool:
         """Whether they share two items, or one item and a pair of dependent columns."""

@@ -12,7 +12,7 @@ from toeboard_analysis.logs.rules.cases import Cases
 from toeboard_analysis.logs.rules.findings import Finding
 from toeboard_analysis.logs.rules.items import Item
 from toeboard_analysis.logs.rules.rule import Rule
-from toeboard_analysis.logs.subjects import ABOUT_THE_RECORD
+from toeboard_analysis.logs.subjects import ABOUT_THE_RECORD, Subject
 from toeboard_analysis.page import (
     Block,
     Bullets,
@@ -117,14 +117,15 @@ def _confined(finding: Finding, cases: Cases) -> list[str]:
 
 
 def _card(finding: Finding, cases: Cases) -> Card:
-    share, rule = finding.share, finding.rule
+    share, rule, serious = finding.share, finding.rule, finding.serious_share
     return Card(
-        f"With {words(rule.given)}",
-        f"{percent(share.value)} have {words(rule.then)}",
+        f"{', '.join(item.column for item in rule.given)} → {rule.then[0].column}",
+        f"With {words(rule.given)}, {percent(share.value)} have {words(rule.then)}",
         [
             f"Counting {_peers(finding, cases)}, the usual share is {percent(finding.usual)}.",
             f"{finding.count:,} of {finding.cases:,}; 95% interval {percent(share.low)} to "
             f"{percent(share.high)}.",
+            *([f"{percent(serious)} have that or another serious level."] if serious else []),
             *_confined(finding, cases),
         ],
     )
@@ -205,7 +206,13 @@ def _rules(analysis: RuleAnalysis) -> Iterator[Block]:
     yield DataTable("What became of them", pd.DataFrame(verdicts, columns=["Verdict", "Rules"]))
     if plain := [rule for rule in shown if rule.is_plain]:
         kept_back = set(analysis.subjects.columns(*ABOUT_THE_RECORD))
-        plain.sort(key=lambda r: not kept_back.isdisjoint(i.column for i in r.given + r.then))
+        places = set(analysis.subjects.columns(Subject.WHERE))
+
+        def is_dull(rule: Rule) -> bool:
+            given, then = ({item.column for item in side} for side in (rule.given, rule.then))
+            return bool(kept_back & (given | then) or (given & places and then & places))
+
+        plain.sort(key=is_dull)
         yield _consolidated("The plainest rules that stand, by consequent", plain)
     defined = [rule for rule in shown if rule.by_definition and rule.confidence == 1]
     if defined := [rule for rule in defined if not rule.redundant and not rule.repeats_column]:

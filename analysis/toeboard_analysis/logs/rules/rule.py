@@ -1,7 +1,7 @@
 """A rule, and the flags that say whether it is worth anyone's attention."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
 
@@ -16,6 +16,9 @@ from toeboard_analysis.logs.rules.significance import assess_rules
 from toeboard_analysis.suppression import SMALLEST_GROUP
 from toeboard_stats.intervals import ALPHA
 from toeboard_stats.redundancy import Redundancy
+
+# Short of 1, as a district may straddle a boundary or be mistyped.
+_NESTED = 0.9
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,6 +160,20 @@ def describe(
         )
     ]
     rules.sort(key=lambda rule: (-round(rule.excess, 6), -rule.confidence))
+    return _standing_first(rules)
+
+
+def with_nested_places(rules: Sequence[Rule], places: Collection[str]) -> list[Rule]:
+    """That a mine is in its state holds by definition, even where the columns do not show it."""
+
+    def is_nested(rule: Rule) -> bool:
+        sides = (any(item.column in places for item in side) for side in (rule.given, rule.then))
+        return rule.confidence >= _NESTED and all(sides)
+
+    return _standing_first([replace(r, by_definition=True) if is_nested(r) else r for r in rules])
+
+
+def _standing_first(rules: Sequence[Rule]) -> list[Rule]:
     return sorted(
         rules, key=lambda r: (not r.is_plain, not r.stands, r.by_definition or r.repeats_column)
     )

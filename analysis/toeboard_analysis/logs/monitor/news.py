@@ -1,0 +1,131 @@
+"""The finding about what is new."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from toeboard_analysis.logs.monitor.changes import Change
+from toeboard_analysis.logs.monitor.review import Review
+from toeboard_analysis.logs.monitor.where import measure, shown_count
+from toeboard_analysis.logs.periods import day_name
+from toeboard_analysis.logs.seriousness import LEAST_SERIOUS_SHARE
+from toeboard_analysis.logs.trend_card import sentence, signal_lines
+from toeboard_analysis.page import Card
+from toeboard_analysis.page.text import counted
+from toeboard_core.listing import shortened
+
+_NAMED = 4
+# Limits that a count this many times the usual one would not pass give no comfort.
+_TOO_WIDE, _FEWEST_FOR_WIDTH = 3, 20
+
+
+class Novelty(NamedTuple):
+    words: str
+    is_worse: bool
+    detail: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.words} {self.detail}".strip()
+
+
+def news(review: Review) -> Iterator[Novelty]:
+    """What the latest complete period, and anything after it, has added."""
+    course, before = review.now.course, review.before
+    calendar = course.calendar
+    yield from _gravest(review)
+    for period, line in signal_lines(course).items():
+        if period >= (course.latest or 0) and (course.usable[period] or not review.early_surge):
+            yield Novelty(line, course.signals[period] > 0)
+    if early := review.early_surge:
+        yield Novelty(
+            f"{sentence(early.name)} already has {early.count:,} records by "
+            f"{day_name(calendar.last_day)}, where {_about(early.expected)} expected by then.",
+            True,
+        )
+    yield from (_changed(review, each) for each in review.changes)
+    for surge in review.surges:
+        words = f"{surge.name} rose to {surge.count:,} in {calendar.name(course.latest or 0)}"
+        yield Novelty(f"{words}, where {_about(surge.expected)} expected.", True)
+    if before is None:
+        return
+    way = course.direction
+    if way and way != before.course.direction and not (course.explained_by or course.steps):
+        yield Novelty(f"The {way} trend has become firm.", way == "rising")
+    known = {(c.column, g.name, g.outlier) for c in before.comparisons for g in c.outliers}
+    for comparison in review.now.comparisons:
+        for group in comparison.outliers:
+            if (comparison.column, group.name, group.outlier) not in known:
+                words = (
+                    f"“{group.name}” now stands out as {group.outlier} in {measure(comparison)}."
+                )
+                yield Novelty(words, group.outlier == "high")
+
+
+def _about(expected: float) -> str:
+    return f"about {expected:,.0f} were" if expected >= 1.5 else "hardly any were"
+
+
+def _gravest(review: Review) -> Iterator[Novelty]:
+    """Deaths, and a rare top level. With no day, site or kind, so that nobody is identified."""
+    course, severity = review.now.course, review.log.severity
+    events = {"a death": review.died}
+    if severity and severity.gravest.any():
+        is_gravest = severity.gravest_records
+        if is_gravest.sum() < LEAST_SERIOUS_SHARE * severity.total:
+            events[f"the gravest level, {severity.gravest_words}"] = is_gravest & ~review.died
+    start = course.latest or 0
+    for what, records in events.items():
+        counts = course.calendar.tally(records).astype(int)
+        recent = [
+            f"{counted(counts[period], 'record')} in {course.calendar.name(period)}"
+            for period in (np.flatnonzero(counts[start:]) + start).tolist()
+        ]
+        if recent:
+            earlier = f"{counts[:start].sum():,}" if counts[:start].any() else "none"
+            yield Novelty(
+                f"{' and '.join(recent)} involved {what}.", True, f"Earlier ones: {earlier}."
+            )
+
+
+def _changed(review: Review, change: Change) -> Novelty:
+    course = review.now.course
+    when = "in" if change.since == course.latest else "since"
+    when += f" {course.calendar.name(change.since)}"
+    subject = f"“{change.site}” has" if change.site else "Serious records have"
+    verb = "risen" if change.is_rise else "fallen" if change.count else "gone silent"
+    words = (
+        f"{subject} {verb}: {shown_count(change.count)} records {when}, where "
+        f"{_about(change.expected)} expected at the earlier rate."
+    )
+    if not change.is_rise:
+        return Novelty(words, True, "Check that it is still reporting.")
+    may_be_work = bool(change.site and not course.exposure)
+    return Novelty(words, True, "Without hours, that may be more work." * may_be_work)
+
+
+def news_card(review: Review) -> Card:
+    course, novelties = review.now.course, sorted(news(review), key=lambda each: not each.is_worse)
+    calendar, latest = course.calendar, course.latest
+    if novelties:
+        first, *rest = novelties
+        lines = list(filter(None, [first.detail, shortened(list(map(str, rest)), _NAMED, " ")]))
+        return Card("What is new", first.words, lines, "caution" if first.is_worse else "plain")
+    if latest is None:
+        return Card("What is new", f"The log has no complete {calendar.unit} yet.", tone="quiet")
+    name = calendar.name(latest)
+    if course.limits is None or not course.usable[latest]:
+        lacks = "too few records or periods for limits" if course.usable[latest] else "no hours"
+        headline = f"{sentence(name)} cannot be judged, as there are {lacks}."
+        return Card("What is new", headline, tone="quiet")
+    count, usual = int(course.counts.events[latest]), course.limits.centre[latest]
+    lines = [
+        f"Its {counted(count, 'record')}{' with hours' * bool(calendar.tally()[latest] > count)} "
+        f"were within the limits; about {usual:,.0f} were expected."
+    ]
+    if course.serious is not None:
+        lines.append(f"Serious ones among them: {course.serious[latest]:,.0f}.")
+    headline = f"Nothing is new in {name}."
+    if usual >= _FEWEST_FOR_WIDTH and course.limits.high[latest] > _TOO_WIDE * usual:
+        headline = f"Counts vary too widely to say whether {name} is unusual."
+    return Card("What is new", headline, lines, "quiet")
