@@ -35,6 +35,7 @@ NO_CHANGE = {
     "Sites start and end": replace(PLAIN, is_staggered=True),
     "Sites start and end, no hours": replace(PLAIN, is_staggered=True, has_hours=False),
     "Last month half entered": replace(PLAIN, entered=0.5, per_month=100),
+    "Ten days into a month": replace(PLAIN, days_unreached=21),
     "No hours, seasonal, overdispersed": replace(PLAIN, has_hours=False, season=0.3, month_cv=0.2),
 }
 WORST = Scenario(months=24, worst=3)
@@ -45,31 +46,42 @@ ONE_BAD_SITE = {
     "10 sites, seasonal and overdispersed": replace(WORST, season=0.3, month_cv=0.3),
     "10 sites, records in batches": replace(WORST, batch=1.5),
     "20 sites that vary (CV 0.25)": replace(WORST, sites=20, site_cv=0.25),
+    "Two such sites of 8, both found": replace(WORST, sites=8, bad_sites=2),
 }
 CHANGES = {
     "Rising 20% a year": replace(PLAIN, ratio=1.2),
     "Last month doubles": replace(PLAIN, entered=2),
     "Minor reports rise 40% a year": replace(PLAIN, minor_ratio=1.4),
+    "Doubles for the last 8 months": replace(PLAIN, step=2, stepped=(28, 36)),
+    "The same, overdispersed": replace(PLAIN, step=2, stepped=(28, 36), month_cv=0.2),
+    "Trebles for 6 months, then back": replace(PLAIN, step=3, stepped=(24, 30)),
+    "Minor reports 2.5 times for the last 12": replace(PLAIN, minor_step=2.5, stepped=(24, 36)),
+    "A site goes from 3 a month to 18, for 2": replace(PLAIN, site_step=6, stepped=(34, 36)),
+    "A site goes from 8 a month to 0, for 6": replace(
+        PLAIN, per_month=80, site_step=0, stepped=(30, 36)
+    ),
+    "Ten days at 3.5 times the rate": replace(PLAIN, entered=3.5, days_unreached=21),
 }
 
 
-def reports(review: Review) -> dict[str, bool]:
+def reports(review: Review, bad_sites: int) -> dict[str, bool]:
     course = review.now.course
     trend = course.trend and course.trend.ratio
+    high = {g.name for each in review.now.comparisons for g in each.outliers if g.outlier == "high"}
     said = {
         "trend": bool((course.direction and not course.explained_by) or course.serious_direction),
-        "signal": bool(course.signals.any() or review.surges),
+        "signal": bool(
+            course.signals.any() or review.surges or review.early_surge or review.changes
+        ),
         "outlier": any(each.outliers for each in review.now.comparisons),
     }
     return said | {
         "any": any(said.values()),
         "interval excludes 1": bool(trend and not trend.low <= 1 <= trend.high),
         "reporting": course.explained_by == "reporting",
-        "found": any(
-            (group.name, group.outlier) == ("Site 0", "high")
-            for each in review.now.comparisons
-            for group in each.groups
-        ),
+        "step": bool(course.steps),
+        "possible step": course.possible_rise is not None,
+        "found": all(f"Site {at}" in high for at in range(bad_sites)),
     }
 
 
@@ -78,7 +90,11 @@ def table(title: str, scenarios: dict[str, Scenario], keys: list[str], logs: int
     for name, scenario in scenarios.items():
         rng, seen = np.random.default_rng(list(name.encode())), Counter[str]()
         for _ in range(logs):
-            seen.update(key for key, said in reports(reviewed(scenario, rng)).items() if said)
+            seen.update(
+                key
+                for key, said in reports(reviewed(scenario, rng), scenario.bad_sites).items()
+                if said
+            )
         print(f"| {name} | {' | '.join(f'{seen[key] / logs:.1%}' for key in keys)} |", flush=True)
 
 
@@ -107,10 +123,15 @@ def main() -> None:
         timed(options.rows)
         return
     print(f"SIMULATED data: {options.logs} logs for each row.")
-    false = ["any", "trend", "signal", "outlier", "interval excludes 1"]
+    false = ["any", "trend", "signal", "outlier", "possible step", "interval excludes 1"]
     table("No real change", NO_CHANGE, false, options.logs)
     table("A site at three times its 20 expected", ONE_BAD_SITE, ["found"], options.logs)
-    table("A real change", CHANGES, ["trend", "signal", "reporting"], options.logs // 2)
+    table(
+        "A real change",
+        CHANGES,
+        ["any", "trend", "signal", "step", "possible step", "reporting"],
+        options.logs // 2,
+    )
 
 
 if __name__ == "__main__":

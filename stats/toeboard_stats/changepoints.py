@@ -22,6 +22,7 @@ from toeboard_stats.trend import (
 SHORTEST_RUN, SHORTEST_BASELINE = 3, 6
 RECENT_LENGTHS = (1, 2, 3, 6, 12)
 _FEWEST_PERIODS, _MOST_SHIFTS, _LEAST_FREEDOM = 12, 3, 6
+_CLEARLY = 10
 _SAME_SEASON = 0.13  # In years: a month and a half.
 
 Window = tuple[int, int]
@@ -69,8 +70,8 @@ def find_shifts(counts: Counts, usable: Mask, alpha: float) -> list[Shift]:
     kept = 0
     while len(windows) < min(_MOST_SHIFTS, len(known) - smooth.shape[1] - _LEAST_FREEDOM):
         design = _with_windows(smooth, windows)
-        fit = poisson_regression(known, design)
-        p, window = min((_window_p(known, design, fit, w), w) for w in _likeliest(fit, design))
+        window = _best_window(known, design)
+        p = _window_p(known, design, poisson_regression(known, design), window)
         windows.append(window)
         kept = len(windows) if p < alpha else kept
     windows, runs = windows[:kept], []
@@ -114,6 +115,25 @@ def _with_windows(design: Floats, windows: Sequence[Window]) -> Floats:
     return np.column_stack([design, *((places >= a) & (places < b) for a, b in windows)])
 
 
+def _best_window(known: Counts, design: Floats) -> Window:
+    """By penalised deviance, since a trend and a passing dip together can mimic one step."""
+    bases = np.delete(design, 1, axis=1), design
+    likeliest = {w for base in bases for w in _likeliest(poisson_regression(known, base), base)}
+    fits = [
+        (window, poisson_regression(known, _with_windows(base, [window])))
+        for window in sorted(likeliest)
+        for base in bases
+    ]
+    penalty = np.log(len(known)) * min(fit.dispersion for _, fit in fits)
+
+    def criterion(window: Window, fit: PoissonFit) -> float:
+        # The end of a passing run is searched for, so it counts twice.
+        terms = len(fit.coefficients) + 2 * (window[1] < len(known))
+        return float(fit.deviance + penalty * terms)
+
+    return min(fits, key=lambda each: criterion(*each))[0]
+
+
 def _likeliest(fit: PoissonFit, design: Floats) -> Iterator[Window]:
     """The step and the passing run with the largest score statistics."""
     periods = len(design)
@@ -131,11 +151,21 @@ def _likeliest(fit: PoissonFit, design: Floats) -> Iterator[Window]:
 
 def _window_p(known: Counts, design: Floats, without: PoissonFit, window: Window) -> float:
     """With a weighted Bonferroni correction: half for steps, and most for the recent ones."""
-    fit = poisson_regression(known, _with_windows(design, [window]))
-    p = serial_p(fit, np.sqrt(max(without.deviance - fit.deviance, 0) / fit.dispersion))
     periods, (start, stop) = len(known), window
-    tests = (stop - start) * np.log(periods) if stop == periods else 3 * periods**2 / 8
-    return float(2 * tests * p)
+    p = _gain_p(known, design, without, window)
+    if stop < periods:
+        return 2 * (3 * periods**2 / 8) * p
+    tests = 2 * (stop - start) * float(np.log(periods))
+    # A trend can mimic most of a long step. It is enough to beat the trend clearly, if the step
+    # passes the whole correction against no change at all.
+    flat = np.delete(design, 1, axis=1)
+    against_flat = tests * _gain_p(known, flat, poisson_regression(known, flat), window)
+    return min(tests * p, _CLEARLY * max(p, against_flat))
+
+
+def _gain_p(known: Counts, design: Floats, without: PoissonFit, window: Window) -> float:
+    fit = poisson_regression(known, _with_windows(design, [window]))
+    return serial_p(fit, np.sqrt(max(without.deviance - fit.deviance, 0) / fit.dispersion))
 
 
 def _recurs(known: Counts, window: Window, windows: Sequence[Window]) -> bool:
@@ -173,8 +203,8 @@ def recent_changes(events: Floats, exposure: Floats, alpha: float) -> list[Recen
         observed, expected, worked = (_split(each, length) for each in (events, fitted, exposure))
         dispersion, freedom = _dispersion(events[:, :-length], fitted[:, :-length])
         # The group and the rest, earlier and lately.
-        cells = [np.vstack([t, t.sum(axis=1, keepdims=True) - t]) for t in (observed, expected)]
-        z = _signed_root(*cells, dispersion, np.array([-1, 1, 1, -1]))
+        seen, due = (np.vstack([t, t.sum(axis=1, keepdims=True) - t]) for t in (observed, expected))
+        z = _signed_root(seen, due, dispersion, np.array([-1, 1, 1, -1]))
         at_own_rate = observed.sum(axis=0) * worked / np.maximum(worked.sum(axis=0), 1e-300)
         own_z = _signed_root(observed, at_own_rate, dispersion, np.array([-1, 1]))
         has_past = np.count_nonzero(exposure[:, :-length], axis=1) >= SHORTEST_BASELINE

@@ -123,6 +123,8 @@ def fit_funnel(events: Floats, sizes: Floats, alpha: float, *, of_shares: bool) 
 
     def limits_from(used: Mask, gone: int) -> Limits:
         limits = replace(funnel, ordinary=used).limits(totals)
+        # Extremes are ranked from the median, as several high groups would make the rest look low.
+        limits = replace(limits, centre=totals * np.median(observed[used] / totals[used]))
         if gone <= max(len(totals) // UNITS_PER_OUTLIER, 1):
             return limits
         # Any set looks alike once many of its extremes are gone, so those must be far off too.

@@ -44,6 +44,16 @@ class Scenario:
     minor_ratio: float = 1
     worst: float = 1
     """The rate of Site 0, which then has 20 expected records."""
+    bad_sites: int = 1
+    """How many sites are like Site 0."""
+    step: float = 1
+    minor_step: float = 1
+    site_step: float = 1
+    """Of Site 0 alone, which is then of average size."""
+    stepped: tuple[int, int] = (0, 0)
+    """The steps' first month, and the one after their last."""
+    days_unreached: int = 0
+    """The export stops this many days before the end of the last month."""
 
     def draw(self, rng):
         """Hours by site and month; then each record's site, day, kind and seriousness."""
@@ -59,7 +69,10 @@ class Scenario:
         hours *= self.per_month * self.months / hours.sum()
         if self.worst != 1:
             hours *= EXPECTED_AT_WORST / hours.sum(axis=1).mean()
-            hours[0] *= EXPECTED_AT_WORST / hours[0].sum()
+            bad = hours[: self.bad_sites]
+            bad *= EXPECTED_AT_WORST / bad.sum(axis=1, keepdims=True)
+        if self.site_step != 1:
+            hours[0] = hours.mean(axis=0)
         noise = rng.normal(size=self.months)
         for at in month[1:]:
             noise[at] = (
@@ -71,8 +84,13 @@ class Scenario:
         by_month[11::12] *= self.shutdown
         by_month[-1] *= self.entered
         by_site = rng.lognormal(-(self.site_cv**2) / 2, self.site_cv, (self.sites, 1))
-        by_site[0] = self.worst if self.worst != 1 else by_site[0]
+        if self.worst != 1:
+            by_site[: self.bad_sites] = self.worst
+        by_site, stepped = np.tile(by_site, self.months), slice(*self.stepped)
+        by_month[stepped] *= self.step
+        by_site[0, stepped] *= self.site_step
         by_severity = np.array([0.8 * self.minor_ratio ** (month / 12), np.full(self.months, 0.2)])
+        by_severity[0, stepped] *= self.minor_step
         events = rng.poisson(hours * by_site * by_month * by_severity[:, None] / self.batch)
         cells = np.repeat(np.arange(events.size), events.ravel())
         cells = np.repeat(cells, rng.geometric(1 / self.batch, len(cells)))
@@ -80,7 +98,12 @@ class Scenario:
         edges = (FIRST_MONTH + np.arange(self.months + 1)).astype("datetime64[D]")
         days = edges[at] + rng.integers(np.diff(edges).astype(int)[at])
         kind = rng.choice(len(KINDS), len(days), p=[0.4, 0.3, 0.15, 0.1, 0.05])
-        return hours * 10_000, site, days, kind, serious
+        kept = days <= self.last_day
+        return hours * 10_000, site[kept], days[kept], kind[kept], serious[kept]
+
+    @property
+    def last_day(self):
+        return (FIRST_MONTH + self.months).astype("datetime64[D]") - 1 - self.days_unreached
 
     def files(self, rng):
         """The log and the hours, as a user would have them."""
@@ -119,7 +142,7 @@ def reviewed(scenario, rng):
     """Straight from arrays, which is far quicker than through files."""
     worked, site, days, kind, serious = scenario.draw(rng)
     sites = _factor("Site", [f"Site {at}" for at in range(scenario.sites)], site)
-    calendar = calendar_of(days, None, (FIRST_MONTH + scenario.months).astype("datetime64[D]") - 1)
+    calendar = calendar_of(days, None, scenario.last_day)
     hours = None
     if scenario.has_hours:
         records = np.zeros_like(worked)
@@ -129,7 +152,9 @@ def reviewed(scenario, rng):
         cells |= {"hours": worked[at, month], "records": records[at, month]}
         hours = Hours(sites, pd.DataFrame(cells), calendar.codes >= 0, (), ())
     grades = _factor("Severity", ["Minor", "Serious"], serious)
-    dataset = Dataset(_NO_COLUMNS, pd.DataFrame(), SamplingDesign.independent(len(days)))
+    dataset = Dataset(
+        _NO_COLUMNS, pd.DataFrame(index=range(len(days))), SamplingDesign.independent(len(days))
+    )
     log = Log(
         columns=Columns(dataset),
         date="Date",

@@ -41,6 +41,21 @@ def daily(first, last, each=3):
             300,
         ),
         ("Degree of Injury", {"Fatal": 200, "Nonfatal": 100}, 200, 300),
+        (
+            "Severity",
+            {"No injury": 150, "Minor": 90, "Over 7 day": 30, "Specified injury": 25, "Fatal": 5},
+            60,
+            300,
+        ),
+        ("Severity", {"Near miss": 150, "FAC": 90, "MTC": 30, "RWC": 25, "LTI": 5}, 30, 300),
+        (
+            "Outcome",
+            {"Report only": 150, "First aid": 90, "Recordable": 30, "DART": 25, "Fatality": 5},
+            30,
+            300,
+        ),
+        ("Risk rating", {"Low": 150, "Medium": 100, "High": 40, "Critical": 10}, 50, 300),
+        ("Severity", {"Near miss": 200, "First aid": 94, "Lost time": 6}, 6, 300),
         ("Lost time?", {"Yes": 40, "No": 260}, 40, 300),
         (
             "Type",
@@ -58,6 +73,18 @@ def test_the_serious_level_is_a_cut_with_enough_records_behind_it(header, counts
 @pytest.mark.parametrize("header", ["Priority", "Wind"])
 def test_low_and_high_alone_are_no_severity(header):
     assert severity_of(header, {"Low": 100, "Medium": 100, "High": 100}) is None
+
+
+def test_a_level_that_cannot_be_graded_is_not_taken_for_minor():
+    counts = {"Near miss": 150, "First aid": 90, "Schedule B": 30, "Lost time": 30}
+    frame = pd.DataFrame({"Severity": np.repeat(list(counts), list(counts.values()))})
+    frame["Shift"] = np.resize(["Day", "Night"], len(frame))
+    found = overview_of(drafted(frame))
+    assert (found.severity.count, found.severity.total) == (30, 270)
+    assert "30 records whose level could not be graded (“Schedule B”)" in found.grading_doubt
+    found = overview_of(drafted(frame.replace({"Lost time": "Schedule C"})))
+    assert found.severity is None
+    assert "--serious" in found.grading_doubt
 
 
 def test_serious_levels_can_be_named():

@@ -1,4 +1,5 @@
 import json
+import tomllib
 from dataclasses import replace
 
 import numpy as np
@@ -99,6 +100,7 @@ def test_the_demo_finds_what_was_planted_and_says_it_everywhere_alike(tmp_path):
                 "368 of 376",
                 "9 of 35",
                 "14 of those",
+                "High: “Manhattan”",
             ],
         ),
         ("mine-injuries", ["0.953 (95% interval 0.928 to 0.978)", "August 2014 is a part month"]),
@@ -110,6 +112,9 @@ def test_the_demo_finds_what_was_planted_and_says_it_everywhere_alike(tmp_path):
                 "project 1345",
                 "“Safety” has one",
                 "87% of 211",
+                "(only on “project 1343”)",
+                "still open: 2",
+                "126 days",
                 "Ground Works",
                 "Safey",
             ],
@@ -325,6 +330,77 @@ def test_a_tiny_log_claims_nothing(rows):
 def test_a_rise_in_minor_reports_alone_is_called_reporting(change, explanation):
     course = reviewed(Scenario(per_month=60, **change), np.random.default_rng(0)).now.course
     assert (course.direction, course.explained_by) == ("rising", explanation)
+
+
+def simulated(**change):
+    return as_json(reviewed(Scenario(**change), np.random.default_rng(0)), [])
+
+
+def test_a_step_is_dated_and_leaves_the_limits_narrow():
+    found = simulated(step=3, stepped=(24, 30))
+    assert [(each["start"], each["end"]) for each in found["steps"]] == [
+        ("2023-01-01", "2023-06-30")
+    ]
+    assert [at for at, each in enumerate(found["periods"]) if each["signal"]] == [*range(24, 30)]
+    assert found["periods"][-1]["high"] < 2.2 * found["periods"][-1]["expected"]
+    assert "stepped up" in found["findings"][0]
+
+
+def test_a_drive_for_minor_reports_is_called_reporting():
+    found = simulated(minor_step=2.5, stepped=(24, 36))
+    assert [each["explained_by"] for each in found["steps"]] == ["reporting"]
+    assert "change in reporting" in said(found)
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"site_step": 6, "stepped": (34, 36)}, "“Site 0” has risen"),
+        ({"site_step": 6, "stepped": (34, 36), "has_hours": False}, "may be more work"),
+        ({"site_step": 0, "stepped": (30, 36), "per_month": 80}, "“Site 0” has gone silent"),
+        ({"entered": 3.5, "days_unreached": 21}, "December 2023 already has"),
+        ({"step": 2, "stepped": (28, 36)}, "in a run above"),
+    ],
+)
+def test_a_recent_change_is_new(change, words):
+    found = simulated(**change)
+    assert words in " ".join(found["new"])
+    assert "Nothing is new" not in said(found)
+
+
+def test_a_death_is_always_new_and_identifies_nobody():
+    log = LOG.copy()
+    log.loc[log.index[-3], "Severity"] = "Fatality"
+    found = review(gated(log))
+    new = as_json(found, [])["new"]
+    assert new == ["1 record in December 2022 involved a death. Earlier ones: none."]
+    assert "Records by severity" in render(build(found, []))
+
+
+def test_a_month_with_full_hours_is_whole_though_its_last_days_are_quiet():
+    dataset = gated(LOG[LOG.Date <= "2022-12-25"][::2])
+    assert not summary(dataset)["periods"][-1]["complete"]
+    found = summary(dataset, HOURS)
+    assert found["periods"][-1]["complete"]
+    assert all(
+        g["rate"] == pytest.approx(g["observed"] / g["hours"] * 2e5) for g in found["groups"]
+    )
+
+
+@pytest.mark.parametrize("header", ["Site", "Assigned to"])
+def test_numbered_values_are_explained_and_the_remedy_shows_them(header):
+    people = ["Maria Lopez", "John Smith", "Wei Zhang"]
+    log = LOG.assign(Status="Open", **{header: np.resize(people, len(LOG))})
+    dataset = gated(log)
+    found = summary(dataset)
+    assert not any(each in json.dumps(found) for each in people)
+    (caution,) = (each for each in found["cautions"] if f"“{header}” are numbered" in each)
+    keys = tomllib.loads(caution.split("that column ")[1].split(" and pass")[0].replace(", ", "\n"))
+    found = summary(
+        load(log, dataset.codebook.with_columns({header: keys}), kind="log").for_analysis()
+    )
+    assert any(each in json.dumps(found) for each in people)
+    assert "numbered" not in said(found)
 
 
 def test_a_late_entered_month_is_left_out_and_is_no_signal():

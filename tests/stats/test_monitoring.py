@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from toeboard_stats.control import control_chart, latest_shift, signal_limits
+from toeboard_stats.changepoints import find_shifts, recent_changes
+from toeboard_stats.control import control_chart, signal_limits
 from toeboard_stats.funnel import expected_counts, fit_funnel
 from toeboard_stats.limits import count_limits, share_limits
 from toeboard_stats.survival import kaplan_meier
@@ -80,19 +81,49 @@ def test_spikes_do_not_mask_each_other_and_a_yearly_shutdown_is_no_signal():
     assert signals(np.where(np.arange(36) == 11, events // 3, events)) == [11]
 
 
-def test_a_run_of_high_months_signals_though_none_alone_does():
-    events = np.random.default_rng(2).poisson(100, 36)
-    events[-6:] = [138, 136, 140, 135, 139, 137]
-    assert np.flatnonzero(latest_shift(control_chart(monthly(events), EVERY), 0.01)).tolist() == [
-        *range(30, 36)
-    ]
+def shifts(events):
+    return find_shifts(monthly(events), EVERY, 0.01)
 
 
-def test_two_bad_sites_are_both_outliers():
-    sizes = np.full((12, 10), 2.0)
-    events = np.random.default_rng(0).poisson(sizes * np.where(np.arange(12) < 2, 3.5, 1)[:, None])
-    funnel = fit_funnel(events * 1.0, sizes, 0.006, of_shares=False)
-    assert funnel.limits(funnel.sizes).sides(funnel.observed).tolist() == [1, 1] + [0] * 10
+@pytest.mark.parametrize(
+    ("start", "stop", "ratio"),
+    [(30, 36, 1.6), (24, 36, 2), (10, 16, 3), (20, 24, 0.3), (28, 36, 0)],
+)
+def test_a_shift_does_not_hide_itself(start, stop, ratio):
+    means = np.full(36, 100.0)
+    means[start:stop] *= ratio
+    (found,) = shifts(np.random.default_rng(2).poisson(means))
+    assert np.flatnonzero(found.periods).tolist() == [*range(start, stop)]
+    assert np.exp(found.log_ratio) == pytest.approx(ratio, rel=0.15, abs=0.01)
+
+
+def test_a_trend_a_spike_and_a_winter_shutdown_are_no_shift():
+    months, rng = np.arange(36), np.random.default_rng(0)
+    for means in (1.5 ** (months / 12), 1 + 2 * (months == 20), 1 - 0.6 * ((months + 3) % 12 > 8)):
+        assert shifts(rng.poisson(200 * means)) == []
+
+
+def test_a_group_has_changed_only_if_the_others_did_not_move_with_it():
+    hours, rng = np.ones((6, 24)), np.random.default_rng(0)
+    means = np.tile(np.arange(4.0, 10)[:, None], 24)
+    means[:, -3:] *= 3
+    assert recent_changes(rng.poisson(means) * 1.0, hours, 0.01) == []
+    means[:, -3:] /= 3
+    means[0, -2:], means[5, -6:] = 25, 0
+    found = recent_changes(rng.poisson(means) * 1.0, hours, 0.01)
+    assert {(each.group, each.length) for each in found} == {(0, 2), (5, 6)}
+
+
+@pytest.mark.parametrize(("sites", "bad"), [(12, 2), (8, 2), (8, 3)])
+def test_several_bad_sites_are_all_outliers_and_leave_the_centre_alone(sites, bad):
+    sizes = np.full((sites, 10), 8.0)
+    rates = np.where(np.arange(sites) < bad, 3.5, 1)[:, None]
+    funnel = fit_funnel(
+        np.random.default_rng(0).poisson(sizes * rates) * 1.0, sizes, 0.006, of_shares=False
+    )
+    sides = funnel.limits(funnel.sizes).sides(funnel.observed)
+    assert sides.tolist() == [1] * bad + [0] * (sites - bad)
+    assert funnel.typical == pytest.approx(1, abs=0.2)
 
 
 def test_expected_counts_are_those_of_rs_glm(real_data):

@@ -34,11 +34,13 @@ FALSE_REPORTS = {
     "surge": 0.002,
     "outlier": 0.006,
 }
-_LATE_ENTRY_P = 0.01
+_LATE_ENTRY_P, _LIKELY_P = 0.01, 0.3
 # A period with this share of its usual records is nearly empty, however much counts vary.
 _NEARLY_EMPTY, _MOST_LATE = 0.15, 3
 # After this many periods, a new level is the usual one and the limits move to it.
 _SETTLED = 12
+# Limits that a count this many times the usual one would not pass give no comfort.
+_TOO_WIDE, _FEWEST_FOR_WIDTH = 3, 20
 _TURNOVER_P, _FEWEST_FOR_TURNOVER = 1e-4, 10
 
 Direction = Literal["rising", "falling"]
@@ -104,6 +106,8 @@ class Course:
     steps: Sequence[Step]
     """In order of time."""
     trend_between_steps: Trend | None
+    possible_rise: int | None
+    """The first period of a lasting step up that is likely, but short of a signal."""
 
     @property
     def usable(self) -> Mask:
@@ -113,6 +117,13 @@ class Course:
     def latest(self) -> int | None:
         """The last complete period."""
         return int(np.flatnonzero(self.is_complete)[-1]) if self.is_complete.any() else None
+
+    @property
+    def has_wide_limits(self) -> bool:
+        if self.limits is None:
+            return False
+        usual, high = (each[self.usable][-1] for each in (self.limits.centre, self.limits.high))
+        return bool(usual >= _FEWEST_FOR_WIDTH and high > _TOO_WIDE * usual)
 
     @property
     def direction(self) -> Direction | None:
@@ -199,6 +210,7 @@ def course_of(
     shifts = find_shifts(adjusted, usable, FALSE_REPORTS["shift"])
     limits, signals, in_shift = _signals(adjusted, usable, shifts)
     signals[amounts == 0] = 0
+    likely = [] if shifts else find_shifts(adjusted, usable, _LIKELY_P)
 
     serious = minor = None
     if flags is not None:
@@ -229,6 +241,7 @@ def course_of(
         limits=limits,
         signals=signals,
         is_shift=in_shift,
+        possible_rise=next((s.start for s in likely if s.is_lasting and s.log_ratio > 0), None),
         steps=list(map(Step, shifts, shifts_of(serious), shifts_of(minor))),
         trend_between_steps=trend_of(counts.events, shifted(adjusted, shifts)) if shifts else None,
     )

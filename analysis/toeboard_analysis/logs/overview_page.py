@@ -166,6 +166,7 @@ def course_figure(course: Course) -> Figure:
         edges[:-1], values.to_numpy(np.float64), course.is_complete, course.signals != 0
     )
     note = "The band is ordinary variation about the dashed line. " * bool(course.limits)
+    note += "It is so wide that only a very large change could signal. " * course.has_wide_limits
     note += f"A diamond is a signal. A hollow point is an incomplete {unit}."
     return Figure(title, control_chart(series, *lines), note)
 

@@ -129,9 +129,9 @@ def fatal_records(columns: Columns, severity: Severity | None) -> Mask:
             mentions(label, "logs.deaths") and not mentions(label, "logs.potential")
             for label in column.labels
         ]
-        some = _any_at_all(column, variables[column.name])
-        if some is not None and _is_about(columns, column.name, "logs.deaths"):
-            is_fatal = some
+        if _is_about(columns, column.name, "logs.deaths"):
+            some = _any_at_all(column, variables[column.name])
+            is_fatal = is_fatal if some is None else some
         if not columns.says(column.name, "logs.potential"):
             died |= np.append(is_fatal, False)[column.codes]
     return died

@@ -74,7 +74,7 @@ def control_chart(
         x[series.is_signal], y[series.is_signal], "D", color=ORANGE, markersize=6, clip_on=False
     )
     # Limits from a few periods can be so wide that they would flatten the counts.
-    axes.set_ylim(0, min(axes.get_ylim()[1], 2.5 * max(np.nan_to_num(y).max(), 1e-3)))
+    axes.set_ylim(0, min(axes.get_ylim()[1], 3.2 * max(np.nan_to_num(y).max(), 1e-3)))
     axes.yaxis.set_major_formatter(_NUMBERS)
     is_weekly = len(x) > 1 and x[1] - x[0] == np.timedelta64(7, "D")
     step = next(each for each in _TICK_STEPS if len(x) / each <= width)

@@ -16,8 +16,6 @@ from toeboard_analysis.page.text import counted
 from toeboard_core.listing import shortened
 
 _NAMED = 4
-# Limits that a count this many times the usual one would not pass give no comfort.
-_TOO_WIDE, _FEWEST_FOR_WIDTH = 3, 20
 
 
 class Novelty(NamedTuple):
@@ -126,6 +124,11 @@ def news_card(review: Review) -> Card:
     if course.serious is not None:
         lines.append(f"Serious ones among them: {course.serious[latest]:,.0f}.")
     headline = f"Nothing is new in {name}."
-    if usual >= _FEWEST_FOR_WIDTH and course.limits.high[latest] > _TOO_WIDE * usual:
+    if course.possible_rise is not None:
+        since = calendar.name(course.possible_rise)
+        return Card(
+            "What is new", f"Records may have stepped up in {since}; that is not yet firm.", lines
+        )
+    if course.has_wide_limits:
         headline = f"Counts vary too widely to say whether {name} is unusual."
     return Card("What is new", headline, lines, "quiet")

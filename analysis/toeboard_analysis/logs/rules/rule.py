@@ -164,11 +164,11 @@ def describe(
 
 
 def with_nested_places(rules: Sequence[Rule], places: Collection[str]) -> list[Rule]:
-    """That a mine is in its state holds by definition, even where the columns do not show it."""
+    """Which place lies in which is geography, even where neither column quite fixes the other."""
 
     def is_nested(rule: Rule) -> bool:
-        sides = (any(item.column in places for item in side) for side in (rule.given, rule.then))
-        return rule.confidence >= _NESTED and all(sides)
+        given, then = ([item.column in places for item in side] for side in (rule.given, rule.then))
+        return all(given + then) or (any(given) and any(then) and rule.confidence >= _NESTED)
 
     return _standing_first([replace(r, by_definition=True) if is_nested(r) else r for r in rules])
 
