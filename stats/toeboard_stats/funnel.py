@@ -19,8 +19,10 @@ from toeboard_stats.limits import (
 
 # A handful of groups cannot show how widely groups vary, so more of a difference counts as real,
 # unless they plainly do vary.
-_LEAST_FREEDOM = 12
-_FAR_OFF, _SPREAD_P = 2, 0.01
+_LEAST_FREEDOM, _LEAST_IF_SPREAD = 12, 4
+_FAR_OFF, _SPREAD_P = 2, 0.05
+# A low group matters less than a high one, so it gets less of the chance of a false report.
+_LOW_SHARE = 0.1
 _DIFFERING_P = 0.001
 
 
@@ -94,9 +96,12 @@ class Funnel:
         weights, freedom = self.sizes[self.ordinary] / self._unit_variance, self.ordinary.sum() - 1
         scale = weights.sum() - weights @ weights / weights.sum()
         variance = (self._cochrans_q - freedom) / scale if freedom else 0
-        least = _LEAST_FREEDOM if self._heterogeneity_p > _SPREAD_P else _LEAST_FREEDOM / 2
-        spread = spread_at(variance, max(freedom, least), self.tail)
-        return self._limits(sizes, self.centre, spread, self.tail)
+        least = _LEAST_FREEDOM if self._heterogeneity_p > _SPREAD_P else _LEAST_IF_SPREAD
+        lower, upper = (
+            self._limits(sizes, self.centre, spread_at(variance, max(freedom, least), tail), tail)
+            for tail in (_LOW_SHARE * self.tail, self.tail)
+        )
+        return replace(upper, low=lower.low)
 
     def _limits(self, sizes: Floats, centre: float, spread: float, tail: float) -> Limits:
         # The centre is itself an estimate.

@@ -21,6 +21,7 @@ from toeboard_stats.trend import FEWEST_EVENTS, Counts
 _LEAST_SURGE = 0.05
 # In a large log, a change too small to act on is beyond chance too.
 _LEAST_RATIO = 1.5
+_MOST_SITES = 1000
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,9 @@ def changes(log: Log, course: Course) -> Iterator[Change]:
         events = course.calendar.table(sites, course.exposure.counted)
         recent = found(events, course.exposure.hours, alpha)
     elif log.groups:
-        sites = log.groups[0].keep(log.groups[0].counts >= FEWEST_EVENTS)
+        sizes = log.groups[0].counts
+        least = max(np.sort(sizes)[-_MOST_SITES:][0], FEWEST_EVENTS)
+        sites = log.groups[0].keep(sizes >= least)
         # Without hours, a site that falls silent may just have finished.
         rises = found(*_while_at_work(sites, course), alpha)
         recent = [each for each in rises if each.observed > each.expected]
