@@ -80,7 +80,7 @@ def reports(review: Review, bad_sites: int) -> dict[str, bool]:
         "interval excludes 1": bool(trend and not trend.low <= 1 <= trend.high),
         "reporting": course.explained_by == "reporting",
         "step": bool(course.steps),
-        "possible step": course.possible_rise is not None,
+        "possible step": course.possible_rise is not None and not course.direction,
         "found": all(f"Site {at}" in high for at in range(bad_sites)),
     }
 

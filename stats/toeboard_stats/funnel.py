@@ -82,10 +82,14 @@ class Funnel:
 
     @property
     def typical(self) -> float:
-        """The centre; but where rates differ, their median, which a few high ones cannot raise."""
+        """The centre; but where rates differ, their weighted median, which resists a few high ones."""
         if self.of_shares or not self.is_heterogeneous:
             return self.centre
-        return float(np.median(((self.observed + 0.5) / self.sizes)[self.ordinary]))
+        ratios, sizes = (
+            ((self.observed + 0.5) / self.sizes)[self.ordinary],
+            self.sizes[self.ordinary],
+        )
+        return float(np.quantile(ratios, 0.5, weights=sizes, method="inverted_cdf"))
 
     def chance_limits(self, sizes: Floats) -> Limits:
         """The inner, 95% limits, which allow neither for the number of groups nor their spread."""

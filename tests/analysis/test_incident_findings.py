@@ -60,7 +60,7 @@ def test_falls_go_with_injury_whatever_the_one_worst_record(city, dataset):
         ("Fall", falls.sum(), len(falls))
     ]
     assert set(log.barred) == {"Filed as", "Fatality"}
-    assert "Ratio per year" in first_screen(log)
+    assert "ratio per year is" in first_screen(log)
 
 
 def test_serious_levels_can_be_named(dataset):
@@ -149,4 +149,4 @@ def test_a_target_of_many_classes_is_bounded_and_is_no_severity(tmp_path, monkey
 
 def test_a_log_of_only_dates_and_severities_still_has_its_overview(city):
     log = log_of(load(city[["Incident date", "Injury"]], kind="log").for_analysis())
-    assert "Ratio per year" in render(report.build(analyse(log, max_classes=2), None, (), ()))
+    assert "ratio per year is" in render(report.build(analyse(log, max_classes=2), None, (), ()))

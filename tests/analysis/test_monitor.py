@@ -113,7 +113,7 @@ def test_the_demo_finds_what_was_planted_and_says_it_everywhere_alike(tmp_path):
                 "“Safety” has one",
                 "87% of 211",
                 "(only on “project 1343”)",
-                "still open: 2",
+                "2 are still open",
                 "126 days",
                 "Ground Works",
                 "Safey",
@@ -390,11 +390,14 @@ def test_a_month_with_full_hours_is_whole_though_its_last_days_are_quiet():
 @pytest.mark.parametrize("header", ["Site", "Assigned to"])
 def test_numbered_values_are_explained_and_the_remedy_shows_them(header):
     people = ["Maria Lopez", "John Smith", "Wei Zhang"]
-    log = LOG.assign(Status="Open", **{header: np.resize(people, len(LOG))})
+    log = LOG.assign(Status="Open", **{header: np.resize(people, len(LOG))}).drop(
+        columns="Date closed"
+    )
     dataset = gated(log)
     found = summary(dataset)
     assert not any(each in json.dumps(found) for each in people)
     (caution,) = (each for each in found["cautions"] if f"“{header}” are numbered" in each)
+    caution = caution.replace("[its values]", json.dumps(people, separators=(",", ":")))
     keys = tomllib.loads(caution.split("that column ")[1].split(" and pass")[0].replace(", ", "\n"))
     found = summary(
         load(log, dataset.codebook.with_columns({header: keys}), kind="log").for_analysis()

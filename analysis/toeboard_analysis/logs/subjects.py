@@ -126,7 +126,7 @@ def _subject(variable: Variable, column: Column) -> Subject:
     if not mentions(header, "headers.cause"):
         if mentions(header, "headers.harm", "headers.body"):
             return Subject.HARM
-        if mentions(header, *THINGS, "headers.address"):
+        if mentions(header, *THINGS, "headers.address", "headers.territory"):
             return Subject.WHERE
         if variable.is_background or mentions(
             header, "headers.trade", "headers.background", "headers.period"

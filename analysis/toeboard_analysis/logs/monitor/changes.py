@@ -110,6 +110,8 @@ def _surge(name: str, counts: Counts, earlier: Mask, latest: int, tail: float) -
 
 def changes(log: Log, course: Course) -> Iterator[Change]:
     usable, alpha = course.usable, FALSE_REPORTS["recent change"]
+    if course.latest is None or not usable[course.latest]:
+        return
 
     def found(events: Floats, exposure: Floats, level: float) -> list[RecentChange]:
         return [

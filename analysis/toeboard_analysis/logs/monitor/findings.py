@@ -70,7 +70,7 @@ def _numbered(review: Review) -> Iterator[str]:
         if is_private or any(BY_ALPHABET in label for label in column.labels):
             keys = ["trusted = true", *["private = false"] * is_private]
             if entry is None or entry.role in ("ignore", "id"):
-                keys += ['role = "feature"', 'type = "nominal"', "open = true"]
+                keys += ['role = "feature"', 'type = "nominal"', "levels = [its values]"]
             yield (
                 f"The values of “{name}” are numbered, because they may be people's names. If "
                 "they are not, draft a codebook with toeboard init, give that column "
@@ -144,7 +144,8 @@ def _gravest(review: Review, backlog: Backlog) -> Iterator[str]:
         return
     records = severity.gravest_records
     if records.sum() < severity.count and (still_open := (records & backlog.is_open).sum()):
-        yield f"Of the {records.sum():,} {severity.gravest_words}, still open: {still_open:,}."
+        are = "is" if still_open == 1 else "are"
+        yield f"Of the {records.sum():,} {severity.gravest_words}, {still_open:,} {are} still open."
 
 
 def _overdue(review: Review, backlog: Backlog) -> Iterator[str]:

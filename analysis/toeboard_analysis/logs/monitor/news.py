@@ -124,7 +124,7 @@ def news_card(review: Review) -> Card:
     if course.serious is not None:
         lines.append(f"Serious ones among them: {course.serious[latest]:,.0f}.")
     headline = f"Nothing is new in {name}."
-    if course.possible_rise is not None:
+    if course.possible_rise is not None and not course.direction:
         since = calendar.name(course.possible_rise)
         return Card(
             "What is new", f"Records may have stepped up in {since}; that is not yet firm.", lines
