@@ -82,7 +82,7 @@ class Funnel:
 
     @property
     def typical(self) -> float:
-        """The centre; but where rates differ, their weighted median, which resists a few high ones."""
+        """The centre; but where rates differ, their weighted median, which is robust."""
         if self.of_shares or not self.is_heterogeneous:
             return self.centre
         ratios, sizes = (
