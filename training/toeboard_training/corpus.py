@@ -57,7 +57,8 @@ class Corpus:
         copy_number = pd.Series(duplicates).groupby(duplicates).cumcount().to_numpy()
         counted = np.flatnonzero((duplicates < 0) | (copy_number < _COPIES_COUNTED))
         sample = np.random.default_rng(0).permutation(counted)[:_ROWS_SCREENED]
-        masked = np.frompyfunc(NameScreen(list(texts[sample].ravel())).masked, 1, 1)(texts)
+        screen = NameScreen(list(texts[sample].ravel()))
+        masked = np.array([list(map(screen.masked, row)) for row in texts], dtype=object)
 
         labels = list(chain.from_iterable(target.labels or [""] for target in targets))
         names = np.array(labels, dtype=object)[:, None].repeat(texts.shape[1], axis=1)
