@@ -138,7 +138,7 @@ def test_a_target_coded_0_and_99_is_yes_and_no():
     ("header", "answers", "role", "kind"),
     [
         ("industry", [1521, 1761, 1799, 1622], "feature", "nominal"),
-        ("STATE_CD", range(1, 20), "feature", "nominal"),
+        ("STATE_CD", range(1, 20), "background", "nominal"),
         ("x", [238110, 236220, 238160], "feature", "nominal"),
         ("Risk level", [1, 2, 3, 4], "feature", "ordinal"),
         ("Year", range(2010, 2020), "feature", "numeric"),

@@ -162,8 +162,14 @@ def _backgrounds(guesses: Guesses) -> dict[str, Guess]:
 
 def _is_background(header: str, column: Column) -> bool:
     """A longer header must be answered in numbers or schooling: "Sex education" asks an opinion."""
-    keys = ("headers.background", "headers.occupation", "headers.any_weight")
-    about = ("headers.filler", "headers.person", "headers.category", "headers.graded")
+    keys = ("headers.background", "headers.occupation", "headers.any_weight", "headers.territory")
+    about = (
+        "headers.filler",
+        "headers.person",
+        "headers.category",
+        "headers.graded",
+        "headers.code",
+    )
     is_schooling = bool(set(map(plain, column.all_labels)) & scale_words("education"))
     is_banded = column.type == "ordinal" and has_bands(column.all_labels)
     is_measured = column.type == "numeric" or is_banded or is_schooling
