@@ -86,3 +86,17 @@ def test_http_agrees_with_a_file_and_marks_the_callers_own_words(done, tmp_path)
     assert any("forecasts nothing" in limit for limit in card["limits"])
     assert too_long.status_code == 422
     assert "word word" not in too_long.text
+
+
+def test_the_page_is_a_logs_and_leads_with_the_model(done):
+    page = next(done[0].rglob("report.html")).read_text(encoding="utf-8")
+    assert "Log report: log" in page
+    assert "Cochran)" not in page
+    assert page.index("Right of those") < page.index("Answers to the outcomes")
+
+
+def test_predict_says_when_a_description_has_no_known_word(done):
+    folder = done[0]
+    pd.DataFrame({TEXT: ["zzz qqq"], "crew": [2]}).to_csv(folder / "new.csv", index=False)
+    finished = toeboard(folder / "home", "predict", folder / "new.csv", "-o", folder / "out.csv")
+    assert "with no word that the model knows" in finished.stderr

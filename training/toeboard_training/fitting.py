@@ -35,6 +35,7 @@ from toeboard_training.strategy import Strategy
 from toeboard_training.text.features import with_text_features
 from toeboard_training.workers import Workers, open_workers
 from toeboard_validation.dataset import Dataset
+from toeboard_validation.descriptions import copy_codes, surplus_copies
 
 MAX_FITTED_ROWS, MAX_SEARCHED_ROWS = 300_000, 30_000
 # With descriptions, these bound the memory: rows, rows times classes, and characters in all.
@@ -62,7 +63,7 @@ def fit_model(
     options = options or Options()
     everything = TrainingData.from_dataset(dataset)
     check_learnable(everything)
-    fitted_rows = sample_rows(everything, _most_rows(everything), options.seed)
+    fitted_rows = _fitted_rows(everything, options.seed)
     given = _with_corpus(everything.take(fitted_rows), options)
     searched_rows = sample_rows(given, MAX_SEARCHED_ROWS, options.seed)
     logged = log_targets(given.take(searched_rows), options.seed)
@@ -117,15 +118,17 @@ def fit_model(
         check_export(predictor, data, members, links, text)
         dominant = ablation.dominant_columns(predictor, validation, scorer, strategies, workers)
 
+    described = ablation.carried_by_text(predictor, data)
     held_out, cross_fitted, intervals = {}, {}, {}
     for target, (variable, predicted) in enumerate(zip(data.targets, predictions, strict=True)):
         name, rows = variable.name, searched_rows[validation.scored_rows(target)]
         cards[name] = cards[name].model_copy(update={"dominant": dominant.get(name)})
         held_out[name] = np.full((len(dataset), variable.width), np.nan)
         held_out[name][fitted_rows[rows]] = predicted
-        if text and variable.is_categorical:
-            cut = cards[name].threshold
-            triage = fit_triage(scorer.validation, target, predicted, cut, options.precision)
+        if name in described and variable.is_categorical:
+            triage = fit_triage(
+                scorer.validation, target, predicted, cards[name], options.precision
+            )
             cards[name] = cards[name].model_copy(update={"triage": triage})
             own = stacked.answers[:, len(data.features) :][:, data.spans[target]]
             own[rows] = predicted
@@ -135,16 +138,26 @@ def fit_model(
             errors = given.outcomes[rows, target] - predicted[:, 0]
             intervals[name] = HeldOut(predicted[:, 0], errors, counts[target], target in logged)
     fitted_intervals = fit_intervals(predictor, given, intervals)
-    manifest = manifest.model_copy(update={"targets": cards, "intervals": fitted_intervals})
+    reads = manifest.text and manifest.text.model_copy(update={"carries_model": bool(described)})
+    manifest = manifest.model_copy(
+        update={"targets": cards, "intervals": fitted_intervals, "text": reads}
+    )
     periods = np.zeros(len(dataset), dtype=np.intp)
     periods[fitted_rows[searched_rows]] = validation.periods
     model = replace(predictor.model, manifest=manifest)
     return Fitted(model, held_out, periods, trials, weights, checkpoint, cross_fitted)
 
 
-def _most_rows(data: TrainingData) -> int:
+def _fitted_rows(data: TrainingData, seed: int) -> Rows:
     if data.texts is None:
-        return MAX_FITTED_ROWS
+        return sample_rows(data, MAX_FITTED_ROWS, seed)
+    kept = np.flatnonzero(~surplus_copies(copy_codes(data.texts)))
+    check_learnable(data := data.take(kept))
+    return kept[sample_rows(data, _most_rows(data), seed)]
+
+
+def _most_rows(data: TrainingData) -> int:
+    assert data.texts is not None
     length = max(sum(map(len, data.texts.ravel().tolist())) // len(data), 1)
     width = sum(target.width for target in data.targets)
     return min(MAX_TEXT_ROWS, _MOST_TEXT_CELLS // width, _MOST_CHARACTERS // length)
@@ -258,7 +271,10 @@ def _describe(validation: CrossValidation, fitted_rows: int, nested: bool) -> st
     if len(data) < fitted_rows:
         words += f", on a random {len(data):,} rows"
     if len(np.unique(data.clusters)) < len(data):
-        words += ", with each group or repeated respondent kept on one side"
+        units = "group or repeated respondent"
+        if data.corpus and (data.corpus.duplicates >= 0).any():
+            units = "set of similar descriptions, and any group,"
+        words += f", with each {units} kept on one side"
     return words + ("." if nested else ", corrected by bootstrap for the choice of models.")
 
 

@@ -41,6 +41,12 @@ def is_log(dataset: Dataset) -> bool:
     return sum(mentions(name, "headers.log") for name in codebook.columns) >= _FEWEST_LOG_HEADERS
 
 
+def is_of_reports(dataset: Dataset) -> bool:
+    """Most rows have a description and there is no battery: a log, even with no dates."""
+    is_described = any((column != "").mean() >= 0.5 for column in dataset.texts.values())
+    return is_described and not _has_battery(dataset.codebook)
+
+
 def _dates(dataset: Dataset) -> Iterator[tuple[str, Times]]:
     """The time column or else, since a month's dates get no role, any that dates every row."""
     if dataset.design.times is not None:

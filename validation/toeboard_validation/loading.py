@@ -23,19 +23,24 @@ from toeboard_core.reading.layout import UNNAMED
 from toeboard_core.reading.sheet import Sheet
 from toeboard_core.reading.sources import read_sheet
 from toeboard_validation.dataset import Cells, Dataset
-from toeboard_validation.descriptions import length_notes, near_duplicate_codes, read_descriptions
+from toeboard_validation.descriptions import (
+    copy_codes,
+    description_notes,
+    near_duplicate_codes,
+    read_descriptions,
+)
 from toeboard_validation.design import DesignSearch
 from toeboard_validation.drafting import CODE, Draft, Kind, draft_codebook
 from toeboard_validation.drafting.doubts import quoted
 from toeboard_validation.drafting.guess import Reason
 from toeboard_validation.drafting.private import FREE_TEXT
-from toeboard_validation.drafting.prose import DESCRIPTION
+from toeboard_validation.drafting.prose import COMMENTS, DESCRIPTION
 from toeboard_validation.drafting.roles import FEWEST_GROUPS, GROUP
 from toeboard_validation.drafting.scales import propose_scales
 from toeboard_validation.duplicates import duplicate_codes, on_one_day
 from toeboard_validation.gate.report import GateReport, Refused
 from toeboard_validation.leakage import Leak, find_leaks, named_consequences
-from toeboard_validation.linkage import count_repeats
+from toeboard_validation.linkage import count_repeats, join_codes
 from toeboard_validation.mending import with_mended_rows
 from toeboard_validation.pool import Pool
 from toeboard_validation.selection import EVERY_COLUMN, Selection
@@ -107,7 +112,8 @@ def run_gate(
     if not 0 <= max_bad_share <= 1:
         raise ToeboardError("max_bad_share is a share from 0 to 1, such as 0.1 for a tenth.")
     pool = Pool(sheets, codebook)
-    outcome = run.judge(pool, max_bad_share)
+    has_prose = bool(codebook.text_features or (draft and (draft.descriptions or draft.comments)))
+    outcome = run.judge(pool, max_bad_share, has_prose)
     report = replace(
         report,
         quarantined=int(outcome.is_bad.sum()),
@@ -162,6 +168,7 @@ class Accepted:
             changes = dict.fromkeys(self.draft.codes, ("ignore", CODE)) | _kept_out(self._leaks)
             if reads_text:
                 changes |= dict.fromkeys(self.draft.descriptions, ("feature", DESCRIPTION))
+                changes |= dict.fromkeys(self.draft.comments, ("ignore", COMMENTS))
         else:
             refusals += [leak.problem for leak in self._leaks]
         if not reads_text:
@@ -219,7 +226,12 @@ class Accepted:
         sheets, outcome = self.pool.sheets, self.outcome
         pool = Pool(sheets, self.pool.codebook.with_columns(keys)) if keys else self.pool
         texts = read_descriptions(pool, ~outcome.is_bad)
-        retold = near_duplicate_codes(np.column_stack(list(texts.values()))) if texts else None
+        retold, notes, repeats = None, [], self._duplicates
+        if texts:
+            written = np.column_stack(list(texts.values()))
+            retold, copies = near_duplicate_codes(written), copy_codes(written)
+            notes = list(description_notes(texts, copies))
+            repeats = join_codes(len(copies), [repeats, copies])
         search = DesignSearch(pool, ~outcome.is_bad, outcome.seconds, self._duplicates, retold)
         if pool.codebook.targets:
             search.test(outcome.values, bool(self.draft), fewest_groups)
@@ -229,8 +241,8 @@ class Accepted:
         if self.draft and self.draft.kind == "survey":
             codebook, values = _with_scales(codebook, values)
         reasons = {name: reason for name, (_, reason) in changes.items()} | search.reasons
-        report = self.report(codebook, reasons, notes=[*search.notes, *length_notes(texts)])
-        report = replace(report, duplicates=count_repeats(self._duplicates))
+        report = self.report(codebook, reasons, notes=[*search.notes, *notes])
+        report = replace(report, duplicates=count_repeats(repeats))
         return Dataset(
             codebook, values, search.design, report, texts, cells=Cells(sheets, ~outcome.is_bad)
         )

@@ -16,7 +16,7 @@ from toeboard_validation.dataset import Dataset
 from toeboard_validation.drafting.doubts import quoted
 from toeboard_validation.drafting.tally import RARE_BELOW
 from toeboard_validation.duplicates import straight_lined
-from toeboard_validation.kind import is_log
+from toeboard_validation.kind import is_log, is_of_reports
 
 WANTED_MARGIN = 0.05
 _LOW_ALPHA = 0.7
@@ -96,6 +96,14 @@ class Quality:
     """Not if every target is a number, which a share's margin of error says nothing about."""
     flags: Sequence[str] = ()
 
+    @property
+    def kind(self) -> str:
+        return "log" if self.is_log else "survey"
+
+    @property
+    def unit(self) -> str:
+        return "record" if self.is_log else "response"
+
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
@@ -117,10 +125,12 @@ def assess(dataset: Dataset) -> Quality:
         events=[_events(dataset, target) for target in codebook.targets if target.is_categorical],
         straight_lining=int(straight_lined(dataset.values, codebook).sum()),
         duplicates=dataset.report.duplicates,
-        is_log=is_log(dataset),
+        is_log=is_of_reports(dataset) or is_log(dataset),
         has_shares=bool(shares) or not precision,
     )
-    return replace(quality, flags=[*_scale_flags(quality), *_sample_flags(quality)])
+    return replace(
+        quality, flags=[*_scale_flags(quality), *_sample_flags(quality, bool(dataset.texts))]
+    )
 
 
 def _reliability(dataset: Dataset, name: str) -> Reliability:
@@ -228,7 +238,7 @@ def _scale_flags(quality: Quality) -> Iterator[str]:
         )
 
 
-def _sample_flags(quality: Quality) -> Iterator[str]:
+def _sample_flags(quality: Quality, has_texts: bool) -> Iterator[str]:
     if inflated := [name for name, vif in quality.vif.items() if vif is None or vif > _HIGH_VIF]:
         yield f"Nearly fixed by the other questions (VIF above {_HIGH_VIF}): {quoted(inflated)}."
     # A log is no sample, so it has no margin of error.
@@ -249,7 +259,10 @@ def _sample_flags(quality: Quality) -> Iterator[str]:
         )
     for count, what in (
         (quality.straight_lining, "give one answer to a whole run of questions"),
-        (quality.duplicates, "repeat all or nearly all the answers of another"),
+        (
+            quality.duplicates,
+            "repeat all or nearly all the answers of another" + ", or its description" * has_texts,
+        ),
     ):
         if count:
             yield f"Rows that {what}: {_people(count)}. They are kept."

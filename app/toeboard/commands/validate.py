@@ -32,9 +32,7 @@ def validate(files: tuple[Path, ...], as_json: bool, **choices: Any) -> None:
         show_json(result.to_json())
     elif result.quality:
         flags = [f"  {flag}" for flag in result.quality.flags]
-        quality = (
-            [f"{'Log' if result.quality.is_log else 'Survey'} quality:", *flags] if flags else []
-        )
+        quality = [f"{result.quality.kind.capitalize()} quality:", *flags] if flags else []
         verdict = f"Passed. {report.source}: {report.counts}."
         show("\n".join([verdict, *problems, *quality, *report.file_lines()]))
     if not result.passed:

@@ -79,9 +79,12 @@ def predict(
         write(predictions(numbered=True))
         warnings.append('The file has empty rows, so match predictions to it by the column "row".')
     if tally.doubtful:
+        causes = ["too few answers or one far outside the training data"] * bool(
+            predictor.model.manifest.encoding.features
+        )
+        causes = ["no word that the model knows"] * bool(predictor.text) + causes
         warnings.append(
-            "Rows not to act on, with too few answers or one far outside the training data: "
-            f'{tally.doubtful:,}. See "problem".'
+            f'Rows not to act on, with {", or ".join(causes)}: {tally.doubtful:,}. See "problem".'
         )
     warnings += [
         f'Rows whose "{name}" needs review: {count:,}. See "{name}{NEEDS_REVIEW}".'

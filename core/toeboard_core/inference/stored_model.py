@@ -66,7 +66,7 @@ class TargetCard(BaseModel):
     """The ensemble's weight on each strategy."""
     dominant: DominantColumn | None = None
     triage: Triage | None = None
-    """For the classes of a model that reads descriptions."""
+    """For the classes of a target that descriptions help to predict."""
 
     def reliance(self, target: str) -> str | None:
         """What a reader must know if one column does the work, since it may be a leak."""
@@ -125,6 +125,8 @@ class TextCard(BaseModel):
     described_share: float
     """The share of training rows that had a description."""
     encoder: EncoderCard | None = None
+    carries_model: bool = True
+    """Not if the other columns do nearly all the work, for every target."""
 
     @property
     def files(self) -> list[str]:
@@ -133,6 +135,11 @@ class TextCard(BaseModel):
     @property
     def caution(self) -> str:
         names = " and ".join(f'"{name}"' for name in self.columns)
+        if not self.carries_model:
+            return (
+                f"The model also reads {names}, which adds little to the other columns. "
+                "If that is written after the outcome, leave it out."
+            )
         return (
             f"The model reads a finished report ({names}), which often states the outcome. "
             "It codes what has already happened, and forecasts nothing."

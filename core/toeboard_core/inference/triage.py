@@ -13,7 +13,7 @@ NEEDS_REVIEW = "_needs_review"
 
 
 class Triage(BaseModel):
-    """From held-out predictions."""
+    """From held-out predictions of the likeliest class."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -24,6 +24,10 @@ class Triage(BaseModel):
     """With `low`, the accuracy's 95% interval."""
     guess_accuracy: float
     """Of always naming the commonest class."""
+    beats_guessing: bool = True
+    """The model beats its baseline, and `low` is above guessing. Otherwise nothing is automatic."""
+    label_accuracy: float | None = None
+    """Of a binary label, if its own threshold makes it differ from the likeliest class."""
     top_three_accuracy: float | None
     """None with three classes or fewer."""
     guess_top_three_accuracy: float | None
@@ -39,6 +43,11 @@ class Triage(BaseModel):
             f'"{target}": accuracy {self.accuracy:.0%} ({self.low:.0%} to {self.high:.0%}), '
             f"where guessing gets {self.guess_accuracy:.0%}."
         )
+        if self.label_accuracy is not None:
+            said += (
+                " That is for the likelier answer. The label goes by whether an answer is likelier "
+                f"than usual, and is right {self.label_accuracy:.0%} of the time."
+            )
         if self.top_three_accuracy is None:
             return said
         return (
@@ -48,15 +57,19 @@ class Triage(BaseModel):
 
     def advice(self) -> str:
         wanted = f"{100 * self.precision:g}%"
+        if not self.beats_guessing:
+            return "Its accuracy is not shown to beat guessing, so every prediction needs review."
         if self.threshold is None:
             return (
                 f"No level of confidence is shown to be right {wanted} of the time, so every "
                 "prediction needs review. More coded rows, or a lower precision, may change that."
             )
+        share = f"{self.automatic_share:.0%}"
         return (
-            f"{self.automatic_share:.0%} of records can be coded automatically with at least "
-            f"{wanted} right: those with a confidence of {self.threshold:.2f} or more. The rest "
-            "need review."
+            f"{share} of records can be coded automatically with at least "
+            f"{wanted} right: those with a confidence of {self.threshold:.2f} or more."
+            + " The rest need review."
+            * (share != "100%")
         )
 
 
@@ -66,11 +79,12 @@ def triage_columns(
     """`named` is each row's predicted level. The names have no colon, as a level's column has."""
     confidence = scores[np.arange(len(scores)), named]
     threshold = np.inf if triage.threshold is None else triage.threshold
+    is_unsure = (confidence < threshold) | (confidence < scores.max(axis=1))
     columns: dict[str, NDArray[Any]] = {}
     if len(levels) > SHORTLIST:
         ranked = np.argsort(-scores, axis=1, kind="stable")
         columns = {f"{name}_second": levels[ranked[:, 1]], f"{name}_third": levels[ranked[:, 2]]}
     return columns | {
         f"{name}_confidence": confidence,
-        f"{name}{NEEDS_REVIEW}": doubtful | (confidence < threshold),
+        f"{name}{NEEDS_REVIEW}": doubtful | is_unsure,
     }

@@ -10,6 +10,9 @@ const number = (value) =>
   value.toLocaleString("en-GB", Math.abs(value) < 0.1 ? { maximumSignificantDigits: 2 } : { maximumFractionDigits: 2 });
 const score = ({ metric, estimate, low, high }) =>
   `${METRICS[metric]} ${estimate.toFixed(2)} (${low.toFixed(2)} to ${high.toFixed(2)})`;
+// A coder is judged by how often its code is right.
+const quality = (verdict, triage) =>
+  triage ? `accuracy ${percent(triage.accuracy)} (${percent(triage.low)} to ${percent(triage.high)}), where guessing gets ${percent(triage.guess_accuracy)}` : score(verdict);
 // Rounding must not turn "very likely" into "certain".
 const percent = (share) => (share < 0.005 ? "<1%" : share >= 0.995 ? ">99%" : `${Math.round(100 * share)}%`);
 const labelOf = (outcome, level) => outcome.labels[outcome.levels.indexOf(level)];
@@ -21,10 +24,11 @@ export function showCard(card) {
   byId("identity").textContent = `${card.model}, version ${card.version}`;
   byId("validation").textContent = card.validation;
   byId("limits").replaceChildren(...card.limits.map((limit) => element("li", limit)));
-  const rows = card.outcomes.map(({ target, wording }) => {
+  const rows = card.outcomes.map(({ target, wording, triage }) => {
     const verdict = card.targets[target];
-    return tableRow([wording, score(verdict), verdict.beats_baseline ? "Yes" : element("strong", "No")]);
+    return tableRow([wording, quality(verdict, triage), verdict.beats_baseline ? "Yes" : element("strong", "No")]);
   });
+  byId("metrics").hidden = card.outcomes.every(({ triage }) => triage);
   byId("scores").replaceChildren(...rows);
 }
 
@@ -66,7 +70,7 @@ function outcomeResult(outcome, reply, row) {
   view.root.classList.toggle("weak", !view.weak.hidden);
   view.headline.textContent = headline(outcome, prediction);
   view.context.textContent = context(outcome, prediction);
-  view.score.textContent = score(reply.targets[outcome.target]);
+  view.score.textContent = quality(reply.targets[outcome.target], outcome.triage);
   if (outcome.triage) {
     const doubtful = needsReview(outcome, prediction);
     view.review.textContent = doubtful ? "Needs review." : "Confident enough to be coded automatically.";
@@ -82,6 +86,11 @@ function outcomeResult(outcome, reply, row) {
   const influences = reply.explanations[0][outcome.target];
   // The reasons of a model that does no better than guessing are noise.
   view.why.hidden = !influences.length || !view.weak.hidden;
+  const hasWords = influences.some(({ words }) => words);
+  view.why.open = hasWords;
+  view.marks.hidden = !hasWords;
+  view.usual.hidden = influences.every(({ words }) => words);
+  if (hasWords) view.reasons.textContent = "What moved it most";
   view.influences.append(...influences.map((influence) => influenceItem(outcome, influence, row)));
   return view.root;
 }

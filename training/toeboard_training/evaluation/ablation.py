@@ -1,4 +1,4 @@
-"""Finds the column, if there is one, that carries most of a target's skill."""
+"""Finds any column that carries most of a target's skill, and whether text does."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -22,6 +22,7 @@ _SHUFFLED_ROWS = 300
 _RELATED, _MOST_COLUMNS = 0.5, 3
 _SUSPECT_SHARE = 0.3
 """Of the predictions' variance."""
+_TEXT_TO_COLUMNS = 0.25
 
 
 def dominant_columns(
@@ -108,6 +109,26 @@ def _suspects(
             one for one in tried if len(one) < sources and shares(one)[target] >= _SUSPECT_SHARE
         ]
     return suspects
+
+
+def carried_by_text(predictor: Predictor, data: TrainingData) -> list[str]:
+    """The targets whose predictions owe a fair part to the descriptions, by shuffling them."""
+    names = [target.name for target in data.targets]
+    if data.texts is None:
+        return []
+    if not data.features:
+        return names
+    rows = np.random.default_rng(0).permutation(len(data))[:_SHUFFLED_ROWS]
+    others = np.roll(rows, 1)
+    whole = predictor.score(data.answers[rows], data.texts[rows])
+    new_text = predictor.score(data.answers[rows], data.texts[others])
+    new_answers = predictor.score(data.answers[others], data.texts[rows])
+    return [
+        name
+        for name in names
+        if _share_moved(whole[name], new_text[name])
+        >= _TEXT_TO_COLUMNS * _share_moved(whole[name], new_answers[name])
+    ]
 
 
 def _share_moved(before: Floats, after: Floats) -> float:

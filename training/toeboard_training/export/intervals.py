@@ -60,7 +60,7 @@ def fit_intervals(
             below=tuple(below),
             above=tuple(above),
             widening=tuple(widening),
-            usual_widening=np.average(np.isnan(answers), axis=0, weights=weights) @ widening,
+            usual_widening=np.average(np.isnan(answers) @ widening, weights=weights),
         )
     return intervals
 

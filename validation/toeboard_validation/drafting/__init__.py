@@ -46,6 +46,8 @@ class Draft:
     """A column of two to four sites: too few for folds, but enough to mislead a test."""
     descriptions: Sequence[str] = ()
     """The columns of prose. They are set aside, except for training."""
+    comments: Sequence[str] = ()
+    """A survey's optional prose, which training leaves aside too."""
 
     @property
     def text(self) -> str:
@@ -117,12 +119,14 @@ def draft_codebook(
         guesses |= batteries.without_slips(guesses, tallies)
         guesses |= batteries.completed_scales(guesses)
         guesses |= batteries.shared_missing_codes(guesses)
-    if descriptions := prose.prose_columns(guesses, tallies):
+    written = prose.prose_columns(guesses, tallies)
+    comments = [one for one in written if prose.is_comments_box(one, guesses, tallies[one])]
+    if descriptions := [one for one in written if one not in comments]:
         guesses |= prose.with_rare_classes(guesses, tallies)
     columns = {header: one.column for header, one in guesses.items()}
     codebook = Codebook.from_document({"name": name or _model_name(first.name), "columns": columns})
     reasons = {header: one.reason for header, one in guesses.items()}
-    return Draft(codebook, reasons, kind, codes, few_sites, descriptions)
+    return Draft(codebook, reasons, kind, codes, few_sites, descriptions, comments)
 
 
 def _is_listed(header: str, found: Guess, is_wanted: bool) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
+from itertools import pairwise
 from typing import Any
 
 from toeboard_core.codebook import Column
@@ -11,6 +12,7 @@ from toeboard_core.codebook.answers import has_bands, is_mangled_band
 from toeboard_core.codebook.column import MAX_LEVELS, MAX_OPTIONS, OTHER
 from toeboard_core.codebook.spelling import answer_key, digest, spelling_key
 from toeboard_core.languages import mentions, plain, words
+from toeboard_core.text.words import WORD
 from toeboard_validation.drafting import names, private
 from toeboard_validation.drafting.guess import Guess, Reason, guess, set_aside
 from toeboard_validation.drafting.lexicon import Lexicon
@@ -45,6 +47,7 @@ LONGEST_CLOSED_LIST = 30
 _FEW_ROWS = 50
 _BARE_OPTION = re.compile(r"\S+(?: [^\sA-Z]+)?")
 _TYPO_LIKENESS = 0.85
+_SENTENCE_WORDS = 8
 
 
 def merge_spellings(tally: Tally) -> tuple[Tally, dict[str, list[str]]]:
@@ -105,7 +108,7 @@ def categories(header: str, tally: Tally, is_target: bool, is_log: bool) -> Gues
     # An answer given once was probably typed into an "Other" box, unless the file is tiny.
     are_options = tally.rows < _FEW_ROWS and all(map(_BARE_OPTION.fullmatch, once))
     is_short = len(answers) == rest.distinct <= LONGEST_CLOSED_LIST
-    is_closed = is_short and (is_target or not once or are_options)
+    is_closed = is_short and (not remarks(rest) if is_target else not once or are_options)
     # A log loses no record to a slip, since every one of them is counted.
     if is_closed and not (is_log and len(slips) > len(typos)):
         keys: dict[str, Any] = _closed(answers, tally)
@@ -176,7 +179,47 @@ def _slips(tally: Tally, is_target: bool) -> list[str]:
     if is_target:
         longest = max((len(one.split()) for one, n in tally.counts.items() if n > 1), default=0)
         slips += [answer for answer in once if len(answer.split()) > longest + 1]
-    return slips if len(slips) <= _few(tally) else []
+        slips += [answer for answer in remarks(tally) if answer not in slips]
+    return slips if are_few(slips, tally) else []
+
+
+def are_few(slips: Collection[str], tally: Tally) -> bool:
+    return len(slips) <= _few(tally)
+
+
+def remarks(tally: Tally) -> list[str]:
+    """The answers given once that are prose or could identify someone, unlike those that recur."""
+    once = [answer for answer, count in tally.counts.items() if count == 1]
+    recurring = [answer for answer, count in tally.counts.items() if count > 1]
+    if not once or not recurring:
+        return []
+    lexicon = Lexicon.of(recurring)
+    longest = max(len(WORD.findall(answer)) for answer in recurring)
+    known = {word for answer in recurring for word in WORD.findall(answer.lower())}
+
+    def is_long(answer: str) -> bool:
+        return len(WORD.findall(answer)) > max(2 * longest, _SENTENCE_WORDS)
+
+    def is_sentence(answer: str) -> bool:
+        count = len(answer.split())
+        ends = count > 2 and answer.endswith((".", "!")) and "." not in answer.split()[-1][:-1]
+        return ends or answer.endswith("。") or count > max(longest + 1, _SENTENCE_WORDS)
+
+    def has_a_name(answer: str) -> bool:
+        """A person's, or capitalised words that are in no dictionary."""
+        said = WORD.findall(answer)
+        pairs = (
+            " ".join(pair) for pair in pairwise(said) if known.isdisjoint(map(str.lower, pair))
+        )
+        odd = [
+            w for w in said if w.istitle() and w.isalpha() and len(w) > 2 and not lexicon.is_word(w)
+        ]
+        return any(map(private.could_identify, [answer, *pairs])) or len(odd) >= (
+            1 if len(said) > 2 else 2
+        )
+
+    tests = [test for test in (is_long, is_sentence, has_a_name) if not any(map(test, recurring))]
+    return [answer for answer in once if any(test(answer) for test in tests)]
 
 
 def multi_select(options: Mapping[str, int], tally: Tally) -> Guess:

@@ -1,6 +1,7 @@
 """Which words of some descriptions could name or identify someone, however often they recur."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
@@ -18,6 +19,10 @@ _IN_THE_DICTIONARY, _OF_A_LANGUAGE = 0.7, 0.05
 _SHOUTED = 0.7
 # Of the words that recur. Beyond, nouns take a capital, as in German.
 _CAPITALISED_NOUNS = 0.3
+# Of the descriptions. A script that fewer are written in is there for names, which it hides well.
+_WRITTEN_IN = 0.05
+_TEXTS_FOR_SCRIPT = 2000
+_SCRIPT_OF = {"HIRAGANA": "CJK", "KATAKANA": "CJK", "IDEOGRAPHIC": "CJK", "HALFWIDTH": "CJK"}
 _CONTACT = re.compile(r"(?<!\S)\S*(?:@|://|www\.)\S*")
 _SENTENCE = re.compile(r"[.!?:\n]")
 _NUMBER = re.compile(r"^\d+$|\d{4}")
@@ -42,6 +47,7 @@ class NameScreen:
         known = sum(map(self._lexicon.is_word, plain))
         self._has_dictionary = known > _IN_THE_DICTIONARY * len(plain)
         self._in_full_names = self._full_names(pairs)
+        self._scripts = _usual_scripts(texts[:_TEXTS_FOR_SCRIPT])
         self.is_name = cache(self._is_name)
 
     def masked(self, text: str) -> str:
@@ -79,7 +85,7 @@ class NameScreen:
 
     def _is_name(self, written: str) -> bool:
         word = folded(written)
-        if _NUMBER.search(word):
+        if _NUMBER.search(word) or _script(word[0]) not in self._scripts:
             return True
         if len(word) == 1:
             return False
@@ -96,6 +102,19 @@ class NameScreen:
         )
 
 
+@cache
+def _script(character: str) -> str:
+    """The first word of its Unicode name, or nothing for a digit. Japanese counts as one script."""
+    script = re.split("[ -]", unicodedata.name(character, ""))[0]
+    return "" if character.isdigit() else _SCRIPT_OF.get(script, script)
+
+
+def _usual_scripts(texts: Sequence[str]) -> set[str]:
+    counts = (Counter(_script(folded(word)[0]) for word in WORD.findall(text)) for text in texts)
+    main = Counter(one.most_common(1)[0][0] for one in counts if one)
+    return {"", *(script for script, n in main.items() if n >= _WRITTEN_IN * main.total())}
+
+
 def _lexicon(texts: Sequence[str], common: Sequence[str]) -> Lexicon:
     """In any long text a few words suggest another language, whose names and words would count."""
     english, *others = Lexicon.of(texts[:_TEXTS_FOR_LANGUAGE]).spoken
@@ -107,12 +126,14 @@ def _lexicon(texts: Sequence[str], common: Sequence[str]) -> Lexicon:
 
 @cache
 def _unspaced_names() -> re.Pattern[str]:
-    """A listed name, or one of the commonest Chinese and Korean surnames with what follows it."""
+    """A listed name, or a common or compound Chinese or Korean surname with what follows it."""
     listed = [n for n in names().given | names().family if len(n) > 1 and _UNSPACED.match(n)]
     initials = "".join(sorted({name[0] for name in listed}))
     surname = f"[{''.join(sorted(one for one in commonest_surnames() if len(one) == 1))}]"
     longest_first = "|".join(map(re.escape, sorted(listed, key=lambda one: (-len(one), one))))
+    compound = "|".join(sorted(one for one in names().family if re.fullmatch(f"{_HAN}{{2}}", one)))
     return re.compile(
-        f"(?={_HAN}){surname}{_HAN}{{1,2}}|(?<!{_HANGUL})(?={_HANGUL}){surname}{_HANGUL}{{2}}"
+        f"(?={_HAN})(?:{compound}|{surname}){_HAN}{{1,2}}|"
+        f"(?<!{_HANGUL})(?={_HANGUL}){surname}{_HANGUL}{{2}}"
         f"|(?=[{initials}])(?:{longest_first})"
     )

@@ -1,5 +1,6 @@
 """Which columns of free text are prose, that a model can read."""
 
+from collections import Counter
 from collections.abc import Mapping
 
 from toeboard_core.languages import mentions
@@ -10,7 +11,13 @@ from toeboard_validation.drafting.name_screen import NameScreen
 from toeboard_validation.drafting.tally import Tally
 
 DESCRIPTION = Reason("description", "a written description, which the model reads and never shows")
+COMMENTS = Reason(
+    "free_text",
+    'optional comments; for the model to read them, write role = "feature" and type = "text" in '
+    "the codebook",
+)
 
+_MANY_QUESTIONS, _NEARLY_ALWAYS = 4, 0.8
 _FEWEST_DESCRIPTIONS, _LEAST_ANSWERED = 20, 0.25
 _SAMPLED = 200
 _FEWEST_WORDS, _LEAST_ORDINARY = 3, 0.6
@@ -26,6 +33,25 @@ def prose_columns(guesses: Guesses, tallies: Mapping[str, Tally]) -> list[str]:
         and not mentions(header, "headers.aftermath")
         and _is_prose(tallies[header])
     ]
+
+
+def is_comments_box(header: str, guesses: Guesses, tally: Tally) -> bool:
+    """Mostly blank beside other questions, or headed as a remark beside many.
+
+    A log's "Notes" or "Narrative" is nearly always filled, and stands beside no battery.
+    """
+    asked = [one.column for one in guesses.values() if one.column.holds_answers]
+    questions = [column for column in asked if column.role != "target"]
+    if questions and 2 * tally.answered < tally.rows:
+        return True
+    if len(questions) < _MANY_QUESTIONS or mentions(header, "headers.description"):
+        return False
+    ratings = Counter(column.levels for column in questions if column.type == "ordinal")
+    has_battery = max(ratings.values(), default=0) >= _MANY_QUESTIONS
+    is_optional = has_battery or tally.answered < _NEARLY_ALWAYS * tally.rows
+    return mentions(header, "headers.prompt") or (
+        is_optional and mentions(header, "headers.comment")
+    )
 
 
 def _is_prose(tally: Tally) -> bool:
@@ -47,6 +73,11 @@ def with_rare_classes(guesses: Guesses, tallies: Mapping[str, Tally]) -> dict[st
             continue
         spelt = [*one.column.missing, *(a for each in one.column.aliases.values() for a in each)]
         tally = tallies[header].without(list(map(str, spelt)))
+        # Left off a closed list, they have their rows named by the gate.
+        remarks = categories.remarks(tally)
+        if not categories.are_few(remarks, tally):
+            continue
+        tally = tally.without(remarks)
         # Answers that were typed into an "Other" box are mostly given once, and run longer.
         longest = max(len(str(level).split()) for level in one.column.levels)
         if (

@@ -1,9 +1,9 @@
 """The gate: runs the codebook's suites, and turns what they find into problems to act on."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,8 @@ from toeboard_core.codebook.derivation import Derivation
 from toeboard_core.errors import AnswerError
 from toeboard_core.problem import NO_ROWS, Problem
 from toeboard_core.reading import alignment
+from toeboard_core.text.words import WORD
+from toeboard_validation.drafting.private import could_identify
 from toeboard_validation.gate.expectations import acceptance_suite, answer_suite, standardised
 from toeboard_validation.gate.verdict import Failure, Verdict, validate
 from toeboard_validation.mending import FILE, ROW, WHAT_TO_MEND
@@ -25,6 +27,7 @@ _THREADS = 2  # Arrow and NumPy free the interpreter, but each thread holds a co
 _EXTRA_CELLS = "(cells beyond the last header)"
 _PROBLEMS_LISTED = 10_000
 _ANSWER_SHOWN = 40
+_MOST_WORDS_SHOWN = 2
 _CONSTANT = (
     "the target has only one value, so there is nothing to predict",
     "choose another target, or add rows with other outcomes",
@@ -47,6 +50,8 @@ class Outcome:
     verdicts: Sequence[Verdict]
     constant_targets: Sequence[Problem]
     """They stop a training, but not an analysis."""
+    withheld: dict[str, NDArray[np.intp]] = field(default_factory=dict)
+    """By column, the bad rows whose cell may hold part of a description."""
 
     @property
     def documents(self) -> dict[str, object]:
@@ -59,7 +64,7 @@ def needed_columns(codebook: Codebook) -> list[str]:
     return [name for name, one in codebook.columns.items() if one.role not in ("ignore", "id")]
 
 
-def judge(pool: Pool, max_bad_share: float) -> Outcome:
+def judge(pool: Pool, max_bad_share: float, has_prose: bool = False) -> Outcome:
     codebook, needed = pool.codebook, needed_columns(pool.codebook)
     derivation = Derivation(codebook, list(codebook.variables.values()))
     answers = np.empty((len(pool), len(derivation.columns)), order="F")
@@ -117,10 +122,31 @@ def judge(pool: Pool, max_bad_share: float) -> Outcome:
         constant = [
             Problem(*_CONSTANT, f.column) for f in verdicts[1].failures if f.check == "varied"
         ]
-    bad_cells = _cell_problems(pool, failures)
+    withheld = _stray_prose(pool, failures, overlong) if has_prose else {}
+    bad_cells = _cell_problems(pool, failures, withheld)
     unlisted = sum(len(failure.rows) for failure in failures) - len(bad_cells)
     seconds = None if seconds is None else seconds[~is_bad]
-    return Outcome(refusals, bad_cells, unlisted, is_bad, values, seconds, verdicts, constant)
+    return Outcome(
+        refusals, bad_cells, unlisted, is_bad, values, seconds, verdicts, constant, withheld
+    )
+
+
+def _stray_prose(
+    pool: Pool, failures: Sequence[Failure], slipped: NDArray[np.intp]
+) -> dict[str, NDArray[np.intp]]:
+    """Every cell of a row that has slipped sideways, and any bad answer that reads as prose."""
+    found = dict.fromkeys(pool.codebook.columns, slipped)
+    for failure in (one for one in failures if one.column != _EXTRA_CELLS):
+        cells = list(pool.written(failure.column, failure.rows))
+        prose = {
+            cell
+            for cell in set(cells)
+            if len(WORD.findall(cell)) > _MOST_WORDS_SHOWN or could_identify(cell)
+            if any(map(str.isalpha, cell))
+        }
+        rows = failure.rows[[cell in prose for cell in cells]]
+        found[failure.column] = np.union1d(found[failure.column], rows)
+    return found
 
 
 def _without_rows(answers: Floats, unwanted: NDArray[np.bool_]) -> Floats:
@@ -158,7 +184,9 @@ def _too_many_bad_rows(
     )
 
 
-def _cell_problems(pool: Pool, failures: Sequence[Failure]) -> list[Problem]:
+def _cell_problems(
+    pool: Pool, failures: Sequence[Failure], withheld: Mapping[str, NDArray[np.intp]]
+) -> list[Problem]:
     """The first of them, in the order of the file."""
     heads = [np.sort(failure.rows)[:_PROBLEMS_LISTED] for failure in failures]
     if not heads:
@@ -169,8 +197,10 @@ def _cell_problems(pool: Pool, failures: Sequence[Failure]) -> list[Problem]:
     for failure, head in zip(failures, heads, strict=True):
         rows = head[head <= last]
         problems = _explained(pool, failure.column, rows)
+        is_withheld = np.isin(rows, withheld.get(failure.column, []))
         found += [
-            ((row, order[failure.column]), one) for row, one in zip(rows, problems, strict=True)
+            ((row, order[failure.column]), replace(one, answer=None) if hidden else one)
+            for row, one, hidden in zip(rows, problems, is_withheld, strict=True)
         ]
     return [problem for _, problem in sorted(found, key=lambda pair: pair[0])]
 
@@ -212,4 +242,7 @@ def rows_to_mend(pool: Pool, outcome: Outcome) -> pd.DataFrame | None:
         if columns[n].role != "group" and columns[n].type != "text"
     )
     names = [name for name in shown if pool.has(name) and not columns[name].private]
-    return about.assign(**{name: pool.written(name, rows) for name in names})
+    about = about.assign(**{name: pool.written(name, rows) for name in names})
+    for name in outcome.withheld.keys() & names:
+        about.loc[np.isin(rows, outcome.withheld[name]), name] = ""
+    return about

@@ -24,9 +24,14 @@ def compose(findings: Findings) -> Report:
     codebook = findings.codebook
     questions = sum(column.holds_answers for column in codebook.columns.values())
     size = f"{counted(findings.gate.accepted, 'response')} to {counted(questions, 'question')}"
-    sections = [module.section(findings) for module in _SECTIONS]
+    if findings.quality.is_log:
+        size = counted(findings.gate.accepted, "record")
+    text = findings.card and findings.card.model.manifest.text
+    # Where descriptions are coded, the model is what the reader came for.
+    leading = (summary, model) if text and text.carries_model else ()
+    sections = [module.section(findings) for module in dict.fromkeys([*leading, *_SECTIONS])]
     return Report(
-        title=f"Survey report: {codebook.name}",
+        title=f"{findings.quality.kind.capitalize()} report: {codebook.name}",
         subtitle=f"{size} · made by toeboard on {date.today()}",
         simulated=codebook.simulated,
         sections=[section for section in sections if section.blocks],

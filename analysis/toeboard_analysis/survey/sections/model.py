@@ -57,11 +57,17 @@ def section(findings: Findings) -> Section:
     variables = model.codebook.variables
     columns = {c for name in model.manifest.encoding.features for c in variables[name].sources}
     columns.update(model.manifest.text_columns)
-    use, limits = (triage.USE, triage.LIMITS) if model.manifest.text else (_USE, _LIMITS)
+    is_coder = model.manifest.text and model.manifest.text.carries_model
+    use, limits = (triage.USE, triage.LIMITS) if is_coder else (_USE, _LIMITS)
     data = (
         f"Fitted on {model.manifest.rows:,} {origin}responses to “{model.codebook.name}”, with "
         f"{counted(len(columns), 'question')}."
     )
+    if findings.quality.is_log:
+        data = (
+            f"Fitted on {model.manifest.rows:,} {origin}records of “{model.codebook.name}”, with "
+            f"{counted(len(columns), 'column')}."
+        )
     blocks: list[Block] = [Heading("Intended use"), Prose(use), Heading("Data"), Prose(data)]
     blocks += [*triage.details(model), *triage.verdicts(model)]
     blocks += [_scores(card), *reliances(card), _members(card)]

@@ -28,7 +28,7 @@ def section(findings: Findings) -> Section:
         details.append(_inflation(findings))
     if details:
         blocks.append(Details("Question by question", details))
-    return Section("Survey quality", blocks)
+    return Section(f"{quality.kind.capitalize()} quality", blocks)
 
 
 def _people(count: int) -> str:
@@ -37,8 +37,13 @@ def _people(count: int) -> str:
 
 def _checks(findings: Findings) -> Iterator[tuple[str, str, str]]:
     gate, quality = findings.gate, findings.quality
-    yield "Responses read", f"{gate.read:,}", ""
+    yield f"{quality.unit.capitalize()}s read", f"{gate.read:,}", ""
     yield "Set aside by the gate", f"{gate.quarantined:,}", "None; toeboard validate lists them"
+    # A log is no sample, so it has no margin of error.
+    if quality.is_log:
+        yield "Records used", f"{gate.accepted:,}", ""
+        yield "Duplicates", _people(quality.duplicates), "None"
+        return
     wanted = f"{quality.cochran.needed:,} or more (Cochran)" * quality.has_shares
     yield "Responses used", f"{gate.accepted:,}", wanted
     means = {each.variable.name: each.everyone.estimate for each in findings.breakdowns}

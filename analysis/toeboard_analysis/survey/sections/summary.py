@@ -44,7 +44,7 @@ def section(findings: Findings) -> Section:
         )
         text = f"The model is shown to beat guessing for {which}; see the model card."
         blocks.append(Prose(text))
-    return Section("What the survey shows", blocks)
+    return Section(f"What the {findings.quality.kind} shows", blocks)
 
 
 def in_brief(findings: Findings) -> Iterator[str]:
@@ -71,10 +71,10 @@ def _is_text_alone(findings: Findings) -> bool:
 
 
 def _soundness(findings: Findings) -> Prose:
-    gate, flags = findings.gate, findings.quality.flags
-    rows = f"All {gate.read:,} responses passed the checks"
+    gate, flags, unit = findings.gate, findings.quality.flags, findings.quality.unit
+    rows = f"All {gate.read:,} {unit}s passed the checks"
     if gate.quarantined:
-        rows = f"{gate.accepted:,} of {gate.read:,} responses passed the checks"
+        rows = f"{gate.accepted:,} of {gate.read:,} {unit}s passed the checks"
     if gate.accepted < _FEWEST_RESPONSES:
         return Prose(f"There is too little data to rely on. {rows}.", "caution")
     if not flags and fits_poorly(findings):
@@ -82,7 +82,8 @@ def _soundness(findings: Findings) -> Prose:
         return Prose(f"The data can be used, with care. {text}", "caution")
     if not flags:
         return Prose(f"The data is sound. {rows}, and the quality tests raise no doubt.", "good")
-    more = f"Survey quality, below, lists {counted(len(flags), 'point')} to check."
+    kind = findings.quality.kind.capitalize()
+    more = f"{kind} quality, below, lists {counted(len(flags), 'point')} to check."
     if doubts := "; ".join(list(_doubts(findings))[:3]):
         return Prose(f"The data can be used, with care. {rows}, but {doubts}. {more}", "caution")
     return Prose(f"The data can be used. {rows}. {more}", "good")
@@ -95,7 +96,7 @@ def _doubts(findings: Findings) -> Iterator[str]:
         yield f"{counted(turned, 'question seems', 'questions seem')} scored the wrong way round"
     if quality.duplicates + quality.straight_lining > _CARELESS_SHARE * quality.rows:
         yield "some look copied, or give one answer throughout"
-    if quality.cochran.margin > WANTED_MARGIN and quality.has_shares:
+    if quality.cochran.margin > WANTED_MARGIN and quality.has_shares and not quality.is_log:
         yield f"with this few, a percentage can be {100 * quality.cochran.margin:.0f} points out"
     alphas = [scale.alpha for scale in quality.scales if scale.alpha is not None]
     if loose := sum(alpha < USUAL_ALPHA for alpha in alphas):

@@ -71,7 +71,8 @@ def details(model: StoredModel) -> Iterator[Block]:
     if rows:
         frame = pd.DataFrame(rows).set_index("Outcome").astype(np.float64)
         note = (
-            "From held-out predictions. Guessing names the commonest codes. Automatic is the share "
+            "From held-out predictions, with similar descriptions counted once. Guessing names the "
+            "commonest codes. Automatic is the share "
             "whose confidence reaches the threshold, which leaves a margin for chance."
         )
         formats = dict.fromkeys(frame.columns, ".0%") | {"Threshold": ".2f"}
