@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from tests.samples import stored_model
 from tests.serving.hosting import TOKEN, edited_model, hosting
+from tests.text.reports import fitted, reports
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -101,3 +102,14 @@ def test_a_page_on_another_origin_cannot_post(page, host, tmp_path):
             f"{host.url}/predict",
         )
     assert refusals()
+
+
+def test_a_coder_shows_its_accuracy_and_explains_its_marked_words(page, tmp_path):
+    with hosting(tmp_path, fitted(reports(150, noise=0)).model) as host:
+        page.goto(host.url)
+        page.get_by_label("what happened").fill("He fell from the ladder")
+        result = predict(page)
+        expect(result.locator("mark").get_by_text("ladder")).to_be_visible()
+        expect(result.get_by_text("The marked words")).to_be_visible()
+        expect(result).to_contain_text("where guessing gets")
+        expect(page.get_by_text("AUC")).to_be_hidden()

@@ -138,3 +138,8 @@ def test_blank_descriptions_are_counted_and_reports_make_a_log():
     dataset = load(frame, targets=["cause"]).for_training()
     assert f'Rows with no description in "{TEXT}": 30 of 100.' in dataset.notes
     assert assess(dataset).is_log
+
+
+def test_a_sentence_in_every_row_costs_the_other_columns_no_rows():
+    frame = survey(TEXT, 1).assign(**{TEXT: [f"{STOCK} on day {n}" for n in range(300)]})
+    assert fitted(frame, targets=["injured"], trials=1).model.manifest.rows == 300

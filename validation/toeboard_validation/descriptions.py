@@ -23,6 +23,8 @@ _LARGEST_FAMILY, _LARGEST_SHARE = 10, 0.05
 _LARGEST_STOCK_SHARE = 2 / 3
 # With fewer, as in "see attached", a recurring description is an answer like any other.
 _FEWEST_STOCK_WORDS = 3
+# With fewer rows that say anything else, it is the wording of the form, and tells none apart.
+_FEWEST_OTHERS = 20
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
 _ROWS_AT_ONCE = 2000
 
@@ -59,7 +61,8 @@ def copy_codes(texts: Texts) -> Codes:
     """A shared code for the rows with one description, but for case, marks and numbers; else -1."""
     letters = [_NOT_LETTERS.sub(" ", " ".join(row)).strip().casefold() for row in texts]
     codes, distinct = pd.factorize(np.array(letters, dtype=object))
-    is_copied = np.bincount(codes) > 1
+    counts = np.bincount(codes)
+    is_copied = (counts > 1) & (counts <= max(len(codes) - _FEWEST_OTHERS, _LARGEST_FAMILY))
     is_copied[is_copied] = [
         len(WORD.findall(text)) >= _FEWEST_STOCK_WORDS for text in distinct[is_copied]
     ]

@@ -48,6 +48,9 @@ def is_comments_box(header: str, guesses: Guesses, tally: Tally) -> bool:
         return False
     ratings = Counter(column.levels for column in questions if column.type == "ordinal")
     has_battery = max(ratings.values(), default=0) >= _MANY_QUESTIONS
+    # The commonest answer, if it is most people's, is their way of leaving the box empty.
+    if 2 * max(tally.counts.values()) > tally.rows:
+        return True
     is_optional = has_battery or tally.answered < _NEARLY_ALWAYS * tally.rows
     return mentions(header, "headers.prompt") or (
         is_optional and mentions(header, "headers.comment")
