@@ -8,6 +8,7 @@ from pathlib import Path
 
 import jinja2
 
+from toeboard_core.theme import THEME
 from toeboard_validation.drafting.doubts import doubt_lines
 from toeboard_validation.gate.report import GateReport
 from toeboard_validation.quality import Quality
@@ -50,8 +51,9 @@ def render(report: GateReport, quality: Quality | None = None) -> str:
         if one.row is not None:
             place = f"{one.file}: {one.row}" if is_pooled else str(one.row)
             kinds.setdefault((one.column, one.cause, one.remedy), []).append(place)
+    loader = jinja2.FileSystemLoader([Path(__file__).with_name("templates"), THEME.parent])
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__), autoescape=True, undefined=jinja2.StrictUndefined
+        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined
     )
     environment.filters["thousands"] = "{:,}".format
     environment.filters["figure"] = lambda number: "–" if number is None else f"{number:.2f}"

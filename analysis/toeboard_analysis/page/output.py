@@ -11,6 +11,7 @@ import pandas as pd
 from toeboard_analysis.page import text
 from toeboard_analysis.page.blocks import Report
 from toeboard_core.errors import DataError
+from toeboard_core.theme import THEME
 from toeboard_validation.writing import protect_inputs, replacing, write_xlsx
 
 SIMULATED = "Simulated data: no real person or site is described here."
@@ -18,7 +19,7 @@ _SHEET_NAME_LENGTH = 31
 _FILE_NAME_LENGTH = 50
 
 _TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("toeboard_analysis.page"),
+    loader=jinja2.FileSystemLoader([Path(__file__).with_name("templates"), THEME.parent]),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
