@@ -17,7 +17,7 @@ Mask = NDArray[np.bool_]
 
 _CELLS_TESTED = 50_000
 _ROWS_SAMPLED = 200
-_LONGEST_LABEL = 60
+_LONGEST_LABEL, _LABEL_COLUMNS = 60, 4
 _FOOT_ROWS = 3
 _EARLIER_TOTALS = 50
 # Additions that must come out right, if the row's label says "total" and if it does not.
@@ -26,10 +26,10 @@ _TOTAL = "answers.total"
 
 
 def without_totals(blocks: Iterator[Sheet]) -> Iterator[Sheet]:
-    """A long file is tested throughout only if one of its ends shows a total."""
+    """A long file is tested throughout only if its first block or its foot shows a total."""
     if (held := next(blocks, None)) is None:
         return
-    if _is_long(held) and _Grid(_rows(held, 0, _ROWS_SAMPLED)).worded_totals().any():
+    if _is_long(held) and _has_worded_totals(held):
         yield _tested(joined([held, *blocks]), is_part=False)
         return
     is_part, usual_bytes = False, held.cells.nbytes
@@ -49,6 +49,22 @@ def without_totals(blocks: Iterator[Sheet]) -> Iterator[Sheet]:
 
 def _is_long(sheet: Sheet) -> bool:
     return bool(sheet.cells.num_columns * len(sheet) > _CELLS_TESTED)
+
+
+def _has_worded_totals(sheet: Sheet) -> bool:
+    """Judged down to the first rows whose label has the word."""
+    is_labelled = np.zeros(len(sheet), dtype=bool)
+    for column in sheet.cells.columns[:_LABEL_COLUMNS]:
+        cells = pc.unique(column)
+        # Without their digits, a million record numbers are one label.
+        labels = pc.replace_substring_regex(cells, r"\S*\d\S*", "").dictionary_encode()
+        has_word = _are(labels.dictionary.to_pylist(), _TOTAL, whole=False)
+        if has_word.any():
+            is_labelled |= pc.is_in(column, cells.filter(has_word[labels.indices])).to_numpy()
+    if not is_labelled.any():
+        return False
+    end = max(np.flatnonzero(is_labelled)[:_WORDED_ADDITIONS][-1] + 1, _ROWS_SAMPLED)
+    return bool(_Grid(_rows(sheet, 0, end)).worded_totals().any())
 
 
 def _tested(sheet: Sheet, is_part: bool) -> Sheet:
