@@ -245,6 +245,20 @@ def test_a_cumulative_export_sorted_by_id_is_not_compared_with_itself():
     assert found.findings[0].shift.change == pytest.approx(2, abs=0.3)
 
 
+def test_a_shuffled_cumulative_export_of_a_short_survey_is_not_compared_with_itself():
+    rng = np.random.default_rng(0)
+    old, new = (answers(rng, rows, centre).iloc[:, :4] for rows, centre in ((200, 3), (150, 3.5)))
+    both = pd.concat([old, new]).sample(frac=1, random_state=0, ignore_index=True)
+    assert compared(dataset(old), dataset(both)).new_rows == 150
+
+
+@pytest.mark.parametrize("questions", [1, 2, 3])
+def test_a_larger_wave_that_holds_every_old_pattern_by_chance_is_kept_whole(questions):
+    rng = np.random.default_rng(questions)
+    old, new = answers(rng, 60).clip(2, 4), answers(rng, 900)
+    assert compared(*(dataset(one.iloc[:, :questions]) for one in (old, new))).new_rows == 900
+
+
 def test_a_few_people_who_kept_their_answers_do_not_prove_that_nobody_changes():
     answers = [0] * 20 + [1] * 10
     assert paired(answers, answers).high > 0.09

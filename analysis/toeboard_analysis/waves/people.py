@@ -16,6 +16,7 @@ from toeboard_validation.duplicates import duplicate_codes
 _NEARLY_ALL = 0.9
 _FEWEST_PAIRS = 10
 _BEYOND_CHANCE = 3.0
+_RESAMPLES = 999
 _STRANGERS_LEFT_OUT = 0.01  # As a false discovery rate.
 
 
@@ -80,13 +81,36 @@ def copies(earlier: Wave, later: Wave) -> NDArray[np.bool_]:
             return block
     if (identified := _copies_by_id(earlier, later, shared)).any():
         return identified
-    # With no ids and in another order, only answers too many to match by chance can be recognised.
+    if (contained := _copies_in_any_order(old.values[shared], new.values[shared])).any():
+        return contained
+    # Where some old rows were changed or dropped, only answers too many to match by chance tell.
     if len(shared) == new.values.shape[1]:
         both = pd.concat([old.values[shared], new.values], ignore_index=True)
         first, second = np.split(duplicate_codes(both, new.codebook), [len(old)])
         if np.isin(first, second[second >= 0]).mean() >= _NEARLY_ALL:
             return np.isin(second, first[first >= 0])
     return rows < 0
+
+
+def _copies_in_any_order(old: pd.DataFrame, new: pd.DataFrame) -> NDArray[np.bool_]:
+    """One new row for each old one, if every old row is there and chance would not do that.
+
+    A short questionnaire has few patterns of answers, so resamples of the old rows must not fit.
+    """
+    both = pd.concat([old, new]).fillna(np.inf)
+    patterns = pd.factorize(pd.util.hash_pandas_object(both, index=False))[0]
+    before, after = np.split(patterns, [len(old)])
+    totals = np.bincount(after, minlength=patterns.max() + 1)
+
+    def is_contained(earlier: Codes) -> bool:
+        return bool((np.bincount(earlier, minlength=len(totals)) <= totals).all())
+
+    rng = np.random.default_rng(0)
+    by_chance = (rng.choice(before, len(old)) for _ in range(_RESAMPLES))
+    if not is_contained(before) or any(map(is_contained, by_chance)):
+        return np.zeros(len(new), dtype=bool)
+    earlier_alike = pd.Series(after).groupby(after).cumcount().to_numpy()
+    return np.asarray(earlier_alike < np.bincount(before, minlength=len(totals))[after])
 
 
 def _copies_by_id(earlier: Wave, later: Wave, shared: list[str]) -> NDArray[np.bool_]:
