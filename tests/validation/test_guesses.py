@@ -265,3 +265,16 @@ def test_a_file_whose_columns_are_all_set_aside_passes_the_gate():
         .for_analysis()
         .codebook.features
     )
+
+
+def test_a_word_for_a_count_does_not_take_an_item_from_its_battery():
+    frame = likert(300, 5)
+    frame.columns = [
+        *(f"Stress [{one}]" for one in ("I worry", "I sleep badly", "I feel tense")),
+        "Stress [Criticism stays with me for days]",
+        "Days worked last week",
+    ]
+    frame.iloc[:6, 3] = 99
+    *_, item, count = drafted(frame).codebook.columns.values()
+    assert (item.type, item.levels, item.range) == ("ordinal", (1, 2, 3, 4, 5), None)
+    assert count.type == "numeric"

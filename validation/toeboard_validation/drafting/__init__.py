@@ -116,6 +116,7 @@ def draft_codebook(
     codes = [code for code in find_code_columns(asked, tallies) if code not in chosen]
     if not is_log:
         guesses |= dict.fromkeys(codes, set_aside(CODE))
+        guesses |= batteries.rated_like_their_stem(guesses, tallies)
         guesses |= batteries.without_slips(guesses, tallies)
         guesses |= batteries.completed_scales(guesses)
         guesses |= batteries.shared_missing_codes(guesses)

@@ -1,13 +1,44 @@
 """Questions that share an answer scale lend each other the answers that one lacks."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
 from toeboard_core.codebook.spelling import answer_key
 from toeboard_validation.drafting.guess import Guess
+from toeboard_validation.drafting.numbers import RATING
 from toeboard_validation.drafting.ordering import is_scale_word, yes_or_no
 from toeboard_validation.drafting.tally import Tally
+
+_STEM = re.compile(
+    r"(.+?) ?(?:\[[^\]]*\]|(?<=\S)[-_./ ]?\d+[a-zA-Z]?|(?<=\d)[_.]?[a-z]|/\w+)(?:_?[rR])?"
+)
+
+
+def stem_of(header: str) -> str:
+    """What `SC1` and `SC2` share, or a grid's `Question [row]`. Empty if it has none."""
+    found = _STEM.fullmatch(header)
+    return found[1].strip() if found else ""
+
+
+def rated_like_their_stem(
+    guesses: Mapping[str, Guess], tallies: Mapping[str, Tally]
+) -> dict[str, Guess]:
+    """An item is no count for having "days" in its wording, if it has its neighbours' answers."""
+    usual = Counter(
+        (stem_of(header), one.column.levels)
+        for header, one in guesses.items()
+        if one.column.type == "ordinal" and one.reason.code == RATING.code
+    )
+    changed = {}
+    for header, one in guesses.items():
+        if one.column.type == "numeric" and not one.column.units and (stem := stem_of(header)):
+            given = sorted(set(tallies[header].numbers.values()).difference(one.column.missing))
+            if usual[stem, tuple(given)] > 1:
+                levels = tuple(map(int, given))
+                changed[header] = one.changed(RATING, type="ordinal", levels=levels, range=None)
+    return changed
 
 
 def without_slips(guesses: Mapping[str, Guess], tallies: Mapping[str, Tally]) -> dict[str, Guess]:

@@ -1,6 +1,5 @@
 """Proposes scales: items on the same answers that share a stem or a grid, and move together."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -10,14 +9,12 @@ from toeboard_core.arrays import Floats
 from toeboard_core.codebook import Codebook
 from toeboard_core.codebook.schema import Scale
 from toeboard_stats.psychometrics import first_loadings, pairwise_correlation
+from toeboard_validation.drafting.batteries import stem_of
 
 _ROWS_USED, _FEWEST_ROWS, _FEWEST_ITEMS = 5_000, 30, 3
 _LEAST_CORRELATION, _LEAST_ALPHA = 0.25, 0.6
 _LEAST_SHARE_OF_TYPICAL = 0.65
 """An item that correlates less, beside the scale's typical item, is a neighbour and no member."""
-_STEM = re.compile(
-    r"(.+?) ?(?:\[[^\]]*\]|(?<=\S)[-_./ ]?\d+[a-zA-Z]?|(?<=\d)[_.]?[a-z]|/\w+)(?:_?[rR])?"
-)
 
 
 def propose_scales(codebook: Codebook, values: pd.DataFrame) -> dict[str, Scale]:
@@ -61,11 +58,10 @@ def _wording(codebook: Codebook, items: Sequence[str], loadings: Floats) -> str 
 
 
 def _by_stem(battery: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
-    """`SC1` and `SC2`, or a grid's `Question [row]`. One letter, as `Q`, says nothing."""
+    """One letter, as `Q`, says nothing."""
     stems: dict[str, list[str]] = {}
     for name in battery:
-        found = _STEM.fullmatch(name)
-        stems.setdefault(found[1].strip() if found else "", []).append(name)
+        stems.setdefault(stem_of(name), []).append(name)
     named = {
         stem: items for stem, items in stems.items() if stem[1:] and len(items) >= _FEWEST_ITEMS
     }
