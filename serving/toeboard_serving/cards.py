@@ -6,7 +6,8 @@ from toeboard_core.codebook import Column, Variable
 from toeboard_core.codebook.answers import LARGEST
 from toeboard_core.codebook.descriptions import MAX_DESCRIPTION
 from toeboard_core.inference.predictor import Predictor, model_warnings, probability_columns
-from toeboard_core.inference.stored_model import StoredModel, TargetCard
+from toeboard_core.inference.readable import decimals, scale_of
+from toeboard_core.inference.stored_model import StoredModel
 from toeboard_serving.listing import ListedModel
 from toeboard_serving.messages import Card, ModelSummary, Outcome, Question, Verdict
 
@@ -30,7 +31,7 @@ def model_card(listed: ListedModel, predictor: Predictor) -> Card:
         rows=manifest.rows,
         validation=manifest.validation,
         limits=_limits(predictor),
-        outcomes=[_outcome(target, manifest.targets[target.name]) for target in predictor.targets],
+        outcomes=[_outcome(target, predictor.model) for target in predictor.targets],
         questions=[_question(name, column) for name, column in _asked(predictor).items()],
     )
 
@@ -86,7 +87,8 @@ def _question(name: str, column: Column) -> Question:
     )
 
 
-def _outcome(target: Variable, card: TargetCard) -> Outcome:
+def _outcome(target: Variable, model: StoredModel) -> Outcome:
+    card = model.manifest.targets[target.name]
     return Outcome(
         target=target.name,
         wording=target.wording,
@@ -97,6 +99,8 @@ def _outcome(target: Variable, card: TargetCard) -> Outcome:
         positive=target.levels[target.positive] if target.kind == "binary" else None,
         threshold=card.threshold,
         baseline=list(card.baseline),
+        scale=scale_of(target, card),
+        decimals=None if target.is_categorical else decimals(model.manifest.intervals[target.name]),
         rows=card.rows,
         triage=card.triage,
     )

@@ -37,12 +37,20 @@ class Predictions(ModelSummary):
     )
 
 
+class Table(BaseModel):
+    headings: list[str]
+    rows: list[list[str]]
+
+
 class FilePredictions(ModelSummary):
     rows: list[int] = Field(description="Each prediction's row, as a spreadsheet numbers it.")
     ids: list[str] | None = Field(description="The id column, if the file has one.")
     notes: list[str] = Field(description="Which sheet was read, and rows such as totals left out.")
     predictions: list[Prediction] = Field(
         description="A row that cannot be scored has nulls, and the reason in `problem`."
+    )
+    readable: Table | None = Field(
+        default=None, description="On request: the predictions for people. Its wording may change."
     )
 
 
@@ -76,6 +84,8 @@ class Outcome(BaseModel):
     positive: Level | None
     threshold: float | None = Field(description="The probability from which the label is positive.")
     baseline: list[float] = Field(description="The training data's class shares, or its mean.")
+    scale: str | None = Field(description="Numeric: the values that it can take, in words.")
+    decimals: int | None = Field(description="Numeric: how many are worth showing.")
     rows: int
     triage: Triage | None = Field(description="If the model reads descriptions.")
 
@@ -100,6 +110,10 @@ class Error(BaseModel):
     problems: list[Problem]
 
 
+class WrongFile(Error):
+    fits: list[str] = Field(description="The served models that have every column they need in it.")
+
+
 class Refusal(Exception):
     """A request that will not be answered. Its message goes to the caller, never to a log."""
 
@@ -112,5 +126,5 @@ class Refusal(Exception):
     ) -> None:
         super().__init__(message)
         self.status = status
-        self.error = Error(error=message, problems=list(problems))
+        self.error: Error = Error(error=message, problems=list(problems))
         self.headers = headers

@@ -10,6 +10,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.requests import Request
 from starlette.routing import Route
 
+from toeboard_core.theme import THEME
 from toeboard_serving import openapi
 from toeboard_serving.bodies import BodyReader
 from toeboard_serving.cards import model_card, row_schema
@@ -25,7 +26,7 @@ from toeboard_serving.upload import predict_file
 _PAGE_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _PAGE_FILES = {
     f"/{file.name.removesuffix('index.html')}": file
-    for file in sorted(Path(__file__).with_name("page").iterdir())
+    for file in [THEME, *sorted(Path(__file__).with_name("page").iterdir())]
     if file.suffix in _PAGE_TYPES
 }
 _PAGE_POLICY = (
@@ -46,6 +47,12 @@ _ENCODING = {
     "in": "query",
     "description": "Of a text file, such as gbk. Left out, it is detected.",
     "schema": {"type": "string"},
+}
+_READABLE = {
+    "name": "readable",
+    "in": "query",
+    "description": "Adds the table that the page shows.",
+    "schema": {"type": "boolean", "default": False},
 }
 
 HEALTH_PATHS = ("/livez", "/healthz", "/readyz")
@@ -97,7 +104,7 @@ class Endpoints:
                 "/models/{model}/predict-file",
                 self.predict_file,
                 summary="Predict a file",
-                query=[_FILE_NAME, _ENCODING],
+                query=[_FILE_NAME, _ENCODING, _READABLE],
                 body=lambda _: openapi.CSV,
                 reply=FilePredictions,
                 errors=_BODY_ERRORS,
@@ -125,9 +132,14 @@ class Endpoints:
     async def predict_file(self, request: Request) -> Response:
         if request.headers.get("content-type", "").startswith("multipart/"):
             raise Refusal(422, "Send the file itself, not a form: curl --data-binary @FILE.")
-        name = request.query_params.get("name", _DEFAULT_FILE_NAME)
+        query = request.query_params
         predict = partial(
-            predict_file, self._named(request), name, request.query_params.get("encoding")
+            predict_file,
+            self._named(request),
+            query.get("name", _DEFAULT_FILE_NAME),
+            query.get("encoding"),
+            served=self._champions.served.values(),
+            readable=query.get("readable") == "true",
         )
 
         async def answer(body: bytes) -> Response:

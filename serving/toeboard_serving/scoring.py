@@ -71,11 +71,13 @@ async def _slices(rows: Sequence[Row]) -> AsyncIterator[tuple[int, Sequence[Row]
         yield start, rows[start : start + _ROWS_PER_SLICE]
 
 
-async def _predictions_of(champion: Champion, values: Floats, texts: Texts) -> list[Prediction]:
+async def _predictions_of(
+    champion: Champion, values: Floats, texts: Texts, answers: Floats
+) -> list[Prediction]:
     predictor = champion.predictor
 
     def predict() -> tuple[dict[str, Any], dict[int, str]]:
-        return predictor.predict_values(values, texts), predictor.cautions(values, texts)
+        return predictor.predict_values(values, texts), predictor.cautions(values, texts, answers)
 
     characters = sum(map(len, texts.ravel().tolist()))
     is_long = champion.has_encoder or characters >= _CHARACTERS_WORTH_A_THREAD
@@ -94,6 +96,7 @@ async def predict_rows(champion: Champion, rows: Sequence[Row], explain: bool) -
     predictor = champion.predictor
     values = np.empty((len(rows), len(predictor.model.manifest.encoding.features)))
     texts = np.empty((len(rows), len(predictor.model.manifest.text_columns)), dtype=object)
+    answers = np.empty((len(rows), len(predictor.parser.columns) - texts.shape[1]))
     async for start, part in _slices(rows):
         _check_nesting(part, start)
         parsed = predictor.parser.parse_rows(part)
@@ -101,7 +104,8 @@ async def predict_rows(champion: Champion, rows: Sequence[Row], explain: bool) -
             raise _refuse_answers(parsed.bad_answers, start)
         values[start : start + len(part)] = parsed.values
         texts[start : start + len(part)] = parsed.texts
-    predictions = await _predictions_of(champion, values, texts) if rows else []
+        answers[start : start + len(part)] = parsed.answers
+    predictions = await _predictions_of(champion, values, texts, answers) if rows else []
     reply = {**champion.summary, "predictions": predictions}
     if explain:
         explained = champion.explainer.explain

@@ -2,6 +2,7 @@
 
 import argparse
 import atexit
+import json
 import os
 import shutil
 import sys
@@ -10,15 +11,14 @@ from pathlib import Path
 import bentoml
 import uvicorn.config
 from bentoml._internal.configuration.containers import BentoMLContainer
+from bentoml._internal.utils import deep_merge
 
 from toeboard_serving.connections import LimitedHTTPProtocol
 
 _SERVE_COMMANDS = {"serve", "serve-http", "start-http-server"}
 # BentoML accepts these, but applies them only to services written for its versions before 1.2.
-_FLAGS = [
-    ("--timeout", "BENTOML_TIMEOUT", "traffic.timeout"),
-    ("--api-workers", "BENTOML_API_WORKERS", "workers"),
-]
+_FLAGS = {"--timeout": "BENTOML_TIMEOUT", "--api-workers": "BENTOML_API_WORKERS"}
+_OVERRIDES = "BENTOML_CONFIG_OVERRIDES"
 
 
 def configure_process(service_name: str) -> None:
@@ -40,12 +40,17 @@ def _use_own_metrics_folder() -> None:
 
 
 def _apply_flags(service_name: str) -> None:
-    """As configuration options, which BentoML validates and the workers inherit."""
+    """As configuration overrides, which BentoML validates and the workers inherit."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-    for flag, variable, setting in _FLAGS:
-        parser.add_argument(flag, dest=setting, default=os.environ.get(variable))
-    given = vars(parser.parse_known_args()[0])
-    options = [f"services.{service_name}.{key}={value}" for key, value in given.items() if value]
-    if options:
-        before = os.environ.get("BENTOML_CONFIG_OPTIONS", "")
-        os.environ["BENTOML_CONFIG_OPTIONS"] = " ".join([before, *options]).strip()
+    for flag, variable in _FLAGS.items():
+        parser.add_argument(flag, type=int, default=os.environ.get(variable) or None)
+    given = parser.parse_known_args()[0]
+    settings: dict[str, object] = {}
+    if given.timeout:
+        settings["traffic"] = {"timeout": given.timeout}
+    if given.api_workers:
+        settings["workers"] = given.api_workers
+    if settings:
+        overrides = json.loads(os.environ.get(_OVERRIDES) or "{}")
+        deep_merge(overrides, {"services": {service_name: settings}})
+        os.environ[_OVERRIDES] = json.dumps(overrides)

@@ -138,3 +138,13 @@ def test_an_empty_first_row_breaks_the_alignment_too(tmp_path):
     (tmp_path / "in.csv").write_text(f"{header}\n\n{first}\n", encoding="utf-8")
     predict("in.csv", "out.csv")
     assert read_text()["row"].tolist() == ["3"]
+
+
+def test_readable_predictions_are_rounded_and_warned_of_with_text_kept_as_text():
+    wide_survey(3).assign(id=["=1+1", "b", "c"]).to_csv("in.csv", index=False)
+    predict("in.csv", "out.csv", "site-survey/2", readable=True)
+    written = read_text()
+    assert written.iloc[0, :3].tolist() == ["2", "'=1+1", "50%"]
+    assert written["Model"].str.contains("Do not act").all()
+    with pytest.raises(DataError, match="which Excel opens"):
+        predict("in.csv", "out.xlsx", readable=True)

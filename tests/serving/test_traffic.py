@@ -1,5 +1,6 @@
 """BentoML's settings for the timeout, concurrency and workers."""
 
+import json
 import sys
 import threading
 from contextlib import ExitStack, contextmanager
@@ -77,8 +78,8 @@ def test_requests_past_max_concurrency_get_429_but_monitoring_does_not(tmp_path,
     ids=["configuration", "flags"],
 )
 def test_workers_share_the_limit_and_their_metrics_are_summed(serve_bento, flags, env):
-    configured = f"{env.get('BENTOML_CONFIG_OPTIONS', '')} {options('traffic.max_concurrency=2')}"
-    with serve_bento(*flags, **env | {"BENTOML_CONFIG_OPTIONS": configured.strip()}) as server:
+    overrides = {"services": {"toeboard": {"traffic": {"max_concurrency": 2, "timeout": 900}}}}
+    with serve_bento(*flags, **env, BENTOML_CONFIG_OVERRIDES=json.dumps(overrides)) as server:
         first, second = wait_until(lambda: len(found := server.process.children()) > 1 and found)
         for rows, other in ((1, first), (2, second)):
             with paused(other), client_for(server.url) as client:

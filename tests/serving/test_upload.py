@@ -75,6 +75,7 @@ def test_an_encoding_can_be_named(client):
 
 def test_the_page_and_the_route_take_the_readers_formats(client):
     assert f'accept="{",".join(ENDINGS)}"' in client.get("/").text
+    assert f'data-most-bytes="{limits.MAX_BODY_BYTES}"' in client.get("/").text
     stata = io.BytesIO()
     pd.read_csv(io.StringIO(CLEAN), dtype={"id": str}).to_stata(stata, version=118)
     assert upload(client, stata.getvalue(), name="a.dta").json() == upload(client, CLEAN).json()
@@ -121,7 +122,9 @@ def test_a_bad_row_keeps_its_place(client, line, cause):
     [
         ("", "is empty"),
         ("trust,trade,hours\n", "no rows"),
-        ("trust,trade\n1,roofer\n", '"hours": the column is missing'),
+        ("trust,trade\n1,roofer\n", "2 of the 3 questions"),
+        ("trust,trade,huors\n1,roofer,4\n", 'headed "hours" (did you mean "huors"?)'),
+        ("a,b\n1,2\n", "fits no model"),
         ("trust,trade,hours,trust\n1,roofer,40,4\n", "trust"),
         (CLEAN.replace("Agree", '"Agree'), "not closed"),
         (b"PK\x03\x04\x14\x00\x00\x00 a workbook", "may be damaged"),
@@ -135,6 +138,14 @@ def test_an_unusable_file_gets_its_cause(client, content, message):
     response = upload(client, content)
     assert response.is_client_error
     assert message in response.json()["error"]
+
+
+def test_problems_use_the_files_own_headers_and_answers(client):
+    content = 'TRUST,trade,"Hours, in a usual week?"\nAgre,roofer,40\nAgree,roofer,many\n'
+    first, second = (each["problem"] for each in upload(client, content).json()["predictions"])
+    assert first.startswith('Column "TRUST"')
+    assert '"Strongly disagree", "Disagree"' in first
+    assert second.startswith('Column "Hours, in a usual week?"')
 
 
 def test_a_form_is_refused_rather_than_read_as_rows(client):

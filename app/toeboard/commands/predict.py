@@ -16,10 +16,20 @@ from toeboard.terminal import say, show_json
     type=options.FILE,
     help="The .csv or .xlsx file to write.",
 )
+@click.option(
+    "--readable",
+    is_flag=True,
+    help="Write it for people: questions as headings, rounded chances, and the model's warnings.",
+)
 @options.file_options
 @options.json_option
 def predict(
-    file: Path, model: str | None, output: Path, as_json: bool, **reading: str | None
+    file: Path,
+    model: str | None,
+    output: Path,
+    readable: bool,
+    as_json: bool,
+    **reading: str | None,
 ) -> None:
     """Predict every row of a file.
 
@@ -27,7 +37,7 @@ def predict(
     """
     from toeboard.workflows import prediction
 
-    done = prediction.predict(file, output, model, **reading)
+    done = prediction.predict(file, output, model, readable=readable, **reading)
     scored = done.rows - done.unscored
     say(f"{done.model}/{done.version} scored {scored:,} of {done.rows:,} rows: {output}")
     if done.first_problem:

@@ -37,11 +37,16 @@ def predict(
     *,
     sheet: str | None = None,
     encoding: str | None = None,
+    readable: bool = False,
 ) -> Predicted:
-    """Writes a prediction per row to a CSV file or workbook, which appears only when complete."""
+    """Writes a prediction per row to a CSV file or workbook, which appears only when complete.
+
+    With `readable` it is for people, not programs, and reads as the prediction page does.
+    """
     import pandas as pd
 
     from toeboard_core.inference.predictor import Predictor, model_warnings
+    from toeboard_core.inference.readable import PROBLEM, readable_table
     from toeboard_core.reading.chunks import read_chunks
     from toeboard_core.reading.file import File
     from toeboard_validation.writing import protect_inputs, write_csv, write_xlsx
@@ -50,6 +55,9 @@ def predict(
     protect_inputs(output, [source])
     if output.suffix.lower() not in (".csv", ".xlsx"):
         raise DataError(f"{output}: the name of a predictions file must end in .csv or .xlsx.")
+    if readable and output.suffix.lower() != ".csv":
+        # In a workbook the percentages would be text, which sorts 8% above 25%.
+        raise DataError(f"{output}: readable predictions go in a .csv file, which Excel opens.")
     version = versions.resolve(open_store(), model)
     predictor = Predictor.open(version.folder)
     answers = predictor.parser.columns
@@ -58,8 +66,11 @@ def predict(
     def predictions(numbered: bool) -> Iterator[pd.DataFrame]:
         file = File.at(source, encoding) if isinstance(source, Path) else source
         for chunk in read_chunks(file, predictor.model.codebook, answers, sheet=sheet):
-            predicted = predictor.predict(chunk.answers)
+            predicted = predictor.predict(chunk.answers, chunk.headers)
             tally.add(chunk, predicted)
+            if readable:
+                yield readable_table(predictor, predicted, str(version), chunk.ids)
+                continue
             ids = predicted.index.to_series(name="row") if numbered else chunk.ids
             if ids is None and tally.has_gaps:
                 raise _OutOfLine
@@ -69,7 +80,7 @@ def predict(
         if output.suffix.lower() == ".xlsx":
             write_xlsx(output, {"Predictions": pd.concat(frames)})
         else:
-            write_csv(output, frames)
+            write_csv(output, frames, for_excel=readable)
 
     warnings = model_warnings(predictor)
     try:
@@ -78,16 +89,18 @@ def predict(
         tally = _Tally()
         write(predictions(numbered=True))
         warnings.append('The file has empty rows, so match predictions to it by the column "row".')
+    problem = PROBLEM if readable else "problem"
     if tally.doubtful:
         causes = ["too few answers or one far outside the training data"] * bool(
             predictor.model.manifest.encoding.features
         )
         causes = ["no word that the model knows"] * bool(predictor.text) + causes
         warnings.append(
-            f'Rows not to act on, with {", or ".join(causes)}: {tally.doubtful:,}. See "problem".'
+            f'Rows not to act on, with {", or ".join(causes)}: {tally.doubtful:,}. See "{problem}".'
         )
     warnings += [
-        f'Rows whose "{name}" needs review: {count:,}. See "{name}{NEEDS_REVIEW}".'
+        f'Rows whose "{name}" needs review: {count:,}.'
+        + f' See "{name}{NEEDS_REVIEW}".' * (not readable)
         for name, count in tally.to_review.items()
     ]
     counts = tally.rows, tally.unscored, tally.first_problem

@@ -215,7 +215,9 @@ class AnswerParser:
     def _expected(self) -> str:
         levels = [f'"{x}"' if "," in str(x) else str(x) for x in self.column.levels]
         amount = "any" if self._is_multi else "one"
-        return f"expected {amount} of {shortened(levels, _LEVELS_SHOWN)}"
+        expected = f"expected {amount} of {shortened(levels, _LEVELS_SHOWN)}"
+        labels = [f'"{label}"' for label in self.column.labels]
+        return f"{expected}, or of {shortened(labels, _LEVELS_SHOWN)}" if labels else expected
 
 
 def _is_too_long(answer: object) -> bool:

@@ -44,6 +44,8 @@ class Parsed:
     """A row per input row and a column per variable; a bad answer is NaN."""
     bad_answers: Sequence[BadAnswer]
     texts: Texts
+    answers: Floats
+    """A column per question but for descriptions, before any variable is derived from them."""
 
 
 class TableParser:
@@ -88,9 +90,10 @@ class TableParser:
                 answer = None if cells[at] is _ABSENT else cells[at]
                 error.__traceback__ = None  # It would keep the whole request alive.
                 bad.append(BadAnswer(position, self.columns[index], answer, error))
-        values = self._derivation.apply(answers.reshape(len(rows), len(self._answered)))
+        table = answers.reshape(len(rows), len(self._answered))
         written = [[row.get(name, _ABSENT) for row in rows] for name in self._text_parsers]
-        return Parsed(values, bad, self._parse_texts(len(rows), written, bad))
+        texts = self._parse_texts(len(rows), written, bad)
+        return Parsed(self._derivation.apply(table), bad, texts, table)
 
     def parse_frame(self, frame: "pd.DataFrame") -> Parsed:
         for name in self.columns:
@@ -113,7 +116,7 @@ class TableParser:
             answers[rows, index] = np.nan
         written = [frame[name].to_numpy(object, na_value=None) for name in self._text_parsers]
         texts = self._parse_texts(len(frame), written, bad)
-        return Parsed(self._derivation.apply(answers), bad, texts)
+        return Parsed(self._derivation.apply(answers), bad, texts, answers)
 
     def _parse_texts(
         self, rows: int, columns: Sequence[Iterable[object]], bad: list[BadAnswer]

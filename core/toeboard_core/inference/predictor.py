@@ -1,7 +1,7 @@
 """The one predictor behind batch files, Python, the MLflow pyfunc and HTTP."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -125,13 +125,20 @@ class Predictor:
                 columns |= self._number_columns(target.name, scores[target.name][:, 0], values)
         return columns
 
-    def cautions(self, values: Floats, texts: Texts | None = None) -> dict[int, str]:
-        """By position, why a row's prediction should not be acted on."""
-        answered = values.shape[1] - np.isnan(values).sum(axis=1)
-        found = {
-            row: [f"It has {answered[row]} of {values.shape[1]} answers, too few to go on"]
-            for row in np.flatnonzero(answered < _THIN * self._usual_answers).tolist()
-        }
+    def cautions(
+        self,
+        values: Floats,
+        texts: Texts | None = None,
+        answers: Floats | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> dict[int, str]:
+        """By position, why a row's prediction should not be acted on.
+
+        The reasons count `Parsed.answers`, and call columns by their `headers`, if these are given.
+        """
+        known = values.shape[1] - np.isnan(values).sum(axis=1)
+        thin = np.flatnonzero(known < _THIN * self._usual_answers).tolist()
+        found = {row: [self._too_few(row, answers, texts)] for row in thin}
         if self._text_features and self.text and texts is not None:
             # A description can make up for missing answers, and is missed if it is usually there.
             is_described = self._text_features.has_known_word(texts)
@@ -142,18 +149,29 @@ class Predictor:
         is_far = (values < self._lowest) | (values > self._highest)
         for row, place in zip(*is_far.nonzero(), strict=True):
             name = self.model.manifest.encoding.features[place]
+            header = headers.get(name, name) if headers else name
             found.setdefault(int(row), []).append(
-                f'Column "{name}": the answer is far outside those that the model learnt from; '
+                f'Column "{header}": the answer is far outside those that the model learnt from; '
                 "correct it, or leave it empty if it means no answer"
             )
         return {
             row: ". ".join([*why, "Do not act on this prediction"]) for row, why in found.items()
         }
 
-    def predict(self, frame: "pd.DataFrame") -> "pd.DataFrame":
+    def _too_few(self, row: int, answers: Floats | None, texts: Texts | None) -> str:
+        """In questions, not features: tick boxes make several, and a scale's items make one."""
+        if answers is None or texts is None:
+            return "It has too few answers to go on"
+        given = np.isfinite(answers[row]).sum() + (texts[row] != "").sum()
+        return f"It has {given} of {len(self.parser.columns)} answers, too few to go on"
+
+    def predict(
+        self, frame: "pd.DataFrame", headers: Mapping[str, str] | None = None
+    ) -> "pd.DataFrame":
         """A row per input row. One that cannot be scored is empty but for its `problem`.
 
         A row with few answers, or one far outside the training data, has predictions as well.
+        A `problem` calls a column as the frame does, or by its entry in `headers`.
         """
         import pandas as pd
 
@@ -161,12 +179,14 @@ class Predictor:
             raise DataError("Give a pandas DataFrame; `toeboard.predict` takes a file.")
         if not all(name in frame for name in self.parser.columns):
             frame = frame.rename(columns=str)
-            headers = match_headers(list(frame), self.model.codebook)
-            frame = frame.rename(columns={header: name for name, header in headers.items()})
+            matched = match_headers(list(frame), self.model.codebook)
+            frame = frame.rename(columns={header: name for name, header in matched.items()})
+            headers = headers or matched
         parsed = self.parser.parse_frame(frame)
-        unscored = problems_by_row([*parsed.bad_answers, *self._lost_answers(frame)])
+        unscored = problems_by_row([*parsed.bad_answers, *self._lost_answers(frame)], headers)
+        cautions = self.cautions(parsed.values, parsed.texts, parsed.answers, headers)
         problems = np.full(len(frame), "", dtype=object)
-        for position, problem in (self.cautions(parsed.values, parsed.texts) | unscored).items():
+        for position, problem in (cautions | unscored).items():
             problems[position] = problem
         columns = self.predict_values(parsed.values, parsed.texts)
         predictions = pd.DataFrame(columns, index=frame.index)
@@ -219,15 +239,18 @@ def model_warnings(predictor: Predictor) -> list[str]:
     return [simulated, *weak] if predictor.model.codebook.simulated else weak
 
 
-def describe_problem(bad: BadAnswer) -> str:
-    return f'Column "{bad.column}": the answer {bad.error}'
+def describe_problem(bad: BadAnswer, headers: Mapping[str, str] | None = None) -> str:
+    header = headers.get(bad.column, bad.column) if headers else bad.column
+    return f'Column "{header}": the answer {bad.error}'
 
 
-def problems_by_row(bad_answers: Iterable[BadAnswer]) -> dict[int, str]:
+def problems_by_row(
+    bad_answers: Iterable[BadAnswer], headers: Mapping[str, str] | None = None
+) -> dict[int, str]:
     """Why each row cannot be scored, by its position."""
     found: dict[int, list[str]] = {}
     for bad in bad_answers:
-        found.setdefault(bad.position, []).append(describe_problem(bad))
+        found.setdefault(bad.position, []).append(describe_problem(bad, headers))
     return {position: ". ".join(problems) for position, problems in found.items()}
 
 

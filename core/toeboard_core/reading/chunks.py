@@ -1,6 +1,6 @@
 """A file to be predicted, a block at a time, so that memory does not grow with it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +26,8 @@ class Chunk:
     """The codebook's id, or else a column headed "id", as written."""
     notes: Sequence[str]
     last_header_row: int | None
+    headers: Mapping[str, str]
+    """By column, its header in the file."""
 
 
 class Unusable(DataError):
@@ -40,6 +42,12 @@ class Unusable(DataError):
         return {"problems": [problem.to_json() for problem in self._problems]}
 
 
+class MissingColumns(Unusable):
+    def __init__(self, sheet: Sheet, problems: Sequence[Problem]) -> None:
+        super().__init__(sheet.name, problems)
+        self.sheet = sheet
+
+
 def read_chunks(
     source: Source, codebook: Codebook, columns: Sequence[str], *, sheet: str | None = None
 ) -> Iterator[Chunk]:
@@ -49,8 +57,11 @@ def read_chunks(
         problems = [
             alignment.missing_column(block, c, matched) for c in columns if c not in matched
         ]
-        if problems := problems + alignment.repeated_headers(block, matched, columns):
-            raise Unusable(name, problems)
+        repeated = alignment.repeated_headers(block, matched, columns)
+        if problems:
+            raise MissingColumns(block, problems + repeated)
+        if repeated:
+            raise Unusable(name, repeated)
         if not len(block):
             continue
         answers = {
@@ -63,7 +74,8 @@ def read_chunks(
             answers[columns[0]] = first.mask(too_long, alignment.TOO_MANY_CELLS)
         is_empty = False
         frame = pd.DataFrame(answers, index=range(len(block)), copy=False).set_axis(block.rows)
-        yield Chunk(frame, _ids(block, codebook, matched), block.notes, block.last_header_row)
+        ids = _ids(block, codebook, matched)
+        yield Chunk(frame, ids, block.notes, block.last_header_row, matched)
     if is_empty:
         raise Unusable(name, [NO_ROWS])
 

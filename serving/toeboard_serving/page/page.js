@@ -1,108 +1,168 @@
-// Talks to the service, and decides what is shown. The token and the answers stay in memory.
+// Decides what is shown. The model's box, its form and its result always agree.
 
-import { byId, downloadCsv } from "./elements.js";
+import { showCard } from "./card.js";
+import { byId, downloadCsv, element, fromTemplate } from "./elements.js";
+import { fileResult } from "./file-result.js";
+import { personResult } from "./person-result.js";
 import { buildQuestion } from "./questions.js";
-import { fileResult, personResult, showCard } from "./results.js";
+import { call, contentOf, modelPath } from "./service.js";
+import { remember, session } from "./session.js";
+import { notice, withWording } from "./words.js";
 
 let card = null;
 let questions = [];
-// Counts edits and requests, so that a late reply is never shown beside other answers.
-let turn = 0;
+// The one request under way. Any edit or later request aborts it, so no late reply is ever shown.
+let pending = new AbortController();
+let isPredicting = false;
 
-async function call(path, body) {
-  const token = byId("token").value.trim();
-  const headers = token ? { Authorization: `Bearer ${token}` } : {};
-  const response = await fetch(path, { method: body ? "POST" : "GET", body, headers }).catch(() => {
-    throw new Error("The service did not answer. Check that it is still running.");
-  });
-  const reply = await response.json();
-  if (response.ok) return reply;
-  const message = reply.problems.map((problem) => problem.message).join(" ") || reply.error;
-  throw Object.assign(new Error(message), { status: response.status });
+function setPredicting(value) {
+  isPredicting = value;
+  for (const button of document.querySelectorAll(".predict")) button.ariaDisabled = value;
 }
 
-const modelPath = (name) => `models/${encodeURIComponent(name)}`;
+// Gives the signal for the next request.
+function dropResult() {
+  pending.abort();
+  pending = new AbortController();
+  setPredicting(false);
+  byId("result").hidden = true;
+  byId("result-body").replaceChildren();
+  return pending.signal;
+}
 
-async function openModel(name) {
-  const opened = await call(modelPath(name));
-  if (JSON.stringify(opened.questions) !== JSON.stringify(card?.questions)) {
-    questions = opened.questions.map(buildQuestion);
-    byId("questions").replaceChildren(...questions.map((question) => question.root));
-  }
-  card = opened;
+const readRow = () => Object.fromEntries(questions.map(({ column, read }) => [column, read()]));
+const countAnswered = (row) => Object.values(row).filter((answer) => answer !== null).length;
+
+function showCount() {
+  byId("answered").textContent = `${countAnswered(readRow())} of ${questions.length} answered`;
+}
+
+function buildForm() {
+  const row = new Map(Object.entries(session.answers.get(card.model) ?? {}));
+  questions = card.questions.map(buildQuestion);
+  for (const { column, write } of questions) write(row.get(column) ?? null);
+  byId("questions").replaceChildren(...questions.map((question) => question.root));
+  showCount();
+}
+
+async function loadModel(name, signal) {
+  const before = card;
+  card = await call(modelPath(name), signal);
+  remember({ model: name });
   showCard(card);
-  countAnswers();
+  if (name !== before?.model || JSON.stringify(card.questions) !== JSON.stringify(before.questions)) buildForm();
+}
+
+function askForToken() {
+  byId("unlock").hidden = false;
+  byId("token").focus();
+  return byId("token").value ? "That is not the service's token." : "";
+}
+
+// Nothing of the last model shows meanwhile. If the work fails, it comes back under its own name.
+async function opening(what, work) {
+  const signal = dropResult();
+  for (const id of ["workspace", "simulated", "retry", "unlock"]) byId(id).hidden = true;
+  byId("title").textContent = "Predict";
+  byId("identity").textContent = "toeboard";
+  byId("start-error").textContent = "";
+  byId("opening").textContent = `Opening ${what}…`;
+  const error = await work(signal).catch((failure) => failure);
+  if (signal.aborted) return;
+  byId("opening").textContent = "";
+  if (error) {
+    const stays = card ? ` This is still ${card.model}.` : "";
+    byId("start-error").textContent = error.status === 401 ? askForToken() : `Could not open ${what}. ${error.message}${stays}`;
+    byId("retry").hidden = Boolean(card) || error.status === 401;
+  }
+  if (!card) return;
+  showCard(card);
+  byId("model").value = card.model;
   byId("workspace").hidden = false;
 }
 
-async function start() {
-  const { models } = await call("models");
-  byId("unlock").hidden = true;
-  if (!models.length) throw new Error("No model is being served. Train or promote one.");
-  byId("model").replaceChildren(...models.map(({ model }) => new Option(model, model)));
-  byId("chooser").hidden = models.length === 1;
-  await openModel(models[0].model);
+function switchTo(name) {
+  byId("model").value = name;
+  return opening(name, (signal) => loadModel(name, signal));
 }
 
-async function reportingErrors(work) {
-  byId("start-error").textContent = "";
-  await work().catch((error) => {
-    const locked = error.status === 401;
-    if (locked) byId("unlock").hidden = false;
-    if (locked) byId("token").focus();
-    const wrongToken = byId("token").value ? "That is not the service's token." : "";
-    byId("start-error").textContent = locked ? wrongToken : error.message;
+const start = () =>
+  opening("the models", async (signal) => {
+    const names = (await call("models", signal)).models.map(({ model }) => model);
+    if (!names.length) throw new Error("No model is being served. Train or promote one.");
+    const name = names.includes(session.model) ? session.model : names[0];
+    byId("model").replaceChildren(...names.map((each) => new Option(each, each, false, each === name)));
+    byId("chooser").hidden = names.length === 1;
+    await loadModel(name, signal);
   });
-}
 
-const countUnanswered = () => questions.filter((question) => question.read() === null).length;
-
-function countAnswers() {
-  byId("answered").textContent = `${questions.length - countUnanswered()} of ${questions.length} answered`;
-}
-
-function dropResult() {
-  turn += 1;
-  byId("result").hidden = true;
-}
-
-async function showResult(ask, render) {
-  const asked = ++turn;
-  let shown = [];
-  let message = "";
-  try {
-    const reply = await ask();
-    // The limits beside a result must be those of the version that gave it.
-    if (reply.version !== card.version) await openModel(card.model);
-    shown = render(reply);
-  } catch (error) {
-    message = error.message;
-    // A newly promoted version may ask other questions.
-    if (error.status === 422) await reportingErrors(() => openModel(card.model));
-  }
-  if (asked !== turn) return;
+function present(parts) {
   byId("result").hidden = false;
-  byId("error").textContent = message;
-  byId("result-body").replaceChildren(...shown);
+  byId("result-body").replaceChildren(...parts);
   byId("reading").scrollTop = 0;
   byId("result").focus({ preventScroll: true });
   byId("result").scrollIntoView({ block: "nearest" });
 }
 
-function predictPerson() {
-  const row = Object.fromEntries(questions.map(({ column, read }) => [column, read()]));
-  const unanswered = countUnanswered();
-  const ask = () => {
-    if (unanswered === questions.length) throw new Error("Answer at least one question.");
-    return call("predict", JSON.stringify({ model: card.model, rows: [row], explain: true }));
+function failure(message, fits = []) {
+  const offers = fits.map((name) =>
+    Object.assign(element("button", `Predict with ${name}`), {
+      onclick: () => switchTo(name).then(() => card.model === name && predictFile()),
+    }),
+  );
+  return [Object.assign(notice(message, "bad"), { role: "alert" }), Object.assign(element("p", ...offers), { className: "actions" })];
+}
+
+async function showResult(doing, ask, render, reword = (message) => message) {
+  if (isPredicting) return;
+  const signal = dropResult();
+  const working = fromTemplate("working");
+  working.cancel.onclick = () => {
+    dropResult();
+    document.querySelector("form:not([hidden]) .predict").focus();
   };
-  return showResult(ask, (reply) => personResult(card, reply, row, unanswered));
+  setPredicting(true);
+  present([working.root]);
+  working.doing.textContent = doing;
+  let parts;
+  try {
+    const reply = await ask(signal);
+    // The limits beside a result must be those of the version that gave it.
+    if (reply.version !== card.version) await loadModel(card.model, signal);
+    if (reply.version !== card.version) throw new Error("The model has just been replaced. Predict again.");
+    parts = render(reply);
+  } catch (error) {
+    // A newly promoted version may ask other questions.
+    if (error.status === 422) await loadModel(card.model, signal).catch(() => {});
+    parts = failure(error.status === 401 ? "The service needs its token again." : reword(error.message), error.fits);
+    if (error.status === 401) byId("unlock").hidden = false;
+  }
+  if (signal.aborted) return;
+  setPredicting(false);
+  present(parts);
+}
+
+function predictPerson() {
+  const row = readRow();
+  const ask = (signal) => {
+    if (!countAnswered(row)) throw new Error("Answer at least one question.");
+    return call("predict", signal, JSON.stringify({ model: card.model, rows: [row], explain: true }));
+  };
+  const render = (reply) => personResult(card, reply, row, countAnswered(row));
+  return showResult("Predicting…", ask, render, (message) => withWording(card, message));
 }
 
 function predictFile() {
-  const [file] = byId("file").files;
-  const ask = () => call(`${modelPath(card.model)}/predict-file?name=${encodeURIComponent(file.name)}`, file);
-  return showResult(ask, (reply) => fileResult(card, reply));
+  const { name } = byId("file").files[0];
+  const path = `${modelPath(card.model)}/predict-file?readable=true&name=${encodeURIComponent(name)}`;
+  const ask = async (signal) => call(path, signal, await contentOf(byId("file")));
+  return showResult(`Sending and scoring ${name}…`, ask, (reply) => fileResult(card, reply, name));
+}
+
+function showMode() {
+  byId("mode").querySelector(`[value="${session.mode}"]`).checked = true;
+  byId("questionnaire").hidden = session.mode !== "one";
+  byId("upload").hidden = session.mode !== "file";
 }
 
 function onSubmit(id, action) {
@@ -112,28 +172,31 @@ function onSubmit(id, action) {
   });
 }
 
-onSubmit("unlock", () => reportingErrors(start));
+onSubmit("unlock", start);
 onSubmit("questionnaire", predictPerson);
 onSubmit("upload", predictFile);
-byId("entry").addEventListener("input", () => {
-  dropResult();
-  countAnswers();
+byId("retry").addEventListener("click", start);
+byId("entry").addEventListener("input", dropResult);
+byId("questions").addEventListener("input", () => {
+  remember({ answers: session.answers.set(card.model, readRow()) });
+  showCount();
 });
-byId("questionnaire").addEventListener("reset", (event) => {
+byId("clear").addEventListener("click", () => {
+  const answered = [...session.answers].filter(([, row]) => countAnswered(row));
+  const others = answered.some(([model]) => model !== card.model) ? ", including those for other models" : "";
   // The button sits beside Predict, and a slip of the thumb would cost a whole interview.
-  if (countUnanswered() < questions.length && !confirm("Clear all the answers?")) return event.preventDefault();
+  if (answered.length && !confirm(`Clear all the answers${others}?`)) return;
+  remember({ answers: new Map() });
   dropResult();
-  setTimeout(countAnswers);
+  buildForm();
 });
 byId("mode").addEventListener("change", ({ target }) => {
-  byId("questionnaire").hidden = target.value !== "one";
-  byId("upload").hidden = target.value !== "file";
+  remember({ mode: target.value });
+  showMode();
 });
-byId("model").addEventListener("change", ({ target }) => {
-  dropResult();
-  reportingErrors(() => openModel(target.value));
-});
+byId("model").addEventListener("change", ({ target }) => switchTo(target.value));
 byId("template").addEventListener("click", () =>
   downloadCsv(`${card.model}.csv`, [["id", ...questions.map((question) => question.column)]]),
 );
-reportingErrors(start);
+showMode();
+start();

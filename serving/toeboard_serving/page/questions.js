@@ -1,4 +1,5 @@
-// The questionnaire. Each question becomes {column, root, read}; `read` gives null if unanswered.
+// The questionnaire. Each question becomes {column, root, read, write}; null is no answer.
+// `write` fills a new question with what `read` once gave, perhaps for another version of it.
 
 import { element, fromTemplate } from "./elements.js";
 
@@ -19,18 +20,20 @@ function field(question, ...controls) {
   return root;
 }
 
+const typing = (input) => (answer) => (input.value = answer ?? "");
+
 function numberField(question) {
   const input = Object.assign(element("input"), { type: "number", step: "any" });
   if (question.range) {
     [input.min, input.max] = question.range;
     input.placeholder = question.range.join(" to ");
   }
-  return { root: field(question, input), read: () => (input.value ? input.valueAsNumber : null) };
+  return { root: field(question, input), read: () => (input.value ? input.valueAsNumber : null), write: typing(input) };
 }
 
 function textArea(question) {
   const input = Object.assign(element("textarea"), { rows: 6, spellcheck: false, autocomplete: "off" });
-  return { root: field(question, input), read: () => (input.value.trim() ? input.value : null) };
+  return { root: field(question, input), read: () => (input.value.trim() ? input.value : null), write: typing(input) };
 }
 
 function list(question, name) {
@@ -39,10 +42,11 @@ function list(question, name) {
     const input = element("input");
     input.setAttribute("list", name);
     const suggestions = Object.assign(element("datalist", ...options), { id: name });
-    return { root: field(question, input, suggestions), read: () => input.value.trim() || null };
+    return { root: field(question, input, suggestions), read: () => input.value.trim() || null, write: typing(input) };
   }
   const select = element("select", new Option(NO_ANSWER), ...options);
-  return { root: field(question, select), read: () => question.levels[select.selectedIndex - 1] ?? null };
+  const write = (answer) => (select.selectedIndex = question.levels.indexOf(answer) + 1);
+  return { root: field(question, select), read: () => question.levels[select.selectedIndex - 1] ?? null, write };
 }
 
 function choices(question, name, type, lastLabel) {
@@ -56,16 +60,20 @@ function choices(question, name, type, lastLabel) {
   });
   const last = inputs.pop();
   const chosen = () => question.levels.filter((_, place) => inputs[place].checked);
-  return { root: group.root, chosen, last };
+  const write = (answer) => {
+    question.levels.forEach((level, place) => (inputs[place].checked = [answer].flat().includes(level)));
+    last.checked = Array.isArray(answer) && !answer.length;
+  };
+  return { root: group.root, chosen, last, write };
 }
 
 function buttons(question, name) {
-  const { root, chosen, last } = choices(question, name, "radio", NO_ANSWER);
+  const { root, chosen, last, write } = choices(question, name, "radio", NO_ANSWER);
   last.parentElement.classList.add("blank");
-  return { root, read: () => chosen()[0] ?? null };
+  return { root, read: () => chosen()[0] ?? null, write };
 }
 
 function tickBoxes(question, name) {
-  const { root, chosen, last } = choices(question, name, "checkbox", "None of these");
-  return { root, read: () => (chosen().length || last.checked ? chosen() : null) };
+  const { root, chosen, last, write } = choices(question, name, "checkbox", "None of these");
+  return { root, read: () => (chosen().length || last.checked ? chosen() : null), write };
 }
