@@ -5,11 +5,11 @@ from datetime import date
 
 from toeboard_core.errors import ModelError
 from toeboard_registry import versions
+from toeboard_registry.labels import label_runs
 from toeboard_registry.locks import promotion_lock
 from toeboard_registry.store import Store
-from toeboard_registry.versions import CHAMPION, Version
+from toeboard_registry.versions import BY_HAND_TAG, CHAMPION, Version
 
-BY_HAND_TAG = "toeboard.by_hand"
 _HISTORY_TAG = "toeboard.former_champions"
 
 
@@ -23,6 +23,7 @@ def promote(store: Store, reference: str) -> Version:
         with promotion_lock(store, version.name):
             _check_and_note(store, version, "Promoted by hand")
             set_champion(store, version.name, version.number)
+            label_runs(store, version.name)
     return version
 
 
@@ -41,6 +42,7 @@ def rollback(store: Store, name: str | None) -> Version:
         version = existing[earlier[-1]]
         _check_and_note(store, version, f"Rolled back to from version {current.number}")
         _set_alias(store, version.name, earlier)
+        label_runs(store, version.name)
     return version
 
 

@@ -1,5 +1,6 @@
 """The experiment that a model's runs go to, which decides where their files are stored."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -7,9 +8,11 @@ from toeboard_core.errors import ModelError
 from toeboard_registry.connection import Connection, sqlite_file
 from toeboard_registry.failures import ignoring_races
 from toeboard_registry.folders import can_write
+from toeboard_registry.views import RUNS_VIEW, RUNS_VIEW_TAG, saved_view
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
+    from mlflow.entities import Experiment
 
 # Without it, MLflow's UI opens an experiment on its view for language models.
 _TAGS = {"mlflow.experimentKind": "custom_model_development"}
@@ -32,7 +35,19 @@ def _find_or_create(client: "MlflowClient", name: str, root: str | None) -> str:
         return _find_or_create(client, f"{name} (toeboard)", root)
     if found.lifecycle_stage == "deleted":
         client.restore_experiment(found.experiment_id)
+    add_view(client, found)
     return str(found.experiment_id)
+
+
+def add_view(client: "MlflowClient", experiment: "Experiment") -> None:
+    """Unless it has one, which a user may have edited."""
+    from mlflow.exceptions import MlflowException
+
+    if RUNS_VIEW_TAG not in experiment.tags:
+        # MLflow fails the later of two runs that add it at once.
+        with suppress(MlflowException):
+            view = saved_view("Trainings and other runs", RUNS_VIEW)
+            client.set_experiment_tag(experiment.experiment_id, RUNS_VIEW_TAG, view)
 
 
 def _is_in_a_home(location: str) -> bool:

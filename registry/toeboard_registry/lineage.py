@@ -3,6 +3,7 @@
 import json
 import platform
 from dataclasses import dataclass
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,6 @@ from typing import Any
 from toeboard_core.errors import ModelError
 from toeboard_core.inference.stored_model import CODEBOOK_FILE, StoredModel
 from toeboard_registry import versions
-from toeboard_registry.champion import BY_HAND_TAG
 from toeboard_registry.store import Store
 
 DECISION_TAG = "toeboard.decision"
@@ -53,7 +53,7 @@ class Lineage:
 
     @property
     def by_hand(self) -> str | None:
-        return self.version.tags.get(BY_HAND_TAG)
+        return self.version.tags.get(versions.BY_HAND_TAG)
 
     @property
     def codebook_file(self) -> Path:
@@ -80,6 +80,7 @@ class Lineage:
         return document | manifest | {"simulated": self.model.codebook.simulated}
 
 
+@cache
 def library_versions() -> dict[str, str]:
     installed = {name: metadata.version(name) for name in _LIBRARIES}
     return installed | {"python": platform.python_version()}

@@ -9,7 +9,9 @@ import os
 import sqlite3
 import uuid
 import warnings
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import cache
 from importlib import resources
 from typing import Any, NamedTuple
 
@@ -89,12 +91,28 @@ def create_schema(db: sqlite3.Connection, artifact_root: str) -> None:
         memory.backup(db)
 
 
+@cache
 def schema_revisions() -> list[str]:
     """Newest first. MLflow has no way to ask: opening an old store may migrate it unasked."""
     from alembic.script import ScriptDirectory
 
     scripts = ScriptDirectory(str(resources.files("mlflow") / "store" / "db_migrations"))
     return [script.revision for script in scripts.walk_revisions()]
+
+
+@contextmanager
+def without_requirements_check() -> Iterator[None]:
+    """For requirements that are the installed versions. The check reads every installed package's
+    list of files, which takes longer than the rest of saving a model."""
+    from mlflow.utils import environment
+
+    names = vars(environment)
+    check = names["warn_dependency_requirement_mismatches"]
+    names["warn_dependency_requirement_mismatches"] = lambda _: None
+    try:
+        yield
+    finally:
+        names["warn_dependency_requirement_mismatches"] = check
 
 
 def ui_application(store_uri: str, artifact_root: str) -> Any:

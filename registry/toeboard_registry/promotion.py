@@ -19,8 +19,10 @@ from toeboard_registry.champion import set_champion
 from toeboard_registry.decision import Decision, compare_with_champion, undecided
 from toeboard_registry.failures import ignoring_races
 from toeboard_registry.fingerprint import FINGERPRINT_FILE, Fingerprint, feature_table
+from toeboard_registry.labels import label_runs
 from toeboard_registry.lineage import DECISION_TAG, lineage_tags
 from toeboard_registry.locks import promotion_lock
+from toeboard_registry.logged_models import log_model_entry
 from toeboard_registry.pyfunc import save_pyfunc
 from toeboard_registry.rescoring import rescore
 from toeboard_registry.runs import Run
@@ -41,7 +43,21 @@ def publish(
 ) -> Published:
     """`held_out` predicts each row of the dataset without that row, or is NaN there."""
     name = model.codebook.name
-    _log_model(store, run, model, dataset)
+    with tempfile.TemporaryDirectory() as scratch:
+        _log_model(store, run, model, dataset, Path(scratch))
+        number, decision = _decide_and_register(store, run, model, dataset, held_out)
+        log_model_entry(run, name, number, Path(scratch, versions.PYFUNC_FOLDER))
+    reason = decision.reason
+    if decision.against and not decision.promote:
+        command = f"toeboard models promote {versions.quoted(f'{name}/{number}')}"
+        reason += f" To make it the champion all the same: {command}"
+    return Published(name, number, decision.promote, reason)
+
+
+def _decide_and_register(
+    store: Store, run: Run, model: StoredModel, dataset: Dataset, held_out: Mapping[str, Floats]
+) -> tuple[int, Decision]:
+    name = model.codebook.name
     with store.client() as client:
         with ignoring_races():
             client.create_registered_model(name)
@@ -52,13 +68,7 @@ def publish(
         with promotion_lock(store, name):
             # If another training has changed the champion meanwhile, compare with the new one.
             if versions.champion_of(store, name) == champion:
-                number = _register(store, run, model, dataset, decision)
-                break
-    reason = decision.reason
-    if decision.against and not decision.promote:
-        command = f"toeboard models promote {versions.quoted(f'{name}/{number}')}"
-        reason += f" To make it the champion all the same: {command}"
-    return Published(name, number, decision.promote, reason)
+                return _register(store, run, model, dataset, decision), decision
 
 
 def _register(
@@ -76,15 +86,16 @@ def _register(
         )
     if decision.promote:
         set_champion(store, name, int(created.version))
+    label_runs(store, name)
     return int(created.version)
 
 
-def _log_model(store: Store, run: Run, model: StoredModel, dataset: Dataset) -> None:
+def _log_model(store: Store, run: Run, model: StoredModel, dataset: Dataset, scratch: Path) -> None:
     fingerprint = Fingerprint.of(feature_table(model.manifest, dataset), dataset.digest)
-    with store.client() as client, tempfile.TemporaryDirectory() as scratch:
-        save_pyfunc(model, Path(scratch, versions.PYFUNC_FOLDER), run.id)
-        fingerprint.save(store, run.id, Path(scratch))
-        client.log_artifacts(run.id, scratch)
+    with store.client() as client:
+        save_pyfunc(model, scratch / versions.PYFUNC_FOLDER, run.id)
+        fingerprint.save(store, run.id, scratch)
+        client.log_artifacts(run.id, str(scratch))
     if store.is_embedded:
         _flush(store.run_folder(run.id))
 

@@ -17,6 +17,7 @@ from toeboard_core.inference.predictor import Predictor
 from toeboard_core.inference.stored_model import StoredModel
 from toeboard_core.text.encoder import TOKENIZER_FILE
 from toeboard_registry import pyfunc_loader
+from toeboard_registry.mlflow_internals import without_requirements_check
 from toeboard_registry.versions import PYFUNC_FOLDER, STORED_FOLDER
 
 _LOADER = "toeboard_pyfunc"
@@ -24,7 +25,7 @@ _REQUIREMENTS = ("mlflow", "numpy", "onnxruntime", "pandas", "pydantic")
 
 
 def save_pyfunc(model: StoredModel, folder: Path, run_id: str) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, without_requirements_check():
         stored = Path(scratch, Path(STORED_FOLDER).name)
         model.save(stored)
         loader = shutil.copy(pyfunc_loader.__file__, Path(scratch, f"{_LOADER}.py"))

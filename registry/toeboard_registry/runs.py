@@ -4,17 +4,17 @@ import math
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from mlflow.entities import Metric, Param
+from mlflow.entities import Metric, Param, RunTag
 from mlflow.exceptions import MlflowException
 
 from toeboard_core.errors import ModelError
 from toeboard_registry import experiments, liveness
 from toeboard_registry.connection import Connection
 from toeboard_registry.keys import legal_key
-from toeboard_registry.views import PARENT_TAG, VIEW_TAG, trials_view
+from toeboard_registry.views import DESCRIPTION_TAG, PARENT_TAG, TRIALS_VIEW_TAG, trials_view
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class ChildRun:
     name: str
     params: Mapping[str, object]
     metrics: Mapping[str, float]
+    tags: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,16 @@ class Run:
     def log_metrics(self, metrics: Mapping[str, float]) -> None:
         self._log(self.id, {}, metrics)
 
+    def set_tags(self, tags: Mapping[str, str]) -> None:
+        with self.store.client() as client:
+            client.log_batch(self.id, tags=[RunTag(*tag) for tag in tags.items()], synchronous=True)
+
+    def describe(self, paragraph: str) -> None:
+        """Adds Markdown to the end of the run's description."""
+        with self.store.client() as client:
+            before = client.get_run(self.id).data.tags.get(DESCRIPTION_TAG, "")
+        self.set_tags({DESCRIPTION_TAG: f"{before}\n\n{paragraph}".strip()})
+
     def log_texts(self, texts: Mapping[str, str]) -> None:
         with self.store.client() as client:
             for name, text in texts.items():
@@ -50,15 +61,17 @@ class Run:
     def log_children(self, children: Sequence[ChildRun]) -> None:
         tags = {PARENT_TAG: self.id, liveness.OWNER_TAG: self.owner}
         with self.store.client() as client:
-            for child in children:
-                created = client.create_run(self.experiment_id, tags=tags, run_name=child.name)
+            # The UI lists the newest first.
+            for child in reversed(children):
+                own = {**child.tags, **tags}
+                created = client.create_run(self.experiment_id, tags=own, run_name=child.name)
                 self._log(created.info.run_id, child.params, child.metrics)
                 client.set_terminated(created.info.run_id)
             if children:
                 view = trials_view(self.id, children[0].params, children[0].metrics)
                 # MLflow fails the later of two trainings that add it at once; either view will do.
                 with suppress(MlflowException):
-                    client.set_experiment_tag(self.experiment_id, VIEW_TAG, view)
+                    client.set_experiment_tag(self.experiment_id, TRIALS_VIEW_TAG, view)
 
     def _log(self, run_id: str, params: Mapping[str, object], metrics: Mapping[str, float]) -> None:
         now = int(time.time() * 1000)

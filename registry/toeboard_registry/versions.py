@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 CHAMPION = "champion"
 MARK_TAG = "toeboard.model"
 """On every registered model of ours: a team's server holds other people's too."""
+BY_HAND_TAG = "toeboard.by_hand"
 PYFUNC_FOLDER = "model"
 STORED_FOLDER = f"{PYFUNC_FOLDER}/data/stored"
 

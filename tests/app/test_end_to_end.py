@@ -90,7 +90,10 @@ def test_the_demo_says_it_is_simulated_and_logs_a_run_per_trial(home):
     children = [each for each in runs if each is not parent]
     assert parent.data.tags["data"] == "simulated"
     assert "report.html" in [file.path for file in client.list_artifacts(parent.info.run_id)]
-    assert sorted(each.info.run_name[-1] for each in children) == ["C", "L", "R", "S"]
+    assert parent.info.run_name == "simulated-behaviours v1 (simulated)"
+    assert parent.data.tags["families"] == "catboost, forest, linear, svm"
+    assert f"AUC {parent.data.metrics['auc.mean']:.2f}" in parent.data.tags["score"]
+    assert [each.info.run_name[:8] for each in children] == [f"Trial {n}:" for n in (1, 2, 3, 4)]
     assert len({(*sorted(each.data.params), *sorted(each.data.metrics)) for each in children}) == 1
     assert {"auc.SB1", "brier.SB1", "auc.mean"} <= set(children[0].data.metrics)
 

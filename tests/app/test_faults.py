@@ -121,6 +121,11 @@ def test_a_moved_home_predicts_and_opens_in_the_ui(home, tmp_path):
         assert "#/experiments" in page.text
         query = {"name": "site-survey", "version": 1, "path": "MLmodel"}
         assert "python_function" in browser.get("/model-versions/get-artifact", params=query).text
+        alias = {"name": "site-survey", "alias": "champion"}
+        browser.request("DELETE", "/ajax-api/2.0/mlflow/registered-models/alias", json=alias)
+        with Store(moved).client() as client:
+            run = client.get_run(versions.find(Store(moved), "site-survey/1").run_id)
+        assert run.data.tags["champion"] == "no"
         telemetry = browser.get("/ajax-api/3.0/mlflow/ui-telemetry").json()
         assert telemetry["disable_ui_telemetry"]
         assert browser.get("/", headers={"Host": "elsewhere.example"}).status_code == 403

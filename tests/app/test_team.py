@@ -86,7 +86,7 @@ def test_a_killed_training_is_closed_on_the_server_by_the_next(team, tmp_path):
     assert toeboard(tmp_path, *train, env=env).json["version"] == 1
     with Store(tmp_path, env["MLFLOW_TRACKING_URI"]).client() as client:
         experiment = client.get_experiment_by_name("killed").experiment_id
-        runs = client.search_runs([experiment], "run_name = 'training'")
+        runs = client.search_runs([experiment], "params.seed LIKE '%'")
     assert [run.info.status for run in runs] == ["FINISHED", "KILLED"]
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from alembic.migration import MigrationContext
 from mlflow import MlflowClient
+from mlflow.utils import environment, requirements_utils
 from sqlalchemy import create_engine
 
 from tests.registry.builders import enter, wide_survey
@@ -53,6 +54,15 @@ def test_finding_the_champions_takes_no_more_steps_with_more_versions(filled):
         for _ in range(10):
             client.create_model_version("site-survey", "elsewhere", tags={"a": "b"})
     assert steps() == before
+
+
+def test_saving_a_model_skips_the_requirements_check(store, monkeypatch):
+    checked = []
+    monkeypatch.setattr(requirements_utils, "_check_requirement_satisfied", checked.append)
+    enter(store, wide_survey(60))
+    assert checked == []
+    environment._process_pip_requirements(None, ["numpy"])
+    assert "numpy" in checked
 
 
 def test_a_running_run_is_seen(store):

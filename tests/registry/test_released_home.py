@@ -69,6 +69,12 @@ def test_each_version_predicts_as_it_did(version):
 def test_it_rolls_back():
     assert toeboard.rollback("site-survey").number == 1
     assert_as_released(toeboard.load().predict(pd.read_csv("rows.csv")), 1)
+    with open_store().client() as client:
+        runs = [client.get_run(version.run_id) for version in versions.listed(open_store())]
+    assert [(run.info.run_name, run.data.tags["champion"]) for run in runs] == [
+        ("site-survey v1 (simulated)", "yes"),
+        ("site-survey v2 (simulated)", "no"),
+    ]
 
 
 @pytest.mark.parametrize("toeboard_is_imported", ["before", "after"])

@@ -10,7 +10,7 @@ from toeboard_registry import liveness
 from toeboard_registry.keys import legal_key
 from toeboard_registry.runs import ChildRun
 from toeboard_registry.store import Store
-from toeboard_registry.views import VIEW_TAG, opening_view
+from toeboard_registry.views import RUNS_VIEW_TAG, TRIALS_VIEW_TAG, opening_view
 
 
 def status(store, run_id):
@@ -80,14 +80,17 @@ def test_training_goes_on_in_an_experiment_that_was_deleted_in_the_ui(store):
         assert status(store, second.id) == "RUNNING"
 
 
-def test_the_ui_opens_on_the_latest_trials_best_first(store):
+def test_the_ui_opens_on_the_latest_experiment_and_has_a_view_of_its_best_trials(store):
     params = {"family": "svm", "settings": "a long line of settings", "smote": True}
     for experiment in ("earlier", "latest"):
         with store.run(experiment, "training") as run:
             run.log_children([ChildRun("0100S", params, {"brier.a": 0.2, "auc.mean": 0.7})])
     assert opening_view(store).startswith(f"#/experiments/{run.experiment_id}/runs?")
     with store.client() as client:
-        view = json.loads(client.get_experiment(run.experiment_id).tags[VIEW_TAG])
+        tags = client.get_experiment(run.experiment_id).tags
+        assert RUNS_VIEW_TAG.endswith(opening_view(store).partition("viewStateShareKey=")[2])
+        assert json.loads(json.loads(tags[RUNS_VIEW_TAG])["state"])["searchFilter"] == ""
+        view = json.loads(json.loads(tags[TRIALS_VIEW_TAG])["state"])
         (shown,) = client.search_runs([run.experiment_id], view["searchFilter"])
     assert shown.info.run_name == "0100S"
     assert (view["orderByKey"], view["orderByAsc"]) == ("metrics.`auc.mean`", False)

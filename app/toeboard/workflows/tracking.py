@@ -1,19 +1,40 @@
 """What a workflow records in MLflow."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from toeboard.workflows.models import open_store
+from toeboard_core.inference.stored_model import Manifest, TargetCard
+from toeboard_core.listing import shortened
+from toeboard_registry.datasets import log_dataset
+from toeboard_registry.labels import as_markdown
 from toeboard_registry.lineage import library_versions
 from toeboard_registry.runs import ChildRun, Run
+from toeboard_registry.views import DESCRIPTION_TAG, FAMILIES_TAG, SCORE_TAG
 from toeboard_validation.dataset import Dataset
 
 if TYPE_CHECKING:
     from toeboard_training.fitting import Fitted
+
+_METRICS = {"auc": "AUC", "r2": "R²"}
+_MOST_TARGETS_DESCRIBED = 10
+# How a strategy differs from the plainest, by the parameter and value that say so.
+_VARIATIONS = {
+    ("selection", True): "selection",
+    ("smote", True): "SMOTE",
+    ("pooled", True): "pooled",
+    ("one_hot", False): "no one-hot",
+    ("scaling", False): "unscaled",
+}
+_TRIAL_NOTE = (
+    "One strategy, scored by plain cross-validation. The best of many such scores is optimistic, "
+    "so quote the parent run's, which is corrected for that choice."
+)
 
 
 @contextmanager
@@ -22,10 +43,16 @@ def logged_run(
 ) -> Iterator[Run]:
     """Open it before the work, so that an unreachable server is found at once."""
     tags = {f"version.{library}": number for library, number in library_versions().items()}
-    tags["data"] = "simulated" if dataset and dataset.codebook.simulated else "real"
+    is_simulated = bool(dataset and dataset.codebook.simulated)
+    tags["data"] = "simulated" if is_simulated else "real"
+    source = f" on {len(dataset):,} rows of {dataset.report.source}" if dataset else ""
+    tags[DESCRIPTION_TAG] = "**Simulated data.** " * is_simulated + as_markdown(
+        f"{name.capitalize()}{source}. Its findings are on the HTML page under Artifacts."
+    )
     facts = {"rows": len(dataset), "data_digest": dataset.digest} if dataset else {}
     with open_store().run(experiment, name, params={**facts, **params}, tags=tags) as run:
         if dataset:
+            log_dataset(run, dataset)
             run.log_texts({"codebook.toml": dataset.codebook.to_toml(), **dataset.report.artifacts})
         yield run
 
@@ -34,8 +61,62 @@ def log_training(run: Run, fitted: "Fitted") -> None:
     run.log_params({"trials": len(fitted.trials), "validation": fitted.model.manifest.validation})
     if encoder := fitted.model.manifest.text and fitted.model.manifest.text.encoder:
         run.log_params({"encoder": encoder.name, "encoder_sha256": encoder.sha256})
-    run.log_children(list(_trial_runs(fitted)))
+    log_trials(run, list(_trial_runs(fitted)))
     run.log_metrics(_final_metrics(fitted))
+    run.set_tags({SCORE_TAG: _score(fitted.model.manifest)})
+    run.describe(_scores_in_words(fitted.model.manifest))
+
+
+def log_trials(run: Run, trials: Sequence[ChildRun]) -> None:
+    """Under names such as `Trial 3: catboost, SMOTE`. Each one's own name becomes its `code`."""
+    named = []
+    for number, trial in enumerate(trials, 1):
+        family = str(trial.params["family"])
+        words = [word for (key, on), word in _VARIATIONS.items() if trial.params.get(key) == on]
+        means = [
+            f"{label} {trial.metrics[f'{key}.mean']:z.3f}"
+            for key, label in _METRICS.items()
+            if f"{key}.mean" in trial.metrics
+        ]
+        tags = {
+            FAMILIES_TAG: family,
+            SCORE_TAG: f"{', '.join(means)}, uncorrected",
+            DESCRIPTION_TAG: _TRIAL_NOTE,
+        }
+        name = f"Trial {number}: {', '.join([family, *words])}"
+        named.append(
+            replace(trial, name=name, params={**trial.params, "code": trial.name}, tags=tags)
+        )
+    run.log_children(named)
+    run.set_tags({FAMILIES_TAG: ", ".join(sorted({trial.tags[FAMILIES_TAG] for trial in named}))})
+
+
+def _interval(card: TargetCard) -> str:
+    return f"{_METRICS[card.metric]} {card.estimate:z.2f} ({card.low:z.2f} to {card.high:z.2f})"
+
+
+def _score(manifest: Manifest) -> str:
+    """Short enough for a table's cell."""
+    cards = list(manifest.targets.values())
+    if len(cards) == 1:
+        return "Weak: " * (not cards[0].beats_baseline) + _interval(cards[0])
+    means = [
+        f"{label} {np.mean(own):z.2f}"
+        for metric, label in _METRICS.items()
+        if (own := [card.estimate for card in cards if card.metric == metric])
+    ]
+    good = sum(card.beats_baseline for card in cards)
+    return f"{', '.join(means)} (mean); {good}/{len(cards)} beat baseline"
+
+
+def _scores_in_words(manifest: Manifest) -> str:
+    lines = [
+        f"- {as_markdown(name[:200])}: {_interval(card)}, which "
+        + ("beats the baseline" if card.beats_baseline else "is **not** shown to beat the baseline")
+        for name, card in manifest.targets.items()
+    ]
+    listed = shortened(lines, _MOST_TARGETS_DESCRIBED, "\n")
+    return f"Scores, with 95% intervals. {as_markdown(manifest.validation)}\n\n{listed}"
 
 
 def _with_means(metrics: dict[tuple[str, str], float]) -> dict[str, float]:
@@ -64,7 +145,7 @@ def _final_metrics(fitted: "Fitted") -> dict[str, float]:
 def _trial_runs(fitted: "Fitted") -> Iterator[ChildRun]:
     """Every family logs the same names, so that MLflow's table and plots can compare them."""
     cards = fitted.model.manifest.targets
-    for number, (trial, weights) in enumerate(zip(fitted.trials, fitted.weights, strict=True)):
+    for number, (trial, weights) in enumerate(zip(fitted.trials, fitted.weights, strict=True), 1):
         metrics: dict[tuple[str, str], float] = {}
         for (name, card), score in zip(cards.items(), trial.scores, strict=True):
             metrics[card.metric, name] = score.value
