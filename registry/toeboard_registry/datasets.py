@@ -20,13 +20,14 @@ def log_dataset(run: Run, dataset: Dataset) -> None:
     ]
     columns += [ColSpec("string", name, required=False) for name in codebook.text_features]
     counts = {"num_rows": len(dataset), "num_elements": len(dataset) * len(columns)}
+    needs_label = codebook.simulated and "simulated" not in report.source
     entity = DatasetEntity(
-        name="SIMULATED " * codebook.simulated + report.source[:_LONGEST_NAME],
+        name="Simulated: " * needs_label + report.source[:_LONGEST_NAME],
         digest=dataset.digest[:_DIGEST_LENGTH],
         # MLflow's source for data that it cannot fetch again.
         source_type="code",
         source=json.dumps({"tags": {}}),
-        schema=json.dumps({"mlflow_colspec": Schema(columns).to_dict()}) if columns else None,
+        schema=json.dumps({"mlflow_colspec": Schema([*columns]).to_dict()}) if columns else None,
         profile=json.dumps(counts | {"set_aside": report.quarantined}),
     )
     with run.store.client() as client:

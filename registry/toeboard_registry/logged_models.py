@@ -27,7 +27,8 @@ def log_model_entry(run: Run, name: str, number: int, pyfunc: Path) -> None:
         ).model_id
         client.log_model_artifacts(model_id, str(pyfunc))
         client.log_outputs(run.id, [LoggedModelOutput(model_id, 0)])
-        data = next((given.dataset for given in logged.inputs.dataset_inputs), None)
+        inputs = logged.inputs.dataset_inputs if logged.inputs else []
+        data = inputs[0].dataset if inputs else None
         about = {"dataset_name": data.name, "dataset_digest": data.digest} if data else {}
         scores = [
             Metric(key, score.value, score.timestamp, 0, model_id, **about)

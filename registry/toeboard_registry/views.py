@@ -17,8 +17,8 @@ _NAME, _DATASET = "attributes.`Run Name`", "attributes.`Dataset`"
 # With their widths. MLflow leaves out any column that no run of the experiment has.
 _COLUMNS = {
     f"tags.`{CHAMPION_TAG}`": 90,
-    f"tags.`{SCORE_TAG}`": 215,
-    f"tags.`{FAMILIES_TAG}`": 175,
+    f"tags.`{SCORE_TAG}`": 222,
+    f"tags.`{FAMILIES_TAG}`": 170,
     "params.`seed`": 60,
     _DATASET: 190,
     "params.`rows`": 70,

@@ -7,6 +7,7 @@ import pandas as pd
 
 from tests.registry.builders import WIDE, enter, wide_survey
 from toeboard.workflows.tracking import logged_run
+from toeboard.workflows.trial_names import trial_names
 from toeboard_registry import champion, versions
 from toeboard_registry.labels import as_markdown
 from toeboard_registry.views import DESCRIPTION_TAG
@@ -62,11 +63,20 @@ def test_a_runs_dataset_has_columns_and_counts_but_no_answers(store):
     dataset = load(wide_survey(60), WIDE).for_training()
     with logged_run("site-survey", "monitor", {}, dataset) as run, store.client() as client:
         (given,) = client.get_run(run.id).inputs.dataset_inputs
-    assert given.dataset.name.startswith("SIMULATED")
+    assert given.dataset.name.startswith("Simulated")
     assert dataset.digest.startswith(given.dataset.digest)
     assert json.loads(given.dataset.profile)["num_rows"] == 60
     assert '"trade"' in given.dataset.schema
     assert "roofer" not in repr(given)
+
+
+def test_trials_that_would_read_alike_are_told_apart_by_their_settings():
+    trials = [
+        {"family": family, "smote": smote, "settings": json.dumps({"depth": depth, "trees": 50})}
+        for family, smote, depth in (("forest", True, 2), ("tree", False, 3), ("tree", False, 4))
+    ]
+    expected = ["Trial 1: forest, SMOTE", "Trial 2: tree (depth 3)", "Trial 3: tree (depth 4)"]
+    assert trial_names(trials) == expected
 
 
 def test_a_users_text_makes_no_markup_in_a_description():

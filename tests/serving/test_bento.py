@@ -72,7 +72,9 @@ def test_it_serves_on_loopback_from_an_environment_made_of_its_own_requirements(
             client.post("/models/site-survey/predict-file", content=frame.to_csv(index=False)),
         ):
             assert [row["hurt:yes"] for row in response.json()["predictions"]] == expected
-        assert all(client.get(path).is_success for path in ("/", "/page.js", "/openapi.json"))
+        assert all(
+            client.get(path).is_success for path in ("/", "/page.js", "/theme.css", "/openapi.json")
+        )
         assert 'toeboard_rows_total{model="site-survey"} 10.0' in client.get("/metrics").text
         assert client.get("/models", headers={"host": "rebound.example"}).status_code == 403
         assert {c.laddr.ip for c in server.process.net_connections()} == {"127.0.0.1"}

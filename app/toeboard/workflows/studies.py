@@ -12,7 +12,7 @@ from toeboard.demos.personality import demo as personality_demo
 from toeboard.notebook import PageResult
 from toeboard.workflows import intake
 from toeboard.workflows.pages import checked_outputs
-from toeboard.workflows.tracking import log_trials, logged_run
+from toeboard.workflows.tracking import log_study, logged_run
 from toeboard.workflows.training import announce, start_workers
 from toeboard_analysis.pack import publication_pack
 from toeboard_analysis.page import Block, Report
@@ -155,8 +155,7 @@ def _run(
         progress("Writing the page", 0.95)
         outputs.write(page)
         outputs.write_word(lambda: publication_pack(page, dataset, described, FITTING_LIBRARIES))
-        log_trials(run, record.children)
-        run.log_metrics(record.metrics)
+        log_study(run, record.children, record.metrics)
         run.log_file(outputs.page)
     return Study(
         record.document, findings, dataset.codebook.simulated, outputs.page, run.id, document=page

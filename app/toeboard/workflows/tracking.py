@@ -3,12 +3,12 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from toeboard.workflows.models import open_store
+from toeboard.workflows.trial_names import trial_names
 from toeboard_core.inference.stored_model import Manifest, TargetCard
 from toeboard_core.listing import shortened
 from toeboard_registry.datasets import log_dataset
@@ -23,14 +23,6 @@ if TYPE_CHECKING:
 
 _METRICS = {"auc": "AUC", "r2": "R²"}
 _MOST_TARGETS_DESCRIBED = 10
-# How a strategy differs from the plainest, by the parameter and value that say so.
-_VARIATIONS = {
-    ("selection", True): "selection",
-    ("smote", True): "SMOTE",
-    ("pooled", True): "pooled",
-    ("one_hot", False): "no one-hot",
-    ("scaling", False): "unscaled",
-}
 _TRIAL_NOTE = (
     "One strategy, scored by plain cross-validation. The best of many such scores is optimistic, "
     "so quote the parent run's, which is corrected for that choice."
@@ -61,52 +53,49 @@ def log_training(run: Run, fitted: "Fitted") -> None:
     run.log_params({"trials": len(fitted.trials), "validation": fitted.model.manifest.validation})
     if encoder := fitted.model.manifest.text and fitted.model.manifest.text.encoder:
         run.log_params({"encoder": encoder.name, "encoder_sha256": encoder.sha256})
-    log_trials(run, list(_trial_runs(fitted)))
-    run.log_metrics(_final_metrics(fitted))
-    run.set_tags({SCORE_TAG: _score(fitted.model.manifest)})
+    _log_trials(run, list(_trial_runs(fitted)))
+    metrics = _final_metrics(fitted)
+    run.log_metrics(metrics)
+    run.set_tags({SCORE_TAG: _score(fitted.model.manifest, metrics)})
     run.describe(_scores_in_words(fitted.model.manifest))
 
 
-def log_trials(run: Run, trials: Sequence[ChildRun]) -> None:
-    """Under names such as `Trial 3: catboost, SMOTE`. Each one's own name becomes its `code`."""
+def log_study(run: Run, trials: Sequence[ChildRun], metrics: Mapping[str, float]) -> None:
+    _log_trials(run, trials)
+    run.log_metrics(metrics)
+    run.set_tags({SCORE_TAG: _mean_scores(metrics, 2)})
+
+
+def _log_trials(run: Run, trials: Sequence[ChildRun]) -> None:
+    """Each one's own name, such as `1011L`, becomes its `code`."""
     named = []
-    for number, trial in enumerate(trials, 1):
-        family = str(trial.params["family"])
-        words = [word for (key, on), word in _VARIATIONS.items() if trial.params.get(key) == on]
-        means = [
-            f"{label} {trial.metrics[f'{key}.mean']:z.3f}"
-            for key, label in _METRICS.items()
-            if f"{key}.mean" in trial.metrics
-        ]
+    for trial, name in zip(trials, trial_names([trial.params for trial in trials]), strict=True):
         tags = {
-            FAMILIES_TAG: family,
-            SCORE_TAG: f"{', '.join(means)}, uncorrected",
+            FAMILIES_TAG: str(trial.params["family"]),
+            SCORE_TAG: f"{_mean_scores(trial.metrics, 3)}, uncorrected",
             DESCRIPTION_TAG: _TRIAL_NOTE,
         }
-        name = f"Trial {number}: {', '.join([family, *words])}"
-        named.append(
-            replace(trial, name=name, params={**trial.params, "code": trial.name}, tags=tags)
-        )
+        named.append(ChildRun(name, {**trial.params, "code": trial.name}, trial.metrics, tags))
     run.log_children(named)
     run.set_tags({FAMILIES_TAG: ", ".join(sorted({trial.tags[FAMILIES_TAG] for trial in named}))})
+
+
+def _mean_scores(metrics: Mapping[str, float], places: int) -> str:
+    means = {label: metrics.get(f"{key}.mean") for key, label in _METRICS.items()}
+    return ", ".join(f"{label} {x:z.{places}f}" for label, x in means.items() if x is not None)
 
 
 def _interval(card: TargetCard) -> str:
     return f"{_METRICS[card.metric]} {card.estimate:z.2f} ({card.low:z.2f} to {card.high:z.2f})"
 
 
-def _score(manifest: Manifest) -> str:
+def _score(manifest: Manifest, metrics: Mapping[str, float]) -> str:
     """Short enough for a table's cell."""
     cards = list(manifest.targets.values())
-    if len(cards) == 1:
-        return "Weak: " * (not cards[0].beats_baseline) + _interval(cards[0])
-    means = [
-        f"{label} {np.mean(own):z.2f}"
-        for metric, label in _METRICS.items()
-        if (own := [card.estimate for card in cards if card.metric == metric])
-    ]
     good = sum(card.beats_baseline for card in cards)
-    return f"{', '.join(means)} (mean); {good}/{len(cards)} beat baseline"
+    if len(cards) == 1:
+        return "Weak: " * (not good) + _interval(cards[0])
+    return f"Mean {_mean_scores(metrics, 2)}, {good}/{len(cards)} beat baseline"
 
 
 def _scores_in_words(manifest: Manifest) -> str:
