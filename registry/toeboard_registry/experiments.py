@@ -1,5 +1,6 @@
 """The experiment that a model's runs go to, which decides where their files are stored."""
 
+import shutil
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -78,4 +79,8 @@ def _artifact_root(store: Connection) -> str | None:
             f"{folder} cannot be written to, and models' files are stored there. Make it "
             "writable, or set TOEBOARD_ARTIFACT_ROOT to a shared folder that is."
         )
+    # MLflow puts everyone's logged models in this folder, so it must be as open as the root.
+    with suppress(FileExistsError):
+        (folder / "models").mkdir(parents=True)
+        shutil.copymode(folder, folder / "models")
     return folder.as_uri()

@@ -25,7 +25,6 @@ def log_model_entry(run: Run, name: str, number: int, pyfunc: Path) -> None:
             tags={"mlflow.modelVersions": json.dumps([{"name": name, "version": number}])},
             params={key: value for key, value in logged.data.params.items() if key in _PARAMS},
         ).model_id
-        client.log_model_artifacts(model_id, str(pyfunc))
         client.log_outputs(run.id, [LoggedModelOutput(model_id, 0)])
         inputs = logged.inputs.dataset_inputs if logged.inputs else []
         data = inputs[0].dataset if inputs else None
@@ -36,4 +35,10 @@ def log_model_entry(run: Run, name: str, number: int, pyfunc: Path) -> None:
             for score in client.get_metric_history(run.id, key)
         ]
         client.log_batch(run.id, scores, synchronous=True)
-        client.finalize_logged_model(model_id, "READY")
+        try:
+            client.log_model_artifacts(model_id, str(pyfunc))
+        except OSError:
+            # The version is whole, and may be the champion already. Only this copy is lacking.
+            client.finalize_logged_model(model_id, "FAILED")
+        else:
+            client.finalize_logged_model(model_id, "READY")

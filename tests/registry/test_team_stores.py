@@ -27,6 +27,9 @@ def opened(store, reference):
 
 @pytest.mark.parametrize("root", [None, "shared"])
 def test_files_go_to_nobodys_home_and_colleagues_open_them(store, member, tmp_path, root):
+    folder = tmp_path / root if root else store.artifacts
+    folder.mkdir(exist_ok=True)
+    folder.chmod(0o777)
     ann, bob = (member(name, root and str(tmp_path / root)) for name in ("ann", "bob"))
     enter(ann, wide_survey(60))
     shutil.rmtree(ann.home)
@@ -34,9 +37,10 @@ def test_files_go_to_nobodys_home_and_colleagues_open_them(store, member, tmp_pa
     assert not ann.home.exists()
     assert not bob.artifacts.exists()
     assert opened(bob, "site-survey/1") == opened(ann, "site-survey/2") == "site-survey"
-    graphs = list((tmp_path / root if root else store.artifacts).rglob("graph.onnx"))
+    assert (folder / "models").stat().st_mode == folder.stat().st_mode
+    graphs = list(folder.rglob("graph.onnx"))
     (plain := tmp_path / "plain").touch()
-    assert [graph.stat().st_mode for graph in graphs] == [plain.stat().st_mode] * 2
+    assert [graph.stat().st_mode for graph in graphs] == [plain.stat().st_mode] * 4
 
 
 def test_an_experiment_in_a_home_is_still_read_but_gets_no_more_files(member, tmp_path):
