@@ -1,6 +1,7 @@
 """The classical statistics of a questionnaire. An undefined number is None."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -70,16 +71,24 @@ def pairwise_correlation(values: Floats) -> tuple[Floats, int]:
     return correlation, int(rows.min())
 
 
-def heterotrait_monotrait(correlation: Floats, first: Rows, second: Rows) -> float | None:
-    """HTMT of two sets of items, from absolute correlations (Henseler, Ringle and Sarstedt)."""
-    if min(len(first), len(second)) < 2 or np.isin(first, second).any():
-        return None
-    between = np.abs(correlation[np.ix_(first, second)]).mean()
-    within = math.prod(
-        np.abs(correlation[np.ix_(items, items)][np.triu_indices(len(items), 1)]).mean()
-        for items in (first, second)
-    )
-    return float(between / math.sqrt(within)) if within > _SINGULAR and between >= 0 else None
+def heterotrait_monotrait(correlation: Floats, scales: Sequence[Rows]) -> Floats:
+    """HTMT of each pair of sets of items, from absolute correlations (Henseler, Ringle and Sarstedt).
+
+    NaN where two share an item, one has a single item, or a correlation is unknown.
+    """
+    members = np.zeros((len(scales), len(correlation)))
+    for row, items in zip(members, scales, strict=True):
+        row[items] = 1
+    strength = np.abs(correlation)
+    np.fill_diagonal(strength, 0)
+    sums = members @ np.nan_to_num(strength) @ members.T
+    sums[members @ np.isnan(strength) @ members.T > 0] = np.nan
+    sizes = members.sum(axis=1)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        own = sums.diagonal() / (sizes * (sizes - 1))
+        within = np.outer(own, own)
+        ratios = sums / np.outer(sizes, sizes) / np.sqrt(within)
+    return np.where((within > _SINGULAR) & (members @ members.T == 0), ratios, np.nan)
 
 
 def is_invertible(correlation: Floats) -> bool:

@@ -75,7 +75,11 @@ def test_two_items_alone_or_a_copied_item_have_no_solution():
 def test_htmt_is_the_correlation_of_the_factors_when_loadings_are_equal():
     keys = np.eye(2).repeat(3, axis=0)
     correlation = 0.49 * keys @ [[1, -0.6], [-0.6, 1]] @ keys.T + 0.51 * np.eye(6)
-    assert heterotrait_monotrait(correlation, np.r_[:3], np.r_[3:6]) == pytest.approx(0.6)
-    assert heterotrait_monotrait(correlation, np.r_[:4], np.r_[3:6]) is None
+    scales = np.r_[:3], np.r_[3:6], np.r_[:4], np.r_[4:5], np.r_[3:5]
+    ratios = heterotrait_monotrait(correlation, scales)
+    assert ratios[0, 1] == pytest.approx(0.6)
+    assert np.isnan([ratios[1, 2], ratios[0, 3]]).all()
     correlation[0, 5] = np.nan
-    assert heterotrait_monotrait(correlation, np.r_[:3], np.r_[3:6]) is None
+    ratios = heterotrait_monotrait(correlation, scales)
+    assert np.isnan(ratios[0, 1])
+    assert ratios[0, 4] == pytest.approx(0.6)

@@ -72,7 +72,7 @@ def test_a_stored_number_is_never_regrouped():
      ("₹1,23,456", "123456"), ("१२", "12"), ("1,2,3", "1,2,3"), ("١٢ عاما", "١٢ عاما")],
 )  # fmt: skip
 def test_other_digits_and_groupings(written, plain):
-    assert plain_numbers(pd.Index([written])).tolist() == [plain]
+    assert plain_numbers([written]) == [plain]
 
 
 def test_a_scale_in_arabic_digits_is_drafted_and_read_as_numbers(tmp_path):
@@ -89,7 +89,7 @@ def test_a_scale_in_arabic_digits_is_drafted_and_read_as_numbers(tmp_path):
 def test_whatever_number_babel_writes_comes_back(cents, locale):
     numbers = [0.5, *(one / 100 for one in cents)]
     written = [format_decimal(one, locale=locale, numbering_system="default") for one in numbers]
-    assert plain_numbers(pd.Index(written)).astype(float).tolist() == numbers
+    assert list(map(float, plain_numbers(written))) == numbers
 
 
 @pytest.mark.parametrize("locale", LOCALES)

@@ -261,7 +261,7 @@ def test_empty_lines_under_a_wide_header_are_refused_before_they_fill_the_memory
     ],
 )
 def test_the_column_settles_its_decimal_mark_or_it_stays_open(written, delimiter, plain):
-    assert plain_numbers(pd.Index(written), Conventions(delimiter)).tolist() == plain
+    assert plain_numbers(written, Conventions(delimiter)) == plain
 
 
 cells = st.text('ab1 ,;"\né', max_size=5).map(lambda text: f"x{text}x")

@@ -17,7 +17,7 @@ from toeboard_core.codebook.column import MAX_LEVELS, MAX_OPTIONS
 from toeboard_core.codebook.parsing import read_column
 from toeboard_core.codebook.spelling import answer_key
 from toeboard_core.reading.alignment import column_answers, find_columns
-from toeboard_core.reading.sheet import Sheet
+from toeboard_core.reading.sheet import Sheet, pooled_answers
 from toeboard_validation.drafting.categories import common_levels, numbered_levels
 from toeboard_validation.drafting.choices import find_options
 from toeboard_validation.drafting.private import could_identify
@@ -81,7 +81,7 @@ class Pool:
     def labels(self, name: str) -> pd.Categorical:
         """A column's cells, with the spellings of one answer merged."""
         column = self.codebook.columns[name]
-        answers = pd.api.types.union_categoricals([s.answers(h) for s, h in self._parts(name)])
+        answers = pooled_answers(self._parts(name))
         first: dict[str | float, str | None] = dict.fromkeys(map(answer_key, ("", *column.missing)))
         first |= {
             answer_key(a): term

@@ -165,7 +165,7 @@ def _factorability(dataset: Dataset) -> Factorability | None:
     names = _measurable(
         dataset, items or [v.name for v in codebook.features if v.kind == "ordinal"]
     )
-    if len(names) < 2:
+    if not 2 <= len(names) < len(dataset):
         return None
     correlation, rows = psychometrics.pairwise_correlation(dataset.values[names].to_numpy())
     if rows <= len(names) or not psychometrics.is_invertible(correlation):

@@ -77,24 +77,24 @@ def column_answers(sheet: Sheet, header: str, column: Column) -> pd.Series:
     answers = sheet.answers(header)
     if not column.holds_answers or column.type == "multi":
         return pd.Series(answers)
-    parser, written = AnswerParser(column), answers.categories
+    parser, written = AnswerParser(column), answers.categories.tolist()
     # A label is surer than a code, which another wave's file may have given to another answer.
     known = {
         code: label
         for code, label in labels.items()
         if parser.lists(label) or (column.open and not parser.lists(code))
     }
-    texts = written.map(lambda code: known.get(code, code)) if known else written
-    texts = texts.map(parser.without_unit) if column.units else texts
+    texts = [known.get(code, code) for code in written] if known else written
+    texts = list(map(parser.without_unit, texts)) if column.units else texts
     plain = plain_numbers(texts, sheet.conventions)
-    if column.type != "numeric" and not plain.equals(texts):
-        is_number = [
-            parser.lists(b) and not parser.lists(a) for a, b in zip(texts, plain, strict=True)
+    if column.type != "numeric" and plain != texts:
+        plain = [
+            number if parser.lists(number) and not parser.lists(text) else text
+            for text, number in zip(texts, plain, strict=True)
         ]
-        plain = plain.where(is_number, texts)
-    if plain is written:
+    if plain == written:
         return pd.Series(answers)
-    codes, distinct = plain.factorize()
+    codes, distinct = pd.Index(plain, dtype="str").factorize()
     return pd.Series(pd.Categorical.from_codes(codes[answers.codes], distinct, validate=False))
 
 

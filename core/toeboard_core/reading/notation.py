@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -14,7 +13,7 @@ from toeboard_core.codebook.column import DateOrder
 
 _GAPS = " '’\N{ARABIC THOUSANDS SEPARATOR}"
 _ARABIC_POINT = "\N{ARABIC DECIMAL SEPARATOR}"
-_NEEDS_REWRITING = rf"[,$]|\d[{_GAPS}]\d|\.\d{{3}}\b|[^\x00-\x7f]"
+_NEEDS_REWRITING = re.compile(rf"[,$]|\d[{_GAPS}]\d|\.\d{{3}}\b|[^\x00-\x7f]")
 _HUNDREDS = re.compile(r"(?!(\d)\1)[1-9]\d\d")  # Not a missing code such as 999.
 _CURRENCY = re.compile(r"^[A-Z]{0,2}¤\s*|\s*¤$")
 _YEAR_LAST = r"^\s*(?P<a>\d\d?)[-/.] ?(?P<b>\d\d?)[-/.] ?(?:\d\d)?\d\d(?:[ ,T]|$)"
@@ -120,15 +119,14 @@ def _bare(answer: str) -> str:
     return _CURRENCY.sub("", _signed(answer))
 
 
-def plain_numbers(written: pd.Index, conventions: Conventions = NO_CONVENTIONS) -> pd.Index:
+def plain_numbers(answers: list[str], conventions: Conventions = NO_CONVENTIONS) -> list[str]:
     """Rewrites one column's distinct answers in Latin digits, with a point and no grouping.
 
     The column's own answers settle what 1,234 means, or else the rest of the file does. Failing
     both, it is left for the parser to question.
     """
-    if not written.str.contains(_NEEDS_REWRITING).any():
-        return written
-    answers = written.tolist()
+    if not _NEEDS_REWRITING.search("\n".join(answers)):
+        return answers
     texts = list(map(_bare, answers))
     by_point, by_comma = set(filter(_POINT.fits, texts)), set(filter(_COMMA.fits, texts))
     points, commas, either = by_point - by_comma, by_comma - by_point, by_point & by_comma
@@ -150,4 +148,4 @@ def plain_numbers(written: pd.Index, conventions: Conventions = NO_CONVENTIONS) 
     plain |= {text: _POINT.rewritten(text) for text in (points if mark == "," else by_point)}
     if mark is None:
         plain |= {text: text for text in unclear}
-    return pd.Index(list(map(plain.get, texts, answers)), dtype="str")
+    return list(map(plain.get, texts, answers))

@@ -1,6 +1,6 @@
 """What every reader produces: a table of text, with the row numbers a spreadsheet shows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from toeboard_core.listing import shortened
 from toeboard_core.reading.notation import NO_CONVENTIONS, Conventions
 
+_TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 _ROWS_LISTED = 8
 _PADDING = ' \t\r\n"\u00a0\ufeff'  # Files joined end to end keep their byte order marks.
 
@@ -58,9 +59,7 @@ class Sheet:
         return self.facts.get(header, Facts())
 
     def answers(self, header: str) -> pd.Categorical:
-        encoded = pc.dictionary_encode(self.cells[header]).combine_chunks()
-        distinct = pd.Index(encoded.dictionary.to_pandas(), dtype="str")
-        return pd.Categorical.from_codes(encoded.indices.to_numpy(), distinct, validate=False)
+        return pooled_answers([(self, header)])
 
     def keep(self, mask: NDArray[np.bool_]) -> Self:
         if mask.all():
@@ -79,6 +78,14 @@ class Sheet:
             else f"{self.name} row {rows[0]} holds {what}, and is left out."
         )
         return replace(self.keep(~mask), notes=(*self.notes, f"{said} {remedy}".strip()))
+
+
+def pooled_answers(columns: Iterable[tuple[Sheet, str]]) -> pd.Categorical:
+    """A column from each sheet, end to end. The categories are in order of appearance."""
+    chunks = [chunk for sheet, header in columns for chunk in sheet.cells[header].chunks]
+    encoded = pa.chunked_array(chunks, pa.string()).dictionary_encode().combine_chunks()
+    distinct = pd.Index(pd.array(encoded.dictionary, dtype=_TEXT), copy=False)
+    return pd.Categorical.from_codes(encoded.indices.to_numpy(), distinct, validate=False)
 
 
 def joined(blocks: Sequence[Sheet]) -> Sheet:

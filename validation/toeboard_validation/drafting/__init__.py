@@ -15,7 +15,7 @@ from toeboard_core.codebook.column import MAX_OPTIONS
 from toeboard_core.codebook.spelling import answer_key, spelling_key
 from toeboard_core.errors import DataError
 from toeboard_core.reading.layout import UNNAMED
-from toeboard_core.reading.sheet import Sheet
+from toeboard_core.reading.sheet import Sheet, pooled_answers
 from toeboard_validation.drafting import batteries, private, prose, roles, text
 from toeboard_validation.drafting.categories import made_private
 from toeboard_validation.drafting.code_columns import find_code_columns
@@ -157,9 +157,7 @@ def _pooled_answers(sheets: Sequence[Sheet]) -> dict[str, pd.Categorical]:
     whole = [sheet.keep(~np.isin(sheet.rows, list(sheet.overflow))) for sheet in sheets]
     headers = [{spelling_key(header): header for header in sheet.headers} for sheet in sheets]
     return {
-        header: pd.api.types.union_categoricals(
-            [sheet.answers(own[key]) for sheet, own in zip(whole, headers, strict=True)]
-        )
+        header: pooled_answers(zip(whole, (own[key] for own in headers), strict=True))
         for key, header in headers[0].items()
         if all(key in own for own in headers)
     }

@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Self
 
 from toeboard_core import languages
@@ -52,6 +52,7 @@ def is_scale_word(answer: str) -> bool:
     return plain(answer) in languages.scale_words()
 
 
+@lru_cache(maxsize=1 << 12)
 def is_no_opinion(answer: str) -> bool:
     """Also with an explanation after it, as in "Not applicable, I work alone", or two at once."""
     keys = ("answers.no_opinion", "answers.declined", "answers.skipped")
@@ -121,15 +122,18 @@ def _scales() -> list[Mapping[str, int]]:
     return [{one: at for at, step in enumerate(steps) for one in phrases(step)} for steps in listed]
 
 
+@lru_cache(maxsize=1 << 10)
+def _scales_with(phrases: frozenset[str]) -> list[Mapping[str, int]]:
+    return [steps for steps in _scales() if steps.keys() >= phrases]
+
+
 def _by_scale(keys: list[str]) -> Ranks | None:
     """A bilingual answer such as "同意 (Agree)", or one that explains itself, goes by a part."""
     whole = [plain(key) for key in keys]
     parts = [[plain(part) for part in re.split(r"[(/:,]| - ", key)] for key in keys]
     for said in (whole, [one[0] for one in parts], [one[-1] for one in parts]):
         if len(set(said)) == len(said) and languages.scale_words().issuperset(said):
-            fitting = [
-                [steps[one] for one in said] for steps in _scales() if steps.keys() >= {*said}
-            ]
+            fitting = [[steps[one] for one in said] for steps in _scales_with(frozenset(said))]
             if fitting:
                 return max(fitting, key=lambda ranks: len(set(ranks)))
     answers = list(map(yes_or_no, keys))

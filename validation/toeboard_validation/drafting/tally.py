@@ -39,7 +39,8 @@ class Tally:
         if len(order) > 2 * _KEPT:
             order = np.append(order[:_KEPT], order[_KEPT :: len(order) // _KEPT])
         spellings: dict[str | float, Counter[str]] = {}
-        for text, count in zip(answers.categories[order], written[order].tolist(), strict=True):
+        texts = answers.categories.array.take(order).tolist()
+        for text, count in zip(texts, written[order].tolist(), strict=True):
             spellings.setdefault(answer_key(text), Counter())[" ".join(text.split())] += count
         blank = spellings.pop("", Counter()).total()
         counts = {
@@ -60,7 +61,7 @@ class Tally:
     @cached_property
     def numbers(self) -> dict[str, float]:
         """The answers that are numbers, however they are written."""
-        keys = map(answer_key, plain_numbers(self.index, self.conventions))
+        keys = map(answer_key, plain_numbers(list(self.counts), self.conventions))
         return {a: key for a, key in zip(self.counts, keys, strict=True) if isinstance(key, float)}
 
     @cached_property

@@ -3,6 +3,7 @@
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 import tomlkit
@@ -85,10 +86,16 @@ def _value(value: Any) -> str:
         table.update(value)
         return table.as_string()
     if isinstance(value, tuple):
-        array = tomlkit.array()
-        array.extend(int(x) if isinstance(x, float) and x.is_integer() else x for x in value)
-        return array.multiline(len(array.as_string()) > 88).as_string()
+        return _array(*value)
     return str(tomlkit.item(value).as_string())
+
+
+@lru_cache(typed=True)
+def _array(*values: Any) -> str:
+    """Most of a survey's items have the same levels."""
+    array = tomlkit.array()
+    array.extend(int(x) if isinstance(x, float) and x.is_integer() else x for x in values)
+    return array.multiline(len(array.as_string()) > 88).as_string()
 
 
 def assumptions(codebook: Codebook, reasons: Mapping[str, Reason]) -> Iterator[str]:

@@ -8,10 +8,10 @@ cannot be read becomes a fixed invalid one, so no respondent's words reach the l
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
+from functools import lru_cache
 
-import great_expectations as gx
 import great_expectations.expectations as gxe
 import numpy as np
 import pandas as pd
@@ -20,70 +20,67 @@ from great_expectations.expectations.expectation import Expectation
 from toeboard_core.arrays import Floats
 from toeboard_core.codebook import Codebook, Column
 from toeboard_core.codebook.answers import UNREADABLE, AnswerParser
+from toeboard_validation.gate.suite import WHOLE_TABLE, Suite
 from toeboard_validation.pool import WEIGHT
 
+_ANY_COLUMN = "any"
 _INVALID_LEVEL = "(not in the codebook)"
 _INVALID_DATE = np.datetime64("2250-01-01", "s")
 _FIRST_DATE, _LAST_DATE = datetime(1897, 1, 1), datetime(2201, 12, 31)
 _OPTION_SEPARATOR = "; "
 
 
-def answer_suite(codebook: Codebook, names: Sequence[str]) -> gx.ExpectationSuite:
+def answer_suite(codebook: Codebook, names: Sequence[str]) -> Suite:
     """Each expectation's `check` tells the gate what its failure means."""
-    expectations: list[Expectation] = [
-        gxe.ExpectTableRowCountToBeBetween(min_value=1, meta={"check": "rows"}),
-    ]
+    has_rows = gxe.ExpectTableRowCountToBeBetween(min_value=1, meta={"check": "rows"})
+    entries: list[tuple[str, Expectation]] = [(WHOLE_TABLE, has_rows)]
     if names:
-        meta = {"check": "columns"}
-        expectations.append(
-            gxe.ExpectTableColumnsToMatchSet(column_set=list(names), exact_match=False, meta=meta)
+        has_columns = gxe.ExpectTableColumnsToMatchSet(
+            column_set=list(names), exact_match=False, meta={"check": "columns"}
         )
+        entries.append((WHOLE_TABLE, has_columns))
+    is_answered = gxe.ExpectColumnProportionOfNonNullValuesToBeBetween(
+        column=_ANY_COLUMN, min_value=0, strict_min=True, meta={"check": "answered"}
+    )
+    is_valid: dict[str, Expectation] = {}
     for name in names:
         column = codebook.columns[name]
         column = WEIGHT if column.role == "weight" else column
         if column.holds_answers or column.role == "time":
-            is_answered = gxe.ExpectColumnProportionOfNonNullValuesToBeBetween(
-                column=name, min_value=0, strict_min=True, meta={"check": "answered"}
-            )
-            expectations += [is_answered, _valid_answers(name, column)]
-    return gx.ExpectationSuite("answers", expectations)
+            kind, arguments = _valid_answers(column)
+            if (key := repr(arguments)) not in is_valid:
+                is_valid[key] = kind(column=_ANY_COLUMN, meta={"check": "cells"}, **arguments)
+            entries += [(name, is_answered), (name, is_valid[key])]
+    return Suite("answers", entries)
 
 
-def _valid_answers(name: str, column: Column) -> Expectation:
-    meta = {"check": "cells"}
+def _valid_answers(column: Column) -> tuple[Callable[..., Expectation], dict[str, object]]:
     if column.role == "time":
-        return gxe.ExpectColumnValuesToBeBetween(
-            column=name, min_value=_FIRST_DATE, max_value=_LAST_DATE, meta=meta
-        )
+        dates: dict[str, object] = {"min_value": _FIRST_DATE, "max_value": _LAST_DATE}
+        return gxe.ExpectColumnValuesToBeBetween, dates
     if column.type == "numeric":
         parser = AnswerParser(column)
-        return gxe.ExpectColumnValuesToBeBetween(
-            column=name, min_value=parser.low, max_value=parser.high, meta=meta
-        )
+        bounds: dict[str, object] = {"min_value": parser.low, "max_value": parser.high}
+        return gxe.ExpectColumnValuesToBeBetween, bounds
     if column.type == "multi":
         option = f"(?:{'|'.join(re.escape(str(level)) for level in column.all_levels)})"
         regex = f"^{option}(?:{_OPTION_SEPARATOR}{option})*$"
-        return gxe.ExpectColumnValuesToMatchRegex(column=name, regex=regex, meta=meta)
-    return gxe.ExpectColumnValuesToBeInSet(
-        column=name, value_set=list(column.all_levels), meta=meta
-    )
+        return gxe.ExpectColumnValuesToMatchRegex, {"regex": regex}
+    return gxe.ExpectColumnValuesToBeInSet, {"value_set": list(column.all_levels)}
 
 
-def acceptance_suite(
-    targets: Sequence[str], rows_read: int, max_bad_share: float
-) -> gx.ExpectationSuite:
+def acceptance_suite(targets: Sequence[str], rows_read: int, max_bad_share: float) -> Suite:
     """About the rows that are left once the bad ones are set aside."""
     most_bad = math.floor(round(rows_read * max_bad_share, 6))
     enough_rows = gxe.ExpectTableRowCountToBeBetween(
         min_value=max(rows_read - most_bad, 1), meta={"check": "share"}
     )
-    varied_targets = [
-        gxe.ExpectColumnUniqueValueCountToBeBetween(
-            column=name, min_value=2, meta={"check": "varied"}
-        )
-        for name in targets
-    ]
-    return gx.ExpectationSuite("accepted rows", [enough_rows, *varied_targets])
+    varies = gxe.ExpectColumnUniqueValueCountToBeBetween(
+        column=_ANY_COLUMN, min_value=2, meta={"check": "varied"}
+    )
+    return Suite(
+        "accepted rows", [(WHOLE_TABLE, enough_rows), *((name, varies) for name in targets)]
+    )
 
 
 def standardised(column: Column, values: Floats) -> pd.Series:
@@ -96,9 +93,15 @@ def standardised(column: Column, values: Floats) -> pd.Series:
     if column.type == "multi":
         choices = pd.Series(values, copy=False)
         return choices.map({bits: _options(column, bits) for bits in choices.dropna().unique()})
-    levels = [*column.all_levels, _INVALID_LEVEL]
+    levels = (*column.all_levels, _INVALID_LEVEL)
     codes = np.fmax(np.minimum(values, len(levels) - 1), -1).astype(np.int16)
-    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(levels), validate=False))
+    return pd.Series(pd.Categorical.from_codes(codes, dtype=_categories(*levels), validate=False))
+
+
+@lru_cache(typed=True)
+def _categories(*levels: object) -> pd.CategoricalDtype:
+    """Columns that share the very type are stacked without comparing their levels."""
+    return pd.CategoricalDtype(pd.Index(levels))
 
 
 def _options(column: Column, bits: float) -> str | None:

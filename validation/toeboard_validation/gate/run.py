@@ -24,6 +24,7 @@ from toeboard_validation.mending import FILE, ROW, WHAT_TO_MEND
 from toeboard_validation.pool import Pool
 
 _THREADS = 2  # Arrow and NumPy free the interpreter, but each thread holds a column or two.
+_ROWS_FOR_THREADS = 20_000  # On shorter columns they only wait for each other.
 _EXTRA_CELLS = "(cells beyond the last header)"
 _PROBLEMS_LISTED = 10_000
 _ANSWER_SHOWN = 40
@@ -80,7 +81,7 @@ def judge(pool: Pool, max_bad_share: float, has_prose: bool = False) -> Outcome:
         return standardised(codebook.columns[name], answers[:, places[name]])
 
     questions = [name for name in needed if pool.has(name) and codebook.columns[name].holds_answers]
-    with ThreadPoolExecutor(_THREADS) as threads:
+    with ThreadPoolExecutor(_THREADS if len(pool) >= _ROWS_FOR_THREADS else 1) as threads:
         parsed = dict(zip(questions, threads.map(parse, questions), strict=True))
     columns, seconds = {}, None
     for name in filter(pool.has, needed):

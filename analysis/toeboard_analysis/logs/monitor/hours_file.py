@@ -42,7 +42,7 @@ def read_hours(sheet: Sheet) -> HoursFile:
     is_blank = frame[amount].map(lambda cell: plain(cell) in {"", *words("answers.no_opinion")})
     kept = ~(is_total | is_repeat | is_blank).to_numpy()
     frame, days = frame[kept], days[kept]
-    keys = map(answer_key, plain_numbers(pd.Index(frame[amount], dtype="str"), sheet.conventions))
+    keys = map(answer_key, plain_numbers(frame[amount].tolist(), sheet.conventions))
     hours = np.array([key if isinstance(key, float) else np.nan for key in keys])
     if np.isnan(hours).any():
         # No site reports its hours to three decimals, so such a comma groups thousands.

@@ -130,6 +130,7 @@ def _pairs(dataset: Dataset, items: Items, model_of: dict[str, FactorModel]) -> 
     correlation = scores.corr(min_periods=FEWEST_ROWS).to_numpy()
     scored = scores.notna().to_numpy(np.float64)
     together = scored.T @ scored
+    htmt = heterotrait_monotrait(items.correlation, [items.of[name] for name in scores.columns])
     for (row, first), (column, second) in combinations(enumerate(scores.columns), 2):
         if math.isnan(correlation[row, column]):
             continue
@@ -143,5 +144,5 @@ def _pairs(dataset: Dataset, items: Items, model_of: dict[str, FactorModel]) -> 
             int(together[row, column]),
             float(correlation[row, column]),
             latent,
-            heterotrait_monotrait(items.correlation, items.of[first], items.of[second]),
+            None if math.isnan(htmt[row, column]) else float(htmt[row, column]),
         )
