@@ -72,7 +72,7 @@ def pairwise_correlation(values: Floats) -> tuple[Floats, int]:
 
 
 def heterotrait_monotrait(correlation: Floats, scales: Sequence[Rows]) -> Floats:
-    """HTMT of each pair of sets of items, from absolute correlations (Henseler, Ringle and Sarstedt).
+    """HTMT of each pair of scales, from absolute correlations (Henseler, Ringle and Sarstedt).
 
     NaN where two share an item, one has a single item, or a correlation is unknown.
     """

@@ -65,7 +65,7 @@ def validate(suite: Suite, frame: pd.DataFrame) -> Verdict:
     """Expectations about a column that the frame lacks are skipped.
 
     The library takes milliseconds for each expectation, hashes its table, and copies it for every
-    column. So it is given each shared expectation once, distinct answers, and a few stacks at a time.
+    column. So it is given a shared expectation once, distinct answers, and a few stacks at a time.
     """
     found: dict[tuple[str, int], list[Failure]] = {}
     stacks: list[_Stack] = []

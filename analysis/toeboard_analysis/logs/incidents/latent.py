@@ -22,15 +22,18 @@ SEARCH_CASES = 10_000
 # Starts are as many as this many patterns allow, so small tables get a wide search.
 SEARCH_PATTERNS = 250_000
 MOST_STARTS = 150
-HEATS, FINAL_CYCLES = (6, 12), 150
+HEATS, FINAL_CYCLES = (3, 6, 12, 24), 150
+# EM takes hundreds of steps to revive a probability near nought, so each heat adds this to all.
+SOFTENING = 3e-3
 POLISH_PATTERNS = 1_000_000
-BLOCK = 2048
+# So many patterns, and so many classes of several starts, fit the processor's cache together.
+BLOCK, CLASSES_AT_ONCE = 2048, 64
 # Up to this many levels a field, a full product in single precision beats a sparse one.
 DENSE_LEVELS = 6
 DUPLICATE_GAP = 0.01
 
-Blocks = Sequence[tuple[Any, Floats]]
-"""Patterns' answers and weights, in pieces whose posteriors fit the processor's cache."""
+Blocks = Sequence[tuple[Any, Any, Floats]]
+"""Patterns' answers, their transpose and their weights, in pieces."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +64,8 @@ class Patterns:
         is_dense = precision is np.float32 and self.sizes.mean() <= DENSE_LEVELS
         answers = self.answers.toarray() if is_dense else self.answers
         rows = [slice(at, at + BLOCK) for at in range(0, len(self.weights), BLOCK)]
-        return [(answers[at].astype(precision), self.weights[at].astype(precision)) for at in rows]
+        parts = [(answers[at].astype(precision), self.weights[at].astype(precision)) for at in rows]
+        return [(part, part.T if is_dense else part.T.tocsr(), weights) for part, weights in parts]
 
     def normalised(self, mass: Floats) -> Floats:
         """The last axis holds a class's share, then its levels' probabilities field by field."""
@@ -163,7 +167,8 @@ def _starts(
 def _race(patterns: Patterns, starts: Floats) -> tuple[Floats, bool]:
     """Each round keeps the best third of the starts. Single precision does for the heats."""
     for cycles in HEATS:
-        starts, scores, _ = _climb(patterns, starts, cycles, np.float32)
+        softened = patterns.normalised(starts + SOFTENING)
+        starts, scores, _ = _climb(patterns, softened, cycles, np.float32)
         starts = starts[np.argsort(-scores, kind="stable")[: max(1, len(starts) // 3)]]
     starts, scores, converged = _climb(patterns, starts, FINAL_CYCLES)
     return starts[scores.argmax()], converged
@@ -196,23 +201,28 @@ def _climb(
 
 def _step(patterns: Patterns, blocks: Blocks, parameters: Floats) -> tuple[Floats, Floats]:
     """One EM step for every start, and the log-likelihoods before it."""
-    logs = np.log(parameters).astype(blocks[0][1].dtype)
+    logs = np.log(parameters.astype(blocks[0][2].dtype))
     mass, scores = np.zeros_like(parameters), np.zeros(len(parameters))
-    for answers, weights in blocks:
-        posterior, likelihood = _expect(answers, logs, weights)
-        scores += likelihood.astype(np.float64) @ weights
-        mass += (posterior.reshape(-1, len(weights)) @ answers).reshape(mass.shape)
+    together = max(CLASSES_AT_ONCE * BLOCK // (logs.shape[1] * len(blocks[0][2])), 1)
+    for answers, by_level, weights in blocks:
+        for some in (slice(at, at + together) for at in range(0, len(logs), together)):
+            posterior, likelihood = _expect(answers, logs[some], weights)
+            scores[some] += likelihood.astype(np.float64) @ weights
+            sums = by_level @ posterior.reshape(-1, len(weights)).T
+            mass[some] += sums.T.reshape(mass[some].shape)
     return patterns.normalised(mass), scores
 
 
 def _expect(answers: Any, logs: Floats, weights: Floats | int = 1) -> tuple[Floats, Floats]:
     """Weighted posteriors by start, class and pattern; log-likelihoods by start and pattern."""
     starts, k, _ = logs.shape
-    joint = np.ascontiguousarray(logs.reshape(starts * k, -1) @ answers.T).reshape(starts, k, -1)
+    flat = logs.reshape(starts * k, -1)
+    products = (answers @ flat.T).T if sparse.issparse(answers) else flat @ answers.T
+    joint = np.ascontiguousarray(products).reshape(starts, k, -1)
     peak = joint.max(axis=1, keepdims=True)
     joint -= peak
     # Held above the subnormal numbers, on which arithmetic is many times slower.
-    np.exp(np.maximum(joint, -70, out=joint), out=joint)
+    np.exp(joint.clip(-70, 0, out=joint), out=joint)
     total = joint.sum(axis=1, keepdims=True)
     joint *= weights / total
     return joint, (peak + np.log(total))[:, 0]
