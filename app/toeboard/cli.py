@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import pkgutil
 import signal
 import sys
@@ -29,6 +30,9 @@ def toeboard(context: click.Context) -> None:
     if context.invoked_subcommand not in ("serve", "ui"):
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
+    # These have a worker on every core, and OpenBLAS's spare threads would spin in their way.
+    if context.invoked_subcommand in ("train", "incidents", "study"):
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 class _Terminated(SystemExit):

@@ -323,6 +323,8 @@ def test_severity_is_not_scored_on_variables_that_were_chosen_for_it():
     frame = noise(80, 60, 0, "ab").assign(y=np.random.default_rng(1).choice(["fatal", "hurt"], 80))
     log = log_of(with_design(table_of(frame, "y"), clusters=np.zeros(80, np.intp)))
     # Classes that follow the severity make its chance companions the stand-ins.
-    severity = run_study(log, replace(log.severity, name="class"), 0, silent).predictions[0]
+    with open_workers() as workers:
+        study = run_study(log, replace(log.severity, name="class"), 0, silent, workers)
+    severity = study.predictions[0]
     assert severity.column == "y"
     assert max(each.nested.accuracy for each in severity.accuracy.values()) < 0.6

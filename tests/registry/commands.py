@@ -20,6 +20,8 @@ needs_fork = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and 
 _PRELOADED = [
     "toeboard.workflows.training",
     "toeboard.workflows.report",
+    "toeboard.workflows.tracking",
+    "toeboard_registry.promotion",
     "toeboard_analysis.page.charts",
     "toeboard_validation.gate.run",
     "mlflow.store.tracking.sqlalchemy_store",

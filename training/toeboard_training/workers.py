@@ -22,6 +22,7 @@ from typing import Any, TypeVar
 
 from joblib import cpu_count
 from joblib.externals.loky import ProcessPoolExecutor
+from joblib.externals.loky.backend import get_context
 from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from toeboard_core.errors import ToeboardError
@@ -47,11 +48,10 @@ class Workers:
     """Waits for one task."""
 
     def map(self, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> Iterator[T]:
-        """Results in the order of the tasks."""
+        """Results in the order of the tasks, which start at once."""
         call = _as_is if self.share_memory else _in_another_process
         futures = [self.executor.submit(call, function, *task) for task in tasks]
-        for future in futures:
-            yield self.result(future)
+        return (self.result(future) for future in futures)
 
 
 def _as_is(function: Callable[..., T], *arguments: Any) -> T:
@@ -101,7 +101,7 @@ def warm_up() -> None:
             # They inherit this, so that Ctrl-C prints no traceback while they are still starting.
             before = signal.signal(signal.SIGINT, signal.SIG_IGN)
             stack.callback(signal.signal, signal.SIGINT, before or signal.SIG_DFL)
-        _processes(os.getpid())[0].executor.submit(int)
+        _processes(is_caller_busy=True).executor.submit(int)
 
 
 def _process_count() -> int:
@@ -112,11 +112,11 @@ def _process_count() -> int:
 @contextmanager
 def _stopped_on_failure() -> Iterator[Workers]:
     """The processes outlive a job, to serve the next, but not with a failed job's fits."""
-    workers, _ = _processes(os.getpid())
+    workers = _processes(is_caller_busy=False)
     try:
         yield workers
     except BaseException as error:
-        _processes.cache_clear()
+        _pools.clear()
         pool: Any = workers.executor
         pool.shutdown(kill_workers=True)
         if isinstance(error, BrokenExecutor):
@@ -127,24 +127,31 @@ def _stopped_on_failure() -> Iterator[Workers]:
         raise
 
 
-@cache
-def _processes(owner: int) -> tuple[Workers, object]:
-    """Cached by process id, as a fork cannot use its parent's. The pipe's end must stay alive."""
+_pools: dict[int, tuple[Workers, object]] = {}
+"""By process id, as a fork cannot use its parent's. The end of the pipe must stay alive too."""
+
+
+def _processes(is_caller_busy: bool) -> Workers:
+    """A busy caller keeps a core to itself, so the last worker waits its turn to load."""
+    if os.getpid() in _pools:
+        return _pools[os.getpid()][0]
     count = _process_count()
+    free_cores = get_context().Semaphore(count - is_caller_busy)
     watched, held = Pipe(duplex=False)
     pool = ProcessPoolExecutor(
         count,
         timeout=_IDLE_SECONDS,
         initializer=_start_worker,
-        initargs=(watched,),
+        initargs=(watched, free_cores),
         env=_ONE_THREAD,
     )
     # Or a caller that is itself a child process would wait at its exit for the idle timeout.
     Finalize(None, pool.shutdown, kwargs={"kill_workers": True}, exitpriority=20)
-    return Workers(pool, count, share_memory=False), held
+    _pools[os.getpid()] = Workers(pool, count, share_memory=False), held
+    return _pools[os.getpid()][0]
 
 
-def _start_worker(parent: Any) -> None:
+def _start_worker(parent: Any, free_cores: Any) -> None:
     def end_with_parent() -> None:
         with suppress(EOFError, OSError):
             parent.recv()
@@ -155,6 +162,7 @@ def _start_worker(parent: Any) -> None:
     threading.Thread(target=end_with_parent, daemon=True).start()
     # The libraries make many lasting objects, which the collector need never look through.
     gc.disable()
-    import_module("toeboard_training.evaluation.cross_validation")
+    with free_cores:
+        import_module("toeboard_training.evaluation.cross_validation")
     gc.freeze()
     gc.enable()

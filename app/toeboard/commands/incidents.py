@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from toeboard import options
+from toeboard.startup import start_workers
 from toeboard.terminal import progress_bar, say, say_gate, show, show_json, show_scores, show_table
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ def incidents(files: tuple[Path, ...], as_json: bool, **choices: Any) -> None:
     options.check_files(files, choices)
     with progress_bar() as progress:
         progress("Starting", 0)
+        start_workers()
         from toeboard.workflows import incidents as api
         from toeboard_analysis.logs.spellings import as_aliases
 

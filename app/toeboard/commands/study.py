@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from toeboard import options
+from toeboard.startup import start_workers
 from toeboard.terminal import progress_bar, say_gate, show, show_json, show_table
 
 if TYPE_CHECKING:
@@ -64,6 +65,7 @@ def _conduct(function: str, files: tuple[Path, ...], as_json: bool, **choices: A
     options.check_files(files, choices, needs_target=True)
     with progress_bar() as progress:
         progress("Starting", 0)
+        start_workers(choices["scheduler"])
         from toeboard.workflows import studies
 
         conduct = getattr(studies, function)

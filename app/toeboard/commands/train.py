@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from toeboard import options
+from toeboard.startup import start_workers
 from toeboard.terminal import progress_bar, say, say_gate, show, show_json, show_scores
 
 if TYPE_CHECKING:
@@ -58,6 +59,7 @@ def train(
         choices["families"] = families
     with progress_bar() as progress:
         progress("Starting", 0)
+        start_workers(choices["scheduler"])
         from toeboard.workflows import training
 
         result = training.train(

@@ -7,18 +7,17 @@ from typing import Unpack
 
 from toeboard.demos.incidents import demo
 from toeboard.notebook import PageResult
+from toeboard.startup import start_workers
 from toeboard.workflows import intake
+from toeboard.workflows.deferred_run import deferred_run
 from toeboard.workflows.pages import checked_outputs
-from toeboard.workflows.tracking import logged_run
 from toeboard.workflows.training import (
     Training,
-    start_workers,
     train_and_register,
     training_options,
 )
 from toeboard_analysis.logs.incidents.analysis import MOST_CLASSES, IncidentAnalysis, analyse
 from toeboard_analysis.logs.incidents.log import Log, log_of
-from toeboard_analysis.logs.incidents.report import RegisteredModel, build
 from toeboard_analysis.logs.spellings import Respelling, suggest_respellings
 from toeboard_core.codebook import Codebook
 from toeboard_core.errors import DataError
@@ -28,6 +27,7 @@ from toeboard_validation.leakage import Leak
 from toeboard_validation.loading import Accepted
 
 _BEFORE_TRAINING = 0.6
+_NEEDED_LATER = ("toeboard_analysis.logs.incidents.report",)
 # Training takes time in proportion to the classes, and a severity has few.
 MOST_MODEL_CLASSES = 20
 
@@ -93,15 +93,18 @@ def incidents(
 
     respellings = suggest_respellings(log.codebook, dataset.spellings)
 
-    with logged_run(name, "incidents", {"seed": seed}, dataset) as run:
+    with deferred_run("incidents", {"seed": seed}, dataset, _NEEDED_LATER) as deferred:
         analysis = analyse(
             log,
             classes=classes,
             max_classes=max_classes,
             classes_only=classes_only,
             seed=seed,
-            progress=progress,
+            progress=deferred.opening(progress),
         )
+        run = deferred.opened()
+        from toeboard_analysis.logs.incidents.report import RegisteredModel, build
+
         training = registered = None
         if model and log.codebook.targets and not classes_only:
             try:

@@ -10,10 +10,11 @@ import pandas as pd
 from toeboard.demos.behaviours import demo as behaviours_demo
 from toeboard.demos.personality import demo as personality_demo
 from toeboard.notebook import PageResult
+from toeboard.startup import start_workers
 from toeboard.workflows import intake
 from toeboard.workflows.pages import checked_outputs
 from toeboard.workflows.tracking import logged_run
-from toeboard.workflows.training import announce, start_workers
+from toeboard.workflows.training import announce
 from toeboard_analysis.pack import publication_pack
 from toeboard_analysis.page import Block, Report
 from toeboard_analysis.studies import (

@@ -10,32 +10,30 @@ import pandas as pd
 
 from toeboard import settings
 from toeboard.demos.behaviours import demo
-from toeboard.installed_core import prefer_installed_core
 from toeboard.notebook import PageResult
+from toeboard.startup import start_workers
 from toeboard.workflows import intake
+from toeboard.workflows.deferred_run import deferred_run
 from toeboard.workflows.miscoded import write_miscoded
 from toeboard.workflows.models import open_store
 from toeboard.workflows.pages import each_input
-from toeboard.workflows.report import report_training
-from toeboard.workflows.tracking import log_training, logged_run
 from toeboard_analysis.page.output import check_output
 from toeboard_core.codebook import Codebook
 from toeboard_core.errors import ToeboardError
 from toeboard_core.inference.stored_model import TargetCard, TextCard
 from toeboard_core.listing import shortened
 from toeboard_registry.connection import with_driver
-from toeboard_registry.promotion import publish
 from toeboard_training.data import TrainingData, check_learnable
 from toeboard_training.fitting import fit_model
 from toeboard_training.options import PRECISION, Options, Progress, silent
 from toeboard_training.portfolio import DEFAULT_FAMILIES
 from toeboard_training.text.hub import EncoderFiles
-from toeboard_training.workers import warm_up
 from toeboard_validation.dataset import Dataset
 
 # Kept back from a budget for registering and the report. Like the gate, they take longer on more
 # data or a slower machine.
 _REPORT_SECONDS, _REPORT_SECONDS_PER_GATE_SECOND = 1.0, 0.5
+_NEEDED_LATER = ("toeboard_registry.promotion", "toeboard.workflows.report")
 
 
 @dataclass(frozen=True, repr=False)
@@ -142,13 +140,6 @@ def train(
     return train_and_register(dataset, options, progress, pack)
 
 
-def start_workers(scheduler: str | None = None) -> None:
-    """Local workers load their libraries while the gate runs, from this process's path."""
-    prefer_installed_core()
-    if not scheduler:
-        warm_up()
-
-
 def training_options(**choices: Any) -> Options:
     storage = settings.study_storage()
     return Options(
@@ -176,8 +167,15 @@ def train_and_register(
 ) -> Training:
     warnings = check_learnable(TrainingData.from_dataset(dataset))
     store = open_store()
-    with logged_run(dataset.codebook.name, "training", {"seed": options.seed}, dataset) as run:
-        fitted = fit_model(dataset, options, progress)
+    with deferred_run("training", {"seed": options.seed}, dataset, _NEEDED_LATER) as deferred:
+        if options.deadline is not None:
+            deferred.opened()  # The search would take this time for that of its first trial.
+        fitted = fit_model(dataset, options, deferred.opening(progress))
+        run = deferred.opened()
+        from toeboard.workflows.report import report_training
+        from toeboard.workflows.tracking import log_training
+        from toeboard_registry.promotion import publish
+
         progress("Registering", 0.95)
         log_training(run, fitted)
         published = publish(store, run, fitted.model, dataset, fitted.held_out)

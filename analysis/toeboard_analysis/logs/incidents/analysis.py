@@ -76,24 +76,24 @@ def analyse(
     progress: Progress = silent,
 ) -> IncidentAnalysis:
     """`classes` overrides the number that BIC chooses."""
-    progress("Fitting latent classes", 0.1)
     most, defining = max(max_classes, classes or 1), defining_fields(log.describing)
     is_same = [(f.name, f.levels) for f in defining] == [(f.name, f.levels) for f in log.fields]
     with open_workers() as workers:
-        jobs = [
-            (each, most, seed) for each in ([log.fields] if is_same else [log.fields, defining])
-        ]
-        fits = list(workers.map(fit_latent_models, jobs))
-    first_models, models = fits[0], fits[-1]
-    chosen = models[classes - 1] if classes else choose(models)
-    if chosen.flaw:
-        raise DataError(
-            f"The log does not hold {chosen.k} classes ({chosen.flaw}); ask for fewer. "
-            f"BIC chooses {choose(models).k}."
-        )
-    of_case = classify(defining, chosen)
-    study = None if classes_only else run_study(log, of_case, seed, progress)
+        jobs = [(each, most, seed) for each in ([defining] if is_same else [defining, log.fields])]
+        fits = workers.map(fit_latent_models, jobs)
+        progress("Fitting latent classes", 0.1)
+        found = contrasts(log)
+        models = next(fits)
+        chosen = models[classes - 1] if classes else choose(models)
+        if chosen.flaw:
+            raise DataError(
+                f"The log does not hold {chosen.k} classes ({chosen.flaw}); ask for fewer. "
+                f"BIC chooses {choose(models).k}."
+            )
+        of_case = classify(defining, chosen)
+        study = None if classes_only else run_study(log, of_case, seed, progress, workers)
+        first_models = next(fits, models)
     profiles = profile_classes(log.describing, of_case)
     return IncidentAnalysis(
-        log, contrasts(log), first_models, defining, models, chosen, of_case, profiles, study
+        log, found, first_models, defining, models, chosen, of_case, profiles, study
     )

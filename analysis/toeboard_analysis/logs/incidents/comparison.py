@@ -1,6 +1,6 @@
 """Paper 003's predictive tables: merged levels (Table 4) and each field from the rest (Table 5)."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -52,7 +52,7 @@ def try_merges(
     selected: Sequence[Factor],
     by_fold: Selections,
     workers: Workers,
-) -> list[MergeTrial]:
+) -> Iterator[MergeTrial]:
     """Each of the widest fields merged or not."""
     widest = sorted(selected, key=lambda each: -len(each.levels))[:MOST_MERGED_FIELDS]
     wide = [each.name for each in widest if len(each.levels) > MERGED_LEVELS + 1]
@@ -63,7 +63,7 @@ def try_merges(
         for learner in GRIDS
     ]
     results = workers.map(task.accuracy, jobs)
-    return [MergeTrial(names, {learner: next(results) for learner in GRIDS}) for names in choices]
+    return (MergeTrial(names, {learner: next(results) for learner in GRIDS}) for names in choices)
 
 
 def simplest(trials: Sequence[MergeTrial]) -> MergeTrial:
@@ -79,17 +79,33 @@ def simplest(trials: Sequence[MergeTrial]) -> MergeTrial:
     return max(holding, key=lambda trial: (len(trial.merged), accuracy(trial)))
 
 
-def predict_from_rest(task: Task, rest: Sequence[Factor], by_fold: Selections = ()) -> Prediction:
-    """Where `rest` was selected for going with the target, `by_fold` stands in for the scoring."""
+def predict_from_rest(
+    jobs: Sequence[tuple[Task, Sequence[Factor], Selections]], workers: Workers
+) -> Iterator[Prediction]:
+    """Each task from its other fields.
+
+    Where those were selected for going with the target, the `Selections` stand in for the scoring.
+    """
+    accuracies = {
+        learner: workers.map(_accuracy, [(learner, *job) for job in jobs]) for learner in GRIDS
+    }
+    contributions = workers.map(_contributions, [(task, rest) for task, rest, _ in jobs])
+    return (
+        Prediction(task.target.name, {name: next(each) for name, each in accuracies.items()}, own)
+        for (task, _, _), own in zip(jobs, contributions, strict=True)
+    )
+
+
+def _accuracy(learner: str, task: Task, rest: Sequence[Factor], by_fold: Selections) -> Accuracy:
     by_fold = by_fold or [(fold, rest) for fold in task.folds(task.rows, OUTER_FOLDS)]
     outer = [(fold, partial(_merge, own, (), task.target)) for fold, own in by_fold]
+    return task.accuracy(learner, outer)
+
+
+def _contributions(task: Task, rest: Sequence[Factor]) -> dict[str, float]:
     rise, error = task.importance(rest, task.rows)
     sure: Floats = np.where(rise > SURE_Z * error, rise, 0)
-    return Prediction(
-        column=task.target.name,
-        accuracy={learner: task.accuracy(learner, outer) for learner in GRIDS},
-        contributions=dict(zip((each.name for each in rest), sure.tolist(), strict=True)),
-    )
+    return dict(zip((each.name for each in rest), sure.tolist(), strict=True))
 
 
 def _merge(

@@ -1,7 +1,7 @@
 """Paper 003's steps that fit predictive models: selection, merging, each field from the rest."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -24,9 +24,10 @@ from toeboard_analysis.logs.incidents.selection import (
 from toeboard_analysis.logs.incidents.task import OUTER_FOLDS, Task
 from toeboard_analysis.logs.subjects import Subject
 from toeboard_analysis.suppression import SMALLEST_GROUP
+from toeboard_core.arrays import Rows
 from toeboard_stats.factor import MISSING, Factor
 from toeboard_training.options import Progress
-from toeboard_training.workers import Workers, open_workers
+from toeboard_training.workers import Workers
 
 # An exact SVM's time grows with the square of the cases, and it is fitted hundreds of times.
 MOST_CASES = 2_000
@@ -49,66 +50,71 @@ class Study:
     predictions: Sequence[Prediction] = ()
 
 
-def run_study(log: Log, classes: Factor, seed: int, progress: Progress) -> Study | None:
-    """None when the log is too short to cross-validate."""
+def run_study(
+    log: Log, classes: Factor, seed: int, progress: Progress, workers: Workers
+) -> Study | None:
+    """None when the log is too short to cross-validate.
+
+    Every fit is handed to the workers before any is waited for, so that none of them idles.
+    """
     usable = np.flatnonzero((log.severity or classes).codes != MISSING)
     if len(usable) < FEWEST_CASES:
         return None
     rng = np.random.default_rng(seed)
     rows = np.sort(rng.choice(usable, min(len(usable), MOST_CASES), replace=False))
-    study = Study(len(rows))
+    candidates: Sequence[Candidate] = ()
     by_fold: Selections = ()
-    with open_workers() as workers:
-        if log.severity and log.others:
-            progress("Selecting variables and merging levels", 0.2)
-            task = Task(log.severity.pool(MOST_GRADES).take(rows), log.design.take(rows), seed)
-            sampled = [each.take(rows) for each in log.others]
-            folds = task.folds(task.rows, OUTER_FOLDS)
-            selections = [
-                (task, sampled, len(classes.levels), fold.train, _outside(log)) for fold in folds
-            ]
-            by_fold = list(zip(folds, workers.map(select_within, selections), strict=True))
-            study = _explain_severity(log, classes, task, sampled, by_fold, workers)
+    trials: Iterable[MergeTrial] = ()
+    if log.severity and log.others:
+        progress("Selecting variables and merging levels", 0.2)
+        task = Task(log.severity.pool(MOST_GRADES).take(rows), log.design.take(rows), seed)
+        candidates, by_fold = _select(log, classes, task, rows, workers)
+        names = {each.column for each in candidates if each.selected}
+        if selected := [each for each in log.others if each.name in names]:
+            trials = try_merges(task, selected, by_fold, workers)
 
-        progress("Predicting each variable from the rest", 0.45)
-        main = _main_fields(log, classes, study.candidates)
-        sampled = [each.take(rows) for each in main]
-        tasks = [Task(each, log.design.take(rows), seed) for each in sampled]
-        afresh = {log.severity and log.severity.name: [(f, _pooled(own)) for f, own in by_fold]}
-        jobs = [
-            (task, [e for e in sampled if e is not task.target], afresh.get(task.target.name, ()))
-            for task in tasks
-            if len(task.rows) >= FEWEST_CASES and len(sampled) > 1
-        ]
-        predictions = list(workers.map(predict_from_rest, jobs))
-    return replace(study, main_fields=main, predictions=predictions)
+    main = _main_fields(log, classes, candidates)
+    sampled = [each.take(rows) for each in main]
+    tasks = [Task(each, log.design.take(rows), seed) for each in sampled]
+    afresh = {log.severity and log.severity.name: [(f, _pooled(own)) for f, own in by_fold]}
+    jobs = [
+        (task, [e for e in sampled if e is not task.target], afresh.get(task.target.name, ()))
+        for task in tasks
+        if len(task.rows) >= FEWEST_CASES and len(sampled) > 1
+    ]
+    predictions = predict_from_rest(jobs, workers)
+    trials = list(trials)
+    progress("Predicting each variable from the rest", 0.45)
+    chosen = simplest(trials) if trials else None
+    merged_levels = _merged_levels(log, chosen.merged) if chosen else ()
+    return Study(len(rows), candidates, trials, chosen, merged_levels, main, list(predictions))
 
 
-def _explain_severity(
-    log: Log,
-    classes: Factor,
-    task: Task,
-    sampled: Sequence[Factor],
-    by_fold: Selections,
-    workers: Workers,
-) -> Study:
-    severity = log.severity
-    assert severity
-    importance, _ = task.importance(sampled, task.rows)
-    candidates = rank_fields(log.others, severity, classes, log.design, importance, _outside(log))
-    names = {each.column for each in candidates if each.selected}
-    selected = [each for each in log.others if each.name in names]
-    if not selected:
-        return Study(len(task.rows), candidates)
-    trials = try_merges(task, selected, by_fold, workers)
-    chosen = simplest(trials)
+def _select(
+    log: Log, classes: Factor, task: Task, rows: Rows, workers: Workers
+) -> tuple[list[Candidate], Selections]:
+    """On all of the rows, and afresh in each outer fold."""
+    assert log.severity
+    sampled, outside = [each.take(rows) for each in log.others], _outside(log)
+    folds = task.folds(task.rows, OUTER_FOLDS)
+    importances = workers.map(task.importance, [(sampled, task.rows)])
+    selections = workers.map(
+        select_within, [(task, sampled, len(classes.levels), fold.train, outside) for fold in folds]
+    )
+    importance, _ = next(importances)
+    candidates = rank_fields(log.others, log.severity, classes, log.design, importance, outside)
+    return candidates, list(zip(folds, selections, strict=True))
+
+
+def _merged_levels(log: Log, names: Collection[str]) -> list[tuple[str, list[str]]]:
+    assert log.severity
     groups = [
         (each.name, [each.labels[i] for i in group if each.counts[i] >= SMALLEST_GROUP])
-        for each in selected
-        if each.name in chosen.merged
-        for group in like_levels(each, severity.pool(MOST_GRADES))
+        for each in log.others
+        if each.name in names
+        for group in like_levels(each, log.severity.pool(MOST_GRADES))
     ]
-    return Study(len(task.rows), candidates, trials, chosen, [g for g in groups if g[1]])
+    return [group for group in groups if group[1]]
 
 
 def _outside(log: Log) -> set[str]:
