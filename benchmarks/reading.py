@@ -71,12 +71,14 @@ def import_great_expectations() -> None:
 
 
 def suite_on_one_row(frame: pd.DataFrame) -> None:
-    """The library's fixed cost: the same suite, with none of our reading or reporting."""
+    """The library's fixed cost: the same suite, with none of our reading, stacking or reporting."""
     from toeboard_validation.gate import expectations, verdict
 
     names = [name for name in CODEBOOK.columns if name != "id"]
-    suite = expectations.answer_suite(CODEBOOK, names)
-    verdict.run_expectations(suite.expectations, frame[names])
+    entries = expectations.answer_suite(CODEBOOK, names).entries
+    each = [one.copy(update={"column": name}) if name else one for name, one in entries]
+    with verdict.validator() as run:
+        run(each, frame[names])
 
 
 def wide_survey_seconds(folder: str) -> float:

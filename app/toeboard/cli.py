@@ -28,7 +28,7 @@ def toeboard(context: click.Context) -> None:
     # Searching the libraries' objects for garbage, as they load and again at exit, takes a third
     # of a short command. A server is left alone, as it needs its pauses short.
     if context.invoked_subcommand not in ("serve", "ui"):
-        gc.set_threshold(100_000)
+        gc.set_threshold(100_000, 50)
         atexit.register(gc.freeze)
     # These have a worker on every core, and OpenBLAS's spare threads would spin in their way.
     if context.invoked_subcommand in ("train", "incidents", "study"):

@@ -90,3 +90,10 @@ def test_searching_a_sample_of_a_big_log_reaches_the_same_fit(monkeypatch):
     monkeypatch.setattr(latent, "SEARCH_CASES", 150)
     monkeypatch.setattr(latent, "BLOCK", 200)
     assert fit(frame, 3)[-1].log_likelihood == pytest.approx(whole.log_likelihood, abs=0.01)
+
+
+def test_softening_frees_the_starts_that_stall_among_rare_levels(monkeypatch):
+    frame = noise(200, 4, 0, "abcdefghijklmnop")
+    softened = sum(model.log_likelihood for model in fit(frame, 5))
+    monkeypatch.setattr(latent, "SOFTENING", 0)
+    assert softened > sum(model.log_likelihood for model in fit(frame, 5)) + 1

@@ -69,7 +69,7 @@ def validate(suite: Suite, frame: pd.DataFrame) -> Verdict:
     """
     found: dict[tuple[str, int], list[Failure]] = {}
     stacks: list[_Stack] = []
-    with _validator() as run:
+    with validator() as run:
         for expectation, names in suite.shared():
             if names == [WHOLE_TABLE]:
                 found[WHOLE_TABLE, id(expectation)] = _table_failures(run, expectation, frame)
@@ -154,7 +154,9 @@ def _check(expectation: Expectation) -> str:
 
 
 @contextmanager
-def _validator() -> Iterator[_Run]:
+def validator() -> Iterator[_Run]:
+    """Yields a function that has the library judge a table."""
+
     def run(
         expectations: list[Expectation], frame: pd.DataFrame
     ) -> list[ExpectationValidationResult]:

@@ -1,0 +1,1 @@
+"""Every command, timed beside a baseline commit."""
