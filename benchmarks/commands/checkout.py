@@ -109,7 +109,7 @@ class Checkout:
             for name, (route, bodies) in (_requests(folder) if words[0] == "serve" else {}).items():
                 with _timed(server.process, timings := []):
                     for body in bodies:
-                        client.post(f"/models/survey/{route}", content=body).raise_for_status()
+                        client.post(route, content=body).raise_for_status()
                 found[f"HTTP, {name}"] = timings[0]
         return found
 
@@ -140,12 +140,12 @@ def _requests(folder: Path) -> dict[str, tuple[str, list[str]]]:
     singles = [frame[at : at + 1] for at in range(min(len(frame), _SINGLE_REQUESTS))]
 
     def as_json(rows: pd.DataFrame) -> str:
-        return f'{{"rows": {rows.to_json(orient="records")}}}'
+        return f'{{"model": "survey", "rows": {rows.to_json(orient="records")}}}'
 
     return {
-        f"{len(singles)} single rows": ("predict", list(map(as_json, singles))),
-        "JSON": ("predict", list(map(as_json, parts))),
-        "file": ("predict-file", [part.to_csv(index=False) for part in parts]),
+        f"{len(singles)} single rows": ("/predict", list(map(as_json, singles))),
+        "JSON": ("/predict", list(map(as_json, parts))),
+        "file": ("/models/survey/predict-file", [part.to_csv(index=False) for part in parts]),
     }
 
 

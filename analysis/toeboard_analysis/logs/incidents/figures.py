@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_hex
 from matplotlib.lines import Line2D
-from matplotlib.patches import FancyArrowPatch, Rectangle
+from matplotlib.patches import FancyArrowPatch, Polygon, Rectangle
 
 from toeboard_analysis.logs.incidents.components import Components
 from toeboard_analysis.logs.incidents.paths import Paths
@@ -115,8 +115,9 @@ def alluvial(paths: Paths) -> Canvas:
     for top, size, level in zip(tops, thickness, paths.levels[:, -1], strict=True):
         upper = np.interp(eased, range(steps), top)
         outline = np.interp(np.append(along, along[::-1]), range(steps), xs)
-        colour = _colour(paths, level)
-        axes.fill(outline, np.append(upper, upper[::-1] - size), color=colour, alpha=0.5, lw=0)
+        corners = np.column_stack([outline, np.append(upper, upper[::-1] - size)])
+        # Unlike `fill`, this does not measure each band to widen limits that are fixed anyway.
+        axes.add_artist(Polygon(corners, color=_colour(paths, level), alpha=0.5, lw=0))
     return figure
 
 
