@@ -64,7 +64,9 @@ class Patterns:
         is_dense = precision is np.float32 and self.sizes.mean() <= DENSE_LEVELS
         answers = self.answers.toarray() if is_dense else self.answers
         rows = [slice(at, at + BLOCK) for at in range(0, len(self.weights), BLOCK)]
-        parts = [(answers[at].astype(precision), self.weights[at].astype(precision)) for at in rows]
+        parts: list[tuple[Any, Floats]] = [
+            (answers[at].astype(precision), self.weights[at].astype(precision)) for at in rows
+        ]
         return [(part, part.T if is_dense else part.T.tocsr(), weights) for part, weights in parts]
 
     def normalised(self, mass: Floats) -> Floats:
