@@ -30,8 +30,7 @@ def toeboard(context: click.Context) -> None:
     if context.invoked_subcommand not in ("serve", "ui"):
         gc.set_threshold(100_000, 50)
         atexit.register(gc.freeze)
-    # These have a worker on every core, and OpenBLAS's spare threads would spin in their way.
-    if context.invoked_subcommand in ("train", "incidents", "study"):
+        # Our matrices are small, and on a busy machine threads that spin can double a job's time.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 

@@ -139,7 +139,8 @@ class _Structure:
     def improve(self, parameters: Floats, covariance: Floats) -> Floats:
         """One step of Fisher scoring, halved until it helps."""
         gradient, information = self.derivatives(parameters, covariance)
-        step = np.linalg.solve(information + _DAMPING * np.eye(len(gradient)), gradient)
+        information[np.diag_indices_from(information)] += _DAMPING
+        step = np.linalg.solve(information, gradient)
         before = self.discrepancy(parameters, covariance)
         for halvings in range(_HALVINGS):
             moved: Floats = parameters - step / 2**halvings

@@ -63,8 +63,12 @@ def pairwise_correlation(values: Floats) -> tuple[Floats, int]:
     """Each pair over the rows that answered both, and the fewest rows that any pair had."""
     given = (~np.isnan(values)).astype(np.float64)
     centred = np.nan_to_num(values - np.nanmean(values, axis=0))
-    rows = given.T @ given
     with np.errstate(invalid="ignore", divide="ignore"):
+        if given.all():  # One product in place of four, and no other table of pairs.
+            centred -= centred.mean(axis=0)
+            centred /= np.linalg.norm(centred, axis=0)
+            return centred.T @ centred, len(values)
+        rows = given.T @ given
         sums = centred.T @ given
         squares = np.square(centred).T @ given - np.square(sums) / rows
         correlation = (centred.T @ centred - sums * sums.T / rows) / np.sqrt(squares * squares.T)

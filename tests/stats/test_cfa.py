@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.stats.factors import factor_answers, untidy_answers
 from toeboard_stats.cfa import confirmatory_factor_analysis
-from toeboard_stats.psychometrics import heterotrait_monotrait
+from toeboard_stats.psychometrics import heterotrait_monotrait, pairwise_correlation
 
 
 def indices(fit):
@@ -83,3 +83,13 @@ def test_htmt_is_the_correlation_of_the_factors_when_loadings_are_equal():
     ratios = heterotrait_monotrait(correlation, scales)
     assert np.isnan(ratios[0, 1])
     assert ratios[0, 4] == pytest.approx(0.6)
+
+
+@pytest.mark.parametrize("missing", [0, 0.2])
+def test_pairwise_correlations_are_those_of_pandas(missing):
+    rng = np.random.default_rng(0)
+    values = np.where(rng.random((50, 5)) < missing, np.nan, rng.normal(size=(50, 5)))
+    values[:, 3], values[:, 4] = 3, 0.1
+    correlation, _ = pairwise_correlation(values)
+    np.testing.assert_allclose(correlation[:4, :4], pd.DataFrame(values[:, :4]).corr())
+    assert not np.isfinite(correlation[4, :3]).any()

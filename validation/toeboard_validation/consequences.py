@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -88,7 +89,12 @@ def by_answers(
     answers = values[[feature.name for feature in features]].to_numpy()
     blank = np.isnan(answers)
     outcomes = list(_outcomes(target, values[target.name].to_numpy()))
-    for at, feature in enumerate(features):
+    is_possible = blank.any(axis=0)
+    for outcome in outcomes:
+        inside = answers[outcome.rows]
+        if len(inside):  # With no blanks, nearly all of these rows must give one answer.
+            is_possible |= (inside != np.median(inside, axis=0)).mean(axis=0) <= _SLIPS
+    for at, feature in compress(enumerate(features), is_possible):
         if any(_is_follow_up(feature, answers[:, at], outcome) for outcome in outcomes):
             blank[:, at] = False
             yield feature, f'is filled in only for some values of "{target.name}"'

@@ -63,6 +63,8 @@ def counted(count: int, one: str, many: str = "") -> str:
 
 
 def _cells(text: str) -> str:
+    if text.isascii():
+        return text
     return "".join(c + _SECOND_CELL * (unicodedata.east_asian_width(c) in "WF") for c in text)
 
 
