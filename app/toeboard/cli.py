@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import pkgutil
 import signal
 import sys
@@ -27,8 +28,10 @@ def toeboard(context: click.Context) -> None:
     # Searching the libraries' objects for garbage, as they load and again at exit, takes a third
     # of a short command. A server is left alone, as it needs its pauses short.
     if context.invoked_subcommand not in ("serve", "ui"):
-        gc.set_threshold(100_000)
+        gc.set_threshold(100_000, 50)
         atexit.register(gc.freeze)
+        # Our matrices are small, and on a busy machine threads that spin can double a job's time.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 class _Terminated(SystemExit):

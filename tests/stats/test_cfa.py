@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.stats.factors import factor_answers, untidy_answers
 from toeboard_stats.cfa import confirmatory_factor_analysis
-from toeboard_stats.psychometrics import heterotrait_monotrait
+from toeboard_stats.psychometrics import heterotrait_monotrait, pairwise_correlation
 
 
 def indices(fit):
@@ -75,7 +75,21 @@ def test_two_items_alone_or_a_copied_item_have_no_solution():
 def test_htmt_is_the_correlation_of_the_factors_when_loadings_are_equal():
     keys = np.eye(2).repeat(3, axis=0)
     correlation = 0.49 * keys @ [[1, -0.6], [-0.6, 1]] @ keys.T + 0.51 * np.eye(6)
-    assert heterotrait_monotrait(correlation, np.r_[:3], np.r_[3:6]) == pytest.approx(0.6)
-    assert heterotrait_monotrait(correlation, np.r_[:4], np.r_[3:6]) is None
+    scales = np.r_[:3], np.r_[3:6], np.r_[:4], np.r_[4:5], np.r_[3:5]
+    ratios = heterotrait_monotrait(correlation, scales)
+    assert ratios[0, 1] == pytest.approx(0.6)
+    assert np.isnan([ratios[1, 2], ratios[0, 3]]).all()
     correlation[0, 5] = np.nan
-    assert heterotrait_monotrait(correlation, np.r_[:3], np.r_[3:6]) is None
+    ratios = heterotrait_monotrait(correlation, scales)
+    assert np.isnan(ratios[0, 1])
+    assert ratios[0, 4] == pytest.approx(0.6)
+
+
+@pytest.mark.parametrize("missing", [0, 0.2])
+def test_pairwise_correlations_are_those_of_pandas(missing):
+    rng = np.random.default_rng(0)
+    values = np.where(rng.random((50, 5)) < missing, np.nan, rng.normal(size=(50, 5)))
+    values[:, 3], values[:, 4] = 3, 0.1
+    correlation, _ = pairwise_correlation(values)
+    np.testing.assert_allclose(correlation[:4, :4], pd.DataFrame(values[:, :4]).corr())
+    assert not np.isfinite(correlation[4, :3]).any()
