@@ -49,16 +49,22 @@ def show_table(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> None
 
 
 def show_scores(cards: Mapping[str, "TargetCard"], text: "TextCard | None" = None) -> None:
-    rows = [
-        (
-            name,
-            f"{card.metric.upper()} {card.estimate:.2f}",
-            f"{card.low:.2f} to {card.high:.2f}",
-            "beats the baseline" if card.beats_baseline else "not shown to beat the baseline",
-        )
+    from toeboard_core.inference.stored_model import label_caution
+
+    rows = [_score_cells(name, card) for name, card in cards.items()]
+    headers = [header for header in rows[0] if any(row[header] for row in rows)]
+    show_table(headers, [[row[header] for header in headers] for row in rows])
+    if "Accuracy" in headers:
+        show("\nAccuracy is that of the likeliest class; guessing always names the commonest.")
+    if flagging := [
+        f'{card.accuracy.label_accuracy:.0%} for "{name}"'
         for name, card in cards.items()
-    ]
-    show_table(("Target", "Score", "95% interval", "Verdict"), rows)
+        if card.accuracy and card.accuracy.label_accuracy is not None and not card.triage
+    ]:
+        rule = "A binary label flags whoever is likelier than usual."
+        show(f"{rule} Its own accuracy is {', '.join(flagging)}.")
+    if caution := label_caution(cards):
+        show(f"\n{caution}")
     for name, card in cards.items():
         if reliance := card.reliance(name):
             show(f"\n{reliance}")
@@ -66,6 +72,19 @@ def show_scores(cards: Mapping[str, "TargetCard"], text: "TextCard | None" = Non
             show(f"\n{card.triage.scores(name)}\n{card.triage.advice()}")
     if text:
         show(f"\n{text.caution}")
+
+
+def _score_cells(name: str, card: "TargetCard") -> dict[str, str]:
+    return {
+        "Target": name,
+        "Score": f"{card.metric.upper()} {card.estimate:.2f}",
+        "95% interval": f"{card.low:.2f} to {card.high:.2f}",
+        "Accuracy": f"{card.accuracy.accuracy:.0%}" if card.accuracy else "",
+        "Guessing": f"{card.accuracy.guess_accuracy:.0%}" if card.accuracy else "",
+        "Verdict": "beats the baseline"
+        if card.beats_baseline
+        else "not shown to beat the baseline",
+    }
 
 
 @contextmanager

@@ -69,7 +69,7 @@ def test_a_stopped_search_resumes_to_the_model_of_an_unbroken_one(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         fit_model(dataset, replace(options, checkpoints=tmp_path), stop)
     resumed = fit_model(dataset, replace(options, checkpoints=tmp_path))
-    assert [trial.resumed for trial in resumed.trials[:4]] == [True] * 4
+    assert [trial.resumed for trial in resumed.trials[:3]] == [True] * 3
     assert not resumed.trials[-1].resumed
     assert resumed.model.graph == fit_model(dataset, options).model.graph
     other = fit_model(every_kind(80, seed=1), replace(LINEAR, checkpoints=tmp_path))

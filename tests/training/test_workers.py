@@ -109,7 +109,7 @@ def test_a_cluster_survives_one_worker_and_resumes_after_the_last(cluster, tmp_p
     with pytest.raises(ToeboardError, match="has no workers"):
         fit_model(table, remote, kill_in_turn)
     resumed = fit_model(table, replace(remote, scheduler=None))
-    assert sum(trial.resumed for trial in resumed.trials) == 8
+    assert sum(trial.resumed for trial in resumed.trials) == 7
     assert resumed.model.graph == fit_model(table, options).model.graph
 
 

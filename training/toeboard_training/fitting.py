@@ -16,11 +16,11 @@ from toeboard_stats.weights import effective_size
 from toeboard_training.corpus import Corpus
 from toeboard_training.data import TrainingData, check_learnable
 from toeboard_training.evaluation import ablation
+from toeboard_training.evaluation.accuracy import HeldOutLabels
 from toeboard_training.evaluation.cross_validation import CrossValidation, read_texts
 from toeboard_training.evaluation.estimate import Chooser, Estimate, verdicts
 from toeboard_training.evaluation.folds import make_folds, sample_rows
-from toeboard_training.evaluation.scoring import Ensembles, Scorer
-from toeboard_training.evaluation.triage import fit_triage
+from toeboard_training.evaluation.scoring import Scorer
 from toeboard_training.export.cards import target_card, text_card
 from toeboard_training.export.intervals import HeldOut, fit_intervals
 from toeboard_training.export.onnx_model import WeightedMember, check_export, export_graph
@@ -30,7 +30,8 @@ from toeboard_training.preprocessing.link import log_targets, with_logs
 from toeboard_training.preprocessing.prepared import PreparedData
 from toeboard_training.preprocessing.ranges import answer_ranges
 from toeboard_training.search.checkpoint import Checkpoint
-from toeboard_training.search.study import Trial, search
+from toeboard_training.search.plan import Trial, ensembles_of
+from toeboard_training.search.study import search
 from toeboard_training.strategy import Strategy
 from toeboard_training.text.features import with_text_features
 from toeboard_training.workers import Workers, open_workers
@@ -76,7 +77,7 @@ def fit_model(
     with open_workers(options.scheduler) as workers:
         finishing = partial(_seconds_to_finish, validation, len(data), workers)
         validation.prepare(workers)
-        trials = search(
+        trials, ending = search(
             validation,
             options,
             workers,
@@ -85,13 +86,15 @@ def fit_model(
             lambda s: progress("Searching", 0.85 * s),
         )
         progress("Estimating the error", 0.85)
-        ensembles = _ensembles(validation, trials)
+        ensembles = ensembles_of(validation, trials)
         weights = ensembles.weights()
         choosers = [ensembles.chooser(target) for target in range(len(data.targets))]
         counts = [validation.scored_weights(target) for target in range(len(data.targets))]
         links = {at: scorer.link(at, choosers[at](counts[at]), counts[at]) for at in logged}
         if options.nested:
-            choosers = _nested_choosers(validation, replace(options, trials=len(trials)), workers)
+            timed = options.deadline is not None
+            inner = replace(options, trials=len(trials)) if timed else options
+            choosers = _nested_choosers(validation, inner, workers)
         estimates = [scorer.estimate(*each) for each in enumerate(choosers)]
 
         progress("Fitting the final model", 0.9)
@@ -109,6 +112,7 @@ def fit_model(
             text=text_card(dataset.codebook, data, options.encoder),
             answer_ranges=answer_ranges(data),
             trials=len(trials),
+            search=ending,
             software=installed_versions(FITTING_LIBRARIES),
         )
         graph = export_graph(data, members, links, len(training.encoding.terms))
@@ -125,11 +129,12 @@ def fit_model(
         cards[name] = cards[name].model_copy(update={"dominant": dominant.get(name)})
         held_out[name] = np.full((len(dataset), variable.width), np.nan)
         held_out[name][fitted_rows[rows]] = predicted
-        if name in described and variable.is_categorical:
-            triage = fit_triage(
-                scorer.validation, target, predicted, cards[name], options.precision
-            )
-            cards[name] = cards[name].model_copy(update={"triage": triage})
+        if variable.is_categorical:
+            labels = HeldOutLabels(scorer.validation, target, predicted, cards[name])
+            triage = labels.triage(options.precision) if name in described else None
+            measured = {"accuracy": labels.accuracy(), "triage": triage}
+            cards[name] = cards[name].model_copy(update=measured)
+        if cards[name].triage:
             own = stacked.answers[:, len(data.features) :][:, data.spans[target]]
             own[rows] = predicted
             cross_fitted[name] = np.full_like(held_out[name], np.nan)
@@ -206,11 +211,6 @@ def _cross_validation(data: TrainingData, seed: int) -> CrossValidation:
     return validation
 
 
-def _ensembles(validation: CrossValidation, trials: Sequence[Trial]) -> Ensembles:
-    evaluations = [trial.evaluation for trial in trials]
-    return Ensembles(validation, evaluations, [trial.from_portfolio for trial in trials])
-
-
 def _refit(
     training: PreparedData, trials: Sequence[Trial], weights: Floats, workers: Workers
 ) -> list[WeightedMember]:
@@ -228,16 +228,16 @@ def _refit(
 
 
 def _nested_choosers(outer: CrossValidation, options: Options, workers: Workers) -> list[Chooser]:
-    """Repeats the search, the weighting and the refit inside each fold."""
+    """Repeats the search, its stopping, the weighting and the refit inside each fold."""
     data, deviations = outer.data, np.zeros(outer.baselines.shape)
     for fold in outer.folds:
         inner = _cross_validation(data.take(fold.train), options.seed)
-        trials = search(inner, options, workers, None, lambda _: 0, lambda _: None)
+        trials, _ = search(inner, options, workers, None, lambda _: 0, lambda _: None)
         training, answers = PreparedData(inner.data, options.seed), data.answers[fold.test]
         if data.corpus:
             training, answers = read_texts(training, data.take(fold.test))
         encoded = training.encoding.apply(answers)
-        for each in _refit(training, trials, _ensembles(inner, trials).weights(), workers):
+        for each in _refit(training, trials, ensembles_of(inner, trials).weights(), workers):
             predicted = each.member.deviations(encoded, each.strategy.full_settings)
             deviations[fold.test] += each.weights * predicted
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import AttributeProto, NodeProto, TensorProto, helper, numpy_helper
 
 from toeboard_core.arrays import Floats
 from toeboard_core.inference.stored_model import GRAPH_INPUT, GRAPH_OUTPUT
@@ -56,23 +56,27 @@ class Graph:
         # Rounded down, a 32-bit threshold sends every 32-bit input the way the exact one does.
         rounded = exact.astype(np.float32)
         thresholds = np.where(rounded > exact, np.nextafter(rounded, np.float32(-np.inf)), rounded)
-        return self._node(
-            "TreeEnsembleRegressor",
-            [inputs],
-            domain="ai.onnx.ml",
-            n_targets=width,
-            nodes_treeids=tree_ids.tolist(),
-            nodes_nodeids=node_ids.tolist(),
-            nodes_modes=[b"LEAF" if leaf else b"BRANCH_LEQ" for leaf in is_leaf.tolist()],
-            nodes_featureids=joined("inputs").clip(0).tolist(),
-            nodes_values=thresholds.tolist(),
-            nodes_truenodeids=joined("left").clip(0).tolist(),
-            nodes_falsenodeids=joined("right").clip(0).tolist(),
-            target_treeids=tree_ids[is_leaf].repeat(width).tolist(),
-            target_nodeids=node_ids[is_leaf].repeat(width).tolist(),
-            target_ids=list(range(width)) * int(is_leaf.sum()),
-            target_weights=values[is_leaf].ravel().tolist(),
-        )
+        integers = {
+            "nodes_treeids": tree_ids,
+            "nodes_nodeids": node_ids,
+            "nodes_featureids": joined("inputs").clip(0),
+            "nodes_truenodeids": joined("left").clip(0),
+            "nodes_falsenodeids": joined("right").clip(0),
+            "target_treeids": tree_ids[is_leaf].repeat(width),
+            "target_nodeids": node_ids[is_leaf].repeat(width),
+            "target_ids": np.tile(np.arange(width), is_leaf.sum()),
+        }
+        floats = {"nodes_values": thresholds, "target_weights": values[is_leaf].ravel()}
+        modes = [b"LEAF" if leaf else b"BRANCH_LEQ" for leaf in is_leaf.tolist()]
+        result = self._node("TreeEnsembleRegressor", [inputs], domain="ai.onnx.ml", n_targets=width)
+        # Added directly, as onnx's helper would check the type of every number.
+        add = self._nodes[-1].attribute.add
+        add(name="nodes_modes", type=AttributeProto.STRINGS, strings=modes)
+        for name, array in integers.items():
+            add(name=name, type=AttributeProto.INTS, ints=array.tolist())
+        for name, array in floats.items():
+            add(name=name, type=AttributeProto.FLOATS, floats=array.tolist())
+        return result
 
     def serialise(self, result: str, terms: int, width: int) -> bytes:
         graph = helper.make_graph(

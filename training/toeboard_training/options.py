@@ -31,7 +31,7 @@ def _is_whole(number: object, low: int, high: int) -> bool:
 class Options:
     seed: int = 0
     trials: int | None = None
-    """By default set by the size of the data, or by the deadline if there is one."""
+    """By default the search goes on while it improves, or until the deadline if there is one."""
     deadline: float | None = None
     """The `time.monotonic()` by which to be done."""
     families: Sequence[str] = DEFAULT_FAMILIES

@@ -112,6 +112,7 @@ def _facts(lineage: "Lineage") -> dict[str, object]:
             "Seed": model.manifest.seed,
             "Codebook": lineage.codebook_file,
             "Validation": model.manifest.validation,
+            "Search": model.manifest.search,
         }
         if encoder := model.manifest.text and model.manifest.text.encoder:
             facts["Encoder"] = f"{encoder.name}, SHA-256 {encoder.sha256}"

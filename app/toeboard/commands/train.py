@@ -18,7 +18,11 @@ if TYPE_CHECKING:
 @options.gate_options
 @click.option("--name", help="The model's name, in place of the codebook's or the file's.")
 @options.seed_option
-@click.option("--trials", type=click.IntRange(1, 1000), help="How many strategies to try.")
+@click.option(
+    "--trials",
+    type=click.IntRange(1, 1000),
+    help="Try this many strategies, and do not stop early.",
+)
 @click.option(
     "--budget",
     type=click.FloatRange(0, min_open=True),
@@ -83,7 +87,7 @@ def _show_summary(result: "Training") -> None:
     origin = " (SIMULATED data)" if result.simulated else ""
     show(f"\n{result.model}, version {result.version}{origin}\n")
     show_scores(result.targets, result.text)
-    show(f"\n{result.validation}\n{result.reason}")
+    show(f"\n{result.validation}\n{result.search}\n{result.reason}")
     show(f"Report: {result.report}")
     if result.miscoded:
         show(f"Codes that are probably wrong: {result.miscoded}")

@@ -55,8 +55,10 @@ def _final_metrics(fitted: "Fitted") -> dict[str, float]:
         metrics[f"{card.metric}_low", name] = card.low
         metrics[f"{card.metric}_high", name] = card.high
         metrics["skill", name] = card.skill
+        if card.accuracy:
+            metrics["accuracy", name] = card.accuracy.accuracy
+            metrics["guess_accuracy", name] = card.accuracy.guess_accuracy
         if card.triage:
-            metrics["accuracy", name] = card.triage.accuracy
             metrics["automatic_share", name] = card.triage.automatic_share
     return _with_means(metrics)
 

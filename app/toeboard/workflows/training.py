@@ -61,6 +61,8 @@ class Training(PageResult):
     text: TextCard | None = None
     miscoded: Path | None = None
     """With descriptions: the list of records whose code is probably wrong, if there are any."""
+    search: str | None = None
+    """Why the search ended."""
 
     def to_json(self) -> dict[str, Any]:
         targets = {name: card.model_dump(mode="json") for name, card in self.targets.items()}
@@ -203,5 +205,6 @@ def train_and_register(
         rows=dataset.report.to_json()["rows"],
         notes=[*dataset.notes, *warnings, *([text.caution] if text else ())],
         text=text,
+        search=fitted.model.manifest.search,
         miscoded=write_miscoded(dataset, fitted, report.page.with_name("miscoded.csv")),
     )

@@ -17,8 +17,10 @@ from pydantic import BaseModel, ConfigDict, Field
 from toeboard_core.arrays import Floats
 from toeboard_core.codebook import Codebook, parse_codebook
 from toeboard_core.errors import CodebookError, ModelError
+from toeboard_core.inference.accuracy import Accuracy
 from toeboard_core.inference.encoding import Encoding
 from toeboard_core.inference.triage import Triage
+from toeboard_core.listing import shortened
 from toeboard_core.text.encoder import ENCODER_FILE, TOKENIZER_FILE
 from toeboard_core.text.model import TEXT_FILE
 
@@ -64,6 +66,8 @@ class TargetCard(BaseModel):
     """Numeric: the possible values, as the codebook states or the training data showed them."""
     members: dict[str, float]
     """The ensemble's weight on each strategy."""
+    accuracy: Accuracy | None = None
+    """For classes."""
     dominant: DominantColumn | None = None
     triage: Triage | None = None
     """For the classes of a target that descriptions help to predict."""
@@ -82,6 +86,24 @@ class TargetCard(BaseModel):
             f"not {self.estimate:.2f}{skill * (self.metric == 'auc')}. "
             "If that only records the outcome, or names the site, set its role in the codebook."
         )
+
+
+def label_caution(cards: Mapping[str, TargetCard]) -> str | None:
+    """Names the targets that beat the baseline but not guessing. A triage says so for itself."""
+    names = [
+        f'"{name}"'
+        for name, card in cards.items()
+        if card.beats_baseline
+        and card.accuracy
+        and not (card.accuracy.beats_guessing or card.triage)
+    ]
+    if not names:
+        return None
+    return (
+        f"For {shortened(names, 5)}, the model beats the baseline, but is not shown to label "
+        "better than always guessing the commonest class. Use its probabilities to compare risks, "
+        "and do not rely on a label."
+    )
 
 
 class Interval(BaseModel):
@@ -163,6 +185,8 @@ class Manifest(BaseModel):
     text: TextCard | None = None
     trials: int | None = None
     """How many strategies the search tried."""
+    search: str | None = None
+    """In words, why the search ended."""
     software: dict[str, str] = Field(default_factory=dict)
     """The versions that it was trained with."""
 

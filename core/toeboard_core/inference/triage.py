@@ -4,30 +4,17 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict
 
 from toeboard_core.arrays import Floats, Mask, Rows
+from toeboard_core.inference.accuracy import Accuracy
 
 SHORTLIST = 3
 NEEDS_REVIEW = "_needs_review"
 
 
-class Triage(BaseModel):
-    """From held-out predictions of the likeliest class."""
+class Triage(Accuracy):
+    """Nothing is automatic unless the accuracy beats guessing."""
 
-    model_config = ConfigDict(frozen=True)
-
-    rows: int
-    accuracy: float
-    low: float
-    high: float
-    """With `low`, the accuracy's 95% interval."""
-    guess_accuracy: float
-    """Of always naming the commonest class."""
-    beats_guessing: bool = True
-    """The model beats its baseline, and `low` is above guessing. Otherwise nothing is automatic."""
-    label_accuracy: float | None = None
-    """Of a binary label, if its own threshold makes it differ from the likeliest class."""
     top_three_accuracy: float | None
     """None with three classes or fewer."""
     guess_top_three_accuracy: float | None

@@ -11,7 +11,7 @@ from toeboard_core.inference.predictor import Predictor
 from toeboard_core.inference.stored_model import DominantColumn
 from toeboard_stats.importance import permutation_importance
 from toeboard_training.data import TrainingData
-from toeboard_training.evaluation.cross_validation import CrossValidation
+from toeboard_training.evaluation.cross_validation import CrossValidation, Evaluation
 from toeboard_training.evaluation.scoring import Ensembles, Scorer
 from toeboard_training.strategy import Strategy
 from toeboard_training.workers import Workers
@@ -22,6 +22,8 @@ _SHUFFLED_ROWS = 300
 _RELATED, _MOST_COLUMNS = 0.5, 3
 _SUSPECT_SHARE = 0.3
 """Of the predictions' variance."""
+_CLEARED = 0.55
+"""Of the skill: a little over half, as a plain score is not corrected."""
 _TEXT_TO_COLUMNS = 0.25
 
 
@@ -39,14 +41,24 @@ def dominant_columns(
     found: dict[str, DominantColumn] = {}
     # A leak can have a stand-in, as days lost has in a claim's cost, so they are tried together.
     for columns in sorted({one for tried in suspects.values() for one in tried}, key=len):
-        targets = [name for name in suspects if columns in suspects[name] and name not in found]
-        if not targets:
-            continue
+        targets = {
+            name: position
+            for position, name in enumerate(manifest.targets)
+            if columns in suspects.get(name, ()) and name not in found
+        }
         without = CrossValidation(_without(data, columns), validation.folds, manifest.seed)
-        trials = without.evaluate(strategies[:STRATEGIES], workers)
-        ensembles = Ensembles(without, trials, [True] * len(trials))
-        for name in targets:
-            position = list(manifest.targets).index(name)
+        trials: list[Evaluation] = []
+        for strategy in strategies[:STRATEGIES]:
+            if targets:
+                trials += without.evaluate([strategy], workers)
+                # One model that does well without the columns clears them, and saves the rest.
+                targets = {
+                    name: at
+                    for name, at in targets.items()
+                    if scorer.plain_skill(at, trials[-1].deviations) < _CLEARED * cards[name].skill
+                }
+        for name, position in targets.items():
+            ensembles = Ensembles(without, trials, [True] * len(trials))
             rest = scorer.estimate(position, ensembles.chooser(position))
             if rest.skill < cards[name].skill / 2:
                 found[name] = DominantColumn(

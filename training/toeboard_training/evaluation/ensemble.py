@@ -12,7 +12,7 @@ from toeboard_core.arrays import Floats
 _TOTAL_WEIGHT, _TOTAL_SPREAD = 1.07, 0.08
 # How far one weight may stray from equal, and the log odds of each spread before any data.
 _SPREADS, _SPREAD_LOG_ODDS = (0.05, 0.3, 1.0), (0.0, -5.0, -8.0)
-_SEARCHED_MEMBERS = 3
+_SEARCHED_MEMBERS = 4
 _NEGLIGIBLE_WEIGHT = 0.02
 
 

@@ -59,6 +59,15 @@ class Scorer:
             choose = partial(self._unlogged, target, choose)
         return estimate_score(self.validation, target, choose, self._seed)
 
+    def plain_skill(self, target: int, deviations: Floats) -> float:
+        """Of one trial, with no correction."""
+        rows, span = self.validation.scored_rows(target), self.validation.data.spans[target]
+        if target in self._logged:
+            logs, deviations = deviations[rows, span], deviations.copy()
+            counts = self.validation.scored_weights(target)
+            deviations[rows, span] = self._unlogged(target, lambda _: logs, counts)
+        return self.validation.score(target, deviations).skill
+
     def link(self, target: int, deviations: Floats, counts: Floats) -> InverseLink:
         outcomes = self.validation.data.outcomes[self.validation.scored_rows(target), target]
         return InverseLink.fit(self._fitted.rankings(target, deviations)[:, 0], outcomes, counts)

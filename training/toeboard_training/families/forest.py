@@ -15,7 +15,7 @@ from toeboard_training.ridge import Inputs
 
 _TREES = 64
 # These bound a tree's fitting time and its share of the stored model.
-_MOST_ROWS_PER_TREE, _MOST_LEAVES = 30_000, 512
+_MOST_ROWS_PER_TREE, _MOST_LEAVES = 8000, 512
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,33 +3,20 @@
 import time
 import uuid
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import optuna
 
 from toeboard_core.errors import ToeboardError
-from toeboard_training.data import TrainingData
-from toeboard_training.evaluation.cross_validation import CrossValidation, Evaluation, Score
-from toeboard_training.options import MAX_TRIALS, Options
+from toeboard_training.evaluation.cross_validation import CrossValidation
+from toeboard_training.options import Options
 from toeboard_training.sampler import SlimeMouldSampler
 from toeboard_training.search.checkpoint import Checkpoint
-from toeboard_training.search.space import Space
+from toeboard_training.search.plan import ROUND, TRIALS_AT_ONCE, Plan, Trial
 from toeboard_training.workers import Workers
 
-# Fixed, so that the same seed gives the same study on any number of cores.
-_TRIALS_AT_ONCE = 4
-# Every trial's out-of-fold predictions stay in memory: 800 MB at most.
-_MOST_NUMBERS_KEPT = 100_000_000
-
-
-@dataclass(frozen=True, eq=False)
-class Trial:
-    evaluation: Evaluation
-    scores: Sequence[Score]
-    """One per target."""
-    from_portfolio: bool
-    resumed: bool
+# The sampler's first round always runs, so it is kept cheap. SMOTE is slow to load.
+_FIRST_ROUND = {"smote": False, "catboost.trees": 150}
 
 
 def search(
@@ -39,40 +26,35 @@ def search(
     checkpoint: Checkpoint | None,
     seconds_to_finish: Callable[[Sequence[Trial]], float],
     advance: Callable[[float], None],
-) -> list[Trial]:
-    """Each target's squared error is an objective. At least one trial runs, whatever the time."""
-    data = validation.data
-    space = Space.for_data(data, options.families)
-    starts = space.starts(options.portfolio)
-    study = _create_study(len(data.targets), options)
-    for strategy in starts:
-        study.enqueue_trial(space.parameters(strategy))
+) -> tuple[list[Trial], str]:
+    """The trials, of which there is one whatever the time, and in words why they ended.
 
-    wanted = options.trials or _default_trials(data, len(starts), options)
-    wanted = min(wanted, max(len(starts), _MOST_NUMBERS_KEPT // data.truth.size))
-    if list(space.families) == ["text"]:
-        wanted = 1  # It has no setting to search: it weights its own parts in each fold.
+    Each target's squared error is an objective.
+    """
+    data, plan = validation.data, Plan(validation, options)
+    study = _create_study(len(data.targets), options)
     trials: list[Trial] = []
     started = time.monotonic()
     slowest = 0.0
-    while len(trials) < wanted:
+    while batch := plan.next_batch(trials):
         spare = options.seconds_left - seconds_to_finish(trials)
         if trials and spare < slowest:
             break
-        hurried = options.deadline is not None and (
-            not trials or spare < 3 * _TRIALS_AT_ONCE * slowest
-        )
-        size = min(
-            1 if hurried else _TRIALS_AT_ONCE - len(trials) % _TRIALS_AT_ONCE, wanted - len(trials)
-        )
+        if options.deadline is not None and (not trials or spare < 3 * TRIALS_AT_ONCE * slowest):
+            batch = batch[:1]
+        for number, start in enumerate(batch, len(trials)):
+            if start:
+                study.enqueue_trial(plan.space.parameters(start))
+            elif number < len(plan.starts) + ROUND:
+                study.enqueue_trial(_FIRST_ROUND)
 
-        def advance_batch(share: float, size: int = size, spare: float = spare) -> None:
-            spent = time.monotonic() - started
-            advance(max((len(trials) + share * size) / wanted, spent / (spent + max(spare, 1))))
+        def advance_batch(share: float, size: int = len(batch), spare: float = spare) -> None:
+            spent, counted = time.monotonic() - started, len(trials) + share * size
+            advance(max(counted / plan.expected(len(trials)), spent / (spent + max(spare, 1))))
 
         batch_started = time.monotonic()
-        asked = [study.ask() for _ in range(size)]
-        strategies = [space.suggest(trial) for trial in asked]
+        asked = [study.ask() for _ in batch]
+        strategies = [plan.space.suggest(trial) for trial in asked]
         kept = [checkpoint.load(strategy) if checkpoint else None for strategy in strategies]
         missing = [strategy for strategy, known in zip(strategies, kept, strict=True) if not known]
         fresh = iter(validation.evaluate(missing, workers, advance_batch) if missing else ())
@@ -82,17 +64,12 @@ def search(
                 checkpoint.save(evaluation)
             scores = [validation.score(t, evaluation.deviations) for t in range(len(data.targets))]
             study.tell(trial, [np.nan_to_num(1 - score.skill, nan=1) for score in scores])
-            trials.append(Trial(evaluation, scores, len(trials) < len(starts), bool(known)))
-        slowest = max(0.9 * slowest, (time.monotonic() - batch_started) / size)
-    return trials
-
-
-def _default_trials(data: TrainingData, starts: int, options: Options) -> int:
-    if options.deadline is not None:
-        return MAX_TRIALS
-    if data.corpus and data.has_many_classes:
-        return min(starts, 2)
-    return starts + (11 if len(data) <= 2000 else 7)
+            number = len(trials)
+            is_start = number < len(plan.starts)
+            conditional = is_start and number >= plan.unconditional
+            trials.append(Trial(evaluation, scores, is_start, bool(known), conditional))
+        slowest = max(0.9 * slowest, (time.monotonic() - batch_started) / len(batch))
+    return trials, plan.summary(trials, out_of_time=bool(batch))
 
 
 def _create_study(objectives: int, options: Options) -> optuna.Study:

@@ -23,6 +23,7 @@ from toeboard_analysis.page.drawing import NARROW, WIDE
 from toeboard_analysis.page.text import counted
 from toeboard_analysis.survey.findings import Findings
 from toeboard_analysis.survey.sections import triage
+from toeboard_core.inference.stored_model import label_caution
 from toeboard_stats.intervals import FEWEST_CLUSTERS
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ def section(findings: Findings) -> Section:
         )
     blocks: list[Block] = [Heading("Intended use"), Prose(use), Heading("Data"), Prose(data)]
     blocks += [*triage.details(model), *triage.verdicts(model)]
-    blocks += [_scores(card), *reliances(card), _members(card)]
+    blocks += [_scores(card), *_accuracies(card), *reliances(card), _members(card)]
     blocks += [Heading("On rows it had not seen"), *_held_out(card)]
     blocks += [*_importance(card), Heading("Limits"), Bullets(limits)]
     return Section(f"Model card: {card.name}", blocks)
@@ -78,7 +79,9 @@ def section(findings: Findings) -> Section:
 
 def reliances(card: "ModelCard") -> list[Prose]:
     targets, variables = card.model.manifest.targets, card.model.codebook.variables
-    said = (target.reliance(variables[name].wording) for name, target in targets.items())
+    worded = {variables[name].wording: target for name, target in targets.items()}
+    said = [target.reliance(variables[name].wording) for name, target in targets.items()]
+    said.append(label_caution(worded))
     return [Prose(text, "caution") for text in said if text]
 
 
@@ -101,6 +104,29 @@ def _scores(card: "ModelCard") -> DataTable:
     return DataTable("Model scores", frame, dict.fromkeys(["Score", "Low", "High"], ".2f"), note)
 
 
+def _accuracies(card: "ModelCard") -> list[DataTable]:
+    rows = [
+        {
+            "Outcome": card.model.codebook.variables[name].wording,
+            "Accuracy": found.accuracy,
+            "Low": found.low,
+            "High": found.high,
+            "Guessing": found.guess_accuracy,
+            "Label": found.accuracy if found.label_accuracy is None else found.label_accuracy,
+            "Verdict": "Beats guessing" if found.beats_guessing else "Not shown to beat it",
+        }
+        for name, target in card.model.manifest.targets.items()
+        if (found := target.accuracy)
+    ]
+    note = (
+        "How often the likeliest answer was right on held-out rows, with its 95% interval. "
+        "Guessing always names the commonest answer. Label is the accuracy of the predicted "
+        "label, which for two answers flags whoever is likelier than usual, to catch more cases."
+    )
+    formats = dict.fromkeys(["Accuracy", "Low", "High", "Guessing", "Label"], ".0%")
+    return [DataTable("Accuracy", pd.DataFrame(rows), formats, note)] if rows else []
+
+
 def _members(card: "ModelCard") -> DataTable:
     model = card.model
     rows = [
@@ -119,6 +145,7 @@ def _members(card: "ModelCard") -> DataTable:
         "the weights need not add up to 1. Fits of one family with the same preprocessing share a "
         f"row. The random seed was {model.manifest.seed}."
     )
+    note += f" {model.manifest.search}" if model.manifest.search else ""
     return DataTable("Ensemble members", frame, {"Weight": ".3f"}, note, grouped=True)
 
 

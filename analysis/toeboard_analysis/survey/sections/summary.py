@@ -42,9 +42,7 @@ def section(findings: Findings) -> Section:
         which = {0: "no outcome", len(cards): "every outcome"}.get(
             good, f"{good} of {len(cards)} outcomes"
         )
-        # Beside triage, "guessing" is about accuracy, which is a harder test.
-        rival = "its baseline" if any(card.triage for card in cards) else "guessing"
-        text = f"The model is shown to beat {rival} for {which}; see the model card."
+        text = f"The model is shown to beat its baseline for {which}; see the model card."
         blocks.append(Prose(text))
     return Section(f"What the {findings.quality.kind} shows", blocks)
 

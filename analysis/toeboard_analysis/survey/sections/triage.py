@@ -55,10 +55,6 @@ def details(model: StoredModel) -> Iterator[Block]:
     rows = [
         {
             "Outcome": model.codebook.variables[name].wording,
-            "Accuracy": triage.accuracy,
-            "Low": triage.low,
-            "High": triage.high,
-            "Guessing": triage.guess_accuracy,
             "Top three": triage.top_three_accuracy,
             "Guessing three": triage.guess_top_three_accuracy,
             "Automatic": triage.automatic_share,
@@ -72,7 +68,7 @@ def details(model: StoredModel) -> Iterator[Block]:
         frame = pd.DataFrame(rows).set_index("Outcome").astype(np.float64)
         note = (
             "From held-out predictions, with similar descriptions counted once. Guessing names the "
-            "commonest codes. Automatic is the share "
+            "three commonest codes. Automatic is the share "
             "whose confidence reaches the threshold, which leaves a margin for chance."
         )
         formats = dict.fromkeys(frame.columns, ".0%") | {"Threshold": ".2f"}

@@ -1,0 +1,52 @@
+"""Paired tests on held-out squared errors, which decide where the search spends its time."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from toeboard_core.arrays import Floats
+from toeboard_stats.intervals import mean_among
+from toeboard_stats.metrics import squared_errors
+from toeboard_training.evaluation.cross_validation import CrossValidation, Evaluation
+from toeboard_training.evaluation.scoring import Ensembles
+
+# In skill. Two nearly equal predictions can differ significantly by an amount of no use.
+_USEFUL_GAIN, _USEFUL_CURVATURE = 0.002, 0.03
+_LINEAR_FAMILIES = ("linear", "text")
+
+
+def ensemble_improved(validation: CrossValidation, before: Ensembles, after: Ensembles) -> bool:
+    """Whether any target's ensemble is clearly better than it was."""
+    for target in range(len(validation.data.targets)):
+        counts = validation.scored_weights(target)
+        old, new = (each.chooser(target)(counts) for each in (before, after))
+        if _is_better(validation, target, new, old, _USEFUL_GAIN):
+            return True
+    return False
+
+
+def is_nonlinear(validation: CrossValidation, trials: Sequence[Evaluation]) -> bool:
+    """Whether, for any target, another model clearly beats every linear one."""
+    linear = [trial for trial in trials if trial.strategy.family in _LINEAR_FAMILIES]
+    others = [trial for trial in trials if trial.strategy.family not in _LINEAR_FAMILIES]
+    for target, span in enumerate(validation.data.spans if linear else ()):
+        rows = validation.scored_rows(target)
+        lines, curves = ([t.deviations[rows, span] for t in part] for part in (linear, others))
+        for curve in curves:
+            if all(_is_better(validation, target, curve, one, _USEFUL_CURVATURE) for one in lines):
+                return True
+    return False
+
+
+def _is_better(
+    validation: CrossValidation, target: int, new: Floats, old: Floats, margin: float
+) -> bool:
+    """The gain in skill reaches the margin, and its 95% interval, by clusters, a third of it."""
+    data, rows = validation.data, validation.scored_rows(target)
+    truth, weights = data.truth[rows, data.spans[target]], data.weights_of(rows)
+    after, before = (
+        squared_errors(truth, validation.predictions(target, rows, each)) for each in (new, old)
+    )
+    baseline = np.average(squared_errors(truth, validation.reference(target)), weights=weights)
+    gain = mean_among(before - after, data.clusters[rows], weights)
+    return bool(gain.value >= margin * baseline and gain.low > margin * baseline / 3)

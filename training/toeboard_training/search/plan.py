@@ -1,0 +1,104 @@
+"""What the search tries next, and when it ends."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from toeboard_training.evaluation.cross_validation import CrossValidation, Evaluation, Score
+from toeboard_training.evaluation.scoring import Ensembles
+from toeboard_training.options import MAX_TRIALS, Options
+from toeboard_training.portfolio import DEEP_BOOSTING, MANY_ROWS, STRATEGIES_ON_MANY_ROWS
+from toeboard_training.search.evidence import ensemble_improved, is_nonlinear
+from toeboard_training.search.space import Space
+from toeboard_training.strategy import Strategy
+
+# Fixed, so that the same seed gives the same study on any number of cores.
+TRIALS_AT_ONCE = 4
+# By default the sampler's trials come in rounds, and each round must earn the next.
+ROUND, _MOST_ROUNDS = 2, 8
+# Every trial's out-of-fold predictions stay in memory: 800 MB at most.
+_MOST_NUMBERS_KEPT = 100_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    evaluation: Evaluation
+    scores: Sequence[Score]
+    """One per target."""
+    from_portfolio: bool
+    resumed: bool
+    conditional: bool = False
+    """It joined the portfolio for these data, so it must earn its weight as a searched one does."""
+
+
+def ensembles_of(validation: CrossValidation, trials: Sequence[Trial]) -> Ensembles:
+    evaluations = [trial.evaluation for trial in trials]
+    in_prior = [trial.from_portfolio and not trial.conditional for trial in trials]
+    return Ensembles(validation, evaluations, in_prior)
+
+
+class Plan:
+    """It depends on the trials' results and never on their times, so a seed repeats it."""
+
+    def __init__(self, validation: CrossValidation, options: Options) -> None:
+        data = validation.data
+        self._validation, self._options = validation, options
+        self.space = Space.for_data(data, options.families)
+        portfolio = options.portfolio[: STRATEGIES_ON_MANY_ROWS if len(data) > MANY_ROWS else None]
+        self.starts = self.space.starts(portfolio)
+        self.unconditional = len(self.starts)
+        self._stops_early = options.trials is None and options.deadline is None
+        self.most = self._most_trials()
+
+    def _most_trials(self) -> int:
+        data = self._validation.data
+        if list(self.space.families) == ["text"]:
+            return 1  # It has no setting to search: it weights its own parts in each fold.
+        most = self._options.trials or MAX_TRIALS
+        if self._stops_early:
+            most = len(self.starts) + ROUND * _MOST_ROUNDS
+            if data.corpus and data.has_many_classes:
+                most = min(len(self.starts), 2)
+        return min(most, max(len(self.starts), _MOST_NUMBERS_KEPT // data.truth.size))
+
+    def next_batch(self, trials: Sequence[Trial]) -> list[Strategy | None]:
+        """The strategies to try next, with None for the sampler's choice. Empty at the end."""
+        done = len(trials)
+        if done == self.unconditional and self._needs_deep_boosting(trials):
+            self.starts += DEEP_BOOSTING
+        batch: list[Strategy | None] = [*self.starts[done:][:TRIALS_AT_ONCE]]
+        if not batch and not self._has_stalled(trials):
+            batch = [None] * (ROUND if self._stops_early else TRIALS_AT_ONCE)
+        return batch[: self.most - done]
+
+    def expected(self, done: int) -> int:
+        """How many trials there will be in all, if no more rounds are earned."""
+        if not self._stops_early:
+            return self.most
+        return min(max(done, len(self.starts)) + ROUND, self.most)
+
+    def summary(self, trials: Sequence[Trial], out_of_time: bool) -> str:
+        sampled = sum(not trial.from_portfolio for trial in trials)
+        if list(self.space.families) == ["text"]:
+            return "There was no search, as the text model has no settings."
+        why = "it reached its limit"
+        if out_of_time:
+            why = "its time budget was spent"
+        elif len(trials) == self._options.trials:
+            why = "that many were asked for"
+        elif len(trials) < self.most:
+            why = f"the last {ROUND} did not clearly improve on the earlier ones"
+        count = f"{len(trials)} trial{'s' * (len(trials) > 1)}"
+        return f"The search ended after {count} ({sampled} from the sampler), as {why}."
+
+    def _needs_deep_boosting(self, trials: Sequence[Trial]) -> bool:
+        return (
+            "catboost" in self.space.families
+            and not self._validation.data.has_many_classes
+            and is_nonlinear(self._validation, [trial.evaluation for trial in trials])
+        )
+
+    def _has_stalled(self, trials: Sequence[Trial]) -> bool:
+        if not self._stops_early or len(trials) < len(self.starts) + ROUND:
+            return False
+        before, after = (ensembles_of(self._validation, part) for part in (trials[:-ROUND], trials))
+        return not ensemble_improved(self._validation, before, after)
