@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import AttributeProto, NodeProto, TensorProto, helper, numpy_helper
 
 from toeboard_core.arrays import Floats
 from toeboard_core.inference.stored_model import GRAPH_INPUT, GRAPH_OUTPUT
+
+if TYPE_CHECKING:
+    from onnx import NodeProto, TensorProto
 
 # Old and stable, so that every later ONNX Runtime opens the graph.
 _IR_VERSION, _OPSETS = 8, {"": 17, "ai.onnx.ml": 3}
@@ -29,6 +31,8 @@ class Tree:
 
 
 class Graph:
+    """onnx is imported on use: it is a third of the start-up of a worker, which exports nothing."""
+
     def __init__(self) -> None:
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
@@ -42,10 +46,17 @@ class Graph:
             self._names[key] = self._node(operation, names, **attributes)
         return self._names[key]
 
+    def cast(self, inputs: str, kind: type[np.floating[Any]]) -> str:
+        from onnx import helper
+
+        return self.add("Cast", inputs, to=helper.np_dtype_to_tensor_dtype(np.dtype(kind)))
+
     def affine(self, inputs: str, matrix: NDArray[Any], bias: NDArray[Any]) -> str:
         return self.add("Gemm", inputs, matrix.astype(np.float32), bias.astype(np.float32))
 
     def sum_of_trees(self, inputs: str, trees: Sequence[Tree]) -> str:
+        from onnx import AttributeProto
+
         def joined(part: str) -> NDArray[Any]:
             return np.concatenate([getattr(tree, part) for tree in trees])
 
@@ -79,6 +90,8 @@ class Graph:
         return result
 
     def serialise(self, result: str, terms: int, width: int) -> bytes:
+        from onnx import TensorProto, helper
+
         graph = helper.make_graph(
             [*self._nodes, helper.make_node("Identity", [result], [GRAPH_OUTPUT])],
             "toeboard",
@@ -91,11 +104,15 @@ class Graph:
         return bytes(model.SerializeToString())
 
     def _node(self, operation: str, inputs: list[str], **attributes: Any) -> str:
+        from onnx import helper
+
         name = f"node{len(self._nodes)}"
         self._nodes.append(helper.make_node(operation, inputs, [name], **attributes))
         return name
 
     def _constant(self, array: NDArray[Any]) -> str:
+        from onnx import numpy_helper
+
         key = (array.dtype, array.shape, array.tobytes())
         if key not in self._names:
             self._names[key] = f"constant{len(self._constants)}"

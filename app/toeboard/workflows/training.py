@@ -33,7 +33,7 @@ from toeboard_validation.dataset import Dataset
 # Kept back from a budget for registering and the report. Like the gate, they take longer on more
 # data or a slower machine.
 _REPORT_SECONDS, _REPORT_SECONDS_PER_GATE_SECOND = 1.0, 0.5
-_NEEDED_LATER = ("toeboard_registry.promotion", "toeboard.workflows.report")
+_NEEDED_LATER = ("toeboard_registry.promotion", "toeboard.workflows.report", "onnx")
 
 
 @dataclass(frozen=True, repr=False)

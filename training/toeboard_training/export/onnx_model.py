@@ -5,7 +5,6 @@ from dataclasses import astuple, dataclass
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto
 from scipy.linalg import block_diag
 
 from toeboard_core.arrays import Floats
@@ -55,7 +54,7 @@ def export_graph(
             if submodel.offset is not None:
                 sources.append(inputs)
                 blocks.append(submodel.offset @ placed)
-    joined = graph.add("Cast", graph.add("Concat", *sources, axis=1), to=TensorProto.DOUBLE)
+    joined = graph.cast(graph.add("Concat", *sources, axis=1), np.float64)
     raw = graph.add("Gemm", joined, np.vstack(blocks), bias)
     predictions = _as_predictions(graph, raw, data)
     return graph.serialise(_unlogged(graph, predictions, data, links), terms, width)
@@ -79,8 +78,8 @@ def _as_predictions(graph: Graph, raw: str, data: TrainingData) -> str:
     categorical = np.repeat([target.is_categorical for target in data.targets], widths)
     soft = data.softness
     steps = graph.add("Max", graph.add("Div", raw, soft), np.array(LOWEST_STEP))
-    eased = graph.add("Softplus", graph.add("Cast", steps, to=TensorProto.FLOAT))
-    positive = graph.add("Mul", graph.add("Cast", eased, to=TensorProto.DOUBLE), soft * categorical)
+    eased = graph.add("Softplus", graph.cast(steps, np.float32))
+    positive = graph.add("Mul", graph.cast(eased, np.float64), soft * categorical)
     totals = graph.add("MatMul", positive, block_diag(*(np.ones((w, w)) for w in widths)))
     return graph.add("Where", categorical, graph.add("Div", positive, totals), raw)
 

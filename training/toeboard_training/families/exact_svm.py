@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from optuna.distributions import FloatDistribution
 from scipy.special import softmax
+from sklearn import config_context
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC, SVR
 
 from toeboard_core.arrays import Floats
@@ -16,6 +19,8 @@ from toeboard_training.ridge import Inputs
 
 # A row on the margin gets odds of e^2 to 1. Platt scaling would cost five more fits.
 _LOG_ODDS_AT_MARGIN = 2.0
+# Up to here, one matrix product gives the kernel several times sooner than libsvm's own loop.
+_MOST_KERNEL_ROWS = 1500
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +47,11 @@ class SupportVectorRegressor(HoldsRows):
         return np.column_stack([machine.predict(inputs) for machine in self.machines])
 
 
+def _rbf(gamma: float, first: Inputs, second: Inputs) -> Floats:
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        return np.asarray(rbf_kernel(first.astype(np.float64), second.astype(np.float64), gamma))
+
+
 def _fit(
     data: EncodedData, settings: Mapping[str, Any]
 ) -> SupportVectorClassifier | SupportVectorRegressor:
@@ -54,6 +64,8 @@ def _fit(
         keys = rows.view(f"V{rows[0].nbytes}").ravel()
         _, first, pattern = np.unique(keys, return_index=True, return_inverse=True)
         totals = np.bincount(pattern, weights).astype(np.float64)
+        if len(first) <= _MOST_KERNEL_ROWS:
+            kernel["kernel"] = partial(_rbf, kernel["gamma"])
         return SupportVectorClassifier(
             SVC(**kernel).fit(inputs[first], data.classes[first], totals)
         )

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import TensorProto
 
 from toeboard_core.arrays import Floats, Rows
 from toeboard_core.inference.encoding import Encoding
@@ -36,8 +35,8 @@ class Transformer:
         if self.mixtures is None:
             return scaled
         # In 32 bits the last digit, and with it a tree's path, would vary with the batch size.
-        mixed = graph.add("MatMul", graph.add("Cast", scaled, to=TensorProto.DOUBLE), self.mixtures)
-        return graph.add("Concat", scaled, graph.add("Cast", mixed, to=TensorProto.FLOAT), axis=1)
+        mixed = graph.add("MatMul", graph.cast(scaled, np.float64), self.mixtures)
+        return graph.add("Concat", scaled, graph.cast(mixed, np.float32), axis=1)
 
 
 def fit_transformer(
