@@ -24,7 +24,7 @@ from toeboard_analysis.logs.incidents.profiles import Mark
 from toeboard_analysis.logs.incidents.selection import agreed, rank_fields
 from toeboard_analysis.logs.incidents.severity import contrast, drift
 from toeboard_analysis.logs.incidents.study import run_study
-from toeboard_analysis.logs.incidents.task import BOOSTING, SVM, Task
+from toeboard_analysis.logs.incidents.task import BOOSTING, GRIDS, SVM, Task
 from toeboard_analysis.logs.spellings import as_aliases, suggest_respellings
 from toeboard_analysis.page import render
 from toeboard_analysis.page.text import percent
@@ -33,6 +33,7 @@ from toeboard_core.errors import DataError
 from toeboard_stats.classification import Classification
 from toeboard_stats.contingency import cramers_v
 from toeboard_stats.design import SamplingDesign
+from toeboard_training.comparison import grid_search
 from toeboard_training.options import silent
 from toeboard_training.workers import open_workers
 from toeboard_validation.dataset import Dataset
@@ -328,3 +329,26 @@ def test_severity_is_not_scored_on_variables_that_were_chosen_for_it():
     severity = study.predictions[0]
     assert severity.column == "y"
     assert max(each.nested.accuracy for each in severity.accuracy.values()) < 0.6
+
+
+def test_a_folds_own_answers_never_choose_its_setting_though_inner_fits_are_shared():
+    *fields, target = fields_of(noise(160, 4, 0))
+    design = SamplingDesign(np.arange(160), np.arange(160))
+    folds = Task(target, design, 0).folds(np.arange(160), 4)
+
+    def best(codes):
+        data = Task(replace(target, codes=codes), design, 0)._data(fields)
+
+        def prepare(_):
+            return data
+
+        searches = grid_search([(fold, prepare) for fold in folds], GRIDS[SVM], 0)
+        return [search.best for search in searches]
+
+    outcomes = []
+    for seed in range(8):
+        codes = target.codes.copy()
+        codes[folds[-1].test] = np.random.default_rng(seed).permutation(codes[folds[-1].test])
+        outcomes.append(best(codes))
+    assert len({each[-1] for each in outcomes}) == 1
+    assert len({tuple(each[:-1]) for each in outcomes}) > 1

@@ -1,19 +1,23 @@
-"""Picks among strategies by inner cross-validated accuracy, for one categorical target.
+"""Picks among strategies by nested cross-validated accuracy, for one categorical target.
 
-`GridSearchCV` would fit each length of a boosting model anew; here they share one fit.
+`GridSearchCV` would fit each length of a boosting model anew; here they share one fit. An outer
+fold's inner folds are the other outer folds, so a fit that leaves out two serves them both.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from toeboard_core.arrays import Rows
 from toeboard_training.comparison.fitted import fit_predict
-from toeboard_training.comparison.tuners import INNER_FOLDS
 from toeboard_training.data import TrainingData
-from toeboard_training.evaluation.folds import make_folds
+from toeboard_training.evaluation.folds import Fold
 from toeboard_training.strategy import Strategy
+
+Prepare = Callable[[Rows], TrainingData]
+"""Returns all rows, with features that it derives from the given rows alone."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,9 +29,9 @@ class GridSearch:
 
 
 def grid_search(
-    prepare: Callable[[Rows], TrainingData], train: Rows, grid: Sequence[Strategy], seed: int
-) -> GridSearch:
-    """`prepare` returns all rows, with features that it derives from the given rows alone."""
+    outer: Sequence[tuple[Fold, Prepare]], grid: Sequence[Strategy], seed: int
+) -> Iterator[GridSearch]:
+    """One search in each fold. Folds share their inner fits if they have the same `Prepare`."""
 
     def classes(data: TrainingData, fitted: Rows, predicted: Rows) -> Rows:
         training = data.take(fitted)
@@ -36,8 +40,23 @@ def grid_search(
             deviations = fit_predict(training, grid, data.answers[predicted], seed)
         return np.asarray((deviations + training.baseline).argmax(axis=-1))
 
-    data, hits = prepare(train), np.zeros(len(grid))
-    for fold in make_folds(data.take(train), INNER_FOLDS, seed):
-        fitted, tested = train[fold.train], train[fold.test]
-        hits += (classes(prepare(fitted), fitted, tested) == data.outcomes[tested, 0]).sum(axis=1)
-    return GridSearch(int(hits.argmax()), classes(data, train, np.arange(len(data))))
+    @cache
+    def hits(prepare: Prepare, left_out: frozenset[Fold]) -> dict[Fold, Rows]:
+        first, second = left_out
+        fitted, tested = (
+            np.intersect1d(first.train, second.train),
+            np.union1d(first.test, second.test),
+        )
+        if not len(fitted):
+            return dict.fromkeys(left_out, np.zeros(len(grid), dtype=np.intp))
+        data = prepare(fitted)
+        is_right = classes(data, fitted, tested) == data.outcomes[tested, 0]
+        return {fold: is_right[:, np.isin(tested, fold.test)].sum(axis=1) for fold in left_out}
+
+    for fold, prepare in outer:
+        inner = (other for other, _ in outer if other is not fold)
+        total = sum(
+            (hits(prepare, frozenset((fold, other)))[other] for other in inner), np.zeros(len(grid))
+        )
+        data = prepare(fold.train)
+        yield GridSearch(int(total.argmax()), classes(data, fold.train, np.arange(len(data))))

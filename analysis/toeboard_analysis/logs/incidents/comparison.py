@@ -57,12 +57,8 @@ def try_merges(
     widest = sorted(selected, key=lambda each: -len(each.levels))[:MOST_MERGED_FIELDS]
     wide = [each.name for each in widest if len(each.levels) > MERGED_LEVELS + 1]
     choices = [sum(picks, ()) for picks in product(*([(), (name,)] for name in wide))]
-    jobs = [
-        (learner, [(fold, partial(_merge, own, names, task.target)) for fold, own in by_fold])
-        for names in choices
-        for learner in GRIDS
-    ]
-    results = workers.map(task.accuracy, jobs)
+    jobs = [(learner, task, by_fold, names) for names in choices for learner in GRIDS]
+    results = workers.map(_accuracy, jobs)
     return (MergeTrial(names, {learner: next(results) for learner in GRIDS}) for names in choices)
 
 
@@ -86,8 +82,12 @@ def predict_from_rest(
 
     Where those were selected for going with the target, the `Selections` stand in for the scoring.
     """
+    scored = [
+        (task, by_fold or [(fold, rest) for fold in task.folds(task.rows, OUTER_FOLDS)])
+        for task, rest, by_fold in jobs
+    ]
     accuracies = {
-        learner: workers.map(_accuracy, [(learner, *job) for job in jobs]) for learner in GRIDS
+        learner: workers.map(_accuracy, [(learner, *job) for job in scored]) for learner in GRIDS
     }
     contributions = workers.map(_contributions, [(task, rest) for task, rest, _ in jobs])
     return (
@@ -96,10 +96,18 @@ def predict_from_rest(
     )
 
 
-def _accuracy(learner: str, task: Task, rest: Sequence[Factor], by_fold: Selections) -> Accuracy:
-    by_fold = by_fold or [(fold, rest) for fold in task.folds(task.rows, OUTER_FOLDS)]
-    outer = [(fold, partial(_merge, own, (), task.target)) for fold, own in by_fold]
-    return task.accuracy(learner, outer)
+def _accuracy(
+    learner: str, task: Task, by_fold: Selections, merging: Collection[str] = ()
+) -> Accuracy:
+    """Folds that select the same fields get the same function, and so share their inner fits."""
+    names = [tuple(each.name for each in own) for _, own in by_fold]
+    features = {
+        key: partial(_merge, own, merging, task.target)
+        for key, (_, own) in zip(names, by_fold, strict=True)
+    }
+    return task.accuracy(
+        learner, [(fold, features[key]) for key, (fold, _) in zip(names, by_fold, strict=True)]
+    )
 
 
 def _contributions(task: Task, rest: Sequence[Factor]) -> dict[str, float]:

@@ -78,8 +78,9 @@ class Task:
     def accuracy(self, learner: str, outer: Sequence[tuple[Fold, Features]]) -> Accuracy:
         grid, truth = GRIDS[learner], self.target.codes
         tested, by_setting, nested, commonest, refitted = [], [], [], [], []
-        for fold, features in outer:
-            search = grid_search(partial(self._prepared, features), fold.train, grid, self.seed)
+        prepare = {features: partial(self._prepared, features) for _, features in outer}
+        searches = grid_search([(fold, prepare[own]) for fold, own in outer], grid, self.seed)
+        for (fold, _), search in zip(outer, searches, strict=True):
             new, seen = search.classes[:, fold.test], search.classes[:, fold.train]
             tested.append(truth[fold.test])
             by_setting.append(new)
