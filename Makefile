@@ -4,7 +4,7 @@ UV := $(BIN)/python -m uv
 # Without bytecode the libraries take several times longer to import.
 INSTALL := $(UV) pip install --quiet --compile-bytecode --python .venv -c pins.txt
 
-.PHONY: train setup test lint ui serve bench pins floors
+.PHONY: train setup test lint workbench ui serve bench pins floors
 
 train: .venv/ready
 	@$(BIN)/toeboard train $(if $(DATA),"$(DATA)") $(if $(CODEBOOK),--codebook "$(CODEBOOK)")
@@ -20,7 +20,7 @@ lint: .venv/ready-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-ui serve: .venv/ready
+workbench ui serve: .venv/ready
 	@$(BIN)/toeboard $@ $(if $(PORT),--port $(PORT))
 
 bench: .venv/ready-dev

@@ -14,6 +14,7 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, Shee
 from toeboard_core.codebook.spelling import spelling_key
 from toeboard_core.errors import DataError
 from toeboard_core.reading.file import File
+from toeboard_core.reading.formats import file_format
 from toeboard_core.reading.layout import HEAD_ROWS
 from toeboard_core.reading.sheet import Sheet
 from toeboard_core.reading.typed import cell_texts
@@ -36,6 +37,14 @@ def read_workbook(file: File, choice: str | None, expected: Collection[str]) -> 
         columns = {str(at): cell_texts(cells) for at, cells in enumerate(zip(*block, strict=True))}
         yield Sheet(file.name, pa.table(columns), first + np.arange(len(block)), notes=notes)
         first += len(block)
+
+
+def sheet_names(file: File) -> list[str]:
+    """The worksheets of a file that has been read. Other formats have none."""
+    if file_format(file) != "workbook":
+        return []
+    with file.open() as stream, closing(CalamineWorkbook.from_filelike(stream)) as workbook:
+        return [one.name for one in workbook.sheets_metadata if one.typ == SheetTypeEnum.WorkSheet]
 
 
 def _choose(

@@ -1,0 +1,1 @@
+"""The workbench: a local web application over the workflows. It has no analysis of its own."""

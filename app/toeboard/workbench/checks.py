@@ -1,0 +1,192 @@
+"""What the gate makes of one file under the codebook, and each column's answers."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, Field
+
+from toeboard.workbench.projects import Source
+from toeboard.workflows import intake
+from toeboard_analysis.logs.monitor.hours_file import read_hours
+from toeboard_analysis.personal import group_labels
+from toeboard_core.codebook import Codebook, Column
+from toeboard_core.codebook.answers import AnswerParser
+from toeboard_core.codebook.column import MAX_LEVELS
+from toeboard_core.codebook.parsing import read_column
+from toeboard_core.reading.alignment import column_answers, find_columns
+from toeboard_core.reading.file import File
+from toeboard_core.reading.layout import UNNAMED
+from toeboard_core.reading.sheet import Sheet
+from toeboard_core.reading.workbook import sheet_names
+from toeboard_validation.drafting.tally import Tally
+from toeboard_validation.gate.report import GateReport, Refused
+from toeboard_validation.loading import run_gate
+
+_MOST_UNLISTED = 100
+_LONGEST_ANSWER = 1000
+_ROWS_LISTED = 12
+_MOST_FAULTS_A_COLUMN = 20
+
+
+class Profile(BaseModel):
+    """One column of a file."""
+
+    answers: list[tuple[str, int]] = Field(default_factory=list)
+    """The commonest first. For a multi-select question, its options."""
+    labels: dict[str, str] = Field(default_factory=dict)
+    """What an SPSS or Stata file calls its codes."""
+    blank: int = 0
+    distinct: int = 0
+    rest: int = 0
+    """The rows whose answer is too rare to be among `answers`."""
+    is_numeric: bool = False
+    spread: tuple[float, float, float] | None = None
+    """Of a numeric column: the lowest, the median and the highest."""
+    names_people: bool = False
+
+
+class Fault(BaseModel):
+    """The gate's problems that share a column, a cause and an answer."""
+
+    column: str | None
+    cause: str
+    remedy: str
+    answer: str | None = None
+    rows: list[int] = Field(default_factory=list)
+    count: int = 0
+    stops_training: bool = False
+
+
+class Check(BaseModel):
+    version: str = ""
+    """Of the codebook."""
+    rows: int
+    set_aside: int
+    refused: bool
+    faults: list[Fault]
+    notes: list[str]
+    sheets: list[str]
+    profiles: dict[str, Profile]
+    """By the codebook's name for the column, or else its header."""
+
+
+def read(source: Source, codebook: Codebook | None, targets: tuple[str, ...] = ()) -> Sheet:
+    options = intake.Options(sheet=source.sheet, encoding=source.encoding)
+    return intake.read(source.path, codebook, options, targets)[0]
+
+
+def check(source: Source, codebook: Codebook) -> Check:
+    sheet = read(source, codebook)
+    try:
+        accepted = run_gate([sheet], codebook)
+    except Refused as refusal:
+        return described(source, sheet, codebook, refusal.report, refusal.report.refused)
+    try:
+        report = accepted.for_training().report
+    except Refused as refusal:
+        report = refusal.report
+    return described(source, sheet, codebook, report, refused=False)
+
+
+def check_hours(path: Path) -> None:
+    read_hours(intake.read(path, None, {})[0])
+
+
+def described(
+    source: Source, sheet: Sheet, codebook: Codebook, report: GateReport, refused: bool
+) -> Check:
+    """`report` may be a refusal for training alone, and then `refused` is false."""
+    headers = find_columns(sheet, codebook)
+    taken = {*headers.values(), *codebook.columns}
+    headers |= {h: h for h in sheet.headers if h not in taken and not h.startswith(UNNAMED)}
+    undeclared = Column(role="ignore")
+    return Check(
+        rows=report.read,
+        set_aside=report.quarantined,
+        refused=refused,
+        faults=_faults(sheet, headers, report, refused),
+        notes=list(sheet.notes if report.draft else report.notes),
+        sheets=sheet_names(File.at(source.path)),
+        profiles={
+            name: _profile(sheet, header, codebook.columns.get(name, undeclared))
+            for name, header in headers.items()
+        },
+    )
+
+
+def _faults(
+    sheet: Sheet, headers: dict[str, str], report: GateReport, refused: bool
+) -> list[Fault]:
+    by_column: dict[str | None, dict[tuple[str, str | None], Fault]] = {}
+    for problem in report.problems:
+        answer = None
+        if problem.answer is not None and problem.column and problem.row is not None:
+            # The gate quotes only its start, and a remedy needs the whole.
+            position = int(np.searchsorted(sheet.rows, problem.row))
+            answer = sheet.cells[headers[problem.column]][position].as_py().strip()
+            answer = answer[:_LONGEST_ANSWER]
+        alike = by_column.setdefault(problem.column, {})
+        if (key := (problem.cause, answer)) not in alike:
+            alike[key] = Fault(
+                column=problem.column,
+                cause=problem.cause,
+                remedy=problem.remedy,
+                answer=answer,
+                stops_training=problem.row is None and not refused,
+            )
+        if problem.row is not None:
+            alike[key].count += 1
+            alike[key].rows = [*alike[key].rows, problem.row][:_ROWS_LISTED]
+    return [
+        fault
+        for alike in by_column.values()
+        for fault in sorted(alike.values(), key=_urgency)[:_MOST_FAULTS_A_COLUMN]
+    ]
+
+
+def _urgency(fault: Fault) -> tuple[bool, int]:
+    return bool(fault.rows), -fault.count
+
+
+def _profile(sheet: Sheet, header: str, column: Column) -> Profile:
+    cells = column_answers(sheet, header, column)
+    is_plain = cells.dtype.kind == "f"
+    answers = sheet.answers(header) if is_plain else pd.Categorical(cells)
+    tally = Tally.of(answers, sheet.conventions)
+    counts = list(tally.counts.items())
+    kept = counts[: MAX_LEVELS if column.levels else _MOST_UNLISTED]
+    profile = Profile(
+        answers=[(answer[:_LONGEST_ANSWER], count) for answer, count in kept],
+        labels=dict(sheet.about(header).labels),
+        blank=tally.rows - tally.answered,
+        distinct=tally.distinct,
+        rest=tally.answered - sum(count for _, count in kept),
+        is_numeric=is_plain or tally.share(list(tally.numbers)) > 0.9,
+    )
+    if column.role == "group":
+        labels = list(tally.counts)
+        shown = group_labels(header, labels, column.private, column.trusted)
+        profile.names_people = shown != labels
+    elif column.holds_answers and column.type == "multi" and not column.private:
+        profile.answers, profile.rest = list(_options(column, tally)), 0
+    elif column.holds_answers and column.type == "numeric":
+        parser = AnswerParser(column)
+        values = read_column(parser, cells)
+        if len(values := values[(values >= parser.low) & (values <= parser.high)]):
+            profile.spread = values.min(), float(np.median(values)), values.max()
+    return profile
+
+
+def _options(column: Column, tally: Tally) -> Iterator[tuple[str, int]]:
+    parser = AnswerParser(column)
+    chosen = [0] * len(column.all_levels)
+    for answer, count in tally.counts.items():
+        bits = parser.read(answer)
+        if not np.isfinite(bits):
+            yield answer[:_LONGEST_ANSWER], count
+            continue
+        for place in range(len(chosen)):
+            chosen[place] += count * (int(bits) >> place & 1)
+    yield from zip(map(str, column.all_levels), chosen, strict=True)

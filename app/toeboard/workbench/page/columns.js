@@ -1,0 +1,135 @@
+// Step 2: loads the columns, saves each change, and has the gate check the result.
+
+import { columnTable } from "./column_table.js";
+import { draftAfresh, kindChoice, replaceFile, stepTitle } from "./data.js";
+import { button, complain, failure, field, fill, h, loading, notify, refill, select } from "./dom.js";
+import { mainAnalysis } from "./results.js";
+import { scalesPanel } from "./scales.js";
+import { targetsPanel } from "./targets.js";
+import { counted, number, plain, sentence, short } from "./words.js";
+
+function tellOfRedraft(changes) {
+  const said = changes.slice(0, 4).map(([name, role, why]) => `“${short(name, 50)}”: now ${role}. ${sentence(why)}`);
+  if (changes.length > said.length) said.push(`And ${changes.length - said.length} more.`);
+  notify(["The target changes what some other columns are for.", ...said].join("\n"), "caution");
+}
+
+export function columnsStep(project) {
+  const [verdict, targets, scales, tools, body] = [h("div.stack"), h("section.panel.stack"), h("section.panel.stack"), h("div.fields"), h("div.stack")];
+  const status = h("span.hint", { role: "status" });
+  const query = () => `?file=${project.shownFile ?? ""}`;
+  let [pending, checking, checkError, loadedFor] = [0, false, null, null];
+
+  // What the panels of this step share.
+  const book = {
+    project,
+    table: null,
+    preview: (asked) => project.ask("POST", `/preview${query()}`, asked),
+    // `version` is for an edit that was begun a while ago, in a dialog.
+    save(edit, version) {
+      pending += 1;
+      status.className = "hint loading";
+      status.textContent = edit.changes?.some(({ keys }) => keys?.role === "target") ? "Looking at the other columns again…" : "Saving…";
+      const saved = project.saving.then(() => project.ask("PATCH", `/columns${query()}`, { version: version ?? book.table.version, ...edit }));
+      const shown = saved.then(
+        (table) => {
+          [pending, book.table] = [pending - 1, table];
+          if (table.redrafted.length) tellOfRedraft(table.redrafted);
+          settle("Saved");
+        },
+        async (error) => {
+          pending -= 1;
+          if (error.status === 409) await load();
+          settle("Not saved");
+          throw error;
+        },
+      );
+      project.saving = shown.catch(() => {});
+      return shown;
+    },
+    change: (columns, change) => book.save({ changes: [{ columns, ...change }] }).catch(complain),
+  };
+  const table = columnTable(book);
+
+  function settle(words) {
+    if (pending) return;
+    [status.className, status.textContent, checkError] = ["hint", words, null];
+    render();
+  }
+
+  async function load() {
+    try {
+      const before = book.table;
+      const loaded = await project.ask("GET", `/columns${query()}`);
+      // A save that finished meanwhile is newer.
+      if (book.table === before) book.table = loaded;
+      if (!table.root.isConnected) fill(body, verdict, h("div.pair", targets, scales), table.root);
+      render();
+    } catch (error) {
+      if (book.table && error.status !== 422) return complain(error);
+      const isBroken = error.status === 422;
+      const where = isBroken && h("p", "Mend ", h("code", project.state.codebook), " and this screen will follow, or start again.");
+      fill(body, failure(error, load, isBroken && button("", "Start again", () => draftAfresh(project))), where);
+    }
+  }
+
+  async function check() {
+    checking = true;
+    await project.ask("POST", `/check${query()}`).then(load, (error) => (checkError = error));
+    checking = false;
+    render();
+  }
+
+  function summary({ check: { rows, set_aside, refused, faults, notes }, file }) {
+    const shown = project.state.files.find(({ id }) => id === file);
+    const general = faults.filter(({ column }) => column === null);
+    const rowsOf = ({ rows: listed, count }) => (count ? `${count > 1 ? "Rows" : "Row"} ${listed.join(", ")}${count > listed.length ? "…" : ""}: ` : "");
+    const stopsTraining = faults.some((fault) => fault.stops_training);
+    const tone = refused ? "bad" : set_aside || stopsTraining ? "caution" : "good";
+    const opening = refused
+      ? "This file cannot be analysed yet."
+      : set_aside
+        ? `${number(rows - set_aside)} of ${counted(rows, "row")} passed the checks. ${number(set_aside)} with a bad answer will be left out.`
+        : `All ${counted(rows, "row")} passed the checks.`;
+    const remedies = faults.length > 0 && h("span.actions", faults.length > general.length && button("", "Show the problems", table.showProblems), button("", "Replace the file", () => replaceFile(project, shown)));
+    const lines = general.map((fault) => h("span.line", rowsOf(fault), plain(sentence(`${fault.cause}; ${fault.remedy}`))));
+    return [
+      h(`p.verdict.${tone}`, h("span", h("strong", opening), stopsTraining && " One thing must be settled before training.", lines), remedies),
+      notes.length > 0 && h("details", h("summary", `How the file was read (${counted(notes.length, "note")})`), h("ul", notes.map((note) => h("li", plain(note))))),
+    ];
+  }
+
+  function render() {
+    if (!root.isConnected || !table.root.isConnected || pending) return;
+    const isStale = book.table.check?.version !== book.table.version;
+    if (isStale && !checking && !checkError) check();
+    const retry = () => settle("");
+    refill(verdict, [isStale || book.table.check, checkError?.message], () =>
+      checkError ? failure(checkError, retry) : isStale ? h("p.verdict.waiting", loading("Checking every row…")) : summary(book.table),
+    );
+    fill(targets, targetsPanel(book));
+    fill(scales, scalesPanel(book));
+    table.render();
+  }
+
+  function update() {
+    const { kind, version, sheet, encoding } = project.state;
+    const files = project.dataFiles();
+    const redraw = () => ((tools.signature = null), update());
+    const chooseFile = (id) => ((project.shownFile = id), update());
+    refill(tools, [kind, files.map(({ id }) => id)], () => [
+      files.length > 1 && field("File shown", select(files.map(({ id, name }) => [id, name]), project.shownFile ?? files.at(-1).id, chooseFile)),
+      kindChoice(project, redraw),
+      button("primary", mainAnalysis(project).action, () => project.start(mainAnalysis(project).asked)),
+    ]);
+    const reading = JSON.stringify([kind, sheet, encoding, project.shownFile, files.map(({ id }) => id)]);
+    const isElsewhere = version !== loadedFor?.version && version !== book.table?.version;
+    if (pending || (reading === loadedFor?.reading && !isElsewhere && (table.root.isConnected || version === loadedFor.version))) return;
+    [loadedFor, checkError] = [{ reading, version }, null];
+    load();
+  }
+
+  fill(body, loading("Loading the columns…"));
+  const root = h("div.stack", h("div.heading", h("div.named", stepTitle("Check the columns"), status), tools), body);
+  return { root, update };
+}

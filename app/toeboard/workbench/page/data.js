@@ -1,0 +1,159 @@
+// Step 1: the project's files, how they are read, and its codebook as a file.
+
+import { facts, link } from "./api.js";
+import { badge, button, complain, dialog, field, h, notify, once, refill, select, table, unseen } from "./dom.js";
+import { dropzone, formats } from "./dropzone.js";
+import { counted, number, size, when } from "./words.js";
+
+const USES = { hours: "Hours worked", predict: "To predict" };
+
+export const stepTitle = (words) => h("h2", { tabIndex: -1, "data-start": "" }, words);
+
+export function readDifferently(project, changes) {
+  const { version, kind, sheet, encoding } = project.state;
+  return project.ask("PUT", "/reading", { version, kind, sheet, encoding, ...changes }).finally(project.refresh);
+}
+
+export function draftAfresh(project) {
+  dialog({
+    title: "Start the columns again?",
+    body: h("p", "The codebook is drafted afresh from the first file, and your edits to it are lost. Results keep their own copies."),
+    action: "Start again",
+    kind: "danger",
+    submit: () => readDifferently(project, { afresh: true }),
+  });
+}
+
+export function replaceFile(project, file) {
+  const done = async () => {
+    await project.refresh();
+    zone.closest("dialog")?.close();
+    notify(`${file.name} was replaced. Your columns are as you left them.`);
+  };
+  const zone = dropzone({ label: "Choose the new file", hint: formats(), path: `${project.path}/files`, query: { replaces: file.id }, working: "Checking it…", done });
+  const note = h("p", "Bring the mended export. The old file is deleted once the new one has been read; your columns and results stay.");
+  dialog({ title: `Replace ${file.name}`, body: [note, zone] });
+}
+
+function removeFile(project, file) {
+  dialog({
+    title: `Remove ${file.name}?`,
+    body: h("p", "The workbench's copy is deleted. Results made from it stay until you delete them, but cannot be repeated."),
+    action: "Remove file",
+    kind: "danger",
+    submit: () => project.ask("DELETE", `/files/${file.id}`).then(project.refresh),
+  });
+}
+
+function verdict(project, { id, use, check }) {
+  if (use !== "data") return badge(USES[use]);
+  const href = project.href("columns");
+  const toColumns = (content) => h("a", { href, onclick: () => (project.shownFile = id) }, content);
+  if (check?.version !== project.state.version) return toColumns("Check its columns");
+  if (check.refused) return toColumns(badge("Needs mending", "bad"));
+  return check.set_aside ? toColumns(badge(`${counted(check.set_aside, "row")} set aside`, "caution")) : badge("Passed", "good");
+}
+
+function fileRow(project, file) {
+  const isOnly = file.use === "data" && project.dataFiles().length === 1;
+  return h(
+    "tr",
+    h("th", { scope: "row" }, file.name),
+    h("td", file.check ? number(file.check.rows) : "–"),
+    h("td", size(file.size)),
+    h("td", when(file.added)),
+    h("td", verdict(project, file)),
+    h(
+      "td.end",
+      button("plain", "Replace", () => replaceFile(project, file), { ariaLabel: `Replace ${file.name}` }),
+      !isOnly && button("plain", "Remove", () => removeFile(project, file), { ariaLabel: `Remove ${file.name}` }),
+    ),
+  );
+}
+
+// `onDone` redraws it, whether or not the change was made.
+export function kindChoice(project, onDone) {
+  const choices = [["survey", "Survey (a row per person)"], ["log", "Log (a row per event)"]];
+  const control = select(choices, project.state.kind, (kind) => once(control, () => readDifferently(project, { kind })).then(onDone));
+  return field("Kind of data", control);
+}
+
+function readingChoices(project, redraw) {
+  const { sheet, encoding, simulated } = project.state;
+  const [first] = project.dataFiles();
+  const sheets = first.check?.sheets ?? [];
+  const choice = (label, values, value, choose) => {
+    const control = select([["", "Choose for me"], ...values.map((one) => [one, one])], value, (picked) => once(control, () => choose(picked || null)).then(redraw));
+    return field(label, control);
+  };
+  const chooseSheet = (chosen) =>
+    dialog({
+      title: chosen ? `Read the sheet “${chosen}”?` : "Let toeboard choose the sheet?",
+      body: h("p", "Its columns are drafted afresh, so any edits that you made to the present ones are lost."),
+      action: "Read that sheet",
+      submit: () => readDifferently(project, { sheet: chosen }),
+    });
+  return [
+    kindChoice(project, redraw),
+    (sheets.length > 1 || sheet) && choice("Sheet", [...new Set([...sheets, sheet].filter(Boolean))], sheet, chooseSheet),
+    !simulated && /\.(csv|tsv|txt)$/i.test(first.name) && choice("Text encoding", facts.encodings, encoding, (chosen) => readDifferently(project, { encoding: chosen })),
+  ];
+}
+
+function codebookPanel(project) {
+  const onchange = () => {
+    const [file] = input.files;
+    input.value = "";
+    const version = project.state.version;
+    const submit = () => project.ask("PUT", `/codebook?version=${version}`, file).then(project.refresh).then(() => notify("The codebook was replaced."));
+    if (file) dialog({ title: `Use ${file.name}?`, body: h("p", "It replaces this project's codebook, with any edits that you made."), action: "Use this codebook", submit });
+  };
+  const input = h("input.unseen", { type: "file", accept: ".toml", onchange });
+  return h(
+    "section.panel.stack",
+    h("h3", "Codebook"),
+    h("p.hint", "What you set under Columns is saved in this ordinary codebook. Edit it by hand or use it on the command line, and the workbench follows."),
+    h("p", h("code", project.state.codebook)),
+    h(
+      "p.actions",
+      h("a.button", { href: link(`${project.path}/codebook`), download: "" }, "Download codebook"),
+      h("label.button", input, "Use another codebook"),
+      !project.state.simulated && button("plain", "Start again", () => draftAfresh(project)),
+    ),
+  );
+}
+
+function additions(project) {
+  const done = (_, file) => project.refresh().then(() => notify(`${file.name} was added.`), complain);
+  const zone = (more) => dropzone({ path: `${project.path}/files`, working: "Checking it…", done, ...more });
+  if (project.state.kind === "survey") {
+    return zone({ title: "The next wave", label: "Add a wave", hint: `It is read with the same columns. Then compare the waves, or pool them. ${formats()}` });
+  }
+  return [
+    zone({ title: "The next month", label: "Add an export", hint: `Only the new records, or the whole log again: the monitor counts each record once. ${formats()}` }),
+    zone({ title: "Hours worked (optional)", label: "Add an hours file", query: { use: "hours" }, hint: "For rates in place of counts. A row per site and month, such as Site, Month, Hours." }),
+  ];
+}
+
+export function dataStep(project) {
+  const [files, adding, reading] = [h("div.panel.flush"), h("div.pair"), h("div.fields")];
+  const redraw = () => {
+    reading.signature = null;
+    update();
+  };
+  function update() {
+    const { state } = project;
+    const headings = ["File", "Rows", "Size", "Added", "Checks", unseen("Actions")];
+    refill(files, [state.files, state.version], () => table("Files", headings, state.files.map((file) => fileRow(project, file)), "stacking"));
+    refill(adding, state.kind, () => additions(project));
+    refill(reading, [state.kind, state.sheet, state.encoding, state.files[0].check?.sheets], () => readingChoices(project, redraw));
+  }
+  const root = h(
+    "div.stack",
+    h("div.heading", stepTitle("Files"), h("a.button.primary", { href: project.href("columns") }, "Check the columns")),
+    files,
+    adding,
+    h("div.pair", h("section.panel.stack", h("h3", "How the files are read"), reading), codebookPanel(project)),
+  );
+  return { root, update };
+}

@@ -1,0 +1,51 @@
+// The codebook's and the workflows' terms, as the page says them.
+
+export const ROLES = [
+  ["feature", "Feature", "May explain the outcome."],
+  ["target", "Target (outcome)", "What you want to explain or predict."],
+  ["background", "Background", "Cannot be changed, like age. It is allowed for, but never a priority."],
+  ["consequence", "Consequence", "Known only afterwards, like days lost. It never explains the outcome."],
+  ["group", "Group (site or crew)", "Rows that share it are not treated as independent."],
+  ["time", "Time (date)", "When it happened."],
+  ["id", "ID", "Who answered, or which record this is. It is never analysed."],
+  ["weight", "Weight", "A sampling weight."],
+  ["ignore", "Ignore", "Left out."],
+];
+export const ANSWERED = ["feature", "target", "background", "consequence"];
+
+export const TYPES = [
+  ["binary", "Binary (two answers)"],
+  ["ordinal", "Ordinal (in order)"],
+  ["nominal", "Nominal (categories)"],
+  ["numeric", "Numeric"],
+  ["multi", "Multi (select all)"],
+  ["text", "Text (description)"],
+];
+
+export const KINDS = { survey: "Survey", log: "Log" };
+
+export const ANALYSES = {
+  report: "Report",
+  compare: "Comparison of waves",
+  monitor: "Monitor",
+  incidents: "Incident analysis",
+  rules: "Rules",
+  train: "Training",
+  predict: "Predictions",
+};
+
+export const number = (value) => value.toLocaleString("en-GB", { maximumFractionDigits: 2 });
+export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const when = (time) => new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+export const size = (bytes) => (bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${number(Math.round(bytes / 1e5) / 10)} MB`);
+export const short = (text, most = 70) => (text.length > most ? `${text.slice(0, most * 0.55)}…${text.slice(-most * 0.45)}` : text);
+export const sentence = (text) => text[0].toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");
+
+// Messages are written for those who edit the codebook as a file.
+export const plain = (text) =>
+  text
+    .replace(/To show them, delete the line private = true\./, "To use them by name, untick “Private” under Edit.")
+    .replace(/set positive\./, "choose the other under Edit.")
+    .replace(/(give(?: it)?|set|write) (type|role) = "(\w+)"/gi, (_, verb, key, value) => `${verb[0] < "a" ? "Set" : "set"} its ${key} to ${value}`)
+    .replace(/\b(type|role) = "(\w+)"/g, "$1 $2")
+    .replace(/ --sheet chooses another\./, " Choose another under Data.");
