@@ -90,6 +90,11 @@ def check(source: Source, codebook: Codebook) -> Check:
     return described(source, sheet, codebook, report, refused=False)
 
 
+def has_columns(source: Source, codebook: Codebook) -> bool:
+    found = find_columns(read(source, codebook), codebook)
+    return all(name in found for name, one in codebook.columns.items() if one.role != "ignore")
+
+
 def check_hours(path: Path) -> None:
     read_hours(intake.read(path, None, {})[0])
 

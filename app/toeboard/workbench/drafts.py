@@ -62,7 +62,7 @@ def redraft(source: Source, kind: Kind, base: Draft, edited: Codebook) -> tuple[
         if name in edited.columns and edited.columns[name].role == "target"
         if column.type not in (None, "text") and not column.private
     )
-    sheet = checks.read(source, None, targets)
+    sheet = checks.read(source, base.codebook, targets)
     targets = tuple(name for name in targets if name in sheet.headers)
     report, _, accepted = _gated(sheet, kind, targets)
     draft = _draft_in(report)

@@ -109,7 +109,7 @@ def changed(name: str, column: Column, change: Change, answers: Answers) -> Colu
     role, kind = change.keys.get("role", column.role), change.keys.get("type", column.type)
     if kind is None and role in _ANSWERED_ROLES:
         kind = _likely_type(answers)
-    if kind != column.type:
+    if kind and kind != column.type:
         entry = _retyped(name, entry, kind, answers)
     if role != column.role:
         # Otherwise the gate, finding what the draft found, would take it for that again.
@@ -178,7 +178,9 @@ def _give_meaning(entry: Entry, change: Change, answer: Level) -> None:
     pairs = _pairs(entry)
     former = [pair for pair in pairs if key in map(answer_key, pair)]
     own = {key, *(answer_key(spelling) for pair in former for spelling in pair)}
-    spellings, aliases = [former[0][0] if former else answer], {}
+    # A level is also known by its label.
+    spellings = list({answer_key(one): one for one in (former or [(answer,)])[0]}.values())
+    aliases = {}
     for level, others in entry.get("aliases", {}).items():
         if answer_key(level) in own:
             spellings += others

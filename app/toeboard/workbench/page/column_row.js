@@ -77,7 +77,14 @@ function faultNote(book, column, fault) {
 
 export function columnRow(book, column, faults, box) {
   const { name, wording, role, type, doubt } = column;
-  const setter = (key, choices, label) => select(choices, column[key], (value) => book.change([name], { keys: { [key]: value } }), { ariaLabel: `${label} of ${name}` });
+  const choose = (key) => (value) => {
+    const step = { keys: { [key]: value } };
+    // Categories come in the order of the alphabet, which is seldom theirs.
+    if (value !== "ordinal" || type !== "nominal") return book.change([name], step);
+    book.forget();
+    editColumn(book, column, false, step);
+  };
+  const setter = (key, choices, label) => select(choices, column[key], choose(key), { ariaLabel: `${label} of ${name}` });
   const confirm = button("", "Looks right", () => book.save({ confirm: [name] }).catch(complain), { ariaLabel: `${name} looks right` });
   return h(
     `tr.${role === "ignore" ? "ignored" : ""}`,

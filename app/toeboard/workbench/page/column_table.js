@@ -1,7 +1,7 @@
 // The table of columns: searched, filtered and paged, with doubts and bad rows first.
 
 import { columnRow } from "./column_row.js";
-import { button, complain, dialog, empty, field, fill, h, select, table, unseen } from "./dom.js";
+import { button, complain, dialog, empty, field, fill, h, labelled, refill, select, table, unseen } from "./dom.js";
 import { canBeScored, editScale } from "./scales.js";
 import { caption } from "./targets.js";
 import { ANSWERED, ROLES, TYPES, counted, number } from "./words.js";
@@ -26,6 +26,11 @@ export function columnTable(book) {
   const restart = () => ((page = 0), render());
   const search = h("input", { type: "search", placeholder: "Name, question or answer", oninput: restart });
   const [filters, bulk, list] = [h("div.filters", { role: "group", ariaLabel: "Show" }), h("div.bulk"), h("div")];
+  const selectAll = h("span");
+  const headings = [selectAll, "Column", "Role", "Type", "Answers", unseen("Edit")];
+  const grid = table("Columns", headings, [], "columns.stacking");
+  // By what each shows. A row that has not changed is left alone, as the user may be in it.
+  let rows = new Map();
 
   function missingCode(names) {
     const code = h("input", { required: true });
@@ -77,13 +82,19 @@ export function columnTable(book) {
       render();
     };
     const box = (label, chosen) => h("input", { type: "checkbox", ariaLabel: label, checked: chosen.every(({ name }) => selected.has(name)), onchange: choose(chosen) });
-    const rows = found.slice(page * PAGE, (page + 1) * PAGE).map((column) => columnRow(book, column, faultsOf(column), box(`Select ${column.name}`, [column])));
-    const headings = [box(`Select all ${found.length} that match`, found), "Column", "Role", "Type", "Answers", unseen("Edit")];
+    const row = (column) => {
+      const key = JSON.stringify([book.resets, column, faultsOf(column), selected.has(column.name)]);
+      return [key, rows.get(key) ?? labelled(columnRow(book, column, faultsOf(column), box(`Select ${column.name}`, [column])), headings)];
+    };
+    rows = new Map(found.slice(page * PAGE, (page + 1) * PAGE).map(row));
+    fill(grid.tBodies[0], [...rows.values()]);
+    fill(selectAll, box(`Select all ${found.length} that match`, found));
+    grid.classList.toggle("stale", book.table.check?.version !== book.table.version);
     const filterButton = ([key, [label, test]]) =>
       h("button", { "data-key": key, ariaPressed: `${key === filter}`, onclick: () => ((filter = key), restart()) }, `${label} `, h("span.count", number(columns.filter(test).length)));
     fill(filters, Object.entries(FILTERS).map(filterButton));
-    fill(bulk, bulkTools());
-    fill(list, found.length ? [table("Columns", headings, rows, "columns.stacking"), pager(found.length)] : empty("No column matches", h("p", "Try other words, or show all columns.")));
+    refill(bulk, [book.resets, book.table.version, [...selected], columns.filter(({ doubt }) => doubt).length], bulkTools);
+    fill(list, found.length ? [grid, pager(found.length)] : empty("No column matches", h("p", "Try other words, or show all columns.")));
   }
 
   function showProblems() {

@@ -1,7 +1,7 @@
 // Step 2: loads the columns, saves each change, and has the gate check the result.
 
 import { columnTable } from "./column_table.js";
-import { draftAfresh, kindChoice, replaceFile, stepTitle } from "./data.js";
+import { draftAfresh, readingChoices, replaceFile, stepTitle } from "./data.js";
 import { button, complain, failure, field, fill, h, loading, notify, refill, select } from "./dom.js";
 import { mainAnalysis } from "./results.js";
 import { scalesPanel } from "./scales.js";
@@ -24,6 +24,9 @@ export function columnsStep(project) {
   const book = {
     project,
     table: null,
+    // Counts the times that the controls had to go back to what is saved.
+    resets: 0,
+    forget: () => ((book.resets += 1), render()),
     preview: (asked) => project.ask("POST", `/preview${query()}`, asked),
     // `version` is for an edit that was begun a while ago, in a dialog.
     save(edit, version) {
@@ -38,7 +41,7 @@ export function columnsStep(project) {
           settle("Saved");
         },
         async (error) => {
-          pending -= 1;
+          [pending, book.resets] = [pending - 1, book.resets + 1];
           if (error.status === 409) await load();
           settle("Not saved");
           throw error;
@@ -66,7 +69,7 @@ export function columnsStep(project) {
       if (!table.root.isConnected) fill(body, verdict, h("div.pair", targets, scales), table.root);
       render();
     } catch (error) {
-      if (book.table && error.status !== 422) return complain(error);
+      if (table.root.isConnected && error.status !== 422) return (checkError = error), render();
       const isBroken = error.status === 422;
       const where = isBroken && h("p", "Mend ", h("code", project.state.codebook), " and this screen will follow, or start again.");
       fill(body, failure(error, load, isBroken && button("", "Start again", () => draftAfresh(project))), where);
@@ -75,7 +78,7 @@ export function columnsStep(project) {
 
   async function check() {
     checking = true;
-    await project.ask("POST", `/check${query()}`).then(load, (error) => (checkError = error));
+    await project.ask("POST", `/check${query()}`).then(load).catch((error) => (checkError = error));
     checking = false;
     render();
   }
@@ -103,12 +106,13 @@ export function columnsStep(project) {
     if (!root.isConnected || !table.root.isConnected || pending) return;
     const isStale = book.table.check?.version !== book.table.version;
     if (isStale && !checking && !checkError) check();
-    const retry = () => settle("");
+    const retry = () => ((checkError = null), load());
     refill(verdict, [isStale || book.table.check, checkError?.message], () =>
       checkError ? failure(checkError, retry) : isStale ? h("p.verdict.waiting", loading("Checking every row…")) : summary(book.table),
     );
-    fill(targets, targetsPanel(book));
-    fill(scales, scalesPanel(book));
+    const shown = [book.resets, book.table.version, book.table.scales];
+    refill(targets, [shown, project.state.kind], () => targetsPanel(book));
+    refill(scales, shown, () => scalesPanel(book));
     table.render();
   }
 
@@ -117,9 +121,9 @@ export function columnsStep(project) {
     const files = project.dataFiles();
     const redraw = () => ((tools.signature = null), update());
     const chooseFile = (id) => ((project.shownFile = id), update());
-    refill(tools, [kind, files.map(({ id }) => id)], () => [
+    refill(tools, [kind, sheet, files[0].check?.sheets, files.map(({ id }) => id)], () => [
       files.length > 1 && field("File shown", select(files.map(({ id, name }) => [id, name]), project.shownFile ?? files.at(-1).id, chooseFile)),
-      kindChoice(project, redraw),
+      readingChoices(project, redraw).slice(0, 2),
       button("primary", mainAnalysis(project).action, () => project.start(mainAnalysis(project).asked)),
     ]);
     const reading = JSON.stringify([kind, sheet, encoding, project.shownFile, files.map(({ id }) => id)]);

@@ -71,14 +71,14 @@ function fileRow(project, file) {
   );
 }
 
-// `onDone` redraws it, whether or not the change was made.
-export function kindChoice(project, onDone) {
+function kindChoice(project, onDone) {
   const choices = [["survey", "Survey (a row per person)"], ["log", "Log (a row per event)"]];
   const control = select(choices, project.state.kind, (kind) => once(control, () => readDifferently(project, { kind })).then(onDone));
   return field("Kind of data", control);
 }
 
-function readingChoices(project, redraw) {
+// The kind, the sheet and the encoding. They are redrawn whether or not a change was made.
+export function readingChoices(project, redraw) {
   const { sheet, encoding, simulated } = project.state;
   const [first] = project.dataFiles();
   const sheets = first.check?.sheets ?? [];
@@ -87,9 +87,9 @@ function readingChoices(project, redraw) {
     return field(label, control);
   };
   const chooseSheet = (chosen) =>
-    dialog({
-      title: chosen ? `Read the sheet “${chosen}”?` : "Let toeboard choose the sheet?",
-      body: h("p", "Its columns are drafted afresh, so any edits that you made to the present ones are lost."),
+    !chosen ? readDifferently(project, { sheet: null }) : dialog({
+      title: `Read the sheet “${chosen}”?`,
+      body: h("p", "If it lacks any of the columns now in use, its own are drafted afresh and your edits are lost."),
       action: "Read that sheet",
       submit: () => readDifferently(project, { sheet: chosen }),
     });

@@ -19,13 +19,19 @@ export function h(selector, ...children) {
 
 const identity = (control) => control.dataset.key ?? control.ariaLabel ?? control.textContent;
 
-// Replaces what a container holds. The keyboard stays on the same control.
+function refocus(container, gone) {
+  const alike = [...container.querySelectorAll(gone.localName)];
+  alike.find((control) => identity(control) === identity(gone))?.focus({ preventScroll: true });
+}
+
+// Replaces what a container holds. The keyboard stays on the same control, and a child that is
+// kept is not touched, since that would close its open list.
 export function fill(container, ...children) {
   const focused = container.contains(document.activeElement) && document.activeElement;
-  container.replaceChildren(...present(children));
-  if (!focused || focused === container) return;
-  const alike = [...container.querySelectorAll(focused.localName)];
-  alike.find((control) => identity(control) === identity(focused))?.focus({ preventScroll: true });
+  const wanted = present(children).map((child) => (child instanceof Node ? child : new Text(child)));
+  for (const child of [...container.childNodes]) if (!wanted.includes(child)) child.remove();
+  wanted.forEach((child, place) => child === container.childNodes[place] || container.insertBefore(child, container.childNodes[place]));
+  if (focused && focused !== document.activeElement) refocus(container, focused);
 }
 
 // Like `fill`, but only when what it shows has changed, so that polling disturbs nothing.
@@ -110,7 +116,12 @@ export function dialog({ title, body, action, submit, kind = "primary", size = "
   };
   const cancel = h("button", { type: "button", autofocus: kind === "danger", onclick: () => box.close() }, "Cancel");
   const form = h("form", { onsubmit }, h("h2", title), h("div.body.stack", body), h("footer", error, h("div.actions", cancel, submit && go)));
-  const box = h(`dialog.${size}`, { ariaLabel: title, onclose: () => box.remove() }, form);
+  const opener = document.activeElement;
+  const onclose = () => {
+    box.remove();
+    if (!opener.isConnected) refocus(document, opener);
+  };
+  const box = h(`dialog.${size}`, { ariaLabel: title, onclose }, form);
   document.body.append(box);
   box.showModal();
   return { fail, clear: () => (error.textContent = "") };
@@ -124,12 +135,14 @@ export const failure = (error, retry, ...more) =>
   h("div.stack", h("p.bad", { role: "alert" }, error.message), h("p.actions", button("", "Try again", retry), more));
 
 // On a narrow screen each row becomes a card, and each cell shows its own heading.
+export function labelled(row, headings) {
+  [...row.cells].forEach((cell, place) => (cell.dataset.label = typeof headings[place] === "string" ? headings[place] : ""));
+  return row;
+}
+
 export function table(label, headings, rows, kind = "") {
-  for (const row of rows) {
-    [...row.cells].forEach((cell, place) => (cell.dataset.label = typeof headings[place] === "string" ? headings[place] : ""));
-  }
   const head = h("thead", h("tr", headings.map((heading) => h("th", { scope: "col" }, heading))));
-  return h(`table.${kind}`, { ariaLabel: label }, head, h("tbody", rows));
+  return h(`table.${kind}`, { ariaLabel: label }, head, h("tbody", rows.map((row) => labelled(row, headings))));
 }
 
 export const unseen = (words) => h("span.unseen", words);

@@ -99,7 +99,7 @@ export function editColumn(book, opened, reveal = false, firstStep = null) {
     fill(
       settings,
       field("Role", select(ROLES, role, (chosen) => set({ role: chosen })), ROLES.find(([key]) => key === role)[2]),
-      isAnswered && field("Type", select(TYPES, type, (chosen) => set({ type: chosen }))),
+      isAnswered && field("Type", select(TYPES, type, (chosen) => set({ type: chosen })), TYPES.find(([key]) => key === type)[2]),
       isAnswered && type === "binary" && field("Positive answer", levelChoice("positive", levels, `The second (${short(levels[1].label, 30)})`), "The one that shares and chances are about."),
       role === "target" && type === "ordinal" && field("Make it yes or no, from", levelChoice("cut", levels.slice(1), "Keep every step"), "This answer and those above it count as yes."),
       role === "target" && hasEnds(column) && field("Which end is better", select(ends(column), column.better, (better) => set({ better: better || null }))),

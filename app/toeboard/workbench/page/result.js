@@ -91,7 +91,7 @@ function unfinished(project, job) {
 
 function commandPanel({ command }) {
   const copy = () => navigator.clipboard.writeText(command).then(() => notify("The command was copied."));
-  return h("div.command", h("span.hint", "To repeat it in a terminal"), h("pre", { tabIndex: 0, ariaLabel: "Command" }, h("code", command)), button("plain", "Copy", copy));
+  return h("div.command", h("span.hint", "To repeat it in a terminal"), h("pre", h("code", command)), button("plain", "Copy", copy));
 }
 
 export function resultStep(project, id) {

@@ -1,6 +1,6 @@
 // Scales: several questions averaged into one score.
 
-import { badge, button, complain, dialog, field, fill, h, tick } from "./dom.js";
+import { badge, button, clearNotices, dialog, field, fill, h, notify, tick } from "./dom.js";
 import { caption, scaleEntry } from "./targets.js";
 import { ANSWERED, counted, short } from "./words.js";
 
@@ -42,6 +42,12 @@ export function editScale(book, scale) {
   dialog({ title: scale.name ? "Edit the scale" : "New scale", size: "wide", body: [field("Scale name", name), field("Find a question", search), hint, list], action: "Save scale", submit });
 }
 
+async function remove(book, scale) {
+  await book.save({ scales: [[scale.name, null]] });
+  const undo = button("plain", "Undo", () => book.save({ scales: [scaleEntry(scale)] }).then(clearNotices));
+  notify(["The scale was removed. Its questions stay. ", undo]);
+}
+
 export function scalesPanel(book) {
   const { scales } = book.table;
   const row = (scale) =>
@@ -57,7 +63,7 @@ export function scalesPanel(book) {
       h(
         "span.actions",
         button("plain", "Edit", () => editScale(book, scale), { ariaLabel: `Edit the scale ${scale.name}` }),
-        button("plain", "Remove", () => book.save({ scales: [[scale.name, null]] }).catch(complain), { ariaLabel: `Remove the scale ${scale.name}` }),
+        button("plain", "Remove", () => remove(book, scale), { ariaLabel: `Remove the scale ${scale.name}` }),
       ),
     );
   return [

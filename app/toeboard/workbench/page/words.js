@@ -5,7 +5,7 @@ export const ROLES = [
   ["target", "Target (outcome)", "What you want to explain or predict."],
   ["background", "Background", "Cannot be changed, like age. It is allowed for, but never a priority."],
   ["consequence", "Consequence", "Known only afterwards, like days lost. It never explains the outcome."],
-  ["group", "Group (site or crew)", "Rows that share it are not treated as independent."],
+  ["group", "Group (site)", "Rows that share it are not treated as independent."],
   ["time", "Time (date)", "When it happened."],
   ["id", "ID", "Who answered, or which record this is. It is never analysed."],
   ["weight", "Weight", "A sampling weight."],
@@ -14,12 +14,12 @@ export const ROLES = [
 export const ANSWERED = ["feature", "target", "background", "consequence"];
 
 export const TYPES = [
-  ["binary", "Binary (two answers)"],
-  ["ordinal", "Ordinal (in order)"],
-  ["nominal", "Nominal (categories)"],
-  ["numeric", "Numeric"],
-  ["multi", "Multi (select all)"],
-  ["text", "Text (description)"],
+  ["binary", "Binary", "Two answers, such as yes and no."],
+  ["ordinal", "Ordinal", "Answers in order, such as never to always."],
+  ["nominal", "Nominal", "Categories in no order, such as trades."],
+  ["numeric", "Numeric", "An amount, such as hours."],
+  ["multi", "Multi-select", "“Select all that apply.”"],
+  ["text", "Text", "A written description. Models read it, and nothing shows it."],
 ];
 
 export const KINDS = { survey: "Survey", log: "Log" };
@@ -38,7 +38,9 @@ export const number = (value) => value.toLocaleString("en-GB", { maximumFraction
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const when = (time) => new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 export const size = (bytes) => (bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${number(Math.round(bytes / 1e5) / 10)} MB`);
-export const short = (text, most = 70) => (text.length > most ? `${text.slice(0, most * 0.55)}…${text.slice(-most * 0.45)}` : text);
+// The middle goes, as the questions of a grid differ only at their ends.
+export const short = (text, most = 70) =>
+  text.length > most ? `${text.slice(0, most * 0.55).replace(/ \S*$/, "")} … ${text.slice(-most * 0.45).replace(/^\S* /, "")}` : text;
 export const sentence = (text) => text[0].toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");
 
 // Messages are written for those who edit the codebook as a file.

@@ -9,7 +9,7 @@ from toeboard.workbench import checks, codebook_file, drafts, edits, projects
 from toeboard.workbench.codebook_file import Revision
 from toeboard.workbench.columns import ColumnTable
 from toeboard.workbench.processes import call
-from toeboard.workbench.projects import Project, Settings, Upload
+from toeboard.workbench.projects import Project, Settings, Source, Upload
 from toeboard.workbench.routes.downloads import download
 from toeboard.workbench.routes.requests import Asking, route
 from toeboard_core.codebook import Codebook, Scale
@@ -115,10 +115,11 @@ def _read_differently(asking: Asking) -> None:
     asked, project = asking.body(_Reading), asking.project
     with asking.workspace.changing(project) as settings:
         codebook_file.require_version(project.codebook_file, asked.version)
-        is_another_table = asked.sheet != settings.sheet
+        # With no sheet named, the codebook's columns choose it.
+        is_another_sheet = asked.sheet not in (None, settings.sheet)
         settings.kind, settings.sheet, settings.encoding = asked.kind, asked.sheet, asked.encoding
         source = project.source(settings.data[0], settings)
-        if asked.afresh or is_another_table:
+        if asked.afresh or (is_another_sheet and not _has_the_columns(project, source)):
             first = call(drafts.first_draft, source, asked.kind if asked.afresh else None)
             asking.workspace.replace_codebook(project, first.text, asked.version)
             projects.save(project.draft_file, first.draft)
@@ -130,6 +131,10 @@ def _read_differently(asking: Asking) -> None:
         for upload in settings.data:
             project.check_file(upload).unlink(missing_ok=True)
         project.save(settings)
+
+
+def _has_the_columns(project: Project, source: Source) -> bool:
+    return call(checks.has_columns, source, codebook_file.read(project.codebook_file).codebook)
 
 
 def _save(project: Project, before: Revision, after: Codebook, draft: drafts.Draft | None) -> None:

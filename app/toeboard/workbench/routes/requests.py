@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 from starlette.concurrency import run_in_threadpool
@@ -41,7 +41,7 @@ class Asking:
     def query(self, name: str) -> str | None:
         return self.request.query_params.get(name) or None
 
-    def body(self, shape: type[T] | Any) -> T:
+    def body(self, shape: type[T]) -> T:
         try:
             return TypeAdapter(shape).validate_json(self.content)
         except ValidationError as error:

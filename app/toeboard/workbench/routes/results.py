@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pydantic import RootModel
 from starlette.responses import Response
 
 from toeboard.workbench import analyses, codebook_file, projects
@@ -13,13 +14,12 @@ from toeboard_serving.messages import Refusal
 
 
 def _start(asking: Asking) -> dict[str, str]:
-    asked: Asked = asking.body(Asked)
+    asked = asking.body(RootModel[Asked]).root
     project, jobs = asking.project, asking.workspace.jobs
     options: dict[str, Any] = asked.model_dump(
         mode="json", exclude={"analysis", "files"}, exclude_none=True
     )
     with asking.workspace.changing(project) as settings:
-        jobs.require_room()
         uploads = [settings.file(identifier) for identifier in asked.files]
         paths, revision = (
             list(map(project.path, uploads)),
@@ -27,6 +27,11 @@ def _start(asking: Asking) -> dict[str, str]:
         )
         if asked.analysis == "train" and not revision.codebook.targets:
             raise Refusal(422, "A model needs something to predict. Choose a target under Columns.")
+        request = asked.model_dump(mode="json", exclude_none=True)
+        for job in jobs.unfinished(project):
+            if (job.asked, job.codebook) == (request, revision.version):
+                return {"id": job.id}
+        jobs.require_room()
         if "hours" in options:
             uploads.append(settings.file(options["hours"]))
             options["hours"] = project.path(uploads[-1])
@@ -47,7 +52,7 @@ def _start(asking: Asking) -> dict[str, str]:
             files={each.id: each.name for each in uploads},
             codebook=revision.version,
             command=analysis.command,
-            asked=asked.model_dump(mode="json", exclude_none=True),
+            asked=request,
         )
         jobs.submit(job, folder, analysis)
     return {"id": job.id}
