@@ -26,6 +26,10 @@ from toeboard_validation.writing import replacing
 PAGE, WORKBOOK, WORD, JSON = "report.html", "tables.xlsx", "publication.docx", "result.json"
 MISCODED = "miscoded.csv"
 _PREVIEWED_ROWS = 15
+_NO_TARGET = (
+    "No target was chosen, so this report only describes the survey. For priorities, choose one "
+    "under Columns and run it again."
+)
 
 
 class _Asked(BaseModel):
@@ -133,10 +137,13 @@ def run(tell: Tell, analysis: Analysis, folder: Path) -> dict[str, Any]:
         tell({"stage": "Predicting"})
         return _predict(analysis, folder)
     tell({"stage": "Checking the data"})
-    reports: list[GateReport] = []
+    cautions: list[str] = []
 
     def on_checked(dataset: Dataset, *_: object) -> None:
-        reports.append(dataset.report)
+        if dataset.report.quarantined:
+            cautions.append(f"{dataset.report.source}: {dataset.report.counts}.")
+        if analysis.name == "report" and not dataset.codebook.targets:
+            cautions.append(_NO_TARGET)
         tell({"stage": "Analysing and writing the report", "gate": _gate_folder(dataset.report)})
 
     keywords: dict[str, Any] = analysis.options | {"on_checked": on_checked}
@@ -156,7 +163,6 @@ def run(tell: Tell, analysis: Analysis, folder: Path) -> dict[str, Any]:
         raise DataError("\n".join([*lines, *refusal.report.problem_lines()])) from None
     with replacing(folder / JSON) as partial:
         partial.write_text(json.dumps(result.to_json(), indent=2), encoding="utf-8")
-    cautions = [f"{one.source}: {one.counts}." for one in reports if one.quarantined]
     if analysis.name != "train":
         return {"cautions": cautions}
     for made, name in ((result.report, PAGE), (result.miscoded, MISCODED)):

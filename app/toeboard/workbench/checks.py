@@ -44,7 +44,8 @@ class Profile(BaseModel):
     is_numeric: bool = False
     spread: tuple[float, float, float] | None = None
     """Of a numeric column: the lowest, the median and the highest."""
-    names_people: bool = False
+    names_groups: bool = False
+    """It is the group, and its answers are not people's names."""
 
 
 class Fault(BaseModel):
@@ -173,7 +174,7 @@ def _profile(sheet: Sheet, header: str, column: Column) -> Profile:
     if column.role == "group":
         labels = list(tally.counts)
         shown = group_labels(header, labels, column.private, column.trusted)
-        profile.names_people = shown != labels
+        profile.names_groups = shown == labels
     elif column.holds_answers and column.type == "multi" and not column.private:
         profile.answers, profile.rest = list(_options(column, tally)), 0
     elif column.holds_answers and column.type == "numeric":

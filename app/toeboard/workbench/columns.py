@@ -89,7 +89,7 @@ class ColumnTable:
         if column.private or column.role == "id" or column.type == "text":
             return True
         if column.role == "group":
-            return self._profile(name).names_people
+            return not self._profile(name).names_groups
         is_understood = column.type or column.role in ("time", "weight")
         return not (is_understood or self._reason(name) in _IMPERSONAL)
 

@@ -20,6 +20,9 @@ export function columnsStep(project) {
   const query = () => `?file=${project.shownFile ?? ""}`;
   let [pending, checking, checkError, loadedFor] = [0, false, null, null];
 
+  // The workbench finishes an edit that it has been sent, but not those that wait behind it.
+  const askFirst = (event) => pending > 1 && event.preventDefault();
+
   // What the panels of this step share.
   const book = {
     project,
@@ -31,6 +34,7 @@ export function columnsStep(project) {
     // `version` is for an edit that was begun a while ago, in a dialog.
     save(edit, version) {
       pending += 1;
+      addEventListener("beforeunload", askFirst);
       status.className = "hint loading";
       status.textContent = edit.changes?.some(({ keys }) => keys?.role === "target") ? "Looking at the other columns again…" : "Saving…";
       const saved = project.saving.then(() => project.ask("PATCH", `/columns${query()}`, { version: version ?? book.table.version, ...edit }));
@@ -56,6 +60,7 @@ export function columnsStep(project) {
 
   function settle(words) {
     if (pending) return;
+    removeEventListener("beforeunload", askFirst);
     [status.className, status.textContent, checkError] = ["hint", words, null];
     render();
   }
@@ -90,7 +95,7 @@ export function columnsStep(project) {
     const stopsTraining = faults.some((fault) => fault.stops_training);
     const tone = refused ? "bad" : set_aside || stopsTraining ? "caution" : "good";
     const opening = refused
-      ? "This file cannot be analysed yet."
+      ? "This file cannot be analysed until its problems are mended."
       : set_aside
         ? `${number(rows - set_aside)} of ${counted(rows, "row")} passed the checks. ${number(set_aside)} with a bad answer will be left out.`
         : `All ${counted(rows, "row")} passed the checks.`;

@@ -63,8 +63,12 @@ export function select(choices, value, onChoose, properties = {}) {
   let chosen = control.value;
   let browsing = false;
   const commit = () => control.value !== chosen && onChoose((chosen = control.value));
-  control.onkeydown = ({ key }) => (key === "Enter" ? commit() : (browsing = true));
-  control.onkeyup = control.onpointerdown = () => (browsing = false);
+  // A key that steps through a closed list changes it at once. One that opens the list does not.
+  control.onkeydown = control.onkeypress = ({ key }) => {
+    if (key === "Enter") return void commit();
+    browsing = true;
+    setTimeout(() => (browsing = false));
+  };
   control.onchange = () => browsing || commit();
   // A control that is being replaced also loses the focus.
   control.onblur = () => queueMicrotask(() => control.isConnected && commit());

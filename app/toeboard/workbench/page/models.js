@@ -4,7 +4,7 @@ import { stepTitle } from "./data.js";
 import { badge, button, dialog, empty, failure, field, fill, h, loading, notify, select, table } from "./dom.js";
 import { dropzone, formats } from "./dropzone.js";
 import { offerButtons } from "./results.js";
-import { number, short, when } from "./words.js";
+import { number, plain, short, when } from "./words.js";
 
 const METRICS = { auc: "AUC", r2: "R²" };
 
@@ -52,17 +52,18 @@ function predictFile(project, { version }) {
 
 function versionCard(project, entry, hasOthers, reload) {
   const { version, champion } = entry;
+  const decision = plain(entry.decision);
   const path = `/versions/${version}`;
   const confirm = (title, words, action, place) => () =>
     dialog({ title, body: words.map((text) => h("p", text)), action, submit: () => project.ask("POST", `${path}/${place}`).then(reload) });
-  const promote = confirm(`Make version ${version} the champion?`, ["Whatever serves this model switches to it at once. You can roll back.", `When it was trained: ${entry.decision}`], "Promote", "promote");
+  const promote = confirm(`Make version ${version} the champion?`, ["Whatever serves this model switches to it at once. You can roll back.", `When it was trained: ${decision}`], "Promote", "promote");
   const rollBack = confirm("Roll back?", [`The champion before version ${version} becomes the champion again.`], "Roll back", "rollback");
   const act = (label, work, kind = "") => button(kind, label, work, { ariaLabel: `${label}: version ${version}` });
   const training = project.state.jobs.find(({ summary }) => summary.training?.version === version);
   return h(
     "li.panel.stack",
     h("div.named", h("h3", `Version ${version}`), champion && badge("Champion", "busy"), entry.simulated && badge("Simulated", "caution"), h("span.hint", when(entry.created))),
-    h("p", entry.by_hand ? `${entry.by_hand} When it was trained: ${entry.decision}` : entry.decision),
+    h("p", entry.by_hand ? `${entry.by_hand} When it was trained: ${decision}` : decision),
     entry.problem && h("p.bad", entry.problem),
     entry.targets.map(({ caution }) => caution && h("p.caution", caution)),
     entry.validation && h("p.hint", entry.validation),
@@ -92,7 +93,7 @@ export function modelsStep(project) {
   }
 
   function content({ name, versions }) {
-    if (!versions.length) return h("div.panel.flush", empty("No model yet", h("p", "Choose a target under Columns, then train. Each training adds a version here, and the best becomes the champion.")));
+    if (!versions.length) return h("div.panel.flush", empty("No model yet", h("p", "Choose a target under Columns, then train. Each training adds a version here, and the one in use is called the champion.")));
     return [
       !versions.some(({ champion }) => champion) && h("p.caution", "There is no champion: no version has been shown to be good enough to act on."),
       comparison(versions),

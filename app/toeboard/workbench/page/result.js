@@ -65,7 +65,7 @@ function finished(project, job) {
   return [
     training && h(
       `p.verdict.${training.champion ? "good" : "caution"}`,
-      h("span", h("strong", `Version ${training.version} ${training.champion ? "became" : "did not become"} the champion. `), training.reason),
+      h("span", h("strong", `Version ${training.version} ${training.champion ? "became" : "did not become"} the champion. `), plain(training.reason)),
       h("a.button", { href: project.href("models") }, "See the models"),
     ),
     cautions.map((caution) => h("p.caution", plain(caution))),

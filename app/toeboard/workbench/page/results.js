@@ -37,7 +37,9 @@ function defaults(project, analysis) {
 
 export function mainAnalysis(project) {
   const [analysis] = BY_KIND[project.state.kind];
-  return { action: OFFERS[analysis].action, asked: defaults(project, analysis) };
+  const asked = defaults(project, analysis);
+  if (analysis === "report" && project.dataFiles().some(({ id }) => id === project.shownFile)) asked.files = [project.shownFile];
+  return { action: OFFERS[analysis].action, asked };
 }
 
 function fileChoices(project, asked) {

@@ -20,7 +20,7 @@ export function ends(entry) {
   } else if (entry.type === "ordinal") {
     [low, high] = [`Lower (“${short(levels[0].label, 30)}”)`, `Higher (“${short(levels.at(-1).label, 30)}”)`];
   }
-  return [["", "Work it out for me"], ["lower", `${low} is better`], ["higher", `${high} is better`]];
+  return [["", "Better end: automatic"], ["lower", `${low} is better`], ["higher", `${high} is better`]];
 }
 
 export const hasEnds = ({ type }) => type !== "nominal" && type !== "multi";

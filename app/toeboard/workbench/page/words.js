@@ -50,4 +50,5 @@ export const plain = (text) =>
     .replace(/set positive\./, "choose the other under Edit.")
     .replace(/(give(?: it)?|set|write) (type|role) = "(\w+)"/gi, (_, verb, key, value) => `${verb[0] < "a" ? "Set" : "set"} its ${key} to ${value}`)
     .replace(/\b(type|role) = "(\w+)"/g, "$1 $2")
-    .replace(/ --sheet chooses another\./, " Choose another under Data.");
+    .replace(/ --sheet chooses another\./, " Choose another under Sheet.")
+    .replace(/ To make it the champion all the same: toeboard .*/, " You can promote it all the same.");
