@@ -121,7 +121,7 @@ def test_versions_are_promoted_rolled_back_and_used(page, bench, project):
     choose(page, "Choose a file to predict", "new.csv", as_csv(export(4, 20).drop(columns="hurt")))
     with page.expect_download() as download:
         page.get_by_role("link", name="Download predictions").click()
-    assert len(pd.read_excel(download.value.path(), engine="calamine")) == 20
+    assert list(pd.read_csv(download.value.path())["Row"]) == list(range(2, 22))
     url = bench.ask("POST", f"{project}/versions/1/run")["url"]
     origin, experiment, run = re.fullmatch(r"(.*)/#/experiments/(\d+)/runs/(\w+)", url).groups()
     with client_for(origin) as mlflow:

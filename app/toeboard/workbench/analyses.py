@@ -90,7 +90,7 @@ class _Predict(_Asked):
     analysis: Literal["predict"]
     files: list[str] = Field(min_length=1, max_length=1)
     version: int = Field(ge=1)
-    ending: Literal["xlsx", "csv"] = "xlsx"
+    readable: bool = True
 
 
 Asked = Annotated[
@@ -113,8 +113,8 @@ class Analysis:
         for key, value in self.options.items():
             flag = key.replace("_", "-")
             for each in value if isinstance(value, list) else [value]:
-                if each is False:
-                    words.append(f"--no-{flag}")
+                if isinstance(each, bool):
+                    words.append(f"--{flag}" if each else f"--no-{flag}")
                 elif str(each).startswith("-"):
                     words.append(f"--{flag}={each}")
                 else:
@@ -181,7 +181,11 @@ def _predict(analysis: Analysis, folder: Path) -> dict[str, Any]:
     done = toeboard.predict(analysis.files[0], **(analysis.options | {"output": output}))
     if done.unscored == done.rows:
         raise DataError(f"No row could be predicted. {done.first_problem or ''}")
-    table = read_sheet(output).cells.slice(0, _PREVIEWED_ROWS)
+    identifier = toeboard.load(analysis.options["model"]).model.codebook.column_with_role("id")
+    cells = read_sheet(output).cells
+    # An id may be a name, and the last column repeats the warnings on every row.
+    shown = [name for name in cells.column_names if name not in (identifier, "Model")]
+    table = cells.select(shown).slice(0, _PREVIEWED_ROWS)
     unscored = f"Rows that could not be predicted: {done.unscored:,}. {done.first_problem}"
     return {
         "cautions": [*[unscored] * bool(done.unscored), *done.warnings],

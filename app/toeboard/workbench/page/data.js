@@ -125,7 +125,8 @@ function codebookPanel(project) {
 
 function additions(project) {
   const done = (_, file) => project.refresh().then(() => notify(`${file.name} was added.`), complain);
-  const zone = (more) => dropzone({ path: `${project.path}/files`, working: "Checking it…", done, ...more });
+  const warning = project.state.simulated ? " Whatever you add to a demo is labelled as simulated too." : "";
+  const zone = (more) => dropzone({ path: `${project.path}/files`, working: "Checking it…", done, ...more, hint: more.hint + warning });
   if (project.state.kind === "survey") {
     return zone({ title: "The next wave", label: "Add a wave", hint: `It is read with the same columns. Then compare the waves, or pool them. ${formats()}` });
   }

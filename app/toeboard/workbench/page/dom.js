@@ -19,19 +19,22 @@ export function h(selector, ...children) {
 
 const identity = (control) => control.dataset.key ?? control.ariaLabel ?? control.textContent;
 
-function refocus(container, gone) {
+// If it has no successor, the focus goes to what is `nearby`, rather than to the top of the page.
+function refocus(container, gone, nearby) {
   const alike = [...container.querySelectorAll(gone.localName)];
-  alike.find((control) => identity(control) === identity(gone))?.focus({ preventScroll: true });
+  const found = alike.find((control) => identity(control) === identity(gone));
+  (found ?? nearby?.querySelector?.("select, button, a"))?.focus({ preventScroll: true });
 }
 
 // Replaces what a container holds. The keyboard stays on the same control, and a child that is
 // kept is not touched, since that would close its open list.
 export function fill(container, ...children) {
   const focused = container.contains(document.activeElement) && document.activeElement;
+  const at = focused && [...container.childNodes].findIndex((child) => child.contains(focused));
   const wanted = present(children).map((child) => (child instanceof Node ? child : new Text(child)));
   for (const child of [...container.childNodes]) if (!wanted.includes(child)) child.remove();
   wanted.forEach((child, place) => child === container.childNodes[place] || container.insertBefore(child, container.childNodes[place]));
-  if (focused && focused !== document.activeElement) refocus(container, focused);
+  if (focused && focused !== document.activeElement) refocus(container, focused, wanted[at]);
 }
 
 // Like `fill`, but only when what it shows has changed, so that polling disturbs nothing.

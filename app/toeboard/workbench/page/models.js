@@ -43,11 +43,11 @@ async function openSite(project, path, what) {
 }
 
 function predictFile(project, { version }) {
-  const ending = select([["xlsx", "Excel workbook"], ["csv", "CSV"]], "xlsx");
-  const done = ({ id }) => zone.isConnected && project.start({ analysis: "predict", files: [id], version, ending: ending.value });
+  const form = select([["readable", "For reading (CSV, opens in Excel)"], ["", "Unrounded numbers (Excel workbook)"]], "readable");
+  const done = ({ id }) => zone.isConnected && project.start({ analysis: "predict", files: [id], version, readable: !!form.value });
   const hint = `A row per person or record, with the same columns. ${formats()}`;
   const zone = dropzone({ label: "Choose a file to predict", hint, path: `${project.path}/files`, query: { use: "predict" }, working: "Starting…", done });
-  dialog({ title: `Predict with version ${version}`, body: [field("Save the predictions as", ending), zone] });
+  dialog({ title: `Predict with version ${version}`, body: [field("Save the predictions", form), zone] });
 }
 
 function versionCard(project, entry, hasOthers, reload) {

@@ -27,7 +27,7 @@ function remove(project) {
   dialog({
     title: `Delete “${title}”?`,
     body: [
-      h("p", `This deletes its ${counted(files.length, "file")}, its codebook, its ${counted(jobs.length, "result")} and every other copy that toeboard made of its rows. Jobs under way are cancelled. It cannot be undone.`),
+      h("p", `This deletes its ${counted(files.length, "file")}, its codebook, its ${counted(jobs.length, "result")} and every other copy that the workbench made of its rows. Jobs under way are cancelled. It cannot be undone.`),
       h("p", `Any models that it trained are kept, under the name ${name}, and so are its runs in MLflow with their report pages. They hold totals and scores, but nobody's own answers, and a model in use goes on working.`),
     ],
     action: "Delete project",

@@ -67,7 +67,7 @@ export function scalesPanel(book) {
       ),
     );
   return [
-    h("div.heading", h("h3", "Scales"), button("plain", "New scale", () => editScale(book, { items: [], reverse: [] }))),
-    scales.length ? h("ul.rows", scales.map(row)) : h("p.hint", "Average several questions that measure one thing, such as safety climate, into one score."),
+    h("div.heading", h("h3", scales.length ? `Scales (${scales.length})` : "Scales"), button("plain", "New scale", () => editScale(book, { items: [], reverse: [] }))),
+    scales.length ? h("ul.rows.scales", scales.map(row)) : h("p.hint", "Average several questions that measure one thing, such as safety climate, into one score."),
   ];
 }

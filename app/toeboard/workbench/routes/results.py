@@ -37,8 +37,9 @@ def _start(asking: Asking) -> dict[str, str]:
             options["hours"] = project.path(uploads[-1])
         folder, number = project.results / projects.new_id(), options.pop("version", None)
         if asked.analysis == "predict":
-            model = f"{revision.codebook.name}/{number}"
-            options = {"model": model, "output": f"predictions.{asked.ending}"}
+            options = {"model": f"{revision.codebook.name}/{number}", "output": "predictions.xlsx"}
+            if asked.readable:
+                options |= {"output": "predictions.csv", "readable": True}
         else:
             # A copy, so that later edits change neither this job nor what its command does.
             options = {"codebook": folder / "codebook.toml"} | options
