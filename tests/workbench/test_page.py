@@ -57,7 +57,7 @@ def test_from_a_file_with_a_bad_row_to_its_report(page, bench):
     assert fits(page)
     with page.expect_download() as download:
         page.get_by_role("link", name="Excel workbook").click()
-    assert "Contents" in pd.read_excel(download.value.path(), None, engine="calamine")
+    assert "Contents" in pd.read_excel(download.value.path(), None, engine="openpyxl")
     page.get_by_role("link", name="All results").click()
     expect(page.get_by_role("table", name="Results").locator("tbody tr")).to_have_count(1)
     button(page, "Delete project").click()

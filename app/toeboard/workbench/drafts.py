@@ -107,7 +107,8 @@ def _fit_for_training(draft: Draft, training: Draft) -> Draft:
 
 def merged(base: Codebook, edited: Codebook, drafted: Codebook) -> Codebook:
     columns = {}
-    for name in {**drafted.columns, **edited.columns}:
+    renamed = {header for column in edited.columns.values() for header in column.headers}
+    for name in dict.fromkeys([*(n for n in drafted.columns if n not in renamed), *edited.columns]):
         was, mine, new = (each.columns.get(name) for each in (base, edited, drafted))
         if was and mine and new:
             columns[name] = _merged_column(was, mine, new)
