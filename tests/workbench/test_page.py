@@ -101,8 +101,13 @@ def test_edits_wait_for_a_slow_reply_and_a_lost_one_is_taken_back(page, bench, p
     expect(page.get_by_text("Saved", exact=True)).to_be_visible()
     columns = bench.columns(project)
     assert (columns["hours"]["role"], columns["trade"]["role"]) == ("background", "ignore")
-    bench.edit(project, "trade", keys={"role": "feature"})
+    button(page, "Edit trade").click()
+    page.get_by_label("Question wording").fill("From a stale dialog")
+    bench.edit(project, "trade", keys={"role": "feature", "wording": "From elsewhere"})
     expect(trade).to_have_value("feature")
+    button(page, "Save").click()
+    expect(page.get_by_role("dialog")).to_contain_text("changed in another tab")
+    assert bench.columns(project)["trade"]["wording"] == "From elsewhere"
 
 
 def test_versions_are_promoted_rolled_back_and_used(page, bench, project):
@@ -117,6 +122,10 @@ def test_versions_are_promoted_rolled_back_and_used(page, bench, project):
         button(page.get_by_role("dialog"), action).click()
         expect(champion).to_contain_text(f"Version {number}")
     assert fits(page)
+    button(page, "Predict a file: version 1").click()
+    choose(page, "Choose a file to predict", "other.csv", as_csv(export().drop(columns="trust")))
+    expect(page.get_by_text("other.csv lacks 1 of the")).to_be_visible()
+    page.get_by_role("link", name="Back to the models").click()
     button(page, "Predict a file: version 1").click()
     choose(page, "Choose a file to predict", "new.csv", as_csv(export(4, 20).drop(columns="hurt")))
     with page.expect_download() as download:

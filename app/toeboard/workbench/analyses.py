@@ -18,8 +18,11 @@ import toeboard
 from toeboard import settings
 from toeboard.workbench.processes import Tell
 from toeboard_core.errors import DataError
+from toeboard_core.reading.alignment import find_columns
+from toeboard_core.reading.chunks import MissingColumns
 from toeboard_core.reading.sources import read_sheet
 from toeboard_validation.dataset import Dataset
+from toeboard_validation.drafting.doubts import quoted
 from toeboard_validation.gate.report import GateReport, Refused
 from toeboard_validation.writing import replacing
 
@@ -178,10 +181,22 @@ def _gate_folder(report: GateReport) -> str | None:
 
 def _predict(analysis: Analysis, folder: Path) -> dict[str, Any]:
     output = folder / analysis.options["output"]
-    done = toeboard.predict(analysis.files[0], **(analysis.options | {"output": output}))
+    predictor = toeboard.load(analysis.options["model"])
+    codebook, needed = predictor.model.codebook, predictor.parser.columns
+    try:
+        done = toeboard.predict(analysis.files[0], **(analysis.options | {"output": output}))
+    except MissingColumns as error:
+        # Its own remedy is to edit the codebook, which would not change a trained model's.
+        found = find_columns(error.sheet, codebook)
+        lacking = [name for name in needed if name not in found]
+        raise DataError(
+            f"{error.sheet.name} lacks {len(lacking)} of the {len(needed)} columns that this model "
+            f"needs: {quoted(lacking)}.\nChoose another file, or head its columns as they were in "
+            "the file that the model learnt from."
+        ) from None
     if done.unscored == done.rows:
         raise DataError(f"No row could be predicted. {done.first_problem or ''}")
-    identifier = toeboard.load(analysis.options["model"]).model.codebook.column_with_role("id")
+    identifier = codebook.column_with_role("id")
     cells = read_sheet(output).cells
     # An id may be a name, and the last column repeats the warnings on every row.
     shown = [name for name in cells.column_names if name not in (identifier, "Model")]

@@ -179,7 +179,7 @@ def _give_meaning(entry: Entry, change: Change, answer: Level) -> None:
     former = [pair for pair in pairs if key in map(answer_key, pair)]
     own = {key, *(answer_key(spelling) for pair in former for spelling in pair)}
     # A level is also known by its label.
-    spellings = list({answer_key(one): one for one in (former or [(answer,)])[0]}.values())
+    spellings = list({answer_key(one): one for one in (former[0] if former else [answer])}.values())
     aliases = {}
     for level, others in entry.get("aliases", {}).items():
         if answer_key(level) in own:

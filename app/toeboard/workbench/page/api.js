@@ -18,8 +18,20 @@ function showConnection(status) {
   const state = status === 0 ? "silent" : status === 401 ? "locked" : "";
   if (banner.dataset.state === state) return;
   banner.dataset.state = state;
-  const token = h("input", { name: "token", type: "password", ariaLabel: "Token", placeholder: "Token", required: true });
-  const unlock = h("form.actions", { action: "/" }, "The workbench was restarted. Open the new address in its terminal, or paste its token.", token, h("button", "Unlock"));
+  const token = h("input", {
+    name: "token",
+    type: "password",
+    ariaLabel: "Token",
+    placeholder: "Token",
+    required: true,
+  });
+  const unlock = h(
+    "form.actions",
+    { action: "/" },
+    "The workbench was restarted. Open the new address in its terminal, or paste its token.",
+    token,
+    h("button", "Unlock"),
+  );
   fill(banner, state === "silent" && h("p", `${SILENT} What you saved is safe.`), state === "locked" && unlock);
 }
 
@@ -46,9 +58,12 @@ export async function ask(method, path, content) {
 
 // Only XMLHttpRequest tells how much has been sent.
 export async function send(path, file, query, onProgress) {
-  await file.slice(0, 1).arrayBuffer().catch(() => {
-    throw new Error(`${file.name} could not be opened. Choose it again, as a file and not a folder.`);
-  });
+  await file
+    .slice(0, 1)
+    .arrayBuffer()
+    .catch(() => {
+      throw new Error(`${file.name} could not be opened. Choose it again, as a file and not a folder.`);
+    });
   const request = new XMLHttpRequest();
   request.open("POST", `/api${path}?${new URLSearchParams({ name: file.name, ...query })}`);
   request.setRequestHeader("x-key", key());

@@ -10,7 +10,9 @@ const ANSWERS_SHOWN = 7;
 function answersCell(book, column) {
   if (!column.in_file) return h("span.hint", "Not in this file");
   if (column.hidden) {
-    const reveal = button("plain", "Show answers", () => editColumn(book, column, true), { ariaLabel: `Show the answers of ${column.name}` });
+    const reveal = button("plain", "Show answers", () => editColumn(book, column, true), {
+      ariaLabel: `Show the answers of ${column.name}`,
+    });
     return [h("span.hint", `Hidden, in case they identify people. ${number(column.distinct)} different. `), reveal];
   }
   const missing = column.answers.filter(({ means, count }) => means === "missing" && count);
@@ -42,14 +44,25 @@ function answersCell(book, column) {
 
 function remedies(book, column, fault) {
   const change = (step) => book.change([column.name], step);
-  const act = (label, step, about = column.name) => button("", label, () => change(step), { "data-key": `${label} ${about}` });
+  const act = (label, step, about = column.name) =>
+    button("", label, () => change(step), { "data-key": `${label} ${about}` });
   if (!column.in_file) {
     const spare = book.table.columns.filter(({ declared }) => !declared).map(({ name }) => [name, short(name)]);
     const rename = (header) => header && change({ keys: { headers: [...column.headers, header] } });
-    return [spare.length > 0 && select([["", "It is now headed…"], ...spare], "", rename, { ariaLabel: `The header of ${column.name} in this file` }), act("Ignore it", { keys: { role: "ignore" } })];
+    return [
+      spare.length > 0 &&
+        select([["", "It is now headed…"], ...spare], "", rename, {
+          ariaLabel: `The header of ${column.name} in this file`,
+        }),
+      act("Ignore it", { keys: { role: "ignore" } }),
+    ];
   }
   if (fault.stops_training && column.role !== "target") {
-    return [act("It is a consequence", { keys: { role: "consequence" } }), act("Ignore it", { keys: { role: "ignore" } }), act("Keep it as a feature", { keys: { trusted: true } })];
+    return [
+      act("It is a consequence", { keys: { role: "consequence" } }),
+      act("Ignore it", { keys: { role: "ignore" } }),
+      act("Keep it as a feature", { keys: { trusted: true } }),
+    ];
   }
   if (fault.answer === null || column.role === "weight") return [];
   const { answer } = fault;
@@ -58,7 +71,10 @@ function remedies(book, column, fault) {
   const choices = [["", "Same as…"], ...levels.map(({ label }, place) => [`${place}`, short(label, 40)])];
   const alias = (place) => place && change({ answer, means: "alias", level: levels[place].value });
   // Where an answer falls in an order is for the user to say.
-  const accept = () => (column.type === "nominal" ? change({ answer, means: "level" }) : editColumn(book, column, false, { answer, means: "level" }));
+  const accept = () =>
+    column.type === "nominal"
+      ? change({ answer, means: "level" })
+      : editColumn(book, column, false, { answer, means: "level" });
   return [
     canList && select(choices, "", alias, { ariaLabel: `“${answer}” is the same as` }),
     canList && button("", "Accept as an answer", accept),
@@ -67,12 +83,18 @@ function remedies(book, column, fault) {
 }
 
 function faultNote(book, column, fault) {
-  const rows = fault.count ? `${fault.count > 1 ? "Rows" : "Row"} ${fault.rows.join(", ")}${fault.count > fault.rows.length ? ` and ${number(fault.count - fault.rows.length)} more` : ""}: ` : "";
+  const rows = fault.count
+    ? `${fault.count > 1 ? "Rows" : "Row"} ${fault.rows.join(", ")}${fault.count > fault.rows.length ? ` and ${number(fault.count - fault.rows.length)} more` : ""}: `
+    : "";
   const cause = fault.cause.replace("not in the codebook", "not one of its answers");
   const subject = fault.answer !== null ? `“${short(fault.answer)}” ` : fault.count ? "the answer " : "";
   const ways = remedies(book, column, fault).filter(Boolean);
   const advice = !ways.length || /Excel/.test(cause) ? ` ${plain(sentence(fault.remedy))}` : "";
-  return h("div.note.bad", h("p", h("strong", rows), subject ? `${subject}${cause}.` : sentence(cause), advice), h("div.actions", ways));
+  return h(
+    "div.note.bad",
+    h("p", h("strong", rows), subject ? `${subject}${cause}.` : sentence(cause), advice),
+    h("div.actions", ways),
+  );
 }
 
 export function columnRow(book, column, faults, box) {
@@ -84,8 +106,11 @@ export function columnRow(book, column, faults, box) {
     book.forget();
     editColumn(book, column, false, step);
   };
-  const setter = (key, choices, label) => select(choices, column[key], choose(key), { ariaLabel: `${label} of ${name}` });
-  const confirm = button("", "Looks right", () => book.save({ confirm: [name] }).catch(complain), { ariaLabel: `${name} looks right` });
+  const setter = (key, choices, label) =>
+    select(choices, column[key], choose(key), { ariaLabel: `${label} of ${name}` });
+  const confirm = button("", "Looks right", () => book.save({ confirm: [name] }).catch(complain), {
+    ariaLabel: `${name} looks right`,
+  });
   return h(
     `tr.${role === "ignore" ? "ignored" : ""}`,
     h("td.box", box),
@@ -103,6 +128,9 @@ export function columnRow(book, column, faults, box) {
     h("td.choice", setter("role", ROLES, "Role")),
     h("td.choice", ANSWERED.includes(role) && type && setter("type", TYPES, "Type")),
     h("td", answersCell(book, column)),
-    h("td.end", button("", "Edit", () => editColumn(book, column), { ariaLabel: `Edit ${name}` })),
+    h(
+      "td.end",
+      button("", "Edit", () => editColumn(book, column), { ariaLabel: `Edit ${name}` }),
+    ),
   );
 }

@@ -35,23 +35,43 @@ export function columnTable(book) {
   function missingCode(names) {
     const code = h("input", { required: true });
     const submit = () => book.save({ changes: [{ columns: names, answer: code.value, means: "missing" }] });
-    dialog({ title: `A missing code for ${counted(names.length, "column")}`, body: field("Missing code", code, "An answer that means no answer, such as -99 or N/A."), action: "Add", submit });
+    dialog({
+      title: `A missing code for ${counted(names.length, "column")}`,
+      body: field("Missing code", code, "An answer that means no answer, such as -99 or N/A."),
+      action: "Add",
+      submit,
+    });
   }
 
   function bulkTools() {
     const chosen = book.table.columns.filter(({ name }) => selected.has(name));
     const names = chosen.map(({ name }) => name);
-    const setter = (key, choices) => select([["", `Set ${key}…`], ...choices], "", (value) => value && book.change(names, { keys: { [key]: value } }), { ariaLabel: `Set the ${key} of the selected columns` });
-    return names.length > 0 && [
-      h("strong", `${number(names.length)} selected`),
-      setter("role", ROLES.filter(([role]) => role === "ignore" || ANSWERED.includes(role))),
-      setter("type", TYPES),
-      button("", "Add a missing code", () => missingCode(names)),
-      chosen.every(({ type }) => type === "ordinal") && button("", "Reverse the order", () => book.change(names, { reverse: true })),
-      names.length > 1 && chosen.every(canBeScored) && button("", "Make a scale", () => editScale(book, { items: names, reverse: [] })),
-      chosen.some(({ doubt }) => doubt) && button("", "These look right", () => book.save({ confirm: names }).catch(complain)),
-      button("plain", "Clear selection", () => (selected.clear(), render())),
-    ];
+    const setter = (key, choices) =>
+      select(
+        [["", `Set ${key}…`], ...choices],
+        "",
+        (value) => value && book.change(names, { keys: { [key]: value } }),
+        { ariaLabel: `Set the ${key} of the selected columns` },
+      );
+    return (
+      names.length > 0 && [
+        h("strong", `${number(names.length)} selected`),
+        setter(
+          "role",
+          ROLES.filter(([role]) => role === "ignore" || ANSWERED.includes(role)),
+        ),
+        setter("type", TYPES),
+        button("", "Add a missing code", () => missingCode(names)),
+        chosen.every(({ type }) => type === "ordinal") &&
+          button("", "Reverse the order", () => book.change(names, { reverse: true })),
+        names.length > 1 &&
+          chosen.every(canBeScored) &&
+          button("", "Make a scale", () => editScale(book, { items: names, reverse: [] })),
+        chosen.some(({ doubt }) => doubt) &&
+          button("", "These look right", () => book.save({ confirm: names }).catch(complain)),
+        button("plain", "Clear selection", () => (selected.clear(), render())),
+      ]
+    );
   }
 
   function pager(count) {
@@ -61,7 +81,10 @@ export function columnTable(book) {
       root.scrollIntoView();
     };
     const range = `${number(page * PAGE + 1)} to ${number(Math.min(count, (page + 1) * PAGE))} of ${counted(count, "column")}`;
-    const pages = count > PAGE && [h("button", { onclick: turn(-1), disabled: !page }, "Previous"), h("button", { onclick: turn(1), disabled: (page + 1) * PAGE >= count }, "Next")];
+    const pages = count > PAGE && [
+      h("button", { onclick: turn(-1), disabled: !page }, "Previous"),
+      h("button", { onclick: turn(1), disabled: (page + 1) * PAGE >= count }, "Next"),
+    ];
     return h("div.pager", h("span.hint", { role: "status" }, range), pages);
   }
 
@@ -72,29 +95,56 @@ export function columnTable(book) {
       order = { file, ranks: new Map(columns.map((column) => [column.name, rank(column)])) };
     }
     const words = search.value.trim().toLowerCase();
-    const matches = (column) => [caption(column), ...column.answers.map(({ label }) => label)].some((text) => text.toLowerCase().includes(words));
+    const matches = (column) =>
+      [caption(column), ...column.answers.map(({ label }) => label)].some((text) => text.toLowerCase().includes(words));
     const found = columns.filter(FILTERS[filter][1]).filter(matches);
     found.sort((a, b) => (order.ranks.get(a.name) ?? LAST) - (order.ranks.get(b.name) ?? LAST));
     page = Math.min(page, Math.max(0, Math.ceil(found.length / PAGE) - 1));
 
-    const choose = (chosen) => ({ target }) => {
-      for (const { name } of chosen) target.checked ? selected.add(name) : selected.delete(name);
-      render();
-    };
-    const box = (label, chosen) => h("input", { type: "checkbox", ariaLabel: label, checked: chosen.every(({ name }) => selected.has(name)), onchange: choose(chosen) });
+    const choose =
+      (chosen) =>
+      ({ target }) => {
+        for (const { name } of chosen) target.checked ? selected.add(name) : selected.delete(name);
+        render();
+      };
+    const box = (label, chosen) =>
+      h("input", {
+        type: "checkbox",
+        ariaLabel: label,
+        checked: chosen.every(({ name }) => selected.has(name)),
+        onchange: choose(chosen),
+      });
     const row = (column) => {
       const key = JSON.stringify([book.resets, column, faultsOf(column), selected.has(column.name)]);
-      return [key, rows.get(key) ?? labelled(columnRow(book, column, faultsOf(column), box(`Select ${column.name}`, [column])), headings)];
+      return [
+        key,
+        rows.get(key) ??
+          labelled(columnRow(book, column, faultsOf(column), box(`Select ${column.name}`, [column])), headings),
+      ];
     };
     rows = new Map(found.slice(page * PAGE, (page + 1) * PAGE).map(row));
     fill(grid.tBodies[0], [...rows.values()]);
     fill(selectAll, box(`Select all ${found.length} that match`, found));
     grid.classList.toggle("stale", book.table.check?.version !== book.table.version);
     const filterButton = ([key, [label, test]]) =>
-      h("button", { "data-key": key, ariaPressed: `${key === filter}`, onclick: () => ((filter = key), restart()) }, `${label} `, h("span.count", number(columns.filter(test).length)));
+      h(
+        "button",
+        { "data-key": key, ariaPressed: `${key === filter}`, onclick: () => ((filter = key), restart()) },
+        `${label} `,
+        h("span.count", number(columns.filter(test).length)),
+      );
     fill(filters, Object.entries(FILTERS).map(filterButton));
-    refill(bulk, [book.resets, book.table.version, [...selected], columns.filter(({ doubt }) => doubt).length], bulkTools);
-    fill(list, found.length ? [grid, pager(found.length)] : empty("No column matches", h("p", "Try other words, or show all columns.")));
+    refill(
+      bulk,
+      [book.resets, book.table.version, [...selected], columns.filter(({ doubt }) => doubt).length],
+      bulkTools,
+    );
+    fill(
+      list,
+      found.length
+        ? [grid, pager(found.length)]
+        : empty("No column matches", h("p", "Try other words, or show all columns.")),
+    );
   }
 
   function showProblems() {
@@ -104,6 +154,12 @@ export function columnTable(book) {
     filters.querySelector("[aria-pressed=true]").focus({ preventScroll: true });
   }
 
-  const root = h("section.panel.flush", { ariaLabel: "Columns and their answers" }, h("div.toolbar", field("Search columns", search), filters), bulk, list);
+  const root = h(
+    "section.panel.flush",
+    { ariaLabel: "Columns and their answers" },
+    h("div.toolbar", field("Search columns", search), filters),
+    bulk,
+    list,
+  );
   return { root, render, showProblems };
 }

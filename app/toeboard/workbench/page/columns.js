@@ -15,7 +15,13 @@ function tellOfRedraft(changes) {
 }
 
 export function columnsStep(project) {
-  const [verdict, targets, scales, tools, body] = [h("div.stack"), h("section.panel.stack"), h("section.panel.stack"), h("div.fields"), h("div.stack")];
+  const [verdict, targets, scales, tools, body] = [
+    h("div.stack"),
+    h("section.panel.stack"),
+    h("section.panel.stack"),
+    h("div.fields"),
+    h("div.stack"),
+  ];
   const status = h("span.hint", { role: "status" });
   const query = () => `?file=${project.shownFile ?? ""}`;
   let [pending, checking, checkError, loadedFor] = [0, false, null, null];
@@ -31,13 +37,20 @@ export function columnsStep(project) {
     resets: 0,
     forget: () => ((book.resets += 1), render()),
     preview: (asked) => project.ask("POST", `/preview${query()}`, asked),
-    // `version` is for an edit that was begun a while ago, in a dialog.
-    save(edit, version) {
+    // Counts the changes that came from elsewhere. A dialog opened before one may not undo it.
+    outside: 0,
+    begin: () => ({ outside: book.outside, version: book.table.version }),
+    save(edit, begun) {
       pending += 1;
       addEventListener("beforeunload", askFirst);
       status.className = "hint loading";
-      status.textContent = edit.changes?.some(({ keys }) => keys?.role === "target") ? "Looking at the other columns again…" : "Saving…";
-      const saved = project.saving.then(() => project.ask("PATCH", `/columns${query()}`, { version: version ?? book.table.version, ...edit }));
+      status.textContent = edit.changes?.some(({ keys }) => keys?.role === "target")
+        ? "Looking at the other columns again…"
+        : "Saving…";
+      const version = () => (begun && begun.outside !== book.outside ? begun : book.table).version;
+      const saved = project.saving.then(() =>
+        project.ask("PATCH", `/columns${query()}`, { version: version(), ...edit }),
+      );
       const shown = saved.then(
         (table) => {
           [pending, book.table] = [pending - 1, table];
@@ -69,21 +82,28 @@ export function columnsStep(project) {
     try {
       const before = book.table;
       const loaded = await project.ask("GET", `/columns${query()}`);
-      // A save that finished meanwhile is newer.
-      if (book.table === before) book.table = loaded;
+      // A save that has finished meanwhile, or is about to, brings a newer one.
+      if (book.table === before && !pending) {
+        book.outside += before && loaded.version !== before.version ? 1 : 0;
+        book.table = loaded;
+      }
       if (!table.root.isConnected) fill(body, verdict, h("div.pair", targets, scales), table.root);
       render();
     } catch (error) {
-      if (table.root.isConnected && error.status !== 422) return (checkError = error), render();
+      if (table.root.isConnected && error.status !== 422) return ((checkError = error), render());
       const isBroken = error.status === 422;
-      const where = isBroken && h("p", "Mend ", h("code", project.state.codebook), " and this screen will follow, or start again.");
+      const where =
+        isBroken && h("p", "Mend ", h("code", project.state.codebook), " and this screen will follow, or start again.");
       fill(body, failure(error, load, isBroken && button("", "Start again", () => draftAfresh(project))), where);
     }
   }
 
   async function check() {
     checking = true;
-    await project.ask("POST", `/check${query()}`).then(load).catch((error) => (checkError = error));
+    await project
+      .ask("POST", `/check${query()}`)
+      .then(load)
+      .catch((error) => (checkError = error));
     checking = false;
     render();
   }
@@ -91,7 +111,8 @@ export function columnsStep(project) {
   function summary({ check: { rows, set_aside, refused, faults, notes }, file }) {
     const shown = project.state.files.find(({ id }) => id === file);
     const general = faults.filter(({ column }) => column === null);
-    const rowsOf = ({ rows: listed, count }) => (count ? `${count > 1 ? "Rows" : "Row"} ${listed.join(", ")}${count > listed.length ? "…" : ""}: ` : "");
+    const rowsOf = ({ rows: listed, count }) =>
+      count ? `${count > 1 ? "Rows" : "Row"} ${listed.join(", ")}${count > listed.length ? "…" : ""}: ` : "";
     const stopsTraining = faults.some((fault) => fault.stops_training);
     const tone = refused ? "bad" : set_aside || stopsTraining ? "caution" : "good";
     const opening = refused
@@ -99,11 +120,31 @@ export function columnsStep(project) {
       : set_aside
         ? `${number(rows - set_aside)} of ${counted(rows, "row")} passed the checks. ${number(set_aside)} with a bad answer will be left out.`
         : `All ${counted(rows, "row")} passed the checks.`;
-    const remedies = faults.length > 0 && h("span.actions", faults.length > general.length && button("", "Show the problems", table.showProblems), button("", "Replace the file", () => replaceFile(project, shown)));
-    const lines = general.map((fault) => h("span.line", rowsOf(fault), plain(sentence(`${fault.cause}; ${fault.remedy}`))));
+    const remedies =
+      faults.length > 0 &&
+      h(
+        "span.actions",
+        faults.length > general.length && button("", "Show the problems", table.showProblems),
+        button("", "Replace the file", () => replaceFile(project, shown)),
+      );
+    const lines = general.map((fault) =>
+      h("span.line", rowsOf(fault), plain(sentence(`${fault.cause}; ${fault.remedy}`))),
+    );
     return [
-      h(`p.verdict.${tone}`, h("span", h("strong", opening), stopsTraining && " One thing must be settled before training.", lines), remedies),
-      notes.length > 0 && h("details", h("summary", `How the file was read (${counted(notes.length, "note")})`), h("ul", notes.map((note) => h("li", plain(note))))),
+      h(
+        `p.verdict.${tone}`,
+        h("span", h("strong", opening), stopsTraining && " One thing must be settled before training.", lines),
+        remedies,
+      ),
+      notes.length > 0 &&
+        h(
+          "details",
+          h("summary", `How the file was read (${counted(notes.length, "note")})`),
+          h(
+            "ul",
+            notes.map((note) => h("li", plain(note))),
+          ),
+        ),
     ];
   }
 
@@ -113,7 +154,11 @@ export function columnsStep(project) {
     if (isStale && !checking && !checkError) check();
     const retry = () => ((checkError = null), load());
     refill(verdict, [isStale || book.table.check, checkError?.message], () =>
-      checkError ? failure(checkError, retry) : isStale ? h("p.verdict.waiting", loading("Checking every row…")) : summary(book.table),
+      checkError
+        ? failure(checkError, retry)
+        : isStale
+          ? h("p.verdict.waiting", loading("Checking every row…"))
+          : summary(book.table),
     );
     const shown = [book.resets, book.table.version, book.table.scales];
     refill(targets, [shown, project.state.kind], () => targetsPanel(book));
@@ -127,13 +172,25 @@ export function columnsStep(project) {
     const redraw = () => ((tools.signature = null), update());
     const chooseFile = (id) => ((project.shownFile = id), update());
     refill(tools, [kind, sheet, files[0].check?.sheets, files.map(({ id }) => id)], () => [
-      files.length > 1 && field("File shown", select(files.map(({ id, name }) => [id, name]), project.shownFile ?? files.at(-1).id, chooseFile)),
+      files.length > 1 &&
+        field(
+          "File shown",
+          select(
+            files.map(({ id, name }) => [id, name]),
+            project.shownFile ?? files.at(-1).id,
+            chooseFile,
+          ),
+        ),
       readingChoices(project, redraw).slice(0, 2),
       button("primary", mainAnalysis(project).action, () => project.start(mainAnalysis(project).asked)),
     ]);
     const reading = JSON.stringify([kind, sheet, encoding, project.shownFile, files.map(({ id }) => id)]);
     const isElsewhere = version !== loadedFor?.version && version !== book.table?.version;
-    if (pending || (reading === loadedFor?.reading && !isElsewhere && (table.root.isConnected || version === loadedFor.version))) return;
+    if (
+      pending ||
+      (reading === loadedFor?.reading && !isElsewhere && (table.root.isConnected || version === loadedFor.version))
+    )
+      return;
     [loadedFor, checkError] = [{ reading, version }, null];
     load();
   }

@@ -17,7 +17,10 @@ export function readDifferently(project, changes) {
 export function draftAfresh(project) {
   dialog({
     title: "Start the columns again?",
-    body: h("p", "The codebook is drafted afresh from the first file, and your edits to it are lost. Results keep their own copies."),
+    body: h(
+      "p",
+      "The codebook is drafted afresh from the first file, and your edits to it are lost. Results keep their own copies.",
+    ),
     action: "Start again",
     kind: "danger",
     submit: () => readDifferently(project, { afresh: true }),
@@ -30,15 +33,28 @@ export function replaceFile(project, file) {
     zone.closest("dialog")?.close();
     notify(`${file.name} was replaced. Your columns are as you left them.`);
   };
-  const zone = dropzone({ label: "Choose the new file", hint: formats(), path: `${project.path}/files`, query: { replaces: file.id }, working: "Checking it…", done });
-  const note = h("p", "Bring the mended export. The old file is deleted once the new one has been read; your columns and results stay.");
+  const zone = dropzone({
+    label: "Choose the new file",
+    hint: formats(),
+    path: `${project.path}/files`,
+    query: { replaces: file.id },
+    working: "Checking it…",
+    done,
+  });
+  const note = h(
+    "p",
+    "Bring the mended export. The old file is deleted once the new one has been read; your columns and results stay.",
+  );
   dialog({ title: `Replace ${file.name}`, body: [note, zone] });
 }
 
 function removeFile(project, file) {
   dialog({
     title: `Remove ${file.name}?`,
-    body: h("p", "The workbench's copy is deleted. Results made from it stay until you delete them, but cannot be repeated."),
+    body: h(
+      "p",
+      "The workbench's copy is deleted. Results made from it stay until you delete them, but cannot be repeated.",
+    ),
     action: "Remove file",
     kind: "danger",
     submit: () => project.ask("DELETE", `/files/${file.id}`).then(project.refresh),
@@ -51,7 +67,9 @@ function verdict(project, { id, use, check }) {
   const toColumns = (content) => h("a", { href, onclick: () => (project.shownFile = id) }, content);
   if (check?.version !== project.state.version) return toColumns("Check its columns");
   if (check.refused) return toColumns(badge("Needs mending", "bad"));
-  return check.set_aside ? toColumns(badge(`${counted(check.set_aside, "row")} set aside`, "caution")) : badge("Passed", "good");
+  return check.set_aside
+    ? toColumns(badge(`${counted(check.set_aside, "row")} set aside`, "caution"))
+    : badge("Passed", "good");
 }
 
 function fileRow(project, file) {
@@ -72,8 +90,13 @@ function fileRow(project, file) {
 }
 
 function kindChoice(project, onDone) {
-  const choices = [["survey", "Survey (a row per person)"], ["log", "Log (a row per event)"]];
-  const control = select(choices, project.state.kind, (kind) => once(control, () => readDifferently(project, { kind })).then(onDone));
+  const choices = [
+    ["survey", "Survey (a row per person)"],
+    ["log", "Log (a row per event)"],
+  ];
+  const control = select(choices, project.state.kind, (kind) =>
+    once(control, () => readDifferently(project, { kind })).then(onDone),
+  );
   return field("Kind of data", control);
 }
 
@@ -83,20 +106,30 @@ export function readingChoices(project, redraw) {
   const [first] = project.dataFiles();
   const sheets = first.check?.sheets ?? [];
   const choice = (label, values, value, choose) => {
-    const control = select([["", "Choose for me"], ...values.map((one) => [one, one])], value, (picked) => once(control, () => choose(picked || null)).then(redraw));
+    const control = select([["", "Choose for me"], ...values.map((one) => [one, one])], value, (picked) =>
+      once(control, () => choose(picked || null)).then(redraw),
+    );
     return field(label, control);
   };
   const chooseSheet = (chosen) =>
-    !chosen ? readDifferently(project, { sheet: null }) : dialog({
-      title: `Read the sheet “${chosen}”?`,
-      body: h("p", "If it lacks any of the columns now in use, its own are drafted afresh and your edits are lost."),
-      action: "Read that sheet",
-      submit: () => readDifferently(project, { sheet: chosen }),
-    });
+    !chosen
+      ? readDifferently(project, { sheet: null })
+      : dialog({
+          title: `Read the sheet “${chosen}”?`,
+          body: h(
+            "p",
+            "If it lacks any of the columns now in use, its own are drafted afresh and your edits are lost.",
+          ),
+          action: "Read that sheet",
+          submit: () => readDifferently(project, { sheet: chosen }),
+        });
   return [
     kindChoice(project, redraw),
-    (sheets.length > 1 || sheet) && choice("Sheet", [...new Set([...sheets, sheet].filter(Boolean))], sheet, chooseSheet),
-    !simulated && /\.(csv|tsv|txt)$/i.test(first.name) && choice("Text encoding", facts.encodings, encoding, (chosen) => readDifferently(project, { encoding: chosen })),
+    (sheets.length > 1 || sheet) &&
+      choice("Sheet", [...new Set([...sheets, sheet].filter(Boolean))], sheet, chooseSheet),
+    !simulated &&
+      /\.(csv|tsv|txt)$/i.test(first.name) &&
+      choice("Text encoding", facts.encodings, encoding, (chosen) => readDifferently(project, { encoding: chosen })),
   ];
 }
 
@@ -105,14 +138,27 @@ function codebookPanel(project) {
     const [file] = input.files;
     input.value = "";
     const version = project.state.version;
-    const submit = () => project.ask("PUT", `/codebook?version=${version}`, file).then(project.refresh).then(() => notify("The codebook was replaced."));
-    if (file) dialog({ title: `Use ${file.name}?`, body: h("p", "It replaces this project's codebook, with any edits that you made."), action: "Use this codebook", submit });
+    const submit = () =>
+      project
+        .ask("PUT", `/codebook?version=${version}`, file)
+        .then(project.refresh)
+        .then(() => notify("The codebook was replaced."));
+    if (file)
+      dialog({
+        title: `Use ${file.name}?`,
+        body: h("p", "It replaces this project's codebook, with any edits that you made."),
+        action: "Use this codebook",
+        submit,
+      });
   };
   const input = h("input.unseen", { type: "file", accept: ".toml", onchange });
   return h(
     "section.panel.stack",
     h("h3", "Codebook"),
-    h("p.hint", "What you set under Columns is saved in this ordinary codebook. Edit it by hand or use it on the command line, and the workbench follows."),
+    h(
+      "p.hint",
+      "What you set under Columns is saved in this ordinary codebook. Edit it by hand or use it on the command line, and the workbench follows.",
+    ),
     h("p", h("code", project.state.codebook)),
     h(
       "p.actions",
@@ -126,13 +172,27 @@ function codebookPanel(project) {
 function additions(project) {
   const done = (_, file) => project.refresh().then(() => notify(`${file.name} was added.`), complain);
   const warning = project.state.simulated ? " Whatever you add to a demo is labelled as simulated too." : "";
-  const zone = (more) => dropzone({ path: `${project.path}/files`, working: "Checking it…", done, ...more, hint: more.hint + warning });
+  const zone = (more) =>
+    dropzone({ path: `${project.path}/files`, working: "Checking it…", done, ...more, hint: more.hint + warning });
   if (project.state.kind === "survey") {
-    return zone({ title: "The next wave", label: "Add a wave", hint: `It is read with the same columns. Then compare the waves, or pool them. ${formats()}` });
+    return zone({
+      title: "The next wave",
+      label: "Add a wave",
+      hint: `It is read with the same columns. Then compare the waves, or pool them. ${formats()}`,
+    });
   }
   return [
-    zone({ title: "The next month", label: "Add an export", hint: `Only the new records, or the whole log again: the monitor counts each record once. ${formats()}` }),
-    zone({ title: "Hours worked (optional)", label: "Add an hours file", query: { use: "hours" }, hint: "For rates in place of counts. A row per site and month, such as Site, Month, Hours." }),
+    zone({
+      title: "The next month",
+      label: "Add an export",
+      hint: `Only the new records, or the whole log again: the monitor counts each record once. ${formats()}`,
+    }),
+    zone({
+      title: "Hours worked (optional)",
+      label: "Add an hours file",
+      query: { use: "hours" },
+      hint: "For rates in place of counts. A row per site and month, such as Site, Month, Hours.",
+    }),
   ];
 }
 
@@ -145,9 +205,18 @@ export function dataStep(project) {
   function update() {
     const { state } = project;
     const headings = ["File", "Rows", "Size", "Added", "Checks", unseen("Actions")];
-    refill(files, [state.files, state.version], () => table("Files", headings, state.files.map((file) => fileRow(project, file)), "stacking"));
+    refill(files, [state.files, state.version], () =>
+      table(
+        "Files",
+        headings,
+        state.files.map((file) => fileRow(project, file)),
+        "stacking",
+      ),
+    );
     refill(adding, state.kind, () => additions(project));
-    refill(reading, [state.kind, state.sheet, state.encoding, state.files[0].check?.sheets], () => readingChoices(project, redraw));
+    refill(reading, [state.kind, state.sheet, state.encoding, state.files[0].check?.sheets], () =>
+      readingChoices(project, redraw),
+    );
   }
   const root = h(
     "div.stack",

@@ -33,7 +33,10 @@ export function fill(container, ...children) {
   const at = focused && [...container.childNodes].findIndex((child) => child.contains(focused));
   const wanted = present(children).map((child) => (child instanceof Node ? child : new Text(child)));
   for (const child of [...container.childNodes]) if (!wanted.includes(child)) child.remove();
-  wanted.forEach((child, place) => child === container.childNodes[place] || container.insertBefore(child, container.childNodes[place]));
+  wanted.forEach(
+    (child, place) =>
+      child === container.childNodes[place] || container.insertBefore(child, container.childNodes[place]),
+  );
   if (focused && focused !== document.activeElement) refocus(container, focused, wanted[at]);
 }
 
@@ -59,7 +62,11 @@ export const tick = (label, properties) =>
 
 // `choices` are [value, words] pairs. Arrow keys only browse: Enter, or leaving, makes the choice.
 export function select(choices, value, onChoose, properties = {}) {
-  const control = h("select", properties, choices.map(([key, words]) => h("option", { value: key }, words)));
+  const control = h(
+    "select",
+    properties,
+    choices.map(([key, words]) => h("option", { value: key }, words)),
+  );
   control.value = value ?? "";
   if (control.selectedIndex < 0) control.selectedIndex = 0;
   if (!onChoose) return control;
@@ -122,7 +129,13 @@ export function dialog({ title, body, action, submit, kind = "primary", size = "
     once(go, async () => (await submit(), box.close()), fail);
   };
   const cancel = h("button", { type: "button", autofocus: kind === "danger", onclick: () => box.close() }, "Cancel");
-  const form = h("form", { onsubmit }, h("h2", title), h("div.body.stack", body), h("footer", error, h("div.actions", cancel, submit && go)));
+  const form = h(
+    "form",
+    { onsubmit },
+    h("h2", title),
+    h("div.body.stack", body),
+    h("footer", error, h("div.actions", cancel, submit && go)),
+  );
   const opener = document.activeElement;
   const onclose = () => {
     box.remove();
@@ -143,13 +156,29 @@ export const failure = (error, retry, ...more) =>
 
 // On a narrow screen each row becomes a card, and each cell shows its own heading.
 export function labelled(row, headings) {
-  [...row.cells].forEach((cell, place) => (cell.dataset.label = typeof headings[place] === "string" ? headings[place] : ""));
+  [...row.cells].forEach(
+    (cell, place) => (cell.dataset.label = typeof headings[place] === "string" ? headings[place] : ""),
+  );
   return row;
 }
 
 export function table(label, headings, rows, kind = "") {
-  const head = h("thead", h("tr", headings.map((heading) => h("th", { scope: "col" }, heading))));
-  return h(`table.${kind}`, { ariaLabel: label }, head, h("tbody", rows.map((row) => labelled(row, headings))));
+  const head = h(
+    "thead",
+    h(
+      "tr",
+      headings.map((heading) => h("th", { scope: "col" }, heading)),
+    ),
+  );
+  return h(
+    `table.${kind}`,
+    { ariaLabel: label },
+    head,
+    h(
+      "tbody",
+      rows.map((row) => labelled(row, headings)),
+    ),
+  );
 }
 
 export const unseen = (words) => h("span.unseen", words);

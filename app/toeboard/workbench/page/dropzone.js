@@ -15,7 +15,9 @@ export function dropzone({ label, title, hint, path, query = {}, working, done, 
     error.textContent = "";
     if (files.length > 1) throw new Error("Bring one file at a time. You can add the others afterwards.");
     if (file.size > facts.max_file_bytes) {
-      throw new Error(`${file.name} is ${size(file.size)}, and the limit is ${size(facts.max_file_bytes)}. Keep only the rows and columns that you need.`);
+      throw new Error(
+        `${file.name} is ${size(file.size)}, and the limit is ${size(facts.max_file_bytes)}. Keep only the rows and columns that you need.`,
+      );
     }
     const [words, bar] = [h("span", `Sending ${file.name}…`), h("progress", { ariaLabel: "Upload" })];
     fill(status, words, bar);
@@ -32,7 +34,13 @@ export function dropzone({ label, title, hint, path, query = {}, working, done, 
     }
   }
 
-  const take = (files) => files.length && once(zone, () => upload(files), ({ message }) => (error.textContent = message));
+  const take = (files) =>
+    files.length &&
+    once(
+      zone,
+      () => upload(files),
+      ({ message }) => (error.textContent = message),
+    );
   const onchange = () => {
     take([...input.files]);
     input.value = ""; // So that the same file, once mended, can be chosen again.
@@ -41,7 +49,11 @@ export function dropzone({ label, title, hint, path, query = {}, working, done, 
   const zone = h(
     `div.drop.${kind}`,
     title && h("p.title", title),
-    h("p.choose", h(`label.button.${kind === "large" ? "primary" : ""}`, input, label), h("span.hint", "or drop it here")),
+    h(
+      "p.choose",
+      h(`label.button.${kind === "large" ? "primary" : ""}`, input, label),
+      h("span.hint", "or drop it here"),
+    ),
     h("p.hint", hint),
     status,
     error,

@@ -9,7 +9,12 @@ function card({ id, title, kind, simulated, files, results, working, changed }) 
   return h(
     "li.panel.project",
     h("h3", h("a", { href: `#/projects/${id}/${results || working ? "results" : "columns"}` }, title)),
-    h("p.badges", badge(KINDS[kind]), simulated && badge("Simulated", "caution"), working > 0 && badge("Running", "busy")),
+    h(
+      "p.badges",
+      badge(KINDS[kind]),
+      simulated && badge("Simulated", "caution"),
+      working > 0 && badge("Running", "busy"),
+    ),
     h("p.hint", `${counted(files, "file")} · ${counted(results, "result")} · ${when(changed)}`),
   );
 }
@@ -25,7 +30,10 @@ export function homeScreen() {
       h(
         "div.stack",
         h("h1", { tabIndex: -1, "data-start": "" }, "From an export to a decision"),
-        h("p.lead", "Bring a safety survey or an incident log, just as it was exported. Check its columns, and read what to act on."),
+        h(
+          "p.lead",
+          "Bring a safety survey or an incident log, just as it was exported. Check its columns, and read what to act on.",
+        ),
         h("p.actions", demo("survey"), demo("log")),
         h("p.hint", "The demos are simulated: no real person or site is in them."),
       ),
@@ -46,7 +54,13 @@ export function homeScreen() {
       facts.problems.map((problem) => h("p.bad", problem)),
       facts.projects.length
         ? h("ul.cards", facts.projects.map(card))
-        : empty("No projects yet", h("p", "Each file that you bring starts one. It keeps your files, columns, results and models for next time.")),
+        : empty(
+            "No projects yet",
+            h(
+              "p",
+              "Each file that you bring starts one. It keeps your files, columns, results and models for next time.",
+            ),
+          ),
     ]);
   const go = () => {
     document.title = "toeboard workbench";

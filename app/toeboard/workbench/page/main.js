@@ -31,14 +31,24 @@ async function show() {
     if (mine > 1) [...main.querySelectorAll("[data-start]")].pop()?.focus({ preventScroll: true });
     poll(mine);
   } catch (error) {
-    if (mine === turn) fill(main, h("h1", "This could not be opened"), failure(error, show, h("a", { href: "#/" }, "Go to all projects")));
+    if (mine === turn)
+      fill(
+        main,
+        h("h1", "This could not be opened"),
+        failure(error, show, h("a", { href: "#/" }, "Go to all projects")),
+      );
   }
 }
 
 function poll(mine) {
   const next = async () => {
     // The banner says when the workbench is silent. A project that is gone needs another screen.
-    const error = document.hidden ? null : await screen.refresh().then(() => null, (thrown) => thrown);
+    const error = document.hidden
+      ? null
+      : await screen.refresh().then(
+          () => null,
+          (thrown) => thrown,
+        );
     if (mine !== turn) return;
     if (error?.status !== 404) return poll(mine);
     screen = null;

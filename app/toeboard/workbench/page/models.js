@@ -10,7 +10,9 @@ const METRICS = { auc: "AUC", r2: "R²" };
 
 function score(card) {
   if (!card) return h("span.hint", "Not a target");
-  const [estimate, low, high] = [card.estimate, card.low, card.high].map((value) => value.toFixed(2).replace("-0.00", "0.00"));
+  const [estimate, low, high] = [card.estimate, card.low, card.high].map((value) =>
+    value.toFixed(2).replace("-0.00", "0.00"),
+  );
   return [
     h("strong", `${METRICS[card.metric]} ${estimate}`),
     h("span.hint.line", `${low} to ${high}`),
@@ -20,11 +22,25 @@ function score(card) {
 
 function comparison(versions) {
   const targets = new Map(versions.flatMap((version) => version.targets.map(({ name, wording }) => [name, wording])));
-  const row = (heading, cell) => h("tr", h("th", { scope: "row" }, heading), versions.map((version) => h("td", cell(version))));
-  const headings = versions.map(({ version, champion }) => [`Version ${version} `, champion && badge("Champion", "busy")]);
-  const rows = [...targets].map(([name, wording]) => row(short(wording, 140), (version) => score(version.targets.find((card) => card.name === name))));
+  const row = (heading, cell) =>
+    h(
+      "tr",
+      h("th", { scope: "row" }, heading),
+      versions.map((version) => h("td", cell(version))),
+    );
+  const headings = versions.map(({ version, champion }) => [
+    `Version ${version} `,
+    champion && badge("Champion", "busy"),
+  ]);
+  const rows = [...targets].map(([name, wording]) =>
+    row(short(wording, 140), (version) => score(version.targets.find((card) => card.name === name))),
+  );
   rows.push(row("Rows learnt from", (version) => (version.rows ? number(version.rows) : "–")));
-  return h("div.panel.flush.scroll", { tabIndex: 0, role: "region", ariaLabel: "Scores" }, table("Versions compared", ["Target", ...headings], rows, "scores"));
+  return h(
+    "div.panel.flush.scroll",
+    { tabIndex: 0, role: "region", ariaLabel: "Scores" },
+    table("Versions compared", ["Target", ...headings], rows, "scores"),
+  );
 }
 
 // The tab is opened at the click, as a browser would block it once the site has started.
@@ -43,10 +59,24 @@ async function openSite(project, path, what) {
 }
 
 function predictFile(project, { version }) {
-  const form = select([["readable", "For reading (CSV, opens in Excel)"], ["", "Unrounded numbers (Excel workbook)"]], "readable");
-  const done = ({ id }) => zone.isConnected && project.start({ analysis: "predict", files: [id], version, readable: !!form.value });
+  const form = select(
+    [
+      ["readable", "For reading (CSV, opens in Excel)"],
+      ["", "Unrounded numbers (Excel workbook)"],
+    ],
+    "readable",
+  );
+  const done = ({ id }) =>
+    zone.isConnected && project.start({ analysis: "predict", files: [id], version, readable: !!form.value });
   const hint = `A row per person or record, with the same columns. ${formats()}`;
-  const zone = dropzone({ label: "Choose a file to predict", hint, path: `${project.path}/files`, query: { use: "predict" }, working: "Starting…", done });
+  const zone = dropzone({
+    label: "Choose a file to predict",
+    hint,
+    path: `${project.path}/files`,
+    query: { use: "predict" },
+    working: "Starting…",
+    done,
+  });
   dialog({ title: `Predict with version ${version}`, body: [field("Save the predictions", form), zone] });
 }
 
@@ -55,14 +85,35 @@ function versionCard(project, entry, hasOthers, reload) {
   const decision = plain(entry.decision);
   const path = `/versions/${version}`;
   const confirm = (title, words, action, place) => () =>
-    dialog({ title, body: words.map((text) => h("p", text)), action, submit: () => project.ask("POST", `${path}/${place}`).then(reload) });
-  const promote = confirm(`Make version ${version} the champion?`, ["Whatever serves this model switches to it at once. You can roll back.", `When it was trained: ${decision}`], "Promote", "promote");
-  const rollBack = confirm("Roll back?", [`The champion before version ${version} becomes the champion again.`], "Roll back", "rollback");
+    dialog({
+      title,
+      body: words.map((text) => h("p", text)),
+      action,
+      submit: () => project.ask("POST", `${path}/${place}`).then(reload),
+    });
+  const promote = confirm(
+    `Make version ${version} the champion?`,
+    ["Whatever serves this model switches to it at once. You can roll back.", `When it was trained: ${decision}`],
+    "Promote",
+    "promote",
+  );
+  const rollBack = confirm(
+    "Roll back?",
+    [`The champion before version ${version} becomes the champion again.`],
+    "Roll back",
+    "rollback",
+  );
   const act = (label, work, kind = "") => button(kind, label, work, { ariaLabel: `${label}: version ${version}` });
   const training = project.state.jobs.find(({ summary }) => summary.training?.version === version);
   return h(
     "li.panel.stack",
-    h("div.named", h("h3", `Version ${version}`), champion && badge("Champion", "busy"), entry.simulated && badge("Simulated", "caution"), h("span.hint", when(entry.created))),
+    h(
+      "div.named",
+      h("h3", `Version ${version}`),
+      champion && badge("Champion", "busy"),
+      entry.simulated && badge("Simulated", "caution"),
+      h("span.hint", when(entry.created)),
+    ),
     h("p", entry.by_hand ? `${entry.by_hand} When it was trained: ${decision}` : decision),
     entry.problem && h("p.bad", entry.problem),
     entry.targets.map(({ caution }) => caution && h("p.caution", caution)),
@@ -93,12 +144,29 @@ export function modelsStep(project) {
   }
 
   function content({ name, versions }) {
-    if (!versions.length) return h("div.panel.flush", empty("No model yet", h("p", "Choose a target under Columns, then train. Each training adds a version here, and the one in use is called the champion.")));
+    if (!versions.length)
+      return h(
+        "div.panel.flush",
+        empty(
+          "No model yet",
+          h(
+            "p",
+            "Choose a target under Columns, then train. Each training adds a version here, and the one in use is called the champion.",
+          ),
+        ),
+      );
     return [
-      !versions.some(({ champion }) => champion) && h("p.caution", "There is no champion: no version has been shown to be good enough to act on."),
+      !versions.some(({ champion }) => champion) &&
+        h("p.caution", "There is no champion: no version has been shown to be good enough to act on."),
       comparison(versions),
-      h("p.hint", `The model is registered as ${name}. Each score is from rows that the version had not seen, with its 95% interval. An AUC of 0.5 or an R² of 0 is guessing, and 1 is perfect. Versions trained on different files are scored on different rows, so go by the decisions below.`),
-      h("ul.stack", versions.map((entry) => versionCard(project, entry, versions.length > 1, load))),
+      h(
+        "p.hint",
+        `The model is registered as ${name}. Each score is from rows that the version had not seen, with its 95% interval. An AUC of 0.5 or an R² of 0 is guessing, and 1 is perfect. Versions trained on different files are scored on different rows, so go by the decisions below.`,
+      ),
+      h(
+        "ul.stack",
+        versions.map((entry) => versionCard(project, entry, versions.length > 1, load)),
+      ),
     ];
   }
 
@@ -108,8 +176,19 @@ export function modelsStep(project) {
     if (states === seen) return;
     seen = states;
     const job = trainings.find(({ state }) => state === "running");
-    fill(running, job && h("p.loading", h("a", { href: project.href(`results/${job.id}`) }, "A training is under way")));
+    fill(
+      running,
+      job && h("p.loading", h("a", { href: project.href(`results/${job.id}`) }, "A training is under way")),
+    );
     load();
   }
-  return { root: h("div.stack", h("div.heading", stepTitle("Model versions"), offerButtons(project, "train", "")), running, body), update };
+  return {
+    root: h(
+      "div.stack",
+      h("div.heading", stepTitle("Model versions"), offerButtons(project, "train", "")),
+      running,
+      body,
+    ),
+    update,
+  };
 }

@@ -27,8 +27,14 @@ function remove(project) {
   dialog({
     title: `Delete “${title}”?`,
     body: [
-      h("p", `This deletes its ${counted(files.length, "file")}, its codebook, its ${counted(jobs.length, "result")} and every other copy that the workbench made of its rows. Jobs under way are cancelled. It cannot be undone.`),
-      h("p", `Any models that it trained are kept, under the name ${name}, and so are its runs in MLflow with their report pages. They hold totals and scores, but nobody's own answers, and a model in use goes on working.`),
+      h(
+        "p",
+        `This deletes its ${counted(files.length, "file")}, its codebook, its ${counted(jobs.length, "result")} and every other copy that the workbench made of its rows. Jobs under way are cancelled. It cannot be undone.`,
+      ),
+      h(
+        "p",
+        `Any models that it trained are kept, under the name ${name}, and so are its runs in MLflow with their report pages. They hold totals and scores, but nobody's own answers, and a model in use goes on working.`,
+      ),
     ],
     action: "Delete project",
     kind: "danger",
@@ -72,7 +78,11 @@ export async function projectScreen(id) {
       h(
         "div.heading",
         h("div.named", h("h1", title), badge(KINDS[kind])),
-        h("div.actions", button("plain", "Rename", () => rename(project)), button("plain", "Delete project", () => remove(project))),
+        h(
+          "div.actions",
+          button("plain", "Rename", () => rename(project)),
+          button("plain", "Delete project", () => remove(project)),
+        ),
       ),
       simulated && h("p.caution", h("strong", "Simulated data. "), "No real person or site is described here."),
     ]);
@@ -82,7 +92,15 @@ export async function projectScreen(id) {
   function go(place, job) {
     const [current, words, open] = STEPS.find(([key]) => key === place) ?? STEPS[1];
     const tab = ([key, name], at) =>
-      h("li", h("a", { href: project.href(key), "aria-current": key === current ? "step" : null }, h("span.count", { ariaHidden: "true" }, `${at + 1}`), name));
+      h(
+        "li",
+        h(
+          "a",
+          { href: project.href(key), "aria-current": key === current ? "step" : null },
+          h("span.count", { ariaHidden: "true" }, `${at + 1}`),
+          name,
+        ),
+      );
     fill(nav, h("ol", STEPS.map(tab)));
     document.title = `${words} · ${project.state.title} · toeboard`;
     step = job ? resultStep(project, job) : open(project);
@@ -90,5 +108,11 @@ export async function projectScreen(id) {
     render();
   }
 
-  return { id, root: h("div", heading, nav, body), go, refresh: project.refresh, isWorking: () => project.state.jobs.some(isUnfinished) };
+  return {
+    id,
+    root: h("div", heading, nav, body),
+    go,
+    refresh: project.refresh,
+    isWorking: () => project.state.jobs.some(isUnfinished),
+  };
 }

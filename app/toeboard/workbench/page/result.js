@@ -27,7 +27,9 @@ export const isUnfinished = ({ state }) => state === "queued" || state === "runn
 export const stateBadge = ({ state }) => badge(...STATES[state]);
 
 export const cancelButton = (project, { id }) =>
-  button("", "Cancel", () => project.ask("POST", `/jobs/${id}/cancel`).then(project.refresh), { "data-key": `cancel ${id}` });
+  button("", "Cancel", () => project.ask("POST", `/jobs/${id}/cancel`).then(project.refresh), {
+    "data-key": `cancel ${id}`,
+  });
 
 export function deleteResult(project, job) {
   const submit = async () => {
@@ -35,7 +37,11 @@ export function deleteResult(project, job) {
     location.hash = project.href("results");
     await project.refresh();
   };
-  const body = h("p", "Its page and its files are deleted.", job.summary.training && " The model that it trained is kept.");
+  const body = h(
+    "p",
+    "Its page and its files are deleted.",
+    job.summary.training && " The model that it trained is kept.",
+  );
   dialog({ title: "Delete this result?", body, action: "Delete result", kind: "danger", submit });
 }
 
@@ -52,8 +58,20 @@ function framed(src, title) {
 function predictions({ rows, scored, headers, first }) {
   const cell = (text) => h("td", /^-?\d+\.\d{4,}$/.test(text) ? (+text).toFixed(3) : text);
   return [
-    h("p.good", `${number(scored)} of ${counted(rows, "row")} predicted.`, rows > first.length && ` The first ${first.length} are below, and the download has them all.`),
-    h("div.panel.flush.scroll", { tabIndex: 0, role: "region", ariaLabel: "Predictions" }, table("First predictions", headers, first.map((row) => h("tr", row.map(cell))))),
+    h(
+      "p.good",
+      `${number(scored)} of ${counted(rows, "row")} predicted.`,
+      rows > first.length && ` The first ${first.length} are below, and the download has them all.`,
+    ),
+    h(
+      "div.panel.flush.scroll",
+      { tabIndex: 0, role: "region", ariaLabel: "Predictions" },
+      table(
+        "First predictions",
+        headers,
+        first.map((row) => h("tr", row.map(cell))),
+      ),
+    ),
   ];
 }
 
@@ -63,16 +81,23 @@ function finished(project, job) {
   const hasPage = job.downloads.includes("report.html");
   const downloads = DOWNLOADS.filter(([name]) => job.downloads.includes(name));
   return [
-    training && h(
-      `p.verdict.${training.champion ? "good" : "caution"}`,
-      h("span", h("strong", `Version ${training.version} ${training.champion ? "became" : "did not become"} the champion. `), plain(training.reason)),
-      h("a.button", { href: project.href("models") }, "See the models"),
-    ),
+    training &&
+      h(
+        `p.verdict.${training.champion ? "good" : "caution"}`,
+        h(
+          "span",
+          h("strong", `Version ${training.version} ${training.champion ? "became" : "did not become"} the champion. `),
+          plain(training.reason),
+        ),
+        h("a.button", { href: project.href("models") }, "See the models"),
+      ),
     cautions.map((caution) => h("p.caution", plain(caution))),
     h(
       "p.actions",
       hasPage && h("a.button.primary", { href: link(`${path}/page`), target: "_blank" }, "Open in a new tab"),
-      downloads.map(([name, words]) => h(`a.button.${hasPage ? "" : "primary"}`, { href: link(`${path}/files/${name}`), download: "" }, words)),
+      downloads.map(([name, words]) =>
+        h(`a.button.${hasPage ? "" : "primary"}`, { href: link(`${path}/files/${name}`), download: "" }, words),
+      ),
     ),
     commandPanel(job),
     hasPage && framed(link(`${path}/page`), ANALYSES[job.analysis]),
@@ -81,23 +106,42 @@ function finished(project, job) {
 }
 
 function unfinished(project, job) {
-  const said = { failed: plain(job.error ?? "It failed."), cancelled: "You cancelled this job.", interrupted: "The workbench stopped before this job was done." };
+  const [place, words] =
+    job.analysis === "predict" ? ["models", "Back to the models"] : ["columns", "Check the columns"];
+  const said = {
+    failed: plain(job.error ?? "It failed."),
+    cancelled: "You cancelled this job.",
+    interrupted: "The workbench stopped before this job was done.",
+  };
   return [
     h(`p.${job.state === "failed" ? "bad" : "caution"}`, { role: "alert" }, said[job.state]),
-    h("p.actions", button("primary", "Run again", () => project.start(job.asked)), h("a.button", { href: project.href("columns") }, "Check the columns")),
+    h(
+      "p.actions",
+      button("primary", "Run again", () => project.start(job.asked)),
+      h("a.button", { href: project.href(place) }, words),
+    ),
     commandPanel(job),
   ];
 }
 
 function commandPanel({ command }) {
   const copy = () => navigator.clipboard.writeText(command).then(() => notify("The command was copied."));
-  return h("div.command", h("span.hint", "To repeat it in a terminal"), h("pre", h("code", command)), button("plain", "Copy", copy));
+  return h(
+    "div.command",
+    h("span.hint", "To repeat it in a terminal"),
+    h("pre", h("code", command)),
+    button("plain", "Copy", copy),
+  );
 }
 
 export function resultStep(project, id) {
   const [about, body] = [h("div.stack"), h("div.stack")];
   const title = stepTitle("Result");
-  const [stage, clock, bar] = [h("strong", { role: "status" }), h("span.hint"), h("progress", { ariaLabel: "Progress" })];
+  const [stage, clock, bar] = [
+    h("strong", { role: "status" }),
+    h("span.hint"),
+    h("progress", { ariaLabel: "Progress" }),
+  ];
   const [state, tools] = [h("span"), h("div.actions")];
 
   function update() {
@@ -107,19 +151,29 @@ export function resultStep(project, id) {
     const isOld = job.analysis !== "predict" && job.codebook !== project.state.version;
     title.textContent = ANALYSES[job.analysis];
     refill(state, job.state, () => stateBadge(job));
-    refill(tools, isUnfinished(job), () => !isUnfinished(job) && button("plain", "Delete result", () => deleteResult(project, job)));
+    refill(
+      tools,
+      isUnfinished(job),
+      () => !isUnfinished(job) && button("plain", "Delete result", () => deleteResult(project, job)),
+    );
     refill(about, [gone, isOld], () =>
       h(
         "p.hint",
         `From ${Object.values(job.files).join(", ")}${job.asked.version ? `, by version ${job.asked.version}` : ""}. Started ${when(job.created)}.`,
         isOld && h("strong", " The columns have been edited since."),
-        gone.length > 0 && h("strong", " A file that it read has since been replaced or removed, so its command no longer works."),
+        gone.length > 0 &&
+          h("strong", " A file that it read has since been replaced or removed, so its command no longer works."),
       ),
     );
     refill(body, isUnfinished(job) || job.state, () => {
       if (!isUnfinished(job)) return job.state === "done" ? finished(project, job) : unfinished(project, job);
       const note = h("p.hint", "You can leave this screen or close the tab. The job carries on.");
-      return h("div.panel.stack", h("div.heading", h("div.named", stage, clock), cancelButton(project, job)), bar, note);
+      return h(
+        "div.panel.stack",
+        h("div.heading", h("div.named", stage, clock), cancelButton(project, job)),
+        bar,
+        note,
+      );
     });
     const words = job.state === "queued" ? "Waiting for other jobs to finish" : job.stage;
     if (stage.textContent !== words) stage.textContent = words;

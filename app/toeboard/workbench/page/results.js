@@ -13,14 +13,31 @@ const SEVERITY = ["severity", "Severity", FIND, "serious", "Which count as serio
 // `columns` are the options that name a column: key, label, what none means, and perhaps the key
 // and label of an option that lists some of that column's answers.
 const OFFERS = {
-  report: { action: "Run report", about: "What to change first, how large each effect is, and how sound the survey is.", columns: [["by", "Break scores down by", "The group, if there is one"]] },
+  report: {
+    action: "Run report",
+    about: "What to change first, how large each effect is, and how sound the survey is.",
+    columns: [["by", "Break scores down by", "The group, if there is one"]],
+  },
   compare: { action: "Compare waves", about: "What changed between two waves beyond noise, and whether to retrain." },
   monitor: {
     action: "Run monitor",
     about: "Is it getting worse, where, and what is left open?",
-    columns: [KIND, ["by", "Compare by (site or firm)", FIND], ["date", "Date", FIND], SEVERITY, ["status", "Status", FIND, "closed_as", "Which mean closed"], ["closed_date", "Date closed", FIND], ["due_date", "Date due", FIND], ["owner", "Owner", FIND]],
+    columns: [
+      KIND,
+      ["by", "Compare by (site or firm)", FIND],
+      ["date", "Date", FIND],
+      SEVERITY,
+      ["status", "Status", FIND, "closed_as", "Which mean closed"],
+      ["closed_date", "Date closed", FIND],
+      ["due_date", "Date due", FIND],
+      ["owner", "Owner", FIND],
+    ],
   },
-  incidents: { action: "Analyse incidents", about: "The kinds of incident, and what goes with the serious ones.", columns: [KIND, SEVERITY] },
+  incidents: {
+    action: "Analyse incidents",
+    about: "The kinds of incident, and what goes with the serious ones.",
+    columns: [KIND, SEVERITY],
+  },
   rules: { action: "Find rules", about: "What is recorded together more often than by chance." },
   train: { action: "Train a model", about: "Predict the target, with an honest score. It takes a minute or so." },
 };
@@ -32,26 +49,40 @@ function defaults(project, analysis) {
   const ids = project.dataFiles().map(({ id }) => id);
   if (analysis !== "monitor") return { analysis, files: ids.slice(analysis === "compare" ? -2 : -1) };
   const last = project.state.jobs.find((job) => job.analysis === analysis && job.state === "done");
-  return { ...last?.asked, analysis, files: ids, as_of: undefined, hours: project.state.files.findLast(({ use }) => use === "hours")?.id };
+  return {
+    ...last?.asked,
+    analysis,
+    files: ids,
+    as_of: undefined,
+    hours: project.state.files.findLast(({ use }) => use === "hours")?.id,
+  };
 }
 
 export function mainAnalysis(project) {
   const [analysis] = BY_KIND[project.state.kind];
   const asked = defaults(project, analysis);
-  if (analysis === "report" && project.dataFiles().some(({ id }) => id === project.shownFile)) asked.files = [project.shownFile];
+  if (analysis === "report" && project.dataFiles().some(({ id }) => id === project.shownFile))
+    asked.files = [project.shownFile];
   return { action: OFFERS[analysis].action, asked };
 }
 
 function fileChoices(project, asked) {
   const files = project.dataFiles();
   const named = files.map(({ id, name, added }) => [id, `${name} (${when(added)})`]);
-  const one = (label, place) => field(label, select(named, asked.files[place], (id) => (asked.files[place] = id)));
+  const one = (label, place) =>
+    field(
+      label,
+      select(named, asked.files[place], (id) => (asked.files[place] = id)),
+    );
   if (asked.analysis === "compare") return h("div.fields.grid", one("Earlier wave", 0), one("Later wave", 1));
   if (files.length < 2) return null;
   if (asked.analysis === "rules") return one("File", 0);
   const onchange = () => (asked.files = named.filter((_, place) => boxes[place].control.checked).map(([id]) => id));
   const boxes = named.map(([id, words]) => tick(words, { checked: asked.files.includes(id), onchange }));
-  const hint = asked.analysis === "monitor" ? "A record that is in several counts once." : "Several files are pooled. If a later one repeats an earlier one's rows, tick only the later, or they count twice.";
+  const hint =
+    asked.analysis === "monitor"
+      ? "A record that is in several counts once."
+      : "Several files are pooled. If a later one repeats an earlier one's rows, tick only the later, or they count twice.";
   return h("fieldset", h("legend", "Files"), boxes, h("p.hint", hint));
 }
 
@@ -70,27 +101,48 @@ function columnChoice(asked, columns, [key, label, none, listKey, listLabel]) {
     showList();
   };
   showList();
-  return [field(label, select([["", none], ...columns.map((column) => [column.name, short(caption(column))])], asked[key], choose)), list];
+  return [
+    field(
+      label,
+      select([["", none], ...columns.map((column) => [column.name, short(caption(column))])], asked[key], choose),
+    ),
+    list,
+  ];
 }
 
 async function withOptions(project, analysis) {
   const asked = defaults(project, analysis);
   const offer = OFFERS[analysis];
   const { columns } = offer.columns ? await project.ask("GET", "/columns") : {};
-  const input = (key, properties) => h("input", { ...properties, oninput: ({ target }) => (asked[key] = target.value || undefined) });
+  const input = (key, properties) =>
+    h("input", { ...properties, oninput: ({ target }) => (asked[key] = target.value || undefined) });
   const choice = (key, choices) => select(choices, asked[key], (value) => (asked[key] = value || undefined));
   const hours = project.state.files.filter(({ use }) => use === "hours").map(({ id, name }) => [id, name]);
-  const periods = [["", "Choose for me"], ["week", "Weeks"], ["month", "Months"], ["quarter", "Quarters"], ["year", "Years"]];
+  const periods = [
+    ["", "Choose for me"],
+    ["week", "Weeks"],
+    ["month", "Months"],
+    ["quarter", "Quarters"],
+    ["year", "Years"],
+  ];
   const fields = h(
     "div.fields.grid",
     analysis === "monitor" && [
-      field("Hours worked", choice("hours", [["", "None: use counts"], ...hours]), !hours.length && "For rates, add an hours file under Data."),
+      field(
+        "Hours worked",
+        choice("hours", [["", "None: use counts"], ...hours]),
+        !hours.length && "For rates, add an hours file under Data.",
+      ),
       field("Count by", choice("period", periods)),
     ],
     offer.columns?.map((option) => columnChoice(asked, columns, option)),
     analysis === "monitor" && field("As it stood on", input("as_of", { type: "date" })),
     analysis === "train" && [
-      field("Trials", input("trials", { type: "number", min: 1, max: 1000, placeholder: "Choose for me" }), "How many strategies to try. Fewer is quicker."),
+      field(
+        "Trials",
+        input("trials", { type: "number", min: 1, max: 1000, placeholder: "Choose for me" }),
+        "How many strategies to try. Fewer is quicker.",
+      ),
       field("Seed", input("seed", { type: "number", min: 0, placeholder: "0" }), "The same seed gives the same model."),
     ],
   );
@@ -99,7 +151,13 @@ async function withOptions(project, analysis) {
     if (new Set(asked.files).size < asked.files.length) throw new Error("Choose two different waves.");
     return project.start(asked);
   };
-  dialog({ title: `${ANALYSES[analysis]}: options`, size: "wide", body: [fileChoices(project, asked), fields], action: offer.action, submit });
+  dialog({
+    title: `${ANALYSES[analysis]}: options`,
+    size: "wide",
+    body: [fileChoices(project, asked), fields],
+    action: offer.action,
+    submit,
+  });
 }
 
 export function offerButtons(project, analysis, kind) {
@@ -107,7 +165,10 @@ export function offerButtons(project, analysis, kind) {
   return h(
     "p.actions",
     button(kind, OFFERS[analysis].action, () => project.start(defaults(project, analysis))),
-    hasOptions && button("plain", "Options", () => withOptions(project, analysis), { ariaLabel: `Options for ${ANALYSES[analysis].toLowerCase()}` }),
+    hasOptions &&
+      button("plain", "Options", () => withOptions(project, analysis), {
+        ariaLabel: `Options for ${ANALYSES[analysis].toLowerCase()}`,
+      }),
   );
 }
 
@@ -120,7 +181,9 @@ function offerCard(project, analysis, place) {
     h("h3", ANALYSES[analysis]),
     h("p.hint", OFFERS[analysis].about),
     files.length > 1 && h("p.hint", `From ${used.length > 2 ? `all ${used.length} files` : used.join(" and ")}.`),
-    lacksWave ? h("p.actions", h("a.button", { href: project.href("data") }, "Add the next wave")) : offerButtons(project, analysis, place ? "" : "primary"),
+    lacksWave
+      ? h("p.actions", h("a.button", { href: project.href("data") }, "Add the next wave"))
+      : offerButtons(project, analysis, place ? "" : "primary"),
   );
 }
 
@@ -132,7 +195,14 @@ function jobRow(project, job) {
     h("td", short(Object.values(job.files).join(", "), 80)),
     h("td", when(job.created)),
     h("td", stateBadge(job)),
-    h("td.end", isUnfinished(job) ? cancelButton(project, job) : button("plain", "Delete", () => deleteResult(project, job), { ariaLabel: `Delete the ${title.toLowerCase()} of ${when(job.created)}` })),
+    h(
+      "td.end",
+      isUnfinished(job)
+        ? cancelButton(project, job)
+        : button("plain", "Delete", () => deleteResult(project, job), {
+            ariaLabel: `Delete the ${title.toLowerCase()} of ${when(job.created)}`,
+          }),
+    ),
   );
 }
 
@@ -140,11 +210,21 @@ export function resultsStep(project) {
   const [offers, list] = [h("ul.cards"), h("div.panel.flush")];
   function update() {
     const { kind, jobs, files } = project.state;
-    refill(offers, [kind, files.map(({ id }) => id)], () => BY_KIND[kind].map((analysis, place) => offerCard(project, analysis, place)));
-    refill(list, jobs.map(({ id, state }) => [id, state]), () =>
-      jobs.length
-        ? table("Results", ["Result", "From", "Started", "State", unseen("Actions")], jobs.map((job) => jobRow(project, job)), "stacking")
-        : empty("Nothing has been run yet", h("p", "Results are kept here. A job carries on if you close this tab.")),
+    refill(offers, [kind, files.map(({ id }) => id)], () =>
+      BY_KIND[kind].map((analysis, place) => offerCard(project, analysis, place)),
+    );
+    refill(
+      list,
+      jobs.map(({ id, state }) => [id, state]),
+      () =>
+        jobs.length
+          ? table(
+              "Results",
+              ["Result", "From", "Started", "State", unseen("Actions")],
+              jobs.map((job) => jobRow(project, job)),
+              "stacking",
+            )
+          : empty("Nothing has been run yet", h("p", "Results are kept here. A job carries on if you close this tab.")),
     );
   }
   return { root: h("div.stack", stepTitle("Run an analysis"), offers, h("h2", "Results so far"), list), update };

@@ -20,7 +20,11 @@ export function ends(entry) {
   } else if (entry.type === "ordinal") {
     [low, high] = [`Lower (“${short(levels[0].label, 30)}”)`, `Higher (“${short(levels.at(-1).label, 30)}”)`];
   }
-  return [["", "Better end: automatic"], ["lower", `${low} is better`], ["higher", `${high} is better`]];
+  return [
+    ["", "Better end: automatic"],
+    ["lower", `${low} is better`],
+    ["higher", `${high} is better`],
+  ];
 }
 
 export const hasEnds = ({ type }) => type !== "nominal" && type !== "multi";
@@ -29,8 +33,15 @@ export const scaleEntry = ({ name, doubt, ...entry }, changes) => [name, { ...en
 export function targetsPanel(book) {
   const { columns, scales } = book.table;
   const set = (entry, keys) =>
-    entry.items ? book.save({ scales: [scaleEntry(entry, keys)] }).catch(complain) : book.change([entry.name], { keys });
-  const entries = [...columns.filter(({ role, type, private: hidden }) => type && type !== "text" && !hidden && ANSWERED.includes(role)), ...scales];
+    entry.items
+      ? book.save({ scales: [scaleEntry(entry, keys)] }).catch(complain)
+      : book.change([entry.name], { keys });
+  const entries = [
+    ...columns.filter(
+      ({ role, type, private: hidden }) => type && type !== "text" && !hidden && ANSWERED.includes(role),
+    ),
+    ...scales,
+  ];
   const [chosen, others] = [true, false].map((is) => entries.filter(({ role }) => (role === "target") === is));
   const row = (entry) =>
     h(
@@ -38,15 +49,26 @@ export function targetsPanel(book) {
       h("strong", short(caption(entry), 110)),
       h(
         "span.actions",
-        hasEnds(entry) && select(ends(entry), entry.better, (better) => set(entry, { better: better || null }), { ariaLabel: `Which end is better for ${entry.name}` }),
-        button("plain", "Remove", () => set(entry, { role: "feature", better: null }), { ariaLabel: `Remove the target ${entry.name}` }),
+        hasEnds(entry) &&
+          select(ends(entry), entry.better, (better) => set(entry, { better: better || null }), {
+            ariaLabel: `Which end is better for ${entry.name}`,
+          }),
+        button("plain", "Remove", () => set(entry, { role: "feature", better: null }), {
+          ariaLabel: `Remove the target ${entry.name}`,
+        }),
       ),
     );
   const choices = [["", "Choose a column…"], ...others.map((entry) => [entry.name, short(caption(entry), 110)])];
-  const add = (name) => name && set(others.find((entry) => entry.name === name), { role: "target" });
-  const advice = book.project.state.kind === "log"
-    ? "The monitor needs none. To train a model, choose what it should predict, such as severity."
-    : "The outcome that you want to change, such as injuries. The report ranks what goes with it.";
+  const add = (name) =>
+    name &&
+    set(
+      others.find((entry) => entry.name === name),
+      { role: "target" },
+    );
+  const advice =
+    book.project.state.kind === "log"
+      ? "The monitor needs none. To train a model, choose what it should predict, such as severity."
+      : "The outcome that you want to change, such as injuries. The report ranks what goes with it.";
   return [
     h("h3", "What do you want to explain?"),
     chosen.length ? h("ul.rows", chosen.map(row)) : h("p.hint", advice),

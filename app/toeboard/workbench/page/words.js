@@ -37,10 +37,13 @@ export const ANALYSES = {
 export const number = (value) => value.toLocaleString("en-GB", { maximumFractionDigits: 2 });
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const when = (time) => new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
-export const size = (bytes) => (bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${number(Math.round(bytes / 1e5) / 10)} MB`);
+export const size = (bytes) =>
+  bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${number(Math.round(bytes / 1e5) / 10)} MB`;
 // The middle goes, as the questions of a grid differ only at their ends.
 export const short = (text, most = 70) =>
-  text.length > most ? `${text.slice(0, most * 0.55).replace(/ \S*$/, "")} … ${text.slice(-most * 0.45).replace(/^\S* /, "")}` : text;
+  text.length > most
+    ? `${text.slice(0, most * 0.55).replace(/ \S*$/, "")} … ${text.slice(-most * 0.45).replace(/^\S* /, "")}`
+    : text;
 export const sentence = (text) => text[0].toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");
 
 // Messages are written for those who edit the codebook as a file.
@@ -48,7 +51,10 @@ export const plain = (text) =>
   text
     .replace(/To show them, delete the line private = true\./, "To use them by name, untick “Private” under Edit.")
     .replace(/set positive\./, "choose the other under Edit.")
-    .replace(/(give(?: it)?|set|write) (type|role) = "(\w+)"/gi, (_, verb, key, value) => `${verb[0] < "a" ? "Set" : "set"} its ${key} to ${value}`)
+    .replace(
+      /(give(?: it)?|set|write) (type|role) = "(\w+)"/gi,
+      (_, verb, key, value) => `${verb[0] < "a" ? "Set" : "set"} its ${key} to ${value}`,
+    )
     .replace(/\b(type|role) = "(\w+)"/g, "$1 $2")
     .replace(/ --sheet chooses another\./, " Choose another under Sheet.")
     .replace(/ To make it the champion all the same: toeboard .*/, " You can promote it all the same.");
