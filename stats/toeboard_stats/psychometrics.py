@@ -1,6 +1,7 @@
 """The classical statistics of a questionnaire. An undefined number is None."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -62,24 +63,36 @@ def pairwise_correlation(values: Floats) -> tuple[Floats, int]:
     """Each pair over the rows that answered both, and the fewest rows that any pair had."""
     given = (~np.isnan(values)).astype(np.float64)
     centred = np.nan_to_num(values - np.nanmean(values, axis=0))
-    rows = given.T @ given
     with np.errstate(invalid="ignore", divide="ignore"):
+        if given.all():  # One product in place of four, and no other table of pairs.
+            centred -= centred.mean(axis=0)
+            centred /= np.linalg.norm(centred, axis=0)
+            return centred.T @ centred, len(values)
+        rows = given.T @ given
         sums = centred.T @ given
         squares = np.square(centred).T @ given - np.square(sums) / rows
         correlation = (centred.T @ centred - sums * sums.T / rows) / np.sqrt(squares * squares.T)
     return correlation, int(rows.min())
 
 
-def heterotrait_monotrait(correlation: Floats, first: Rows, second: Rows) -> float | None:
-    """HTMT of two sets of items, from absolute correlations (Henseler, Ringle and Sarstedt)."""
-    if min(len(first), len(second)) < 2 or np.isin(first, second).any():
-        return None
-    between = np.abs(correlation[np.ix_(first, second)]).mean()
-    within = math.prod(
-        np.abs(correlation[np.ix_(items, items)][np.triu_indices(len(items), 1)]).mean()
-        for items in (first, second)
-    )
-    return float(between / math.sqrt(within)) if within > _SINGULAR and between >= 0 else None
+def heterotrait_monotrait(correlation: Floats, scales: Sequence[Rows]) -> Floats:
+    """HTMT of each pair of scales, from absolute correlations (Henseler, Ringle and Sarstedt).
+
+    NaN where two share an item, one has a single item, or a correlation is unknown.
+    """
+    members = np.zeros((len(scales), len(correlation)))
+    for row, items in zip(members, scales, strict=True):
+        row[items] = 1
+    strength = np.abs(correlation)
+    np.fill_diagonal(strength, 0)
+    sums = members @ np.nan_to_num(strength) @ members.T
+    sums[members @ np.isnan(strength) @ members.T > 0] = np.nan
+    sizes = members.sum(axis=1)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        own = sums.diagonal() / (sizes * (sizes - 1))
+        within = np.outer(own, own)
+        ratios = sums / np.outer(sizes, sizes) / np.sqrt(within)
+    return np.where((within > _SINGULAR) & (members @ members.T == 0), ratios, np.nan)
 
 
 def is_invertible(correlation: Floats) -> bool:

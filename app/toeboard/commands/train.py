@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from toeboard import options
+from toeboard.startup import start_workers
 from toeboard.terminal import progress_bar, say, say_gate, show, show_json, show_scores
 
 if TYPE_CHECKING:
@@ -18,7 +19,11 @@ if TYPE_CHECKING:
 @options.gate_options
 @click.option("--name", help="The model's name, in place of the codebook's or the file's.")
 @options.seed_option
-@click.option("--trials", type=click.IntRange(1, 1000), help="How many strategies to try.")
+@click.option(
+    "--trials",
+    type=click.IntRange(1, 1000),
+    help="Try this many strategies, and do not stop early.",
+)
 @click.option(
     "--budget",
     type=click.FloatRange(0, min_open=True),
@@ -58,6 +63,7 @@ def train(
         choices["families"] = families
     with progress_bar() as progress:
         progress("Starting", 0)
+        start_workers(choices["scheduler"])
         from toeboard.workflows import training
 
         result = training.train(
@@ -83,7 +89,7 @@ def _show_summary(result: "Training") -> None:
     origin = " (SIMULATED data)" if result.simulated else ""
     show(f"\n{result.model}, version {result.version}{origin}\n")
     show_scores(result.targets, result.text)
-    show(f"\n{result.validation}\n{result.reason}")
+    show(f"\n{result.validation}\n{result.search}\n{result.reason}")
     show(f"Report: {result.report}")
     if result.miscoded:
         show(f"Codes that are probably wrong: {result.miscoded}")
