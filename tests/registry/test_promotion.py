@@ -197,3 +197,9 @@ def test_a_damaged_champion_does_not_stop_a_training(store):
     assert (published.version, published.champion) == (2, False)
     assert "damaged" in published.reason
     assert BY_HAND in published.reason
+
+
+def test_a_wave_with_a_renamed_header_is_compared_with_the_champion(store):
+    enter(store, FIRST, strength=0.3)
+    renamed = WIDE.with_columns({"q0": {"headers": ["Question zero"]}})
+    assert enter(store, SECOND.rename(columns={"q0": "Question zero"}), codebook=renamed).champion

@@ -101,7 +101,13 @@ class Dataset:
 
     def under(self, codebook: Codebook) -> Self | None:
         """The same rows as another codebook reads them; None if they lack one of its columns."""
-        pool = Pool(self._cells.sheets, codebook)
+        # A header that was renamed since is known only to the newer codebook.
+        renamed = {
+            name: {"headers": (*one.headers, *own.headers)}
+            for name, one in codebook.columns.items()
+            if (own := self.codebook.columns.get(name)) and own.headers != one.headers
+        }
+        pool = Pool(self._cells.sheets, codebook.with_columns(renamed) if renamed else codebook)
         derivation = Derivation(codebook, list(codebook.variables.values()))
         if not all(map(pool.has, [*derivation.columns, *codebook.text_features])):
             return None
