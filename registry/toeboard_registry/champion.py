@@ -33,17 +33,23 @@ def rollback(store: Store, name: str | None) -> Version:
     if CHAMPION not in current.aliases:
         raise ModelError(f"To go back to {current}, use `toeboard models promote`.")
     with promotion_lock(store, current.name):
-        existing = {v.number: v for v in versions.listed(store) if v.name == current.name}
-        earlier = [n for n in _history(store, current.name) if n in existing]
-        while earlier and CHAMPION in existing[earlier[-1]].aliases:
-            earlier.pop()
-        if not earlier:
+        if not (earlier := former_champions(store, current.name)):
             raise ModelError(f"{current} had no champion before it to roll back to.")
-        version = existing[earlier[-1]]
-        _check_and_note(store, version, f"Rolled back to from version {current.number}")
-        _set_alias(store, version.name, earlier)
+        version = earlier[-1]
+        _check_and_note(store, version, f"Restored by rolling back version {current.number}")
+        _set_alias(store, version.name, [each.number for each in earlier])
+        _note(store, current, f"Rolled back, in favour of version {version.number},")
         label_runs(store, version.name)
     return version
+
+
+def former_champions(store: Store, name: str) -> list[Version]:
+    """Those that still exist. A rollback goes to the last."""
+    existing = {v.number: v for v in versions.listed(store) if v.name == name}
+    earlier = [existing[number] for number in _history(store, name) if number in existing]
+    while earlier and CHAMPION in earlier[-1].aliases:
+        earlier.pop()
+    return earlier
 
 
 def set_champion(store: Store, name: str, number: int) -> None:
@@ -71,6 +77,10 @@ def _check_and_note(store: Store, version: Version, note: str) -> None:
     from toeboard_core.inference.stored_model import StoredModel
 
     StoredModel.open(versions.fetch(store, version))
+    _note(store, version, note)
+
+
+def _note(store: Store, version: Version, note: str) -> None:
     with store.client() as client:
         text = f"{note} on {date.today()}."
         client.set_model_version_tag(version.name, str(version.number), BY_HAND_TAG, text)

@@ -20,6 +20,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
+from scipy.special import bdtrc, pdtrc
 
 from toeboard_core.arrays import Mask
 from toeboard_core.errors import ModelError
@@ -41,6 +42,8 @@ _MIN_FALSE_POSITIVES = 20
 """Trying every possible row must give this many false positives for each training row."""
 _COMMON = 5
 """Answers that this many rows share match whether or not the rows are the same people."""
+_BY_CHANCE = 1e-3
+"""Matches that false positives would give more often than this are not counted."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,12 @@ class Matches:
     seen: Mask
     unsure: Mask
     """Neither matched nor shown to be new."""
+
+
+@dataclass(frozen=True)
+class Overlap:
+    rows: int
+    is_exact: bool
 
 
 class Fingerprint(BaseModel):
@@ -99,8 +108,7 @@ class Fingerprint(BaseModel):
         if training_rows_found >= self.rows:
             unsure = np.zeros(len(rows), dtype=bool)
         elif self.single_rows:
-            bits = np.unpackbits(np.frombuffer(self.single_rows, np.uint8)).astype(bool)
-            unsure = bits[rows % np.uint64(len(bits))]
+            unsure = self._bits[rows % np.uint64(len(self._bits))]
             _, which, counts = np.unique(rows, return_inverse=True, return_counts=True)
             seen |= unsure & (counts[which] < _COMMON)
         else:
@@ -109,6 +117,27 @@ class Fingerprint(BaseModel):
             # A training row that comes a second time is seen in both places.
             seen = np.isin(rows, rows[seen])
         return Matches(seen, unsure & ~seen)
+
+    def overlap(self, features: pd.DataFrame) -> Overlap:
+        """How many are training rows. Unlike `match`, it allows for false positives."""
+        seen, training_rows_found = self._in_windows(features)
+        if training_rows_found >= self.rows:
+            return Overlap(int(self.match(features).seen.sum()), is_exact=True)
+        tried, stored = 3 * len(features), len(self.windows) // 4
+        if seen.any() and pdtrc(seen.sum() // _WINDOW - 1, tried * stored / 2**32) > _BY_CHANCE:
+            seen[:] = False
+        count, rest = int(seen.sum()), _row_hashes(features[~seen], self.salt)
+        distinct = np.unique(rest)
+        if self.single_rows and len(distinct):
+            hits = int(self._bits[distinct % np.uint64(len(self._bits))].sum())
+            chance = self._bits.mean()
+            if hits and bdtrc(hits - 1, len(distinct), chance) < _BY_CHANCE:
+                count += round(len(rest) * (hits / len(distinct) - chance) / (1 - chance))
+        return Overlap(count, is_exact=bool(seen.all()))
+
+    @property
+    def _bits(self) -> Mask:
+        return np.unpackbits(np.frombuffer(self.single_rows, np.uint8)).astype(bool)
 
     def _in_windows(self, features: pd.DataFrame) -> tuple[Mask, int]:
         """The rows in matching windows, and their number if a repeated window counts once."""

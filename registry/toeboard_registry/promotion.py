@@ -117,7 +117,7 @@ def _decide(
     if not any(card.beats_baseline for card in model.manifest.targets.values()):
         return Decision(False, "No target beats the baseline.")
     if champion is None:
-        return Decision(True, "It beats the baseline, and is now the champion.")
+        return Decision(True, "It beat the baseline, and became the champion.")
     try:
         rescored = rescore(store, champion, dataset)
     except (DataError, ModelError) as obstacle:

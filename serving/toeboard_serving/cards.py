@@ -5,8 +5,15 @@ from typing import Any
 from toeboard_core.codebook import Column, Variable
 from toeboard_core.codebook.answers import LARGEST
 from toeboard_core.codebook.descriptions import MAX_DESCRIPTION
-from toeboard_core.inference.predictor import Predictor, model_warnings, probability_columns
-from toeboard_core.inference.readable import decimals, scale_of
+from toeboard_core.inference.predictor import Predictor, probability_columns
+from toeboard_core.inference.readable import (
+    INTENDED_USE,
+    accuracy_of,
+    decimals,
+    label_warning,
+    prediction_warnings,
+    scale_of,
+)
 from toeboard_core.inference.stored_model import StoredModel
 from toeboard_serving.listing import ListedModel
 from toeboard_serving.messages import Card, ModelSummary, Outcome, Question, Verdict
@@ -103,13 +110,15 @@ def _outcome(target: Variable, model: StoredModel) -> Outcome:
         decimals=None if target.is_categorical else decimals(model.manifest.intervals[target.name]),
         rows=card.rows,
         triage=card.triage,
+        accuracy=accuracy_of(card),
+        label_warning=label_warning(target, card),
     )
 
 
 def _limits(predictor: Predictor) -> list[str]:
     rows, cards = predictor.model.manifest.rows, predictor.model.manifest.targets
     return [
-        *model_warnings(predictor),
+        *prediction_warnings(predictor),
         *filter(None, (cards[one.name].reliance(one.wording) for one in predictor.targets)),
         *([predictor.text.caution] if predictor.text else ()),
         *(
@@ -119,5 +128,5 @@ def _limits(predictor: Predictor) -> list[str]:
         ),
         f"It learnt from {rows:,} rows, and may not hold for other sites, trades or years.",
         "It finds associations, not causes: changing an answer need not change the outcome.",
-        "Use it to direct training and support, never to hire, discipline or dismiss anyone.",
+        INTENDED_USE,
     ]

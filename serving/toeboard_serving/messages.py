@@ -88,6 +88,8 @@ class Outcome(BaseModel):
     decimals: int | None = Field(description="Numeric: how many are worth showing.")
     rows: int
     triage: Triage | None = Field(description="If the model reads descriptions.")
+    accuracy: str | None = Field(description="Classes: the accuracy beside guessing, in words.")
+    label_warning: str | None = Field(description="If the label is not shown to beat guessing.")
 
 
 class Card(ModelSummary):

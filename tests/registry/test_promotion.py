@@ -39,7 +39,7 @@ def test_a_model_that_beats_no_baseline_is_registered_but_never_champion(store):
     assert versions.champions(store) == []
     first = enter(store, FIRST)
     assert first.champion
-    assert "is now the champion" in first.reason
+    assert "became the champion" in first.reason
 
 
 def test_a_worse_model_stays_out_and_a_clearly_better_one_comes_in(store):

@@ -16,19 +16,15 @@ from pydantic import BaseModel, ConfigDict, Field
 
 import toeboard
 from toeboard import settings
+from toeboard.workbench.predictions import predict_file
 from toeboard.workbench.processes import Tell
 from toeboard_core.errors import DataError
-from toeboard_core.reading.alignment import find_columns
-from toeboard_core.reading.chunks import MissingColumns
-from toeboard_core.reading.sources import read_sheet
 from toeboard_validation.dataset import Dataset
-from toeboard_validation.drafting.doubts import quoted
 from toeboard_validation.gate.report import GateReport, Refused
 from toeboard_validation.writing import replacing
 
 PAGE, WORKBOOK, WORD, JSON = "report.html", "tables.xlsx", "publication.docx", "result.json"
 MISCODED = "miscoded.csv"
-_PREVIEWED_ROWS = 15
 _NO_TARGET = (
     "No target was chosen, so this report only describes the survey. For priorities, choose one "
     "under Columns and run it again."
@@ -138,7 +134,7 @@ def run(tell: Tell, analysis: Analysis, folder: Path) -> dict[str, Any]:
     """Writes its files to `folder`, and returns what to show above them. `tell` hears progress."""
     if analysis.name == "predict":
         tell({"stage": "Predicting"})
-        return _predict(analysis, folder)
+        return predict_file(analysis.files[0], analysis.options, folder)
     tell({"stage": "Checking the data"})
     cautions: list[str] = []
 
@@ -177,37 +173,3 @@ def run(tell: Tell, analysis: Analysis, folder: Path) -> dict[str, Any]:
 
 def _gate_folder(report: GateReport) -> str | None:
     return report.files["page"].parent.name if report.files else None
-
-
-def _predict(analysis: Analysis, folder: Path) -> dict[str, Any]:
-    output = folder / analysis.options["output"]
-    predictor = toeboard.load(analysis.options["model"])
-    codebook, needed = predictor.model.codebook, predictor.parser.columns
-    try:
-        done = toeboard.predict(analysis.files[0], **(analysis.options | {"output": output}))
-    except MissingColumns as error:
-        # Its own remedy is to edit the codebook, which would not change a trained model's.
-        found = find_columns(error.sheet, codebook)
-        lacking = [name for name in needed if name not in found]
-        raise DataError(
-            f"{error.sheet.name} lacks {len(lacking)} of the {len(needed)} columns that this model "
-            f"needs: {quoted(lacking)}.\nChoose another file, or head its columns as they were in "
-            "the file that the model learnt from."
-        ) from None
-    if done.unscored == done.rows:
-        raise DataError(f"No row could be predicted. {done.first_problem or ''}")
-    identifier = codebook.column_with_role("id")
-    cells = read_sheet(output).cells
-    # An id may be a name, and the last column repeats the warnings on every row.
-    shown = [name for name in cells.column_names if name not in (identifier, "Model")]
-    table = cells.select(shown).slice(0, _PREVIEWED_ROWS)
-    unscored = f"Rows that could not be predicted: {done.unscored:,}. {done.first_problem}"
-    return {
-        "cautions": [*[unscored] * bool(done.unscored), *done.warnings],
-        "predictions": {
-            "rows": done.rows,
-            "scored": done.rows - done.unscored,
-            "headers": table.column_names,
-            "first": [list(row.values()) for row in table.to_pylist()],
-        },
-    }

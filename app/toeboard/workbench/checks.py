@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, Field
 
+from toeboard.workbench.directions import assumed_better
 from toeboard.workbench.projects import Source
 from toeboard.workflows import intake
 from toeboard_analysis.logs.monitor.hours_file import read_hours
@@ -71,6 +72,7 @@ class Check(BaseModel):
     sheets: list[str]
     profiles: dict[str, Profile]
     """By the codebook's name for the column, or else its header."""
+    assumed_better: dict[str, str] = Field(default_factory=dict)
 
 
 def read(source: Source, codebook: Codebook | None, targets: tuple[str, ...] = ()) -> Sheet:
@@ -88,7 +90,8 @@ def check(source: Source, codebook: Codebook) -> Check:
         report = accepted.for_training().report
     except Refused as refusal:
         report = refusal.report
-    return described(source, sheet, codebook, report, refused=False)
+    found = described(source, sheet, codebook, report, refused=False)
+    return found.model_copy(update={"assumed_better": assumed_better(accepted)})
 
 
 def has_columns(source: Source, codebook: Codebook) -> bool:

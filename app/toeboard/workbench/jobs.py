@@ -14,7 +14,7 @@ from toeboard.workbench import analyses, limits, projects
 from toeboard.workbench.analyses import Analysis
 from toeboard.workbench.processes import Task
 from toeboard.workbench.projects import Project
-from toeboard_core.errors import ToeboardError
+from toeboard_core.errors import DataError, ToeboardError
 from toeboard_serving.messages import Refusal
 
 _RECORD = "job.json"
@@ -37,6 +37,8 @@ class Job(BaseModel):
     created: datetime = Field(default_factory=projects.now)
     finished: datetime | None = None
     error: str | None = None
+    refused: bool = False
+    """The error is in the data, so the same job would fail again."""
     summary: dict[str, Any] = Field(default_factory=dict)
     downloads: list[str] = Field(default_factory=list)
     gate_folders: list[str] = Field(default_factory=list)
@@ -137,7 +139,7 @@ class Jobs:
             job.summary = live.task.result(hear)
             live.ending = None
         except (ToeboardError, OSError) as error:
-            job.error = str(error)
+            job.error, job.refused = str(error), isinstance(error, DataError)
         finally:
             self._finish(live)
 

@@ -8,7 +8,10 @@ from typing import Any
 
 from toeboard.workbench.processes import Task, Tell
 from toeboard.workflows import models
+from toeboard_core.inference.readable import label_warning
+from toeboard_core.inference.stored_model import StoredModel
 from toeboard_registry import versions
+from toeboard_registry.champion import former_champions
 
 _FACTS = ("simulated", "version", "champion", "created", "by_hand", "problem", "rows", "validation")
 
@@ -19,19 +22,30 @@ def registered_names() -> set[str]:
 
 def listed(name: str) -> list[dict[str, Any]]:
     """The newest first."""
-    found = []
-    for lineage in reversed(models.list_models(name) if name in registered_names() else []):
+    if name not in registered_names():
+        return []
+    found, former = [], former_champions(models.open_store(), name)
+    for lineage in reversed(models.list_models(name)):
         facts, model = lineage.to_json(), lineage.model
-        targets = [
-            card.model_dump(include={"metric", "estimate", "low", "high", "beats_baseline"})
-            | {"name": target, "wording": model.codebook.variables[target].wording}
-            | {"caution": card.reliance(target)}
-            for target, card in (model.manifest.targets.items() if model else ())
-            if model
-        ]
-        about = {"decision": lineage.version.description, "targets": targets}
+        about = {
+            "decision": lineage.version.description,
+            "promoted": lineage.decision.get("promote", False),
+            "rolls_back_to": former[-1].number if former and facts["champion"] else None,
+            "targets": [_target(model, one) for one in model.manifest.targets] if model else [],
+        }
         found.append({key: facts.get(key) for key in _FACTS} | about)
     return found
+
+
+def _target(model: StoredModel, name: str) -> dict[str, Any]:
+    card, target = model.manifest.targets[name], model.codebook.variables[name]
+    scores = {"metric", "estimate", "low", "high", "beats_baseline", "accuracy"}
+    return card.model_dump(include=scores) | {
+        "name": name,
+        "wording": target.wording,
+        "caution": card.reliance(name),
+        "label_warning": label_warning(target, card),
+    }
 
 
 def promote(name: str, number: int) -> None:

@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import Any, Generic, ParamSpec, TypeVar
 
 from toeboard.workbench import limits
-from toeboard_core.errors import ToeboardError
+from toeboard_core.errors import DataError, ToeboardError
 
 logger = logging.getLogger(__name__)
 
@@ -81,8 +81,8 @@ class Task(Generic[T]):
             raise ToeboardError(
                 "toeboard failed unexpectedly. The terminal that runs the workbench has details."
             )
-        if kind == "error":
-            raise ToeboardError(value)
+        if kind in ("error", "refused"):
+            raise (DataError if kind == "refused" else ToeboardError)(value)
         return kind, value
 
 
@@ -114,7 +114,7 @@ def _main(pipe: Any, function: Callable[..., object], arguments: tuple[object, .
     try:
         pipe.send(("done", function(lambda news: pipe.send(("news", news)), *arguments)))
     except (ToeboardError, OSError) as error:
-        pipe.send(("error", str(error)))
+        pipe.send(("refused" if isinstance(error, DataError) else "error", str(error)))
     except Exception as error:
         # The exception's own message may quote an answer.
         frames = "".join(traceback.format_tb(error.__traceback__))

@@ -51,11 +51,17 @@ class Workspace:
             self.projects.discard(project.folder)
 
     def delete_result(self, project: Project, identifier: str) -> None:
-        with self.changing(project):
+        """A file to predict goes with the last result that was made from it."""
+        with self.changing(project) as settings:
             folder = projects.child(project.results, identifier, "result")
             self.jobs.cancel(folder, "cancelled")
-            traces.remove_gate_folders(self.jobs.open(project, identifier).gate_folders)
+            job = self.jobs.open(project, identifier)
+            traces.remove_gate_folders(job.gate_folders)
             self.projects.discard(folder)
+            unused = set(job.files).difference(*(other.files for other in self.jobs.of(project)))
+            for upload in settings.files:
+                if upload.use == "predict" and upload.id in unused:
+                    self.remove_file(project, upload.id)
 
     def add_file(
         self, project: Project, staged: Project, upload: Upload, replaces: str | None

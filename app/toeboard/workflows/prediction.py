@@ -45,8 +45,8 @@ def predict(
     """
     import pandas as pd
 
-    from toeboard_core.inference.predictor import Predictor, model_warnings
-    from toeboard_core.inference.readable import PROBLEM, readable_table
+    from toeboard_core.inference.predictor import Predictor
+    from toeboard_core.inference.readable import PROBLEM, prediction_warnings, readable_table
     from toeboard_core.reading.chunks import read_chunks
     from toeboard_core.reading.file import File
     from toeboard_validation.writing import protect_inputs, write_csv, write_xlsx
@@ -82,7 +82,7 @@ def predict(
         else:
             write_csv(output, frames, for_excel=readable)
 
-    warnings = model_warnings(predictor)
+    warnings = prediction_warnings(predictor)
     try:
         write(predictions(numbered=False))
     except _OutOfLine:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 PROBLEM = "Problem"
+INTENDED_USE = "Use it to direct training and support, never to hire, discipline or dismiss anyone."
 # With more levels, only the likeliest few are given.
 _MOST_LEVELS = 6
 
@@ -33,10 +34,26 @@ def readable_table(
     """
     import pandas as pd
 
-    manifest, is_scored = predictor.model.manifest, predicted.iloc[:, 0].notna()
-    scored = predicted[is_scored]
+    scored = predicted[predicted.iloc[:, 0].notna()]
     columns = [pd.Series(predicted.index, predicted.index, name="Row")]
     columns += [] if ids is None else [ids]
+    for question, parts in readable_columns(predictor, scored):
+        for heading, cells in parts:
+            columns.append(pd.Series(cells, scored.index, object, f"{question} – {heading}"))
+    about = " ".join([f"{reference}.", *prediction_warnings(predictor), INTENDED_USE])
+    columns += [
+        predicted["problem"].rename(PROBLEM),
+        pd.Series(about, predicted.index, name="Model"),
+    ]
+    table = pd.concat(columns, axis=1).fillna("")
+    return table.set_axis(_distinct(list(map(str, table.columns))), axis=1)
+
+
+def readable_columns(
+    predictor: Predictor, scored: "pd.DataFrame"
+) -> Iterator[tuple[str, _Columns]]:
+    """For each target, its question, and the heading and cells of each of its columns."""
+    manifest = predictor.model.manifest
     for target in predictor.targets:
         card = manifest.targets[target.name]
         if target.is_categorical:
@@ -45,16 +62,33 @@ def readable_table(
             parts = _number_columns(target, card, manifest.intervals[target.name], scored)
         flags = "SIMULATED. " * predictor.model.codebook.simulated
         flags += "DO NOT ACT ON THIS. " * (not card.beats_baseline)
-        for heading, cells in parts:
-            name = f"{flags}{target.wording} – {heading}"
-            columns.append(pd.Series(cells, scored.index, object, name))
-    about = " ".join([f"{reference}.", *model_warnings(predictor)])
-    columns += [
-        predicted["problem"].rename(PROBLEM),
-        pd.Series(about, predicted.index, name="Model"),
-    ]
-    table = pd.concat(columns, axis=1).fillna("")
-    return table.set_axis(_distinct(list(map(str, table.columns))), axis=1)
+        yield flags + target.wording, parts
+
+
+def prediction_warnings(predictor: Predictor) -> list[str]:
+    """The model's warnings, and those about its labels."""
+    cards = predictor.model.manifest.targets
+    labels = (label_warning(target, cards[target.name]) for target in predictor.targets)
+    return [*model_warnings(predictor), *filter(None, labels)]
+
+
+def label_warning(target: Variable, card: TargetCard) -> str | None:
+    if not card.has_weak_label:
+        return None
+    return (
+        f'For "{target.wording}", use the chances to compare risks, and do not rely on a single '
+        f"predicted answer, which is not shown to beat guessing. {accuracy_of(card)}"
+    )
+
+
+def accuracy_of(card: TargetCard) -> str | None:
+    """A triage states its own."""
+    if card.accuracy is None or card.triage:
+        return None
+    return (
+        f"Its likeliest answer is right {percent(card.accuracy.accuracy)} of the time, and always "
+        f"guessing the commonest is right {percent(card.accuracy.guess_accuracy)}."
+    )
 
 
 def percent(share: float) -> str:
@@ -90,7 +124,8 @@ def _class_columns(target: Variable, card: TargetCard, scored: "pd.DataFrame") -
         yield f"compared with the usual {percent(usual)}", against
     else:
         ranked = np.argsort(-chances, axis=1, kind="stable")
-        yield "likeliest answer", [target.labels[at] for at in ranked[:, 0]]
+        caveat = " (do not rely on it)" * card.has_weak_label
+        yield f"likeliest answer{caveat}", [target.labels[at] for at in ranked[:, 0]]
         if target.width <= _MOST_LEVELS:
             for label, own in zip(target.labels, chances.T, strict=True):
                 yield f"chance of “{label}”", list(map(percent, own))

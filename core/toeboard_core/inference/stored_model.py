@@ -72,6 +72,13 @@ class TargetCard(BaseModel):
     triage: Triage | None = None
     """For the classes of a target that descriptions help to predict."""
 
+    @property
+    def has_weak_label(self) -> bool:
+        """It beats the baseline but not guessing. A triage says so for itself."""
+        if self.triage or not (self.beats_baseline and self.accuracy):
+            return False
+        return not self.accuracy.beats_guessing
+
     def reliance(self, target: str) -> str | None:
         """What a reader must know if one column does the work, since it may be a leak."""
         if (rest := self.dominant) is None:
@@ -89,14 +96,7 @@ class TargetCard(BaseModel):
 
 
 def label_caution(cards: Mapping[str, TargetCard]) -> str | None:
-    """Names the targets that beat the baseline but not guessing. A triage says so for itself."""
-    names = [
-        f'"{name}"'
-        for name, card in cards.items()
-        if card.beats_baseline
-        and card.accuracy
-        and not (card.accuracy.beats_guessing or card.triage)
-    ]
+    names = [f'"{name}"' for name, card in cards.items() if card.has_weak_label]
     if not names:
         return None
     return (

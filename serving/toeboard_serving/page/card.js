@@ -23,8 +23,9 @@ function verdictCard(outcome, verdict) {
   const view = fromTemplate("verdict");
   view.root.classList.add(verdict.beats_baseline ? "good" : "weak");
   view.wording.textContent = outcome.wording;
-  view.verdict.textContent = verdict.beats_baseline ? "Better than guessing." : "Not shown to be better than guessing.";
-  view.quality.textContent = quality(outcome, verdict);
+  const better = outcome.label_warning ? "Good for comparing risks, not for naming an answer." : "Better than guessing.";
+  view.verdict.textContent = verdict.beats_baseline ? better : "Not shown to be better than guessing.";
+  view.quality.textContent = [quality(outcome, verdict), outcome.accuracy].filter(Boolean).join(" ");
   if (!outcome.triage) view.score.textContent = `For analysts: ${METRICS[verdict.metric]} ${span(verdict.estimate, verdict, (value) => value.toFixed(2))}`;
   return view.root;
 }

@@ -21,6 +21,7 @@ export function fileResult(card, reply, name) {
   const weak = card.outcomes.filter(({ target }) => !reply.targets[target].beats_baseline);
   if (reply.simulated) view.warnings.append(notice("From a model of simulated data."));
   if (weak.length) view.warnings.append(notice(`Not shown to beat the baseline, so do not act on: ${weak.map((o) => `“${o.wording}”`).join(", ")}.`));
+  for (const { label_warning } of card.outcomes) if (label_warning) view.warnings.append(notice(label_warning));
   showProblems(view, reply, unscored);
   showTable(view, card, reply);
 

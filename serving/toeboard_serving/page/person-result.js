@@ -49,6 +49,8 @@ function outcomeResult(outcome, reply, row) {
   view.root.classList.toggle("weak", !view.weak.hidden || Boolean(prediction.problem));
   view.headline.textContent = headline;
   view.context.textContent = context;
+  // A binary outcome is shown as a chance alone, with no answer picked.
+  if (outcome.label_warning && outcome.type !== "binary") view.headline.after(notice(outcome.label_warning));
   if (outcome.triage) {
     const doubtful = prediction[`${outcome.target}_needs_review`];
     view.review.textContent = doubtful ? "Needs review." : "Confident enough to be coded automatically.";

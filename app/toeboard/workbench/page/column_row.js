@@ -1,6 +1,6 @@
 // One column in the table: its role and type, its answers, and what is wrong with it.
 
-import { badge, button, complain, h, select } from "./dom.js";
+import { badge, button, complain, h, menu, select } from "./dom.js";
 import { editColumn } from "./editor.js";
 import { levelsOf } from "./targets.js";
 import { ANSWERED, ROLES, TYPES, counted, number, plain, sentence, short } from "./words.js";
@@ -48,10 +48,10 @@ function remedies(book, column, fault) {
     button("", label, () => change(step), { "data-key": `${label} ${about}` });
   if (!column.in_file) {
     const spare = book.table.columns.filter(({ declared }) => !declared).map(({ name }) => [name, short(name)]);
-    const rename = (header) => header && change({ keys: { headers: [...column.headers, header] } });
+    const rename = (header) => change({ keys: { headers: [...column.headers, header] } });
     return [
       spare.length > 0 &&
-        select([["", "It is now headed…"], ...spare], "", rename, {
+        menu("It is now headed…", spare, rename, {
           ariaLabel: `The header of ${column.name} in this file`,
         }),
       act("Ignore it", { keys: { role: "ignore" } }),
@@ -61,22 +61,22 @@ function remedies(book, column, fault) {
     return [
       act("It is a consequence", { keys: { role: "consequence" } }),
       act("Ignore it", { keys: { role: "ignore" } }),
-      act("Keep it as a feature", { keys: { trusted: true } }),
+      act("Keep it as a factor", { keys: { trusted: true } }),
     ];
   }
   if (fault.answer === null || column.role === "weight") return [];
   const { answer } = fault;
   const levels = levelsOf(column);
   const canList = levels.length > 0 && column.type !== "multi" && ANSWERED.includes(column.role);
-  const choices = [["", "Same as…"], ...levels.map(({ label }, place) => [`${place}`, short(label, 40)])];
-  const alias = (place) => place && change({ answer, means: "alias", level: levels[place].value });
+  const choices = levels.map(({ label }, place) => [`${place}`, short(label, 40)]);
+  const alias = (place) => change({ answer, means: "alias", level: levels[place].value });
   // Where an answer falls in an order is for the user to say.
   const accept = () =>
     column.type === "nominal"
       ? change({ answer, means: "level" })
       : editColumn(book, column, false, { answer, means: "level" });
   return [
-    canList && select(choices, "", alias, { ariaLabel: `“${answer}” is the same as` }),
+    canList && menu("Same as…", choices, alias, { ariaLabel: `“${answer}” is the same as` }),
     canList && button("", "Accept as an answer", accept),
     act("Mark as missing", { answer, means: "missing" }, `${column.name} ${answer}`),
   ];

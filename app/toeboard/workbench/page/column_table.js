@@ -1,7 +1,7 @@
 // The table of columns: searched, filtered and paged, with doubts and bad rows first.
 
 import { columnRow } from "./column_row.js";
-import { button, complain, dialog, empty, field, fill, h, labelled, refill, select, table, unseen } from "./dom.js";
+import { button, complain, dialog, empty, field, fill, h, labelled, menu, refill, table, unseen } from "./dom.js";
 import { canBeScored, editScale } from "./scales.js";
 import { caption } from "./targets.js";
 import { ANSWERED, ROLES, TYPES, counted, number } from "./words.js";
@@ -47,12 +47,9 @@ export function columnTable(book) {
     const chosen = book.table.columns.filter(({ name }) => selected.has(name));
     const names = chosen.map(({ name }) => name);
     const setter = (key, choices) =>
-      select(
-        [["", `Set ${key}…`], ...choices],
-        "",
-        (value) => value && book.change(names, { keys: { [key]: value } }),
-        { ariaLabel: `Set the ${key} of the selected columns` },
-      );
+      menu(`Set ${key}…`, choices, (value) => book.change(names, { keys: { [key]: value } }), {
+        ariaLabel: `Set the ${key} of the selected columns`,
+      });
     return (
       names.length > 0 && [
         h("strong", `${number(names.length)} selected`),

@@ -6,10 +6,10 @@ import { button, complain, failure, field, fill, h, loading, notify, refill, sel
 import { mainAnalysis } from "./results.js";
 import { scalesPanel } from "./scales.js";
 import { targetsPanel } from "./targets.js";
-import { counted, number, plain, sentence, short } from "./words.js";
+import { ROLES, counted, number, plain, sentence, short } from "./words.js";
 
 function tellOfRedraft(changes) {
-  const said = changes.slice(0, 4).map(([name, role, why]) => `“${short(name, 50)}”: now ${role}. ${sentence(why)}`);
+  const said = changes.slice(0, 4).map(([name, role, why]) => `“${short(name, 50)}”: now ${ROLES.find(([key]) => key === role)[1]}. ${sentence(why)}`);
   if (changes.length > said.length) said.push(`And ${changes.length - said.length} more.`);
   notify(["The target changes what some other columns are for.", ...said].join("\n"), "caution");
 }
@@ -161,9 +161,13 @@ export function columnsStep(project) {
           : summary(book.table),
     );
     const shown = [book.resets, book.table.version, book.table.scales];
-    refill(targets, [shown, project.state.kind], () => targetsPanel(book));
+    refill(targets, [shown, project.state.kind, isStale, book.table.check?.assumed_better], () => targetsPanel(book));
     refill(scales, shown, () => scalesPanel(book));
     table.render();
+    if (project.wantsProblems && !isStale) {
+      project.wantsProblems = false;
+      if (book.table.check.faults.some(({ column }) => column !== null)) table.showProblems();
+    }
   }
 
   function update() {

@@ -61,18 +61,28 @@ function removeFile(project, file) {
   });
 }
 
-function verdict(project, { id, use, check }) {
+// To the column screen, showing this file's bad rows.
+export const problemsLink = (project, { id }, content, kind = "") =>
+  h(
+    `a.${kind}`,
+    { href: project.href("columns"), onclick: () => Object.assign(project, { shownFile: id, wantsProblems: true }) },
+    content,
+  );
+
+const isUnchecked = (project, { use, check }) => use === "data" && check?.version !== project.state.version;
+
+function verdict(project, file, hasFailed) {
+  const { use, check } = file;
   if (use !== "data") return badge(USES[use]);
-  const href = project.href("columns");
-  const toColumns = (content) => h("a", { href, onclick: () => (project.shownFile = id) }, content);
-  if (check?.version !== project.state.version) return toColumns("Check its columns");
+  const toColumns = (content) => problemsLink(project, file, content);
+  if (isUnchecked(project, file)) return hasFailed ? toColumns("Could not be checked") : h("span.loading", "Checking…");
   if (check.refused) return toColumns(badge("Needs mending", "bad"));
   return check.set_aside
     ? toColumns(badge(`${counted(check.set_aside, "row")} set aside`, "caution"))
     : badge("Passed", "good");
 }
 
-function fileRow(project, file) {
+function fileRow(project, file, hasFailed) {
   const isOnly = file.use === "data" && project.dataFiles().length === 1;
   return h(
     "tr",
@@ -80,7 +90,7 @@ function fileRow(project, file) {
     h("td", file.check ? number(file.check.rows) : "–"),
     h("td", size(file.size)),
     h("td", when(file.added)),
-    h("td", verdict(project, file)),
+    h("td", verdict(project, file, hasFailed)),
     h(
       "td.end",
       button("plain", "Replace", () => replaceFile(project, file), { ariaLabel: `Replace ${file.name}` }),
@@ -202,14 +212,30 @@ export function dataStep(project) {
     reading.signature = null;
     update();
   };
+  // After an edit, each file is checked again in turn.
+  const failed = new Set();
+  const attempt = ({ id }) => `${id} ${project.state.version}`;
+  let checking = false;
+  async function checkNext() {
+    const file = project.state.files.find((each) => isUnchecked(project, each) && !failed.has(attempt(each)));
+    if (!file || checking) return;
+    checking = true;
+    await project
+      .ask("POST", `/check?file=${file.id}`)
+      .then(project.refresh)
+      .catch(() => failed.add(attempt(file)));
+    checking = false;
+    if (root.isConnected) update();
+  }
   function update() {
     const { state } = project;
+    checkNext();
     const headings = ["File", "Rows", "Size", "Added", "Checks", unseen("Actions")];
-    refill(files, [state.files, state.version], () =>
+    refill(files, [state.files, state.version, failed.size], () =>
       table(
         "Files",
         headings,
-        state.files.map((file) => fileRow(project, file)),
+        state.files.map((file) => fileRow(project, file, failed.has(attempt(file)))),
         "stacking",
       ),
     );

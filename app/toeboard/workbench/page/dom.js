@@ -85,6 +85,17 @@ export function select(choices, value, onChoose, properties = {}) {
   return control;
 }
 
+// A list that does something, rather than holds a value. Leaving it without Enter does nothing.
+export function menu(prompt, choices, onChoose, properties = {}) {
+  const control = select([["", prompt], ...choices], "", (value) => value && onChoose(value), {
+    "aria-description": "Press Enter to choose.",
+    ...properties,
+  });
+  control.addEventListener("focusout", () => (control.value = ""));
+  control.onblur = null;
+  return control;
+}
+
 export function notify(message, tone = "good") {
   const close = h("button.plain", { ariaLabel: "Dismiss", onclick: () => notice.remove() }, "✕");
   const notice = h(`p.${tone}`, { role: tone === "bad" ? "alert" : "status" }, h("span", message), close);
@@ -116,7 +127,7 @@ export function button(kind, label, work, properties = {}) {
 }
 
 // It closes once `submit` succeeds, and shows the cause if that fails.
-export function dialog({ title, body, action, submit, kind = "primary", size = "" }) {
+export function dialog({ title, body, action, submit, kind = "primary", size = "", isChanged = () => false }) {
   const error = h("p.bad", { role: "alert" });
   const go = h(`button.${kind}`, action);
   const fail = ({ message }) => {
@@ -129,9 +140,17 @@ export function dialog({ title, body, action, submit, kind = "primary", size = "
     once(go, async () => (await submit(), box.close()), fail);
   };
   const cancel = h("button", { type: "button", autofocus: kind === "danger", onclick: () => box.close() }, "Cancel");
+  let [isTyped, isWarned] = [false, false];
+  const oncancel = (event) => {
+    // A file input's own "cancel" comes this way too.
+    if (event.target !== box || !submit || isWarned || !(isTyped || isChanged())) return;
+    event.preventDefault();
+    isWarned = true;
+    fail({ message: "Your changes are not saved. Press Esc again to discard them." });
+  };
   const form = h(
     "form",
-    { onsubmit },
+    { onsubmit, oninput: () => ([isTyped, isWarned] = [true, false]) },
     h("h2", title),
     h("div.body.stack", body),
     h("footer", error, h("div.actions", cancel, submit && go)),
@@ -141,7 +160,7 @@ export function dialog({ title, body, action, submit, kind = "primary", size = "
     box.remove();
     if (!opener.isConnected) refocus(document, opener);
   };
-  const box = h(`dialog.${size}`, { ariaLabel: title, onclose }, form);
+  const box = h(`dialog.${size}`, { ariaLabel: title, onclose, oncancel }, form);
   document.body.append(box);
   box.showModal();
   return { fail, clear: () => (error.textContent = "") };

@@ -176,7 +176,7 @@ export function editColumn(book, opened, reveal = false, firstStep = null) {
         hasEnds(column) &&
         field(
           "Which end is better",
-          select(ends(column), column.better, (better) => set({ better: better || null })),
+          select(ends(book, column), column.better, (better) => set({ better: better || null })),
         ),
       isAnswered && type === "numeric" && [field("Lowest allowed", bounds[0]), field("Highest allowed", bounds[1])],
       role === "time" &&
@@ -222,6 +222,6 @@ export function editColumn(book, opened, reveal = false, firstStep = null) {
 
   const body = [field("Question wording", wording, "Reports show this in place of the header."), settings, answers];
   render();
-  const box = dialog({ title: short(name, 160), size: "wide", body, action: "Save", submit });
+  const box = dialog({ title: short(name, 160), size: "wide", body, action: "Save", submit, isChanged: () => steps.length > 0 });
   if (reveal || firstStep) attempt(() => firstStep);
 }

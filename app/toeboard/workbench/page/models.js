@@ -1,12 +1,18 @@
 // Step 4: the model's versions side by side, and what can be done with each.
 
 import { stepTitle } from "./data.js";
-import { badge, button, dialog, empty, failure, field, fill, h, loading, notify, select, table } from "./dom.js";
-import { dropzone, formats } from "./dropzone.js";
+import { badge, button, dialog, empty, failure, fill, h, loading, notify, table } from "./dom.js";
+import { predictFile } from "./predictions.js";
 import { offerButtons } from "./results.js";
-import { number, plain, short, when } from "./words.js";
+import { number, past, percent, short, when } from "./words.js";
 
 const METRICS = { auc: "AUC", r2: "R²" };
+const inUse = () => badge("In use (champion)", "busy");
+
+function verdict({ beats_baseline, label_warning }) {
+  if (!beats_baseline) return badge("Not shown to beat guessing", "caution");
+  return label_warning ? badge("Only for comparing risks", "caution") : badge("Beats guessing", "good");
+}
 
 function score(card) {
   if (!card) return h("span.hint", "Not a target");
@@ -16,7 +22,9 @@ function score(card) {
   return [
     h("strong", `${METRICS[card.metric]} ${estimate}`),
     h("span.hint.line", `${low} to ${high}`),
-    card.beats_baseline ? badge("Beats guessing", "good") : badge("Not shown to beat guessing", "caution"),
+    card.accuracy &&
+      h("span.hint.line", `Right ${percent(card.accuracy.accuracy)}, guessing ${percent(card.accuracy.guess_accuracy)}`),
+    verdict(card),
   ];
 }
 
@@ -28,10 +36,7 @@ function comparison(versions) {
       h("th", { scope: "row" }, heading),
       versions.map((version) => h("td", cell(version))),
     );
-  const headings = versions.map(({ version, champion }) => [
-    `Version ${version} `,
-    champion && badge("Champion", "busy"),
-  ]);
+  const headings = versions.map(({ version, champion }) => [`Version ${version} `, champion && inUse()]);
   const rows = [...targets].map(([name, wording]) =>
     row(short(wording, 140), (version) => score(version.targets.find((card) => card.name === name))),
   );
@@ -58,31 +63,16 @@ async function openSite(project, path, what) {
   }
 }
 
-function predictFile(project, { version }) {
-  const form = select(
-    [
-      ["readable", "For reading (CSV, opens in Excel)"],
-      ["", "Unrounded numbers (Excel workbook)"],
-    ],
-    "readable",
-  );
-  const done = ({ id }) =>
-    zone.isConnected && project.start({ analysis: "predict", files: [id], version, readable: !!form.value });
-  const hint = `A row per person or record, with the same columns. ${formats()}`;
-  const zone = dropzone({
-    label: "Choose a file to predict",
-    hint,
-    path: `${project.path}/files`,
-    query: { use: "predict" },
-    working: "Starting…",
-    done,
-  });
-  dialog({ title: `Predict with version ${version}`, body: [field("Save the predictions", form), zone] });
+// What happened to it, in order.
+function history({ champion, promoted, by_hand, decision }) {
+  const isReplaced = !champion && (promoted || by_hand) && !by_hand?.startsWith("Rolled back,");
+  return [`When it was trained: ${past(decision)}`, by_hand, isReplaced && "It is no longer in use."]
+    .filter(Boolean)
+    .join(" ");
 }
 
-function versionCard(project, entry, hasOthers, reload) {
+function versionCard(project, entry, reload) {
   const { version, champion } = entry;
-  const decision = plain(entry.decision);
   const path = `/versions/${version}`;
   const confirm = (title, words, action, place) => () =>
     dialog({
@@ -92,14 +82,14 @@ function versionCard(project, entry, hasOthers, reload) {
       submit: () => project.ask("POST", `${path}/${place}`).then(reload),
     });
   const promote = confirm(
-    `Make version ${version} the champion?`,
-    ["Whatever serves this model switches to it at once. You can roll back.", `When it was trained: ${decision}`],
+    `Put version ${version} in use?`,
+    ["It becomes the champion, and whatever serves this model switches to it at once.", history(entry)],
     "Promote",
     "promote",
   );
   const rollBack = confirm(
     "Roll back?",
-    [`The champion before version ${version} becomes the champion again.`],
+    [`Version ${entry.rolls_back_to} is put back in use, in place of version ${version}.`],
     "Roll back",
     "rollback",
   );
@@ -110,14 +100,14 @@ function versionCard(project, entry, hasOthers, reload) {
     h(
       "div.named",
       h("h3", `Version ${version}`),
-      champion && badge("Champion", "busy"),
+      champion && inUse(),
       entry.simulated && badge("Simulated", "caution"),
       h("span.hint", when(entry.created)),
     ),
-    h("p", entry.by_hand ? `${entry.by_hand} When it was trained: ${decision}` : decision),
+    h("p", history(entry)),
     entry.problem && h("p.bad", entry.problem),
-    entry.targets.map(({ caution }) => caution && h("p.caution", caution)),
-    entry.validation && h("p.hint", entry.validation),
+    entry.targets.flatMap((card) => [card.label_warning, card.caution]).map((words) => words && h("p.caution", words)),
+    entry.validation && h("details", h("summary", "How it was scored"), h("p.hint", entry.validation)),
     h(
       "p.actions",
       !entry.problem && [
@@ -125,7 +115,7 @@ function versionCard(project, entry, hasOthers, reload) {
         act("Open the form", () => openSite(project, `${path}/form`, "the prediction form")),
         !champion && act("Promote", promote),
       ],
-      champion && hasOthers && act("Roll back", rollBack),
+      entry.rolls_back_to && act("Roll back", rollBack),
       training && h("a.button", { href: project.href(`results/${training.id}`) }, "Its report"),
       act("Run in MLflow", () => openSite(project, `${path}/run`, "MLflow"), "plain"),
     ),
@@ -157,7 +147,7 @@ export function modelsStep(project) {
       );
     return [
       !versions.some(({ champion }) => champion) &&
-        h("p.caution", "There is no champion: no version has been shown to be good enough to act on."),
+        h("p.caution", "No version is in use (there is no champion): none has been shown to be good enough to act on."),
       comparison(versions),
       h(
         "p.hint",
@@ -165,7 +155,7 @@ export function modelsStep(project) {
       ),
       h(
         "ul.stack",
-        versions.map((entry) => versionCard(project, entry, versions.length > 1, load)),
+        versions.map((entry) => versionCard(project, entry, load)),
       ),
     ];
   }
@@ -178,7 +168,7 @@ export function modelsStep(project) {
     const job = trainings.find(({ state }) => state === "running");
     fill(
       running,
-      job && h("p.loading", h("a", { href: project.href(`results/${job.id}`) }, "A training is under way")),
+      job && h("p.loading.connected", h("a", { href: project.href(`results/${job.id}`) }, "A training is under way")),
     );
     load();
   }

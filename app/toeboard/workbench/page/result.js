@@ -1,9 +1,10 @@
 // One job: its progress while it runs, and then its page, its files and its command.
 
 import { link } from "./api.js";
-import { stepTitle } from "./data.js";
-import { badge, button, dialog, empty, h, notify, refill, table } from "./dom.js";
-import { ANALYSES, counted, number, plain, when } from "./words.js";
+import { problemsLink, stepTitle } from "./data.js";
+import { badge, button, dialog, empty, h, notify, refill } from "./dom.js";
+import { predictFile, predictions } from "./predictions.js";
+import { ANALYSES, past, plain, short, when } from "./words.js";
 
 const STATES = {
   queued: ["Waiting", ""],
@@ -24,7 +25,10 @@ const DOWNLOADS = [
 ];
 
 export const isUnfinished = ({ state }) => state === "queued" || state === "running";
-export const stateBadge = ({ state }) => badge(...STATES[state]);
+export const stateBadge = (job) =>
+  isUnfinished(job)
+    ? [h("span.connected", badge(...STATES[job.state])), h("span.disconnected", badge("No contact", "caution"))]
+    : badge(...STATES[job.state]);
 
 export const cancelButton = (project, { id }) =>
   button("", "Cancel", () => project.ask("POST", `/jobs/${id}/cancel`).then(project.refresh), {
@@ -40,6 +44,7 @@ export function deleteResult(project, job) {
   const body = h(
     "p",
     "Its page and its files are deleted.",
+    job.analysis === "predict" && " So is the file that you brought to predict, unless another result uses it.",
     job.summary.training && " The model that it trained is kept.",
   );
   dialog({ title: "Delete this result?", body, action: "Delete result", kind: "danger", submit });
@@ -55,24 +60,14 @@ function framed(src, title) {
   return frame;
 }
 
-function predictions({ rows, scored, headers, first }) {
-  const cell = (text) => h("td", /^-?\d+\.\d{4,}$/.test(text) ? (+text).toFixed(3) : text);
-  return [
-    h(
-      "p.good",
-      `${number(scored)} of ${counted(rows, "row")} predicted.`,
-      rows > first.length && ` The first ${first.length} are below, and the download has them all.`,
-    ),
-    h(
-      "div.panel.flush.scroll",
-      { tabIndex: 0, role: "region", ariaLabel: "Predictions" },
-      table(
-        "First predictions",
-        headers,
-        first.map((row) => h("tr", row.map(cell))),
-      ),
-    ),
-  ];
+// A caution about rows that were set aside leads to them.
+function cautionNote(project, job, caution) {
+  if (!/[1-9][\d,]* set aside/.test(caution)) return h("p.caution", plain(caution));
+  const read = project.dataFiles().filter(({ id }) => id in job.files);
+  const faulty = read.filter(({ check }) => check?.version !== project.state.version || check.set_aside);
+  const words = ({ name }) => (read.length > 1 ? `See and mend them in ${short(name, 40)}` : "See and mend them");
+  const links = faulty.map((file) => problemsLink(project, file, words(file), "button"));
+  return h("p.verdict.caution", h("span", plain(caution)), h("span.actions", links));
 }
 
 function finished(project, job) {
@@ -86,12 +81,12 @@ function finished(project, job) {
         `p.verdict.${training.champion ? "good" : "caution"}`,
         h(
           "span",
-          h("strong", `Version ${training.version} ${training.champion ? "became" : "did not become"} the champion. `),
-          plain(training.reason),
+          h("strong", `Version ${training.version} was ${training.champion ? "put in use" : "not put in use"}. `),
+          past(training.reason),
         ),
         h("a.button", { href: project.href("models") }, "See the models"),
       ),
-    cautions.map((caution) => h("p.caution", plain(caution))),
+    cautions.map((caution) => cautionNote(project, job, caution)),
     h(
       "p.actions",
       hasPage && h("a.button.primary", { href: link(`${path}/page`), target: "_blank" }, "Open in a new tab"),
@@ -99,15 +94,16 @@ function finished(project, job) {
         h(`a.button.${hasPage ? "" : "primary"}`, { href: link(`${path}/files/${name}`), download: "" }, words),
       ),
     ),
-    commandPanel(job),
     hasPage && framed(link(`${path}/page`), ANALYSES[job.analysis]),
     job.summary.predictions && predictions(job.summary.predictions),
+    commandPanel(job),
   ];
 }
 
-function unfinished(project, job) {
+function unfinished(project, job, canRepeat) {
   const [place, words] =
     job.analysis === "predict" ? ["models", "Back to the models"] : ["columns", "Check the columns"];
+  const asksForFile = job.analysis === "predict" && !canRepeat;
   const said = {
     failed: plain(job.error ?? "It failed."),
     cancelled: "You cancelled this job.",
@@ -117,8 +113,9 @@ function unfinished(project, job) {
     h(`p.${job.state === "failed" ? "bad" : "caution"}`, { role: "alert" }, said[job.state]),
     h(
       "p.actions",
-      button("primary", "Run again", () => project.start(job.asked)),
-      h("a.button", { href: project.href(place) }, words),
+      canRepeat && button("primary", "Run again", () => project.start(job.asked)),
+      asksForFile && button("primary", "Choose another file", () => predictFile(project, job.asked)),
+      h(`a.button.${canRepeat || asksForFile ? "" : "primary"}`, { href: project.href(place) }, words),
     ),
     commandPanel(job),
   ];
@@ -165,15 +162,16 @@ export function resultStep(project, id) {
           h("strong", " A file that it read has since been replaced or removed, so its command no longer works."),
       ),
     );
-    refill(body, isUnfinished(job) || job.state, () => {
-      if (!isUnfinished(job)) return job.state === "done" ? finished(project, job) : unfinished(project, job);
+    const canRepeat = !gone.length && (!job.refused || isOld);
+    refill(body, isUnfinished(job) || job.state === "done" ? isUnfinished(job) : [job.state, canRepeat], () => {
+      if (job.state === "done") return finished(project, job);
+      if (!isUnfinished(job)) return unfinished(project, job, canRepeat);
       const note = h("p.hint", "You can leave this screen or close the tab. The job carries on.");
-      return h(
-        "div.panel.stack",
-        h("div.heading", h("div.named", stage, clock), cancelButton(project, job)),
-        bar,
-        note,
-      );
+      const heading = h("div.heading", h("div.named", stage, clock), cancelButton(project, job));
+      return [
+        h("div.panel.stack.connected", heading, bar, note),
+        h("p.caution.disconnected", "If the workbench was stopped, so was this job. Start it, and run the job again."),
+      ];
     });
     const words = job.state === "queued" ? "Waiting for other jobs to finish" : job.stage;
     if (stage.textContent !== words) stage.textContent = words;

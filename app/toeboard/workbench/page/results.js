@@ -4,11 +4,13 @@ import { stepTitle } from "./data.js";
 import { button, dialog, empty, field, fill, h, refill, select, table, tick, unseen } from "./dom.js";
 import { cancelButton, deleteResult, isUnfinished, stateBadge } from "./result.js";
 import { caption, levelsOf } from "./targets.js";
-import { ANALYSES, short, when } from "./words.js";
+import { ANALYSES, ANSWERED, short, when } from "./words.js";
 
 const FIND = "Find it for me";
 const KIND = ["kind", "What happened", FIND];
 const SEVERITY = ["severity", "Severity", FIND, "serious", "Which count as serious"];
+const dividesPeople = ({ role, type, hidden, in_file }) =>
+  in_file && !hidden && (role === "group" || (ANSWERED.includes(role) && role !== "target" && type !== "multi"));
 
 // `columns` are the options that name a column: key, label, what none means, and perhaps the key
 // and label of an option that lists some of that column's answers.
@@ -17,6 +19,7 @@ const OFFERS = {
     action: "Run report",
     about: "What to change first, how large each effect is, and how sound the survey is.",
     columns: [["by", "Break scores down by", "The group, if there is one"]],
+    suits: dividesPeople,
   },
   compare: { action: "Compare waves", about: "What changed between two waves beyond noise, and whether to retrain." },
   monitor: {
@@ -114,6 +117,7 @@ async function withOptions(project, analysis) {
   const asked = defaults(project, analysis);
   const offer = OFFERS[analysis];
   const { columns } = offer.columns ? await project.ask("GET", "/columns") : {};
+  const suitable = offer.suits ? columns.filter(offer.suits) : columns;
   const input = (key, properties) =>
     h("input", { ...properties, oninput: ({ target }) => (asked[key] = target.value || undefined) });
   const choice = (key, choices) => select(choices, asked[key], (value) => (asked[key] = value || undefined));
@@ -135,15 +139,19 @@ async function withOptions(project, analysis) {
       ),
       field("Count by", choice("period", periods)),
     ],
-    offer.columns?.map((option) => columnChoice(asked, columns, option)),
+    offer.columns?.map((option) => columnChoice(asked, suitable, option)),
     analysis === "monitor" && field("As it stood on", input("as_of", { type: "date" })),
     analysis === "train" && [
       field(
-        "Trials",
+        "Strategies to try (trials)",
         input("trials", { type: "number", min: 1, max: 1000, placeholder: "Choose for me" }),
-        "How many strategies to try. Fewer is quicker.",
+        "Fewer is quicker.",
       ),
-      field("Seed", input("seed", { type: "number", min: 0, placeholder: "0" }), "The same seed gives the same model."),
+      field(
+        "Random seed",
+        input("seed", { type: "number", min: 0, placeholder: "0" }),
+        "The same number gives the same model.",
+      ),
     ],
   );
   const submit = () => {
@@ -160,7 +168,15 @@ async function withOptions(project, analysis) {
   });
 }
 
+// Of three files or more, the last two may be one wave exported twice, so the user names the pair.
+const needsPair = (project, analysis) => analysis === "compare" && project.dataFiles().length > 2;
+
 export function offerButtons(project, analysis, kind) {
+  if (needsPair(project, analysis))
+    return h(
+      "p.actions",
+      button(kind, "Choose two waves", () => withOptions(project, analysis)),
+    );
   const hasOptions = analysis !== "rules" || project.dataFiles().length > 1;
   return h(
     "p.actions",
@@ -180,7 +196,9 @@ function offerCard(project, analysis, place) {
     "li.panel.offer",
     h("h3", ANALYSES[analysis]),
     h("p.hint", OFFERS[analysis].about),
-    files.length > 1 && h("p.hint", `From ${used.length > 2 ? `all ${used.length} files` : used.join(" and ")}.`),
+    files.length > 1 &&
+      !needsPair(project, analysis) &&
+      h("p.hint", `From ${used.length > 2 ? `all ${used.length} files` : used.join(" and ")}.`),
     lacksWave
       ? h("p.actions", h("a.button", { href: project.href("data") }, "Add the next wave"))
       : offerButtons(project, analysis, place ? "" : "primary"),

@@ -90,6 +90,10 @@ export function scalesPanel(book) {
       ),
       h(
         "span.actions",
+        scale.doubt &&
+          button("", "Yes", () => book.save({ confirm: [scale.name] }), {
+            ariaLabel: `Yes, ${scale.name} measures one thing`,
+          }),
         button("plain", "Edit", () => editScale(book, scale), { ariaLabel: `Edit the scale ${scale.name}` }),
         button("plain", "Remove", () => remove(book, scale), { ariaLabel: `Remove the scale ${scale.name}` }),
       ),

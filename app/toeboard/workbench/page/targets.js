@@ -1,13 +1,13 @@
 // Choosing what the report explains and the model predicts.
 
-import { button, complain, field, h, select } from "./dom.js";
+import { button, complain, field, h, menu, select } from "./dom.js";
 import { ANSWERED, short } from "./words.js";
 
 export const caption = ({ name, wording }) => (wording && wording !== name ? `${name}: ${wording}` : name);
 export const levelsOf = ({ answers }) => answers.filter(({ means }) => means === "level");
 
 // What "higher" and "lower" mean for this column or scale, in its own words.
-export function ends(entry) {
+export function ends(book, entry) {
   const levels = entry.answers ? levelsOf(entry) : [];
   let [low, high] = ["Lower", "Higher"];
   if (entry.cut != null) {
@@ -20,11 +20,15 @@ export function ends(entry) {
   } else if (entry.type === "ordinal") {
     [low, high] = [`Lower (“${short(levels[0].label, 30)}”)`, `Higher (“${short(levels.at(-1).label, 30)}”)`];
   }
-  return [
-    ["", "Better end: automatic"],
-    ["lower", `${low} is better`],
-    ["higher", `${high} is better`],
-  ];
+  const words = { lower: `${low} is better`, higher: `${high} is better` };
+  return [["", unset(book, entry, words)], ...Object.entries(words)];
+}
+
+// What happens while nobody has said which end is better.
+function unset({ project, table }, { name, better }, words) {
+  if (better || project.state.kind === "log" || table.check?.version !== table.version) return "Better end: automatic";
+  const assumed = table.check.assumed_better[name];
+  return assumed ? `Assumed: ${words[assumed]}` : "Not known: which end is better?";
 }
 
 export const hasEnds = ({ type }) => type !== "nominal" && type !== "multi";
@@ -50,7 +54,7 @@ export function targetsPanel(book) {
       h(
         "span.actions",
         hasEnds(entry) &&
-          select(ends(entry), entry.better, (better) => set(entry, { better: better || null }), {
+          select(ends(book, entry), entry.better, (better) => set(entry, { better: better || null }), {
             ariaLabel: `Which end is better for ${entry.name}`,
           }),
         button("plain", "Remove", () => set(entry, { role: "feature", better: null }), {
@@ -58,9 +62,8 @@ export function targetsPanel(book) {
         }),
       ),
     );
-  const choices = [["", "Choose a column…"], ...others.map((entry) => [entry.name, short(caption(entry), 110)])];
+  const choices = others.map((entry) => [entry.name, short(caption(entry), 110)]);
   const add = (name) =>
-    name &&
     set(
       others.find((entry) => entry.name === name),
       { role: "target" },
@@ -72,6 +75,6 @@ export function targetsPanel(book) {
   return [
     h("h3", "What do you want to explain?"),
     chosen.length ? h("ul.rows", chosen.map(row)) : h("p.hint", advice),
-    field(chosen.length ? "Add a target" : "Choose a target", select(choices, "", add)),
+    field(chosen.length ? "Add a target" : "Choose a target", menu("Choose a column…", choices, add)),
   ];
 }

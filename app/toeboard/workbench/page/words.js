@@ -1,8 +1,8 @@
 // The codebook's and the workflows' terms, as the page says them.
 
 export const ROLES = [
-  ["feature", "Feature", "May explain the outcome."],
-  ["target", "Target (outcome)", "What you want to explain or predict."],
+  ["feature", "Factor (feature)", "May explain the outcome."],
+  ["target", "Outcome (target)", "What you want to explain or predict."],
   ["background", "Background", "Cannot be changed, like age. It is allowed for, but never a priority."],
   ["consequence", "Consequence", "Known only afterwards, like days lost. It never explains the outcome."],
   ["group", "Group (site)", "Rows that share it are not treated as independent."],
@@ -14,12 +14,12 @@ export const ROLES = [
 export const ANSWERED = ["feature", "target", "background", "consequence"];
 
 export const TYPES = [
-  ["binary", "Binary", "Two answers, such as yes and no."],
-  ["ordinal", "Ordinal", "Answers in order, such as never to always."],
-  ["nominal", "Nominal", "Categories in no order, such as trades."],
-  ["numeric", "Numeric", "An amount, such as hours."],
-  ["multi", "Multi-select", "“Select all that apply.”"],
-  ["text", "Text", "A written description. Models read it, and nothing shows it."],
+  ["binary", "Two choices (binary)", "Two answers, such as yes and no."],
+  ["ordinal", "Ordered choices (ordinal)", "Answers in order, such as never to always."],
+  ["nominal", "Categories (nominal)", "Categories in no order, such as trades."],
+  ["numeric", "Number", "An amount, such as hours."],
+  ["multi", "Tick boxes (multi-select)", "“Select all that apply.”"],
+  ["text", "Written text", "A written description. Models read it, and nothing shows it."],
 ];
 
 export const KINDS = { survey: "Survey", log: "Log" };
@@ -46,10 +46,22 @@ export const short = (text, most = 70) =>
     : text;
 export const sentence = (text) => text[0].toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");
 
+export const percent = (share) => `${Math.round(100 * share)}%`;
+
+// The registry records a decision in the present tense.
+export const past = (decision) =>
+  plain(decision)
+    .replace(/\bbeats the baseline/, "beat the baseline")
+    .replace("is now the champion", "became the champion")
+    .replace(/\b(It|gain in skill) is /g, "$1 was ")
+    .replace("It cannot be", "It could not be");
+
 // Messages are written for those who edit the codebook as a file.
 export const plain = (text) =>
   text
     .replace(/To show them, delete the line private = true\./, "To use them by name, untick “Private” under Edit.")
+    .replace(/\b([Tt])he gate\b(?!')/g, "$1he data check (gate)")
+    .replace(/the answer is not in the codebook/g, "the answer is not one that the model knows")
     .replace(/set positive\./, "choose the other under Edit.")
     .replace(
       /(give(?: it)?|set|write) (type|role) = "(\w+)"/gi,
