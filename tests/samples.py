@@ -7,6 +7,7 @@ import pandas as pd
 from onnx import TensorProto, helper, numpy_helper
 
 from toeboard_core.codebook import parse_codebook
+from toeboard_core.inference.accuracy import Accuracy
 from toeboard_core.inference.encoding import EncodedFeature, Encoding
 from toeboard_core.inference.stored_model import (
     GRAPH_INPUT,
@@ -112,3 +113,12 @@ def stored_model(strength=1.0):
 
 def with_design(dataset, **parts):
     return replace(dataset, design=replace(dataset.design, **parts))
+
+
+def with_weak_label(model):
+    accuracy = Accuracy(
+        rows=200, accuracy=0.82, low=0.76, high=0.87, guess_accuracy=0.8, beats_guessing=False
+    )
+    cards = model.manifest.targets
+    cards["hurt"] = cards["hurt"].model_copy(update={"accuracy": accuracy})
+    return model

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.samples import CODEBOOK_TEXT, stored_model
+from tests.samples import CODEBOOK_TEXT, stored_model, with_weak_label
 from toeboard_core.codebook import parse_codebook
 from toeboard_core.inference.predictor import Predictor
 from toeboard_core.inference.readable import percent, readable_table
@@ -63,3 +63,11 @@ def test_a_thin_row_is_counted_in_questions_not_in_features():
     nothing = np.full_like(parsed.values, np.nan)
     assert len(features) == 5
     assert "1 of 3 answers" in predictor.cautions(nothing, parsed.texts, parsed.answers)[0]
+
+
+@pytest.mark.parametrize("beats_guessing", [True, False])
+def test_a_label_no_better_than_guessing_says_so_on_every_row(beats_guessing):
+    model = stored_model() if beats_guessing else with_weak_label(stored_model())
+    about = table(model)["Model"]
+    assert about.str.contains("never to hire, discipline").all()
+    assert (about.str.contains("do not rely.*right 82%.*gets 80%") != beats_guessing).all()

@@ -8,7 +8,7 @@ from tests.registry.builders import WIDE, enter, wide_survey
 from tests.samples import CODEBOOK, CODEBOOK_TEXT, survey
 from toeboard_core.codebook import parse_codebook
 from toeboard_registry import versions
-from toeboard_registry.fingerprint import Fingerprint
+from toeboard_registry.fingerprint import Fingerprint, Overlap
 from toeboard_registry.rescoring import rescore
 from toeboard_registry.store import Store
 from toeboard_validation.dataset import Dataset
@@ -129,3 +129,13 @@ def test_an_earlier_wave_of_a_log_does_not_make_its_rows_new_in_the_next(store):
     later = pd.concat([old[100:], log(300, 2)]).sample(frac=1, random_state=0)
     before, after = (load(frame, CODEBOOK).for_training() for frame in (old, later))
     assert not rescore(store, versions.find(store, None), after, earlier=before).fair.any()
+
+
+@pytest.mark.parametrize("fitted_on", [0, 5, 150, 300])
+def test_an_overlap_is_counted_in_any_order_and_false_positives_are_not(fitted_on):
+    old, new = features(wide_survey(300, seed=1)), features(wide_survey(300, seed=2))
+    fingerprint = Fingerprint.of(old, "digest")
+    offered = pd.concat([old[:fitted_on], new[: 0 if fitted_on == 5 else 300]])
+    found = fingerprint.overlap(offered.sample(frac=1, random_state=0))
+    assert found.rows == pytest.approx(fitted_on, rel=0.1)
+    assert fingerprint.overlap(pd.concat([new, old])) == Overlap(300, is_exact=True)

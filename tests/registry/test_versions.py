@@ -85,6 +85,7 @@ def test_rollback_retraces_promotions_one_by_one(three):
     run("promote", "site-survey/2")
     assert "Promoted by hand" in run("show")
     assert [json.loads(run("rollback", "--json"))["version"] for _ in range(2)] == [3, 1]
+    assert api.show_model("site-survey/3").by_hand.startswith("Rolled back, in favour of version 1")
     with pytest.raises(ModelError, match="no champion before it"):
         api.rollback("site-survey")
     assert versions.resolve(three, "site-survey").number == 1

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.samples import stored_model
+from tests.samples import stored_model, with_weak_label
 from tests.serving.hosting import TOKEN, edited_model, hosting
 from tests.text.reports import fitted, reports
 
@@ -239,3 +239,12 @@ def test_a_slow_upload_is_sent_once_and_a_mended_file_is_asked_for_again(page, h
     expect(predict(page)).to_contain_text("Choose the file again")
     choose(page, file)
     expect(predict(page)).to_contain_text("Scored 250 of 250 rows")
+
+
+def test_a_label_no_better_than_guessing_comes_with_both_accuracies(page, tmp_path):
+    (file := tmp_path / "crew.csv").write_text("trust,trade,hours\n2,roofer,50\n")
+    with hosting(tmp_path, with_weak_label(stored_model())) as host:
+        page.goto(host.url)
+        expect(page.locator("#scores")).to_contain_text("not for naming an answer")
+        choose(page, file)
+        expect(predict(page)).to_contain_text("right 82% of the time, where always guessing")

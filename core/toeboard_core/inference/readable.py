@@ -86,8 +86,8 @@ def accuracy_of(card: TargetCard) -> str | None:
     if card.accuracy is None or card.triage:
         return None
     return (
-        f"Its likeliest answer is right {percent(card.accuracy.accuracy)} of the time, and always "
-        f"guessing the commonest is right {percent(card.accuracy.guess_accuracy)}."
+        f"Its likeliest answer is right {percent(card.accuracy.accuracy)} of the time, where "
+        f"always guessing the commonest gets {percent(card.accuracy.guess_accuracy)}."
     )
 
 

@@ -34,7 +34,7 @@ export function showCard(card) {
   byId("simulated").hidden = !card.simulated;
   byId("title").textContent = `Predict: ${card.model}`;
   byId("identity").textContent = `toeboard · version ${card.version} · learnt from ${count(card.rows)} rows`;
-  byId("validation").textContent = `The scores come from rows that it had not seen: ${card.validation}`;
+  byId("validation").textContent = `The scores come from rows that it had not seen. For analysts: ${card.validation}`;
   byId("limits").replaceChildren(...card.limits.map((limit) => element("li", limit)));
   byId("scores").replaceChildren(...card.outcomes.map((outcome) => verdictCard(outcome, card.targets[outcome.target])));
 }

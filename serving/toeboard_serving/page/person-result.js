@@ -50,7 +50,9 @@ function outcomeResult(outcome, reply, row) {
   view.headline.textContent = headline;
   view.context.textContent = context;
   // A binary outcome is shown as a chance alone, with no answer picked.
-  if (outcome.label_warning && outcome.type !== "binary") view.headline.after(notice(outcome.label_warning));
+  if (outcome.label_warning && outcome.type !== "binary") {
+    view.context.after(notice(`Go by the chances, and do not rely on the likeliest answer. ${outcome.accuracy}`));
+  }
   if (outcome.triage) {
     const doubtful = prediction[`${outcome.target}_needs_review`];
     view.review.textContent = doubtful ? "Needs review." : "Confident enough to be coded automatically.";

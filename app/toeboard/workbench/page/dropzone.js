@@ -16,7 +16,7 @@ export function dropzone({ label, title, hint, path, query = {}, working, done, 
     if (files.length > 1) throw new Error("Bring one file at a time. You can add the others afterwards.");
     if (file.size > facts.max_file_bytes) {
       throw new Error(
-        `${file.name} is ${size(file.size)}, and the limit is ${size(facts.max_file_bytes)}. Keep only the rows and columns that you need.`,
+        `${file.name} is over ${size(facts.max_file_bytes)}, which is the limit. Keep only the rows and columns that you need.`,
       );
     }
     const [words, bar] = [h("span", `Sending ${file.name}…`), h("progress", { ariaLabel: "Upload" })];

@@ -4,7 +4,7 @@ import { stepTitle } from "./data.js";
 import { badge, button, dialog, empty, failure, fill, h, loading, notify, table } from "./dom.js";
 import { predictFile } from "./predictions.js";
 import { offerButtons } from "./results.js";
-import { number, past, percent, short, when } from "./words.js";
+import { number, past, percent, plain, short, when } from "./words.js";
 
 const METRICS = { auc: "AUC", r2: "R²" };
 const inUse = () => badge("In use (champion)", "busy");
@@ -106,7 +106,10 @@ function versionCard(project, entry, reload) {
     ),
     h("p", history(entry)),
     entry.problem && h("p.bad", entry.problem),
-    entry.targets.flatMap((card) => [card.label_warning, card.caution]).map((words) => words && h("p.caution", words)),
+    entry.targets.map(({ label_warning, caution }) => [
+      label_warning && h("p.caution", label_warning),
+      caution && h("p.caution", plain(caution)),
+    ]),
     entry.validation && h("details", h("summary", "How it was scored"), h("p.hint", entry.validation)),
     h(
       "p.actions",

@@ -2,7 +2,7 @@
 
 import { dialog, field, h, select } from "./dom.js";
 import { dropzone, formats } from "./dropzone.js";
-import { counted, number, plain, sentence } from "./words.js";
+import { counted, forPrediction, number, sentence } from "./words.js";
 
 export function predictFile(project, { version }) {
   const form = select(
@@ -29,7 +29,7 @@ export function predictFile(project, { version }) {
 // A problem takes the place of a row's predictions, or else goes beneath them.
 function previewRows({ row, cells, problem }, width) {
   const heading = h("th", { scope: "row", rowSpan: problem && cells.length ? 2 : 1 }, `${row}`);
-  const words = problem && [!cells.length && h("strong", "Not predicted. "), plain(sentence(problem))];
+  const words = problem && [!cells.length && h("strong", "Not predicted. "), forPrediction(sentence(problem))];
   const note = problem && h("td.problem", { colSpan: width }, h("span", words));
   if (!cells.length) return h("tr", heading, note);
   const values = cells.map((text) => h("td", text));

@@ -4,7 +4,7 @@ import { link } from "./api.js";
 import { problemsLink, stepTitle } from "./data.js";
 import { badge, button, dialog, empty, h, notify, refill } from "./dom.js";
 import { predictFile, predictions } from "./predictions.js";
-import { ANALYSES, past, plain, short, when } from "./words.js";
+import { ANALYSES, forPrediction, past, plain, short, when } from "./words.js";
 
 const STATES = {
   queued: ["Waiting", ""],
@@ -60,9 +60,11 @@ function framed(src, title) {
   return frame;
 }
 
+const worded = (job, message) => (job.analysis === "predict" ? forPrediction : plain)(message);
+
 // A caution about rows that were set aside leads to them.
 function cautionNote(project, job, caution) {
-  if (!/[1-9][\d,]* set aside/.test(caution)) return h("p.caution", plain(caution));
+  if (!/[1-9][\d,]* set aside/.test(caution)) return h("p.caution", worded(job, caution));
   const read = project.dataFiles().filter(({ id }) => id in job.files);
   const faulty = read.filter(({ check }) => check?.version !== project.state.version || check.set_aside);
   const words = ({ name }) => (read.length > 1 ? `See and mend them in ${short(name, 40)}` : "See and mend them");
@@ -105,7 +107,7 @@ function unfinished(project, job, canRepeat) {
     job.analysis === "predict" ? ["models", "Back to the models"] : ["columns", "Check the columns"];
   const asksForFile = job.analysis === "predict" && !canRepeat;
   const said = {
-    failed: plain(job.error ?? "It failed."),
+    failed: worded(job, job.error ?? "It failed."),
     cancelled: "You cancelled this job.",
     interrupted: "The workbench stopped before this job was done.",
   };

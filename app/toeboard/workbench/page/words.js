@@ -56,12 +56,19 @@ export const past = (decision) =>
     .replace(/\b(It|gain in skill) is /g, "$1 was ")
     .replace("It cannot be", "It could not be");
 
+// A trained model keeps its own codebook, so only the file can be mended.
+export const forPrediction = (text) =>
+  text
+    .replaceAll("not in the codebook", "not one that the model knows")
+    .replace(/, or (in the codebook widen[^.]*|[^.;]* in the codebook)/g, "")
+    .replace(", or name one with --sheet", "");
+
 // Messages are written for those who edit the codebook as a file.
 export const plain = (text) =>
   text
     .replace(/To show them, delete the line private = true\./, "To use them by name, untick “Private” under Edit.")
     .replace(/\b([Tt])he gate\b(?!')/g, "$1he data check (gate)")
-    .replace(/the answer is not in the codebook/g, "the answer is not one that the model knows")
+    .replace("set its role in the codebook", "change its role under Columns")
     .replace(/set positive\./, "choose the other under Edit.")
     .replace(
       /(give(?: it)?|set|write) (type|role) = "(\w+)"/gi,
