@@ -96,7 +96,9 @@ target_option = click.option(
     "--target", multiple=True, metavar="COL...", help="The outcomes: one column or several."
 )
 file_options = together(
-    click.option("--sheet", help="The sheet of a workbook, by name or number."),
+    click.option(
+        "--sheet", help='The sheet of a workbook, by name or number. "*" pools like sheets.'
+    ),
     click.option("--encoding", help="Of a text file, such as gbk. Left out, it is detected."),
 )
 drafting_options = together(

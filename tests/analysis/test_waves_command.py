@@ -92,10 +92,10 @@ def test_a_lost_relationship_or_a_new_level_of_risk_calls_for_retraining(store):
 def test_ids_pair_the_people_who_are_in_both_files(store):
     codebook = parse_codebook(WIDE_TEXT + '[columns.badge]\nrole = "id"')
     old = OLD.assign(badge=[f"w{n}" for n in range(400)])
-    new = old[:300].assign(badge=old.badge.str.upper())
+    new = old[:300].assign(badge=old.badge.str.upper(), q0=NEW.q0, q1=NEW.q1)
     found = compare(old, new[::-1], codebook).comparison
     assert found.paired == 300
-    assert not compare(old, new, WIDE).comparison.paired
+    assert not compare(old[:300], new, WIDE).comparison.paired
 
 
 def test_it_says_that_there_is_no_champion_and_points_a_log_to_monitor(store, tmp_path):
@@ -106,7 +106,7 @@ def test_it_says_that_there_is_no_champion_and_points_a_log_to_monitor(store, tm
     page = tmp_path / "log.html"
     printed = CliRunner().invoke(command, [*paths, "-o", str(page)]).stdout
     for text in (printed, page.read_text(encoding="utf-8")):
-        assert "toeboard monitor" in text
+        assert "run the monitor" in text
         assert "has no champion" in text
 
 

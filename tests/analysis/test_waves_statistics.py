@@ -322,3 +322,27 @@ def test_a_share_has_one_unit_in_its_card_chart_and_table():
     assert "+15 points" in card
     assert ">+15<" in chart
     assert ">+15<" in table
+
+
+@pytest.mark.parametrize("rows", [slice(None), slice(120, None), slice(None, None, -2)])
+def test_a_new_wave_that_holds_nobody_new_is_refused(rows):
+    everyone = answers(np.random.default_rng(0), 200)
+    with pytest.raises(DataError, match="nobody new"):
+        compared(dataset(everyone), dataset(everyone[rows]))
+
+
+def test_banded_answers_are_shown_as_a_share_and_their_mean_is_called_a_score():
+    levels = ["0 to 2", "3 to 5", "6 or more"]
+    old, new = (
+        dataset(
+            pd.DataFrame({"Injuries": np.repeat(levels, counts)}),
+            Injuries={"type": "ordinal", "levels": levels, "role": "target"},
+        )
+        for counts in ([160, 30, 10], [70, 20, 10])
+    )
+    found = compared(old, new)
+    assert (found.changes[0].old, found.changes[0].new) == pytest.approx((1.25, 1.4))
+    (card,) = wave_report(found).sections[0].blocks[1].cards
+    assert (card.label, card.headline) == ("Injuries: 3 or more", "20.0% → 30.0%")
+    assert "in mean score" in card.lines[0]
+    assert "1 for “0 to 2” to 3 for “6 or more”" in card.lines[1]

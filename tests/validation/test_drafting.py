@@ -328,3 +328,37 @@ def test_y_and_n_are_yes_and_no():
     column = drafted_column([*picks(["Yes", "No"]), "Y", "n", "N"])
     assert (column.type, column.levels) == ("binary", ("No", "Yes"))
     assert column.aliases.keys() == {"No", "Yes"}
+
+
+@pytest.mark.parametrize(("typo", "times"), [("Somtimes", 3), ("Sometime", 4), ("Somtimes", 12)])
+def test_a_typo_of_a_step_leaves_the_scale_in_order_and_raises_a_doubt(typo, times):
+    steps = ["Never", "Rarely", "Sometimes", "Often"]
+    draft = drafted(pd.DataFrame({"Barriers": picks(steps) + [typo] * times}))
+    column = draft.codebook.columns["Barriers"]
+    assert (column.type, list(column.levels)) == ("ordinal", steps)
+    assert column.aliases == {"Sometimes": (typo,)}
+    assert typo in draft.reasons["Barriers"].check
+
+
+def test_a_typo_takes_no_like_sounding_step_with_it():
+    steps = ["Very unsafe", "Slightly unsafe", "Slightly safe", "Very safe"]
+    column = drafted_column(picks(steps) + ["Very sfae"] * 3)
+    assert (list(column.levels), column.aliases) == (steps, {"Very safe": ("Very sfae",)})
+
+
+@pytest.mark.parametrize(
+    ("common", "rare"),
+    [(["Likely", "Very likely"], "Unlikely"), (["Low", "Medium", "High"], "Thigh")],
+)
+def test_a_rare_answer_that_is_a_word_of_its_own_is_no_typo(common, rare):
+    column = drafted_column(picks(common) + [rare] * 3)
+    assert rare in column.levels
+
+
+def test_household_income_is_background_and_a_line_break_is_not_wording():
+    header = "Think of today. <br><br>Was it safe?"
+    incomes = picks(["$0 - $24,999", "$25,000 - $49,999", "$50,000+"])
+    frame = pd.DataFrame({header: picks(["Yes", "No"], seed=1), "Household Income": incomes})
+    book = drafted(frame).codebook
+    assert book.variables["Household Income"].is_background
+    assert book.variables[header].wording == "Think of today. Was it safe?"

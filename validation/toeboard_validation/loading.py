@@ -4,7 +4,7 @@ import logging
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,11 +17,13 @@ from toeboard_core.codebook import Codebook
 from toeboard_core.codebook.derivation import Derivation
 from toeboard_core.errors import CodebookError, DataError, ToeboardError
 from toeboard_core.languages import mentions
+from toeboard_core.listing import shortened
 from toeboard_core.problem import NO_ROWS, Problem
 from toeboard_core.reading.file import File
 from toeboard_core.reading.layout import UNNAMED
 from toeboard_core.reading.sheet import Sheet
 from toeboard_core.reading.sources import read_sheet
+from toeboard_core.reading.workbook import EVERY_SHEET, SeveralSheets
 from toeboard_validation.dataset import Cells, Dataset
 from toeboard_validation.descriptions import (
     copy_codes,
@@ -43,6 +45,7 @@ from toeboard_validation.leakage import Leak, find_leaks, named_consequences
 from toeboard_validation.linkage import count_repeats, join_codes
 from toeboard_validation.mending import with_mended_rows
 from toeboard_validation.pool import Pool
+from toeboard_validation.repeats import without_repeats
 from toeboard_validation.selection import EVERY_COLUMN, Selection
 from toeboard_validation.targets import with_targets
 
@@ -50,6 +53,7 @@ if TYPE_CHECKING:
     from toeboard_validation.gate.run import Outcome
 
 MAX_BAD_SHARE = 0.05
+_FILES_IN_A_TITLE = 3
 
 Changes = Mapping[str, tuple[str, Reason]]
 """By column, a new role and the reason for it."""
@@ -67,16 +71,30 @@ def read_files(
     source = [source] if isinstance(source, Path) else source
     if not source:
         raise DataError("No file was given.")
-    sheets = [
-        read_sheet(File.at(path, encoding), codebook, sheet=sheet, targets=targets)
-        for path in source
-    ]
-    if len({one.name for one in sheets}) < len(sheets):
-        sheets = [replace(one, name=str(path)) for one, path in zip(sheets, source, strict=True)]
+    are_names_distinct = len({path.name for path in source}) == len(source)
+    sheets = []
+    for path in source:
+        name = path.name if are_names_distinct else str(path)
+        parts = _worksheets(File.at(path, encoding), codebook, sheet, targets)
+        sheets += [
+            replace(one, name=f"{name} [{one.tab}]" if len(parts) > 1 else name) for one in parts
+        ]
     for first, second in combinations(sheets, 2):
         if len(first) and first.cells.equals(second.cells):
             raise DataError(f"{first.name} and {second.name} hold the same rows; give only one.")
     return with_mended_rows(sheets, codebook)
+
+
+def _worksheets(
+    file: File, codebook: Codebook | None, choice: str | None, targets: Sequence[str]
+) -> list[Sheet]:
+    try:
+        return [read_sheet(file, codebook, sheet=choice, targets=targets)]
+    except SeveralSheets as error:
+        if choice != EVERY_SHEET:
+            remedy = f'Choose one, or "{EVERY_SHEET}" for all, with --sheet or in the workbench.'
+            raise SeveralSheets(file.name, error.sheets, remedy) from None
+        return [read_sheet(file, codebook, sheet=one, targets=targets) for one in error.sheets]
 
 
 def run_gate(
@@ -90,7 +108,50 @@ def run_gate(
     max_bad_share: float = MAX_BAD_SHARE,
 ) -> "Accepted":
     """Raises `Refused`. With no codebook, one is drafted as suits the `kind` of data."""
-    report = GateReport(", ".join(one.name for one in sheets), sum(map(len, sheets)))
+    gate = partial(
+        _gate,
+        codebook=codebook,
+        targets=targets,
+        name=name,
+        kind=kind,
+        selection=selection,
+        max_bad_share=max_bad_share,
+    )
+    source = ", ".join(one.name for one in sheets)
+    report = GateReport(source, sum(map(len, sheets)), title=_title(sheets))
+    accepted = gate(sheets, report)
+    if kind == "survey":
+        distinct = without_repeats(accepted.pool, accepted.outcome)
+        if repeated := report.read - sum(map(len, distinct)):
+            # Again, as the copies have also counted in the draft and in the share of bad rows.
+            accepted = gate(distinct, replace(report, repeated=repeated))
+    codebook, outcome = accepted.pool.codebook, accepted.outcome
+    if outcome.refusals:
+        if accepted.draft and kind == "survey" and len(outcome.values):
+            codebook, _ = _with_scales(codebook, outcome.values)
+        raise Refused(accepted.report(codebook, {}, outcome.refusals))
+    return accepted
+
+
+def _title(sheets: Sequence[Sheet]) -> str | None:
+    """A DataFrame's name has no ending, and says less than its codebook's."""
+    names = []
+    for sheet in (one for one in sheets if Path(one.name).suffix):
+        tab = f" [{sheet.tab}]" if sheet.tab else ""
+        names.append(Path(sheet.name).name.removesuffix(tab) + tab)
+    return shortened(names, _FILES_IN_A_TITLE) or None
+
+
+def _gate(
+    sheets: Sequence[Sheet],
+    report: GateReport,
+    codebook: Codebook | None,
+    targets: Sequence[str],
+    name: str | None,
+    kind: Kind,
+    selection: Selection,
+    max_bad_share: float,
+) -> "Accepted":
     draft = None
     if codebook is not None:
         codebook = selection.applied(with_targets(codebook, targets) if targets else codebook)
@@ -123,12 +184,7 @@ def run_gate(
         set_aside=run.rows_to_mend(pool, outcome),
         suites=outcome.documents,
     )
-    accepted = Accepted(pool, outcome, report, draft, kind)
-    if outcome.refusals:
-        if draft and kind == "survey" and len(outcome.values):
-            codebook, _ = _with_scales(codebook, outcome.values)
-        raise Refused(accepted.report(codebook, {}, outcome.refusals))
-    return accepted
+    return Accepted(pool, outcome, report, draft, kind)
 
 
 @dataclass(frozen=True, eq=False)

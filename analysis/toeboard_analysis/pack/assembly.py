@@ -54,7 +54,7 @@ def _data(dataset: Dataset) -> str:
     origin = "SIMULATED " * codebook.simulated
     site = codebook.column_with_role("group")
     sentences = [
-        f"The data are {gate.read:,} {origin}responses to “{codebook.name}”.",
+        f"The data are {gate.read - gate.repeated:,} {origin}responses to “{codebook.name}”.",
         "Each was checked against a codebook of permitted answers"
         + ", which was drafted from the data" * (gate.draft is not None)
         + f", and {gate.accepted:,} were kept.",

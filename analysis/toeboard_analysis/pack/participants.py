@@ -46,6 +46,8 @@ def participant_flow(dataset: Dataset, analysed: Analysed) -> list[Block]:
     ]:
         stages.append("\n".join(["Analysed in the regressions:", *lines]))
     excluded = f"Set aside: failed the codebook's\nchecks (n = {gate.quarantined:,})"
+    if gate.repeated:
+        excluded += f"\nAlready in another file (n = {gate.repeated:,})"
     frame = pd.DataFrame({"Outcome": [target.wording for target in targets], "Answered": answered})
     frame["Not answered"] = len(dataset) - frame["Answered"]
     frame["Share missing"] = frame["Not answered"] / len(dataset)

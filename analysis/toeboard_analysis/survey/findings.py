@@ -203,8 +203,8 @@ def _column(by: str | None, bands: Mapping[str, Bands], codebook: Codebook) -> B
             return each
     if spelling_key(by) in map(spelling_key, codebook.columns):
         raise DataError(
-            f'"{by}" is set aside, or is not a single question. To group by it, draft a codebook '
-            'with `toeboard init` and give it role = "group".'
+            f'"{by}" is set aside, or is not a single question. To group by it, give it the role '
+            "“group”, in the codebook or the workbench's Columns."
         )
     choices = [name for name, each in bands.items() if each.variable.is_categorical]
     raise DataError(

@@ -9,7 +9,7 @@ import pandas as pd
 
 from toeboard_analysis.personal import group_labels
 from toeboard_analysis.suppression import SMALLEST_GROUP, withheld_answers
-from toeboard_analysis.waves.measures import Measure, Section, Unit
+from toeboard_analysis.waves.measures import Measure, Section, Unit, UpperShare
 from toeboard_core.arrays import Codes
 from toeboard_core.codebook.column import Better
 from toeboard_stats.contingency import by_group
@@ -44,6 +44,9 @@ class Change:
     new: float
     shift: Shift
     p_corrected: float = 1.0
+    scale: str | None = None
+    upper: UpperShare | None = None
+    """It only describes the waves: `shift` is about the mean score."""
 
     @property
     def changed(self) -> bool:
@@ -165,7 +168,8 @@ def _site_means(wave: Answers) -> Answers:
 def _change(measure: Measure, site: str | None, old: Answers, new: Answers, moved: Shift) -> Change:
     about = measure.name, measure.wording, measure.section, measure.answer, measure.unit
     rows = len(old.values), len(new.values)
-    return Change(*about, measure.better, site, *rows, old.mean, new.mean, moved)
+    change = Change(*about, measure.better, site, *rows, old.mean, new.mean, moved)
+    return replace(change, scale=measure.scale, upper=None if site else measure.upper)
 
 
 def _corrected(changes: Sequence[Change], families: Codes) -> list[Change]:

@@ -79,6 +79,7 @@ class Comparison:
     champion: Checkup | None = None
     no_champion: str | None = None
     """Why no model was judged."""
+    files: tuple[str | None, str | None] = (None, None)
 
     @property
     def outcomes(self) -> list[Change]:
@@ -101,6 +102,15 @@ class Comparison:
 
 def compare_waves(earlier: Wave, later: Wave) -> Comparison:
     are_logs, copied = is_log(earlier.dataset) and is_log(later.dataset), copies(earlier, later)
+    files = earlier.dataset.report.title, later.dataset.report.title
+    # A row that was set aside from the old file, and has been mended since, is nobody new.
+    mended = max(earlier.dataset.report.quarantined - later.dataset.report.quarantined, 0)
+    if copied.any() and (~copied).sum() <= mended:
+        raise DataError(
+            f"The new wave holds nobody new: the {copied.sum():,} responses in "
+            f"{files[1] or 'it'} are also in {files[0] or 'the old one'}. As the old wave, give "
+            "a file that has only the earlier responses."
+        )
     earlier, old_left = rows_to_compare(
         earlier, np.zeros(len(earlier.dataset), dtype=bool), are_logs
     )
@@ -148,6 +158,7 @@ def compare_waves(earlier: Wave, later: Wave) -> Comparison:
         dropped=matched.dropped,
         redefined=matched.redefined,
         notes=notes,
+        files=files,
     )
 
 

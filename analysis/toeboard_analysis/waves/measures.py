@@ -1,16 +1,20 @@
 """Matching the two waves' questions, as numbers whose means can be compared."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from toeboard_analysis.suppression import SMALLEST_GROUP
+from toeboard_analysis.survey.bands import band
+from toeboard_analysis.survey.splits import halves
 from toeboard_core.arrays import Floats
 from toeboard_core.codebook import Codebook, Variable
 from toeboard_core.codebook.column import Better
-from toeboard_core.codebook.spelling import spelling_key
+from toeboard_core.codebook.spelling import answer_key, spelling_key
+from toeboard_stats.weights import subset
 from toeboard_validation.dataset import Dataset
 
 Section = Literal["target", "scale", "question", "background"]
@@ -31,6 +35,15 @@ class Scored:
         return answers if self.scores is None else self.scores[answers.astype(np.intp)]
 
 
+@dataclass(frozen=True)
+class UpperShare:
+    """The share of each wave in a scale's upper answers, cut as the survey report cuts it."""
+
+    answers: str
+    old: float
+    new: float
+
+
 @dataclass(frozen=True, eq=False)
 class Measure:
     name: str
@@ -43,6 +56,9 @@ class Measure:
     """Which way of its mean is good, if the codebook says."""
     old: Scored
     new: Scored
+    scale: str | None = None
+    """For answers in words or bands, what the lowest and highest scores stand for."""
+    upper: UpperShare | None = None
 
 
 @dataclass(frozen=True)
@@ -116,7 +132,13 @@ def _measures(before: Variable, after: Variable, old: Dataset, new: Dataset) -> 
     elif after.kind == "ordinal":
         scores = np.array(new.codebook.item_scores(after.sources[0]), dtype=float)
         reordered = scores[[new_keys[key] for key in old_keys]]
-        yield measure(None, reordered, scores)
+        mean = measure(None, reordered, scores)
+        if list(map(answer_key, after.labels)) != scores.tolist():
+            ends = (f"{scores[at]:g} for “{after.labels[at]}”" for at in (0, -1))
+            places = Scored(first, np.array([new_keys[key] for key in old_keys], dtype=float))
+            upper = _upper_share(after, (places, Scored(second)), (old, new))
+            mean = replace(mean, scale=" to ".join(ends), upper=upper)
+        yield mean
     else:
         labels = {
             key: variable.labels[position]
@@ -132,6 +154,26 @@ def _measures(before: Variable, after: Variable, old: Dataset, new: Dataset) -> 
             if any(v.other is not None and key not in _keys(v) for v in (before, after)):
                 continue
             yield measure(label, _one_for(key, before), _one_for(key, after))
+
+
+def _upper_share(
+    variable: Variable, places: tuple[Scored, Scored], waves: tuple[Dataset, Dataset]
+) -> UpperShare | None:
+    """None where it would describe a few people."""
+    answered = [~np.isnan(one.answers) for one in places]
+    given = [one.values(rows) for one, rows in zip(places, answered, strict=True)]
+    bands = band(variable, np.concatenate(given))
+    if not bands.can_be_shown or len(bands.members) < 2:
+        return None
+    side = halves(bands).exposed
+    inside = np.split(side.rows, [len(given[0])])
+    if any(0 < rows.sum() < SMALLEST_GROUP for each in inside for rows in (each, ~each)):
+        return None
+    old, new = (
+        float(np.average(each, weights=subset(wave.design.weights, rows)))
+        for each, wave, rows in zip(inside, waves, answered, strict=True)
+    )
+    return UpperShare(side.label, old, new)
 
 
 def _section(variable: Variable) -> Section:

@@ -1,6 +1,6 @@
 """Whose rows are compared: each person once in a wave, and paired if they are in both."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -12,11 +12,10 @@ from toeboard_stats.shift import partners
 from toeboard_stats.weights import or_ones
 from toeboard_validation.dataset import Dataset
 from toeboard_validation.duplicates import duplicate_codes
+from toeboard_validation.overlap import Responses, find_overlap
 
-_NEARLY_ALL = 0.9
 _FEWEST_PAIRS = 10
 _BEYOND_CHANCE = 3.0
-_RESAMPLES = 999
 _STRANGERS_LEFT_OUT = 0.01  # As a false discovery rate.
 
 
@@ -28,6 +27,14 @@ class Wave:
 
     def take(self, rows: NDArray[np.bool_]) -> Self:
         return type(self)(self.dataset.take(rows), self.ids[rows])
+
+    @property
+    def responses(self) -> Responses:
+        times = self.dataset.design.times
+        seconds = (
+            None if times is None else (times - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+        )
+        return Responses(self.dataset.values, self.ids, seconds)
 
 
 @dataclass(frozen=True)
@@ -66,65 +73,15 @@ def rows_to_compare(wave: Wave, is_copy: NDArray[np.bool_], is_log: bool) -> tup
         is_sure = pd.Index(sure).duplicated() & (sure >= 0)
         is_repeat = has_same_id | (is_repeat & (is_sure | (likely < 0)))
     reasons = is_copy, is_weightless, has_same_id, is_repeat & ~has_same_id
-    return wave.take(~is_repeat), LeftOut(invalid, *(int(rows.sum()) for rows in reasons))
+    left = LeftOut(invalid, *(int(rows.sum()) for rows in reasons))
+    return wave.take(~is_repeat), replace(
+        left, same_answers=left.same_answers + whole.report.repeated
+    )
 
 
 def copies(earlier: Wave, later: Wave) -> NDArray[np.bool_]:
     """The new rows that are old ones, as when a form that stayed open exports both waves."""
-    old, new = earlier.dataset, later.dataset
-    shared, rows = [name for name in old.values if name in new.values], np.arange(len(new))
-    if not shared or len(new) <= len(old):
-        return rows < 0
-    answers = old.values[shared].to_numpy()
-    for block in (rows < len(old), rows >= len(new) - len(old)):
-        if np.array_equal(new.values.loc[block, shared].to_numpy(), answers, equal_nan=True):
-            return block
-    if (identified := _copies_by_id(earlier, later, shared)).any():
-        return identified
-    if (contained := _copies_in_any_order(old.values[shared], new.values[shared])).any():
-        return contained
-    # Where some old rows were changed or dropped, only answers too many to match by chance tell.
-    if len(shared) == new.values.shape[1]:
-        both = pd.concat([old.values[shared], new.values], ignore_index=True)
-        first, second = np.split(duplicate_codes(both, new.codebook), [len(old)])
-        if np.isin(first, second[second >= 0]).mean() >= _NEARLY_ALL:
-            return np.isin(second, first[first >= 0])
-    return rows < 0
-
-
-def _copies_in_any_order(old: pd.DataFrame, new: pd.DataFrame) -> NDArray[np.bool_]:
-    """One new row for each old one, if every old row is there and chance would not do that.
-
-    A short questionnaire has few patterns of answers, so resamples of the old rows must not fit.
-    """
-    both = pd.concat([old, new]).fillna(np.inf)
-    patterns = pd.factorize(pd.util.hash_pandas_object(both, index=False))[0]
-    before, after = np.split(patterns, [len(old)])
-    totals = np.bincount(after, minlength=patterns.max() + 1)
-
-    def is_contained(earlier: Codes) -> bool:
-        return bool((np.bincount(earlier, minlength=len(totals)) <= totals).all())
-
-    rng = np.random.default_rng(0)
-    by_chance = (rng.choice(before, len(old)) for _ in range(_RESAMPLES))
-    if not is_contained(before) or any(map(is_contained, by_chance)):
-        return np.zeros(len(new), dtype=bool)
-    earlier_alike = pd.Series(after).groupby(after).cumcount().to_numpy()
-    return np.asarray(earlier_alike < np.bincount(before, minlength=len(totals))[after])
-
-
-def _copies_by_id(earlier: Wave, later: Wave, shared: list[str]) -> NDArray[np.bool_]:
-    """One row for each old one with the same id and answers, if nearly all of them have one."""
-    before, after = (
-        pd.util.hash_pandas_object(
-            wave.dataset.values[shared].fillna(np.inf).set_axis(wave.ids), index=True
-        )
-        for wave in (earlier, later)
-    )
-    is_copy = after.isin(before).to_numpy() & ~after.duplicated().to_numpy() & (later.ids >= 0)
-    # Where most people give the same answers anyway, giving them again shows nothing.
-    is_varied = earlier.dataset.values[shared].value_counts(dropna=False).max() < len(before) / 2
-    return np.asarray(is_copy & (is_varied and is_copy.sum() >= _NEARLY_ALL * len(before)))
+    return find_overlap(earlier.responses, later.responses, later.dataset.codebook)[1]
 
 
 def pair_up(old: Wave, new: Wave, sites: tuple[Codes, Codes]) -> tuple[Codes, Codes]:

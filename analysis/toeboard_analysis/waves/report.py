@@ -27,6 +27,7 @@ from toeboard_analysis.waves.comparison import LEFT_OUT, Comparison
 from toeboard_analysis.waves.measures import Unit
 from toeboard_analysis.waves.wording import (
     FOR_LOGS,
+    at_a_glance,
     caveats,
     difference_format,
     figure,
@@ -35,6 +36,7 @@ from toeboard_analysis.waves.wording import (
     movement,
     other_changes,
     rounded,
+    scale_note,
     score,
     shared_decimals,
     unscored,
@@ -62,7 +64,7 @@ _METHOD = (
     "changes, of which the outcomes get half, and to 5% among those at single sites. Intervals are "
     "95% and uncorrected. A change is unclear if it would count alone, but not as one of so many.",
     "A change is rounded to the digits that its interval supports, and a corrected p is rounded "
-    "up. The figures of --json are exact.",
+    "up. The JSON output is exact.",
     "The effect is the change in standard deviations: 0.2 is small, 0.5 medium and 0.8 large.",
     "A change after an intervention does not show that the intervention caused it, and a change "
     "within noise does not show that nothing changed.",
@@ -81,7 +83,8 @@ def wave_report(comparison: Comparison) -> Report:
     sections.append(Section("Method", [_rows(comparison), Bullets(_METHOD)]))
     part = "period" if comparison.is_log else "wave"
     rows = f"{comparison.old_rows:,} rows of the old {part}, {comparison.new_rows:,} of the new"
-    title = f"{comparison.name}: two {part}s compared"
+    old, new = comparison.files
+    title = f"{f'{old} and {new}' if old and new else comparison.name}: two {part}s compared"
     return Report(title, rows + ", weighted" * comparison.weighted, comparison.simulated, sections)
 
 
@@ -106,17 +109,13 @@ def _findings(comparison: Comparison) -> Iterator[Block]:
 
 
 def _cards(changes: Sequence[Change]) -> Cards:
-    return Cards(
-        [
-            Card(
-                label(change),
-                f"{figure(change.old, change.answer)} → {figure(change.new, change.answer)}",
-                [f"{verdict(change)}: {movement(change)}"],
-                _TONES.get(verdict(change), "plain"),
-            )
-            for change in changes[:_MOST_CARDS]
-        ]
-    )
+    return Cards([_card(change) for change in changes[:_MOST_CARDS]])
+
+
+def _card(change: Change) -> Card:
+    subject, old, new = at_a_glance(change)
+    lines = [f"{verdict(change)}: {movement(change)}", *[scale_note(change)] * bool(change.scale)]
+    return Card(subject, f"{old} → {new}", lines, _TONES.get(verdict(change), "plain"))
 
 
 def _rows(comparison: Comparison) -> DataTable:
@@ -195,7 +194,7 @@ def _tables(title: str, changes: Sequence[Change]) -> list[DataTable]:
 
 
 def _table(title: str, changes: Sequence[Change]) -> DataTable:
-    decimals = shared_decimals(changes)
+    decimals, has_scales = shared_decimals(changes), any(change.scale for change in changes)
     rows = [
         ({"Site": change.site} if change.site else {})
         | {
@@ -209,6 +208,7 @@ def _table(title: str, changes: Sequence[Change]) -> DataTable:
             "Old rows": change.old_rows,
             "New rows": change.new_rows,
         }
+        | ({"Scored from": change.scale or ""} if has_scales else {})
         for change in changes
     ]
     formats = dict.fromkeys(("Change", "Low", "High"), difference_format(changes[0], decimals))

@@ -13,7 +13,7 @@ from toeboard_stats.intervals import ALPHA, Estimate
 FOR_LOGS = (
     "These files look like two periods of a log. This compares only their mix of records, not how "
     "many there were, and recent records are more often open just for being recent. To see whether "
-    "things are getting worse, where, and what is left open, run toeboard monitor on the whole log."
+    "things are getting worse, where, and what is left open, run the monitor on the whole log."
 )
 _MOST_NAMED = 3
 _UNSCORED = {
@@ -32,10 +32,7 @@ def headline(comparison: Comparison) -> str:
     """Whether the outcomes changed."""
     outcomes = comparison.outcomes
     if not outcomes:
-        return (
-            "No outcome was compared. Name one that both files have with --target, or in the "
-            "codebook."
-        )
+        return "No outcome was compared. Choose a question that both files have as the target."
     moved = [change for change in outcomes if change.changed]
     total, count = (len({change.name for change in some}) for some in (outcomes, moved))
     if not moved:
@@ -85,6 +82,21 @@ def figure(value: float, answer: str | None) -> str:
     return number(value) if answer is None else f"{value:.1%}"
 
 
+def at_a_glance(change: Change) -> tuple[str, str, str]:
+    """A label, and each wave's figure. A bare mean of bands would pass for a count."""
+    upper = change.upper
+    # A share that moved against a real change in the mean would belie the verdict.
+    if upper and not (change.changed and (upper.new - upper.old) * change.shift.change <= 0):
+        return f"{change.wording}: {upper.answers}", f"{upper.old:.1%}", f"{upper.new:.1%}"
+    unit = "score " if change.scale else ""
+    old, new = (unit + figure(value, change.answer) for value in (change.old, change.new))
+    return label(change), old, new
+
+
+def scale_note(change: Change) -> str:
+    return f"Answers are scored from {change.scale}."
+
+
 def _supported_decimals(change: Change) -> int:
     moved = change.shift
     width = max(moved.high - moved.low, 1e-3 * abs(moved.change), 1e-6)
@@ -116,7 +128,8 @@ def movement(change: Change) -> str:
     decimals = _supported_decimals(change)
     spec = difference_format(change, decimals)
     moved, low, high = (cell(value, spec) for value in rounded(change, decimals))
-    return f"{moved}{' points' * (change.unit == 'share')} ({low} to {high})"
+    unit = " points" if change.unit == "share" else " in mean score" * bool(change.scale)
+    return f"{moved}{unit} ({low} to {high})"
 
 
 def score(metric: str, estimate: Estimate | None) -> str:

@@ -51,7 +51,7 @@ def _show_summary(comparison: "Comparison") -> None:
     if comparison.simulated:
         show("\nSIMULATED data")
     if comparison.is_log:
-        show(f"\n{FOR_LOGS}")
+        show(f"\n{FOR_LOGS} The command is toeboard monitor.")
     if comparison.outcomes or not comparison.is_log:
         show(f"\n{headline(comparison)}")
     _show_changes("Outcome", comparison.outcomes)
@@ -74,12 +74,12 @@ def _show_summary(comparison: "Comparison") -> None:
 
 
 def _show_changes(title: str, changes: Sequence["Change"]) -> None:
-    from toeboard_analysis.waves.wording import figure, label, movement, verdict
+    from toeboard_analysis.waves.wording import at_a_glance, movement, verdict
 
-    rows = [
-        (label(c), verdict(c), figure(c.old, c.answer), figure(c.new, c.answer), movement(c))
-        for c in changes[:_MOST_LINES]
-    ]
+    rows = []
+    for change in changes[:_MOST_LINES]:
+        subject, old, new = at_a_glance(change)
+        rows.append((subject, verdict(change), old, new, movement(change)))
     if rows:
         show_table((title, "Verdict", "Old", "New", "Change (95% interval)"), rows)
     if len(changes) > len(rows):

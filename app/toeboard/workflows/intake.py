@@ -37,7 +37,7 @@ class Options(TypedDict, total=False):
     """What every workflow that takes data also takes."""
 
     sheet: str | None
-    """The sheet of a workbook, by name or number."""
+    """The sheet of a workbook, by name or number. "*" pools those with the same columns."""
     encoding: str | None
     """Of a text file, such as "gbk". Left out, it is detected."""
     features: str | Sequence[str]

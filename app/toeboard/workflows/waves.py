@@ -61,22 +61,21 @@ def compare(
     if model and not (new_book or old_book or target):
         new_book = StoredModel.open(versions.resolve(open_store(), model).folder).codebook
     new_book, old_book = new_book or old_book, old_book or new_book
-    sheets = [
-        *intake.read(old, old_book, reading, targets),
-        *intake.read(new, new_book, reading, targets),
-    ]
+    earlier = intake.read(old, old_book, reading, targets)
+    later = intake.read(new, new_book, reading, targets)
     selection, limit = intake.selection(reading), reading.get("max_bad_share", MAX_BAD_SHARE)
     draft, is_drafted = None, new_book is None
     if not (new_book and old_book):
         # From both at once, so that an answer has the same place in each.
-        draft = draft_codebook(sheets, targets, selection=selection).with_few_sites_as_groups()
+        both = [*earlier, *later]
+        draft = draft_codebook(both, targets, selection=selection).with_few_sites_as_groups()
         new_book = old_book = draft.codebook
 
-    def gated(wave: Sheet, book: Codebook, draft: Draft | None = None) -> Dataset:
+    def gated(wave: list[Sheet], book: Codebook, draft: Draft | None = None) -> Dataset:
         book = with_targets(book, targets) if targets else book
-        present = only_present(book if is_drafted else selection.applied(book), [wave])
+        present = only_present(book if is_drafted else selection.applied(book), wave)
         with intake.page_on_refusal():
-            dataset = run_gate([wave], present, max_bad_share=limit).for_analysis()
+            dataset = run_gate(wave, present, max_bad_share=limit).for_analysis()
         if draft:
             report = replace(
                 dataset.report,
@@ -89,7 +88,7 @@ def compare(
         on_checked(dataset)
         return dataset
 
-    before, after = gated(sheets[0], old_book, draft), gated(sheets[1], new_book)
+    before, after = gated(earlier, old_book, draft), gated(later, new_book)
     name = f"{after.codebook.name}-waves"
     outputs = checked_outputs(name, inputs, output, workbook, figures)
     waves = map(Wave, (before, after), before.identities_beside(after))
@@ -109,10 +108,7 @@ def _with_champion(
         )
         if entry:
             return replace(comparison, champion=check_up(store, entry, new, old))
-        why = (
-            f'"{comparison.name}" has no champion. Train one on the old file with toeboard train, '
-            "or name a model with --model."
-        )
+        why = "This data has no champion. Train a model on the old wave, and compare again."
     except ModelError as error:
         if model:
             raise

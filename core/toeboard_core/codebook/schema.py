@@ -20,6 +20,7 @@ from toeboard_core.errors import CodebookError
 
 CODEBOOK_FORMAT = 1
 MAX_CODEBOOK_BYTES = 20_000_000
+_LINE_BREAKS = re.compile(r"(?i)(?: ?<br ?/?>)+ ?")  # SurveyMonkey leaves them in its headers.
 
 
 class Scale(Entry):
@@ -185,7 +186,7 @@ class Codebook(Entry):
 
 
 def _column_variables(name: str, column: Column, role: VariableRole) -> Iterator[Variable]:
-    wording, sources = column.wording or name, (name,)
+    wording, sources = _LINE_BREAKS.sub(" ", column.wording or name).strip(), (name,)
     if column.type == "multi":
         for option, label in zip(column.all_levels, column.all_labels, strict=True):
             flag, words = f"{name} [{option}]", f"{wording} [{label}]"

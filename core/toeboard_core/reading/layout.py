@@ -30,7 +30,7 @@ def apply_layout(blocks: Iterator[Sheet], expected: Collection[str]) -> Iterator
     head = [[cell.strip("\ufeff").strip() for cell in row] for row in zip(*columns, strict=True)]
     if not any(map(any, head)):
         return
-    top = _header_row(head, expected)
+    top = header_row(head, expected)
     if form := _form_headers(head, top):
         headers, end = form
         wordings = [""] * len(headers)
@@ -70,7 +70,7 @@ def name_columns(sheet: Sheet, headers: Sequence[str], facts: Sequence[Facts]) -
     return replace(sheet, cells=sheet.cells.rename_columns(list(described)), facts=described)
 
 
-def _header_row(head: Sequence[Row], expected: Collection[str]) -> int:
+def header_row(head: Sequence[Row], expected: Collection[str]) -> int:
     """The first row that is about as full as the table is wide."""
     filled = [sum(map(bool, row)) for row in head]
     reach = [max((at for at, cell in enumerate(row) if cell), default=0) for row in head]

@@ -47,6 +47,8 @@ class Sheet:
     conventions: Conventions = NO_CONVENTIONS
     notes: tuple[str, ...] = ()
     last_header_row: int | None = None
+    tab: str | None = None
+    """The worksheet that was read, if its workbook has several."""
 
     @property
     def headers(self) -> list[str]:

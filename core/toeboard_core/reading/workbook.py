@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from itertools import islice
@@ -18,24 +18,44 @@ from toeboard_core.reading.formats import file_format
 from toeboard_core.reading.layout import HEAD_ROWS
 from toeboard_core.reading.sheet import Sheet
 from toeboard_core.reading.typed import cell_texts
+from toeboard_core.reading.worksheets import Outline, best_fit, continues
 
 _CELLS_PER_BLOCK = 1_000_000
 _WORKSHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
 _FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>(?!</)')
 
 
+EVERY_SHEET = "*"
+"""Excel allows no sheet this name."""
+
+
+class SeveralSheets(DataError):
+    """They may be sites, waves, or a raw and a cleaned copy, so only the user can choose."""
+
+    def __init__(self, name: str, sheets: Sequence[str], remedy: str) -> None:
+        super().__init__(name, sheets, remedy)
+        self.sheets = list(sheets)
+
+    def __str__(self) -> str:
+        name, sheets, remedy = self.args
+        return (
+            f"{name} has the same columns on the sheets {_quoted(sheets)}, and reading one would "
+            f"leave out the others' rows. {remedy}"
+        )
+
+
 def read_workbook(file: File, choice: str | None, expected: Collection[str]) -> Iterator[Sheet]:
     _check_size(file)
     with file.open() as stream, closing(CalamineWorkbook.from_filelike(stream)) as workbook:
-        sheet, notes = _choose(workbook, file.name, choice, expected)
-    if notes and not isinstance(file.content, bytes):  # An upload has no options.
-        notes = (f"{notes[0]} --sheet chooses another.",)
+        sheet, notes = _choose(workbook, file, choice, expected)
+        tab = sheet.name if len(workbook.sheet_names) > 1 else None
     if sheet.start is None:
         return
     rows, first = sheet.iter_rows(preserve_errors=True), 1
     while block := list(islice(rows, max(HEAD_ROWS, _CELLS_PER_BLOCK // sheet.width))):
         columns = {str(at): cell_texts(cells) for at, cells in enumerate(zip(*block, strict=True))}
-        yield Sheet(file.name, pa.table(columns), first + np.arange(len(block)), notes=notes)
+        numbers = first + np.arange(len(block))
+        yield Sheet(file.name, pa.table(columns), numbers, notes=notes, tab=tab)
         first += len(block)
 
 
@@ -48,36 +68,34 @@ def sheet_names(file: File) -> list[str]:
 
 
 def _choose(
-    workbook: CalamineWorkbook, name: str, choice: str | None, expected: Collection[str]
+    workbook: CalamineWorkbook, file: File, choice: str | None, expected: Collection[str]
 ) -> tuple[CalamineSheet, tuple[str, ...]]:
-    """The sheet asked for; else the one with most of the expected headers, then most cells."""
     sheets = [one for one in workbook.sheets_metadata if one.typ == SheetTypeEnum.WorkSheet]
     load = partial(workbook.get_sheet_by_name, load_merged_cells=False)
     titles = [one.name for one in sheets]
-    if choice is not None:
+    if choice not in (None, EVERY_SHEET):
         named = [title for title in titles if spelling_key(title) == spelling_key(choice)]
         named += [title for at, title in enumerate(titles, 1) if str(at) == str(choice)]
         if not named:
-            raise DataError(f'{name} has no sheet "{choice}"; it has {_quoted(titles)}.')
+            raise DataError(f'{file.name} has no sheet "{choice}"; it has {_quoted(titles)}.')
         return load(named[0]), ()
-
-    def fit(title: str) -> tuple[int, int]:
-        sheet = load(title)
-        head = sheet.to_python(nrows=HEAD_ROWS)
-        found = max((sum(spelling_key(c) in expected for c in row) for row in head), default=0)
-        return found, sheet.height * sheet.width
 
     visible = [one.name for one in sheets if one.visible == SheetVisibleEnum.Visible] or titles
     if len(visible) == 1:
         return load(visible[0]), ()
-    fits = {title: fit(title) for title in visible}
-    best = max(fits, key=fits.__getitem__)
-    others = [title for title in visible if title != best and fits[title][1]]
-    note = f'{name}: read the sheet "{best}", not {_quoted(others)}.'
-    return load(best), (note,) if others else ()
+    outlines = [Outline.of(title, load(title), expected) for title in visible]
+    best, is_upload = best_fit(outlines), isinstance(file.content, bytes)  # It has no options.
+    alike = [one.title for one in outlines if one is best or continues(one, best, load)]
+    if len(alike) > 1:
+        option = "" if is_upload else ", or name one with --sheet"
+        raise SeveralSheets(file.name, alike, f"Save each sheet as a file of its own{option}.")
+    others = [one.title for one in outlines if one is not best and one.cells]
+    note = f'{file.name}: read the sheet "{best.title}", not {_quoted(others)}.'
+    note += " --sheet chooses another." * (not is_upload)
+    return load(best.title), (note,) if others else ()
 
 
-def _quoted(titles: list[str]) -> str:
+def _quoted(titles: Sequence[str]) -> str:
     return ", ".join(f'"{title}"' for title in titles)
 
 

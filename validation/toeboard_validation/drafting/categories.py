@@ -76,23 +76,69 @@ def graded(tally: Tally, is_target: bool, is_log: bool) -> Guess | None:
     answers = list(tally.counts)
     aside = [answer for answer in answers if is_no_opinion(answer)]
     on_scale = [answer for answer in answers if answer not in aside]
-    # An answer off the scale is a slip if it is rare enough; the gate will point to its row.
-    slips = [a for a in on_scale if tally.counts[a] < 3 and not is_scale_word(a)]
-    levels = in_order(on_scale)
-    if not levels and sum(map(tally.counts.__getitem__, slips)) <= _few(tally):
-        levels = in_order([answer for answer in on_scale if answer not in slips])
+    levels, typos = _steps(on_scale, tally), {}
+    near = {} if levels else _near_misses(tally)
+    # The dictionaries are slow to open, so they are asked only about what could be a scale.
+    if near and _steps([answer for answer in on_scale if answer not in near], tally):
+        lexicon = Lexicon.of(answers)
+        typos = {typo: step for typo, step in near.items() if _is_slip_for(typo, step, lexicon)}
+        levels = _steps([answer for answer in on_scale if answer not in typos], tally)
     if not levels:
         return None
     spelt, aside = [tally.level(answer) for answer in levels], sorted(aside)
     is_third_answer = len(levels) == 2 and tally.share(aside) > STRAY_SHARE and not is_target
     if aside and (is_log or is_third_answer):
         check = f'"{aside[0]}" counts as an answer. If it means none, move it to missing.'
-        return guess(
+        found = guess(
             CATEGORIES.doubted("" if is_log else check), type="nominal", levels=spelt + aside
         )
-    return guess(
-        GRADED, type="binary" if len(levels) == 2 else "ordinal", levels=spelt, missing=aside
-    )
+    else:
+        kind = "binary" if len(levels) == 2 else "ordinal"
+        found = guess(GRADED, type=kind, levels=spelt, missing=aside)
+    typos = {typo: meant for typo, meant in typos.items() if meant in found.column.levels}
+    if not typos:
+        return found
+    said = "; ".join(f'"{typo}" as "{meant}"' for typo, meant in typos.items())
+    check = f"Taken for typos, and read so: {said}. If one is an answer, make it a level."
+    return found.changed(found.reason.doubted(check), aliases=_aliases(typos))
+
+
+def _steps(answers: Sequence[str], tally: Tally) -> list[str] | None:
+    """An answer off the scale is a slip if it is rare enough; the gate will point to its row."""
+    slips = [a for a in answers if tally.counts[a] < 3 and not is_scale_word(a)]
+    levels = in_order(answers)
+    if not levels and sum(map(tally.counts.__getitem__, slips)) <= _few(tally):
+        return in_order([answer for answer in answers if answer not in slips])
+    return levels
+
+
+def _near_misses(tally: Tally) -> dict[str, str]:
+    """From each answer on no scale to the step or commoner answer that it nearly spells."""
+    found = {}
+    for answer, count in tally.counts.items():
+        if not is_scale_word(answer) and not re.search(r"\d", answer):
+            others = {plain(a): a for a, n in tally.counts.items() if n > count or is_scale_word(a)}
+            if meant := _nearest(answer, others):
+                found[answer] = others[meant]
+    return found
+
+
+def _nearest(answer: str, spellings: Collection[str]) -> str | None:
+    likeness = _TYPO_LIKENESS - 0.1 * (len(answer) < 7)
+    found = get_close_matches(plain(answer), spellings, 1, likeness) if len(answer) > 3 else []
+    return found[0] if found else None
+
+
+def _is_slip_for(answer: str, step: str, lexicon: Lexicon) -> bool:
+    """ "Sometime" is a word, but beside "Sometimes" it has only lost its last letter."""
+    return plain(answer) == plain(step)[:-1] or _is_misspelt(answer, plain(step), lexicon)
+
+
+def _is_misspelt(answer: str, meant: str, lexicon: Lexicon) -> bool:
+    """Austria is no slip for Australia, nor "unskilled" for "skilled"."""
+    changed = [word for word in re.findall(r"\w+", answer) if plain(word) not in meant.split()]
+    is_word = (lexicon.is_listed(plain(w)) or lexicon.is_word(w) or len(w) < 3 for w in changed)
+    return plain(answer) == meant or not all(is_word)
 
 
 def _few(tally: Tally) -> float:
@@ -148,27 +194,20 @@ def _typos(tally: Tally) -> dict[str, str]:
     rare = [a for a, count in tally.counts.items() if count < 3 and not re.search(r"\d", a)]
     if not common or len(rare) * len(common) > 20_000:
         return {}
-    near = {
-        a: get_close_matches(plain(a), common, 1, _TYPO_LIKENESS - 0.1 * (len(a) < 7)) for a in rare
-    }
-    near = {answer: found for answer, found in near.items() if found and len(answer) > 3}
+    near = {answer: meant for answer in rare if (meant := _nearest(answer, common))}
     lexicon = Lexicon.of(common) if near else Lexicon()
+    return {a: common[meant] for a, meant in near.items() if _is_misspelt(a, meant, lexicon)}
 
-    def is_misspelt(answer: str, meant: str) -> bool:
-        """Austria is no slip for Australia, nor "unskilled" for "skilled"."""
-        changed = [word for word in re.findall(r"\w+", answer) if plain(word) not in meant.split()]
-        is_word = (lexicon.is_listed(plain(w)) or lexicon.is_word(w) or len(w) < 3 for w in changed)
-        return plain(answer) == meant or not all(is_word)
 
-    return {a: common[meant] for a, (meant,) in near.items() if is_misspelt(a, meant)}
+def _aliases(typos: Mapping[str, str]) -> dict[str, tuple[str, ...]]:
+    return {meant: tuple(a for a in typos if typos[a] == meant) for meant in typos.values()}
 
 
 def _with_typos(found: Guess, typos: Mapping[str, str]) -> Guess:
     if not typos:
         return found
-    aliases = {meant: tuple(a for a in typos if typos[a] == meant) for meant in typos.values()}
     check = "Rare near-spellings count as the common answer; see its aliases."
-    return found.changed(Reason("typos", "answers with typos", check), aliases=aliases)
+    return found.changed(Reason("typos", "answers with typos", check), aliases=_aliases(typos))
 
 
 def _slips(tally: Tally, is_target: bool) -> list[str]:

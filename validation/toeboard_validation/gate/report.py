@@ -37,6 +37,10 @@ class GateReport:
     """Accepted rows that resubmit an earlier one."""
     suites: Mapping[str, object] = field(default_factory=dict, repr=False)
     """Great Expectations' suites and results, by file name."""
+    repeated: int = 0
+    """Rows that are left out because another of the files has the same response."""
+    title: str | None = None
+    """What a page calls the data: its files, and the sheets that were read."""
 
     @property
     def artifacts(self) -> dict[str, str]:
@@ -50,7 +54,7 @@ class GateReport:
 
     @property
     def accepted(self) -> int:
-        return self.read - self.quarantined
+        return self.read - self.quarantined - self.repeated
 
     @property
     def doubts(self) -> list[Doubt]:
@@ -65,7 +69,8 @@ class GateReport:
         return {
             "source": self.source,
             "passed": not self.refused,
-            "rows": {"read": self.read, "accepted": self.accepted, "quarantined": self.quarantined},
+            "rows": {"read": self.read, "accepted": self.accepted, "quarantined": self.quarantined}
+            | ({"repeated": self.repeated} if self.repeated else {}),
             "problems": [one.to_json() for one in self.problems],
             "problems_unlisted": self.unlisted,
             "notes": list(self.notes),
@@ -76,9 +81,10 @@ class GateReport:
 
     @property
     def counts(self) -> str:
-        return (
+        said = (
             f"{self.read:,} rows read, {self.accepted:,} accepted, {self.quarantined:,} set aside"
         )
+        return said + f", {self.repeated:,} already in another file" * bool(self.repeated)
 
     def problem_lines(self, most: int = 8) -> Iterator[str]:
         if lines := [str(problem) for problem in self.problems]:

@@ -13,8 +13,8 @@ def scale_scores(dataset: Dataset) -> pd.DataFrame:
     codebook, cells = dataset.codebook, dataset.cells
     if not codebook.scales:
         raise DataError(
-            "There are no scales to score. Draft a codebook with `toeboard init`, and list each "
-            'scale in it, as [scales.climate] with items = ["q1", "q2", "q3"].'
+            "There are no scales to score. Add them in the workbench's Columns, or in the "
+            'codebook, as [scales.climate] with items = ["q1", "q2", "q3"].'
         )
     assert cells is not None
     pool, accepted = Pool(cells.sheets, codebook), np.flatnonzero(cells.accepted)

@@ -30,8 +30,9 @@ def compose(findings: Findings) -> Report:
     # Where descriptions are coded, the model is what the reader came for.
     leading = (summary, model) if text and text.carries_model else ()
     sections = [module.section(findings) for module in dict.fromkeys([*leading, *_SECTIONS])]
+    name = findings.gate.title or codebook.name
     return Report(
-        title=f"{findings.quality.kind.capitalize()} report: {codebook.name}",
+        title=f"{findings.quality.kind.capitalize()} report: {name}",
         subtitle=f"{size} · made by toeboard on {date.today()}",
         simulated=codebook.simulated,
         sections=[section for section in sections if section.blocks],

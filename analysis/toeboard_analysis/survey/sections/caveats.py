@@ -10,10 +10,9 @@ from toeboard_stats.intervals import ALPHA, FEWEST_CLUSTERS
 
 _CLEARLY_GONE = 0.1
 _MOST_NAMED = 3
-_SET_BETTER = (
-    'To set this, give the outcome better = "higher" or "lower" in the codebook (toeboard init '
-    "drafts one)."
-)
+_WHERE = "in the codebook or the workbench's Columns"
+_SET_BETTER = f"To set this, say which end is better, {_WHERE}."
+_OVERRULE = "To overrule this, mark the question as trusted in the codebook."
 
 
 def cautions(findings: Findings) -> Iterator[str]:
@@ -49,20 +48,17 @@ def caveats(findings: Findings) -> Iterator[str]:
     if others := list(findings.terms.other_outcomes):
         yield (
             f"Taken as outcomes in their own right, so neither priorities nor allowed for: "
-            f"{listed(others, 5)}. To overrule this, give one trusted = true in the codebook."
+            f"{listed(others, 5)}. {_OVERRULE}"
         )
     if assumed := list(findings.terms.assumed_background):
-        yield (
-            f"Taken as background, by their names: {listed(assumed, 5)}. To overrule this, give "
-            "one trusted = true in the codebook."
-        )
+        yield f"Taken as background, by their names: {listed(assumed, 5)}. {_OVERRULE}"
     headlines = [*(priority.term for priority in findings.priorities)]
     headlines += [lead.effect.term for lead in findings.leads]
     variables = [bands.variable for term in headlines for bands in term.items or [term.bands]]
     if any(v.wording == v.name and " " not in v.name and v.name.isascii() for v in variables):
         yield (
-            "Some questions have only a column name. To see them in words, run toeboard init, add "
-            'wording = "..." (and labels, for coded answers) to each, and pass it with --codebook.'
+            "Some questions have only a column name. To see them in words, give each its wording "
+            f"(and labels, for coded answers), {_WHERE}."
         )
 
 

@@ -31,7 +31,9 @@ def section(findings: Findings) -> Section:
     blocks: list[Block] = [Prose(_INTRODUCTION), Details("Chi-square and odds ratios", [table])]
     if left_out := len(findings.drivers) - len(shown):
         text = f"{counted(left_out, 'comparison')} left out, to protect small groups."
-        blocks.append(Prose(f"{text} Whoever holds the data can see all with --json.", "quiet"))
+        blocks.append(
+            Prose(f"{text} Whoever holds the data can see all in the JSON output.", "quiet")
+        )
     return Section("Plain associations", blocks)
 
 

@@ -26,7 +26,7 @@ def section(findings: Findings) -> Section:
     divided = [breakdown for breakdown in findings.breakdowns if breakdown.groups]
     table = _table(findings.breakdowns)
     if findings.by is None:
-        hint = "To see these by site or crew, give a column the role “group”, or use --by COLUMN."
+        hint = "To see these by site or crew, give that column the role “group”."
         return Section("Scores", [table, Prose(hint, "quiet")])
     if not divided:
         reason = "The groups are too few, or showing them apart would give people's answers away."

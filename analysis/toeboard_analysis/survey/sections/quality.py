@@ -38,7 +38,9 @@ def _people(count: int) -> str:
 def _checks(findings: Findings) -> Iterator[tuple[str, str, str]]:
     gate, quality = findings.gate, findings.quality
     yield f"{quality.unit.capitalize()}s read", f"{gate.read:,}", ""
-    yield "Set aside by the gate", f"{gate.quarantined:,}", "None; toeboard validate lists them"
+    yield "Set aside by the gate", f"{gate.quarantined:,}", "None; the data's checks list them"
+    if gate.repeated:
+        yield "Already in another file", f"{gate.repeated:,}", "Each response counts once"
     # A log is no sample, so it has no margin of error.
     if quality.is_log:
         yield "Records used", f"{gate.accepted:,}", ""

@@ -72,9 +72,10 @@ def _is_text_alone(findings: Findings) -> bool:
 
 def _soundness(findings: Findings) -> Prose:
     gate, flags, unit = findings.gate, findings.quality.flags, findings.quality.unit
-    rows = f"All {gate.read:,} {unit}s passed the checks"
-    if gate.quarantined:
-        rows = f"{gate.accepted:,} of {gate.read:,} {unit}s passed the checks"
+    some = f"{gate.accepted:,} of" if gate.quarantined else "All"
+    rows = f"{some} {gate.read - gate.repeated:,} {unit}s passed the checks"
+    if gate.repeated:
+        rows += f" ({counted(gate.repeated, 'copy', 'copies')} in other files left out)"
     if gate.accepted < _FEWEST_RESPONSES:
         return Prose(f"There is too little data to rely on. {rows}.", "caution")
     if not flags and fits_poorly(findings):
@@ -108,7 +109,7 @@ def _doubts(findings: Findings) -> Iterator[str]:
 def _priorities(findings: Findings) -> list[Block]:
     if not findings.codebook.targets:
         return [
-            Prose("No outcome was named, so no effects were looked for. Name one with --target.")
+            Prose("No outcome was named, so no effects were looked for. Choose one as the target.")
         ]
     places = enumerate(findings.priorities, start=1)
     cards = [priority_card(place, each, findings) for place, each in places]
