@@ -84,7 +84,7 @@ def test_a_level_that_cannot_be_graded_is_not_taken_for_minor():
     assert "30 records whose level could not be graded (“Schedule B”)" in found.grading_doubt
     found = overview_of(drafted(frame.replace({"Lost time": "Schedule C"})))
     assert found.severity is None
-    assert "--serious" in found.grading_doubt
+    assert "in the options" in found.grading_doubt
 
 
 def test_serious_levels_can_be_named():

@@ -32,6 +32,7 @@ from toeboard_validation.descriptions import (
 from toeboard_validation.design import DesignSearch
 from toeboard_validation.drafting import CODE, Draft, Kind, draft_codebook
 from toeboard_validation.drafting.doubts import quoted
+from toeboard_validation.drafting.growth import left_to_grow
 from toeboard_validation.drafting.guess import Reason
 from toeboard_validation.drafting.private import FREE_TEXT
 from toeboard_validation.drafting.prose import COMMENTS, DESCRIPTION
@@ -39,6 +40,7 @@ from toeboard_validation.drafting.roles import FEWEST_GROUPS, GROUP
 from toeboard_validation.drafting.scales import propose_scales
 from toeboard_validation.duplicates import duplicate_codes, on_one_day
 from toeboard_validation.gate.report import GateReport, Refused
+from toeboard_validation.kind import is_log
 from toeboard_validation.leakage import Leak, find_leaks, named_consequences
 from toeboard_validation.linkage import count_repeats, join_codes
 from toeboard_validation.mending import with_mended_rows
@@ -88,6 +90,7 @@ def run_gate(
     kind: Kind = "survey",
     selection: Selection = EVERY_COLUMN,
     max_bad_share: float = MAX_BAD_SHARE,
+    keeps_records: bool = False,
 ) -> "Accepted":
     """Raises `Refused`. With no codebook, one is drafted as suits the `kind` of data."""
     report = GateReport(", ".join(one.name for one in sheets), sum(map(len, sheets)))
@@ -95,7 +98,9 @@ def run_gate(
     if codebook is not None:
         codebook = selection.applied(with_targets(codebook, targets) if targets else codebook)
         named = codebook.model_dump(exclude_defaults=True) | {"name": name or codebook.name}
-        codebook = Pool(sheets, Codebook.from_document(named)).with_open_lists_filled()
+        codebook = (
+            Pool(sheets, Codebook.from_document(named)).with_lists_grown().with_open_lists_filled()
+        )
     elif report.read:
         draft = draft_codebook(sheets, targets, name=name, kind=kind, selection=selection)
         codebook = draft.codebook
@@ -113,7 +118,7 @@ def run_gate(
         raise ToeboardError("max_bad_share is a share from 0 to 1, such as 0.1 for a tenth.")
     pool = Pool(sheets, codebook)
     has_prose = bool(codebook.text_features or (draft and (draft.descriptions or draft.comments)))
-    outcome = run.judge(pool, max_bad_share, has_prose)
+    outcome = run.judge(pool, max_bad_share, has_prose, keeps_records)
     report = replace(
         report,
         quarantined=int(outcome.is_bad.sum()),
@@ -121,6 +126,7 @@ def run_gate(
         unlisted=outcome.unlisted,
         simulated=codebook.simulated,
         set_aside=run.rows_to_mend(pool, outcome),
+        set_aside_rows=np.flatnonzero(outcome.is_bad),
         suites=outcome.documents,
     )
     accepted = Accepted(pool, outcome, report, draft, kind)
@@ -243,9 +249,14 @@ class Accepted:
         reasons = {name: reason for name, (_, reason) in changes.items()} | search.reasons
         report = self.report(codebook, reasons, notes=[*search.notes, *notes])
         report = replace(report, duplicates=count_repeats(repeats))
-        return Dataset(
+        dataset = Dataset(
             codebook, values, search.design, report, texts, cells=Cells(sheets, ~outcome.is_bad)
         )
+        if self.draft and self.kind != "log" and is_log(dataset):
+            # The saved draft will meet later exports, whichever command made it.
+            saved = self.report(left_to_grow(codebook), reasons).draft
+            return replace(dataset, report=replace(report, draft=saved))
+        return dataset
 
 
 def only_present(codebook: Codebook, sheets: Sequence[Sheet]) -> Codebook:

@@ -20,6 +20,7 @@ from toeboard_core.reading.alignment import column_answers, find_columns
 from toeboard_core.reading.sheet import Sheet, pooled_answers
 from toeboard_validation.drafting.categories import common_levels, numbered_levels
 from toeboard_validation.drafting.choices import find_options
+from toeboard_validation.drafting.growth import grown
 from toeboard_validation.drafting.private import could_identify
 from toeboard_validation.drafting.tally import Tally
 from toeboard_validation.times import parse_times
@@ -138,14 +139,31 @@ class Pool:
             and all(sheet.about(one).is_boolean is not False for sheet, one in self._parts(name))
         ]
 
+    def with_lists_grown(self) -> Self:
+        """Each list that grows gains the answers that are new in the data."""
+        changes = {
+            name: grown(name, column, self._tally(name)).model_dump()
+            for name, column in self.codebook.columns.items()
+            if column.grows and column.holds_answers and column.levels and self.has(name)
+        }
+        return type(self)(self.sheets, self.codebook.with_columns(changes)) if changes else self
+
+    def _tally(self, name: str) -> Tally:
+        column = self.codebook.columns[name]
+        parts = [column_answers(*part, column).array for part in self._parts(name)]
+        return Tally.of(pd.api.types.union_categoricals(parts))
+
+    def files(self) -> NDArray[np.intp]:
+        """By row: the place of its file."""
+        return np.repeat(np.arange(len(self.sheets)), np.diff(self._starts))
+
     def with_open_lists_filled(self) -> Codebook:
         """Each open list gains the answers that are common in the data."""
         changes: dict[str, Mapping[str, object]] = {}
         for name, column in self.codebook.columns.items():
             if not (column.open and column.holds_answers and self.has(name)):
                 continue
-            parts = [column_answers(*part, column).array for part in self._parts(name)]
-            tally = Tally.of(pd.api.types.union_categoricals(parts))
+            tally = self._tally(name)
             closed = AnswerParser(
                 column.model_copy(update={"open": False, "levels": column.all_levels})
             )

@@ -14,6 +14,7 @@ from toeboard_core.errors import AnswerError, DataError
 from toeboard_core.languages import mentions
 from toeboard_stats.factor import Factor, factor_from
 from toeboard_validation.dataset import Dataset
+from toeboard_validation.drafting.growth import is_term
 from toeboard_validation.pool import Pool
 from toeboard_validation.selection import Selection
 from toeboard_validation.times import Times, date_order, parse_times
@@ -79,6 +80,12 @@ class Columns:
             or personal_kind(name, answers) is not None
         )
         return group_labels(name, levels, entry.private or is_doubtful, entry.trusted)
+
+    def may_name(self, name: str, answer: str, beside: Sequence[str]) -> bool:
+        """Whether a page may show this answer, even if only one record has it."""
+        levels = [*beside, answer]
+        is_shown = self.labels(name, levels, pd.Categorical(levels)) == levels
+        return is_shown and is_term(name, answer, beside)
 
     def groups(self, name: str) -> Factor:
         """Through the codebook's labels where it has them."""

@@ -16,6 +16,7 @@ from toeboard_analysis.logs.seriousness import (
     find_deaths,
     find_severity,
     grading_doubt,
+    with_deaths,
 )
 from toeboard_analysis.suppression import NOT_GIVEN, POOL, pool_groups, withheld
 from toeboard_core.codebook.column import OTHER
@@ -90,7 +91,8 @@ def overview_of(
 ) -> Overview:
     """Finds whichever columns are not named."""
     columns = Columns(dataset, ignore)
-    grading, dated, course = find_severity(columns, severity, serious), columns.event_dates(), None
+    grading = with_deaths(columns, find_severity(columns, severity, serious))
+    dated, course = columns.event_dates(), None
     if dated and not np.isnat(dated[1]).all():
         sites = next(iter(find_sites(columns)), None)
         course = course_of(calendar_of(dated[1]), grading.flags if grading else None, sites)

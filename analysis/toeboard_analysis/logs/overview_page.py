@@ -1,6 +1,7 @@
 """A log's overview as two findings and two sections."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -43,11 +44,14 @@ def kinds_card(overview: Overview) -> Card | None:
     if top is None:
         is_worth_a_card = overview.severity or overview.grading_doubt
         return Card("What happens", lines[0], lines[1:]) if is_worth_a_card else None
-    others = [f"“{each.name}” {each.count:,}" for each in kinds if each is not top]
+    vague = [each for each in kinds if each.count > top.count]
+    others = [f"“{each.name}” {each.count:,}" for each in kinds if each not in (top, *vague)]
     fitting = int((np.cumsum([len(each) for each in others]) <= _LETTERS_FOR_KINDS).sum())
     rest = [f"Then {shortened(others, max(min(fitting, _KINDS_NAMED), 1))}."] if others else []
-    rank = "commonest kind" if top is kinds[0] else "commonest named kind"
-    headline = f"“{top.name}” is the {rank}: {top.count:,} of {overview.records:,} records."
+    headline = f"“{top.name}” is the commonest kind: {top.count:,} of {overview.records:,} records."
+    if vague:
+        filed = " and ".join(f"“{each.name}” ({each.count:,})" for each in vague)
+        headline = f"Apart from {filed}, {headline}"
     return Card("What happens", headline, [*rest, *lines])
 
 
@@ -65,18 +69,19 @@ def _severity_lines(overview: Overview) -> Iterator[str]:
         if 0 < (gravest := int(severity.gravest_records.sum())) < severity.count:
             yield f"At the gravest level, {severity.gravest_words}: {gravest:,}."
         if overview.kind and overview.kind.name != severity.column.name:
-            yield from _contrast(overview.kinds)
+            which = "The" if severity.died is None else f"By “{severity.column.name}” alone, the"
+            yield from _contrast(replace(overview, severity=severity.by_level).kinds, which)
     if deaths:
         line = f"{counted(deaths.records, 'record')} had a death (“{deaths.column}”)."
         if severity and deaths.not_serious > deaths.records / 2:
             line += (
-                f" {deaths.not_serious:,} of those are not serious by “{severity.column.name}”: "
-                "the log does not count the dead as injured, so that share leaves them out."
+                f" The log does not count the dead as injured, so “{severity.column.name}” alone "
+                f"would miss {deaths.not_serious:,} of those."
             )
         yield line
 
 
-def _contrast(kinds: list[Kind]) -> Iterator[str]:
+def _contrast(kinds: list[Kind], which: str) -> Iterator[str]:
     large = [each for each in kinds if each.is_telling and each.graded >= _FEWEST_TO_CONTRAST]
     table = np.array([(each.serious, each.graded - each.serious) for each in large])
     if len(large) > 1 and chi_square(table).p < _CONTRAST_P:
@@ -86,7 +91,7 @@ def _contrast(kinds: list[Kind]) -> Iterator[str]:
             large[int(shares.argmin())],
         )
         yield (
-            f"The serious ones are {most.serious:,} of {most.graded:,} for “{most.name}”, but "
+            f"{which} serious ones are {most.serious:,} of {most.graded:,} for “{most.name}”, but "
             f"{least.serious:,} of {least.graded:,} for “{least.name}”."
         )
 
@@ -111,6 +116,7 @@ def _level_table(severity: Severity) -> DataTable:
         rows.append(("Rarer levels, together", int(column.counts[is_rare].sum()), ""))
     frame = pd.DataFrame(rows, columns=["Level", "Records", "Counted as"])
     note = f"From “{column.name}”. Rare levels are pooled, except the gravest."
+    note += " A death is serious whatever its level here." * (severity.died is not None)
     return DataTable("Records by severity", frame, note=note, page_rows=15)
 
 

@@ -1,7 +1,7 @@
 """Which column of a log is the severity, and which of its levels are serious."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 import numpy as np
@@ -36,6 +36,15 @@ class Severity:
     """By level: higher is worse. A record whose level has none is neither serious nor minor."""
     words: str
     """What a serious record is, such as: Injury is 1 or more."""
+    died: Mask | None = None
+    """By record: a death that another column records. It is serious whatever its level."""
+
+    @property
+    def by_level(self) -> "Severity":
+        """What the column says alone."""
+        if self.died is None:
+            return self
+        return replace(self, died=None, words=_described(self.column, self.serious))
 
     @property
     def graded(self) -> Mask:
@@ -62,15 +71,16 @@ class Severity:
     @cached_property
     def flags(self) -> Floats:
         """By record: 1 if serious, 0 if not, and NaN if that is not known."""
-        return np.append(np.where(self.graded, self.serious, np.nan), np.nan)[self.column.codes]
+        flags = np.append(np.where(self.graded, self.serious, np.nan), np.nan)[self.column.codes]
+        return flags if self.died is None else np.where(self.died, 1.0, flags)
 
     @property
     def count(self) -> int:
-        return int(self.column.counts[self.serious].sum())
+        return int((self.flags == 1).sum())
 
     @property
     def total(self) -> int:
-        return int(self.column.counts[self.graded].sum())
+        return int((~np.isnan(self.flags)).sum())
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +112,7 @@ def find_severity(
     cuts = (_cut(columns, each, is_chosen=bool(named)) for each in candidates)
     found = next(filter(None, cuts), None)
     if named and not found:
-        raise DataError(f'Say which levels of "{named}" are serious, with --serious LEVEL.')
+        raise DataError(f'Say which levels of "{named}" are serious, in the options.')
     return found
 
 
@@ -111,13 +121,24 @@ def find_deaths(columns: Columns, severity: Severity | None) -> Deaths | None:
     dataset = columns.dataset
     for name, variable in dataset.codebook.variables.items():
         is_other = severity is None or name != severity.column.name
-        if is_other and name in columns.names and _is_about(columns, name, "logs.deaths"):
+        if is_other and name in columns.names and is_about(columns, name, "logs.deaths"):
             column = factor_of(dataset, variable)
             if (some := _any_at_all(column, variable)) is not None:
                 died = np.append(some, False)[column.codes]
-                minor = severity.flags[died] == 0 if severity else np.zeros(0)
+                minor = severity.by_level.flags[died] == 0 if severity else np.zeros(0)
                 return Deaths(name, died, int(minor.sum())) if died.any() else None
     return None
+
+
+def with_deaths(columns: Columns, severity: Severity | None) -> Severity | None:
+    """A death is serious, though a log that counts the injured may not count the dead."""
+    if severity is None:
+        return None
+    deaths = find_deaths(columns, severity)
+    died = fatal_records(columns, severity) | (deaths.died if deaths else False)
+    if (severity.flags[died] == 1).all():
+        return severity
+    return replace(severity, died=died, words=f"{severity.words}, or someone died")
 
 
 def fatal_records(columns: Columns, severity: Severity | None) -> Mask:
@@ -129,7 +150,7 @@ def fatal_records(columns: Columns, severity: Severity | None) -> Mask:
             mentions(label, "logs.deaths") and not mentions(label, "logs.potential")
             for label in column.labels
         ]
-        if _is_about(columns, column.name, "logs.deaths"):
+        if is_about(columns, column.name, "logs.deaths"):
             some = _any_at_all(column, variables[column.name])
             is_fatal = is_fatal if some is None else some
         if not columns.says(column.name, "logs.potential"):
@@ -144,7 +165,7 @@ def grading_doubt(columns: Columns, severity: Severity | None) -> str | None:
             return None
         return (
             f"The levels of “{headed.name}” do not show which records are serious. Name the "
-            "serious ones with --serious."
+            "serious ones in the options."
         )
     column = severity.column
     unknown = ~severity.graded & (column.counts > 0)
@@ -157,7 +178,7 @@ def grading_doubt(columns: Columns, severity: Severity | None) -> str | None:
     which = f" ({shortened(commonest, 2, unlisted=rare)})" if commonest else ""
     return (
         f"That leaves out {counted(int(column.counts[unknown].sum()), 'record')} whose level "
-        f"could not be graded{which}; if any are serious, give --serious."
+        f"could not be graded{which}; if any are serious, name them in the options."
     )
 
 
@@ -166,7 +187,7 @@ def _headed(columns: Columns) -> Iterator[Factor]:
     return (c for name, c in columns.categories.items() if columns.says(name, "logs.severity"))
 
 
-def _is_about(columns: Columns, name: str, key: str) -> bool:
+def is_about(columns: Columns, name: str, key: str) -> bool:
     """And not, say, the cause of a death or the date of an injury."""
     rest = pattern(key).sub(" ", header_words(name))
     others = "logs.potential", "headers.date", "headers.category"
@@ -181,7 +202,7 @@ def _candidates(columns: Columns) -> Iterator[Variable]:
     actual = [each for each in own if not columns.says(each.name, "logs.potential")]
     yield from (each for each in actual if columns.says(each.name, "logs.severity"))
     for key in ("logs.injured", "logs.days_lost", "logs.deaths"):
-        for each in (each for each in actual if _is_about(columns, each.name, key)):
+        for each in (each for each in actual if is_about(columns, each.name, key)):
             if _any_at_all(factor_of(columns.dataset, each), each) is not None:
                 yield each
     for each in actual:

@@ -15,7 +15,7 @@ _SHOWN_RULES = 10
 
 
 @click.command(cls=options.ListingCommand)
-@click.argument("file", required=False, type=options.PATH)
+@click.argument("files", nargs=-1, type=options.PATH)
 @options.codebook_option
 @options.drafting_options
 @click.option(
@@ -50,20 +50,20 @@ _SHOWN_RULES = 10
     type=options.PATH,
     help="A look-up table whose columns are added to each case, by its first column.",
 )
-@click.option("--baskets", is_flag=True, help="FILE has no header, and a case's items a line.")
+@click.option("--baskets", is_flag=True, help="The file has no header, and a case's items a line.")
 @click.option("--present-only", is_flag=True, help='In a yes/no column, "no" is not an item.')
 @options.seed_option
 @options.output_options
 @options.json_option
-def rules(file: Path | None, as_json: bool, **choices: Any) -> None:
+def rules(files: tuple[Path, ...], as_json: bool, **choices: Any) -> None:
     """Find what is recorded together in a log.
 
-    With no FILE, it runs on a simulated demo.
+    A record in several FILES counts once. With no file, it runs on a simulated demo.
     """
-    options.check_files(file, choices)
+    options.check_files(files, choices)
     from toeboard.workflows import rules as api
 
-    result = api.rules(file, on_checked=say_gate, **choices)
+    result = api.rules(files or None, on_checked=say_gate, **choices)
     analysis = result.analysis
     for note in analysis.notes:
         say(note)

@@ -80,7 +80,6 @@ class _Incidents(_Asked):
 
 class _Rules(_Asked):
     analysis: Literal["rules"]
-    files: list[str] = Field(min_length=1, max_length=1)
 
 
 class _Train(_Asked):
@@ -143,7 +142,7 @@ def run(tell: Tell, analysis: Analysis, folder: Path) -> dict[str, Any]:
     cautions: list[str] = []
 
     def on_checked(dataset: Dataset, *_: object) -> None:
-        if dataset.report.quarantined:
+        if dataset.report.quarantined or dataset.report.superseded:
             cautions.append(f"{dataset.report.source}: {dataset.report.counts}.")
         if analysis.name == "report" and not dataset.codebook.targets:
             cautions.append(_NO_TARGET)
@@ -157,7 +156,7 @@ def run(tell: Tell, analysis: Analysis, folder: Path) -> dict[str, Any]:
     if analysis.name != "train":
         keywords |= {"output": folder / PAGE, "workbook": folder / WORKBOOK}
     workflow: Callable[..., Any] = getattr(toeboard, analysis.name)
-    is_pooled = analysis.name not in ("compare", "rules")
+    is_pooled = analysis.name != "compare"
     try:
         result = workflow(*([analysis.files] if is_pooled else analysis.files), **keywords)
     except Refused as refusal:

@@ -1,6 +1,7 @@
 """What the gate makes of one file under the codebook, and each column's answers."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from toeboard_core.codebook import Codebook, Column
 from toeboard_core.codebook.answers import AnswerParser
 from toeboard_core.codebook.column import MAX_LEVELS
 from toeboard_core.codebook.parsing import read_column
+from toeboard_core.problem import Problem
 from toeboard_core.reading.alignment import column_answers, find_columns
 from toeboard_core.reading.file import File
 from toeboard_core.reading.layout import UNNAMED
@@ -22,6 +24,7 @@ from toeboard_core.reading.sheet import Sheet
 from toeboard_core.reading.workbook import sheet_names
 from toeboard_validation.drafting.tally import Tally
 from toeboard_validation.gate.report import GateReport, Refused
+from toeboard_validation.kind import is_log
 from toeboard_validation.loading import run_gate
 
 _MOST_UNLISTED = 100
@@ -104,6 +107,8 @@ def described(
     source: Source, sheet: Sheet, codebook: Codebook, report: GateReport, refused: bool
 ) -> Check:
     """`report` may be a refusal for training alone, and then `refused` is false."""
+    if report.quarantined and codebook.column_with_role("time"):
+        report, refused = _as_monitored(sheet, codebook, report, refused) or (report, refused)
     headers = find_columns(sheet, codebook)
     taken = {*headers.values(), *codebook.columns}
     headers |= {h: h for h in sheet.headers if h not in taken and not h.startswith(UNNAMED)}
@@ -120,6 +125,26 @@ def described(
             for name, header in headers.items()
         },
     )
+
+
+def _as_monitored(
+    sheet: Sheet, codebook: Codebook, strict: GateReport, refused: bool
+) -> tuple[GateReport, bool] | None:
+    """For a log in which the monitor keeps records that the other analyses set aside."""
+    try:
+        dataset = run_gate([sheet], codebook, keeps_records=True).for_analysis()
+    except Refused:
+        return None
+    kept = strict.quarantined - dataset.report.quarantined
+    if not kept or not is_log(dataset):
+        return None
+    others = "cannot run until they are mended" if refused else "leave them out"
+    told = Problem(
+        f"records with an answer that is not understood: {kept:,}",
+        f"the monitor counts them without that answer, and the other analyses {others}",
+    )
+    problems = [told, *(dataset.report if refused else strict).problems]
+    return replace(strict, quarantined=dataset.report.quarantined, problems=problems), False
 
 
 def _faults(

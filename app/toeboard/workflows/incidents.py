@@ -10,6 +10,7 @@ from toeboard.notebook import PageResult
 from toeboard.startup import start_workers
 from toeboard.workflows import intake
 from toeboard.workflows.deferred_run import deferred_run
+from toeboard.workflows.exports import each_record_once
 from toeboard.workflows.pages import checked_outputs
 from toeboard.workflows.training import (
     Training,
@@ -78,6 +79,7 @@ def incidents(
     start_workers()
     with intake.page_on_refusal():
         accepted = intake.gate(data, codebook, target=target or (), kind="log", **reading)
+    accepted = each_record_once(accepted)
     dataset = intake.with_page(accepted.for_analysis())
     if on_checked:
         on_checked(dataset)

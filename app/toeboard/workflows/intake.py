@@ -55,6 +55,7 @@ def gate(
     target: str | Sequence[str] = (),
     name: str | None = None,
     kind: Kind = "survey",
+    keeps_records: bool = False,
     **options: Unpack[Options],
 ) -> Accepted:
     settings.home()  # The gate's page goes there, so a read-only one is reported first.
@@ -67,6 +68,7 @@ def gate(
         kind=kind,
         selection=selection(options),
         max_bad_share=options.get("max_bad_share", MAX_BAD_SHARE),
+        keeps_records=keeps_records,
     )
 
 
@@ -143,7 +145,7 @@ def or_demo(
     return frame, codebook or demo_codebook
 
 
-def listed(names: str | Sequence[str]) -> Sequence[str]:
+def listed(names: PathLike | Sequence[PathLike]) -> Sequence[str]:
     if isinstance(names, pd.Series | pd.DataFrame):
         raise ToeboardError(f"Name the columns, rather than give their values. {_FOR_X_AND_Y}")
     return [str(name) for name in (names if is_list_like(names) else [names])]

@@ -14,6 +14,7 @@ from toeboard import settings
 from toeboard.demos import monitor as demos
 from toeboard.notebook import PageResult
 from toeboard.workflows import intake
+from toeboard.workflows.exports import each_record_once
 from toeboard.workflows.pages import checked_outputs
 from toeboard.workflows.tracking import logged_run
 from toeboard_analysis.logs.monitor.choices import PER_HOURS, Choices
@@ -28,6 +29,7 @@ from toeboard_core.codebook import Codebook
 from toeboard_core.errors import ToeboardError
 from toeboard_core.reading.sheet import Sheet
 from toeboard_validation.dataset import Dataset
+from toeboard_validation.drafting.growth import left_to_grow
 from toeboard_validation.writing import file_name, replacing
 
 
@@ -102,8 +104,8 @@ def monitor(
     data, codebook = intake.or_demo(data, codebook, demos.demo)
     hours_file = None if hours is None else read_hours(_one(intake.read(hours, None, {})))
     with intake.page_on_refusal():
-        accepted = intake.gate(data, codebook, kind="log", **reading)
-    dataset = intake.with_page(accepted.for_analysis())
+        accepted = intake.gate(data, codebook, kind="log", keeps_records=True, **reading)
+    dataset = intake.with_page(each_record_once(accepted, choices).for_analysis())
     if on_checked:
         on_checked(dataset)
     name = dataset.codebook.name
@@ -123,7 +125,8 @@ def monitor(
         run.log_file(outputs.page)
     merging = None
     if any(each.is_listed for each in respellings):
-        text = with_aliases(dataset.codebook, respellings).to_toml()
+        merged = with_aliases(dataset.codebook, respellings)
+        text = (left_to_grow(merged) if dataset.report.draft else merged).to_toml()
         # Named by its content, so that a copy which the user has edited is never replaced.
         digest = hashlib.sha256(text.encode()).hexdigest()[:8]
         merging = settings.home() / "reports" / file_name(f"{name}-merged-{digest}.toml")

@@ -10,6 +10,7 @@ import pandas as pd
 from toeboard.demos import observations
 from toeboard.notebook import PageResult
 from toeboard.workflows import intake
+from toeboard.workflows.exports import each_record_once
 from toeboard.workflows.pages import checked_outputs
 from toeboard.workflows.tracking import logged_run
 from toeboard_analysis.logs.rules import lookup
@@ -35,7 +36,7 @@ class Rules(PageResult):
 
 
 def rules(
-    data: intake.PathLike | pd.DataFrame | None = None,
+    data: intake.Data | None = None,
     codebook: intake.PathLike | Codebook | None = None,
     *,
     support: float | None = None,
@@ -76,17 +77,19 @@ def rules(
     inputs = data, codebook, join
 
     dataset = None
-    path = None if isinstance(data, pd.DataFrame) else Path(data)
-    if baskets or (path and ".basket" in path.suffixes):
-        if not path or codebook or counts or reading.get("ignore") or z_limit or join is not None:
+    paths = [] if isinstance(data, pd.DataFrame) else list(map(Path, intake.listed(data)))
+    if baskets or any(".basket" in path.suffixes for path in paths):
+        if len(paths) > 1:
+            raise DataError("Baskets come from one file; join the files first.")
+        if not paths or codebook or counts or reading.get("ignore") or z_limit or join is not None:
             raise DataError("Baskets come from a text file, and have no columns to describe.")
-        cases = read_baskets(path, reading.get("encoding"))
+        cases = read_baskets(paths[0], reading.get("encoding"))
     else:
         with intake.page_on_refusal():
             accepted = intake.gate(
                 data, _without_ignored_targets(codebook, reading), kind="log", **reading
             )
-        dataset = intake.with_page(accepted.for_analysis())
+        dataset = intake.with_page(each_record_once(accepted).for_analysis())
         if on_checked:
             on_checked(dataset)
         cases = cases_of(

@@ -14,6 +14,7 @@ from toeboard.notebook import PageResult
 from toeboard.startup import start_workers
 from toeboard.workflows import intake
 from toeboard.workflows.deferred_run import deferred_run
+from toeboard.workflows.exports import each_record_once
 from toeboard.workflows.miscoded import write_miscoded
 from toeboard.workflows.models import open_store
 from toeboard.workflows.pages import each_input
@@ -133,7 +134,7 @@ def train(
     data, codebook = intake.or_demo(data, codebook, demo)
     with intake.page_on_refusal():
         accepted = intake.gate(data, codebook, target=target, name=name, **reading)
-        dataset = intake.with_page(accepted.for_training())
+        dataset = intake.with_page(each_record_once(accepted).for_training())
     announce(dataset, on_checked)
     if budget is not None:
         checking = time.monotonic() - started

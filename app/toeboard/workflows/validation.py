@@ -13,6 +13,7 @@ from toeboard_core.codebook import Codebook
 from toeboard_core.errors import CodebookError, ToeboardError
 from toeboard_core.problem import Problem
 from toeboard_validation.gate.report import GateReport, Refused
+from toeboard_validation.kind import is_log
 from toeboard_validation.quality import Quality, assess
 from toeboard_validation.writing import protect_inputs, replacing
 
@@ -76,7 +77,10 @@ def init(
     path = Path(output)
     protect_inputs(path, data if isinstance(data, list | tuple) else [data])
     try:
-        report = intake.gate(data, target=target, name=name, **reading).for_training().report
+        accepted = intake.gate(data, target=target, name=name, **reading)
+        if is_log(accepted.for_analysis()):
+            accepted = intake.gate(data, target=target, name=name, kind="log", **reading)
+        report = accepted.for_training().report
     except Refused as refusal:
         report = refusal.report
     if report.draft is None:

@@ -63,6 +63,8 @@ class Column(Entry):
     cut: Answer | None = None
     """Makes the column "yes" from this answer up, and "no" below it."""
     open: bool = False
+    grows: bool = False
+    """For a log: the gate adds a later export's new answers to the levels."""
     dates: DateOrder | None = None
     trusted: bool = False
     """The user vouches for the role, whatever the data suggests."""

@@ -20,6 +20,7 @@ from toeboard_validation.drafting import batteries, private, prose, roles, text
 from toeboard_validation.drafting.categories import made_private
 from toeboard_validation.drafting.code_columns import find_code_columns
 from toeboard_validation.drafting.doubts import Explained, explain
+from toeboard_validation.drafting.growth import left_to_grow
 from toeboard_validation.drafting.guess import Guess, Reason, guess, set_aside
 from toeboard_validation.drafting.questions import guess_question
 from toeboard_validation.drafting.tally import RARE_BELOW, Tally
@@ -51,7 +52,8 @@ class Draft:
 
     @property
     def text(self) -> str:
-        return text.codebook_text(self.codebook, self.reasons)
+        codebook = left_to_grow(self.codebook) if self.kind == "log" else self.codebook
+        return text.codebook_text(codebook, self.reasons)
 
     @property
     def notes(self) -> list[str]:

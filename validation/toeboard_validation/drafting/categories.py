@@ -100,8 +100,8 @@ def _few(tally: Tally) -> float:
 
 
 def categories(header: str, tally: Tally, is_target: bool, is_log: bool) -> Guess:
-    typos = _typos(tally)
-    slips = [*typos, *_slips(tally, is_target)]
+    misspelt = typos(tally)
+    slips = [*misspelt, *_slips(tally, is_target)]
     rest = tally.without(slips)
     answers = [answer for answer in rest.counts if can_be_listed(answer)]
     once = [answer for answer, count in rest.counts.items() if count == 1]
@@ -110,18 +110,18 @@ def categories(header: str, tally: Tally, is_target: bool, is_log: bool) -> Gues
     is_short = len(answers) == rest.distinct <= LONGEST_CLOSED_LIST
     is_closed = is_short and (not remarks(rest) if is_target else not once or are_options)
     # A log loses no record to a slip, since every one of them is counted.
-    if is_closed and not (is_log and len(slips) > len(typos)):
+    if is_closed and not (is_log and len(slips) > len(misspelt)):
         keys: dict[str, Any] = _closed(answers, tally)
         found = guess(CATEGORIES, **keys)
         if keys["type"] == "binary" and is_target and not negative_first(answers):
             found = found.changed(CATEGORIES.doubted(WHICH_IS_YES))
         elif not is_log and looks_graded(header, answers):
             found = found.changed(UNORDERED)
-        return _with_typos(found, typos) if is_log else found
+        return _with_typos(found, misspelt) if is_log else found
     if not (levels := common_levels(rest)):
         return set_aside(Reason("all_rare", "no answer that is common enough to list"))
     found = guess(CATEGORIES, type="nominal", levels=list(map(tally.level, levels)), open=True)
-    return _with_typos(found, {typo: meant for typo, meant in typos.items() if meant in levels})
+    return _with_typos(found, {typo: meant for typo, meant in misspelt.items() if meant in levels})
 
 
 def _closed(answers: Sequence[str], tally: Tally) -> dict[str, Any]:
@@ -142,7 +142,7 @@ def looks_graded(header: str, answers: Collection[str]) -> bool:
     return is_terse and (is_graded or is_worded)
 
 
-def _typos(tally: Tally) -> dict[str, str]:
+def typos(tally: Tally) -> dict[str, str]:
     """From each rare non-word to the common answer that it nearly spells."""
     common = {plain(a): a for a, count in tally.counts.items() if count >= RARE_BELOW}
     rare = [a for a, count in tally.counts.items() if count < 3 and not re.search(r"\d", a)]

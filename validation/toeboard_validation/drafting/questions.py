@@ -10,6 +10,7 @@ from toeboard_core.languages import mentions
 from toeboard_core.reading.sheet import Facts
 from toeboard_validation.drafting import categories, numbers, private
 from toeboard_validation.drafting.choices import find_options, is_ranking
+from toeboard_validation.drafting.growth import grown
 from toeboard_validation.drafting.guess import Guess, Reason, guess, set_aside
 from toeboard_validation.drafting.labelled import labelled, missing_labels
 from toeboard_validation.drafting.missing import code_doubt, is_no_number, missing_codes
@@ -68,6 +69,8 @@ def guess_question(
         missing=(*found.column.missing, *dict.fromkeys(codes)),
         wording=facts.wording if facts.wording != header else None,
     )
+    if is_log and found.column.open:
+        found = replace(found, column=grown(header, found.column, answers))
     if answers.answered < _MOSTLY_BLANK * tally.rows and found.column.blank is None:
         check = "Over nine in ten rows leave it blank. Check that the export is whole."
         return found.changed(Reason("mostly_blank", found.reason.text, check))

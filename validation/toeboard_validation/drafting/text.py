@@ -24,6 +24,7 @@ _KEYS = """\
 #   levels   the allowed answers, lowest first
 #   missing  answers that mean "no answer"
 #   cut      makes a scale yes/no: cut = "Agree" is yes from Agree upwards
+#   grows    for a log: grows = true adds a later export's new answers to the levels
 #
 # Check your changes with: toeboard validate YOUR-FILE --codebook THIS-FILE
 

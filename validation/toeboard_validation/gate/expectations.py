@@ -69,9 +69,13 @@ def _valid_answers(column: Column) -> tuple[Callable[..., Expectation], dict[str
     return gxe.ExpectColumnValuesToBeInSet, {"value_set": list(column.all_levels)}
 
 
+def most_set_aside(rows_read: int, max_bad_share: float) -> int:
+    return math.floor(round(rows_read * max_bad_share, 6))
+
+
 def acceptance_suite(targets: Sequence[str], rows_read: int, max_bad_share: float) -> Suite:
     """About the rows that are left once the bad ones are set aside."""
-    most_bad = math.floor(round(rows_read * max_bad_share, 6))
+    most_bad = most_set_aside(rows_read, max_bad_share)
     enough_rows = gxe.ExpectTableRowCountToBeBetween(
         min_value=max(rows_read - most_bad, 1), meta={"check": "share"}
     )

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from toeboard_core.arrays import Rows
 from toeboard_core.errors import DataError
 from toeboard_core.listing import shortened
 from toeboard_core.problem import Problem
@@ -37,6 +39,10 @@ class GateReport:
     """Accepted rows that resubmit an earlier one."""
     suites: Mapping[str, object] = field(default_factory=dict, repr=False)
     """Great Expectations' suites and results, by file name."""
+    set_aside_rows: Rows = field(default_factory=lambda: np.empty(0, np.intp), repr=False)
+    """The positions of the bad rows among those read."""
+    superseded: int = 0
+    """Accepted rows of a log that are left out, as a later export has them again."""
 
     @property
     def artifacts(self) -> dict[str, str]:
@@ -76,9 +82,13 @@ class GateReport:
 
     @property
     def counts(self) -> str:
-        return (
+        counts = (
             f"{self.read:,} rows read, {self.accepted:,} accepted, {self.quarantined:,} set aside"
         )
+        if self.superseded:
+            records = self.accepted - self.superseded
+            counts += f"; less {self.superseded:,} repeats, that is {records:,} records"
+        return counts
 
     def problem_lines(self, most: int = 8) -> Iterator[str]:
         if lines := [str(problem) for problem in self.problems]:

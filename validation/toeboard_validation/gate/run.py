@@ -18,7 +18,12 @@ from toeboard_core.problem import NO_ROWS, Problem
 from toeboard_core.reading import alignment
 from toeboard_core.text.words import WORD
 from toeboard_validation.drafting.private import could_identify
-from toeboard_validation.gate.expectations import acceptance_suite, answer_suite, standardised
+from toeboard_validation.gate.expectations import (
+    acceptance_suite,
+    answer_suite,
+    most_set_aside,
+    standardised,
+)
 from toeboard_validation.gate.verdict import Failure, Verdict, validate
 from toeboard_validation.mending import FILE, ROW, WHAT_TO_MEND
 from toeboard_validation.pool import Pool
@@ -60,12 +65,23 @@ class Outcome:
         results = [verdict.result for verdict in self.verdicts]
         return {**{file: verdict.suite for file, verdict in files}, "result.json": results}
 
+    def without(self, unwanted: NDArray[np.bool_]) -> "Outcome":
+        """`unwanted` is by accepted row."""
+        is_bad = self.is_bad.copy()
+        is_bad[~self.is_bad] = unwanted
+        values = self.values[~unwanted].reset_index(drop=True)
+        seconds = None if self.seconds is None else self.seconds[~unwanted]
+        return replace(self, is_bad=is_bad, values=values, seconds=seconds)
+
 
 def needed_columns(codebook: Codebook) -> list[str]:
     return [name for name, one in codebook.columns.items() if one.role not in ("ignore", "id")]
 
 
-def judge(pool: Pool, max_bad_share: float, has_prose: bool = False) -> Outcome:
+def judge(
+    pool: Pool, max_bad_share: float, has_prose: bool = False, keeps_records: bool = False
+) -> Outcome:
+    """With `keeps_records` a bad answer is read as missing, and its row is not set aside."""
     codebook, needed = pool.codebook, needed_columns(pool.codebook)
     derivation = Derivation(codebook, list(codebook.variables.values()))
     answers = np.empty((len(pool), len(derivation.columns)), order="F")
@@ -107,7 +123,11 @@ def judge(pool: Pool, max_bad_share: float, has_prose: bool = False) -> Outcome:
     if len(overlong := np.flatnonzero(pool.extra_cells())):
         failures.insert(0, Failure("cells", _EXTRA_CELLS, overlong))
     is_bad = np.zeros(len(pool), dtype=bool)
+    of_rows = [one for one in failures if not (keeps_records and one.column in questions)]
     for failure in failures:
+        if failure.column in places:
+            answers[failure.rows, places[failure.column]] = np.nan
+    for failure in of_rows:
         is_bad[failure.rows] = True
     refusals += _table_problems(pool, verdicts[0].failures)
     values, constant = pd.DataFrame(), []
@@ -119,7 +139,9 @@ def judge(pool: Pool, max_bad_share: float, has_prose: bool = False) -> Outcome:
         targets = [target.name for target in codebook.targets]
         verdicts.append(validate(acceptance_suite(targets, len(pool), max_bad_share), values))
         if any(failure.check == "share" for failure in verdicts[1].failures):
-            refusals.append(_too_many_bad_rows(failures, is_bad, max_bad_share))
+            refusals.append(_too_many_bad_rows(of_rows, is_bad, max_bad_share))
+        else:
+            refusals += _spoilt_files(pool, of_rows, is_bad, max_bad_share)
         constant = [
             Problem(*_CONSTANT, f.column) for f in verdicts[1].failures if f.check == "varied"
         ]
@@ -171,6 +193,18 @@ def _table_problems(pool: Pool, failures: Sequence[Failure]) -> Iterator[Problem
         elif failure.check == "answered":
             remedy = 'export it again with the answers, or set role = "ignore" in the codebook'
             yield Problem("the column is empty", remedy, failure.column)
+
+
+def _spoilt_files(
+    pool: Pool, cells: Sequence[Failure], is_bad: NDArray[np.bool_], limit: float
+) -> Iterator[Problem]:
+    """Beside a long history, most of a new month would be a small share of the whole."""
+    files = pool.files()
+    for place, sheet in enumerate(pool.sheets):
+        if (own := is_bad[files == place]).sum() > most_set_aside(len(sheet), limit):
+            within = [replace(one, rows=one.rows[files[one.rows] == place]) for one in cells]
+            problem = _too_many_bad_rows(within, own, limit)
+            yield replace(problem, cause=f"in {sheet.name}, {problem.cause}")
 
 
 def _too_many_bad_rows(

@@ -38,7 +38,7 @@ def findings(analysis: IncidentAnalysis) -> Iterator[Block]:
         yield from _severity(analysis, log.severity.name)
     else:
         unsaid = f"{NO_SEVERITY} " * (kinds_card(log.overview) is None)
-        yield Prose(f"{unsaid}If the log has a severity, name it with --target.", "caution")
+        yield Prose(f"{unsaid}If the log has a severity, name it in the options.", "caution")
     if analysis.classes_tell_more:
         yield from _classes(analysis)
     if log.severity:

@@ -107,7 +107,7 @@ def log_of(
     is_class = bool(target and target.kind == "nominal" and len(target.levels) > MOST_GRADES)
     graded = _with_role(dataset, target, "feature") if target and is_class else dataset
     overview = overview_of(graded, kind=kind, severity=severity, serious=serious, ignore=ignore)
-    grading = overview.severity
+    grading = overview.severity and overview.severity.by_level
     name = target.name if target and is_class else grading.column.name if grading else ""
     name = name or (target.name if target else "")
 
@@ -158,7 +158,7 @@ def _with_role(dataset: Dataset, variable: Variable, role: str) -> Dataset:
 def _outcomes_beside(outcome: Variable, dataset: Dataset, overview: Overview) -> dict[str, str]:
     """Columns that give the outcome away, or come of it."""
     aimed = _with_role(dataset, outcome, "target").codebook
-    values, grading = dataset.values, overview.severity
+    values, grading = dataset.values, overview.severity and overview.severity.by_level
     found = {}
     if grading and grading.column.name == outcome.name:
         is_graded = ~np.isnan(grading.flags)
@@ -176,8 +176,8 @@ def _outcomes_beside(outcome: Variable, dataset: Dataset, overview: Overview) ->
 def _notes(outcome: Variable | None, left_out: Mapping[str, str]) -> Iterator[str]:
     if outcome and outcome.role != "target":
         yield (
-            f'"{outcome.name}" was taken as the severity. Name it with --target to register a '
-            "model of it as well."
+            f'"{outcome.name}" was taken as the severity. Make it the target to train a model '
+            "of it."
         )
     by_reason: dict[str, list[str]] = {}
     for column, why in left_out.items():

@@ -188,5 +188,5 @@ def _data(log: Log, respellings: Sequence[Respelling], notes: Sequence[str]) -> 
         yield DataTable(
             "Terms that may be spelt in several ways",
             terms.value_counts().reset_index(name="Other spellings"),
-            note="Nothing was changed. The command prints the aliases to add to the codebook.",
+            note="Nothing was changed. An alias in the codebook merges them.",
         )

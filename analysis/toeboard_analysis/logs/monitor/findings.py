@@ -7,7 +7,7 @@ import numpy as np
 
 from toeboard_analysis.logs.factors import spoken
 from toeboard_analysis.logs.monitor.backlog import OLD_DAYS, Backlog
-from toeboard_analysis.logs.monitor.news import news_card
+from toeboard_analysis.logs.monitor.news import news_card, unread_card
 from toeboard_analysis.logs.monitor.review import Review
 from toeboard_analysis.logs.monitor.where import where_card
 from toeboard_analysis.logs.overview_page import kinds_card
@@ -24,7 +24,7 @@ from toeboard_stats.factor import MISSING, Factor, cross
 
 
 def findings(review: Review) -> list[Card]:
-    """Five at most. Those that call for action come first."""
+    """Six at most. Those that call for action come first."""
     trend, course = trend_card(review.now.course), review.now.course
     latest = course.latest or 0
     lines = signal_lines(course)
@@ -33,6 +33,7 @@ def findings(review: Review) -> list[Card]:
         trend = replace(trend, lines=[*trend.lines, past[-1] + more])
     cards = [
         news_card(review),
+        unread_card(review),
         trend,
         where_card(review),
         _open(review),
@@ -73,8 +74,7 @@ def _numbered(review: Review) -> Iterator[str]:
                 keys += ['role = "feature"', 'type = "nominal"', "levels = [its values]"]
             yield (
                 f"The values of “{name}” are numbered, because they may be people's names. If "
-                "they are not, draft a codebook with toeboard init, give that column "
-                f"{', '.join(keys)} and pass it with --codebook."
+                f"they are not, give that column {', '.join(keys)} in the codebook."
             )
 
 

@@ -1,4 +1,4 @@
-"""A log as the monitor reads it: each record once, and what each column was taken for."""
+"""A log as the monitor reads it: what each column was taken for."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,11 +9,11 @@ from toeboard_analysis.logs.columns import Columns
 from toeboard_analysis.logs.monitor.choices import Choices
 from toeboard_analysis.logs.monitor.hours import Hours, match_hours
 from toeboard_analysis.logs.monitor.hours_file import HoursFile
-from toeboard_analysis.logs.monitor.overlap import superseded
-from toeboard_analysis.logs.monitor.workflow import Workflow, changing_columns, find_workflow
+from toeboard_analysis.logs.monitor.unread import Unread, find_unread
+from toeboard_analysis.logs.monitor.workflow import Workflow, find_workflow
 from toeboard_analysis.logs.overview import find_kind, find_sites
 from toeboard_analysis.logs.periods import Calendar, calendar_of, day_name
-from toeboard_analysis.logs.seriousness import Severity, find_severity
+from toeboard_analysis.logs.seriousness import Severity, find_severity, with_deaths
 from toeboard_analysis.page.text import counted
 from toeboard_core.arrays import Mask
 from toeboard_core.errors import DataError
@@ -42,34 +42,28 @@ class Log:
     cautions: Sequence[str]
     """What a reader must know before quoting a figure."""
     notes: Sequence[str]
+    unread: Sequence[Unread] = ()
 
 
 def log_of(dataset: Dataset, choices: Choices, hours_file: HoursFile | None = None) -> Log:
     columns, cautions, notes = Columns(dataset, choices.ignore), [], []
     if not (dated := columns.event_dates(choices.date)) or np.isnat(dated[1]).all():
-        raise DataError("The log has no column of dates that can be read. Name it with --date COL.")
-    date, days = dated
-    if set_aside := dataset.report.quarantined:
-        cautions.append(
-            f"{counted(set_aside, 'row')} failed the checks and are in no figure, so counts are "
-            "too low. The command lists them."
+        raise DataError(
+            "The log has no column of dates that can be read. Name it with the date option."
         )
-    is_old = superseded(columns, date, days, changing_columns(columns, choices))
-    if is_old.any():
-        cautions.append(f"Rows that a later export repeats, and that count once: {is_old.sum():,}.")
+    date, days = dated
+    if repeats := dataset.report.superseded:
+        cautions.append(f"Rows that a later export repeats, and that count once: {repeats:,}.")
     elif dataset.cells and len(dataset.cells.sheets) > 1:
         notes.append("No record was found in two of the files, so all were added together.")
-    is_later = ~is_old & (days > choices.as_of if choices.as_of else False)
-    if choices.as_of and is_later.any():
-        if np.isnat(days[~is_later & ~is_old]).all():
+    if choices.as_of and (is_later := days > choices.as_of).any():
+        if np.isnat(days[~is_later]).all():
             raise DataError(f"The log has no record on or before {day_name(choices.as_of)}.")
         notes.append(f"Left out as later than that day: {counted(int(is_later.sum()), 'record')}.")
-    if (is_old | is_later).any():
-        kept = ~(is_old | is_later)
-        columns, days = Columns(_only(dataset, kept), choices.ignore), days[kept]
+        columns, days = Columns(_only(dataset, ~is_later), choices.ignore), days[~is_later]
 
     if hours_file and choices.period == "week":
-        raise DataError("Hours are by month, so rates cannot be by week. Use --period month.")
+        raise DataError("Hours are by month, so rates cannot be by week. Choose months.")
     calendar = calendar_of(days, choices.period, choices.as_of)
     if hours_file:
         unit = "month" if calendar.unit == "week" else calendar.unit
@@ -88,7 +82,7 @@ def log_of(dataset: Dataset, choices: Choices, hours_file: HoursFile | None = No
             f"In no {calendar.unit}, as dated far from the rest: {counted(strays, 'record')}."
         )
 
-    severity = find_severity(columns, choices.severity, choices.serious)
+    severity = with_deaths(columns, find_severity(columns, choices.severity, choices.serious))
     groups = [columns.groups(columns.find(choices.by))] if choices.by else _groups(columns)
     names = [each.name for each in groups]
     hours = match_hours(hours_file, columns, calendar, names) if hours_file else None
@@ -104,6 +98,7 @@ def log_of(dataset: Dataset, choices: Choices, hours_file: HoursFile | None = No
         workflow=find_workflow(columns, date, days, choices),
         cautions=[*cautions, *(hours.notes if hours else ())],
         notes=notes,
+        unread=list(find_unread(columns, date, days, severity)),
     )
 
 

@@ -16,6 +16,7 @@ from toeboard_analysis.page.text import counted
 from toeboard_core.listing import shortened
 
 _NAMED = 4
+_MOST_JUDGED = 50
 
 
 class Novelty(NamedTuple):
@@ -32,6 +33,7 @@ def news(review: Review) -> Iterator[Novelty]:
     course, before = review.now.course, review.before
     calendar = course.calendar
     yield from _gravest(review)
+    yield from _first_seen(review)
     for period, line in signal_lines(course).items():
         if period >= (course.latest or 0) and (course.usable[period] or not review.early_surge):
             yield Novelty(line, course.signals[period] > 0)
@@ -86,6 +88,56 @@ def _gravest(review: Review) -> Iterator[Novelty]:
             )
 
 
+def _unread(review: Review, is_recent: bool) -> Iterator[Novelty]:
+    """A record with no date may be a recent one."""
+    course, as_of = review.now.course, review.choices.as_of
+    start = course.calendar.edges[course.latest or 0]
+    when = f"{'from' if is_recent else 'before'} {course.calendar.name(course.latest or 0)}"
+    for each in review.log.unread:
+        is_meant = (each.days < start) != is_recent
+        rows = np.flatnonzero(is_meant & ~(each.days > as_of) if as_of else is_meant)
+        if not len(rows):
+            continue
+        dated = "" if np.isnat(each.days[rows]).any() else f" {when}{' on' * is_recent}"
+        said = list(dict.fromkeys(harm for row in rows for harm in each.harms[row]))
+        harms = f": {shortened(said, _NAMED, '; ')}" if said else ""
+        if each.column is None:
+            words = f"{counted(len(rows), 'row')}{dated} could not be read{harms}."
+            yield Novelty(words, True, "Until that is mended, counts are too low.")
+        else:
+            words = f"In {counted(len(rows), 'record')}{dated}, “{each.column}” was not read"
+            detail = "Each record is counted, but without that answer."
+            yield Novelty(f"{words}{harms}.", bool(said), detail)
+
+
+def unread_card(review: Review) -> Card | None:
+    """What could not be read, the latest first."""
+    found = [*_unread(review, is_recent=True), *_unread(review, is_recent=False)]
+    if not found:
+        return None
+    first, *rest = sorted(found, key=lambda each: not each.is_worse)
+    lines = [*(each.words for each in rest), *dict.fromkeys(each.detail for each in found)]
+    return Card("Not read", first.words, lines, "caution" if first.is_worse else "plain")
+
+
+def _first_seen(review: Review) -> Iterator[Novelty]:
+    """A kind, site or firm that is new to a settled list: one with no answer given only once."""
+    log, course = review.log, review.now.course
+    if log.columns.pool is None or not course.latest:
+        return
+    is_earlier = ~(log.days >= course.calendar.edges[course.latest])
+    for name in dict.fromkeys(each.name for each in (log.kind, *log.groups) if each):
+        column = log.columns.written(name)
+        earlier = column.where(is_earlier).counts
+        if (earlier == 1).any() or not earlier.any():
+            continue
+        known = [column.levels[at] for at in np.flatnonzero(earlier)]
+        unseen = (column.levels[at] for at in np.flatnonzero(earlier == 0)[:_MOST_JUDGED])
+        new = [f"“{one}”" for one in unseen if log.columns.may_name(name, one, known)]
+        if new:
+            yield Novelty(f"Seen for the first time in “{name}”: {shortened(new, _NAMED)}.", False)
+
+
 def _changed(review: Review, change: Change) -> Novelty:
     course = review.now.course
     when = "in" if change.since == course.latest else "since"
@@ -124,6 +176,8 @@ def news_card(review: Review) -> Card:
     if course.serious is not None:
         lines.append(f"Serious ones among them: {course.serious[latest]:,.0f}.")
     headline = f"Nothing is new in {name}."
+    if any(_unread(review, is_recent=True)):
+        return Card("What is new", f"{sentence(name)} cannot be judged until all of it is read.")
     if course.possible_rise is not None and not course.direction:
         since = calendar.name(course.possible_rise)
         return Card(

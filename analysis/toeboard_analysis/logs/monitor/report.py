@@ -71,7 +71,7 @@ def _where(review: Review) -> Iterator[Block]:
         lacks = (
             "a severity, a kind or hours, and enough records"
             if review.log.groups
-            else "a column of them (--by)"
+            else "a column of them"
         )
         yield Prose(f"Sites, firms or packages were not compared. That needs {lacks}.")
     for comparison in review.now.comparisons:
@@ -86,7 +86,7 @@ def _where(review: Review) -> Iterator[Block]:
             title = f"The share that is {comparison.counted}, by {by}"
             note = (
                 "A share also shows how freely minor events are reported, and the kind of work. "
-                "With hours (--hours), rates are compared instead."
+                "With hours worked, rates are compared instead."
             )
         else:
             title = f"Records observed against expected, by {by}"
@@ -224,9 +224,9 @@ def assumptions(review: Review) -> Iterator[str]:
     log, backlog = review.log, review.backlog
     yield from log.notes
     if log.severity:
-        yield f"Serious means that {log.severity.words}. To change that, give --serious."
+        yield f"Serious means that {log.severity.words}. The options can name other levels."
     if not log.hours:
-        yield "No hours were given (--hours), so there are counts and no rates."
+        yield "No hours were given, so there are counts and no rates."
     if backlog is None:
         yield "With no status and no closing date, there is no backlog to show."
         return
@@ -235,7 +235,7 @@ def assumptions(review: Review) -> Iterator[str]:
     if flow.status:
         is_open = flow.status.where(flow.is_open == 1).counts >= SMALLEST_GROUP
         if open_as := [f"“{flow.status.labels[at]}”" for at in np.flatnonzero(is_open)]:
-            yield f"Taken as open: {', '.join(open_as)}. To change that, give --closed-as."
+            yield f"Taken as open: {', '.join(open_as)}. The options can name the closed ones."
     if flow.closed is None:
         yield "Statuses are those of the export, whatever day the review is for."
         return
@@ -261,13 +261,15 @@ def _reading(review: Review, respellings: Sequence[Respelling]) -> Iterator[Bloc
         (_ROLES[role], name or "None found", "--" + role.replace("_", "-"))
         for role, name in columns_taken(review).items()
     ]
-    yield DataTable("Columns", pd.DataFrame(rows, columns=["Taken as", "Column", "To change it"]))
+    yield DataTable(
+        "Columns", pd.DataFrame(rows, columns=["Taken as", "Column", "Command-line option"])
+    )
     yield Bullets(list(assumptions(review)))
     if pairs := [(e.column, e.standard, e.spelling) for e in respellings if e.is_listed]:
         yield DataTable(
             "Terms that may be spelt in several ways",
             pd.DataFrame(pairs, columns=["Column", "Term", "Also spelt"]),
-            note="These are still counted apart. The command saves a codebook that merges them.",
+            note="These are still counted apart. An alias in the codebook merges them.",
         )
 
 

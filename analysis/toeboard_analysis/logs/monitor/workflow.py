@@ -78,14 +78,14 @@ def find_workflow(columns: Columns, date: str, days: Times, choices: Choices) ->
     if closed:
         is_open = np.where(np.isnan(is_open), np.isnat(closed.days), is_open)
     elif status and np.isnan(is_open).all():
-        raise DataError(f'Say which values of "{status.name}" mean closed, with --closed-as.')
+        raise DataError(f'Say which values of "{status.name}" mean closed, in the options.')
     elif changed := dated(None, "logs.changed"):
         if is_assumed := _shows_closing(columns, changed, days, is_open):
             closed = changed
         else:
             notes.append(
                 f"“{changed.name}” moves for reasons other than closing, so it was not taken as "
-                "the closing date. If it is one, give --closed-date."
+                "the closing date. If it is one, name it in the options."
             )
     due = dated(choices.due_date, "logs.due")
     return Workflow(status, is_open, closed, is_assumed, due, _owner(columns, choices), notes)

@@ -54,16 +54,16 @@ class RuleAnalysis:
             notes.append(
                 f"Support {usual.support:g} and confidence {usual.confidence:g} gave few findings, "
                 f"so {self.thresholds.support:g} and {self.thresholds.confidence:g} were used. "
-                "Give --support or --confidence to choose them yourself."
+                "The command line can set others."
             )
         if kept_back := self.subjects.columns(*ABOUT_THE_RECORD):
             notes.append(
                 f"No finding rests on how records were filed or handled: {quoted(kept_back)}. "
-                "Name one with --outcome to see what leads to it."
+                "The command line can name one as the outcome."
             )
         if hidden := sum(rule.stands and not rule.can_be_stored for rule in self.rules):
             notes.append(
-                f"Only --json has {counted(hidden, 'rule that stands', 'rules that stand')} on "
+                f"Only the JSON result has {counted(hidden, 'rule that stands', 'rules that stand')} on "
                 "too few people, or on what may be a name or somebody's own words. An answer "
                 "that a codebook lists is never taken for either."
             )

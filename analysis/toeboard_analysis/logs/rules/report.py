@@ -219,7 +219,7 @@ def _rules(analysis: RuleAnalysis) -> Iterator[Block]:
         table = _consolidated("Rules that hold by definition, by consequent", defined)
         yield Details("True by definition", [table])
     if shown:
-        note = f"Those that stand come first. --json lists all {len(analysis.rules):,}."
+        note = f"Those that stand come first. The JSON result lists all {len(analysis.rules):,}."
         frame = _rule_frame(shown[:WORKBOOK_RULES])
         yield Details(
             "Rule by rule", [DataTable("Rules", frame, _RULE_FORMATS, note, LISTED_RULES)]

@@ -13,15 +13,19 @@ from toeboard_validation.times import Times
 _SAME_LOG = 0.8
 
 
-def superseded(columns: Columns, date: str, days: Times, changing: Collection[str]) -> Mask:
+def superseded(
+    columns: Columns, dated: tuple[str, Times] | None, changing: Collection[str]
+) -> Mask:
     """The records of which a later export has a newer copy. None is dropped for its own file's.
 
-    `changing` are the columns that may differ between two copies, such as the status.
+    `changing` are the columns that may differ between two copies, such as the status. With
+    no dates, only an id can show that two like records are one.
     """
+    date, days = dated or (None, np.full(len(columns.dataset), np.datetime64("NaT", "D")))
     is_old, pool, cells = np.zeros(len(days), dtype=bool), columns.pool, columns.dataset.cells
     if pool is None or cells is None or len(cells.sheets) < 2:
         return is_old
-    files = np.repeat(np.arange(len(cells.sheets)), list(map(len, cells.sheets)))[cells.accepted]
+    files = pool.files()[cells.accepted]
     numbers = np.where(np.isnat(days), np.nan, days.astype(np.float64))
     # Of two that end on one day, the one given last is the later.
     exports = sorted(
@@ -42,13 +46,15 @@ def superseded(columns: Columns, date: str, days: Times, changing: Collection[st
     ]
     # A row number is an id too, but says nothing from one export to the next.
     content = _hashed([numbers, *(codes[name] for name in codes if name not in ids)])
+    telling = numbers if dated else content
     for place, older in enumerate(exports):
         for newer in exports[place + 1 :]:
-            by_id = (_copies_by_id(codes[name], numbers, older, newer) for name in ids)
+            by_id = (_copies_by_id(codes[name], telling, older, newer) for name in ids)
             found = next((each for each in by_id if each is not None), None)
-            if found is None:
+            if found is None and dated:
                 found = _copies_by_content(content, numbers, older, newer)
-            is_old[older[found]] = True
+            if found is not None:
+                is_old[older[found]] = True
     return is_old
 
 
