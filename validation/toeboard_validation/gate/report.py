@@ -6,8 +6,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from toeboard_core.arrays import Rows
 from toeboard_core.errors import DataError
 from toeboard_core.listing import shortened
 from toeboard_core.problem import Problem
@@ -41,6 +43,10 @@ class GateReport:
     """Rows that are left out because another of the files has the same response."""
     title: str | None = None
     """What a page calls the data: its files, and the sheets that were read."""
+    set_aside_rows: Rows = field(default_factory=lambda: np.empty(0, np.intp), repr=False)
+    """The positions of the bad rows among those read."""
+    superseded: int = 0
+    """Accepted rows of a log that are left out, as a later export has them again."""
 
     @property
     def artifacts(self) -> dict[str, str]:
@@ -81,10 +87,14 @@ class GateReport:
 
     @property
     def counts(self) -> str:
-        said = (
+        counts = (
             f"{self.read:,} rows read, {self.accepted:,} accepted, {self.quarantined:,} set aside"
         )
-        return said + f", {self.repeated:,} already in another file" * bool(self.repeated)
+        counts += f", {self.repeated:,} already in another file" * bool(self.repeated)
+        if self.superseded:
+            records = self.accepted - self.superseded
+            counts += f"; less {self.superseded:,} repeats, that is {records:,} records"
+        return counts
 
     def problem_lines(self, most: int = 8) -> Iterator[str]:
         if lines := [str(problem) for problem in self.problems]:
