@@ -1,5 +1,6 @@
 """The workbench in a real browser, 360 pixels wide."""
 
+import io
 import re
 from pathlib import Path
 
@@ -183,3 +184,25 @@ def test_after_a_crash_all_is_there_and_a_dead_job_says_so(page, bench):
     button(page, "Run again").click()
     expect(page.frame_locator("iframe").get_by_text("Simulated data").first).to_be_visible()
     assert "--hours" in bench.ask("GET", project)["jobs"][0]["command"]
+
+
+def test_like_sheets_are_asked_about_and_unread_ones_are_a_doubt(page, bench):
+    north, south = export(5, 60), export(6, 80)
+    south.loc[5, "trust"] = "Ask Friday"
+    with pd.ExcelWriter(content := io.BytesIO()) as workbook:
+        pd.DataFrame({"Read me": ["Simulated"]}).to_excel(workbook, sheet_name="Notes")
+        north.to_excel(workbook, sheet_name="North", index=False)
+        south.to_excel(workbook, sheet_name="South", index=False)
+    visit(page, bench)
+    choose(page, "Choose a file", "sites.xlsx", content.getvalue())
+    button(page, "Read them all").click()
+    expect(page.get_by_text("139 of 140 rows passed")).to_be_visible()
+    expect(page.get_by_text("South, row 7: “Ask Friday”")).to_be_visible()
+    sheet = page.get_by_label("Sheet", exact=True)
+    expect(sheet.locator(":checked")).to_have_text("All alike: North, South")
+    assert fits(page)
+    button(page, "That is right").click()
+    expect(page.get_by_text("and not “Notes”")).to_have_count(0)
+    sheet.select_option("North")
+    button(page, "Read").click()
+    expect(page.get_by_text("“North” was read, and not “Notes”, “South”")).to_be_visible()

@@ -21,7 +21,7 @@ from toeboard_core.problem import Problem
 from toeboard_core.reading.alignment import column_answers, find_columns
 from toeboard_core.reading.file import File
 from toeboard_core.reading.layout import UNNAMED
-from toeboard_core.reading.sheet import Sheet
+from toeboard_core.reading.sheet import Sheet, joined
 from toeboard_core.reading.workbook import sheet_names
 from toeboard_validation.drafting.tally import Tally
 from toeboard_validation.gate.report import GateReport, Refused
@@ -59,6 +59,8 @@ class Fault(BaseModel):
     cause: str
     remedy: str
     answer: str | None = None
+    sheet: str | None = None
+    """That its rows are on, if several were read."""
     rows: list[int] = Field(default_factory=list)
     count: int = 0
     stops_training: bool = False
@@ -73,32 +75,33 @@ class Check(BaseModel):
     faults: list[Fault]
     notes: list[str]
     sheets: list[str]
+    sheets_read: list[str] = Field(default_factory=list)
     profiles: dict[str, Profile]
     """By the codebook's name for the column, or else its header."""
     assumed_better: dict[str, str] = Field(default_factory=dict)
 
 
-def read(source: Source, codebook: Codebook | None, targets: tuple[str, ...] = ()) -> Sheet:
+def read(source: Source, codebook: Codebook | None, targets: tuple[str, ...] = ()) -> list[Sheet]:
     options = intake.Options(sheet=source.sheet, encoding=source.encoding)
-    return intake.read(source.path, codebook, options, targets)[0]
+    return intake.read(source.path, codebook, options, targets)
 
 
 def check(source: Source, codebook: Codebook) -> Check:
-    sheet = read(source, codebook)
+    sheets = read(source, codebook)
     try:
-        accepted = run_gate([sheet], codebook)
+        accepted = run_gate(sheets, codebook)
     except Refused as refusal:
-        return described(source, sheet, codebook, refusal.report, refusal.report.refused)
+        return described(source, sheets, codebook, refusal.report, refusal.report.refused)
     try:
         report = accepted.for_training().report
     except Refused as refusal:
         report = refusal.report
-    found = described(source, sheet, codebook, report, refused=False)
+    found = described(source, sheets, codebook, report, refused=False)
     return found.model_copy(update={"assumed_better": assumed_better(accepted)})
 
 
 def has_columns(source: Source, codebook: Codebook) -> bool:
-    found = find_columns(read(source, codebook), codebook)
+    found = find_columns(joined(read(source, codebook)), codebook)
     return all(name in found for name, one in codebook.columns.items() if one.role != "ignore")
 
 
@@ -107,11 +110,12 @@ def check_hours(path: Path) -> None:
 
 
 def described(
-    source: Source, sheet: Sheet, codebook: Codebook, report: GateReport, refused: bool
+    source: Source, sheets: list[Sheet], codebook: Codebook, report: GateReport, refused: bool
 ) -> Check:
     """`report` may be a refusal for training alone, and then `refused` is false."""
     if report.quarantined and codebook.column_with_role("time"):
-        report, refused = _as_monitored(sheet, codebook, report, refused) or (report, refused)
+        report, refused = _as_monitored(sheets, codebook, report, refused) or (report, refused)
+    sheet = joined(sheets)
     headers = find_columns(sheet, codebook)
     taken = {*headers.values(), *codebook.columns}
     headers |= {h: h for h in sheet.headers if h not in taken and not h.startswith(UNNAMED)}
@@ -120,9 +124,10 @@ def described(
         rows=report.read,
         set_aside=report.quarantined,
         refused=refused,
-        faults=_faults(sheet, headers, report, refused),
+        faults=_faults(sheets, codebook, report, refused),
         notes=list(sheet.notes if report.draft else report.notes),
         sheets=sheet_names(File.at(source.path)),
+        sheets_read=[one.tab for one in sheets if one.tab],
         profiles={
             name: _profile(sheet, header, codebook.columns.get(name, undeclared))
             for name, header in headers.items()
@@ -131,11 +136,11 @@ def described(
 
 
 def _as_monitored(
-    sheet: Sheet, codebook: Codebook, strict: GateReport, refused: bool
+    sheets: list[Sheet], codebook: Codebook, strict: GateReport, refused: bool
 ) -> tuple[GateReport, bool] | None:
     """For a log in which the monitor keeps records that the other analyses set aside."""
     try:
-        dataset = run_gate([sheet], codebook, keeps_records=True).for_analysis()
+        dataset = run_gate(sheets, codebook, keeps_records=True).for_analysis()
     except Refused:
         return None
     kept = strict.quarantined - dataset.report.quarantined
@@ -151,10 +156,13 @@ def _as_monitored(
 
 
 def _faults(
-    sheet: Sheet, headers: dict[str, str], report: GateReport, refused: bool
+    sheets: list[Sheet], codebook: Codebook, report: GateReport, refused: bool
 ) -> list[Fault]:
-    by_column: dict[str | None, dict[tuple[str, str | None], Fault]] = {}
+    by_column: dict[str | None, dict[tuple[str | None, ...], Fault]] = {}
+    named = {one.name: (one, find_columns(one, codebook)) for one in sheets}
     for problem in report.problems:
+        sheet, headers = named.get(problem.file or "", named[sheets[0].name])
+        tab = sheet.tab if problem.row is not None and len(sheets) > 1 else None
         answer = None
         if problem.answer is not None and problem.column and problem.row is not None:
             # The gate quotes only its start, and a remedy needs the whole.
@@ -162,12 +170,13 @@ def _faults(
             answer = sheet.cells[headers[problem.column]][position].as_py().strip()
             answer = answer[:_LONGEST_ANSWER]
         alike = by_column.setdefault(problem.column, {})
-        if (key := (problem.cause, answer)) not in alike:
+        if (key := (problem.cause, answer, tab)) not in alike:
             alike[key] = Fault(
                 column=problem.column,
                 cause=problem.cause,
                 remedy=problem.remedy,
                 answer=answer,
+                sheet=tab,
                 stops_training=problem.row is None and not refused,
             )
         if problem.row is not None:

@@ -77,6 +77,14 @@ class ColumnTable:
             return None
         return {"text": draft.reasons[name].check, "rank": draft.doubted.index(name)}
 
+    def unread_sheets(self) -> dict[str, Any] | None:
+        """A doubt that is open until its key is confirmed."""
+        if self.check is None or not self.check.sheets_read:
+            return None
+        unread = [name for name in self.check.sheets if name not in self.check.sheets_read]
+        key = f"[unread sheets] {'/'.join(unread)}"
+        return {"names": unread, "key": key} if unread and key not in self.confirmed else None
+
     def _profile(self, name: str) -> Profile:
         return (self.check and self.check.profiles.get(name)) or Profile()
 

@@ -43,14 +43,14 @@ class FirstDraft:
 
 def first_draft(source: Source, kind: Kind | None = None) -> FirstDraft:
     """With no `kind`, the data decides."""
-    sheet = checks.read(source, None)
-    report, seems_a_log, _ = _gated(sheet, kind or "survey")
+    sheets = checks.read(source, None)
+    report, seems_a_log, _ = _gated(sheets, kind or "survey")
     if kind is None and (seems_a_log or report.refused):
-        as_log, passes_as_log, _ = _gated(sheet, "log")
+        as_log, passes_as_log, _ = _gated(sheets, "log")
         if seems_a_log or passes_as_log:
             report, kind = as_log, "log"
     draft = _draft_in(report)
-    check = checks.described(source, sheet, draft.codebook, report, report.refused)
+    check = checks.described(source, sheets, draft.codebook, report, report.refused)
     return FirstDraft(draft, report.draft or "", kind or "survey", check)
 
 
@@ -62,9 +62,9 @@ def redraft(source: Source, kind: Kind, base: Draft, edited: Codebook) -> tuple[
         if name in edited.columns and edited.columns[name].role == "target"
         if column.type not in (None, "text") and not column.private
     )
-    sheet = checks.read(source, base.codebook, targets)
-    targets = tuple(name for name in targets if name in sheet.headers)
-    report, _, accepted = _gated(sheet, kind, targets)
+    sheets = checks.read(source, base.codebook, targets)
+    targets = tuple(name for name in targets if name in sheets[0].headers)
+    report, _, accepted = _gated(sheets, kind, targets)
     draft = _draft_in(report)
     if targets and accepted:
         with suppress(Refused):  # The check says why nothing can be learnt.
@@ -73,11 +73,11 @@ def redraft(source: Source, kind: Kind, base: Draft, edited: Codebook) -> tuple[
 
 
 def _gated(
-    sheet: Sheet, kind: Kind, targets: tuple[str, ...] = ()
+    sheets: list[Sheet], kind: Kind, targets: tuple[str, ...] = ()
 ) -> tuple[GateReport, bool, Accepted | None]:
     """The report, whether the data looks like a log, and the rows if they were accepted."""
     try:
-        accepted = run_gate([sheet], kind=kind, targets=targets)
+        accepted = run_gate(sheets, kind=kind, targets=targets)
     except Refused as refusal:
         return refusal.report, False, None
     dataset = accepted.for_analysis()

@@ -14,6 +14,7 @@ from typing import Any, Generic, ParamSpec, TypeVar
 
 from toeboard.workbench import limits
 from toeboard_core.errors import DataError, ToeboardError
+from toeboard_core.reading.workbook import SeveralSheets
 
 logger = logging.getLogger(__name__)
 
@@ -81,8 +82,8 @@ class Task(Generic[T]):
             raise ToeboardError(
                 "toeboard failed unexpectedly. The terminal that runs the workbench has details."
             )
-        if kind in ("error", "refused"):
-            raise (DataError if kind == "refused" else ToeboardError)(value)
+        if kind == "error":
+            raise value
         return kind, value
 
 
@@ -114,11 +115,18 @@ def _main(pipe: Any, function: Callable[..., object], arguments: tuple[object, .
     try:
         pipe.send(("done", function(lambda news: pipe.send(("news", news)), *arguments)))
     except (ToeboardError, OSError) as error:
-        pipe.send(("refused" if isinstance(error, DataError) else "error", str(error)))
+        pipe.send(("error", _portable(error)))
     except Exception as error:
         # The exception's own message may quote an answer.
         frames = "".join(traceback.format_tb(error.__traceback__))
         pipe.send(("fault", f"{type(error).__name__}:\n{frames}"))
+
+
+def _portable(error: Exception) -> ToeboardError:
+    """Some errors hold a whole file, and the page needs only their words."""
+    if isinstance(error, SeveralSheets):
+        return error
+    return (DataError if isinstance(error, DataError) else ToeboardError)(str(error))
 
 
 def _end_with_parent() -> None:

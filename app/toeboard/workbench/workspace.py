@@ -15,6 +15,7 @@ from toeboard.workbench.processes import call
 from toeboard.workbench.projects import Project, Projects, Settings, Source, Upload
 from toeboard_core.codebook import parse_codebook
 from toeboard_core.errors import DataError, ToeboardError
+from toeboard_core.reading.workbook import EVERY_SHEET
 from toeboard_serving.messages import Refusal
 from toeboard_validation.drafting import Kind
 
@@ -31,8 +32,8 @@ class Workspace:
         with self._locks[project.id]:
             yield project.settings()
 
-    def create(self, staged: Project, upload: Upload) -> Project:
-        settings = Settings(title=PurePath(upload.name).stem, files=[upload])
+    def create(self, staged: Project, upload: Upload, sheet: str | None) -> Project:
+        settings = Settings(title=PurePath(upload.name).stem, sheet=sheet, files=[upload])
         first = call(drafts.first_draft, staged.source(upload, settings))
         settings.kind = first.kind
         projects.save(staged.draft_file, first.draft)
@@ -64,7 +65,12 @@ class Workspace:
                     self.remove_file(project, upload.id)
 
     def add_file(
-        self, project: Project, staged: Project, upload: Upload, replaces: str | None
+        self,
+        project: Project,
+        staged: Project,
+        upload: Upload,
+        replaces: str | None,
+        sheet: str | None,
     ) -> Upload:
         """A file that cannot be used is refused, and the project stays as it was."""
         with self.changing(project) as settings:
@@ -79,6 +85,9 @@ class Workspace:
                 self._require_unused(project, old)
             elif len(settings.files) >= limits.MAX_FILES:
                 raise Refusal(409, f"A project holds {limits.MAX_FILES} files. Remove one first.")
+            # Files that were read with no sheet named are read the same with every like sheet.
+            if sheet == EVERY_SHEET:
+                settings.sheet = settings.sheet or sheet
             check = _admitted(project, staged.source(upload, settings), upload)
             staged.path(upload).parent.rename(project.path(upload).parent)
             settings.files.insert(settings.files.index(old) if old else len(settings.files), upload)

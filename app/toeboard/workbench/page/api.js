@@ -45,7 +45,7 @@ function answer(status, text) {
   }
   if (status === 200 && reply) return reply;
   const message = reply?.error ?? (status ? `The workbench failed (status ${status}). Try again.` : SILENT);
-  throw Object.assign(new Error(message), { status });
+  throw Object.assign(new Error(message), { status, sheets: reply?.sheets });
 }
 
 export async function ask(method, path, content) {

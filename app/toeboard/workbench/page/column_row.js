@@ -3,7 +3,7 @@
 import { badge, button, complain, h, menu, select } from "./dom.js";
 import { editColumn } from "./editor.js";
 import { levelsOf } from "./targets.js";
-import { ANSWERED, ROLES, TYPES, counted, number, plain, sentence, short } from "./words.js";
+import { ANSWERED, ROLES, TYPES, counted, number, plain, rowsAt, sentence, short } from "./words.js";
 
 const ANSWERS_SHOWN = 7;
 
@@ -84,7 +84,7 @@ function remedies(book, column, fault) {
 
 function faultNote(book, column, fault) {
   const rows = fault.count
-    ? `${fault.count > 1 ? "Rows" : "Row"} ${fault.rows.join(", ")}${fault.count > fault.rows.length ? ` and ${number(fault.count - fault.rows.length)} more` : ""}: `
+    ? `${rowsAt(fault)} ${fault.rows.join(", ")}${fault.count > fault.rows.length ? ` and ${number(fault.count - fault.rows.length)} more` : ""}: `
     : "";
   const cause = fault.cause.replace("not in the codebook", "not one of its answers");
   const subject = fault.answer !== null ? `“${short(fault.answer)}” ` : fault.count ? "the answer " : "";

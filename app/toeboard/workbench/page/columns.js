@@ -1,12 +1,12 @@
 // Step 2: loads the columns, saves each change, and has the gate check the result.
 
 import { columnTable } from "./column_table.js";
-import { draftAfresh, readingChoices, replaceFile, stepTitle } from "./data.js";
+import { draftAfresh, readingChoices, replaceFile, stepTitle, workbookCheck } from "./data.js";
 import { button, complain, failure, field, fill, h, loading, notify, refill, select } from "./dom.js";
 import { mainAnalysis } from "./results.js";
 import { scalesPanel } from "./scales.js";
 import { targetsPanel } from "./targets.js";
-import { ROLES, counted, number, plain, sentence, short } from "./words.js";
+import { ROLES, counted, number, plain, quoted, rowsAt, sentence, short } from "./words.js";
 
 function tellOfRedraft(changes) {
   const said = changes.slice(0, 4).map(([name, role, why]) => `“${short(name, 50)}”: now ${ROLES.find(([key]) => key === role)[1]}. ${sentence(why)}`);
@@ -103,16 +103,17 @@ export function columnsStep(project) {
     await project
       .ask("POST", `/check${query()}`)
       .then(load)
+      .then(project.refresh)
       .catch((error) => (checkError = error));
     checking = false;
     render();
   }
 
-  function summary({ check: { rows, set_aside, refused, faults, notes }, file }) {
+  function summary({ check: { rows, set_aside, refused, faults, notes, sheets_read }, file, unread_sheets }) {
     const shown = project.state.files.find(({ id }) => id === file);
     const general = faults.filter(({ column }) => column === null);
-    const rowsOf = ({ rows: listed, count }) =>
-      count ? `${count > 1 ? "Rows" : "Row"} ${listed.join(", ")}${count > listed.length ? "…" : ""}: ` : "";
+    const rowsOf = ({ rows: listed, count, sheet }) =>
+      count ? `${rowsAt({ count, sheet })} ${listed.join(", ")}${count > listed.length ? "…" : ""}: ` : "";
     const stopsTraining = faults.some((fault) => fault.stops_training);
     const tone = refused ? "bad" : set_aside || stopsTraining ? "caution" : "good";
     const opening = refused
@@ -136,6 +137,16 @@ export function columnsStep(project) {
         h("span", h("strong", opening), stopsTraining && " One thing must be settled before training.", lines),
         remedies,
       ),
+      unread_sheets &&
+        h(
+          "p.verdict.caution",
+          h(
+            "span",
+            h("strong", "Check: "),
+            `${quoted(sheets_read)} ${sheets_read.length > 1 ? "were" : "was"} read, and not ${quoted(unread_sheets.names)}. To change that, use Sheet.`,
+          ),
+          button("", "That is right", () => book.save({ confirm: [unread_sheets.key] })),
+        ),
       notes.length > 0 &&
         h(
           "details",
@@ -153,7 +164,7 @@ export function columnsStep(project) {
     const isStale = book.table.check?.version !== book.table.version;
     if (isStale && !checking && !checkError) check();
     const retry = () => ((checkError = null), load());
-    refill(verdict, [isStale || book.table.check, checkError?.message], () =>
+    refill(verdict, [isStale || book.table.check, book.table.unread_sheets, checkError?.message], () =>
       checkError
         ? failure(checkError, retry)
         : isStale
@@ -175,7 +186,7 @@ export function columnsStep(project) {
     const files = project.dataFiles();
     const redraw = () => ((tools.signature = null), update());
     const chooseFile = (id) => ((project.shownFile = id), update());
-    refill(tools, [kind, sheet, files[0].check?.sheets, files.map(({ id }) => id)], () => [
+    refill(tools, [kind, sheet, workbookCheck(project), files.map(({ id }) => id)], () => [
       files.length > 1 &&
         field(
           "File shown",

@@ -3,7 +3,7 @@
 import { facts, link } from "./api.js";
 import { badge, button, complain, dialog, field, h, notify, once, refill, select, table, unseen } from "./dom.js";
 import { dropzone, formats } from "./dropzone.js";
-import { counted, number, size, when } from "./words.js";
+import { EVERY_SHEET, counted, number, quoted, size, when } from "./words.js";
 
 const USES = { hours: "Hours worked", predict: "To predict" };
 
@@ -110,33 +110,48 @@ function kindChoice(project, onDone) {
   return field("Kind of data", control);
 }
 
+// The check of the file whose sheets the Sheet box lists.
+export function workbookCheck(project) {
+  const workbooks = project.dataFiles().filter(({ check }) => check?.sheets.length > 1);
+  const { sheets = [], sheets_read = [] } =
+    (workbooks.find(({ id }) => id === project.shownFile) ?? workbooks.at(-1))?.check ?? {};
+  return { sheets, sheets_read };
+}
+
+function sheetChoice(project, redraw) {
+  const [{ sheet }, { sheets, sheets_read }] = [project.state, workbookCheck(project)];
+  if (!sheet && !sheets.length) return null;
+  const isEvery = sheet === EVERY_SHEET;
+  const choices = [
+    ...(sheet ? [] : [["", sheets_read.length ? `${sheets_read[0]} (chosen for you)` : "Choose for me"]]),
+    [EVERY_SHEET, isEvery && sheets_read.length ? `All alike: ${sheets_read.join(", ")}` : "All with the same columns"],
+    ...[...new Set([...sheets, !isEvery && sheet].filter(Boolean))].map((one) => [one, one]),
+  ];
+  const choose = (chosen) => {
+    dialog({
+      title: chosen === EVERY_SHEET ? "Read all the sheets with the same columns?" : `Read the sheet ${quoted([chosen])}?`,
+      body: h("p", "If any of the columns now in use is not there, they are drafted afresh and your edits are lost."),
+      action: "Read",
+      submit: () => readDifferently(project, { sheet: chosen }),
+    });
+    redraw();
+  };
+  return field("Sheet", select(choices, sheet, choose));
+}
+
 // The kind, the sheet and the encoding. They are redrawn whether or not a change was made.
 export function readingChoices(project, redraw) {
-  const { sheet, encoding, simulated } = project.state;
+  const { encoding, simulated } = project.state;
   const [first] = project.dataFiles();
-  const sheets = first.check?.sheets ?? [];
   const choice = (label, values, value, choose) => {
     const control = select([["", "Choose for me"], ...values.map((one) => [one, one])], value, (picked) =>
       once(control, () => choose(picked || null)).then(redraw),
     );
     return field(label, control);
   };
-  const chooseSheet = (chosen) =>
-    !chosen
-      ? readDifferently(project, { sheet: null })
-      : dialog({
-          title: `Read the sheet “${chosen}”?`,
-          body: h(
-            "p",
-            "If it lacks any of the columns now in use, its own are drafted afresh and your edits are lost.",
-          ),
-          action: "Read that sheet",
-          submit: () => readDifferently(project, { sheet: chosen }),
-        });
   return [
     kindChoice(project, redraw),
-    (sheets.length > 1 || sheet) &&
-      choice("Sheet", [...new Set([...sheets, sheet].filter(Boolean))], sheet, chooseSheet),
+    sheetChoice(project, redraw),
     !simulated &&
       /\.(csv|tsv|txt)$/i.test(first.name) &&
       choice("Text encoding", facts.encodings, encoding, (chosen) => readDifferently(project, { encoding: chosen })),
@@ -195,7 +210,7 @@ function additions(project) {
     zone({
       title: "The next month",
       label: "Add an export",
-      hint: `Only the new records, or the whole log again: the monitor counts each record once. ${formats()}`,
+      hint: `Only the new records, or the whole log again: each record counts once. ${formats()}`,
     }),
     zone({
       title: "Hours worked (optional)",
@@ -240,7 +255,7 @@ export function dataStep(project) {
       ),
     );
     refill(adding, state.kind, () => additions(project));
-    refill(reading, [state.kind, state.sheet, state.encoding, state.files[0].check?.sheets], () =>
+    refill(reading, [state.kind, state.sheet, state.encoding, workbookCheck(project)], () =>
       readingChoices(project, redraw),
     );
   }

@@ -39,6 +39,7 @@ export function homeScreen() {
       ),
       dropzone({
         kind: "large",
+        canNameSheet: true,
         title: "Start a project",
         label: "Choose a file",
         hint: `${formats()} It stays on this computer.`,

@@ -46,10 +46,11 @@ const OFFERS = {
 };
 const BY_KIND = { survey: ["report", "compare", "train"], log: ["monitor", "incidents", "rules", "train"] };
 
-// Only the monitor knows a record that is in two exports, so the others start from the latest.
+// A log's exports are one log, and a survey's are waves.
 // Next month's review is to be like the last, so the monitor keeps the columns that it was given.
 function defaults(project, analysis) {
   const ids = project.dataFiles().map(({ id }) => id);
+  if (analysis !== "monitor" && project.state.kind === "log") return { analysis, files: ids };
   if (analysis !== "monitor") return { analysis, files: ids.slice(analysis === "compare" ? -2 : -1) };
   const last = project.state.jobs.find((job) => job.analysis === analysis && job.state === "done");
   return {
@@ -79,13 +80,9 @@ function fileChoices(project, asked) {
     );
   if (asked.analysis === "compare") return h("div.fields.grid", one("Earlier wave", 0), one("Later wave", 1));
   if (files.length < 2) return null;
-  if (asked.analysis === "rules") return one("File", 0);
   const onchange = () => (asked.files = named.filter((_, place) => boxes[place].control.checked).map(([id]) => id));
   const boxes = named.map(([id, words]) => tick(words, { checked: asked.files.includes(id), onchange }));
-  const hint =
-    asked.analysis === "monitor"
-      ? "A record that is in several counts once."
-      : "Several files are pooled. If a later one repeats an earlier one's rows, tick only the later, or they count twice.";
+  const hint = `A ${project.state.kind === "log" ? "record" : "response"} that is in several counts once.`;
   return h("fieldset", h("legend", "Files"), boxes, h("p.hint", hint));
 }
 

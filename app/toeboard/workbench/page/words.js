@@ -46,6 +46,10 @@ export const short = (text, most = 70) =>
     : text;
 export const sentence = (text) => text[0].toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");
 
+export const quoted = (names) => names.map((name) => `“${name}”`).join(", ");
+export const rowsAt = ({ sheet, count }) => `${sheet ? `${sheet}, row` : "Row"}${count > 1 ? "s" : ""}`;
+export const EVERY_SHEET = "*";
+
 export const percent = (share) => `${Math.round(100 * share)}%`;
 
 // The registry records a decision in the present tense.
@@ -69,6 +73,7 @@ export const plain = (text) =>
     .replace(/To show them, delete the line private = true\./, "To use them by name, untick “Private” under Edit.")
     .replace(/\b([Tt])he gate\b(?!')/g, "$1he data check (gate)")
     .replace("set its role in the codebook", "change its role under Columns")
+    .replace("with --sheet or in the workbench", "under Sheet")
     .replace(/set positive\./, "choose the other under Edit.")
     .replace(
       /(give(?: it)?|set|write) (type|role) = "(\w+)"/gi,

@@ -61,6 +61,7 @@ def _show(asking: Asking) -> dict[str, Any]:
         "version": revision.version,
         "file": _shown_file(asking, asking.project.settings()).id,
         "check": table.check and table.check.model_dump(exclude={"profiles"}),
+        "unread_sheets": table.unread_sheets(),
         "columns": [table.row(name, table.column(name)) for name in table.names],
         "scales": [
             scale.model_dump() | {"name": name, "doubt": table.doubt(name)}

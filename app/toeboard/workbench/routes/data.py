@@ -30,6 +30,7 @@ class _Verdict(BaseModel):
     set_aside: int
     refused: bool
     sheets: list[str]
+    sheets_read: list[str] = []
 
 
 def _list(asking: Asking) -> dict[str, Any]:
@@ -61,7 +62,7 @@ def _list(asking: Asking) -> dict[str, Any]:
 
 
 def _create(asking: Asking, staged: Project, upload: Upload) -> dict[str, str]:
-    return {"id": asking.workspace.create(staged, upload).id}
+    return {"id": asking.workspace.create(staged, upload, asking.query("sheet")).id}
 
 
 def _create_demo(asking: Asking) -> dict[str, str]:
@@ -99,7 +100,9 @@ def _add_file(asking: Asking, staged: Project, upload: Upload) -> dict[str, str]
     if (use := asking.query("use") or "data") not in get_args(Use):
         raise Refusal(422, f"A file's use is one of {', '.join(get_args(Use))}.")
     upload.use = TypeAdapter(Use).validate_python(use)
-    added = asking.workspace.add_file(asking.project, staged, upload, asking.query("replaces"))
+    added = asking.workspace.add_file(
+        asking.project, staged, upload, asking.query("replaces"), asking.query("sheet")
+    )
     return {"id": added.id}
 
 

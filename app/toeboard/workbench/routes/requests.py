@@ -15,6 +15,7 @@ from toeboard.workbench.projects import Project, Upload
 from toeboard.workbench.uploads import receive_file
 from toeboard.workbench.workspace import Workspace
 from toeboard_core.errors import ToeboardError
+from toeboard_core.reading.workbook import SeveralSheets
 from toeboard_serving.messages import Refusal
 from toeboard_serving.responses import JSONResponse
 
@@ -71,7 +72,10 @@ def upload_route(path: str, answer: Callable[[Asking, Project, Upload], object])
         asking = Asking(request)
         with asking.workspace.projects.staging() as staged:
             upload = await receive_file(request, staged)
-            return await run_in_threadpool(answer, asking, staged, upload)
+            try:
+                return await run_in_threadpool(answer, asking, staged, upload)
+            except SeveralSheets as error:  # The page asks which, and sends the file again.
+                return JSONResponse({"error": str(error), "sheets": error.sheets}, 422)
 
     return _route("POST", path, work)
 
