@@ -155,7 +155,7 @@ def test_versions_are_promoted_rolled_back_and_used(page, bench, project):
     with page.expect_download() as download:
         page.get_by_role("link", name="Download predictions").click()
     assert list(pd.read_csv(download.value.path())["Row"]) == list(range(2, 22))
-    expect(page.get_by_text("The model learnt from")).to_have_count(0)
+    expect(page.get_by_text("look more accurate")).to_have_count(0)
     url = bench.ask("POST", f"{project}/versions/1/run")["url"]
     origin, experiment, run = re.fullmatch(r"(.*)/#/experiments/(\d+)/runs/(\w+)", url).groups()
     with client_for(origin) as mlflow:

@@ -61,10 +61,14 @@ def _training_rows(version: versions.Version, predictor: Predictor, path: Path) 
         return f"Whether the model learnt from any of these rows cannot be told. {flattery}"
     if not overlap.rows:
         return None
+    if not overlap.is_exact:  # Different people may give the same answers.
+        return (
+            f"About {overlap.rows:,} of these {len(sheet):,} rows have the same answers as rows "
+            f"that the model learnt from, and may be those rows. {flattery}"
+        )
     if overlap.rows == len(sheet):
         return f"The model learnt from all {len(sheet):,} of these rows. {flattery}"
-    count = f"{'' if overlap.is_exact else 'about '}{overlap.rows:,}"
-    return f"The model learnt from {count} of these {len(sheet):,} rows. {flattery}"
+    return f"The model learnt from {overlap.rows:,} of these {len(sheet):,} rows. {flattery}"
 
 
 def _preview(predictor: Predictor, path: Path) -> dict[str, Any]:
