@@ -17,6 +17,8 @@ from toeboard_training.workers import Workers
 
 # The sampler's first round always runs, so it is kept cheap. SMOTE is slow to load.
 _FIRST_ROUND = {"smote": False, "catboost.trees": 150}
+# In times the slowest trial before it, to keep to a deadline.
+_DEEP_BOOSTING_COST = 5
 
 
 def search(
@@ -35,10 +37,11 @@ def search(
     study = _create_study(len(data.targets), options)
     trials: list[Trial] = []
     started = time.monotonic()
-    slowest = 0.0
+    slowest = reached = 0.0
     while batch := plan.next_batch(trials):
         spare = options.seconds_left - seconds_to_finish(trials)
-        if trials and spare < slowest:
+        opens_deep_boosting = len(trials) == plan.unconditional < len(plan.starts)
+        if trials and spare < slowest * (_DEEP_BOOSTING_COST if opens_deep_boosting else 1):
             break
         if options.deadline is not None and (not trials or spare < 3 * TRIALS_AT_ONCE * slowest):
             batch = batch[:1]
@@ -49,8 +52,11 @@ def search(
                 study.enqueue_trial(_FIRST_ROUND)
 
         def advance_batch(share: float, size: int = len(batch), spare: float = spare) -> None:
-            spent, counted = time.monotonic() - started, len(trials) + share * size
-            advance(max(counted / plan.expected(len(trials)), spent / (spent + max(spare, 1))))
+            nonlocal reached
+            spent = time.monotonic() - started
+            counted = (len(trials) + share * size) / plan.expected(len(trials))
+            reached = max(reached, counted, spent / (spent + max(spare, 1)))
+            advance(reached)
 
         batch_started = time.monotonic()
         asked = [study.ask() for _ in batch]
