@@ -1,8 +1,9 @@
-"""Runs in AutoGluon's own environment: FOLDER PRESET, with the job described in FOLDER."""
+"""Runs in AutoGluon's own environment: FOLDER SECONDS, with the job described in FOLDER."""
 
 import json
 import os
 import sys
+import time
 from pathlib import Path
 
 import pandas as pd
@@ -13,12 +14,14 @@ def processor_seconds() -> float:
     return sum(os.times()[:4])
 
 
-def main(folder: Path, preset: str) -> None:
+def main(folder: Path, seconds: int) -> None:
     job = json.loads((folder / "job.json").read_text(encoding="utf-8"))
     train, test = (pd.read_csv(folder / f"{name}.csv") for name in ("train", "test"))
     for frame in (train, test):
         frame[job["nominal"]] = frame[job["nominal"]].astype("category")
-    settings = {"presets": preset, "time_limit": 60} if preset != "defaults" else {}
+    # Its limit is on the clock, so on a busy machine it would get less than its due.
+    epoch = time.time()
+    time.time = lambda: epoch + time.process_time()
     predictions, spent = {}, 0.0
     for number, (target, width) in enumerate(job["targets"].items()):
         kind = {1: "regression", 2: "binary"}.get(width, "multiclass")
@@ -31,7 +34,7 @@ def main(folder: Path, preset: str) -> None:
         )
         labelled = train[[*job["features"], target]].astype({target: float if width == 1 else int})
         started = processor_seconds()
-        predictor.fit(labelled, num_cpus=1, **settings)
+        predictor.fit(labelled, num_cpus=1, presets="best_quality", time_limit=seconds)
         spent += processor_seconds() - started
         predicted = (
             predictor.predict(test).to_frame()
@@ -44,4 +47,4 @@ def main(folder: Path, preset: str) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2])
+    main(Path(sys.argv[1]), int(sys.argv[2]))

@@ -42,14 +42,15 @@ def ten_seeds() -> None:
     print_table(
         ("Measure", "Target", "Measured"),
         [
-            ("Skill, seed 0", "goal 0.150, floor 0.141", f"{first.skill.mean():.4f}"),
+            ("Skill, seeds 0-9", "0.150", f"{result.skill.mean():.4f}"),
+            ("Skill, seed 0", "above 0.141", f"{first.skill.mean():.4f}"),
             ("Skill, seeds 0-2", "above 0.138", f"{three.skill.mean():.4f}"),
             ("Worst target against the tuned linear model", "-0.02", f"{leads.min():+.4f}"),
-            ("Skill, seeds 0-9", "", f"{result.skill.mean():.4f}"),
             ("AUC, seed 0", "", f"{first.auc.mean():.4f}"),
             *_error_rows(result),
             ("Calibration gap per tenth of rows", "", f"{result.miscalibration.mean():.4f}"),
-            ("CPU s per target", "", f"{result.cpu_s.mean():.1f}"),
+            ("CPU s per target", "", f"{result.cpu_s.mean():.2f}"),
+            ("Trials", "", f"{result.trials.mean():.1f}"),
         ],
     )
 

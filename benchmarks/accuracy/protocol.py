@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import psutil
 
+from benchmarks.accuracy.r_tasks import R_TASKS
 from toeboard_core.arrays import Floats
 from toeboard_core.codebook import load_codebook
 from toeboard_core.inference.predictor import Predictor
@@ -29,6 +30,16 @@ TASKS = (
     "accident-type",
 )
 
+# Not used in designing for many rows: work-strain, credit, spam and diamond-price.
+SIZES = {
+    300: TASKS,
+    3000: (
+        *("accident-fatal", "accident-type", "weeks-off", "churn", "computer-price", "job-length"),
+        *("work-strain", "credit", "spam"),
+    ),
+    30_000: ("flight-delay", "diamond-price"),
+}
+
 
 def tasks_folder() -> Path:
     if "TOEBOARD_REAL_DATA" not in os.environ:
@@ -38,6 +49,8 @@ def tasks_folder() -> Path:
 
 @cache
 def load(task: str) -> Dataset:
+    if task in R_TASKS:
+        return R_TASKS[task].load()
     frame = pd.read_csv(tasks_folder() / f"{task}.csv", dtype=str, keep_default_na=False)
     return Dataset.from_frame(frame, load_codebook(tasks_folder() / f"{task}.toml"))
 
@@ -106,14 +119,17 @@ def run_toeboard(split: Split, options: Options) -> pd.DataFrame:
     """Times everything from the table to the checked ONNX graph, and scores that graph."""
     _load_the_workers_libraries()
     dataset, started = split.train, _processor_seconds()
-    model = fit_model(dataset, options).model
-    spent = _processor_seconds() - started
+    fitted = fit_model(dataset, options)
+    model, spent = fitted.model, _processor_seconds() - started
     answers = split.test.values[list(model.manifest.encoding.features)].to_numpy()
     cards = model.manifest.targets.values()
     return split.score(Predictor(model).score(answers), spent).assign(
         estimate=[card.estimate for card in cards],
         low=[card.low for card in cards],
         high=[card.high for card in cards],
+        trials=len(fitted.trials),
+        from_portfolio=sum(trial.from_portfolio for trial in fitted.trials),
+        unconditional=sum(t.from_portfolio and not t.conditional for t in fitted.trials),
     )
 
 
