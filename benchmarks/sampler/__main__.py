@@ -1,4 +1,4 @@
-"""Compare the slime-mould sampler with Optuna's samplers: `quality`, or `timing` (the default)."""
+"""Compare the slime-mould sampler with Optuna's samplers: `quality`, `tuning` or `timing`."""
 
 import argparse
 import sys
@@ -13,11 +13,14 @@ from . import fronts, functions, models, tables
 from .plot import plot
 from .studies import Curves, measure
 from .timing import timing
+from .tuning import against_tpe
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.sampler", description=__doc__)
-    parser.add_argument("part", nargs="?", choices=["timing", "quality"], default="timing")
+    parser.add_argument(
+        "part", nargs="?", choices=["timing", "quality", "tuning"], default="timing"
+    )
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--development", action="store_true", help="use the problems tuned on")
     parser.add_argument("--keep", type=Path, help="a folder for results; those in it are reused")
@@ -27,16 +30,20 @@ def main() -> None:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
     warnings.filterwarnings("ignore", "Constraints have been set, but CmaEsSampler")
-    print(timing() if arguments.part == "timing" else quality(arguments))
+    if arguments.keep:
+        arguments.keep.mkdir(parents=True, exist_ok=True)
+    if arguments.part == "tuning":
+        jobs = models.DEVELOPMENT if arguments.development else models.REPORTED
+        print(against_tpe(jobs, arguments.seeds, arguments.keep))
+    else:
+        print(timing() if arguments.part == "timing" else quality(arguments))
 
 
 def quality(arguments: argparse.Namespace) -> str:
     if arguments.development:
         problems = functions.DEVELOPMENT + fronts.DEVELOPMENT
     else:
-        problems = functions.REPORTED + fronts.REPORTED + models.REPORTED
-    if arguments.keep:
-        arguments.keep.mkdir(parents=True, exist_ok=True)
+        problems = functions.REPORTED + fronts.REPORTED
 
     one: dict[str, Curves] = {}
     several: dict[str, Curves] = {}

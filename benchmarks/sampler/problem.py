@@ -25,7 +25,6 @@ class Problem:
     name: str
     build: Callable[[np.random.Generator], Objective]
     reference: tuple[float, ...] = ()  # the hypervolume's far corner; empty for one objective
-    known_optimum: bool = True
 
     @property
     def title(self) -> str:

@@ -16,19 +16,17 @@ Curves = dict[str, Floats]
 
 def measure(problem: Problem, seeds: int, folder: Path | None) -> Curves:
     """Regret, or hypervolume for several objectives. Results found in `folder` are reused."""
-    curves = {}
-    for rival in rivals(problem):
-        path = folder / f"{problem.name} - {rival.name} - {seeds}.npy" if folder else None
-        if path and path.exists():
-            curves[rival.name] = np.load(path)
-            continue
-        curves[rival.name] = np.array([_curve(problem, rival, seed) for seed in range(seeds)])
-        if path:
-            np.save(path, curves[rival.name])
-    if problem.reference or problem.known_optimum:
-        return curves
-    best_found = np.min([curve.min(axis=1) for curve in curves.values()], axis=0)
-    return {name: curve - best_found[:, None] for name, curve in curves.items()}
+    return {rival.name: curves_of(problem, rival, seeds, folder) for rival in rivals(problem)}
+
+
+def curves_of(problem: Problem, rival: Rival, seeds: int, folder: Path | None) -> Floats:
+    path = folder / f"{problem.name} - {rival.name} - {seeds}.npy" if folder else None
+    if path and path.exists():
+        return np.asarray(np.load(path))
+    curves = np.array([_curve(problem, rival, seed) for seed in range(seeds)])
+    if path:
+        np.save(path, curves)
+    return curves
 
 
 def _curve(problem: Problem, rival: Rival, seed: int) -> list[float]:

@@ -62,7 +62,7 @@ def test_warping_keeps_the_order(values, choice):
 def test_the_surrogate_is_the_textbook_posterior():
     rng = np.random.default_rng(0)
     x, new, y = rng.random((70, 3)) - 0.5, rng.random((5, 3)) - 0.5, rng.normal(size=(70, 2))
-    kernel = Kernel(np.array([1.0, 4, 2]), noise=0.1, slope=2, bowl=3, curvature=0.5)
+    kernel = Kernel(np.array([1.0, 4, 2]), noise=0.1, slope=2, bowl=3, curvature=0.5, additive=4)
     k, cross = kernel.between(x, x) + 0.1 * np.eye(70), kernel.between(new, x)
     variance = np.diag(kernel.between(new, new) - cross @ np.linalg.solve(k, cross.T))
     signal = (y * np.linalg.solve(k, y)).mean(axis=0)

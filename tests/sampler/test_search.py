@@ -138,4 +138,4 @@ def test_a_long_study_keeps_improving():
         return float(np.abs(floats(trial, 6) - 0.3).sum())
 
     values = [trial.value for trial in run(objective, 400).trials]
-    assert min(values) < min(values[:100]) / 3
+    assert min(values) < min(values[:100]) / 2 < 0.004

@@ -6,10 +6,9 @@ from .cube import Flags, Floats
 from .history import History
 from .surrogate_cache import ObjectiveModel, SurrogateCache
 
-EXPLORATION = 0.5  # the scale of the logistic error, in standard deviations
+EXPLORATION = 0.55  # the scale of the logistic error, in standard deviations
 OPTIMISM = (0.1, 0.6)  # the range of standard deviations taken off each of several objectives
 RAYS = 32
-EDGE_COST = 0.5
 EDGE = 0.05  # the share of an axis, at each end, that counts as its bound
 PILE_COST = 200  # of adding to the trials at a bound, when the surrogate predicts nothing
 LIMIT_STEEPNESS = 2.5  # log odds of breaking a limit, per standard deviation beyond it
@@ -30,7 +29,7 @@ class Acquisition:
         self._cube = history.cube
         self._limits = None if history.feasible.all() else surrogates.limits(history)
         self._gain: Improvement | HypervolumeGain | None = None
-        self._pile_cost: Floats = np.zeros(len(self._cube))
+        self._pile_cost = self._edge_cost = np.zeros(len(self._cube))
         if not history.feasible.any():
             return
 
@@ -43,17 +42,15 @@ class Acquisition:
             self._gain = HypervolumeGain(model, history, rng)
         # A chance slope in noise leads to a bound, so a pile there needs a surrogate that predicts.
         excess = _at_bounds(history.points[model.rows]).mean(axis=0) - 2 * EDGE
-        doubt = model.unexplained**4
-        self._pile_cost = PILE_COST * doubt * excess.clip(0) * ~self._cube.categorical
+        self._edge_cost = model.unexplained**4 * ~self._cube.categorical
+        self._pile_cost = PILE_COST * self._edge_cost * excess.clip(0)
 
     def __call__(self, points: Floats) -> Floats:
         x = self._cube.features(points)
         score: Floats = np.zeros(len(x)) if self._gain is None else self._gain(x)
         if not self._cube.categorical.all():
-            # Uncertainty is always greatest at the bounds, so a trial there must score higher.
-            edge = np.square(np.square(4 * x * x))
-            score -= EDGE_COST * (edge @ ~self._cube.categorical[self._cube.feature_axes])
             score -= _at_bounds(points) @ self._pile_cost
+            score -= np.nan_to_num(np.square(2 * points - 1)) ** 4 @ self._edge_cost
         if self._limits is not None:
             mean, sd = self._limits.predict(x)
             score -= np.logaddexp(0, LIMIT_STEEPNESS * mean / sd).sum(axis=1)

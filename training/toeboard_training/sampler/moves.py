@@ -9,8 +9,8 @@ from .published import weights
 
 Moves = Callable[[Cube, Floats, Floats, np.random.Generator], Floats]
 
-RESTART = 0.05  # z: the share of moves that land anywhere
-JUMP = 0.15  # the share that redraw only some coordinates
+RESTART = 0.12  # z: the share of moves that land anywhere
+JUMP = 0.2  # the share that redraw only some coordinates
 AMPLITUDES = (0.15, 2.5)  # the range of a
 
 

@@ -14,7 +14,7 @@ MOST_ROUNDS = 5
 AGENTS = 48  # the best trials, whose differences make the moves
 FINDS = 12  # the best moves so far, which lead the next round
 FOLLOWERS = 20  # first-round moves led by any good agent; the others are led from the front
-SCOUTING = 0.15  # the share of trials sent to the least visited branch of a conditional space
+SCOUTING = 0.25  # the share of trials sent to the least visited branch of a conditional space
 LAST_DRAWS = 4096  # random points searched for an untried one before a trial is repeated
 
 

@@ -1,4 +1,4 @@
-"""A small Gaussian process: a Matérn 5/2 kernel on a quadratic trend, shared by its outputs."""
+"""A small Gaussian process: a Matérn 5/2 kernel on a quadratic and an additive trend."""
 
 from dataclasses import dataclass
 
@@ -18,17 +18,19 @@ class Kernel:
     slope: float
     bowl: float  # one curvature common to all features
     curvature: float  # any quadratic
+    additive: float  # a smooth curve along each axis, which is most of a real tuning job
 
     def between(self, a: Floats, b: Floats) -> Floats:
         k = _matern(_distances(a * self.scales, b * self.scales))
         dots = a @ b.T
         k += dots * (self.slope + self.curvature * dots)
-        k += _beside_ones(self.bowl * _norms(a)) @ _beside_ones(_norms(b)).T
+        k += 1 + np.outer(self.bowl * _norms(a), _norms(b))
+        k += self.additive * _waves(a) @ _waves(b).T
         return k
 
     def variance(self, a: Floats) -> Floats:
         norms = _norms(a)
-        return 2 + norms * (self.slope + (self.curvature + self.bowl) * norms)
+        return 2 + self.additive + norms * (self.slope + (self.curvature + self.bowl) * norms)
 
 
 class Surrogate:
@@ -63,25 +65,25 @@ def fit_kernel(x: Floats, axes: Indices, versions: Floats, bonus: Floats) -> tup
     """
     rows, outputs, _ = versions.shape
     dimensions = axes[-1] + 1
-    # Normal priors on the logs of: the common squared scale, the kernel's four variances, and
+    # Normal priors on the logs of: the common squared scale, the kernel's five variances, and
     # each axis's own squared scale.
     size = np.log(12 / dimensions)
-    prior = np.array([size + 1.8, -5, size + 1, size + 1, size - 3.5, *[0] * dimensions])
-    spread = np.array([1.5, 3, 2.5, 2.5, 2.5, *[0.8] * dimensions])
+    prior = np.array([size + 1.8, -5, size + 1, size + 1, size - 3.5, 2.3, *[0] * dimensions])
+    spread = np.array([1.5, 3, 2.5, 2.5, 2.5, 2.2, *[1.2] * dimensions])
     theta, step, last_sign = prior.copy(), 0.4 * spread, np.zeros_like(prior)
 
-    dots, norms = x @ x.T, _norms(x)
-    terms = np.array([np.eye(rows), dots, np.outer(norms, norms), dots * dots]).reshape(4, -1)
+    dots, norms, waves = x @ x.T, _norms(x), _waves(x)
+    terms = np.array([np.eye(rows), dots, np.outer(norms, norms), dots * dots, waves @ waves.T])
     columns = versions.reshape(rows, -1)
 
     def scales() -> Floats:
-        return np.asarray(np.exp((theta[0] + theta[5:]) / 2)[axes])
+        return np.asarray(np.exp((theta[0] + theta[6:]) / 2)[axes])
 
     for _ in range(FITTING_STEPS):
         z = x * scales()
         r = _distances(z, z)
-        variances = np.exp(theta[1:5])
-        k = _matern(r) + 1 + (variances @ terms).reshape(rows, rows)
+        variances = np.exp(theta[1:6])
+        k = _matern(r) + 1 + np.tensordot(variances, terms, 1)
         k.flat[:: rows + 1] += 1e-11 * k.max()
         root = _invert_lower(np.linalg.cholesky(k))
         white = root @ columns
@@ -94,13 +96,13 @@ def fit_kernel(x: Floats, axes: Indices, versions: Floats, bonus: Floats) -> tup
         pull = ((alpha / signal[chosen]) @ alpha.T / outputs - root.T @ root) * (outputs**0.5 / 2)
         by_distance = pull * (1 + r) * np.exp(-r) / -3
         by_axis = np.bincount(axes, by_distance.sum(axis=1) @ z**2 - (z * (by_distance @ z)).sum(0))
-        gradient = np.concatenate([[by_axis.sum()], variances * (terms @ pull.ravel()), by_axis])
+        gradient = np.concatenate([[by_axis.sum()], variances * np.tensordot(terms, pull), by_axis])
         # Rounded, so that an axis with no evidence is not steered by rounding error.
         sign = np.sign((gradient - (theta - prior) / spread**2).round(6))
         step *= np.where(sign * last_sign < 0, 0.5, 1.15)
         theta += sign * step
         last_sign = sign
-    return Kernel(scales(), *np.exp(theta[1:5]).tolist()), choice
+    return Kernel(scales(), *np.exp(theta[1:6]).tolist()), choice
 
 
 def _norms(a: Floats) -> Floats:
@@ -109,11 +111,11 @@ def _norms(a: Floats) -> Floats:
     return norms
 
 
-def _beside_ones(column: Floats) -> Floats:
-    """So that one product gives both the bowl term and the constant."""
-    pair = np.ones((len(column), 2))
-    pair[:, 0] = column
-    return pair
+def _waves(a: Floats) -> Floats:
+    """Sines and cosines of each feature at two frequencies, scaled so that a row's norm is 1."""
+    turns = np.exp(3.5j * a, order="C")
+    waves: Floats = np.hstack([turns, turns * turns / 2]).view(float)
+    return waves * (1.25 * a.shape[1]) ** -0.5
 
 
 def _distances(a: Floats, b: Floats) -> Floats:
