@@ -10,7 +10,7 @@ from toeboard_stats.metrics import squared_errors
 from toeboard_training.evaluation.cross_validation import CrossValidation, Evaluation
 from toeboard_training.evaluation.scoring import Ensembles
 
-# In skill. Two nearly equal predictions can differ significantly by an amount of no use.
+# Shares of the error. Two nearly equal predictions can differ significantly, and to no use.
 _USEFUL_GAIN, _USEFUL_CURVATURE = 0.002, 0.03
 _LINEAR_FAMILIES = ("linear", "text")
 
@@ -26,12 +26,13 @@ def ensemble_improved(validation: CrossValidation, before: Ensembles, after: Ens
 
 
 def is_nonlinear(validation: CrossValidation, trials: Sequence[Evaluation]) -> bool:
-    """Whether, for any target, another model clearly beats every linear one."""
+    """Whether, for any target, another model clearly beats the baseline and every linear one."""
     linear = [trial for trial in trials if trial.strategy.family in _LINEAR_FAMILIES]
     others = [trial for trial in trials if trial.strategy.family not in _LINEAR_FAMILIES]
     for target, span in enumerate(validation.data.spans if linear else ()):
         rows = validation.scored_rows(target)
         lines, curves = ([t.deviations[rows, span] for t in part] for part in (linear, others))
+        lines.append(np.zeros_like(lines[0]))
         for curve in curves:
             if all(_is_better(validation, target, curve, one, _USEFUL_CURVATURE) for one in lines):
                 return True
@@ -41,12 +42,12 @@ def is_nonlinear(validation: CrossValidation, trials: Sequence[Evaluation]) -> b
 def _is_better(
     validation: CrossValidation, target: int, new: Floats, old: Floats, margin: float
 ) -> bool:
-    """The gain in skill reaches the margin, and its 95% interval, by clusters, a third of it."""
+    """The error falls by this share, and by at least a third of it in a 95% interval."""
     data, rows = validation.data, validation.scored_rows(target)
     truth, weights = data.truth[rows, data.spans[target]], data.weights_of(rows)
     after, before = (
         squared_errors(truth, validation.predictions(target, rows, each)) for each in (new, old)
     )
-    baseline = np.average(squared_errors(truth, validation.reference(target)), weights=weights)
+    useful = margin * np.average(before, weights=weights)
     gain = mean_among(before - after, data.clusters[rows], weights)
-    return bool(gain.value >= margin * baseline and gain.low > margin * baseline / 3)
+    return bool(gain.value >= useful and gain.low > useful / 3)
