@@ -92,5 +92,5 @@ def with_logs(data: TrainingData, targets: list[int]) -> TrainingData:
 
 
 def _log(amounts: Floats) -> Floats:
-    """Shifted by a small amount in the data's own units, so that zero has a logarithm."""
-    return np.log1p(amounts / np.quantile(amounts[amounts > 0], 0.05))
+    """Floored so that zero has one. A shift would bend it, which the inverse link cannot undo."""
+    return np.log(np.maximum(amounts / np.quantile(amounts[amounts > 0], 0.05), 0.5))
