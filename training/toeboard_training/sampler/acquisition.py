@@ -29,7 +29,8 @@ class Acquisition:
         self._cube = history.cube
         self._limits = None if history.feasible.all() else surrogates.limits(history)
         self._gain: Improvement | HypervolumeGain | None = None
-        self._pile_cost = self._edge_cost = np.zeros(len(self._cube))
+        self._edge_cost: Floats = np.zeros(len(self._cube))
+        self._pile_cost = self._edge_cost
         if not history.feasible.any():
             return
 

@@ -114,8 +114,8 @@ def _norms(a: Floats) -> Floats:
 def _waves(a: Floats) -> Floats:
     """Sines and cosines of each feature at two frequencies, scaled so that a row's norm is 1."""
     turns = np.exp(3.5j * a, order="C")
-    waves: Floats = np.hstack([turns, turns * turns / 2]).view(float)
-    return waves * (1.25 * a.shape[1]) ** -0.5
+    waves = np.hstack([turns, turns * turns / 2]).view(float)
+    return np.asarray(waves * (1.25 * a.shape[1]) ** -0.5)
 
 
 def _distances(a: Floats, b: Floats) -> Floats:
