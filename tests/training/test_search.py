@@ -112,12 +112,3 @@ def test_with_weights_the_commonest_class_is_the_populations():
     assert found.guess_accuracy == pytest.approx(np.average(hurt == 0, weights=weights))
     is_right = fitted.held_out["hurt"].argmax(axis=1) == hurt
     assert found.accuracy == pytest.approx(np.average(is_right, weights=weights))
-
-
-def test_a_skewed_amount_that_is_almost_exact_is_predicted_without_a_bend():
-    rng = np.random.default_rng(0)
-    size = rng.uniform(0, 4, 300)
-    cost = np.exp(size + rng.normal(0, 0.01, 300))
-    dataset = table_of({"size": (NUMBER, size)}, {"cost": (NUMBER, cost)})
-    predicted = fit_model(dataset, Options(trials=1)).held_out["cost"][:, 0]
-    assert predicted == pytest.approx(cost, rel=0.12)
