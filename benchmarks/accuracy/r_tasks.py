@@ -1,4 +1,7 @@
-"""Real tasks unlike a survey, with interactions, thresholds or heavy tails, from R's packages."""
+"""Tasks unlike a survey, with interactions, thresholds or heavy tails, from R's packages.
+
+All are real data but churn, which its authors SIMULATED.
+"""
 
 import io
 import subprocess
