@@ -141,7 +141,7 @@ def test_a_death_in_a_column_that_the_codebook_sets_aside_is_told(history, octob
     found = toeboard.monitor(
         [history, october], draft.with_columns({"Fatality": {"role": "ignore"}})
     )
-    assert any("from October 2024 on, “Fatality” was not read" in one for one in found.findings)
+    assert any("October 2024 on were not read: “Fatality” is “2”" in one for one in found.findings)
 
 
 def test_the_limit_holds_for_each_file_and_the_column_screen_agrees(history, october, closed):
@@ -168,7 +168,7 @@ def test_overlapping_exports_count_each_record_once(log, tmp_path, command, drop
     with pytest.raises(Checked) as checked:
         getattr(toeboard, command)(files, on_checked=stop, **target)
     assert checked.value.args[0] == len(log)
-    assert "100 repeats" in checked.value.args[1]
+    assert "100 already in another file" in checked.value.args[1]
 
 
 def test_a_catch_all_kind_that_leads_is_named_first(log):

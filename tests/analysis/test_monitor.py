@@ -11,6 +11,7 @@ import toeboard
 from tests.analysis.monitored import Scenario, reviewed
 from toeboard.commands.monitor import monitor
 from toeboard.demos.monitor import RATIO_PER_YEAR, WORST_SITE
+from toeboard.workflows.exports import each_record_once
 from toeboard.workflows.models import open_store
 from toeboard_analysis.logs.monitor.choices import Choices
 from toeboard_analysis.logs.monitor.hours_file import read_hours
@@ -49,7 +50,7 @@ def dataset():
 
 
 def gated(data):
-    return load(data, kind="log").for_analysis()
+    return each_record_once(load(data, kind="log")).for_analysis()
 
 
 def review(dataset, hours=None, **asked):
@@ -100,7 +101,7 @@ def test_the_demo_finds_what_was_planted_and_says_it_everywhere_alike(tmp_path):
                 "368 of 376",
                 "9 of 35",
                 "14 of those",
-                "High: “Manhattan”",
+                "Low: “Staten Island”",
             ],
         ),
         ("mine-injuries", ["0.953 (95% interval 0.928 to 0.978)", "August 2014 is a part month"]),
@@ -398,7 +399,9 @@ def test_numbered_values_are_explained_and_the_remedy_shows_them(header):
     assert not any(each in json.dumps(found) for each in people)
     (caution,) = (each for each in found["cautions"] if f"“{header}” are numbered" in each)
     caution = caution.replace("[its values]", json.dumps(people, separators=(",", ":")))
-    keys = tomllib.loads(caution.split("that column ")[1].split(" and pass")[0].replace(", ", "\n"))
+    keys = tomllib.loads(
+        caution.split("that column ")[1].split(" in the codebook")[0].replace(", ", "\n")
+    )
     found = summary(
         load(log, dataset.codebook.with_columns({header: keys}), kind="log").for_analysis()
     )

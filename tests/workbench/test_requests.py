@@ -148,6 +148,8 @@ def test_a_log_counts_once_what_the_next_export_repeats(bench):
     job = bench.run(made, "monitor", files=[one["id"] for one in bench.ask("GET", made)["files"]])
     result = bench.ask("GET", f"{made}/jobs/{job['id']}/files/result.json")
     assert sum(kind["count"] for kind in result["kinds"]) == 200
+    job = bench.run(made, "rules", files=list(job["files"]))
+    assert "170 already in another file" in job["summary"]["cautions"][0]
 
 
 def test_another_sheet_can_be_chosen(bench):

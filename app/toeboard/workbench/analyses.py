@@ -142,7 +142,7 @@ def run(tell: Tell, analysis: Analysis, folder: Path) -> dict[str, Any]:
     cautions: list[str] = []
 
     def on_checked(dataset: Dataset, *_: object) -> None:
-        if dataset.report.quarantined or dataset.report.superseded:
+        if dataset.report.quarantined or dataset.report.repeated:
             cautions.append(f"{dataset.report.source}: {dataset.report.counts}.")
         if analysis.name == "report" and not dataset.codebook.targets:
             cautions.append(_NO_TARGET)

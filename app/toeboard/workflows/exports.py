@@ -21,5 +21,5 @@ def each_record_once(accepted: Accepted, choices: Choices | None = None) -> Acce
     is_old = superseded(
         columns, columns.event_dates(choices.date), changing_columns(columns, choices)
     )
-    counts = replace(accepted.counts, superseded=int(is_old.sum()))
+    counts = replace(accepted.counts, repeated=accepted.counts.repeated + int(is_old.sum()))
     return replace(accepted, outcome=accepted.outcome.without(is_old), counts=counts)

@@ -29,6 +29,8 @@ class GateReport:
     simulated: bool = False
     set_aside: pd.DataFrame | None = field(default=None, repr=False)
     """The bad rows as they were written, for the user to mend. It goes nowhere else."""
+    set_aside_rows: Rows = field(default_factory=lambda: np.empty(0, np.intp), repr=False)
+    """Their positions among the rows read."""
     draft: str | None = field(default=None, repr=False)
     """The commented text of the codebook, if it was drafted."""
     guesses: Sequence[Explained] = field(default=(), repr=False)
@@ -39,10 +41,10 @@ class GateReport:
     """Accepted rows that resubmit an earlier one."""
     suites: Mapping[str, object] = field(default_factory=dict, repr=False)
     """Great Expectations' suites and results, by file name."""
-    set_aside_rows: Rows = field(default_factory=lambda: np.empty(0, np.intp), repr=False)
-    """The positions of the bad rows among those read."""
-    superseded: int = 0
-    """Accepted rows of a log that are left out, as a later export has them again."""
+    repeated: int = 0
+    """Rows that are left out because another of the files has the same response."""
+    title: str | None = None
+    """What a page calls the data: its files, and the sheets that were read."""
 
     @property
     def artifacts(self) -> dict[str, str]:
@@ -56,7 +58,7 @@ class GateReport:
 
     @property
     def accepted(self) -> int:
-        return self.read - self.quarantined
+        return self.read - self.quarantined - self.repeated
 
     @property
     def doubts(self) -> list[Doubt]:
@@ -71,7 +73,8 @@ class GateReport:
         return {
             "source": self.source,
             "passed": not self.refused,
-            "rows": {"read": self.read, "accepted": self.accepted, "quarantined": self.quarantined},
+            "rows": {"read": self.read, "accepted": self.accepted, "quarantined": self.quarantined}
+            | ({"repeated": self.repeated} if self.repeated else {}),
             "problems": [one.to_json() for one in self.problems],
             "problems_unlisted": self.unlisted,
             "notes": list(self.notes),
@@ -82,13 +85,10 @@ class GateReport:
 
     @property
     def counts(self) -> str:
-        counts = (
+        said = (
             f"{self.read:,} rows read, {self.accepted:,} accepted, {self.quarantined:,} set aside"
         )
-        if self.superseded:
-            records = self.accepted - self.superseded
-            counts += f"; less {self.superseded:,} repeats, that is {records:,} records"
-        return counts
+        return said + f", {self.repeated:,} already in another file" * bool(self.repeated)
 
     def problem_lines(self, most: int = 8) -> Iterator[str]:
         if lines := [str(problem) for problem in self.problems]:

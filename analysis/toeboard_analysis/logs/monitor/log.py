@@ -52,7 +52,7 @@ def log_of(dataset: Dataset, choices: Choices, hours_file: HoursFile | None = No
             "The log has no column of dates that can be read. Name it with the date option."
         )
     date, days = dated
-    if repeats := dataset.report.superseded:
+    if repeats := dataset.report.repeated:
         cautions.append(f"Rows that a later export repeats, and that count once: {repeats:,}.")
     elif dataset.cells and len(dataset.cells.sheets) > 1:
         notes.append("No record was found in two of the files, so all were added together.")

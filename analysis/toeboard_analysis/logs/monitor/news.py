@@ -105,7 +105,9 @@ def _unread(review: Review, is_recent: bool) -> Iterator[Novelty]:
             words = f"{counted(len(rows), 'row')}{dated} could not be read{harms}."
             yield Novelty(words, True, "Until that is mended, counts are too low.")
         else:
-            words = f"In {counted(len(rows), 'record')}{dated}, “{each.column}” was not read"
+            which = "" if said else f" to “{each.column}”"
+            were = "was" if len(rows) == 1 else "were"
+            words = f"{counted(len(rows), 'answer')}{which}{dated} {were} not read"
             detail = "Each record is counted, but without that answer."
             yield Novelty(f"{words}{harms}.", bool(said), detail)
 

@@ -63,7 +63,8 @@ class RuleAnalysis:
             )
         if hidden := sum(rule.stands and not rule.can_be_stored for rule in self.rules):
             notes.append(
-                f"Only the JSON result has {counted(hidden, 'rule that stands', 'rules that stand')} on "
+                "Only the JSON result has "
+                f"{counted(hidden, 'rule that stands', 'rules that stand')} on "
                 "too few people, or on what may be a name or somebody's own words. An answer "
                 "that a codebook lists is never taken for either."
             )
