@@ -382,7 +382,7 @@ def test_a_typed_answer_stays_off_the_page_however_many_cases_it_counts_for():
     analysis = analyse(cases, Thresholds())
     assert find(analysis, ["place=the shed where I slept"], ["event=cut"]).stands
     assert "slept" not in render(report.build(analysis, ()))
-    assert "Only --json has" in analysis.notes[0]
+    assert "Only the JSON result has" in analysis.notes[0]
 
 
 def test_a_look_up_table_brings_no_names_or_contact_details():

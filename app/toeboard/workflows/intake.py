@@ -145,7 +145,7 @@ def or_demo(
     return frame, codebook or demo_codebook
 
 
-def listed(names: PathLike | Sequence[PathLike]) -> Sequence[str]:
+def listed(names: str | Sequence[str]) -> Sequence[str]:
     if isinstance(names, pd.Series | pd.DataFrame):
         raise ToeboardError(f"Name the columns, rather than give their values. {_FOR_X_AND_Y}")
     return [str(name) for name in (names if is_list_like(names) else [names])]

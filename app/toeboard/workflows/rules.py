@@ -1,5 +1,6 @@
 """Association rules, from a file or a DataFrame to a report and an MLflow run."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -11,7 +12,7 @@ from toeboard.demos import observations
 from toeboard.notebook import PageResult
 from toeboard.workflows import intake
 from toeboard.workflows.exports import each_record_once
-from toeboard.workflows.pages import checked_outputs
+from toeboard.workflows.pages import checked_outputs, each_input
 from toeboard.workflows.tracking import logged_run
 from toeboard_analysis.logs.rules import lookup
 from toeboard_analysis.logs.rules.analysis import RuleAnalysis, analyse
@@ -77,7 +78,7 @@ def rules(
     inputs = data, codebook, join
 
     dataset = None
-    paths = [] if isinstance(data, pd.DataFrame) else list(map(Path, intake.listed(data)))
+    paths = [Path(one) for one in each_input([data]) if isinstance(one, str | os.PathLike)]
     if baskets or any(".basket" in path.suffixes for path in paths):
         if len(paths) > 1:
             raise DataError("Baskets come from one file; join the files first.")

@@ -99,7 +99,7 @@ def _unread(review: Review, is_recent: bool) -> Iterator[Novelty]:
         if not len(rows):
             continue
         dated = "" if np.isnat(each.days[rows]).any() else f" {when}{' on' * is_recent}"
-        said = list(dict.fromkeys(harm for row in rows for harm in each.harms[row]))
+        said = list(dict.fromkeys(harm for row in rows.tolist() for harm in each.harms[row]))
         harms = f": {shortened(said, _NAMED, '; ')}" if said else ""
         if each.column is None:
             words = f"{counted(len(rows), 'row')}{dated} could not be read{harms}."
