@@ -55,6 +55,7 @@ def gate(
     target: str | Sequence[str] = (),
     name: str | None = None,
     kind: Kind = "survey",
+    keeps_records: bool = False,
     **options: Unpack[Options],
 ) -> Accepted:
     settings.home()  # The gate's page goes there, so a read-only one is reported first.
@@ -67,6 +68,7 @@ def gate(
         kind=kind,
         selection=selection(options),
         max_bad_share=options.get("max_bad_share", MAX_BAD_SHARE),
+        keeps_records=keeps_records,
     )
 
 
