@@ -40,6 +40,19 @@ def test_a_wave_is_found_in_a_cumulative_export_whole_or_in_part(items, has_ids)
     assert shared(everyone[:200], everyone[140:], has_ids) == (60, 60)
 
 
+def test_one_question_is_enough_for_a_block_but_a_cycle_is_not():
+    everyone, cycle = likert(300, 1), pd.DataFrame({"q0": [1, 2, 3] * 30})
+    assert shared(everyone[:40], everyone) == (40, 40)
+    assert shared(cycle[:60], cycle) == (0, 0)
+
+
+def test_rows_that_were_edited_since_are_copies_too():
+    everyone = likert(300, 10)
+    wave = everyone[:150].copy()
+    wave.loc[:9, "q0"] = wave.q0 % 5 + 1
+    assert shared(wave, everyone)[0] == shared(wave, everyone, has_ids=True)[0] == 150
+
+
 @pytest.mark.parametrize("items", [1, 2, 3, 6, 20])
 def test_strangers_with_the_same_answers_are_all_kept(items):
     for seed, rows in enumerate([8, 40, 300]):
@@ -54,6 +67,7 @@ def test_people_who_mostly_answer_as_before_have_answered_twice(items, kept):
     is_kept = np.random.default_rng(0).random(before.shape) < kept
     after = before.where(is_kept, likert(300, items, seed=1))
     assert shared(before, after, has_ids=True) == shared(before, after[:200], True) == (0, 0)
+    assert shared(before, after[:200].sample(frac=1, random_state=0)) == (0, 0)
     assert shared(before, before, has_ids=True, days=(0, 180)) == (0, 0)
 
 

@@ -13,14 +13,16 @@ from toeboard_core.arrays import Codes, Floats, Mask
 from toeboard_core.codebook import Codebook
 from toeboard_validation.duplicates import duplicate_codes
 
-_NEARLY_ALL = 0.9
-_BUT_FOR_EDITS = 0.98
+_MOST, _NEARLY_ALL, _BUT_FOR_EDITS = 0.75, 0.9, 0.98
 _FEWEST_SHARED = 10
+_SHORT_QUESTIONNAIRE = 8
+"""With fewer answers than this, most people may give every one of them twice."""
 _LONG_QUESTIONNAIRE = 15
-"""With this many answers, few people give every one of them twice."""
+"""With this many, hardly anyone does."""
+_MOST_COMPARISONS = 2e9
 _RESAMPLES = 999
-_SURPRISE = np.log(1e6)
-_MOST_STARTS_TRIED = 100
+_FALSE_ALARM_RATE = 1e-5
+_ROWS_TO_ALIGN, _MOST_STARTS_TRIED = 100, 100
 _DAY = 86_400
 
 Overlap = tuple[Mask, Mask]
@@ -63,37 +65,64 @@ def _overlap(small: Responses, large: Responses, codebook: Codebook) -> Overlap 
         return found
 
     has_id = np.isin(small.ids, large.ids[large.ids >= 0])
-    keys = [
-        ids * (len(few) + len(many)) + one for ids, one in ((small.ids, few), (large.ids, many))
-    ]
-    is_unchanged = has_id & np.isin(*keys)
+    keys, their_keys = (one.ids * (len(few) + len(many)) for one in (small, large))
+    keys, their_keys = keys + few, their_keys + many
+    is_unchanged = has_id & np.isin(keys, their_keys)
     unchanged = is_unchanged.sum() / max(has_id.sum(), 1)
     has_both_waves = pd.Index(large.ids[large.ids >= 0]).duplicated().sum() >= _FEWEST_SHARED
     # Where most people give the same answers anyway, giving them again shows nothing.
     if has_id.sum() >= _FEWEST_SHARED and np.bincount(few[has_id]).max() < has_id.sum() / 2:
         if has_both_waves and unchanged >= _NEARLY_ALL:
-            return is_unchanged, _matched(keys[1], keys[0][is_unchanged])
-        is_long = len(shared) >= _LONG_QUESTIONNAIRE
-        if unchanged >= (_NEARLY_ALL if is_long else _BUT_FOR_EDITS):
+            return is_unchanged, _matched(their_keys, keys[is_unchanged])
+        if unchanged >= (_BUT_FOR_EDITS if len(shared) < _SHORT_QUESTIONNAIRE else _NEARLY_ALL):
             return has_id, np.isin(large.ids, small.ids[has_id])
     if _is_contained(few, many):
         return np.ones(len(few), dtype=bool), _matched(many, few)
     is_panel = 0.5 < unchanged < _BUT_FOR_EDITS and has_id.sum() >= len(small) / 2
     if is_panel or not codebook.variables.keys() <= {*shared}:
         return None
+    return _by_close_answers(small.values[shared], large.values[shared], codebook)
 
-    # Where some rows were changed or dropped, only answers too many to match by chance tell.
-    both = pd.concat([small.values[shared], large.values[shared]], ignore_index=True)
+
+def _by_close_answers(
+    small: pd.DataFrame, large: pd.DataFrame, codebook: Codebook
+) -> Overlap | None:
+    """Where some rows were changed or dropped, only answers too many to match by chance tell.
+
+    An edit touches a few rows, or one column. People who answer again differ here and there.
+    """
+    both = pd.concat([small, large], ignore_index=True)
     first, second = np.split(duplicate_codes(both, codebook), [len(small)])
     linked = np.isin(first, second[second >= 0]), np.isin(second, first[first >= 0])
     if linked[0].sum() < min(_FEWEST_SHARED, len(small)):
         return None
-    are_exact = np.isin(few[linked[0]], many).mean() >= _NEARLY_ALL
-    if linked[0].mean() >= _NEARLY_ALL:
-        return linked if are_exact or (len(small) < len(large) and not has_id.any()) else None
-    is_telling = len(shared) >= _LONG_QUESTIONNAIRE and are_exact
-    # A person whose id is in both files, with other answers, shows that these are two waves.
-    return linked if is_telling and not (is_unchanged & linked[0]).any() else None
+
+    def share_alike(columns: pd.Index) -> float:
+        own, theirs = row_patterns(small.loc[linked[0], columns], large.loc[linked[1], columns])
+        return float(np.isin(own, theirs).mean())
+
+    names = small.columns
+    if linked[0].mean() < _NEARLY_ALL:
+        is_long = len(names) >= _LONG_QUESTIONNAIRE
+        return linked if is_long and share_alike(names) >= _NEARLY_ALL else None
+    is_extract = share_alike(names) >= _MOST or (
+        len(small) < len(large)
+        and any(share_alike(names.drop(name)) >= _NEARLY_ALL for name in names if len(names) > 1)
+    )
+    return _with_edited(both.fillna(np.inf).to_numpy(), linked) if is_extract else None
+
+
+def _with_edited(answers: Floats, found: Overlap) -> Overlap:
+    """Where the rest of a file is copied, so is a row that is one answer from a leftover one."""
+    is_found, size = np.concatenate(found), len(found[0])
+    own, others = np.flatnonzero(~found[0]), size + np.flatnonzero(~found[1])
+    candidates = answers[others]
+    if answers.shape[1] >= _SHORT_QUESTIONNAIRE and len(own) * candidates.size <= _MOST_COMPARISONS:
+        for row in own:
+            near = others[((candidates != answers[row]).sum(axis=1) <= 1) & ~is_found[others]]
+            if len(near):
+                is_found[[row, near[0]]] = True
+    return is_found[:size], is_found[size:]
 
 
 def _as_one_block(few: Codes, many: Codes) -> Overlap | None:
@@ -101,18 +130,28 @@ def _as_one_block(few: Codes, many: Codes) -> Overlap | None:
     surprises = np.log((len(few) + len(many)) / np.bincount(np.append(few, many)))[few]
     # In a sorted file, a row like the one before it is no surprise.
     surprises *= few != np.roll(few, 1)
-    within = np.flatnonzero(many == few[0])
-    for row in range(1, min(len(few), _FEWEST_SHARED)):
-        within = within[many.take(within + row, mode="clip") == few[row]]
-    before = np.flatnonzero(few == many[0])
-    for row in range(1, min(len(few), _FEWEST_SHARED)):
-        before = before[few.take(before + row, mode="clip") == many[row]]
-    for shift in (*within[:_MOST_STARTS_TRIED], *-before[:_MOST_STARTS_TRIED]):
+    periods = (start for start in _starts(few, few) if 0 < start <= len(few) / 2)
+    if any(np.array_equal(few[period:], few[:-period]) for period in periods):
+        return None  # Nor is one in a design that cycles through its patterns.
+    for shift in (*_starts(few, many), *-_starts(many, few)):
         own = np.arange(max(-shift, 0), min(len(few), len(many) - shift))
-        is_surprising = surprises[own].sum() > _SURPRISE + np.log(len(many))
-        if is_surprising and np.array_equal(few[own], many[own + shift]):
+        places = 1 if shift in (0, len(many) - len(few)) else len(many)
+        is_surprising = surprises[own].sum() > np.log(places / _FALSE_ALARM_RATE)
+        # A few people at the end of one wave may really be the first to answer the next.
+        is_enough = len(own) >= min(_FEWEST_SHARED, len(few))
+        if is_enough and is_surprising and np.array_equal(few[own], many[own + shift]):
             return np.isin(np.arange(len(few)), own), np.isin(np.arange(len(many)), own + shift)
     return None
+
+
+def _starts(rows: Codes, within: Codes) -> Codes:
+    """Where the first of these rows come in order, as far as there is room."""
+    starts = np.flatnonzero(within == rows[0])
+    for step, row in enumerate(rows[:_ROWS_TO_ALIGN]):
+        starts = starts[
+            (within.take(starts + step, mode="clip") == row) | (starts + step >= len(within))
+        ]
+    return starts[:_MOST_STARTS_TRIED]
 
 
 def _is_contained(few: Codes, many: Codes) -> bool:
