@@ -50,7 +50,7 @@ def test_rows_that_were_edited_since_are_copies_too():
     everyone = likert(300, 10)
     wave = everyone[:150].copy()
     wave.loc[:9, "q0"] = wave.q0 % 5 + 1
-    assert shared(wave, everyone)[0] == shared(wave, everyone, has_ids=True)[0] == 150
+    assert shared(wave, everyone) == shared(wave, everyone, has_ids=True) == (150, 150)
 
 
 @pytest.mark.parametrize("items", [1, 2, 3, 6, 20])

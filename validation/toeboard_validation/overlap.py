@@ -101,15 +101,28 @@ def _by_close_answers(
         own, theirs = row_patterns(small.loc[linked[0], columns], large.loc[linked[1], columns])
         return float(np.isin(own, theirs).mean())
 
-    names = small.columns
-    if linked[0].mean() < _NEARLY_ALL:
-        is_long = len(names) >= _LONG_QUESTIONNAIRE
-        return linked if is_long and share_alike(names) >= _NEARLY_ALL else None
-    is_extract = share_alike(names) >= _MOST or (
-        len(small) < len(large)
-        and any(share_alike(names.drop(name)) >= _NEARLY_ALL for name in names if len(names) > 1)
-    )
-    return _with_edited(both.fillna(np.inf).to_numpy(), linked) if is_extract else None
+    names, is_nearly_all = small.columns, linked[0].mean() >= _NEARLY_ALL
+    if is_nearly_all:
+        but_one = (names.drop(name) for name in names if len(small) < len(large) and len(names) > 1)
+        are_copies = share_alike(names) >= _MOST or any(
+            share_alike(columns) >= _NEARLY_ALL for columns in but_one
+        )
+    else:
+        are_copies = len(names) >= _LONG_QUESTIONNAIRE and share_alike(names) >= _NEARLY_ALL
+    if not are_copies:
+        return None
+    # A link may take in a stranger, so a row has one copy at most, and the closest comes first.
+    few, many = row_patterns(small, large)
+    found = _paired(np.where(linked[0] | is_nearly_all, few, -1), many)
+    if is_nearly_all:
+        found = _with_edited(both.fillna(np.inf).to_numpy(), found)
+    rest = _paired(np.where(found[0], -1, first), np.where(found[1], -1, second))
+    return found[0] | rest[0], found[1] | rest[1]
+
+
+def _paired(first: Codes, second: Codes) -> Overlap:
+    """The rows that pair off by their keys. A key of -1 is none."""
+    return _matched(first, second[second >= 0]), _matched(second, first[first >= 0])
 
 
 def _with_edited(answers: Floats, found: Overlap) -> Overlap:
