@@ -119,6 +119,7 @@ def run_gate(
         kind=kind,
         selection=selection,
         max_bad_share=max_bad_share,
+        keeps_records=keeps_records,
     )
     source = ", ".join(one.name for one in sheets)
     report = GateReport(source, sum(map(len, sheets)), title=_title(sheets))
@@ -154,6 +155,7 @@ def _gate(
     kind: Kind,
     selection: Selection,
     max_bad_share: float,
+    keeps_records: bool,
 ) -> "Accepted":
     draft = None
     if codebook is not None:
