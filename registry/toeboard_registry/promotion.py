@@ -58,16 +58,17 @@ def _decide_and_register(
     store: Store, run: Run, model: StoredModel, dataset: Dataset, held_out: Mapping[str, Floats]
 ) -> tuple[int, Decision]:
     name = model.codebook.name
-    with store.client() as client:
-        with ignoring_races():
-            client.create_registered_model(name)
-        client.set_registered_model_tag(name, versions.MARK_TAG, "true")
+    with store.client() as client, ignoring_races():
+        client.create_registered_model(name, tags={versions.MARK_TAG: "true"})
     while True:
         champion = versions.champion_of(store, name)
         decision = _decide(store, champion, model, dataset, held_out)
         with promotion_lock(store, name):
             # If another training has changed the champion meanwhile, compare with the new one.
             if versions.champion_of(store, name) == champion:
+                # The model may predate us. MLflow fails the later of two who add a tag at once.
+                with store.client() as client:
+                    client.set_registered_model_tag(name, versions.MARK_TAG, "true")
                 return _register(store, run, model, dataset, decision), decision
 
 

@@ -97,7 +97,7 @@ def test_a_good_end_is_assumed_only_for_plain_harm_with_plain_answers(name, colu
     findings = findings_of(table_of({"x": (FLAG, x), name: (target(column), coin(rng, 2 * x - 3))}))
     assert findings.outcomes[0].better == better
     assert ("If the" in brief(findings)) == bool(better)
-    assert 'better = "higher" or "lower"' in brief(findings)
+    assert "say which end is better" in brief(findings)
 
 
 def test_a_number_with_no_known_good_end_is_described_and_not_advised_on():

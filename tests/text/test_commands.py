@@ -89,8 +89,8 @@ def test_http_agrees_with_a_file_and_marks_the_callers_own_words(done, tmp_path)
 
 
 def test_the_page_is_a_logs_and_leads_with_the_model(done):
-    page = next(done[0].rglob("report.html")).read_text(encoding="utf-8")
-    assert "Log report: log" in page
+    page = (done[0] / "home/reports/log-1/report.html").read_text(encoding="utf-8")
+    assert "Log report: log.csv" in page
     assert "Cochran)" not in page
     assert page.index("Right of those") < page.index("Answers to the outcomes")
 
