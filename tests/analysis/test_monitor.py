@@ -113,7 +113,7 @@ def test_the_demo_finds_what_was_planted_and_says_it_everywhere_alike(tmp_path):
                 "project 1345",
                 "“Safety” has one",
                 "87% of 211",
-                "(only on “project 1343”)",
+                "(all or nearly all on “project 1343”)",
                 "2 are still open",
                 "126 days",
                 "Ground Works",

@@ -190,3 +190,14 @@ def test_the_pack_has_the_effects_in_its_main_text_and_counts_the_rows_analysed(
     assert table.frame["Adjusted"].tolist() == ["{:.2f} ({:.2f} to {:.2f})".format(*ratios)]
     assert sections["Participants"][1].frame["Analysed"].tolist() == ["391"]
     assert not any(isinstance(block, Figures) for block in sections["Scores by site"])
+
+
+def test_a_catch_all_answer_is_neither_the_reference_nor_a_priority():
+    rng, levels = np.random.default_rng(0), ["Other", "Ladder", "Scaffold"]
+    used = rng.choice(3, 1500, p=[0.5, 0.3, 0.2])
+    columns = {"access": ({"type": "nominal", "levels": levels}, used)}
+    hurt = target(FLAG), coin(rng, 2 * (used == 0) - 2)
+    findings = findings_of(table_of(columns | {"injured": hurt}))
+    firm = [effect for effect in findings.effects.each if effect.is_firm]
+    assert [effect.regressor.split.label for effect in firm] == ["Other, against Ladder"]
+    assert not findings.priorities

@@ -18,7 +18,7 @@ from toeboard_analysis.logs.seriousness import (
     grading_doubt,
     with_deaths,
 )
-from toeboard_analysis.suppression import NOT_GIVEN, POOL, pool_groups, withheld
+from toeboard_analysis.suppression import NOT_GIVEN, POOL, SMALLEST_GROUP, pool_groups, withheld
 from toeboard_core.codebook.column import OTHER
 from toeboard_core.languages import mentions
 from toeboard_stats.factor import Factor
@@ -60,6 +60,15 @@ class Overview:
     date: str | None
     course: Course | None
     grading_doubt: str | None = None
+
+    @property
+    def deadliest(self) -> tuple[str, int] | None:
+        """The kind with the most deaths and their number, if that is no small group."""
+        if self.kind is None or self.deaths is None:
+            return None
+        counts = self.kind.where(self.deaths.died).counts
+        label, most = self.kind.labels[int(counts.argmax())], int(counts.max())
+        return (label, most) if most >= SMALLEST_GROUP and not is_vague(label) else None
 
     @cached_property
     def kinds(self) -> list[Kind]:

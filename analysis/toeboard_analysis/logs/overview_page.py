@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from toeboard_analysis.logs.course import SIDES, Course
-from toeboard_analysis.logs.overview import Kind, Overview
+from toeboard_analysis.logs.overview import RARE_KINDS, Kind, Overview
 from toeboard_analysis.logs.periods import day_name
 from toeboard_analysis.logs.seriousness import Severity
 from toeboard_analysis.logs.trend_card import is_informative, signal_lines, trend_card
@@ -45,9 +45,12 @@ def kinds_card(overview: Overview) -> Card | None:
         is_worth_a_card = overview.severity or overview.grading_doubt
         return Card("What happens", lines[0], lines[1:]) if is_worth_a_card else None
     vague = [each for each in kinds if each.count > top.count]
-    others = [f"“{each.name}” {each.count:,}" for each in kinds if each not in (top, *vague)]
+    named = (each for each in kinds if each.name != RARE_KINDS and each not in (top, *vague))
+    others = [f"“{each.name}” {each.count:,}" for each in named]
     fitting = int((np.cumsum([len(each) for each in others]) <= _LETTERS_FOR_KINDS).sum())
-    rest = [f"Then {shortened(others, max(min(fitting, _KINDS_NAMED), 1))}."] if others else []
+    listed = shortened(others, max(min(fitting, _KINDS_NAMED), 1))
+    rare = ", besides rarer kinds" * any(each.name == RARE_KINDS for each in kinds)
+    rest = [f"Then {listed}{rare}."] if others else []
     headline = f"“{top.name}” is the commonest kind: {top.count:,} of {overview.records:,} records."
     if vague:
         filed = " and ".join(f"“{each.name}” ({each.count:,})" for each in vague)
@@ -78,6 +81,8 @@ def _severity_lines(overview: Overview) -> Iterator[str]:
                 f" The log does not count the dead as injured, so “{severity.column.name}” alone "
                 f"would miss {deaths.not_serious:,} of those."
             )
+        if deadliest := overview.deadliest:
+            line += f" “{deadliest[0]}” accounts for {deadliest[1]:,} of the {deaths.records:,}."
         yield line
 
 

@@ -21,7 +21,8 @@ from toeboard_stats.factor import MISSING, Factor
 MOST_BANDS = 30
 _MOST_BINS = 8
 _ROWS_PER_BIN = 10
-_RANGE = re.compile(r"(?P<low>\d+)(?:[^\d.,]{1,5}(?P<high>\d+))?(?P<unit>\D*)")
+# Feet and inches are no range.
+_RANGE = re.compile(r"(?P<low>\d+)(?:[^\d.,'’′]{1,5}(?P<high>\d+))?(?P<unit>\D*)")
 
 
 @dataclass(frozen=True, eq=False)

@@ -73,7 +73,8 @@ class Effect:
 
     @property
     def is_priority(self) -> bool:
-        return self.is_firm and not (self.is_hump or self.term.is_background)
+        is_vague = self.regressor.split.exposed.is_catch_all
+        return self.is_firm and not (self.is_hump or self.term.is_background or is_vague)
 
     @property
     def higher_where(self) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 
 from toeboard_analysis.survey.bands import Bands
 from toeboard_core.arrays import Mask
+from toeboard_core.languages import pattern, plain
 
 _ANYTHING_ELSE = "anything else"
 _MOST_BANDS_TRIED_ALONE = 5
@@ -18,6 +19,12 @@ class Side:
     inside: Mask
     """Which bands it holds."""
     label: str
+
+    @property
+    def is_catch_all(self) -> bool:
+        """Such as "Other", which nobody can move people into or out of."""
+        is_worded = pattern("answers.other", "answers.catch_all").fullmatch(plain(self.label))
+        return self.bands.variable.kind == "nominal" and bool(is_worded)
 
     @cached_property
     def rows(self) -> Mask:

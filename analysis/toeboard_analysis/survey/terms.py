@@ -71,11 +71,13 @@ class Term:
 
     @cached_property
     def regressors(self) -> list[Regressor]:
-        """One, or for a nominal question one for each answer against the commonest."""
+        """One, or for a nominal question one for each answer against the commonest named one."""
         bands = self.bands
         if bands.variable.kind == "nominal":
             is_one_answer = [len(cells) == 1 for cells in bands.members]
-            usual, count = int((bands.sizes * is_one_answer).argmax()), len(bands.members)
+            count = len(bands.members)
+            is_named = [not against(bands, at, at).exposed.is_catch_all for at in range(count)]
+            usual = int((bands.sizes * is_one_answer * is_named).argmax())
             return [indicator(against(bands, at, usual)) for at in range(count) if at != usual]
         if bands.variable.kind == "binary":
             return [indicator(halves(bands))]

@@ -99,7 +99,8 @@ def _card(found: Contrast, site: str) -> Card:
             lines.append(f"{start}: {_listed(others)}.")
             named += others
     if confined := [f"“{each.label}” to “{each.sole_site}”" for each in named if each.sole_site]:
-        lines.append(f"Confined to one {site}, which may be the reason: {', '.join(confined)}.")
+        pairs = ", ".join(confined)
+        lines.append(f"Wholly or nearly confined to one {site}, which may be the reason: {pairs}.")
     return Card(found.column, headline(found), lines)
 
 

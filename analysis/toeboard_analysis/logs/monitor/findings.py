@@ -130,9 +130,9 @@ def _oldest(review: Review, backlog: Backlog) -> Iterator[str]:
                     else f"{sizes.max():,} of the {count:,}"
                 )
                 name = spoken(column.name, column.labels[sizes.argmax()])
-                yield f"{some} serious ones among those are with “{name}”."
+                yield f"{some} serious ones that old are with “{name}”."
                 return
-        yield f"Serious ones among those: {count:,}."
+        yield f"Serious ones that old: {count:,}."
     if holder := owner or next(iter(log.groups), None):
         named = [each for each in backlog.by(holder) if each.name not in (POOL, NOT_GIVEN)]
         if named and named[0].open_over_30_days >= SMALLEST_GROUP:

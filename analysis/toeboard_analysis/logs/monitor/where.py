@@ -73,7 +73,7 @@ def _figures(comparison: Comparison, group: Group, per: int) -> str:
     if comparison.counted:
         site = comparison.sole_sites.get(group.name)
         share = f"{percent((group.observed or 0) / group.size)} of {group.size:,.0f} records"
-        return share + f" (only on “{site}”)" * bool(site)
+        return share + f" (all or nearly all on “{site}”)" * bool(site)
     words = f"{shown_count(group.observed)} records against {group.expected:,.0f} expected"
     if rate := group.rate(per):
         words += f", or {rate_words(rate)} per {per:,} hours"
@@ -83,7 +83,7 @@ def _figures(comparison: Comparison, group: Group, per: int) -> str:
 def _caveat(comparison: Comparison, per: int) -> str:
     if comparison.counted:
         usual = percent(comparison.expected.sum() / comparison.sizes.sum())
-        return "For those on one site only, the site may be the reason. " * bool(
+        return "For those on one site, the site may be the reason. " * bool(
             comparison.sole_sites
         ) + (
             f"Overall it is {usual}. Without hours, this cannot show where work is more dangerous."

@@ -113,7 +113,8 @@ def _peers(finding: Finding, cases: Cases) -> str:
 
 def _confined(finding: Finding, cases: Cases) -> list[str]:
     site = finding.sole_site
-    return [f"It is confined to {cases.site} “{site}”, which may be the reason."] if site else []
+    words = f"It is wholly or nearly confined to {cases.site} “{site}”, which may be the reason."
+    return [words] if site else []
 
 
 def _card(finding: Finding, cases: Cases) -> Card:
