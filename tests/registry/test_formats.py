@@ -9,7 +9,7 @@ from toeboard_core.inference.predictor import Predictor
 from toeboard_core.inference.stored_model import MODEL_FORMAT
 
 
-@pytest.mark.parametrize("name", [str(number) for number in range(1, MODEL_FORMAT + 1)])
+@pytest.mark.parametrize("name", [*map(str, range(1, MODEL_FORMAT + 1)), "2-text"])
 def test_a_model_of_every_format_still_predicts_as_it_did(name):
     folder = Path(__file__).parent / "formats" / name
     rows = pd.read_csv(folder / "rows.csv", dtype=str, keep_default_na=False)
