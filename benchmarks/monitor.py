@@ -75,9 +75,11 @@ def reports(review: Review, bad_sites: int) -> dict[str, bool]:
         ),
         "outlier": any(each.outliers for each in review.now.comparisons),
     }
+    excludes = bool(trend and not trend.low <= 1 <= trend.high)
     return said | {
         "any": any(said.values()),
-        "interval excludes 1": bool(trend and not trend.low <= 1 <= trend.high),
+        "interval excludes 1": excludes,
+        "and is not put down to sites": excludes and course.explained_by != "sites",
         "reporting": course.explained_by == "reporting",
         "step": bool(course.steps),
         "possible step": course.possible_rise is not None and not course.direction,
@@ -124,6 +126,7 @@ def main() -> None:
         return
     print(f"SIMULATED data: {options.logs} logs for each row.")
     false = ["any", "trend", "signal", "outlier", "possible step", "interval excludes 1"]
+    false.append("and is not put down to sites")
     table("No real change", NO_CHANGE, false, options.logs)
     table("A site at three times its 20 expected", ONE_BAD_SITE, ["found"], options.logs)
     table(

@@ -9,7 +9,7 @@ from scipy import special
 from toeboard_core.arrays import Floats, Mask
 from toeboard_stats.funnel import expected_counts
 from toeboard_stats.intervals import ALPHA
-from toeboard_stats.trend import (
+from toeboard_stats.poisson import (
     FEWEST_EVENTS,
     Counts,
     PoissonFit,

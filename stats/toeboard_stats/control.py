@@ -7,7 +7,7 @@ import numpy as np
 from toeboard_core.arrays import Floats, Mask
 from toeboard_stats.intervals import ALPHA
 from toeboard_stats.limits import UNITS_PER_OUTLIER, Limits, count_limits, ordinary_units, spread_at
-from toeboard_stats.trend import (
+from toeboard_stats.poisson import (
     FEWEST_EVENTS,
     Counts,
     evident_harmonics,

@@ -1,137 +1,29 @@
-"""Trends in counts per period, by quasi-Poisson regression."""
+"""The trend in counts per period, with an error that allows for runs of high or low periods."""
 
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
-from scipy import optimize, special
+from scipy import fft, optimize, special
 
 from toeboard_core.arrays import Floats, Mask
-from toeboard_stats.intervals import ALPHA, Z_95, Estimate
+from toeboard_stats.intervals import ALPHA, Estimate
+from toeboard_stats.poisson import (
+    FEWEST_EVENTS,
+    Counts,
+    PoissonFit,
+    evident_harmonics,
+    poisson_regression,
+)
 
 FEWEST_PERIODS = 4
-FEWEST_EVENTS = 10
-_MOST_AUTOCORRELATION = 0.85
-# Keeps a coefficient finite where some periods have no events.
-_RIDGE = 1e-6
+_FEWEST_FOR_SEASON = 7
 # The slope is adjusted for the season if that moves it by this many standard errors.
 _MATERIAL_SHIFT = 0.75
-# The control chart constants d2 and D4, for ranges of two.
-_MEAN_RANGE, _SCREEN = 1.128, 3.267
-
-
-@dataclass(frozen=True, eq=False)
-class Counts:
-    events: Floats
-    exposure: Floats
-    years: Floats
-    """The middle of each period, in years from any origin."""
-
-    def __len__(self) -> int:
-        return len(self.events)
-
-    def take(self, periods: Mask) -> Self:
-        return type(self)(self.events[periods], self.exposure[periods], self.years[periods])
-
-    @property
-    def span(self) -> float:
-        """The years covered, with half a period at each end."""
-        return float(np.ptp(self.years)) * len(self) / max(len(self) - 1, 1)
-
-    def design(self, slope: bool, harmonics: int) -> Floats:
-        """An intercept, then the slope, then a sine and cosine for each seasonal harmonic."""
-        angles = 2 * np.pi * np.outer(self.years, np.arange(1, harmonics + 1))
-        time = [self.years - self.years.mean()] * slope
-        return np.column_stack([np.ones(len(self)), *time, np.sin(angles), np.cos(angles)])
-
-
-@dataclass(frozen=True, eq=False)
-class PoissonFit:
-    events: Floats
-    fitted: Floats
-    coefficients: Floats
-    covariance: Floats
-    """Before any allowance for overdispersion."""
-
-    @property
-    def freedom(self) -> int:
-        return len(self.events) - len(self.coefficients)
-
-    @property
-    def residuals(self) -> Floats:
-        return np.asarray((self.events - self.fitted) / np.sqrt(self.fitted))
-
-    @property
-    def dispersion(self) -> float:
-        """Pearson's estimate, but never below that of a Poisson count."""
-        return max(float(self.residuals @ self.residuals) / self.freedom, 1.0)
-
-    @property
-    def short_term_dispersion(self) -> float:
-        """From screened moving ranges, as in Laney's u' chart. Shifts and spikes hardly move it."""
-        ranges = np.abs(np.diff(self.residuals))
-        sigma = ranges[ranges <= _SCREEN * ranges.mean()].mean() / _MEAN_RANGE
-        return max(float(sigma) ** 2, 1.0)
-
-    @property
-    def deviance(self) -> float:
-        return 2 * float(special.kl_div(self.events, self.fitted).sum())
-
-    @property
-    def autocorrelation(self) -> float:
-        """At lag one, corrected for the downward bias that fitting smooth terms gives it."""
-        residuals, terms = self.residuals, len(self.coefficients)
-        raw = float(residuals[1:] @ residuals[:-1]) / max(float(residuals @ residuals), 1e-12)
-        corrected = raw + (terms + (terms + 2) * raw) / len(residuals)
-        return min(max(corrected, 0.0), _MOST_AUTOCORRELATION)
-
-    def error(self, term: int) -> float:
-        return float(np.sqrt(self.covariance[term, term] * self.dispersion))
-
-
-def poisson_regression(counts: Counts, design: Floats) -> PoissonFit:
-    """By iteratively reweighted least squares.
-
-    One log needs about a hundred fits, and importing statsmodels' GLM alone takes longer.
-    """
-    events, offset = counts.events, np.log(counts.exposure)
-    fitted = (events + events.mean()) / 2 + 0.01
-    ridge = _RIDGE * np.diag(np.arange(design.shape[1]) > 0)
-    for _ in range(50):
-        weighted = design.T * fitted
-        covariance = np.linalg.inv(weighted @ design + ridge)
-        coefficients = covariance @ weighted @ (np.log(fitted) - offset + events / fitted - 1)
-        before, fitted = fitted, np.exp(np.clip(design @ coefficients + offset, -20, 30))
-        if np.abs(fitted - before).max() < 1e-7 * (1 + fitted.max()):
-            break
-    return PoissonFit(events, fitted, coefficients, covariance)
-
-
-def improvement_p(smaller: PoissonFit, larger: PoissonFit) -> float:
-    """The quasi-likelihood F test of nested models."""
-    terms = smaller.freedom - larger.freedom
-    statistic = max(smaller.deviance - larger.deviance, 0) / terms / larger.dispersion
-    return float(special.fdtrc(terms, larger.freedom, statistic))
-
-
-def evident_harmonics(counts: Counts, alpha: float = ALPHA) -> int:
-    """How many seasonal harmonics the counts call for. Each takes a year of them."""
-    most = min(int(counts.span + 0.05), 2, (len(counts) - 6) // 4)
-    fits = [poisson_regression(counts, counts.design(True, k)) for k in range(max(most, 0) + 1)]
-    chosen = 0
-    for harmonics in range(1, len(fits)):
-        if improvement_p(fits[chosen], fits[harmonics]) < alpha:
-            chosen = harmonics
-    return chosen
-
-
-def serial_p(fit: PoissonFit, z: float) -> float:
-    """A t test of one smooth term, allowing for first-order autocorrelation (Santer, 2000)."""
-    # Too low an estimate costs more than too high a one, so half its standard error is added.
-    correlation = min(fit.autocorrelation + 0.5 / np.sqrt(len(fit.events)), _MOST_AUTOCORRELATION)
-    inflation = (1 + correlation) / (1 - correlation)
-    freedom = max(fit.freedom / inflation, min(fit.freedom, 3))
-    return 2 * float(special.stdtr(freedom, -abs(z) / np.sqrt(inflation)))
+# The latent autocorrelation has a Beta(1, 2) prior, as near 1 it cannot be told from a trend.
+_CORRELATIONS = np.arange(10) / 10
+_PRIOR = 1 - _CORRELATIONS
+# Dispersions are tried from Pearson's estimate over this factor to that estimate times it.
+_DISPERSION_RANGE, _DISPERSIONS = 12, 40
 
 
 @dataclass(frozen=True)
@@ -139,42 +31,76 @@ class Trend:
     slope: float
     """The logarithm of the ratio per year."""
     error: float
+    freedom: float
     dispersion: float
     is_seasonal: bool
     """Whether the slope is adjusted for the season."""
-    robust_p: float
-    """Allows for a season and for autocorrelation, whether or not either is evident."""
+    may_be_season: bool
+    """There are too few periods, or under a year of them, to tell the two apart."""
 
     @property
     def ratio(self) -> Estimate:
-        logarithms = self.slope + Z_95 * self.error * np.array([0, -1, 1])
-        return Estimate(*np.exp(np.clip(logarithms, -50, 50)).tolist())
+        slope = Estimate.student(self.slope, self.error, self.freedom)
+        return Estimate(*np.exp(np.clip([slope.value, slope.low, slope.high], -50, 50)).tolist())
 
     @property
-    def z(self) -> float:
-        return self.slope / self.error
+    def p(self) -> float:
+        return 2 * float(special.stdtr(self.freedom, -abs(self.slope) / self.error))
+
+    def confirms(self, other: "Trend") -> bool:
+        return self.p < ALPHA and self.slope * other.slope > 0
 
 
 def fit_trend(counts: Counts) -> Trend | None:
     """None if there are too few periods or events."""
     if len(counts) < FEWEST_PERIODS or counts.events.sum() < FEWEST_EVENTS:
         return None
-    plain = poisson_regression(counts, counts.design(True, 0))
-    if len(counts) < FEWEST_PERIODS + 3:
-        return Trend(float(plain.coefficients[1]), plain.error(1), plain.dispersion, False, 1.0)
-    evident = evident_harmonics(counts)
-    # Yearly totals have no season.
-    assumed = max(evident, int(len(counts) > 3 * counts.span))
-    seasonal = poisson_regression(counts, counts.design(True, assumed))
-    shift = abs(seasonal.coefficients[1] - plain.coefficients[1]) / plain.error(1)
-    fit = seasonal if evident and shift > _MATERIAL_SHIFT else plain
-    slope, error = float(fit.coefficients[1]), fit.error(1)
-    if seasonal.autocorrelation > Z_95 / np.sqrt(len(counts)):
-        inflation = (1 + seasonal.autocorrelation) / (1 - seasonal.autocorrelation)
-        error = max(error, seasonal.error(1) * float(np.sqrt(inflation)))
-    z = seasonal.coefficients[1] / seasonal.error(1)
-    robust_p = serial_p(seasonal, z) if z * slope > 0 else 1.0
-    return Trend(slope, error, fit.dispersion, fit is seasonal, robust_p)
+    design = line = counts.design(True, 0)
+    fit = plain = poisson_regression(counts, line)
+    has_season = len(counts) > 1.5 * counts.span  # Yearly totals have none.
+    may_be_season = has_season and (counts.span < 0.95 or len(counts) < _FEWEST_FOR_SEASON)
+    is_seasonal = False
+    if has_season and not may_be_season:
+        design = counts.design(True, max(evident_harmonics(counts), 1))
+        fit = poisson_regression(counts, design)
+        shift = abs(fit.coefficients[1] - plain.coefficients[1]) / plain.error(1)
+        is_seasonal = bool(shift > _MATERIAL_SHIFT)
+        if not is_seasonal:
+            # Made orthogonal to the line, the season leaves the slope alone but is still no noise.
+            design[:, 2:] -= line @ plain.covariance @ (line.T * plain.fitted) @ design[:, 2:]
+            fit = poisson_regression(counts, design)
+    error, freedom = _slope_error(fit, design)
+    slope = float(fit.coefficients[1])
+    return Trend(slope, error, freedom, fit.dispersion, is_seasonal, may_be_season)
+
+
+def _slope_error(fit: PoissonFit, design: Floats) -> tuple[float, float]:
+    """The error and degrees of freedom, if the rate follows a latent AR(1) process (Zeger, 1988).
+
+    A few dozen periods say little of that process, and a plug-in estimate of it is too confident.
+    So the slope's precision is averaged over the restricted likelihood of the process's variance
+    and autocorrelation, and its spread gives Satterthwaite's degrees of freedom. The likelihood is
+    Whittle's: in a cosine basis, the Pearson residuals are all but independent.
+    """
+    periods = len(design)
+    columns = np.column_stack([design * np.sqrt(fit.fitted)[:, None], fit.residuals])
+    columns = fft.dct(columns, axis=0, norm="ortho")
+    rho, cosines = _CORRELATIONS[:, None, None], np.cos(np.pi * np.arange(periods) / periods)
+    least, most = max(fit.dispersion / _DISPERSION_RANGE, 1), fit.dispersion * _DISPERSION_RANGE
+    latent = np.geomspace(least, most, _DISPERSIONS)[:, None] - 1
+    spectra = 1 + latent * (1 - rho**2) / (1 - 2 * rho * cosines + rho**2)
+
+    gram = np.tensordot(1 / spectra, columns[:, :, None] * columns[:, None, :], 1)
+    gram += 1e-9 * (gram + 1) * np.eye(columns.shape[1])
+    # The last pivot is the root of the generalised residual sum of squares.
+    pivots = np.linalg.cholesky(gram).diagonal(axis1=-2, axis2=-1)
+    deviances = np.log(spectra).sum(axis=-1) + 2 * np.log(pivots[..., :-1]).sum(axis=-1)
+    deviances += pivots[..., -1] ** 2
+    weights = _PRIOR[:, None] * np.exp((deviances.min() - deviances) / 2)
+    precisions = 1 / (spectra @ np.square(columns[:, :-1] @ fit.covariance[1]))
+    mean = float(np.average(precisions, weights=weights))
+    spread = float(np.average(np.square(precisions / mean - 1), weights=weights))
+    return mean**-0.5, 2 / max(spread, 1e-9)
 
 
 def within_groups(

@@ -95,7 +95,8 @@ def test_the_demo_finds_what_was_planted_and_says_it_everywhere_alike(tmp_path):
         (
             "nyc-incidents",
             [
-                "0.66 (95% interval 0.57 to 0.77)",
+                "falling by 34% a year",
+                "0.66 (95% interval 0.55 to 0.80)",
                 "September 2025 is a part month",
                 "376 of 957",
                 "368 of 376",
@@ -104,7 +105,10 @@ def test_the_demo_finds_what_was_planted_and_says_it_everywhere_alike(tmp_path):
                 "Low: “Staten Island”",
             ],
         ),
-        ("mine-injuries", ["0.953 (95% interval 0.928 to 0.978)", "August 2014 is a part month"]),
+        (
+            "mine-injuries",
+            ["falling by 5%", "0.953 (95% interval 0.921 to 0.985)", "August 2014 is a part month"],
+        ),
         (
             "site-observations",
             [

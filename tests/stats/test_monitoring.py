@@ -4,14 +4,15 @@ import pytest
 import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import linalg, stats
 
 from toeboard_stats.changepoints import find_shifts, recent_changes
 from toeboard_stats.control import control_chart, signal_limits
 from toeboard_stats.funnel import expected_counts, fit_funnel
 from toeboard_stats.limits import count_limits, share_limits
+from toeboard_stats.poisson import Counts, poisson_regression
 from toeboard_stats.survival import kaplan_meier
-from toeboard_stats.trend import Counts, fit_trend, poisson_regression, within_groups
+from toeboard_stats.trend import fit_trend, within_groups
 
 SEEDS = st.integers(0, 10_000)
 EVERY = np.ones(36, dtype=bool)
@@ -46,7 +47,23 @@ def test_a_season_is_no_trend_though_a_plain_fit_finds_one():
     assert abs(plain.coefficients[1] / plain.error(1)) > 3
     trend = fit_trend(counts)
     assert trend.ratio.value == pytest.approx(1, abs=0.02)
-    assert trend.robust_p > 0.5
+    assert trend.p > 0.5
+    assert fit_trend(counts.take(np.arange(12) < 8)).may_be_season
+
+
+def test_the_trends_interval_allows_for_runs_and_agrees_with_its_p():
+    rng, months = np.random.default_rng(0), np.arange(36)
+    runs = rng.multivariate_normal(np.zeros(36), 0.04 * linalg.toeplitz(0.5**months), 300)
+    trends = [fit_trend(monthly(events)) for events in rng.poisson(100 * np.exp(runs))]
+    excludes = [not each.ratio.low <= 1 <= each.ratio.high for each in trends]
+    assert excludes == [each.p < 0.05 for each in trends]
+    assert 0.02 < np.mean(excludes) < 0.09
+
+
+@given(st.lists(st.sampled_from([0, 0, 1, 30, 10**6]), min_size=4, max_size=40))
+def test_any_counts_have_a_trend_with_an_interval_or_none(events):
+    trend = fit_trend(monthly(events))
+    assert trend is None or trend.ratio.low <= trend.ratio.value <= trend.ratio.high
 
 
 def test_the_trend_within_groups_is_that_of_a_model_with_an_effect_for_each():
@@ -59,7 +76,7 @@ def test_the_trend_within_groups_is_that_of_a_model_with_an_effect_for_each():
     reference = sm.GLM(events[group, period], design, sm.families.Poisson()).fit()
     trend = within_groups(events, exposure, years, EVERY)[1]
     assert trend.slope == pytest.approx(reference.params[0], abs=1e-3)
-    assert trend.error / trend.dispersion**0.5 == pytest.approx(reference.bse[0], rel=0.01)
+    assert 1 < trend.error / reference.bse[0] < 1.4
 
 
 @given(st.floats(0.1, 5000), st.floats(0, 3))

@@ -21,11 +21,12 @@ from toeboard_stats.control import control_chart, signal_limits
 from toeboard_stats.factor import Factor
 from toeboard_stats.intervals import ALPHA, Z_95
 from toeboard_stats.limits import Limits, Sides
-from toeboard_stats.trend import FEWEST_EVENTS, Counts, Trend, fit_trend, within_groups
+from toeboard_stats.poisson import FEWEST_EVENTS, Counts
+from toeboard_stats.trend import Trend, fit_trend, within_groups
 
 # A log with no real change may get a false report one time in twenty, so the tests share that.
 FALSE_REPORTS = {
-    "trend": 0.007,
+    "trend": 0.015,
     "serious trend": 0.001,
     "signal": 0.005,
     "shift": 0.01,
@@ -141,15 +142,15 @@ class Course:
 
     @property
     def explained_by(self) -> Explanation | None:
-        """What, other than safety, accounts for a firm trend or a lasting step."""
+        """What, other than safety, accounts for a trend or a lasting step."""
         lasting = [each for each in self.steps if each.total.is_lasting]
         if lasting and lasting[-1].is_reporting and not self.direction_between_steps:
             return "reporting"
-        if not (self.direction and self.trend):
+        if self.trend is None or self.trend.p >= ALPHA:
             return None
         if self.sites_differ and not _agrees(self.within_sites, self.trend):
             return "sites"
-        return "reporting" if self.only_minor_records_move else None
+        return "reporting" if self.direction and self.only_minor_records_move else None
 
     @property
     def only_minor_records_move(self) -> bool:
@@ -171,11 +172,11 @@ class Course:
 
 
 def _agrees(check: Trend | None, trend: Trend | None) -> bool:
-    return bool(check and trend and check.z * np.sign(trend.slope) > Z_95)
+    return bool(check and trend and check.confirms(trend))
 
 
 def _direction(trend: Trend | None, alpha: float) -> Direction | None:
-    if trend is None or trend.robust_p >= alpha or abs(trend.z) < Z_95:
+    if trend is None or trend.p >= alpha or trend.may_be_season:
         return None
     return "rising" if trend.slope > 0 else "falling"
 

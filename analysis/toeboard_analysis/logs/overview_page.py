@@ -214,8 +214,8 @@ def course_blocks(overview: Overview) -> Iterator[Block]:
             f"Quasi-Poisson regression on the complete {calendar.unit}s, per "
             f"{'hour worked' if course.exposure else 'day'}, with 95% intervals. A ratio of 1 is "
             "no change. A dispersion above 1 means that counts vary by more than chance, and the "
-            "limits allow for it. A trend is called firm only if it passes a stricter test, which "
-            "allows for a season and for runs. A ratio too uncertain to mean anything is left out.",
+            "intervals allow for it and for runs of high or low periods. A firm trend needs a year "
+            "of records and a smaller p. A ratio too uncertain to mean anything is left out.",
         )
     note = f"By “{overview.date}”, to {day_name(calendar.last_day)}."
     table = DataTable(

@@ -60,19 +60,19 @@ def _span(course: Course) -> str:
     return counted(int(course.usable.sum()), f"complete {course.calendar.unit}")
 
 
-def _pace(trend: Trend, course: Course) -> str:
-    """Under a year of a steep trend says nothing of a whole year."""
-    is_long = course.counts.take(course.usable).span > 0.95
-    ratio, each = (
-        (trend.ratio.value, "a year") if is_long else (np.exp(trend.slope / 12), "a month")
-    )
-    return f"{ratio:,.1f}-fold {each}" if ratio >= 2 else f"by {abs(ratio - 1):.0%} {each}"
+def _pace(trend: Trend) -> str:
+    ratio = trend.ratio.value
+    return f"{ratio:,.1f}-fold a year" if ratio >= 2 else f"by {abs(ratio - 1):.0%} a year"
 
 
 def _verdict(course: Course, trend: Trend) -> tuple[str, list[str], Tone]:
     serious, way = course.serious_trend, course.serious_direction
     of_all = f"For all records, the ratio per year is {ratio_words(trend)}, over {_span(course)}."
     of_serious = [f"For serious records it is {ratio_words(serious)}."] if serious else []
+    within = [
+        f"Within sites, while each was at work, it is {ratio_words(each)}."
+        for each in filter(None, [course.within_sites])
+    ]
     steps = [line for each in course.steps[::-1] for line in _step_lines(course, each)]
     is_steady = not course.steps or course.direction == course.direction_between_steps
     is_only_serious = way != course.direction and (way == "rising" or not course.direction)
@@ -84,11 +84,11 @@ def _verdict(course: Course, trend: Trend) -> tuple[str, list[str], Tone]:
         )
         lines = [f"Their ratio per year is {ratio_words(serious)}.", f"{total} {of_all}", *steps]
         tone: Tone = "caution" if way == "rising" else "plain"
-        return f"Serious records are {way} {_pace(serious, course)}.", lines, tone
+        return f"Serious records are {way} {_pace(serious)}.", lines, tone
     if course.steps and not (course.direction and is_steady):
         lines, last = steps[1:], course.steps[-1]
         if (between := course.trend_between_steps) and course.direction_between_steps:
-            moving = f"{course.direction_between_steps} {_pace(between, course)}"
+            moving = f"{course.direction_between_steps} {_pace(between)}"
             lines.append(f"Apart from that, the log is {moving}.")
         lines.append(f"One trend blends those levels: its ratio per year is {ratio_words(trend)}.")
         is_worse = last.total.is_lasting and last.total.log_ratio > 0 and not last.is_reporting
@@ -97,27 +97,23 @@ def _verdict(course: Course, trend: Trend) -> tuple[str, list[str], Tone]:
         if trend.ratio.low <= 1 <= trend.ratio.high:
             return "There is no firm trend.", [of_all], "quiet"
         lean = "up" if trend.slope > 0 else "down"
-        rivals = ["the season", "a passing run", *["which sites are at work"] * course.sites_differ]
-        lines = [of_all, f"It could still be {', '.join(rivals[:-1])} or {rivals[-1]}."]
+        rival = "the season" if trend.may_be_season else "a passing run"
+        lines = [of_all, f"It could still be {rival}."]
+        if course.explained_by == "sites":
+            lines = [of_all, "It may only follow which sites are at work.", *within]
         if course.only_minor_records_move:
             lines.append("Only minor records moved, which points to a change in reporting.")
         return f"The log leans {lean}, but that is not yet a firm trend.", lines, "plain"
     subject = "The rate is" if course.exposure else "Records are"
-    moving = f"{subject} {course.direction} {_pace(trend, course)}"
+    moving = f"{subject} {course.direction} {_pace(trend)}"
     if course.explained_by == "sites":
-        lines = [of_all]
-        if within := course.within_sites:
-            lines.append(f"Within sites, while each was at work, it is {ratio_words(within)}.")
-        return (
-            f"{moving}, but that may only follow which sites are at work.",
-            lines + steps,
-            "plain",
-        )
+        headline = f"{moving}, but that may only follow which sites are at work."
+        return headline, [of_all, *within, *steps], "plain"
     lines = [of_all, *of_serious]
     if course.explained_by == "reporting":
         headline = f"{moving}, but only minor records are: it looks like a change in reporting."
         return headline, lines + steps, "plain"
-    if not (serious and serious.z * np.sign(trend.slope) > Z_95):
+    if not (serious and serious.confirms(trend)):
         lines.append(_MAY_BE_REPORTING)
     if not course.exposure:
         lines.append(_NO_HOURS)

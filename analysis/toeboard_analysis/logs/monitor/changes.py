@@ -15,7 +15,7 @@ from toeboard_core.codebook.column import OTHER
 from toeboard_stats.changepoints import RecentChange, recent_changes
 from toeboard_stats.control import control_chart
 from toeboard_stats.factor import Factor
-from toeboard_stats.trend import FEWEST_EVENTS, Counts
+from toeboard_stats.poisson import FEWEST_EVENTS, Counts
 
 # A kind that is a smaller share of the period's records is no news for a board.
 _LEAST_SURGE = 0.05

@@ -86,8 +86,8 @@ def as_metrics(document: dict[str, Any]) -> dict[str, float]:
 
 
 def _trend(trend: Trend | None) -> dict[str, object]:
-    values = (*asdict(trend.ratio).values(), trend.dispersion) if trend else (None,) * 4
-    return dict(zip(("ratio_per_year", "low", "high", "dispersion"), values, strict=True))
+    values = (*asdict(trend.ratio).values(), trend.p, trend.dispersion) if trend else (None,) * 5
+    return dict(zip(("ratio_per_year", "low", "high", "p", "dispersion"), values, strict=True))
 
 
 def _step(course: Course, step: Step) -> dict[str, object]:
