@@ -58,7 +58,8 @@ def wald_tests(
     - model: the likelihood's own, for independent and unweighted logistic or ordinal rows;
     - jackknife: CR3, for few clusters (Bell and McCaffrey, 2002);
     - sandwich: CR1 and the design's degrees of freedom, as in R's `svyglm`, for ample data;
-    - corrected sandwich: with HC2's correction for leverage.
+    - corrected sandwich: with HC2's correction for leverage, or HC3's for counts, since the rows
+      with most leverage are also the most overdispersed.
 
     The jackknife and the corrected sandwich are never below the model's error, and take
     Satterthwaite's degrees of freedom, from each cluster's share of the information.
@@ -85,7 +86,8 @@ def wald_tests(
         corrected = sandwich_variance(changes.T) * (count - 1) / count
     else:
         unexplained = np.maximum(1 - np.einsum("ij,ij->i", loadings, fit.x) * information, 0.01)
-        totals = members @ (wanted * (scores / np.sqrt(unexplained))[:, None])
+        power = 1 if fit.family == "poisson" else 0.5
+        totals = members @ (wanted * (scores / unexplained**power)[:, None])
         corrected = sandwich_variance(totals.T, count)
     corrected = np.maximum(corrected, fit.dispersion * expected.sum(axis=0))
     steadiness = freedoms

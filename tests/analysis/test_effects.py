@@ -351,3 +351,18 @@ def test_a_real_weighted_survey_gives_the_figures_of_rs_survey_package(real_data
     assert findings.breakdowns[0].everyone.estimate.value == approx(0.0885, abs=1e-4)
     assert named(findings)[0] == "hvylift"
     assert "climate" in named(findings)
+
+
+def test_a_trait_of_many_small_sites_is_not_put_down_to_an_answer():
+    rng, sites = np.random.default_rng(0), np.arange(800) % 200
+    trait = rng.normal(size=200)[sites]
+    bystander, cause = trait + rng.normal(size=800), rng.normal(size=800)
+    y = trait + 0.4 * cause + rng.normal(size=800)
+    number = {"type": "numeric"}
+    columns = {"a": (number, bystander), "b": (number, cause)}
+    findings = findings_of(table_of(columns | {"y": (number | {"role": "target"}, y)}, sites=sites))
+    assert [each.term.variable.name for each in findings.priorities] == ["b"]
+    effect = findings.effects.each[0]
+    assert effect.method.has_site_means
+    assert effect.adjusted.estimate.low < 0 < effect.adjusted.estimate.high
+    assert effect.unadjusted.value > 0.3

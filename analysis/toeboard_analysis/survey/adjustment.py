@@ -1,13 +1,13 @@
 """Which rows and which other questions each term's regression has, and the fits themselves."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 import numpy as np
 
 from toeboard_analysis.suppression import SMALLEST_GROUP
-from toeboard_analysis.survey.controls import Controls
+from toeboard_analysis.survey.controls import LEAST_WITHIN_SITES, Controls, SiteMeans
 from toeboard_analysis.survey.outcomes import Outcome
 from toeboard_analysis.survey.terms import Term
 from toeboard_core.arrays import Floats, Mask, Rows
@@ -25,7 +25,6 @@ ROWS_FOR_LIKELIHOOD = 20  # With fewer per parameter, its estimates run large.
 MOST_PARAMETERS = 200
 COMPLETE_SHARE, WIDELY_ANSWERED = 0.95, 0.8
 _MOST_SELECTED = 10
-_LEAST_WITHIN_SITES = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +45,7 @@ class Model:
     """Where each of those is in the fit."""
     spreads: list[float]
     linear: Floats
+    has_site_means: bool
 
     def direction(self, column: int) -> Floats:
         """How the linear predictor moves with one coefficient, as the others follow it."""
@@ -64,6 +64,9 @@ class Adjustment:
         self.weights = or_ones(self._design.weights, len(rows))
         self.numbers, self._response = outcome.measure.numbers[rows], outcome.response[rows]
         self.controls = Controls.of(self._design, self._events(np.arange(len(rows))))
+        self._site_means = None
+        if not self.controls.has_sites:
+            self._site_means = SiteMeans.of(self._design, self._response, self.weights)
 
         self.columns: dict[Term, list[int]] = {}
         standard: list[Floats] = []
@@ -115,7 +118,7 @@ class Adjustment:
     def with_instead(self, term: Term, plan: Plan, columns: Sequence[Floats]) -> Model | None:
         """The term's model with other `columns` in its place, numbered back from -1."""
         others = tuple(at for at in plan.columns if at not in self.columns[term])
-        return self._fit(Plan(plan.rows, others, plan.has_sites), range(-len(columns), 0), columns)
+        return self._fit(replace(plan, columns=others), range(-len(columns), 0), columns)
 
     def unadjusted(self, values: Sequence[Floats], plan: Plan) -> list[Coefficient | None]:
         """With nothing else in the model, on those of the plan's rows that have these values."""
@@ -137,16 +140,24 @@ class Adjustment:
     def _fit(self, plan: Plan, wanted: Sequence[int], added: Sequence[Floats] = ()) -> Model | None:
         rows, controls = plan.rows, self.controls
         extra = [_standardised(each[self.rows[rows]]) for each in added]
+        names = [*plan.columns, *range(-len(extra), 0)]
+        answers = np.column_stack(
+            [self._filled[:, plan.columns][rows], *(np.nan_to_num(values) for values, _ in extra)]
+        )
+        means = []
+        if self._site_means:
+            # Selected adjusters have already taken all the room.
+            centred = answers[:, -len(wanted) :] if plan.is_selected else answers
+            means = self._site_means.beside(centred, rows)
         x = np.column_stack(
             [
                 np.ones(len(rows)),
                 controls.sites[rows] if plan.has_sites else np.empty((len(rows), 0)),
                 controls.trend[rows],
-                self._filled[:, plan.columns][rows],
-                *(np.nan_to_num(values) for values, _ in extra),
+                *means,
+                answers,
             ]
         )
-        names = [*plan.columns, *range(-len(extra), 0)]
         spreads = [*self._spreads, *(spread for _, spread in extra)]
         fit, kept = self._regress(rows, x)
         if fit is None:
@@ -163,7 +174,7 @@ class Adjustment:
         coefficients = {
             name: test.per(spreads[name]) for name, test in zip(found, tests, strict=True)
         }
-        return Model(fit, coefficients, found, spreads, fit.x @ fit.coefficients)
+        return Model(fit, coefficients, found, spreads, fit.x @ fit.coefficients, bool(means))
 
     def _regress(self, rows: Rows, x: Floats) -> tuple[Fit | None, Mask]:
         """By maximum likelihood, unless events are few or some answer separates the outcomes."""
@@ -232,7 +243,7 @@ class Adjustment:
         if not self.controls.sites.shape[1]:
             return np.zeros(self._x.shape[1], dtype=bool)
         within, pooled = self._covariance.diagonal(), self._pooled_covariance.diagonal()
-        return np.asarray(within < _LEAST_WITHIN_SITES * pooled)[:-1]
+        return np.asarray(within < LEAST_WITHIN_SITES * pooled)[:-1]
 
     @cached_property
     def _predictors(self) -> list[int]:

@@ -39,6 +39,7 @@ class Method:
     """Its adjusters were chosen by double selection."""
     is_within_sites: bool
     is_between_sites: bool
+    has_site_means: bool
     is_imputed: bool
     """Some missing answers were filled in."""
     is_reshaped: bool = False
@@ -252,6 +253,7 @@ def _method(adjustment: Adjustment, plan: Plan, model: Model) -> Method:
         is_selected=plan.is_selected,
         is_within_sites=plan.has_sites,
         is_between_sites=adjustment.controls.has_sites and not plan.has_sites,
+        has_site_means=model.has_site_means,
         is_imputed=adjustment.has_gaps(plan),
     )
 

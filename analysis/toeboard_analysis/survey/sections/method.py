@@ -25,8 +25,8 @@ _ERRORS: dict[ErrorKind, str] = {
     "model": "from the likelihood",
     "sandwich": "design-based sandwich errors (Binder, 1983)",
     "corrected sandwich": (
-        "sandwich errors corrected for leverage (HC2; MacKinnon and White, 1985) and never below "
-        "the model's own"
+        "sandwich errors corrected for leverage (HC2, or HC3 for counts; MacKinnon and White, "
+        "1985) and never below the model's own"
     ),
     "jackknife": (
         "from leaving out one cluster at a time (CR3; Bell and McCaffrey, 2002) and never below "
@@ -96,6 +96,10 @@ def _steps(findings: Findings) -> Iterator[str]:
         "the intervals speak for these sites": lambda e: e.method.is_within_sites,
         "a site's people answer alike, so sites were compared, with errors clustered by site": (
             lambda e: e.method.is_between_sites
+        ),
+        "the model held the site's mean of each question that differs between sites, so people are "
+        "compared on it with others at their site (Mundlak, 1978)": lambda e: (
+            e.method.has_site_means
         ),
         "there were too many questions for the rows, so the adjusters were those that predict the "
         "outcome or the question, by forward selection, with other background only if there was "
