@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from toeboard_core.arrays import Floats
+from toeboard_stats.weights import or_ones
 
 TOLERANCE, MOST_STEPS = 1e-5, 150
 """Iteration ends when a step lowers the deviance by less than this, or fails after so many."""
@@ -21,8 +22,10 @@ class Moments:
 
 
 class IncompleteRows:
-    def __init__(self, values: Floats) -> None:
+    def __init__(self, values: Floats, weights: Floats | None = None) -> None:
+        """With `weights`, which have a mean of 1, the likelihood is a pseudo-likelihood."""
         self._values, self._absent = values, np.isnan(values)
+        self._weights = or_ones(weights, len(values))
         gaps = self._absent.sum(axis=1)
         # Rows that lack equally many answers are solved in one batch, each pattern once.
         self._batches = []
@@ -44,13 +47,14 @@ class IncompleteRows:
         unexplained = np.zeros(width * width)
         for at, columns, patterns, pattern in self._batches:
             down, across = patterns[:, :, None], patterns[:, None, :]
-            conditional, counts = np.linalg.inv(precision[down, across]), np.bincount(pattern)
+            conditional = np.linalg.inv(precision[down, across])
+            counts = np.bincount(pattern, self._weights[at[:, 0]])
             pulls = np.take_along_axis(centred[at[:, 0]] @ precision, columns, axis=1)
             centred[at, columns] = -np.einsum("rij,rj->ri", conditional[pattern], pulls)
             deviance -= counts @ np.linalg.slogdet(conditional)[1]
             totals = (conditional * counts[:, None, None]).ravel()
             unexplained += np.bincount((down * width + across).ravel(), totals, width * width)
-        products, shift = centred.T @ centred, centred.mean(axis=0)
+        products, shift = (centred.T * self._weights) @ centred, self._weights @ centred / rows
         covariance = (products + unexplained.reshape(width, width)) / rows - np.outer(shift, shift)
         deviance += np.vdot(precision, products)
         return float(deviance), Moments(given.mean + shift, covariance)
@@ -68,8 +72,22 @@ class IncompleteRows:
 
     def independent(self) -> float:
         """The lowest deviance that uncorrelated columns reach."""
-        answers = (~self._absent).sum(axis=0)
-        return float(answers @ (np.log(np.nanvar(self._values, axis=0)) + 1))
+        given, values = ~self._absent * self._weights[:, None], np.nan_to_num(self._values)
+        centred = values - np.average(values, axis=0, weights=given)
+        variances = np.average(np.square(centred), axis=0, weights=given)
+        return float(given.sum(axis=0) @ (np.log(variances) + 1))
+
+    def completed(self, given: Moments) -> Floats:
+        """Centred, with a seeded draw in each gap from its distribution given the row's answers."""
+        precision, rng = np.linalg.inv(given.covariance), np.random.default_rng(0)
+        centred = np.where(self._absent, 0, self._values - given.mean)
+        for at, columns, patterns, pattern in self._batches:
+            conditional = np.linalg.inv(precision[patterns[:, :, None], patterns[:, None, :]])
+            pulls = np.take_along_axis(centred[at[:, 0]] @ precision, columns, axis=1)
+            root, noise = np.linalg.cholesky(conditional), rng.normal(size=columns.shape)
+            centred[at, columns] = np.einsum("rij,rj->ri", root[pattern], noise)
+            centred[at, columns] -= np.einsum("rij,rj->ri", conditional[pattern], pulls)
+        return centred
 
 
 def log_determinant(covariance: Floats) -> float:

@@ -59,19 +59,25 @@ def first_loadings(covariance: Floats) -> Floats:
     return np.asarray(loadings * (np.sign(np.sign(loadings).sum()) or np.sign(loadings[0])))
 
 
-def pairwise_correlation(values: Floats) -> tuple[Floats, int]:
+def pairwise_correlation(values: Floats, weights: Floats | None = None) -> tuple[Floats, int]:
     """Each pair over the rows that answered both, and the fewest rows that any pair had."""
     given = (~np.isnan(values)).astype(np.float64)
     centred = np.nan_to_num(values - np.nanmean(values, axis=0))
     with np.errstate(invalid="ignore", divide="ignore"):
-        if given.all():  # One product in place of four, and no other table of pairs.
+        if (
+            weights is None and given.all()
+        ):  # One product in place of four, and no other table of pairs.
             centred -= centred.mean(axis=0)
             centred /= np.linalg.norm(centred, axis=0)
             return centred.T @ centred, len(values)
-        rows = given.T @ given
+        rows = totals = given.T @ given
+        if weights is not None:
+            root = np.sqrt(weights)[:, None]
+            given, centred = given * root, centred * root
+            totals = given.T @ given
         sums = centred.T @ given
-        squares = np.square(centred).T @ given - np.square(sums) / rows
-        correlation = (centred.T @ centred - sums * sums.T / rows) / np.sqrt(squares * squares.T)
+        squares = np.square(centred).T @ (given > 0) - np.square(sums) / totals
+        correlation = (centred.T @ centred - sums * sums.T / totals) / np.sqrt(squares * squares.T)
     return correlation, int(rows.min())
 
 

@@ -111,12 +111,23 @@ def test_too_few_rows_give_a_reason_and_no_figure():
     assert "fewer than 30 people" in page
 
 
-def test_a_person_counts_once_and_weights_are_said_to_be_unused():
+def test_a_person_counts_once():
     dataset = survey(factor_answers([4])[0], a=scale(0, 1, 2, 3))
     twice = dataset.take(np.tile(np.arange(400), 2))
-    found, page = measured(with_design(twice, weights=np.linspace(1, 2, 800)))
-    assert found["fit"] == pytest.approx(measured(dataset)[0]["fit"])
-    assert "not weighted" in page
+    assert measured(twice)[0]["fit"] == pytest.approx(measured(dataset)[0]["fit"])
+
+
+def test_weights_give_the_figures_of_the_population_that_they_stand_for():
+    values, counts = factor_answers([3, 3])[0], np.arange(400) % 4
+    scales = {"a": scale(0, 1, 2), "b": scale(3, 4, 5)}
+    found, page = measured(with_design(survey(values, **scales), weights=counts * 1.0))
+    population = measured(survey(values.repeat(counts, axis=0), **scales))[0]
+    for key in ("loadings", "omega", "mean"):
+        assert found["scales"][0][key] == pytest.approx(population["scales"][0][key], abs=1e-3)
+    for key in ("correlation", "factor_correlation", "htmt"):
+        assert found["pairs"][0][key] == pytest.approx(population["pairs"][0][key], abs=1e-3)
+    assert found["weighted"]
+    assert "figures are weighted" in page
 
 
 def test_agreement_by_site_leaves_out_the_small_sites():

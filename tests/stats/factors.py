@@ -23,3 +23,12 @@ def untidy_answers():
     absent = np.random.default_rng(1).random(values.shape) < 0.05 + 0.2 * (values[:, :1] > 0)
     absent[:, 0] = False
     return np.where(absent, np.nan, values), keys
+
+
+def weighted_answers(missing=0.0):
+    """People who score high on the first item are undersampled, and the model misfits a little."""
+    values, keys = factor_answers([4, 4], rows=800)
+    rng = np.random.default_rng(2)
+    values[:, 4] += 0.4 * values[:, 0]
+    weights = np.exp(0.3 * values[:, 0] + 0.5 * rng.normal(size=800))
+    return np.where(rng.random(values.shape) < missing, np.nan, values), keys, weights

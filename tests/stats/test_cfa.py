@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.stats.factors import factor_answers, untidy_answers
+from tests.stats.factors import factor_answers, untidy_answers, weighted_answers
 from toeboard_stats.cfa import confirmatory_factor_analysis
 from toeboard_stats.psychometrics import heterotrait_monotrait, pairwise_correlation
 
@@ -42,6 +42,24 @@ def test_missing_answers_match_lavaans_full_information_fit():
     errors = [0.0313, 0.0441, 0.0367, 0.0444, 0.0508, 0.0490, 0.0444, 0.0477, 0.0755, 0.0794]
     ratios = found.errors.T[keys.T != 0] / errors
     assert ((ratios > 0.99) & (ratios < 1.1)).all()
+
+
+@pytest.mark.parametrize(
+    ("missing", "chi2", "robust", "loadings", "errors"),
+    [
+        (0, 96.924, [0.946, 0.920, 0.084], [0.7254, 0.6894, 0.7166], [0.0276, 0.0316, 0.0237]),
+        (0.1, 95.576, [0.936, 0.906, 0.091], [0.7245, 0.6688, 0.7213], [0.0305, 0.0365, 0.0265]),
+    ],
+)
+def test_weights_give_lavaans_loadings_and_nearly_its_robust_fit(
+    missing, chi2, robust, loadings, errors
+):
+    """lavaan scales by the observed information, and we by the expected."""
+    found = confirmatory_factor_analysis(*weighted_answers(missing))
+    assert found.loadings[:3, 0] == pytest.approx(loadings, abs=2e-4)
+    assert found.errors[:3, 0] == pytest.approx(errors, rel=0.07)
+    assert found.fit.chi2 == pytest.approx(chi2, rel=0.06)
+    assert indices(found.fit)[:3] == pytest.approx(robust, abs=0.001 + missing / 10)
 
 
 @settings(max_examples=15)
@@ -93,3 +111,6 @@ def test_pairwise_correlations_are_those_of_pandas(missing):
     correlation, _ = pairwise_correlation(values)
     np.testing.assert_allclose(correlation[:4, :4], pd.DataFrame(values[:, :4]).corr())
     assert not np.isfinite(correlation[4, :3]).any()
+    counts = rng.integers(0, 4, 50)
+    repeated = pd.DataFrame(values[:, :3].repeat(counts, axis=0))
+    np.testing.assert_allclose(pairwise_correlation(values[:, :3], counts)[0], repeated.corr())

@@ -23,6 +23,10 @@ _PAPERS = {
     "CatBoost": "Prokhorenkova et al., 2018",
     "SMOTE": "Chawla et al., 2002",
 }
+_SCALED = (
+    "is scaled (Satorra and Bentler, 1994), and the fit indices are the robust ones "
+    "(Brosseau-Liard and Savalei, 2014)"
+)
 
 
 def survey_pack(page: Report, findings: Findings, dataset: Dataset) -> Report:
@@ -85,9 +89,10 @@ def _measurement(measurement: Measurement, dataset: Dataset) -> Iterator[str]:
                 "likelihood (Enders and Bandalos, 2001), which takes them to be missing at random. "
                 "Standard errors are for the fewest people who answered any pair of items."
             )
+        correction = _SCALED if measurement.is_weighted else "has no correction for non-normality"
         yield (
-            "Answers were treated as continuous and respondents as independent; χ² has no "
-            "correction for non-normality or clustering. Fit is judged by CFI, RMSEA and SRMR "
+            f"Answers were treated as continuous and respondents as independent; χ² {correction}. "
+            "Fit is judged by CFI, RMSEA and SRMR "
             "(Hu and Bentler, 1999). McDonald's (1999) omega and the average variance extracted "
             "(Fornell and Larcker, 1981) come from the fitted loadings."
         )
@@ -100,9 +105,12 @@ def _measurement(measurement: Measurement, dataset: Dataset) -> Iterator[str]:
             "at 0 (James et al., 1984)."
         )
     if measurement.rows < len(dataset):
-        yield f"These used a random {measurement.rows:,} rows, at most one for each person."
-    if dataset.design.weights is not None:
-        yield "The sampling weights were not used for any of these."
+        yield f"These used {measurement.rows:,} rows, drawn at random with at most one a person."
+    if measurement.is_weighted:
+        yield (
+            "The factor models (by pseudo-maximum likelihood, with sandwich errors), means and "
+            "correlations use the sampling weights. Alpha and agreement within sites do not."
+        )
 
 
 def _cited(method_name: str) -> str:

@@ -25,6 +25,7 @@ class Items:
         self.scores = scoring.score(dataset.values[scoring.names].to_numpy())[:, first]
         # The table holds an item with a cut-point only as yes or no, which is not its score.
         self.is_cut = np.array([codebook.columns[name].cut is not None for name in self.names])
+        self.weights = dataset.design.weights
         self.answered = ~np.isnan(self.scores)
 
         place = {name: at for at, name in enumerate(self.names)}
@@ -63,5 +64,6 @@ class Items:
         usable = (self.together.diagonal() >= FEWEST_ROWS) & ~self.is_cut
         correlation = np.full(self.together.shape, np.nan)
         if usable.any():
-            correlation[np.ix_(usable, usable)] = pairwise_correlation(self.scores[:, usable])[0]
+            found = pairwise_correlation(self.scores[:, usable], self.weights)[0]
+            correlation[np.ix_(usable, usable)] = found
         return np.where(self.together >= FEWEST_ROWS, correlation, np.nan)

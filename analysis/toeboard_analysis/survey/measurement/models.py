@@ -8,6 +8,7 @@ import numpy as np
 from toeboard_analysis.survey.measurement.items import FEWEST_ROWS, Items
 from toeboard_core.arrays import Mask, Rows
 from toeboard_stats.cfa import Solution, confirmatory_factor_analysis
+from toeboard_stats.weights import subset
 
 MOST_ITEMS, MOST_SCALES = 120, 20
 ROWS_PER_ITEM = 2
@@ -119,9 +120,9 @@ def _is_estimable(items: Items, scales: Sequence[str]) -> bool:
 
 
 def _fit(items: Items, scales: Sequence[str]) -> FactorModel | None:
-    columns = items.columns(scales)
-    values = items.scores[np.ix_(items.respondents(scales), columns)]
-    solution = confirmatory_factor_analysis(values, items.keys(scales)[columns])
+    rows, columns = items.respondents(scales), items.columns(scales)
+    values, weights = items.scores[np.ix_(rows, columns)], subset(items.weights, rows)
+    solution = confirmatory_factor_analysis(values, items.keys(scales)[columns], weights)
     if solution is None:
         return None
     missing, proposed = float(np.isnan(values).mean()), items.codebook.scales[scales[0]].proposed

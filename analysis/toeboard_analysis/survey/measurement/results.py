@@ -11,9 +11,10 @@ import numpy as np
 from toeboard_analysis.survey.measurement.items import FEWEST_ROWS, Items
 from toeboard_analysis.survey.measurement.models import FactorModel, FactorModels, fit_models
 from toeboard_analysis.survey.measurement.sites import SiteAgreement, site_agreement
-from toeboard_stats.cfa import Fit
 from toeboard_stats.factor import Factor
-from toeboard_stats.psychometrics import heterotrait_monotrait
+from toeboard_stats.fit_indices import Fit
+from toeboard_stats.psychometrics import heterotrait_monotrait, pairwise_correlation
+from toeboard_stats.weights import or_ones, subset
 from toeboard_validation.dataset import Dataset
 
 MOST_ROWS = 20_000
@@ -56,6 +57,7 @@ class Measurement:
     models: FactorModels
     scales: Sequence[ScaleResult]
     pairs: Sequence[ScalePair]
+    is_weighted: bool
 
     def to_json(self) -> dict[str, Any]:
         models = [
@@ -75,7 +77,7 @@ class Measurement:
             "loadings": {scale.name: scale.loadings for scale in self.scales if scale.loadings},
             "fit": first["fit"],
             "confirmatory": first["confirmatory"],
-            "weighted": False,
+            "weighted": self.is_weighted,
             "models": models,
             "scales": [asdict(scale) for scale in self.scales],
             "pairs": [asdict(pair) for pair in self.pairs],
@@ -86,7 +88,8 @@ def assess_scales(dataset: Dataset, sites: Factor | None) -> Measurement | None:
     """None if the codebook has no scales."""
     if not dataset.codebook.scales:
         return None
-    people = np.flatnonzero(dataset.design.once_each)
+    is_counted = or_ones(dataset.design.weights, len(dataset)) > 0
+    people = np.flatnonzero(dataset.design.once_each & is_counted)
     rows = np.sort(np.random.default_rng(0).permutation(people)[:MOST_ROWS])
     dataset, sites = dataset.take(rows), sites and sites.take(rows)
     items = Items(dataset)
@@ -94,19 +97,25 @@ def assess_scales(dataset: Dataset, sites: Factor | None) -> Measurement | None:
     model_of = {name: model for model in models.fitted for name in model.scales}
     scales = []
     for name, scale in dataset.codebook.scales.items():
-        scores = dataset.values[name]
-        is_shown = scores.count() >= FEWEST_ROWS
+        scores = dataset.values[name].to_numpy()
+        given = ~np.isnan(scores)
+        mean = sd = None
+        if given.sum() >= FEWEST_ROWS:
+            weights = subset(items.weights, given)
+            mean = float(np.average(scores[given], weights=weights))
+            sd = math.sqrt(np.cov(scores[given], aweights=weights))
         result = ScaleResult(
             name,
             scale.proposed,
-            int(scores.count()),
-            float(scores.mean()) if is_shown else None,
-            float(scores.std()) if is_shown else None,
-            site_agreement(items, name, scores.to_numpy(), sites) if sites else None,
+            int(given.sum()),
+            mean,
+            sd,
+            site_agreement(items, name, scores, sites) if sites else None,
             models.left_out.get(name),
         )
         scales.append(_with_factor(result, items, model_of[name]) if name in model_of else result)
-    return Measurement(len(rows), models, scales, list(_pairs(dataset, items, model_of)))
+    pairs = list(_pairs(dataset, items, model_of))
+    return Measurement(len(rows), models, scales, pairs, items.weights is not None)
 
 
 def _with_factor(result: ScaleResult, items: Items, model: FactorModel) -> ScaleResult:
@@ -127,12 +136,15 @@ def _with_factor(result: ScaleResult, items: Items, model: FactorModel) -> Scale
 
 def _pairs(dataset: Dataset, items: Items, model_of: dict[str, FactorModel]) -> Iterator[ScalePair]:
     scores = dataset.values[list(dataset.codebook.scales)]
-    correlation = scores.corr(min_periods=FEWEST_ROWS).to_numpy()
+    scores = scores.loc[:, scores.nunique() > 1]
+    if scores.empty:
+        return
+    correlation = pairwise_correlation(scores.to_numpy(), items.weights)[0]
     scored = scores.notna().to_numpy(np.float64)
     together = scored.T @ scored
     htmt = heterotrait_monotrait(items.correlation, [items.of[name] for name in scores.columns])
     for (row, first), (column, second) in combinations(enumerate(scores.columns), 2):
-        if math.isnan(correlation[row, column]):
+        if together[row, column] < FEWEST_ROWS or not math.isfinite(correlation[row, column]):
             continue
         model, latent = model_of.get(first), None
         if model and second in model.scales:

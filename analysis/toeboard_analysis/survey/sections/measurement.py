@@ -11,7 +11,7 @@ from toeboard_analysis.survey.findings import Findings
 from toeboard_analysis.survey.measurement import Measurement
 from toeboard_analysis.survey.measurement.models import FactorModel
 from toeboard_core.listing import shortened
-from toeboard_stats.cfa import Fit
+from toeboard_stats.fit_indices import Fit
 
 Names = Mapping[str, str]
 
@@ -27,6 +27,10 @@ _PROPOSED = (
     "Scales marked “proposed” were found in the data by a draft. The same data will tend to fit "
     "them, so their figures are exploratory and confirm nothing: that takes a fresh sample."
 )
+_WEIGHTED = (
+    "These figures are weighted, apart from agreement within sites. χ² has Satorra and Bentler's "
+    "scaling, and CFI, TLI and RMSEA are the robust versions."
+)
 
 
 def section(findings: Findings) -> Section:
@@ -39,8 +43,8 @@ def section(findings: Findings) -> Section:
         blocks.append(Prose(_PROPOSED, "caution"))
     if lines := [*_verdicts(measurement), *_doubts(measurement, names)]:
         blocks.append(Bullets(lines))
-    if findings.design.weights is not None:
-        blocks.append(Prose("These figures describe the sample: they are not weighted.", "quiet"))
+    if measurement.is_weighted:
+        blocks.append(Prose(_WEIGHTED, "quiet"))
     if measurement.models.fitted:
         blocks += [_fit_table(measurement.models.fitted), _validity(measurement, names)]
         loadings = _loadings(measurement, names)
@@ -188,9 +192,10 @@ def _loadings(measurement: Measurement, names: Names) -> DataTable:
         if scale.loadings and scale.standard_errors
         for item, loading in scale.loadings.items()
     )
+    errors = "allow for the weights" if measurement.is_weighted else "take answers to be normal"
     note = (
-        "Standardised, with reversed items turned round. The standard errors take answers to be "
-        "normal and people independent."
+        f"Standardised, with reversed items turned round. The standard errors {errors}, and take "
+        "people to be independent."
     )
     formats = dict.fromkeys(["Loading", "Standard error"], "z.3f")
     return DataTable("Factor loadings", frame, formats, note, grouped=True)
