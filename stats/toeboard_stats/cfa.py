@@ -18,7 +18,7 @@ from toeboard_stats.fit_indices import (
     fit_indices,
     moment_variance,
 )
-from toeboard_stats.incomplete import MOST_STEPS, TOLERANCE, IncompleteRows, Moments, NotConverged
+from toeboard_stats.incomplete import MOST_STEPS, TOLERANCE, IncompleteRows, Moments, NotConverged, invert
 from toeboard_stats.psychometrics import is_invertible
 
 
@@ -72,7 +72,7 @@ def confirmatory_factor_analysis(
     implied = structure.implied(parameters)
     model = ChiSquare(max(deviance - least_deviance, 0), structure.df)
     baseline = ChiSquare(data.independent() - least_deviance, math.comb(len(keys), 2))
-    covariance = np.linalg.inv(information)
+    covariance = invert(information)[1]
     if weights is not None:
         centred = data.completed(observed)
         scores = structure.scores(parameters, centred)

@@ -4,9 +4,10 @@ import math
 from contextlib import suppress
 
 import numpy as np
+from scipy import linalg
 
 from toeboard_core.arrays import Floats, Mask
-from toeboard_stats.incomplete import NotConverged, log_determinant
+from toeboard_stats.incomplete import NotConverged, invert
 from toeboard_stats.psychometrics import first_loadings
 
 _HALVINGS = 30
@@ -61,7 +62,7 @@ class FactorStructure:
     def derivatives(self, parameters: Floats, covariance: Floats) -> tuple[Floats, Floats]:
         """Half of the discrepancy's gradient, and one row's expected information."""
         a, b = self._directions(parameters)
-        precision = np.linalg.inv(self.implied(parameters))
+        precision = invert(self.implied(parameters))[1]
         weighted_a, weighted_b = precision @ a, precision @ b
         gradient = (weighted_a * (b - covariance @ weighted_b)).sum(axis=0)
         mixed = a.T @ weighted_b
@@ -84,16 +85,16 @@ class FactorStructure:
         return errors
 
     def discrepancy(self, parameters: Floats, covariance: Floats) -> float:
-        implied = self.implied(parameters)
         with suppress(np.linalg.LinAlgError):
-            return log_determinant(implied) + float(np.linalg.solve(implied, covariance).trace())
+            log_determinant, precision = invert(self.implied(parameters))
+            return log_determinant + float(np.vdot(precision, covariance))
         return math.inf
 
     def improve(self, parameters: Floats, covariance: Floats) -> Floats:
         """One step of Fisher scoring, halved until it helps."""
         gradient, information = self.derivatives(parameters, covariance)
         information[np.diag_indices_from(information)] += _DAMPING
-        step = np.linalg.solve(information, gradient)
+        step = linalg.cho_solve(linalg.cho_factor(information), gradient)
         before = self.discrepancy(parameters, covariance)
         for halvings in range(_HALVINGS):
             moved: Floats = parameters - step / 2**halvings

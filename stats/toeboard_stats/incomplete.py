@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import lapack
 
 from toeboard_core.arrays import Floats
 from toeboard_stats.weights import or_ones
@@ -41,8 +42,8 @@ class IncompleteRows:
         The deviance is -2 log-likelihood, less its constant.
         """
         rows, width = self._values.shape
-        deviance = rows * log_determinant(given.covariance)
-        precision = np.linalg.inv(given.covariance)
+        log_determinant, precision = invert(given.covariance)
+        deviance = rows * log_determinant
         centred = np.where(self._absent, 0, self._values - given.mean)
         unexplained = np.zeros(width * width)
         for at, columns, patterns, pattern in self._batches:
@@ -90,6 +91,8 @@ class IncompleteRows:
         return centred
 
 
-def log_determinant(covariance: Floats) -> float:
-    """Raises `LinAlgError` unless the matrix is positive definite."""
-    return float(2 * np.log(np.linalg.cholesky(covariance).diagonal()).sum())
+def invert(covariance: Floats) -> tuple[float, Floats]:
+    """The log determinant and the inverse. Raises `LinAlgError` unless it is positive definite."""
+    factor = np.linalg.cholesky(covariance)
+    root = lapack.dtrtri(factor, lower=True)[0]
+    return float(2 * np.log(factor.diagonal()).sum()), root.T @ root

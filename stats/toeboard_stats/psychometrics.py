@@ -64,9 +64,8 @@ def pairwise_correlation(values: Floats, weights: Floats | None = None) -> tuple
     given = (~np.isnan(values)).astype(np.float64)
     centred = np.nan_to_num(values - np.nanmean(values, axis=0))
     with np.errstate(invalid="ignore", divide="ignore"):
-        if (
-            weights is None and given.all()
-        ):  # One product in place of four, and no other table of pairs.
+        # One product in place of four, and no other table of pairs.
+        if weights is None and given.all():
             centred -= centred.mean(axis=0)
             centred /= np.linalg.norm(centred, axis=0)
             return centred.T @ centred, len(values)
@@ -91,8 +90,8 @@ def heterotrait_monotrait(correlation: Floats, scales: Sequence[Rows]) -> Floats
         row[items] = 1
     strength = np.abs(correlation)
     np.fill_diagonal(strength, 0)
-    sums = members @ np.nan_to_num(strength) @ members.T
-    sums[members @ np.isnan(strength) @ members.T > 0] = np.nan
+    by_scale = np.array([strength[items].sum(axis=0) for items in scales])
+    sums = np.array([by_scale[:, items].sum(axis=1) for items in scales])
     sizes = members.sum(axis=1)
     with np.errstate(invalid="ignore", divide="ignore"):
         own = sums.diagonal() / (sizes * (sizes - 1))
@@ -102,7 +101,12 @@ def heterotrait_monotrait(correlation: Floats, scales: Sequence[Rows]) -> Floats
 
 
 def is_invertible(correlation: Floats) -> bool:
-    return bool(np.isfinite(correlation).all() and np.linalg.eigvalsh(correlation)[0] > _SINGULAR)
+    """Whether every eigenvalue is clearly above zero, which Cholesky's factor shows soonest."""
+    try:
+        factor = np.linalg.cholesky(correlation - _SINGULAR * np.eye(len(correlation)))
+    except np.linalg.LinAlgError:
+        return False
+    return bool(np.isfinite(factor).all())
 
 
 def bartlett(correlation: Floats, rows: int) -> tuple[float, int, float]:

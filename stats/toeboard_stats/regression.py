@@ -121,7 +121,7 @@ def _proportional_odds(x: Floats, y: Floats, weights: Floats, firth: bool) -> Fi
 
     A positive coefficient moves answers up. Arrays have a row for each cut-point or each level.
     """
-    levels, slopes = np.unique(y, return_inverse=True)[1], x[:, 1:]
+    levels, slopes = np.unique(y, return_inverse=True)[1], np.asfortranarray(x[:, 1:])
     cuts = int(levels.max())
     chosen = (np.arange(cuts + 1)[:, None] == levels).astype(np.float64)
     thresholds = special.logit((chosen @ weights).cumsum()[:-1] / weights.sum())
@@ -136,10 +136,11 @@ def _proportional_odds(x: Floats, y: Floats, weights: Floats, firth: bool) -> Fi
         own = (density**2 * (1 / chances[:-1] + 1 / chances[1:])) @ weights
         shared = -(density[:-1] * density[1:] / chances[1:-1]) @ weights
         across = (-density * np.diff(moves, axis=0) * weights) @ slopes
+        scaled = slopes * np.sqrt(weights * variances)[:, None]
         information = np.block(
             [
                 [np.diag(own) + np.diag(shared, 1) + np.diag(shared, -1), across],
-                [across.T, (slopes.T * (weights * variances)) @ slopes],
+                [across.T, scaled.T @ scaled],
             ]
         )
         covariance, counts, damping = np.linalg.inv(information), chosen * weights, 1.0

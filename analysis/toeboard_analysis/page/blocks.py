@@ -66,7 +66,7 @@ class DataTable:
         """The width that the page's rows need side by side. In less, each row is stacked."""
         letters = 0.0
         for name, column in self.frame.head(self.page_rows).items():
-            cells = [cell(value, self.formats.get(name, "")) for value in column]
+            cells = {cell(value, self.formats.get(name, "")) for value in column.drop_duplicates()}
             widths = [min(breadth(text), _NARROWEST_TEXT) for text in cells]
             words = [breadth(word) for text in cells for word in text.split()]
             header = [_BOLD * breadth(word) for word in str(name).split()]

@@ -41,6 +41,8 @@ def percent(share: float) -> str:
 
 
 def cell(value: object, spec: str = "") -> str:
+    if isinstance(value, str):
+        return value
     if pd.isna(value):
         return "–"
     if pd.api.types.is_bool(value):

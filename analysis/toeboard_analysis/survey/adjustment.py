@@ -261,4 +261,5 @@ def _standardised(values: Floats) -> tuple[Floats, float]:
     given = values[~np.isnan(values)]
     if not len(given) or not np.ptp(given):
         return values * 0, 1.0
-    return (values - given.mean()) / given.std(), float(given.std())
+    spread = float(given.std())
+    return (values - given.mean()) / spread, spread

@@ -72,11 +72,11 @@ class Bands:
         codes = band_of[self.cells.codes]
         return Factor(self.variable.wording, labels, labels, codes, self.is_ordered)
 
-    @property
+    @cached_property
     def labels(self) -> list[str]:
         return [self.describe(band, band) for band in range(len(self.members))]
 
-    @property
+    @cached_property
     def can_be_shown(self) -> bool:
         return bool(self.members) and bool(self.sizes.min() >= SMALLEST_GROUP)
 

@@ -93,6 +93,8 @@ def _pairs_at_risk(
 
 def _has_telling_side(fourfold: Floats) -> bool:
     """Whether everyone on a side of either variable gave one answer to the other."""
+    if fourfold.all():
+        return False
     counts = fourfold.astype(np.intp)
     return any(
         is_telling(np.repeat([1.0, 0.0], side), np.repeat([1.0, 0.0], table.sum(axis=0)))

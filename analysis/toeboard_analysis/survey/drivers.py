@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,7 @@ class Driver:
     def target(self) -> Variable:
         return self.y.bands.variable
 
-    @property
+    @cached_property
     def odds(self) -> OddsRatio:
         return odds_ratio(self.counts)
 

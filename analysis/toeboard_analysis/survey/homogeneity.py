@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy import special
 
 from toeboard_analysis.survey.adjustment import Adjustment
 from toeboard_analysis.survey.bands import Bands
@@ -67,7 +68,10 @@ def _odd_item(term: Term, adjustment: Adjustment, alpha: float) -> Bands | None:
     departures = np.abs(departure_z(model.fit, mean[rows], filled[rows])[0])
     odd, is_pair = int(departures.argmax()), len(items) == 2
     is_firm = line.tail_p < alpha * term.own_weight * LINE_SHARE
-    if departures[odd] < _LEAST_DEPARTURE and not (is_pair and is_firm):
+    # The departures are rough, so half of what would be firm is worth a fit.
+    firm_departure = -special.ndtri(alpha * ITEMS_WEIGHT / len(items) / 2)
+    least = _LEAST_DEPARTURE if is_firm else firm_departure / 2
+    if departures[odd] < least and not (is_pair and is_firm):
         return None
 
     beside = adjustment.with_instead(term, plan, [term.bands.values, filled[:, odd]])

@@ -55,15 +55,14 @@ class Items:
     @cached_property
     def together(self) -> Floats:
         """How many rows answered each pair of items."""
-        answered = self.answered.astype(np.float64)
-        return answered.T @ answered
+        answered = self.answered.astype(np.float32)
+        return np.asarray(answered.T @ answered)
 
     @cached_property
     def correlation(self) -> Floats:
         """Pairwise, and NaN where too few rows answered both."""
         usable = (self.together.diagonal() >= FEWEST_ROWS) & ~self.is_cut
-        correlation = np.full(self.together.shape, np.nan)
-        if usable.any():
-            found = pairwise_correlation(self.scores[:, usable], self.weights)[0]
-            correlation[np.ix_(usable, usable)] = found
-        return np.where(self.together >= FEWEST_ROWS, correlation, np.nan)
+        # A constant has no correlation.
+        correlation = pairwise_correlation(np.where(usable, self.scores, 0), self.weights)[0]
+        correlation[self.together < FEWEST_ROWS] = np.nan
+        return correlation

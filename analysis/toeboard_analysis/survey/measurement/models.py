@@ -108,13 +108,13 @@ def _overlap(first: Mask, second: Mask) -> float:
 
 def _is_estimable(items: Items, scales: Sequence[str]) -> bool:
     columns = items.columns(scales)
-    members = items.keys(scales) != 0
+    if len(scales) > MOST_SCALES or len(columns) > MOST_ITEMS:
+        return False
+    members = items.keys(scales)[columns] != 0
     # A factor is identified by two items that load on no other.
     own_items = members[members.sum(axis=1) == 1].sum(axis=0)
     return bool(
-        len(scales) <= MOST_SCALES
-        and len(columns) <= MOST_ITEMS
-        and own_items.min() >= 2
+        own_items.min() >= 2
         and items.together[np.ix_(columns, columns)].min() >= _rows_needed(len(columns))
     )
 
