@@ -67,6 +67,13 @@ def test_the_total_less_a_comparison_does_not_give_the_two_who_gave_no_trade():
     assert sum(findings.to_json()["drivers"][0]["rows"]) == PEOPLE - 2
 
 
+def test_a_trade_less_its_crew_does_not_give_the_two_who_differ():
+    columns = {"trade": (nominal(*"ab"), PLACE < 20), "crew": (nominal(*"uv"), PLACE < 22)}
+    (findings,) = pages(columns)
+    assert [driver.withheld for driver in findings.drivers] == [False, True]
+    assert [effect.unadjusted_withheld for effect in findings.effects.each][1]
+
+
 def test_the_outcome_by_answer_counts_the_two_who_skipped_with_the_commonest():
     rating = np.where(PLACE < 2, np.nan, np.digitize(PLACE, [24, 36]))
     columns = {"x": (LIKERT, rating), "strain": (target(NUMBER), PLACE + 15.0 * (PLACE % 3) + 1)}

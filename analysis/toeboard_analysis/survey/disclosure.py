@@ -79,6 +79,20 @@ def leaves_out_a_few(x: Bands, y: Bands, design: SamplingDesign) -> bool:
     return 0 < int(np.count_nonzero(y.answered & ~x.answered & design.once_each)) < SMALLEST_GROUP
 
 
+def nearly_repeated(splits: Sequence[Split], y: Bands, design: SamplingDesign) -> set[Split]:
+    """Those with a side that holds the same people as an earlier side, but for under five.
+
+    The one's figure less the other's would describe those few, as with a trade and its crew.
+    """
+    people = y.answered & design.once_each
+    sides = [side.rows[people] for split in splits for side in (split.exposed, split.reference)]
+    members = np.array(sides, np.float32).reshape(len(sides), people.sum())
+    shared = members @ members.T
+    apart = shared.diagonal()[:, None] + shared.diagonal() - 2 * shared
+    is_near = np.tril((apart > 0) & (apart < SMALLEST_GROUP)).any(axis=1)
+    return {splits[side // 2] for side in np.flatnonzero(is_near)}
+
+
 def _pairs_at_risk(
     groups: Factor, other: Factor, design: SamplingDesign
 ) -> Iterator[tuple[int, int]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from toeboard_analysis.survey.bands import Bands, band
 from toeboard_analysis.survey.disclosure import (
     leaves_out_a_few,
     must_withhold,
+    nearly_repeated,
     safe_answers,
     safe_groups,
 )
@@ -117,10 +119,20 @@ def analyse(dataset: Dataset, gate: GateReport, by: str | None = None) -> Findin
     def at_risk(x: Split, y: Split) -> bool:
         return must_withhold(x, y, by_site.get(y.bands), design)
 
+    @cache
+    def is_known(x: Bands) -> bool:
+        return x.variable in terms.assumed_background or is_fact(x.variable, codebook)
+
+    compared = [(driver.x, driver.y.bands) for driver in drivers]
+    compared += [(e.regressor.split, e.outcome.measure.bands) for e in effects.each]
+    repeated = {
+        y: nearly_repeated([x for x, own in compared if own is y and is_known(x.bands)], y, design)
+        for y in {y for _, y in compared}
+    }
+
     def exposes_a_few(x: Split, y: Split) -> bool:
-        variable = x.bands.variable
-        is_known = variable in terms.assumed_background or is_fact(variable, codebook)
-        return is_known and leaves_out_a_few(x.bands, y.bands, design)
+        is_exposing = x in repeated[y.bands] or leaves_out_a_few(x.bands, y.bands, design)
+        return is_exposing and is_known(x.bands)
 
     drivers = [replace(d, withheld=at_risk(d.x, d.y) or exposes_a_few(d.x, d.y)) for d in drivers]
     checked = [

@@ -24,6 +24,10 @@ _NOT_CAUSE = (
     "These are associations, with background and the other questions allowed for. They say where "
     "to look first, not that changing one thing will change the other. In brackets: 95% intervals."
 )
+_CANNOT_CHANGE = (
+    "Answers cannot show what is yours to change. If a priority is not, give its question the role "
+    "“background”, in the codebook or the workbench's Columns."
+)
 
 
 def section(findings: Findings) -> Section:
@@ -124,6 +128,7 @@ def _priorities(findings: Findings) -> list[Block]:
     cards += [lead_card(lead, findings) for lead in findings.leads]
     has_findings = bool(findings.priorities or findings.leads)
     notes = [*directions(findings), *[_NOT_CAUSE] * has_findings]
+    notes += [_CANNOT_CHANGE] * bool(findings.priorities)
     return [Cards(cards), *(Prose(note, "quiet") for note in notes)]
 
 
