@@ -18,7 +18,14 @@ from toeboard_stats.fit_indices import (
     fit_indices,
     moment_variance,
 )
-from toeboard_stats.incomplete import MOST_STEPS, TOLERANCE, IncompleteRows, Moments, NotConverged, invert
+from toeboard_stats.incomplete import (
+    MOST_STEPS,
+    TOLERANCE,
+    IncompleteRows,
+    Moments,
+    NotConverged,
+    invert,
+)
 from toeboard_stats.psychometrics import is_invertible
 
 

@@ -50,10 +50,10 @@ def moment_variance(centred: Floats, weights: Floats, covariance: Floats) -> flo
 
 def baseline_scaling(centred: Floats, weights: Floats) -> float:
     """For the model of uncorrelated items: the mean variance of a pair's standardised product."""
-    items, variances = centred.shape[1], np.average(np.square(centred), axis=0, weights=weights)
+    variances = np.average(np.square(centred), axis=0, weights=weights)
     fitted = np.mean(weights**2 * np.square(np.square(centred) / variances - 1).sum(axis=1)) / 2
     total = moment_variance(centred, weights, np.diag(variances))
-    return float(total - fitted) / (items * (items - 1) / 2)
+    return float(total - fitted) / math.comb(len(variances), 2)
 
 
 def fit_indices(

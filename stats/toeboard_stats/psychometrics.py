@@ -91,7 +91,7 @@ def heterotrait_monotrait(correlation: Floats, scales: Sequence[Rows]) -> Floats
     strength = np.abs(correlation)
     np.fill_diagonal(strength, 0)
     by_scale = np.array([strength[items].sum(axis=0) for items in scales])
-    sums = np.array([by_scale[:, items].sum(axis=1) for items in scales])
+    sums = np.column_stack([by_scale[:, items].sum(axis=1) for items in scales])
     sizes = members.sum(axis=1)
     with np.errstate(invalid="ignore", divide="ignore"):
         own = sums.diagonal() / (sizes * (sizes - 1))

@@ -346,3 +346,11 @@ def test_banded_answers_are_shown_as_a_share_and_their_mean_is_called_a_score():
     assert (card.label, card.headline) == ("Injuries: 3 or more", "20.0% → 30.0%")
     assert "in mean score" in card.lines[0]
     assert "1 for “0 to 2” to 3 for “6 or more”" in card.lines[1]
+
+
+def test_an_answer_that_a_few_gave_is_not_compared():
+    trade = {"type": "nominal", "levels": ["mason", "roofer", "diver"], "role": "background"}
+    codebook = Codebook(name="waves", columns={"trade": trade})
+    frames = (pd.DataFrame({"trade": np.repeat([0.0, 1, 2], [n, 60 - n, 2])}) for n in (20, 40))
+    found = compared(*(Dataset(codebook, each, SamplingDesign.independent(62)) for each in frames))
+    assert [change.answer for change in found.changes] == ["mason", "roofer"]

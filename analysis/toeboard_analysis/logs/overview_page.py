@@ -206,7 +206,7 @@ def course_blocks(overview: Overview) -> Iterator[Block]:
         if each and is_informative(each)
     ]
     if rows:
-        headers = ["Records", "Ratio per year", "Low", "High", "Dispersion", "Season allowed for"]
+        headers = ["Records", "Ratio per year", "Low", "High", "Dispersion", "Adjusted for season"]
         yield DataTable(
             "Trend",
             pd.DataFrame(rows, columns=headers),

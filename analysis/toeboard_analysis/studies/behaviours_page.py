@@ -288,7 +288,10 @@ def _vote(study: BehavioursStudy) -> list[Block]:
     order = np.lexsort([-vote.importance.mean(axis=1), -vote.votes])
     labels = np.array([feature.wording for feature in features])
     heads = [target.wording for target in targets]
-    shown = order[:_MAPPED_FEATURES], slice(_MAPPED_TARGETS)
+    shown = (
+        order[: np.clip(np.count_nonzero(vote.votes), 1, _MAPPED_FEATURES)],
+        slice(_MAPPED_TARGETS),
+    )
     ballots = [["".join(np.array(list("ICB"))[each]) for each in row] for row in vote.ballots]
 
     def mapped(values: np.ndarray, texts: np.ndarray, top: float) -> Drawing:
@@ -297,7 +300,7 @@ def _vote(study: BehavioursStudy) -> list[Block]:
 
     def listed(kept: np.ndarray) -> dict[str, object]:
         names = [features[place].name for place in order if kept[place]]
-        return {"Features": len(names), "Columns": ", ".join(names) or "none"}
+        return {"Features": len(names), "Columns": "; ".join(f"“{x}”" for x in names) or "none"}
 
     kept = [
         {"Kept for": head} | listed(each)
@@ -312,7 +315,7 @@ def _vote(study: BehavioursStudy) -> list[Block]:
         | {f"{t.name}: ballots": cast for t, cast in zip(targets, np.array(ballots).T, strict=True)}
     )
     shares = pd.DataFrame(vote.importance, columns=[f"{t.name}: importance" for t in targets])
-    first = f"The {len(shown[0])} features with most votes."
+    first = f"The {counted(len(shown[0]), 'feature')} with most votes."
     return [
         Prose(
             "Importance (I), chi-square (C) and Boruta (B) each cast a ballot per target. A target "

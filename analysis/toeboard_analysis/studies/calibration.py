@@ -21,13 +21,12 @@ class Calibration:
 
 
 def calibration(target: Variable, truth: Floats, held_out: Floats) -> Calibration | None:
-    """Of the positive class, or else of the first with enough rows. None if it would show a few."""
+    """Of the positive class, or else of the commonest. None if it would show a few people."""
     if len(truth) < _FEWEST_ROWS:
         return None
-    for column in [target.positive] if target.kind == "binary" else range(target.width):
-        commonest = np.unique(truth[:, column], return_counts=True)[1].max()
-        if len(truth) - commonest >= SMALLEST_GROUP:
-            points = int(np.clip(len(truth) // 50, 2, 10))
-            curve = calibration_curve(truth[:, column], held_out[:, column], points, SMALLEST_GROUP)
-            return Calibration(target.labels[column] if target.is_categorical else "", *curve)
-    return None
+    column = target.positive if target.kind == "binary" else int(truth.sum(axis=0).argmax())
+    if len(truth) - np.unique(truth[:, column], return_counts=True)[1].max() < SMALLEST_GROUP:
+        return None
+    points = int(np.clip(len(truth) // 50, 2, 10))
+    curve = calibration_curve(truth[:, column], held_out[:, column], points, SMALLEST_GROUP)
+    return Calibration(target.labels[column] if target.is_categorical else "", *curve)

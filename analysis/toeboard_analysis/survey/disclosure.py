@@ -90,7 +90,7 @@ def nearly_repeated(splits: Sequence[Split], y: Bands, design: SamplingDesign) -
     shared = members @ members.T
     apart = shared.diagonal()[:, None] + shared.diagonal() - 2 * shared
     is_near = np.tril((apart > 0) & (apart < SMALLEST_GROUP)).any(axis=1)
-    return {splits[side // 2] for side in np.flatnonzero(is_near)}
+    return {splits[side // 2] for side in np.flatnonzero(is_near).tolist()}
 
 
 def _pairs_at_risk(

@@ -89,9 +89,10 @@ class Comparison:
 
     @property
     def findings(self) -> list[Change]:
-        """The changes beyond noise, targets first and then by size."""
+        """The changes beyond noise, by size, but targets first and who answered last."""
         found = (change for change in self.changes if change.changed)
-        return sorted(found, key=lambda one: (one.section != "target", -abs(one.shift.effect)))
+        place = {"target": -1, "background": 1}
+        return sorted(found, key=lambda one: (place.get(one.section, 0), -abs(one.shift.effect)))
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {

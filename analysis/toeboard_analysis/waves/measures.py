@@ -153,7 +153,10 @@ def _measures(before: Variable, after: Variable, old: Dataset, new: Dataset) -> 
             # An open list pools its rare answers, so a wave that lacks this one may hide some.
             if any(v.other is not None and key not in _keys(v) for v in (before, after)):
                 continue
-            yield measure(label, _one_for(key, before), _one_for(key, after))
+            share = measure(label, _one_for(key, before), _one_for(key, after))
+            people = sum(one.values(~np.isnan(one.answers)).sum() for one in (share.old, share.new))
+            if len(labels) == 1 or people >= SMALLEST_GROUP:
+                yield share
 
 
 def _upper_share(

@@ -218,7 +218,7 @@ def _table(title: str, changes: Sequence[Change]) -> DataTable:
     if changes[0].unit == "share":
         formats |= {"Old": ".1%", "New": ".1%"}
         note += " (in the workbook, fractions)"
-    size = "effect" if changes[0].unit == "number" else "change"
+    size = "change" if changes[0].unit == "share" else "effect"
     note += f". Those beyond noise come first, and then the largest {size}s."
     return DataTable(f"{title}: {kind}", pd.DataFrame(rows), formats, note)
 
@@ -230,6 +230,6 @@ def _by_unit(changes: Sequence[Change]) -> list[list[Change]]:
 
 def _by_size(changes: Sequence[Change]) -> list[Change]:
     def size(change: Change) -> float:
-        return abs(change.shift.effect if change.unit == "number" else change.shift.change)
+        return abs(change.shift.change if change.unit == "share" else change.shift.effect)
 
     return sorted(changes, key=lambda change: (not change.changed, -size(change)))

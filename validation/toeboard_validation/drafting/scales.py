@@ -74,7 +74,7 @@ def _by_stem(battery: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
 def _correlation(answers: Floats) -> tuple[Floats, Floats]:
     """Items that different people were asked count as unrelated."""
     given = (~np.isnan(answers)).astype(np.float32)
-    rows, correlation = given.T @ given, pairwise_correlation(answers)[0]
+    rows, correlation = np.asarray(given.T @ given), pairwise_correlation(answers)[0]
     correlation[(rows < _FEWEST_ROWS) | ~np.isfinite(correlation)] = 0
     np.fill_diagonal(correlation, 1)
     return correlation, rows

@@ -154,8 +154,9 @@ def _funnel(comparison: Comparison, title: str) -> Figure:
         "{x:.0%}" if is_share else "{x:g}",
     )
     note = (
-        "Chance puts 19 groups in 20 within the darker band. The solid lines also allow for the "
-        "number of groups and how widely they vary. A diamond, outside them, is an outlier."
+        "Chance puts 19 groups in 20 within the darker band. The paler band, which may fill the "
+        "chart, also allows for the number of groups and how widely they vary. A diamond, outside "
+        "it, is an outlier."
     )
     if not is_share and abs(funnel.typical - 1) > _OFF_CENTRE:
         note += (
