@@ -73,9 +73,9 @@ def _by_stem(battery: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
 
 def _correlation(answers: Floats) -> tuple[Floats, Floats]:
     """Items that different people were asked count as unrelated."""
-    given = (~np.isnan(answers)).astype(np.float32)
-    rows, correlation = np.asarray(given.T @ given), pairwise_correlation(answers)[0]
-    correlation[(rows < _FEWEST_ROWS) | ~np.isfinite(correlation)] = 0
+    given = (~np.isnan(answers)).astype(float)
+    rows = given.T @ given
+    correlation = np.where(rows >= _FEWEST_ROWS, np.nan_to_num(pairwise_correlation(answers)[0]), 0)
     np.fill_diagonal(correlation, 1)
     return correlation, rows
 
@@ -86,32 +86,27 @@ def _clusters(correlation: Floats, rows: Floats, is_stem: bool) -> Iterator[list
     from scipy.spatial.distance import squareform
 
     strength = np.abs(correlation).clip(0, 1)
-    root = to_tree(linkage(squareform(1 - strength, checks=False), "average"))
-    # In the order of the leaves, a branch is a slice, and needs no copy.
-    leaves = root.pre_order()
-    correlation, rows = (each[np.ix_(leaves, leaves)] for each in (correlation, rows))
-    branches = [(root, 0)]
+    branches = [to_tree(linkage(squareform(1 - strength, checks=False), "average"))]
     while branches:
-        branch, start = branches.pop()
+        branch = branches.pop()
         if branch.count < _FEWEST_ITEMS:
             continue
-        own = slice(start, start + branch.count)
-        if _is_one_scale(correlation[own, own], rows[own, own], is_stem):
-            yield sorted(leaves[own])
+        members = sorted(branch.pre_order())
+        block = np.ix_(members, members)
+        if _is_one_scale(correlation[block], max(float(np.median(rows[block])), 1), is_stem):
+            yield members
         else:
-            branches += [(branch.right, start + branch.left.count), (branch.left, start)]
+            branches += [branch.right, branch.left]
 
 
-def _is_one_scale(correlation: Floats, pairs: Floats, is_stem: bool) -> bool:
+def _is_one_scale(correlation: Floats, rows: float, is_stem: bool) -> bool:
     """A shared stem is the author's word that they belong together, so it needs less evidence."""
     count = len(correlation)
     likeness = (np.abs(correlation).sum(axis=0) - 1) / (count - 1)
     mean = float(likeness.mean())
     alpha = count * mean / (1 + (count - 1) * mean)
-    if mean < _LEAST_CORRELATION * (0.7 if is_stem else 1) or alpha < _LEAST_ALPHA - 0.1 * is_stem:
-        return False
-    rows = max(float(np.median(pairs)), 1)
-    if mean < 3 / np.sqrt(rows):
+    least = max(_LEAST_CORRELATION * (0.7 if is_stem else 1), 3 / np.sqrt(rows))
+    if mean < least or alpha < _LEAST_ALPHA - 0.1 * is_stem:
         return False
     if not is_stem and likeness.min() < _LEAST_SHARE_OF_TYPICAL * np.median(likeness):
         return False
