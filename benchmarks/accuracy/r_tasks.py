@@ -39,7 +39,7 @@ class RTask:
 def _column(values: pd.Series) -> dict[str, object]:
     if pd.api.types.is_numeric_dtype(values):
         return {"type": "numeric"}
-    levels = sorted(values.dropna().unique())
+    levels = sorted(values.dropna().unique().tolist())
     return {"type": "binary" if len(levels) == 2 else "nominal", "levels": levels}
 
 
@@ -59,4 +59,35 @@ R_TASKS = {
     "credit": RTask("modeldata", "credit_data", "Status"),
     "spam": RTask("DAAG", "spam7", "yesno"),
     "diamond-price": RTask("ggplot2", "diamonds", "price"),
+    "crash-death": RTask(
+        "DAAG",
+        "nassCDS",
+        "dead",
+        "dvcat airbag seatbelt frontal sex ageOFocc yearVeh occRole deploy",
+    ),
+    "hotel-price": RTask(
+        "modeldata",
+        "hotel_rates",
+        "avg_price_per_room",
+        "lead_time stays_in_weekend_nights stays_in_week_nights adults children meal country "
+        "market_segment reserved_room_type agent customer_type arrival_date_num",
+    ),
+    "taxi-tip": RTask("modeldata", "taxi", "tip"),
+    "check-time": RTask(
+        "modeldata",
+        "check_times",
+        "check_time",
+        "authors imports suggests depends r_count r_size ns_import ns_export doc_count doc_size "
+        "src_count src_size data_count data_size testthat_count testthat_size",
+    ),
+    "doctor-visits": RTask(
+        "Ecdat", "DoctorContacts", "mdu", "lc lpi fmde ndisease health linc lfam educdec age sex"
+    ),
+    "income": RTask("stevedata", "gss_wages", "realrinc"),
+    "police-search": RTask(
+        "carData",
+        "MplsStops",
+        "personSearch",
+        "problem preRace race gender lat long policePrecinct neighborhood",
+    ),
 }

@@ -21,10 +21,17 @@ TABLE = every_kind(100)
 DATA = TrainingData.from_dataset(TABLE)
 
 
+def quick(family):
+    return {"trees": 40, "leaves": 3} if family == "histogram" else {}
+
+
 def strategies(family):
-    switches = dict.fromkeys(("selection", "smote", "one_hot", "scaling", "pooled"), st.booleans())
+    names = ("selection", "smote", "one_hot", "scaling", "pooled", "constructed")
+    switches = dict.fromkeys(names, st.booleans())
     start = st.sampled_from(["none", "input", "offset"])
-    return st.builds(Strategy, st.just(family), st.just({}), linear_start=start, **switches)
+    return st.builds(
+        Strategy, st.just(family), st.just(quick(family)), linear_start=start, **switches
+    )
 
 
 def evaluated(data, strategy, count=4):
@@ -58,7 +65,9 @@ def test_pure_noise_stays_at_chance_with_smote_and_selection_on(family):
     rng = np.random.default_rng(1)
     targets = {name: no_yes(rng.random(200) < 0.2) for name in "abcd"}
     data = TrainingData.from_dataset(table_of(noise_features(rng, 200, 80), targets))
-    validation, deviations = evaluated(data, Strategy(family, selection=True, smote=True))
+    validation, deviations = evaluated(
+        data, Strategy(family, quick(family), selection=True, smote=True)
+    )
     assert np.mean([validation.score(t, deviations).value for t in range(4)]) < 0.57
 
 
@@ -69,7 +78,7 @@ def test_smote_leaves_the_average_probability_where_it_was(family):
     features = {"hours": (NUMBER, hours), **noise_features(rng, 600, 3)}
     rare = {"hurt": no_yes(1.5 * hours + rng.logistic(size=600) > 3)}
     data = TrainingData.from_dataset(table_of(features, rare))
-    validation, deviations = evaluated(data, Strategy(family, smote=True))
+    validation, deviations = evaluated(data, Strategy(family, quick(family), smote=True))
     predicted = validation.predictions(0, np.arange(600), deviations)
     assert predicted[:, 1].mean() == pytest.approx(data.baseline[1], abs=0.03)
     assert validation.score(0, deviations).value > 0.7

@@ -6,10 +6,11 @@ from tests.training.problems import NUMBER, no_yes, noise_features, table_of
 from toeboard.terminal import show_scores
 from toeboard_training import fitting
 from toeboard_training.data import TrainingData
+from toeboard_training.evaluation.ablation import leading_strategies
 from toeboard_training.evaluation.cross_validation import Evaluation
 from toeboard_training.fitting import fit_model
 from toeboard_training.options import Options
-from toeboard_training.portfolio import DEEP_BOOSTING, PORTFOLIO
+from toeboard_training.portfolio import PORTFOLIO
 from toeboard_training.search.plan import ROUND, Plan, Trial
 from toeboard_training.strategy import Strategy
 
@@ -43,21 +44,39 @@ def test_an_interaction_brings_in_deep_boosting_whose_trees_are_exported():
     options = Options(trials=5, families=["linear", "catboost"])
     fitted = fit_model(dataset, options)
     deep = [trial.conditional for trial in fitted.trials]
-    assert sum(deep) == len(DEEP_BOOSTING)
+    assert sum(deep) == 1
     assert fitted.weights[deep].sum() > 0.5
     assert fitted.model.manifest.targets["y"].skill > 0.7
 
 
-@pytest.mark.parametrize("loss", ["log", "squared"])
-def test_leafwise_trees_with_several_outputs_are_exported(loss):
+@pytest.mark.parametrize("switches", [{"constructed": True}, {"linear_start": "offset"}])
+def test_histogram_boosting_with_several_outputs_is_exported(switches):
     rng = np.random.default_rng(0)
     x = rng.normal(size=120)
     kinds = {"type": "nominal", "levels": ["a", "b", "c"]}
     kind = np.array(kinds["levels"])[np.digitize(x, [-0.5, 0.5])]
-    leafwise = Strategy("catboost", {"shape": "leafwise", "loss": loss, "trees": 50, "rate": 0.15})
-    options = Options(trials=1, families=["catboost"], portfolio=[leafwise])
+    strategy = Strategy("histogram", {"trees": 40, "leaves": 3}, **switches)
+    options = Options(trials=1, families=["histogram"], portfolio=[strategy])
     fitted = fit_model(table_of({"x": (NUMBER, x)}, {"kind": (kinds, kind)}), options)
     assert fitted.model.manifest.targets["kind"].estimate > 0.9
+
+
+@pytest.mark.parametrize(
+    ("rows", "named", "searched"),
+    [(200, {}, False), (1200, {}, True), (200, {"families": ["linear", "histogram"]}, True)],
+)
+def test_histogram_boosting_is_for_many_rows_unless_it_is_named(rows, named, searched):
+    validation = fitting._cross_validation(TrainingData.from_dataset(straight(rows)), 0)
+    plan = Plan(validation, Options(**named))
+    assert ("histogram" in plan.space.families) == searched
+    assert any(start.family == "histogram" for start in plan.starts) == bool(named)
+
+
+def test_a_column_is_judged_by_the_models_that_the_ensemble_rests_on():
+    strategies = [Strategy(family) for family in ("linear", "svm", "forest", "histogram")]
+    weights = np.array([[0.0, 0.1], [0.05, 0.0], [0.0, 0.5], [0.95, 0.4]])
+    found = leading_strategies(strategies, weights)
+    assert [strategy.family for strategy in found] == ["linear", "histogram", "forest"]
 
 
 @pytest.mark.parametrize(("share_found", "goes_on"), [(0.0, False), (0.9, True)])

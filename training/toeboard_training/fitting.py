@@ -120,7 +120,8 @@ def fit_model(
         files |= options.encoder.files if options.encoder else {}
         predictor = Predictor(StoredModel(manifest, dataset.codebook, graph, files))
         check_export(predictor, data, members, links, text)
-        dominant = ablation.dominant_columns(predictor, validation, scorer, strategies, workers)
+        leading = ablation.leading_strategies(strategies, weights)
+        dominant = ablation.dominant_columns(predictor, validation, scorer, leading, workers)
 
     described = ablation.carried_by_text(predictor, data)
     held_out, cross_fitted, intervals = {}, {}, {}

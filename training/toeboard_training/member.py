@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ import sklearn
 from toeboard_core.arrays import Floats
 from toeboard_training.families import FAMILIES
 from toeboard_training.families.family import EncodedData, Model
+from toeboard_training.onnx_graph import Graph
+from toeboard_training.preprocessing.construction import Construction, fit_construction
 from toeboard_training.preprocessing.prepared import PreparedData, TargetRows
 from toeboard_training.preprocessing.target_coding import fit_target_coding
 from toeboard_training.preprocessing.transformer import Transformer
@@ -32,7 +35,20 @@ class Submodel:
     decode: Floats
     bias: Floats
     offset: Floats | None
-    """From the transformer's inputs straight to deviations."""
+    """From the inputs straight to deviations."""
+    construction: Construction | None = None
+
+    def inputs(self, encoded: Inputs) -> Inputs:
+        inputs = self.transformer.transform(encoded)
+        if self.construction is None:
+            return inputs
+        return np.hstack([inputs, self.construction.transform(encoded)])
+
+    def export_inputs(self, graph: Graph) -> str:
+        inputs = self.transformer.export(graph)
+        if self.construction is None:
+            return inputs
+        return graph.add("Concat", inputs, self.construction.export(graph), axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +60,7 @@ class Member:
         """Predictions less the baseline, with all targets' columns side by side."""
         result = np.zeros((len(encoded), self.width))
         for submodel in self.submodels:
-            inputs = submodel.transformer.transform(encoded)
+            inputs = submodel.inputs(encoded)
             result[:, submodel.span] = (
                 submodel.model.predict(inputs, settings) @ submodel.decode + submodel.bias
             )
@@ -95,7 +111,22 @@ def _fit_submodel(
         present, classes = np.unique(rows.outcomes.astype(np.intp), return_inverse=True)
 
     bias = np.zeros(span.stop - span.start)
-    if strategy.linear_start != "none":
+    construction = None
+    if strategy.constructed:
+        linear = training.transformer(Strategy("linear", selection=strategy.selection))
+        construction = training.once(
+            ("construction", *positions, strategy.selection, strategy.smote),
+            partial(
+                fit_construction,
+                training.encoding.terms,
+                linear,
+                rows.encoded,
+                outputs,
+                rows.weights,
+            ),
+        )
+        inputs = np.hstack([inputs, construction.transform(rows.encoded)])
+    elif strategy.linear_start != "none":
         ridge = fit_ridge(inputs, outputs, rows.weights)
         # Training rows get left-out predictions, which are no better than new rows will get.
         if strategy.linear_start == "input":
@@ -112,7 +143,6 @@ def _fit_submodel(
     with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
         model = FAMILIES[strategy.family].fit(encoded, strategy.full_settings)
     if model.classifies:
-        return Submodel(
-            transformer, model, span, np.eye(len(bias))[present], -data.baseline[span], None
-        )
-    return Submodel(transformer, model, span, coding.decode, bias, offset)
+        decode = np.eye(len(bias))[present]
+        return Submodel(transformer, model, span, decode, -data.baseline[span], None, construction)
+    return Submodel(transformer, model, span, coding.decode, bias, offset, construction)

@@ -5,11 +5,10 @@ from functools import partial
 
 from toeboard_training.strategy import Settings, Strategy
 
-DEFAULT_FAMILIES = ("linear", "svm", "forest", "catboost")
+DEFAULT_FAMILIES = ("linear", "svm", "forest", "catboost", "histogram")
 
 _pooled = partial(Strategy, pooled=True)
 _random_cuts: Callable[..., Settings] = partial(dict, cuts="random")
-_bold: Callable[..., Settings] = partial(dict, rate=0.08, penalty=1.0)
 
 # Shrunken models that err in different ways. The most useful come first, for a short budget.
 PORTFOLIO = (
@@ -29,6 +28,12 @@ MANY_ROWS, STRATEGIES_ON_MANY_ROWS = 2000, 5
 
 # For interactions and thresholds. They join the portfolio where it shows that a line fits badly.
 DEEP_BOOSTING = (
-    Strategy("catboost", _bold(depth=5, trees=350, subsample=False), one_hot=False),
-    Strategy("catboost", _bold(depth=5, trees=350, shape="leafwise"), linear_start="input"),
+    Strategy("histogram", one_hot=False, constructed=True),
+    Strategy(
+        "catboost",
+        {"depth": 5, "trees": 350, "rate": 0.08, "penalty": 1.0, "subsample": False},
+        one_hot=False,
+    ),
 )
+# Up to the first, histogram boosting is not worth its time; past the second, deep CatBoost is not.
+FEW_ROWS, VERY_MANY_ROWS = 1000, 10_000

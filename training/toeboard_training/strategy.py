@@ -22,6 +22,8 @@ class Strategy:
     """Fit all targets as one, so that related ones lend each other strength. Not with SMOTE."""
     linear_start: Literal["none", "input", "offset"] = "none"
     """Give the model a ridge regression's prediction as an input, or have it fit the rest."""
+    constructed: bool = False
+    """Add constructed features, such as ratios. Not with a linear start, which they include."""
 
     @property
     def code(self) -> str:

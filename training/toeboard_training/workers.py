@@ -84,7 +84,8 @@ def open_workers(scheduler: str | None = None) -> Iterator[Workers]:
 
 @contextmanager
 def in_this_process() -> Iterator[Workers]:
-    executor = ThreadPoolExecutor(1)
+    # OpenMP's limit holds only in the thread that set it.
+    executor = ThreadPoolExecutor(1, initializer=threadpool_limits, initargs=(1, "openmp"))
     try:
         yield Workers(executor, 1, share_memory=True)
     finally:

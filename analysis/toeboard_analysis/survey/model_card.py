@@ -20,6 +20,7 @@ _FAMILIES = {
     "S": "SVM on random features",
     "R": "random forest",
     "C": "CatBoost",
+    "H": "histogram boosting",
     "N": "neural network",
     "T": "decision tree",
     "W": "linear text model",

@@ -10,6 +10,7 @@ _VARIATIONS = {
     ("selection", True): "selection",
     ("smote", True): "SMOTE",
     ("pooled", True): "pooled",
+    ("constructed", True): "constructed features",
     ("one_hot", False): "no one-hot",
     ("scaling", False): "unscaled",
 }

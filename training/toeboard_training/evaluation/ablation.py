@@ -17,7 +17,7 @@ from toeboard_training.strategy import Strategy
 from toeboard_training.workers import Workers
 
 STRATEGIES = 4
-"""The portfolio opens with one of each family."""
+"""The most that are refitted without a column."""
 _SHUFFLED_ROWS = 300
 _RELATED, _MOST_COLUMNS = 0.5, 3
 _SUSPECT_SHARE = 0.3
@@ -25,6 +25,17 @@ _SUSPECT_SHARE = 0.3
 _CLEARED = 0.55
 """Of the skill: a little over half, as a plain score is not corrected."""
 _TEXT_TO_COLUMNS = 0.25
+
+
+def leading_strategies(strategies: Sequence[Strategy], weights: Floats) -> list[Strategy]:
+    """The first, which is cheap, then those that the ensemble rests on.
+
+    Weaker ones would make any column look indispensable.
+    """
+    shares = weights.max(axis=1)
+    order = np.argsort(-shares, kind="stable").tolist()
+    heavy = [at for at in order if at and shares[at] >= shares.max() / 3]
+    return [strategies[at] for at in (0, *heavy)][:STRATEGIES]
 
 
 def dominant_columns(
@@ -48,7 +59,7 @@ def dominant_columns(
         }
         without = CrossValidation(_without(data, columns), validation.folds, manifest.seed)
         trials: list[Evaluation] = []
-        for strategy in strategies[:STRATEGIES]:
+        for strategy in strategies:
             if targets:
                 trials += without.evaluate([strategy], workers)
                 # One model that does well without the columns clears them, and saves the rest.

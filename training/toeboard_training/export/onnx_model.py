@@ -45,7 +45,7 @@ def export_graph(
     for weighted in members:
         for submodel in weighted.member.submodels:
             inputs, placed = (
-                submodel.transformer.export(graph),
+                submodel.export_inputs(graph),
                 np.diag(weighted.weights)[submodel.span],
             )
             sources.append(submodel.model.export(graph, inputs))

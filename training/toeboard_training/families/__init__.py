@@ -3,6 +3,7 @@
 from toeboard_training.families.boosting import CATBOOST
 from toeboard_training.families.exact_svm import EXACT_SVM
 from toeboard_training.families.forest import FOREST
+from toeboard_training.families.histogram import HISTOGRAM
 from toeboard_training.families.knn import KNN
 from toeboard_training.families.linear import LINEAR
 from toeboard_training.families.network import NETWORK
@@ -15,6 +16,7 @@ FAMILIES = {
     "svm": SVM,
     "forest": FOREST,
     "catboost": CATBOOST,
+    "histogram": HISTOGRAM,
     "network": NETWORK,
     "tree": TREE,
     "text": TEXT,

@@ -47,27 +47,11 @@ class Boosted:
             path = Path(folder, "trees.json")
             self.booster.save_model(str(path), format="json")
             described = json.loads(path.read_bytes())
-        trees = [_flattened(root) for root in described.get("trees", ())]
-        for tree in described.get("oblivious_trees", ()):
-            trees.append(_unfolded(tree["splits"] or [], tree["leaf_values"]))
+        trees = [
+            _unfolded(tree["splits"] or [], tree["leaf_values"])
+            for tree in described["oblivious_trees"]
+        ]
         return self.head.export(graph, graph.sum_of_trees(inputs, trees))
-
-
-def _flattened(root: dict[str, Any]) -> Tree:
-    """From nested nodes, breadth first."""
-    nodes, left = [root], []
-    for node in nodes:
-        left.append(len(nodes) if "split" in node else -1)
-        nodes += [node["left"], node["right"]] if "split" in node else []
-    splits = [node.get("split", {"float_feature_index": -1, "border": -1}) for node in nodes]
-    blank = np.zeros(np.size(nodes[-1]["value"]))
-    return Tree(
-        inputs=np.array([split["float_feature_index"] for split in splits]),
-        thresholds=np.array([split["border"] for split in splits], dtype=np.float32),
-        left=np.array(left),
-        right=np.array(left) + 1,
-        values=np.array([blank + node.get("value", 0) for node in nodes]),
-    )
 
 
 def _unfolded(splits: list[dict[str, Any]], leaf_values: list[float]) -> Tree:
@@ -118,26 +102,14 @@ def _fit(data: EncodedData, settings: Mapping[str, Any]) -> Boosted:
 
     # More rows bear more, deeper and bolder trees.
     growth = min(max(data.size, 0.3), 100)
-    depth = settings["depth"] + int(np.log10(max(growth, 1)) * 1.2)
-    shape: dict[str, Any] = {"depth": depth}
     lengthening = growth**0.15
-    if settings["shape"] == "leafwise":
-        # Such a tree learns more than a symmetric one, and takes longer.
-        lengthening /= 2
-        shape = {
-            "grow_policy": "Lossguide",
-            "max_leaves": 2 ** (depth - 1) + 1,
-            "depth": 2 * depth,
-            "min_data_in_leaf": 10,
-            "score_function": "L2",
-        }
     sampling: dict[str, Any] = {"bootstrap_type": "No"}
     if settings["subsample"]:
         sampling = {"rsm": max(0.3, min(2 / data.inputs.shape[1], 1))}
     booster = CatBoost(
         {
-            **shape,
             **sampling,
+            "depth": settings["depth"] + int(np.log10(max(growth, 1)) * 1.2),
             "loss_function": loss,
             "iterations": round(settings["trees"] * lengthening),
             "learning_rate": min(settings["rate"] * growth**0.15, 0.3),
@@ -165,7 +137,6 @@ CATBOOST = Family(
     fit=_fit,
     space={
         "loss": CategoricalDistribution(["squared", "log"]),
-        "shape": CategoricalDistribution(["symmetric", "leafwise"]),
         "subsample": CategoricalDistribution([True, False]),
         "depth": IntDistribution(1, 5),
         "trees": IntDistribution(50, 500, log=True),
@@ -174,7 +145,6 @@ CATBOOST = Family(
     },
     defaults={
         "loss": "log",
-        "shape": "symmetric",
         "subsample": True,
         "depth": 3,
         "trees": 150,

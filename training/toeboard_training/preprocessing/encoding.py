@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.stats import skew
 
 from toeboard_core.arrays import Floats
 from toeboard_core.codebook import Variable
@@ -17,6 +18,7 @@ _MIN_LEVEL_ROWS = 2
 _MIN_MISSING_ROWS, _MIN_MISSING_SHARE = 5, 0.02
 # Squares of anything larger overflow the 32-bit floats that models work in.
 _LARGEST = 1e15
+_SKEWED = 1.0
 
 
 def fit_encoding(data: TrainingData, one_hot_ordinals: bool) -> Encoding:
@@ -50,6 +52,11 @@ def usual_range(ordered: Floats) -> tuple[float, float]:
     trimmed = max(1, len(ordered) // 100)
     low, high = sorted((ordered[trimmed], ordered[-1 - trimmed]))
     return low, high
+
+
+def is_skewed(amounts: Floats) -> bool:
+    """Never negative, and with a long tail of large values."""
+    return bool(len(np.unique(amounts)) > 2 and amounts.min() >= 0 and skew(amounts) >= _SKEWED)
 
 
 def _value_term(index: int, feature: Variable, answered: Floats) -> EncodedFeature:

@@ -9,17 +9,16 @@ from typing import Self
 
 import numpy as np
 import sklearn
-from scipy.stats import skew
 from sklearn.linear_model import TweedieRegressor
 from sklearn.metrics import mean_tweedie_deviance
 
 from toeboard_core.arrays import Floats
 from toeboard_training.data import TrainingData
+from toeboard_training.preprocessing.encoding import is_skewed
 from toeboard_training.preprocessing.prepared import PreparedData
 from toeboard_training.ridge import fit_ridge
 from toeboard_training.strategy import Strategy
 
-_SKEWED = 1.0
 # Between Poisson and gamma: it admits zeros, and no single large value rules it.
 _POWER = 1.5
 _CLEARLY_LOWER = 0.9
@@ -53,11 +52,6 @@ class InverseLink:
 
     def apply(self, logs: Floats) -> Floats:
         return np.asarray(np.exp(self.intercept + self.slope * logs.clip(self.low, self.high)))
-
-
-def is_skewed(amounts: Floats) -> bool:
-    """Never negative, and with a long tail of large values."""
-    return bool(len(np.unique(amounts)) > 2 and amounts.min() >= 0 and skew(amounts) >= _SKEWED)
 
 
 def log_targets(data: TrainingData, seed: int) -> list[int]:

@@ -51,7 +51,7 @@ class PreparedData:
         self.preparation = preparation or Preparation()
         self._results: dict[object, Any] = {}
 
-    def _once(self, key: object, compute: Callable[[], T]) -> T:
+    def once(self, key: object, compute: Callable[[], T]) -> T:
         if key not in self._results:
             self._results[key] = compute()
         result: T = self._results[key]
@@ -60,7 +60,7 @@ class PreparedData:
     @property
     def encoding(self) -> Encoding:
         ordinals = self.preparation.one_hot_ordinals
-        return self._once("encoding", lambda: fit_encoding(self.data, ordinals))
+        return self.once("encoding", lambda: fit_encoding(self.data, ordinals))
 
     @property
     def encoded(self) -> Inputs:
@@ -69,11 +69,11 @@ class PreparedData:
             blocks = np.array_split(self.data.answers, len(self.data) // 4096 + 1)
             return np.vstack([self.encoding.apply(block) for block in blocks])
 
-        return self._once("encoded", encode)
+        return self.once("encoded", encode)
 
     def kept_features(self, selection: bool) -> NDArray[np.bool_]:
         if selection:
-            kept = self._once("kept", lambda: self.preparation.selector(self.data, self.seed))
+            kept = self.once("kept", lambda: self.preparation.selector(self.data, self.seed))
             if kept.any():
                 return kept
         return np.ones(len(self.data.features), dtype=bool)
@@ -84,7 +84,7 @@ class PreparedData:
             "scaling": strategy.scaling or FAMILIES[strategy.family].is_tree,
         }
         kept = self.kept_features(strategy.selection)
-        return self._once(
+        return self.once(
             ("transformer", kept.tobytes(), *switches.values()),
             lambda: fit_transformer(self.encoding, self.encoded, kept, **switches),
         )
@@ -101,7 +101,7 @@ class PreparedData:
         """The rows that answer one target."""
         data, span = self.data, self.data.spans[target]
         if smote and data.targets[target].is_categorical:
-            return self._once(("smote", target), lambda: self._oversampled(target))
+            return self.once(("smote", target), lambda: self._oversampled(target))
         answered = ~np.isnan(data.outcomes[:, target])
         rows = slice(None) if answered.all() else answered
         deviations = data.truth[rows, span] - data.baseline[span]
@@ -110,7 +110,7 @@ class PreparedData:
 
     def pooled_rows(self) -> TargetRows:
         """All rows and targets. A ridge regression on the other rows fills an unanswered one."""
-        deviations = self._once("pooled", self._filled_deviations)
+        deviations = self.once("pooled", self._filled_deviations)
         return TargetRows(self.encoded, deviations, weights=self.data.weights_of(slice(None)))
 
     def _filled_deviations(self) -> Floats:

@@ -8,7 +8,7 @@ from toeboard_core.arrays import Floats
 from toeboard_core.codebook import Variable
 from toeboard_core.codebook.answers import LARGEST
 from toeboard_training.data import TrainingData
-from toeboard_training.preprocessing.link import is_skewed
+from toeboard_training.preprocessing.encoding import is_skewed
 
 _TOPS_OF_SCALES = (1.0, 5.0, 7.0, 10.0, 100.0)
 _PILE_ROWS, _PILE_SHARE = 5, 0.01

@@ -6,7 +6,13 @@ from dataclasses import dataclass
 from toeboard_training.evaluation.cross_validation import CrossValidation, Evaluation, Score
 from toeboard_training.evaluation.scoring import Ensembles
 from toeboard_training.options import MAX_TRIALS, Options
-from toeboard_training.portfolio import DEEP_BOOSTING, MANY_ROWS, STRATEGIES_ON_MANY_ROWS
+from toeboard_training.portfolio import (
+    DEEP_BOOSTING,
+    DEFAULT_FAMILIES,
+    MANY_ROWS,
+    STRATEGIES_ON_MANY_ROWS,
+    VERY_MANY_ROWS,
+)
 from toeboard_training.search.evidence import ensemble_improved, is_nonlinear
 from toeboard_training.search.space import Space
 from toeboard_training.strategy import Strategy
@@ -44,10 +50,15 @@ class Plan:
         self._validation, self._options = validation, options
         self.space = Space.for_data(data, options.families)
         portfolio = options.portfolio[: STRATEGIES_ON_MANY_ROWS if len(data) > MANY_ROWS else None]
-        self.starts = self.space.starts(portfolio)
+        named = () if tuple(options.families) == DEFAULT_FAMILIES else options.families
+        self.starts = self.space.starts(portfolio, named)
         self.unconditional = len(self.starts)
         self._stops_early = options.trials is None and options.deadline is None
         self.most = self._most_trials()
+
+    @property
+    def went_deep(self) -> bool:
+        return len(self.starts) > self.unconditional
 
     def _most_trials(self) -> int:
         data = self._validation.data
@@ -63,8 +74,8 @@ class Plan:
     def next_batch(self, trials: Sequence[Trial]) -> list[Strategy | None]:
         """The strategies to try next, with None for the sampler's choice. Empty at the end."""
         done = len(trials)
-        if done == self.unconditional and self._needs_deep_boosting(trials):
-            self.starts += DEEP_BOOSTING
+        if done == self.unconditional:
+            self.starts += self._deep_boosting(trials)
         batch: list[Strategy | None] = [*self.starts[done:][:TRIALS_AT_ONCE]]
         if not batch and not self._has_stalled(trials):
             batch = [None] * (ROUND if self._stops_early else TRIALS_AT_ONCE)
@@ -90,12 +101,13 @@ class Plan:
         count = f"{len(trials)} trial{'s' * (len(trials) > 1)}"
         return f"The search ended after {count} ({sampled} from the sampler), as {why}."
 
-    def _needs_deep_boosting(self, trials: Sequence[Trial]) -> bool:
-        return (
-            "catboost" in self.space.families
-            and not self._validation.data.has_many_classes
-            and is_nonlinear(self._validation, [trial.evaluation for trial in trials])
-        )
+    def _deep_boosting(self, trials: Sequence[Trial]) -> list[Strategy]:
+        data = self._validation.data
+        deep = [strategy for strategy in DEEP_BOOSTING if strategy.family in self.space.families]
+        evaluations = [trial.evaluation for trial in trials]
+        if not deep or data.has_many_classes or not is_nonlinear(self._validation, evaluations):
+            return []
+        return deep[:1] if len(data) > VERY_MANY_ROWS else deep
 
     def _has_stalled(self, trials: Sequence[Trial]) -> bool:
         if not self._stops_early or len(trials) < len(self.starts) + ROUND:

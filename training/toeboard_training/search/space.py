@@ -9,7 +9,10 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution
 
 from toeboard_training.data import MAX_CLASSES, TrainingData
 from toeboard_training.families import FAMILIES
+from toeboard_training.portfolio import DEFAULT_FAMILIES, FEW_ROWS
 from toeboard_training.strategy import Strategy
+
+_RULED_OUT_BY = {"pooled": "smote", "linear_start": "constructed"}
 
 
 @dataclass(frozen=True)
@@ -27,15 +30,18 @@ class Space:
             "scaling": True,
             "pooled": len(data.targets) > 1,
         }
+        if tuple(families) == DEFAULT_FAMILIES and (len(data) <= FEW_ROWS or data.has_many_classes):
+            families = [family for family in families if family != "histogram"]
         if data.corpus:
             families = ["text", *_beside_text(data, families)]
         return cls(families, [switch for switch, matters in useful.items() if matters])
 
-    def starts(self, portfolio: Sequence[Strategy]) -> list[Strategy]:
-        """The portfolio's strategies in this space, and the defaults of a family it lacks."""
+    def starts(self, portfolio: Sequence[Strategy], named: Sequence[str]) -> list[Strategy]:
+        """The portfolio's strategies in this space, and the defaults of `named` ones it lacks."""
         starts = [strategy for strategy in portfolio if strategy.family in self.families]
         covered = {strategy.family for strategy in starts}
-        starts += [Strategy(family) for family in self.families if family not in covered]
+        wanted = [family for family in self.families if family in (*named, "text")]
+        starts += [Strategy(family) for family in wanted if family not in covered]
         return sorted(starts, key=lambda strategy: strategy.family != "text")
 
     def suggest(self, trial: optuna.Trial) -> Strategy:
@@ -46,7 +52,7 @@ class Space:
         }
         strategy = Strategy(family, settings)
         for switch, choices in self._choices(family).items():
-            if not (switch == "pooled" and strategy.smote):
+            if not getattr(strategy, _RULED_OUT_BY.get(switch, ""), False):
                 strategy = replace(strategy, **{switch: trial.suggest_categorical(switch, choices)})
         return strategy
 
@@ -65,6 +71,7 @@ class Space:
         choices: dict[str, Sequence[Any]] = dict.fromkeys(self.switches, (False, True))
         if FAMILIES[family].is_tree:
             del choices["scaling"]
+            choices["constructed"] = (False, True)
             choices["linear_start"] = ("none", "input", "offset")
         return choices
 

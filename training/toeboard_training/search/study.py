@@ -16,7 +16,8 @@ from toeboard_training.search.plan import ROUND, TRIALS_AT_ONCE, Plan, Trial
 from toeboard_training.workers import Workers
 
 # The sampler's first round always runs, so it is kept cheap. SMOTE is slow to load.
-_FIRST_ROUND = {"smote": False, "catboost.trees": 150}
+_FIRST_ROUND = {"smote": False, "catboost.trees": 150, "histogram.trees": 60}
+_WHERE_LINES_FIT = {"constructed": False, "histogram.leaves": 2}
 # In times the slowest trial before it, to keep to a deadline.
 _DEEP_BOOSTING_COST = 5
 
@@ -40,7 +41,7 @@ def search(
     slowest = reached = 0.0
     while batch := plan.next_batch(trials):
         spare = options.seconds_left - seconds_to_finish(trials)
-        opens_deep_boosting = len(trials) == plan.unconditional < len(plan.starts)
+        opens_deep_boosting = plan.went_deep and len(trials) == plan.unconditional
         if trials and spare < slowest * (_DEEP_BOOSTING_COST if opens_deep_boosting else 1):
             break
         if options.deadline is not None and (not trials or spare < 3 * TRIALS_AT_ONCE * slowest):
@@ -49,7 +50,7 @@ def search(
             if start:
                 study.enqueue_trial(plan.space.parameters(start))
             elif number < len(plan.starts) + ROUND:
-                study.enqueue_trial(_FIRST_ROUND)
+                study.enqueue_trial(_FIRST_ROUND | ({} if plan.went_deep else _WHERE_LINES_FIT))
 
         def advance_batch(share: float, size: int = len(batch), spare: float = spare) -> None:
             nonlocal reached
