@@ -75,7 +75,9 @@ def fit_member(
     """Fits every target, or at least those at the `wanted` positions."""
     everything = range(len(training.data.targets))
     if strategy.family == "text":
-        submodels: list[Submodel | None] = [_text_submodel(training)]
+        submodels: list[Submodel | None] = [
+            _text_submodel(training, strategy, span) for span in training.data.spans
+        ]
     elif strategy.pooled and not strategy.smote and len(everything) > 1:
         submodels = [_fit_submodel(training, strategy, everything, training.pooled_rows())]
     else:
@@ -86,12 +88,12 @@ def fit_member(
     return Member([submodel for submodel in submodels if submodel], len(training.data.baseline))
 
 
-def _text_submodel(training: PreparedData) -> Submodel:
-    width = len(training.data.baseline)
-    transformer = training.text_predictions
-    inputs = transformer.transform(training.encoded[:1])
-    same = FAMILIES["text"].fit(EncodedData(inputs, np.empty(0), None, None, training.seed), {})
-    return Submodel(transformer, same, slice(0, width), np.eye(width), np.zeros(width), None)
+def _text_submodel(training: PreparedData, strategy: Strategy, span: slice) -> Submodel:
+    transformer, baseline = training.text_predictions(span), training.data.baseline[span]
+    inputs, weights = transformer.transform(training.encoded), training.data.weights_of(slice(None))
+    encoded = EncodedData(inputs, np.empty(0), None, weights, training.seed)
+    model = FAMILIES["text"].fit(encoded, strategy.full_settings)
+    return Submodel(transformer, model, span, np.eye(len(baseline)), -baseline, None)
 
 
 def _fit_submodel(

@@ -89,13 +89,11 @@ class PreparedData:
             lambda: fit_transformer(self.encoding, self.encoded, kept, **switches),
         )
 
-    @property
-    def text_predictions(self) -> Transformer:
-        """Picks out the text model's predictions, less the baseline."""
-        count, baseline = self.data.text_outputs, self.data.baseline.astype(np.float32)
-        return Transformer(
-            np.arange(len(self.encoding.terms))[-count:], baseline, np.ones_like(baseline)
-        )
+    def text_predictions(self, span: slice) -> Transformer:
+        """Picks out the text model's predictions of one target."""
+        columns = np.arange(len(self.encoding.terms))[-self.data.text_outputs :][span]
+        zeros = np.zeros(len(columns), np.float32)
+        return Transformer(columns, zeros, zeros + 1)
 
     def rows_for(self, target: int, smote: bool) -> TargetRows:
         """The rows that answer one target."""

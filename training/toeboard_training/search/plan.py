@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from toeboard_training.evaluation.cross_validation import CrossValidation, Evaluation, Score
 from toeboard_training.evaluation.scoring import Ensembles
@@ -21,6 +22,9 @@ from toeboard_training.strategy import Strategy
 TRIALS_AT_ONCE = 4
 # By default the sampler's trials come in rounds, and each round must earn the next.
 ROUND, _MOST_ROUNDS = 2, 8
+# The first round always runs, so it is kept cheap. SMOTE is slow to load.
+_FIRST_ROUND = {"smote": False, "catboost.trees": 150, "histogram.trees": 60}
+_WHERE_LINES_FIT = {"constructed": False, "histogram.leaves": 2}
 # Every trial's out-of-fold predictions stay in memory: 800 MB at most.
 _MOST_NUMBERS_KEPT = 100_000_000
 
@@ -51,9 +55,11 @@ class Plan:
         self.space = Space.for_data(data, options.families)
         portfolio = options.portfolio[: STRATEGIES_ON_MANY_ROWS if len(data) > MANY_ROWS else None]
         named = () if tuple(options.families) == DEFAULT_FAMILIES else options.families
-        self.starts = self.space.starts(portfolio, named)
-        self.unconditional = len(self.starts)
         self._stops_early = options.trials is None and options.deadline is None
+        # With so many classes, a second model of the other columns is too slow for what it adds.
+        self._is_frugal = bool(self._stops_early and data.corpus and data.has_many_classes)
+        self.starts = self.space.starts(portfolio, named)[: 2 if self._is_frugal else None]
+        self.unconditional = len(self.starts)
         self.most = self._most_trials()
 
     @property
@@ -62,13 +68,9 @@ class Plan:
 
     def _most_trials(self) -> int:
         data = self._validation.data
-        if list(self.space.families) == ["text"]:
-            return 1  # It has no setting to search: it weights its own parts in each fold.
         most = self._options.trials or MAX_TRIALS
         if self._stops_early:
             most = len(self.starts) + ROUND * _MOST_ROUNDS
-            if data.corpus and data.has_many_classes:
-                most = min(len(self.starts), 2)
         return min(most, max(len(self.starts), _MOST_NUMBERS_KEPT // data.truth.size))
 
     def next_batch(self, trials: Sequence[Trial]) -> list[Strategy | None]:
@@ -81,6 +83,14 @@ class Plan:
             batch = [None] * (ROUND if self._stops_early else TRIALS_AT_ONCE)
         return batch[: self.most - done]
 
+    def fixed_parameters(self, number: int) -> dict[str, Any]:
+        """What the sampler is not free to choose in this trial."""
+        if self._is_frugal:
+            return {"family": "text"}
+        if number >= len(self.starts) + ROUND:
+            return {}
+        return _FIRST_ROUND | ({} if self.went_deep else _WHERE_LINES_FIT)
+
     def expected(self, done: int) -> int:
         """How many trials there will be in all, if no more rounds are earned."""
         if not self._stops_early:
@@ -89,8 +99,6 @@ class Plan:
 
     def summary(self, trials: Sequence[Trial], out_of_time: bool) -> str:
         sampled = sum(not trial.from_portfolio for trial in trials)
-        if list(self.space.families) == ["text"]:
-            return "There was no search, as the text model has no settings."
         why = "it reached its limit"
         if out_of_time:
             why = "its time budget was spent"

@@ -12,12 +12,9 @@ from toeboard_training.evaluation.cross_validation import CrossValidation
 from toeboard_training.options import Options
 from toeboard_training.sampler import SlimeMouldSampler
 from toeboard_training.search.checkpoint import Checkpoint
-from toeboard_training.search.plan import ROUND, TRIALS_AT_ONCE, Plan, Trial
+from toeboard_training.search.plan import TRIALS_AT_ONCE, Plan, Trial
 from toeboard_training.workers import Workers
 
-# The sampler's first round always runs, so it is kept cheap. SMOTE is slow to load.
-_FIRST_ROUND = {"smote": False, "catboost.trees": 150, "histogram.trees": 60}
-_WHERE_LINES_FIT = {"constructed": False, "histogram.leaves": 2}
 # In times the slowest trial before it, to keep to a deadline.
 _DEEP_BOOSTING_COST = 5
 
@@ -49,8 +46,8 @@ def search(
         for number, start in enumerate(batch, len(trials)):
             if start:
                 study.enqueue_trial(plan.space.parameters(start))
-            elif number < len(plan.starts) + ROUND:
-                study.enqueue_trial(_FIRST_ROUND | ({} if plan.went_deep else _WHERE_LINES_FIT))
+            elif fixed := plan.fixed_parameters(number):
+                study.enqueue_trial(fixed)
 
         def advance_batch(share: float, size: int = len(batch), spare: float = spare) -> None:
             nonlocal reached
