@@ -30,14 +30,14 @@ TASKS = (
     "accident-type",
 )
 
-# Not used in designing for many rows: work-strain, credit, spam and diamond-price.
 SIZES = {
     300: TASKS,
     3000: (
         *("accident-fatal", "accident-type", "weeks-off", "churn", "computer-price", "job-length"),
-        *("work-strain", "credit", "spam"),
+        *("work-strain", "credit", "spam", "crash-death", "hotel-price", "taxi-tip"),
+        *("check-time", "doctor-visits"),
     ),
-    30_000: ("flight-delay", "diamond-price"),
+    30_000: ("flight-delay", "diamond-price", "income", "police-search"),
 }
 
 

@@ -9,7 +9,7 @@ from toeboard_core.inference.predictor import Predictor
 from toeboard_training.data import TrainingData
 from toeboard_training.fitting import fit_model
 from toeboard_training.options import Options
-from toeboard_training.preprocessing.link import log_targets
+from toeboard_training.preprocessing.link import choose_transforms
 from toeboard_training.preprocessing.ranges import answer_ranges
 from toeboard_validation.loading import load
 
@@ -57,7 +57,8 @@ def test_a_skewed_target_that_is_linear_keeps_its_own_scale():
         "curved": (NUMBER, np.exp(x + rng.normal(0, 0.3, 300))),
         "signed": (NUMBER, np.exp(x) - 3),
     }
-    assert log_targets(TrainingData.from_dataset(table_of({"x": (NUMBER, x)}, targets)), 0) == [1]
+    data = TrainingData.from_dataset(table_of({"x": (NUMBER, x)}, targets))
+    assert choose_transforms(data, 0) == {1: "log"}
 
 
 def test_an_answer_far_outside_the_training_data_gets_a_problem(fitted):

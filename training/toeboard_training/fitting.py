@@ -26,7 +26,7 @@ from toeboard_training.export.intervals import HeldOut, fit_intervals
 from toeboard_training.export.onnx_model import WeightedMember, check_export, export_graph
 from toeboard_training.member import fit_member
 from toeboard_training.options import Options, Progress, silent
-from toeboard_training.preprocessing.link import log_targets, with_logs
+from toeboard_training.preprocessing.link import choose_transforms, with_transforms
 from toeboard_training.preprocessing.prepared import PreparedData
 from toeboard_training.preprocessing.ranges import answer_ranges
 from toeboard_training.search.checkpoint import Checkpoint
@@ -67,10 +67,10 @@ def fit_model(
     fitted_rows = _fitted_rows(everything, options.seed)
     given = _with_corpus(everything.take(fitted_rows), options)
     searched_rows = sample_rows(given, MAX_SEARCHED_ROWS, options.seed)
-    logged = log_targets(given.take(searched_rows), options.seed)
-    data = with_logs(given, logged)
+    transforms = choose_transforms(given.take(searched_rows), options.seed)
+    data = with_transforms(given, transforms)
     validation = _cross_validation(data.take(searched_rows), options.seed)
-    scorer = Scorer(validation, given.take(searched_rows), logged, options.seed)
+    scorer = Scorer(validation, given.take(searched_rows), transforms, options.seed)
     root = options.checkpoints
     checkpoint = Checkpoint.under(root, validation, options.seed) if root else None
 
@@ -90,7 +90,7 @@ def fit_model(
         weights = ensembles.weights()
         choosers = [ensembles.chooser(target) for target in range(len(data.targets))]
         counts = [validation.scored_weights(target) for target in range(len(data.targets))]
-        links = {at: scorer.link(at, choosers[at](counts[at]), counts[at]) for at in logged}
+        links = {at: scorer.link(at, choosers[at](counts[at]), counts[at]) for at in transforms}
         if options.nested:
             timed = options.deadline is not None
             inner = replace(options, trials=len(trials)) if timed else options
@@ -142,7 +142,7 @@ def fit_model(
             cross_fitted[name][fitted_rows] = own
         if not variable.is_categorical:
             errors = given.outcomes[rows, target] - predicted[:, 0]
-            intervals[name] = HeldOut(predicted[:, 0], errors, counts[target], target in logged)
+            intervals[name] = HeldOut(predicted[:, 0], errors, counts[target], target in transforms)
     fitted_intervals = fit_intervals(predictor, given, intervals)
     reads = manifest.text and manifest.text.model_copy(update={"carries_model": bool(described)})
     manifest = manifest.model_copy(

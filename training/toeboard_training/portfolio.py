@@ -35,5 +35,8 @@ DEEP_BOOSTING = (
         one_hot=False,
     ),
 )
-# Up to the first, histogram boosting is not worth its time; past the second, deep CatBoost is not.
-FEW_ROWS, VERY_MANY_ROWS = 1000, 10_000
+
+FEW_ROWS = 1000
+"""Up to this, histogram boosting is not worth its time."""
+VERY_MANY_ROWS = 10_000
+"""Past this, forests and deep CatBoost are not."""

@@ -10,7 +10,7 @@ from toeboard_training.data import TrainingData
 from toeboard_training.evaluation.cross_validation import CrossValidation, Evaluation
 from toeboard_training.evaluation.ensemble import Candidates, fit_weights
 from toeboard_training.evaluation.estimate import Chooser, Estimate, estimate_score
-from toeboard_training.preprocessing.link import InverseLink
+from toeboard_training.preprocessing.link import InverseLink, Transforms
 
 
 class Ensembles:
@@ -46,33 +46,36 @@ def _deviations(candidates: Candidates, counts: Floats) -> Floats:
 
 
 class Scorer:
-    """`validation` has the targets at the positions `logged` as logarithms; `data` has not."""
+    """`validation` has the targets transformed; `data` has them as they were given."""
 
     def __init__(
-        self, validation: CrossValidation, data: TrainingData, logged: Sequence[int], seed: int
+        self, validation: CrossValidation, data: TrainingData, transforms: Transforms, seed: int
     ) -> None:
-        self._fitted, self._logged, self._seed = validation, logged, seed
-        self.validation = CrossValidation(data, validation.folds, seed) if logged else validation
+        self._fitted, self._transforms, self._seed = validation, transforms, seed
+        self.validation = (
+            CrossValidation(data, validation.folds, seed) if transforms else validation
+        )
 
     def estimate(self, target: int, choose: Chooser) -> Estimate:
-        if target in self._logged:
-            choose = partial(self._unlogged, target, choose)
+        if target in self._transforms:
+            choose = partial(self._untransformed, target, choose)
         return estimate_score(self.validation, target, choose, self._seed)
 
     def plain_skill(self, target: int, deviations: Floats) -> float:
         """Of one trial, with no correction."""
         rows, span = self.validation.scored_rows(target), self.validation.data.spans[target]
-        if target in self._logged:
-            logs, deviations = deviations[rows, span], deviations.copy()
+        if target in self._transforms:
+            own, deviations = deviations[rows, span], deviations.copy()
             counts = self.validation.scored_weights(target)
-            deviations[rows, span] = self._unlogged(target, lambda _: logs, counts)
+            deviations[rows, span] = self._untransformed(target, lambda _: own, counts)
         return self.validation.score(target, deviations).skill
 
     def link(self, target: int, deviations: Floats, counts: Floats) -> InverseLink:
         outcomes = self.validation.data.outcomes[self.validation.scored_rows(target), target]
-        return InverseLink.fit(self._fitted.rankings(target, deviations)[:, 0], outcomes, counts)
+        predicted = self._fitted.rankings(target, deviations)[:, 0]
+        return InverseLink.fit(self._transforms[target], predicted, outcomes, counts)
 
-    def _unlogged(self, target: int, choose: Chooser, counts: Floats) -> Floats:
+    def _untransformed(self, target: int, choose: Chooser, counts: Floats) -> Floats:
         """The link is one more choice, so each resample fits its own."""
         deviations = choose(counts)
         link = self.link(target, deviations, counts)

@@ -27,7 +27,7 @@ class HeldOut:
     predicted: Floats
     errors: Floats
     weights: Floats
-    is_logged: bool
+    is_skewed: bool
 
 
 def margins(errors: Floats, weights: Floats) -> tuple[float, float]:
@@ -68,13 +68,13 @@ def fit_intervals(
 def _by_prediction(held_out: HeldOut) -> tuple[Floats, Floats, Floats]:
     """A curve gives the errors' size, as a count's grows with it, and bands give their shape."""
     predicted, errors, weights = held_out.predicted, held_out.errors, held_out.weights
-    knots, scale = (_power_law if held_out.is_logged else _line)(predicted, np.abs(errors))
+    knots, scale = (_power_law if held_out.is_skewed else _line)(predicted, np.abs(errors))
     count = np.clip(round(effective_size(weights)) // _ROWS_PER_BAND, 1, _MOST_BANDS)
     bands = np.array_split(np.argsort(predicted, kind="stable"), count)
     middles = [np.average(predicted[band], weights=weights[band]) for band in bands]
     scaled = errors / scale(predicted)
     half_widths = np.abs([margins(scaled[band], weights[band]) for band in bands])
-    if held_out.is_logged:
+    if held_out.is_skewed:
         # A long tail makes a band's quantiles noisy, so each borrows from its neighbours.
         half_widths = convolve1d(half_widths, [0.25, 0.5, 0.25], axis=0, mode="nearest")
     below, above = (np.interp(knots, middles, side) * scale(knots) for side in half_widths.T)

@@ -57,17 +57,18 @@ def export_graph(
     joined = graph.cast(graph.add("Concat", *sources, axis=1), np.float64)
     raw = graph.add("Gemm", joined, np.vstack(blocks), bias)
     predictions = _as_predictions(graph, raw, data)
-    return graph.serialise(_unlogged(graph, predictions, data, links), terms, width)
+    return graph.serialise(_untransformed(graph, predictions, data, links), terms, width)
 
 
-def _unlogged(graph: Graph, numbers: str, data: TrainingData, links: Links) -> str:
+def _untransformed(graph: Graph, numbers: str, data: TrainingData, links: Links) -> str:
     """`InverseLink.apply`, for the targets that have one."""
     if not links:
         return numbers
     columns = [data.spans[target].start for target in links]
-    intercept, slope, low, high = parameters = np.zeros((4, len(data.baseline)))
+    intercept, slope, low, high, is_root = parameters = np.zeros((5, len(data.baseline)))
     parameters[:, columns] = np.transpose([astuple(link) for link in links.values()])
-    logs = graph.add("Min", graph.add("Max", numbers, low), high)
+    held = graph.add("Min", graph.add("Max", numbers, low), high)
+    logs = graph.add("Where", is_root > 0, graph.add("Log", held), held)
     amounts = graph.add("Exp", graph.add("Add", graph.add("Mul", logs, slope), intercept))
     return graph.add("Where", np.isin(np.arange(len(low)), columns), amounts, numbers)
 

@@ -1,11 +1,12 @@
-"""A log link for positive, skewed targets such as costs and days lost.
+"""A power transform for positive, skewed targets such as costs and days lost.
 
-The members fit the logarithm. A Tweedie regression on their held-out predictions then maps it back
-to the expected value, which a plain exponential would understate.
+The members fit the logarithm or the square root. A Tweedie regression on their held-out predictions
+then maps it back to the expected value, which a plain inverse would understate.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 import sklearn
@@ -19,25 +20,40 @@ from toeboard_training.preprocessing.prepared import PreparedData
 from toeboard_training.ridge import fit_ridge
 from toeboard_training.strategy import Strategy
 
+Transform = Literal["log", "root"]
+Transforms = Mapping[int, Transform]
+"""By the target's position."""
+
+# The logarithm is steadier, but it attends to small amounts, which add little to a mean.
+_MOST_LOGGED_ROWS = 1000
 # Between Poisson and gamma: it admits zeros, and no single large value rules it.
 _POWER = 1.5
 _CLEARLY_LOWER = 0.9
+_LEAST_ROOT = 0.1
+"""Where the mean amount's is 1."""
 
 
 @dataclass(frozen=True)
 class InverseLink:
     intercept: float
     slope: float
+    """On the logarithm: the members' own, or that of their root."""
     low: float
     high: float
-    """With `low`, the logarithms that were seen. Beyond them an exponential would run away."""
+    """With `low`, the predictions that were seen. Beyond them an exponential would run away."""
+    is_root: bool
 
     @classmethod
-    def fit(cls, logs: Floats, outcomes: Floats, counts: Floats | None = None) -> Self:
-        counts = np.ones(len(logs)) if counts is None else counts
-        logs, outcomes, counts = (each[counts > 0] for each in (logs, outcomes, counts))
+    def fit(
+        cls, transform: Transform, predicted: Floats, outcomes: Floats, counts: Floats | None = None
+    ) -> Self:
+        counts = np.ones(len(predicted)) if counts is None else counts
+        predicted, outcomes, counts = (each[counts > 0] for each in (predicted, outcomes, counts))
+        if is_root := transform == "root":
+            predicted = predicted.clip(_LEAST_ROOT)
         mean = max(float(np.average(outcomes, weights=counts)), 1e-12)
-        level = cls(np.log(mean), 0.0, float(logs.min()), float(logs.max()))
+        level = cls(np.log(mean), 0.0, float(predicted.min()), float(predicted.max()), is_root)
+        logs = level._logs(predicted)
         if logs.std() < 1e-9 or not outcomes.any():
             return level
         model = TweedieRegressor(
@@ -50,41 +66,50 @@ class InverseLink:
         intercept = level.intercept + model.intercept_ - slope * logs.mean()
         return replace(level, intercept=float(intercept), slope=slope)
 
-    def apply(self, logs: Floats) -> Floats:
-        return np.asarray(np.exp(self.intercept + self.slope * logs.clip(self.low, self.high)))
+    def apply(self, predicted: Floats) -> Floats:
+        return np.asarray(np.exp(self.intercept + self.slope * self._logs(predicted)))
+
+    def _logs(self, predicted: Floats) -> Floats:
+        held = predicted.clip(self.low, self.high)
+        return np.log(held) if self.is_root else held
 
 
-def log_targets(data: TrainingData, seed: int) -> list[int]:
-    """The positions of the skewed amounts, less any that a straight line clearly suits better."""
-    training, found = PreparedData(data, seed), []
+def choose_transforms(data: TrainingData, seed: int) -> Transforms:
+    """For the skewed amounts, less any that a straight line clearly suits better."""
+    training = PreparedData(data, seed)
+    found: dict[int, Transform] = {}
     for position, target in enumerate(data.targets):
         answered = ~np.isnan(data.outcomes[:, position])
         amounts = data.outcomes[answered, position]
         if target.is_categorical or not is_skewed(amounts):
             continue
+        transform: Transform = "log" if len(amounts) <= _MOST_LOGGED_ROWS else "root"
         if not data.features:
-            found.append(position)
+            found[position] = transform
             continue
         inputs = training.transformer(Strategy("linear")).transform(training.encoded[answered])
-        outputs, weights = np.column_stack([amounts, _log(amounts)]), data.weights_of(answered)
-        plain, logs = fit_ridge(inputs, outputs, weights).left_out().T
-        link = InverseLink.fit(logs, amounts, weights)
+        outputs = np.column_stack([amounts, _transformed(amounts, transform)])
+        weights = data.weights_of(answered)
+        plain, bent = fit_ridge(inputs, outputs, weights).left_out().T
+        link = InverseLink.fit(transform, bent, amounts, weights)
         straight, curved = (
             mean_tweedie_deviance(amounts, each, sample_weight=weights, power=_POWER)
-            for each in (plain.clip(amounts.mean() / 100), link.apply(logs))
+            for each in (plain.clip(amounts.mean() / 100), link.apply(bent))
         )
         if straight > _CLEARLY_LOWER * curved:
-            found.append(position)
+            found[position] = transform
     return found
 
 
-def with_logs(data: TrainingData, targets: list[int]) -> TrainingData:
+def with_transforms(data: TrainingData, transforms: Transforms) -> TrainingData:
     outcomes = data.outcomes.copy()
-    for position in targets:
-        outcomes[:, position] = _log(outcomes[:, position])
+    for position, transform in transforms.items():
+        outcomes[:, position] = _transformed(outcomes[:, position], transform)
     return replace(data, outcomes=outcomes)
 
 
-def _log(amounts: Floats) -> Floats:
-    """Floored so that zero has one. A shift would bend it, which the inverse link cannot undo."""
+def _transformed(amounts: Floats, transform: Transform) -> Floats:
+    """Floored so that zero has a logarithm. A shift would bend it, which the link cannot undo."""
+    if transform == "root":
+        return np.asarray(np.sqrt(amounts.clip(0) / np.nanmean(amounts.clip(0))))
     return np.log(np.maximum(amounts / np.quantile(amounts[amounts > 0], 0.05), 0.5))

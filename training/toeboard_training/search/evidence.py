@@ -12,6 +12,8 @@ from toeboard_training.evaluation.scoring import Ensembles
 
 # Shares of the error. Two nearly equal predictions can differ significantly, and to no use.
 _USEFUL_GAIN, _USEFUL_CURVATURE = 0.002, 0.03
+# However small the error already is, a gain counts only if it adds this much to the skill.
+_USEFUL_SKILL = 0.0005
 _LINEAR_FAMILIES = ("linear", "text")
 
 
@@ -48,6 +50,7 @@ def _is_better(
     after, before = (
         squared_errors(truth, validation.predictions(target, rows, each)) for each in (new, old)
     )
-    useful = margin * np.average(before, weights=weights)
+    baseline = squared_errors(truth, validation.reference(target))
+    useful = np.average([margin * before, _USEFUL_SKILL * baseline], 1, weights).max()
     gain = mean_among(before - after, data.clusters[rows], weights)
     return bool(gain.value >= useful and gain.low > useful / 3)

@@ -54,6 +54,8 @@ class Plan:
         self._validation, self._options = validation, options
         self.space = Space.for_data(data, options.families)
         portfolio = options.portfolio[: STRATEGIES_ON_MANY_ROWS if len(data) > MANY_ROWS else None]
+        if len(data) > VERY_MANY_ROWS and "catboost" in self.space.families:
+            portfolio = [strategy for strategy in portfolio if strategy.family != "forest"]
         named = () if tuple(options.families) == DEFAULT_FAMILIES else options.families
         self._stops_early = options.trials is None and options.deadline is None
         # With so many classes, a second model of the other columns is too slow for what it adds.
