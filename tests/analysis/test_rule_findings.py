@@ -113,3 +113,39 @@ def test_the_real_observations_lead_with_the_packages_that_stand_out(real_data):
     counts = {(f.rule.given[0].level, f.count, f.cases) for f in leading}
     assert {("Scaffolding", 183, 211), ("Demolition", 67, 100)} <= counts
     assert {f.rule.then[0].column for f in leading} <= {"Type", "Cause", "Priority"}
+
+
+@pytest.fixture(scope="module")
+def measured():
+    """Falls from over 6 m cost days. The class of height is only the height again."""
+    rng, rows = np.random.default_rng(0), 600
+    height = rng.uniform(0, 10, rows).round(2)
+    is_lost = rng.random(rows) < np.where(height > 6, 0.6, 0.1)
+    return noise(rows, 1, 1).assign(
+        **{
+            "Height": height,
+            "Reach": np.where(height > 4.7, "tall", "short"),
+            "Days lost": is_lost * rng.integers(1, 90, rows),
+            "Agent code": rng.integers(40, size=rows),
+        }
+    )
+
+
+def test_a_measurement_is_banded_and_its_own_classes_are_no_finding(measured):
+    found = analyse(cases_of(table_of(measured)), Thresholds(0.02, 0.2))
+    fields = {each.name: each for each in found.cases.fields}
+    assert fields["Height"].counts == pytest.approx([120] * 5, abs=2)
+    assert len(fields["Agent code"].levels) == 40
+    pairs = [{i.column for i in each.rule.given + each.rule.then} for each in found.findings]
+    assert {"Height", "Days lost"} in pairs
+    assert {"Height", "Reach"} not in pairs
+    days = fields["Days lost"]
+    serious = [days.levels.index(item.level) for item in found.cases.graded_serious]
+    assert (np.isin(days.codes, serious) == (measured["Days lost"] > 0)).all()
+
+
+def test_an_outcome_may_name_one_number_or_one_band(measured):
+    cases = cases_of(table_of(measured))
+    for outcome in ("Days lost=0", "Days lost=under 1"):
+        rules = analyse(cases, Thresholds(), [outcome]).rules
+        assert {str(rule.then[0]) for rule in rules} == {outcome}

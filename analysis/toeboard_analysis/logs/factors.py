@@ -20,7 +20,7 @@ from toeboard_validation.dataset import Dataset
 
 
 def factor_of(dataset: Dataset, variable: Variable) -> Factor:
-    """Each distinct number is a level, since logs hold codes more often than measurements."""
+    """Each distinct number is a level, in rising order."""
     values = dataset.values[variable.name]
     if variable.is_categorical:
         codes = values.fillna(MISSING).to_numpy(np.int32)

@@ -12,11 +12,13 @@ from toeboard_analysis.logs.rules.blocks import Blocks
 from toeboard_analysis.logs.rules.cases import Cases
 from toeboard_analysis.logs.rules.findings import Finding, FindingSearch, Link
 from toeboard_analysis.logs.rules.items import Item, Items, occurrences
+from toeboard_analysis.logs.rules.measurements import with_bands
 from toeboard_analysis.logs.rules.mining import Thresholds, TooManyRules, mine
 from toeboard_analysis.logs.rules.reliability import Reliability, split_half
 from toeboard_analysis.logs.rules.rule import Rule, describe, with_nested_places
 from toeboard_analysis.logs.subjects import ABOUT_THE_RECORD, Subject, Subjects, find_subjects
 from toeboard_analysis.page.text import counted
+from toeboard_core.codebook.spelling import answer_key, spelling_key
 from toeboard_stats.redundancy import Redundancy, find_redundancy
 from toeboard_validation.drafting.doubts import quoted
 
@@ -124,11 +126,12 @@ def analyse(
 
     With `may_lower`, thresholds that give few findings are lowered once, to suit the log.
     """
+    cases = with_bands(cases, exact=_numbers_named(outcomes, cases))
     named = frozenset(item for outcome in outcomes for item in _items_named(outcome, cases))
     redundancy = find_redundancy(
         cases.fields, prefer=[*cases.targets, *(item.column for item in named)]
     )
-    redundancy = replace(redundancy, fixes=redundancy.fixes | cases.joined)
+    redundancy = replace(redundancy, fixes=redundancy.fixes | cases.joined | cases.derived)
     subjects = find_subjects(cases.subjects, cases.fields, redundancy)
     search = FindingSearch(cases, subjects, redundancy, named or cases.serious)
     blocks = Blocks.of(cases.design, seed)
@@ -171,6 +174,15 @@ def _is_worth_lowering(analysis: RuleAnalysis) -> bool:
 def _lowered(usual: Thresholds, cases: int) -> Thresholds:
     support = min(max(round(LOWERED_CASES / cases, 3), LOWEST_SUPPORT), usual.support)
     return replace(usual, support=support, confidence=min(LOWERED_CONFIDENCE, usual.confidence))
+
+
+def _numbers_named(outcomes: Sequence[str], cases: Cases) -> set[str]:
+    """The columns of which an outcome names one number, as `days=0` does."""
+    halves = (outcome.rpartition("=") for outcome in outcomes)
+    named = {
+        spelling_key(name) for name, _, level in halves if isinstance(answer_key(level), float)
+    }
+    return {name for name in cases.numbers if spelling_key(name) in named}
 
 
 def _items_named(outcome: str, cases: Cases) -> list[Item]:

@@ -14,7 +14,7 @@ from toeboard_analysis.logs.factors import factor_of, own_variables, site_factor
 from toeboard_analysis.logs.periods import periods_of
 from toeboard_analysis.logs.rules.counts import Cleaning, clean, count_columns, read_counts
 from toeboard_analysis.logs.rules.items import Item, Occurrence
-from toeboard_analysis.logs.seriousness import Severity, find_severity
+from toeboard_analysis.logs.seriousness import Severity, find_severity, with_deaths
 from toeboard_analysis.logs.spellings import Respelling, suggest_respellings
 from toeboard_analysis.logs.subjects import Subject, declared_subjects
 from toeboard_core.arrays import Mask
@@ -38,6 +38,8 @@ class Cases:
     fields: Sequence[Factor] = ()
     ticks: Sequence[Occurrence] = ()
     """Items that only count when present: a multi-select's options, a basket's contents."""
+    numbers: frozenset[str] = frozenset()
+    """The fields whose levels are quantities."""
     site: str | None = None
     """The column that names the sites."""
     targets: Sequence[str] = ()
@@ -45,6 +47,8 @@ class Cases:
     """The levels of the targets that findings are about."""
     graded_serious: frozenset[Item] = frozenset()
     """The serious levels of the severity column."""
+    is_serious: Mask | None = None
+    """The cases at one of those levels, or with a death."""
     subjects: Mapping[str, Subject] = field(default_factory=dict)
     answered: Mapping[str, Mask] = field(default_factory=dict)
     """For each column that is sometimes left blank, the cases that fill it in."""
@@ -52,6 +56,8 @@ class Cases:
     """Columns that a rule may end in, but never start from."""
     joined: frozenset[tuple[str, str]] = frozenset()
     """Pairs of a key column and a column that was looked up from it."""
+    derived: frozenset[tuple[str, str]] = frozenset()
+    """Pairs of a measurement and a column that follows from it."""
     cleaning: Cleaning | None = None
     are_counted: bool = False
     """They were expanded from counts, and are not a row each."""
@@ -136,8 +142,9 @@ def cases_of(
     if site := site_factor(dataset):
         fields.append(site.take(rows))
 
-    severity = find_severity(Columns(dataset))
-    subjects = declared_subjects(dataset, severity)
+    columns = Columns(dataset)
+    severity = with_deaths(columns, find_severity(columns))
+    subjects = declared_subjects(dataset, severity and severity.by_level)
     targets = [each for each in variables if each.role == "target"]
     if not targets and severity and subjects.get(severity.column.name) is Subject.HARM:
         targets = [codebook.variables[severity.column.name]]
@@ -159,10 +166,12 @@ def cases_of(
         design=replace(dataset.design.take(rows), clusters=clusters, people=people),
         fields=fields,
         ticks=ticks,
+        numbers=frozenset(v.name for v in variables if v.kind == "numeric" and v not in counted),
         site=site.name if site else None,
         targets=[variable.name for variable in targets],
         graded_serious=frozenset(_serious_items(dataset, graded, severity)),
         serious=frozenset(_serious_items(dataset, targets, severity)),
+        is_serious=severity.flags[rows] == 1 if severity else None,
         subjects=subjects,
         answered=answered,
         consequences=frozenset(v.sources[0] for v in variables if v.role == "consequence"),

@@ -58,7 +58,7 @@ class Finding:
     usual: float
     """The share among all such cases, with the "if" or not."""
     serious_share: float | None = None
-    """Where the "then" is one of several serious levels: the share with any of them."""
+    """Where the "then" is one of several serious levels: the share that is serious at all."""
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -214,11 +214,8 @@ class FindingSearch:
             within = Item(forms.name, forms.levels[counted.form], forms.labels[counted.form])
         site = next(filter(None, map(self.cases.sole_sites.get, rule.given)), None)
         serious = None
-        if rule.then[0] in self.cases.graded_serious:
-            is_serious = np.any(
-                [self._having([each]) for each in self.cases.graded_serious], axis=0
-            )
-            is_serious = is_serious[alike][given]
+        if self.cases.is_serious is not None and rule.then[0] in self.cases.graded_serious:
+            is_serious = self.cases.is_serious[alike][given]
             serious = float(is_serious.mean()) if is_serious.sum() > counted.both else None
         return Finding(
             rule, counted.link, within, site, counted.both, counted.given, share, usual, serious

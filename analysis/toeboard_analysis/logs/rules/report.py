@@ -126,7 +126,7 @@ def _card(finding: Finding, cases: Cases) -> Card:
             f"Counting {_peers(finding, cases)}, the usual share is {percent(finding.usual)}.",
             f"{finding.count:,} of {finding.cases:,}; 95% interval {percent(share.low)} to "
             f"{percent(share.high)}.",
-            *([f"{percent(serious)} have that or another serious level."] if serious else []),
+            *([f"{percent(serious)} are serious, in that way or another."] if serious else []),
             *_confined(finding, cases),
         ],
     )
