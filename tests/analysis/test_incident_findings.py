@@ -54,13 +54,28 @@ def first_screen(log):
 def test_falls_go_with_injury_whatever_the_one_worst_record(city, dataset):
     log = log_of(dataset)
     (found,) = contrasts(log)
-    falls = city.query("Kind == 'Fall'")["Injury"] > 0
-    assert (found.column, found.outcome) == ("Kind", "Injury is 1 or more")
+    falls = city.query("Kind == 'Fall'").eval("Injury + Fatality") > 0
+    assert (found.column, found.outcome) == ("Kind", "Injury is 1 or more or someone died")
     assert [(r.label, r.serious, r.cases) for r in found.high] == [
         ("Fall", falls.sum(), len(falls))
     ]
     assert set(log.barred) == {"Filed as", "Fatality"}
-    assert "ratio per year is" in first_screen(log)
+    assert log.severity.counts[-1] == city["Fatality"].sum()
+    page = first_screen(log)
+    assert "ratio per year is" in page
+    assert f"The serious ones are {falls.sum()} of {len(falls)} for “Fall”" in page
+
+
+def test_a_numbered_district_is_a_finding_only_if_nothing_else_is():
+    frame = planted_log()
+    is_low = (frame["outcome"] == "hurt") & (frame["x0"] == "a")
+    frame["District"] = np.where(is_low, "312", frame["x1"].map(ord).astype(str))
+
+    def columns(frame):
+        return [each.column for each in contrasts(log_of(table_of(frame, "outcome")))]
+
+    assert columns(frame) == ["event", "place"]
+    assert columns(frame[["District", "outcome"]]) == ["District"]
 
 
 def test_serious_levels_can_be_named(dataset):

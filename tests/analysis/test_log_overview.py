@@ -12,6 +12,7 @@ from toeboard_core.errors import DataError
 from toeboard_core.reading.sources import read_sheet
 from toeboard_validation.dataset import Dataset
 from toeboard_validation.drafting import draft_codebook
+from toeboard_validation.loading import load
 
 
 def drafted(frame):
@@ -131,3 +132,13 @@ def test_a_log_dated_by_month_has_whole_months_and_a_short_one_has_weeks():
     months = np.repeat(np.arange("2024-01", "2024-09", dtype="datetime64[M]"), 30)
     assert calendar_of(months.astype("datetime64[D]")).is_whole.tolist() == [True] * 8
     assert calendar_of(daily("2024-01-01", "2024-03-10")).unit == "week"
+
+
+def test_every_ungraded_level_is_counted_though_the_codebook_pools_the_rare():
+    counts = {"Near miss": 200, "Lost time": 60, "Schedule A": 30, "Schedule B": 20}
+    counts |= {f"Schedule {letter}": 1 for letter in "CDEFGHIJ"}
+    frame = pd.DataFrame({"Severity": np.repeat(list(counts), list(counts.values()))})
+    frame["Shift"] = np.resize(["Day", "Night"], len(frame))
+    dataset = load(frame, kind="log").for_analysis()
+    assert dataset.codebook.variables["Severity"].other is not None
+    assert "“Schedule B” and 8 more)" in overview_of(dataset).grading_doubt

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from toeboard_analysis.logs.course import SIDES, Course
-from toeboard_analysis.logs.overview import RARE_KINDS, Kind, Overview
+from toeboard_analysis.logs.overview import RARE_KINDS, Overview
 from toeboard_analysis.logs.periods import day_name
 from toeboard_analysis.logs.seriousness import Severity
 from toeboard_analysis.logs.trend_card import is_informative, signal_lines, trend_card
@@ -72,8 +72,7 @@ def _severity_lines(overview: Overview) -> Iterator[str]:
         if 0 < (gravest := int(severity.gravest_records.sum())) < severity.count:
             yield f"At the gravest level, {severity.gravest_words}: {gravest:,}."
         if overview.kind and overview.kind.name != severity.column.name:
-            which = "The" if severity.died is None else f"By “{severity.column.name}” alone, the"
-            yield from _contrast(replace(overview, severity=severity.by_level).kinds, which)
+            yield from _contrast(overview, severity)
     if deaths:
         line = f"{counted(deaths.records, 'record')} had a death (“{deaths.column}”)."
         if severity and deaths.not_serious > deaths.records / 2:
@@ -86,8 +85,8 @@ def _severity_lines(overview: Overview) -> Iterator[str]:
         yield line
 
 
-def _contrast(kinds: list[Kind], which: str) -> Iterator[str]:
-    large = [each for each in kinds if each.is_telling and each.graded >= _FEWEST_TO_CONTRAST]
+def _contrast(overview: Overview, severity: Severity) -> Iterator[str]:
+    large = [k for k in overview.kinds if k.is_telling and k.graded >= _FEWEST_TO_CONTRAST]
     table = np.array([(each.serious, each.graded - each.serious) for each in large])
     if len(large) > 1 and chi_square(table).p < _CONTRAST_P:
         shares = table[:, 0] / table.sum(axis=1)
@@ -95,10 +94,15 @@ def _contrast(kinds: list[Kind], which: str) -> Iterator[str]:
             large[int(wilson_interval(table[:, 0], table.sum(axis=1))[0].argmax())],
             large[int(shares.argmin())],
         )
-        yield (
-            f"{which} serious ones are {most.serious:,} of {most.graded:,} for “{most.name}”, but "
+        line = (
+            f"The serious ones are {most.serious:,} of {most.graded:,} for “{most.name}”, but "
             f"{least.serious:,} of {least.graded:,} for “{least.name}”."
         )
+        alive = {k.name: k for k in replace(overview, severity=severity.by_level).kinds}
+        if (pair := (alive[most.name], alive[least.name])) != (most, least):
+            counts = " and ".join(f"{each.serious:,} of {each.graded:,}" for each in pair)
+            line += f" Without the deaths, {counts}."
+        yield line
 
 
 def kind_blocks(overview: Overview) -> Iterator[Block]:

@@ -172,9 +172,13 @@ def grading_doubt(columns: Columns, severity: Severity | None) -> str | None:
     unknown &= [not is_placeholder(label) for label in column.labels]
     if not unknown.any():
         return None
-    named = np.flatnonzero(unknown & (column.counts >= SMALLEST_GROUP))
+    is_pool = np.array(column.levels) == OTHER
+    named = np.flatnonzero(unknown & ~is_pool & (column.counts >= SMALLEST_GROUP))
     commonest = [f"“{column.labels[at]}”" for at in named[np.argsort(-column.counts[named])]]
-    rare = int(unknown.sum()) - len(named)
+    rare = int((unknown & ~is_pool).sum()) - len(named)
+    if (unknown & is_pool).any():
+        pooled = columns.written(column.name).where(column.codes == is_pool.argmax())
+        rare += int(np.count_nonzero(pooled.counts))
     which = f" ({shortened(commonest, 2, unlisted=rare)})" if commonest else ""
     return (
         f"That leaves out {counted(int(column.counts[unknown].sum()), 'record')} whose level "

@@ -68,6 +68,10 @@ def has_words(label: str) -> bool:
     return not any(map(str.isdigit, label)) or sum(map(str.isalpha, label)) > 2
 
 
+def is_coded(labels: Sequence[str]) -> bool:
+    return bool(np.mean([*map(has_words, labels)]) <= 0.5)
+
+
 def declared_subjects(dataset: Dataset, severity: Severity | None) -> dict[str, Subject]:
     """From each column on its own, and against the harm done."""
     codebook, variables = dataset.codebook, own_variables(dataset.codebook)
@@ -134,8 +138,8 @@ def _subject(variable: Variable, column: Column) -> Subject:
             return Subject.CIRCUMSTANCE
     if variable.kind == "numeric":
         return Subject.CODE if mentions(header, "headers.category") else Subject.NUMBER
-    is_coded = variable.kind == "nominal" and np.mean([*map(has_words, variable.labels)]) <= 0.5
-    return Subject.CODE if is_coded else Subject.EVENT
+    is_code = variable.kind == "nominal" and is_coded(variable.labels)
+    return Subject.CODE if is_code else Subject.EVENT
 
 
 def _is_bookkeeping(variable: Variable, header: str) -> bool:

@@ -3,20 +3,26 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
+from toeboard_analysis.logs.bands import band_starts, banded, needs_bands
 from toeboard_analysis.logs.factors import factor_of, is_vague, own_variables, site_factor
 from toeboard_analysis.logs.overview import Overview, overview_of
 from toeboard_analysis.logs.restatement import is_asked_only_of
 from toeboard_analysis.logs.seriousness import Severity
-from toeboard_analysis.logs.subjects import Subject, Subjects, declared_subjects, find_subjects
+from toeboard_analysis.logs.subjects import (
+    Subject,
+    Subjects,
+    declared_subjects,
+    find_subjects,
+    is_coded,
+)
 from toeboard_analysis.suppression import SMALLEST_GROUP
-from toeboard_core.arrays import Floats
+from toeboard_core.arrays import Floats, Mask
 from toeboard_core.codebook import Codebook, Variable
 from toeboard_core.errors import DataError
-from toeboard_stats.binning import bin_codes, quantile_edges
+from toeboard_core.languages import mentions
 from toeboard_stats.design import SamplingDesign
 from toeboard_stats.factor import MISSING, Factor
 from toeboard_stats.redundancy import find_redundancy
@@ -25,13 +31,11 @@ from toeboard_validation.leakage import find_leaks
 
 MOST_LEVELS = 50
 MOST_FIELDS = 200
-# Enough for the days of a month.
-MOST_NUMBERS_AS_LEVELS = 31
-BANDS = 5
 # A nominal target with more classes than this says what happened, and not how bad it was.
 MOST_GRADES = 12
 FOCUS_CLASSES = 8
 _LETTERS_FOR_LEVELS = 32
+_DIED = "someone died"
 _WHAT_HAPPENED = Subject.EVENT, Subject.HARM, Subject.CIRCUMSTANCE
 _BARRED = {
     Subject.BOOKKEEPING: "says how the record was filed or handled",
@@ -83,6 +87,12 @@ class Log:
     def __len__(self) -> int:
         return len(self.design)
 
+    @property
+    def numbered_areas(self) -> list[str]:
+        """Such as district 12, which few readers can place and none manages."""
+        areas = (each for each in self.others if mentions(each.name, "headers.territory"))
+        return [each.name for each in areas if is_coded(each.labels)]
+
     def design_for(self, column: Factor) -> SamplingDesign:
         """A figure about one site needs no allowance for how sites differ."""
         return self.design.by_person if column is self.site else self.design
@@ -129,6 +139,9 @@ def log_of(
             fields[column.name] = _manageable(
                 column.keep((column.counts > 0) & is_graded), variable
             )
+    died = overview.severity.died if overview.severity else None
+    if died is not None and grading and grading.column.name == name and name in fields:
+        fields[name] = _with_the_dead(fields[name], died)
     notes = list(_notes(outcome, left_out))
     if len(fields) < (1 if overview.course else 2):
         raise DataError(" ".join(["The analysis needs two or more columns that vary.", *notes]))
@@ -139,7 +152,7 @@ def log_of(
         fields=[*fields.values(), *filter(None, [site])],
         severity=fields.get(name),
         site=site,
-        outcomes=_outcomes(fields.get(name), grading),
+        outcomes=_outcomes(fields.get(name), overview.severity),
         overview=overview,
         subjects=subjects,
         barred=barred,
@@ -194,8 +207,10 @@ def _outcomes(column: Factor | None, grading: Severity | None) -> list[Outcome]:
     if column is None:
         return []
     if grading and grading.column.name == column.name:
-        is_brief = len(grading.words) - len(column.name) <= _LETTERS_FOR_LEVELS
-        return [Outcome(grading.words if is_brief else f"{column.name} is serious", grading.flags)]
+        words = grading.by_level.words
+        if len(words) - len(column.name) > _LETTERS_FOR_LEVELS:
+            words = f"{column.name} is serious"
+        return [Outcome(words if grading.died is None else f"{words} or {_DIED}", grading.flags)]
     commonest = np.argsort(-column.counts, kind="stable")[:FOCUS_CLASSES]
     return [
         Outcome(
@@ -209,11 +224,14 @@ def _outcomes(column: Factor | None, grading: Severity | None) -> list[Outcome]:
 
 def _manageable(column: Factor, variable: Variable) -> Factor:
     """Many-valued numbers become bands of like size, and a long tail of levels is pooled."""
-    if variable.is_categorical or len(column.levels) <= MOST_NUMBERS_AS_LEVELS:
+    if variable.is_categorical or not needs_bands(column):
         return column.pool(MOST_LEVELS)
-    # The outer bands are open, since the least and the greatest are each one case's answer.
-    edges = quantile_edges(column.codes[column.codes != MISSING].astype(np.float64), BANDS)
-    bands = bin_codes(np.arange(len(column.levels), dtype=np.float64), edges)
-    starts = [column.levels[int(level)] for level in edges]
-    names = [f"under {starts[0]}", *(f"{a} to under {b}" for a, b in pairwise(starts))]
-    return replace(column.regroup(bands, [*names, f"{starts[-1]} or more"]), is_ordered=True)
+    return banded(column, band_starts(column))
+
+
+def _with_the_dead(severity: Factor, died: Mask) -> Factor:
+    """A death that another column records is the gravest level, whatever this one says."""
+    codes = np.where(died, len(severity.levels), severity.codes)
+    levels, labels = (*severity.levels, _DIED), (*severity.labels, _DIED)
+    graded = replace(severity, levels=levels, labels=labels, codes=codes)
+    return graded.keep(graded.counts > 0)

@@ -10,7 +10,7 @@ from toeboard_analysis.logs.clustering import excess_p, sole_sites, yes_or_no
 from toeboard_analysis.logs.factors import is_vague
 from toeboard_analysis.logs.incidents.log import Log, Outcome
 from toeboard_analysis.logs.periods import drifts, periods_of
-from toeboard_analysis.logs.subjects import Subject, has_words
+from toeboard_analysis.logs.subjects import Subject, has_words, is_coded
 from toeboard_analysis.personal import BY_ALPHABET
 from toeboard_analysis.suppression import SMALLEST_GROUP, withheld
 from toeboard_core.arrays import Mask
@@ -110,7 +110,7 @@ def _can_be_named(column: Factor) -> Mask:
     """A stray code among words is a blank by another name."""
     worded = np.array([has_words(label) for label in column.labels])
     is_named = [not is_vague(label) and BY_ALPHABET not in label for label in column.labels]
-    return np.asarray(is_named & (worded | column.is_ordered | (worded.mean() <= 0.5)))
+    return np.asarray(is_named & (worded | column.is_ordered | is_coded(column.labels)))
 
 
 def contrasts(log: Log) -> list[Contrast]:
@@ -123,7 +123,8 @@ def contrasts(log: Log) -> list[Contrast]:
     # Sites differ in nearly everything, and a bare number may be a code.
     later = {*log.subjects.columns(Subject.NUMBER), log.site and log.site.name}
     found.sort(key=lambda each: (each.column in later, -each.strength))
-    return [each for each in found if log.subjects[each.column] not in _LAST_RESORT] or found
+    last = {*log.subjects.columns(*_LAST_RESORT), *log.numbered_areas}
+    return [each for each in found if each.column not in last] or found
 
 
 def drift(log: Log) -> list[SeverityRate]:

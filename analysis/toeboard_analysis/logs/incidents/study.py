@@ -124,7 +124,7 @@ def _outside(log: Log) -> set[str]:
 
 def _main_fields(log: Log, classes: Factor, candidates: Sequence[Candidate]) -> list[Factor]:
     """Without a selection, the fields that best separate the classes stand in."""
-    unreadable = log.subjects.columns(Subject.CODE, Subject.PRIVATE)
+    unreadable = {*log.subjects.columns(Subject.CODE, Subject.PRIVATE), *log.numbered_areas}
     readable = [each for each in log.others if each.name not in unreadable]
     by_name = {each.name: each for each in (readable if len(readable) > 1 else log.others)}
     main = [by_name[c.column] for c in candidates if c.selected and c.column in by_name]
