@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import fisher_exact
 
 from tests.analysis.logs import noise, planted_log, site_log, table_of
 from tests.samples import with_design
@@ -14,6 +15,7 @@ from toeboard_analysis.logs.restatement import phi
 from toeboard_analysis.logs.rules import report
 from toeboard_analysis.logs.rules.analysis import analyse
 from toeboard_analysis.logs.rules.cases import cases_of
+from toeboard_analysis.logs.rules.fisher import fisher_p
 from toeboard_analysis.logs.rules.mining import Thresholds
 from toeboard_analysis.page import render
 from toeboard_validation.loading import load
@@ -149,3 +151,11 @@ def test_an_outcome_may_name_one_number_or_one_band(measured):
     for outcome in ("Days lost=0", "Days lost=under 1"):
         rules = analyse(cases, Thresholds(), [outcome]).rules
         assert {str(rule.then[0]) for rule in rules} == {outcome}
+
+
+@given(st.lists(st.integers(0, 6) | st.integers(0, 20_000), min_size=4, max_size=4))
+def test_fishers_p_is_scipys(cells):
+    a, b, c, d = cells
+    margins = np.array([[a], [a + b], [a + c], [sum(cells)]], dtype=float)
+    expected = fisher_exact([[a, b], [c, d]], alternative="greater").pvalue
+    assert fisher_p(*margins) == pytest.approx([expected], rel=1e-7, abs=1e-290)

@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from itertools import product
+from itertools import compress, product
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import stats
 
 from toeboard_analysis.logs.clustering import excess_p, yes_or_no
 from toeboard_analysis.logs.factors import is_vague
 from toeboard_analysis.logs.restatement import SAME_RECORDS_PHI, is_asked_only_of, own_words, phi
 from toeboard_analysis.logs.rules.cases import Cases
+from toeboard_analysis.logs.rules.fisher import fisher_p
 from toeboard_analysis.logs.rules.items import Item
 from toeboard_analysis.logs.rules.rule import Rule
 from toeboard_analysis.logs.subjects import ABOUT_THE_RECORD, Subject, Subjects, has_words
@@ -87,13 +87,10 @@ class _Counted:
     then: int
     total: int
 
-    def holds(self, alpha: float) -> bool:
-        if (
-            self.both < SMALLEST_GROUP
-            or self.both * self.total < SMALLEST_LIFT * self.given * self.then
-        ):
-            return False
-        return bool(stats.hypergeom.sf(self.both - 1, self.total, self.then, self.given) < alpha)
+    @property
+    def is_sizeable(self) -> bool:
+        lifted = self.both * self.total >= SMALLEST_LIFT * self.given * self.then
+        return lifted and self.both >= SMALLEST_GROUP
 
     @property
     def strength(self) -> float:
@@ -120,7 +117,9 @@ class FindingSearch:
     def _chosen(self, candidates: list[tuple[Rule, Link]]) -> list[Finding]:
         candidates.sort(key=lambda each: (len(each[0].given), each[1]))
         counted = [self._count(*each) for each in candidates[:_MOST_CANDIDATES]]
-        counted = [each for each in counted if each.holds(ALPHA / len(counted))]
+        tables = np.array([(c.both, c.given, c.then, c.total) for c in counted], np.float64)
+        is_sure = fisher_p(*tables.reshape(-1, 4).T) * len(counted) < ALPHA
+        counted = [each for each in compress(counted, is_sure) if each.is_sizeable]
         # Sites differ in nearly everything, which would crowd out what holds on all of them.
         counted.sort(key=lambda each: (each.link, self._is_about_a_site(each.rule), -each.strength))
         chosen: list[Finding] = []

@@ -307,9 +307,7 @@ def _data(analysis: RuleAnalysis, gate_notes: Sequence[str]) -> Iterator[Block]:
 
 
 def _tally(column: Factor, cases: Cases) -> dict[str, int]:
-    first = (
-        ~pd.DataFrame({"person": cases.design.people, "code": column.codes}).duplicated().to_numpy()
-    )
-    people = column.take(first).counts
+    answers = pd.Index(cases.design.people * (len(column.levels) + 1) + column.codes)
+    people = column.take(~answers.duplicated()).counts
     shown = np.flatnonzero((people > 0) & ~withheld(people))
     return {column.labels[level]: int(column.counts[level]) for level in shown}

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special, stats
+from scipy import special
 
 from toeboard_analysis.logs.rules.blocks import Blocks
+from toeboard_analysis.logs.rules.fisher import fisher_p
 from toeboard_analysis.logs.rules.mining import Mined
 from toeboard_core.arrays import Floats
 from toeboard_stats.intervals import ALPHA, Z_95, wilson_interval
@@ -104,7 +105,7 @@ def _uncertainty(
 
 def _as_independent(whole: _Counts) -> Floats:
     given, then, both, cases = (each.ravel() for each in vars(whole).values())
-    p = stats.hypergeom.sf(both - 1, cases, then, given)  # Fisher's exact test, one-sided
+    p = fisher_p(both, given, then, cases)
     variance = 1 / both - 1 / given - 1 / then - 1 / cases + 2 * both / (given * then)
     return np.array([p, given, Z_95 * np.sqrt(np.maximum(variance, 0))])
 
