@@ -30,11 +30,11 @@ from toeboard_analysis.page import render
 from toeboard_analysis.page.text import percent
 from toeboard_core.codebook import Codebook, Column
 from toeboard_core.errors import DataError
+from toeboard_core.progress import silent
 from toeboard_stats.classification import Classification
 from toeboard_stats.contingency import cramers_v
 from toeboard_stats.design import SamplingDesign
-from toeboard_training.comparison import grid_search
-from toeboard_training.options import silent
+from toeboard_training.comparison import Strategy, grid_search
 from toeboard_training.workers import open_workers
 from toeboard_validation.dataset import Dataset
 
@@ -280,7 +280,7 @@ def test_folds_keep_sites_whole_and_settings_are_chosen_without_the_scored_rows(
         task = Task(target, SamplingDesign(np.arange(120) % 8, np.arange(120)), seed)
         folds = task.folds(task.rows, 4)
         assert not any(set(fold.train % 8) & set(fold.test % 8) for fold in folds)
-        accuracy = task.accuracy(SVM, [(fold, lambda _, fields=fields: fields) for fold in folds])
+        accuracy = task.accuracy([(fold, lambda _, own=fields: own) for fold in folds])[SVM]
         gaps.append(accuracy.nested.accuracy - accuracy.unnested)
     assert np.mean(gaps) < 0
 
@@ -342,8 +342,9 @@ def test_a_folds_own_answers_never_choose_its_setting_though_inner_fits_are_shar
         def prepare(_):
             return data
 
-        searches = grid_search([(fold, prepare) for fold in folds], GRIDS[SVM], 0)
-        return [search.best for search in searches]
+        grid = [Strategy("exact_svm", settings) for settings in GRIDS[SVM]]
+        searches = grid_search([(fold, prepare) for fold in folds], grid, 0)
+        return [search.best([0, 1]) for search in searches]
 
     outcomes = []
     for seed in range(8):

@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from toeboard.workflows.models import open_store
-from toeboard_training.options import Progress
+from toeboard_core.progress import Progress
 from toeboard_validation.dataset import Dataset
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from toeboard.demos.incidents import demo
 from toeboard.notebook import PageResult
@@ -12,23 +12,21 @@ from toeboard.workflows import intake
 from toeboard.workflows.deferred_run import deferred_run
 from toeboard.workflows.exports import each_record_once
 from toeboard.workflows.pages import checked_outputs
-from toeboard.workflows.training import (
-    Training,
-    train_and_register,
-    training_options,
-)
 from toeboard_analysis.logs.incidents.analysis import MOST_CLASSES, IncidentAnalysis, analyse
 from toeboard_analysis.logs.incidents.log import Log, log_of
 from toeboard_analysis.logs.spellings import Respelling, suggest_respellings
 from toeboard_core.codebook import Codebook
 from toeboard_core.errors import DataError
-from toeboard_training.options import Progress, silent
+from toeboard_core.progress import Progress, silent
 from toeboard_validation.dataset import Dataset
 from toeboard_validation.leakage import Leak
 from toeboard_validation.loading import Accepted
 
+if TYPE_CHECKING:
+    from toeboard.workflows.training import Training
+
 _BEFORE_TRAINING = 0.6
-_NEEDED_LATER = ("toeboard_analysis.logs.incidents.report",)
+_REPORT, _TRAINING = "toeboard_analysis.logs.incidents.report", "toeboard.workflows.training"
 # Training takes time in proportion to the classes, and a severity has few.
 MOST_MODEL_CLASSES = 20
 
@@ -36,7 +34,7 @@ MOST_MODEL_CLASSES = 20
 @dataclass(frozen=True, repr=False)
 class Incidents(PageResult):
     analysis: IncidentAnalysis
-    training: Training | None
+    training: "Training | None"
     report: Path
     run_id: str
     respellings: Sequence[Respelling]
@@ -95,7 +93,9 @@ def incidents(
 
     respellings = suggest_respellings(log.codebook, dataset.spellings)
 
-    with deferred_run("incidents", {"seed": seed}, dataset, _NEEDED_LATER) as deferred:
+    trains = model and bool(log.codebook.targets) and not classes_only
+    needed_later = [_REPORT, _TRAINING] if trains else [_REPORT]
+    with deferred_run("incidents", {"seed": seed}, dataset, needed_later) as deferred:
         analysis = analyse(
             log,
             classes=classes,
@@ -108,7 +108,9 @@ def incidents(
         from toeboard_analysis.logs.incidents.report import RegisteredModel, build
 
         training = registered = None
-        if model and log.codebook.targets and not classes_only:
+        if trains:
+            from toeboard.workflows.training import train_and_register, training_options
+
             try:
                 training = train_and_register(
                     _training_data(accepted, log),

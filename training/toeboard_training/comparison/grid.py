@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from toeboard_core.arrays import Rows
+from toeboard_core.arrays import Floats, Rows
 from toeboard_training.comparison.fitted import fit_predict
 from toeboard_training.data import TrainingData
 from toeboard_training.evaluation.folds import Fold
@@ -22,10 +22,14 @@ Prepare = Callable[[Rows], TrainingData]
 
 @dataclass(frozen=True, eq=False)
 class GridSearch:
-    best: int
-    """The position in the grid of the strategy that won on the inner folds."""
+    inner_hits: Floats
+    """For each strategy, the rows that it got right in the inner folds."""
     classes: Rows
     """Strategies by rows: the likeliest class of every row, after a refit to the training rows."""
+
+    def best(self, among: Sequence[int]) -> int:
+        """Of these positions in the grid, the one that won on the inner folds."""
+        return max(among, key=self.inner_hits.__getitem__)
 
 
 def grid_search(
@@ -59,4 +63,4 @@ def grid_search(
             (hits(prepare, frozenset((fold, other)))[other] for other in inner), np.zeros(len(grid))
         )
         data = prepare(fold.train)
-        yield GridSearch(int(total.argmax()), classes(data, fold.train, np.arange(len(data))))
+        yield GridSearch(total, classes(data, fold.train, np.arange(len(data))))

@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 from optuna.distributions import FloatDistribution
 from scipy.special import softmax
-from sklearn import config_context
-from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC, SVR
 
 from toeboard_core.arrays import Floats
@@ -48,8 +46,11 @@ class SupportVectorRegressor(HoldsRows):
 
 
 def _rbf(gamma: float, first: Inputs, second: Inputs) -> Floats:
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        return np.asarray(rbf_kernel(first.astype(np.float64), second.astype(np.float64), gamma))
+    """In single precision, which is how libsvm holds a kernel."""
+    exponents = (2 * gamma * first) @ second.T
+    exponents -= gamma * np.square(first).sum(axis=1, keepdims=True)
+    exponents -= gamma * np.square(second).sum(axis=1)
+    return np.asarray(np.exp(exponents, out=exponents), np.float64)
 
 
 def _fit(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, astuple, dataclass
+from functools import partial
 
 from toeboard_analysis.logs.incidents.kinds import defining_fields
 from toeboard_analysis.logs.incidents.latent import LatentModel, choose, classify, fit_latent_models
@@ -10,8 +11,8 @@ from toeboard_analysis.logs.incidents.profiles import Profile, profile_classes
 from toeboard_analysis.logs.incidents.severity import Contrast, contrasts
 from toeboard_analysis.logs.incidents.study import Study, run_study
 from toeboard_core.errors import DataError
+from toeboard_core.progress import Progress, silent
 from toeboard_stats.factor import Factor
-from toeboard_training.options import Progress, silent
 from toeboard_training.workers import open_workers
 
 MOST_CLASSES = 10
@@ -79,8 +80,8 @@ def analyse(
     most, defining = max(max_classes, classes or 1), defining_fields(log.describing)
     is_same = [(f.name, f.levels) for f in defining] == [(f.name, f.levels) for f in log.fields]
     with open_workers() as workers:
-        jobs = [(each, most, seed) for each in ([defining] if is_same else [defining, log.fields])]
-        fits = workers.map(fit_latent_models, jobs)
+        fit = partial(fit_latent_models, most=most, seed=seed, wanted=classes or 1)
+        fits = workers.map(fit, [(defining,)] if is_same else [(defining,), (log.fields,)])
         progress("Fitting latent classes", 0.1)
         found = contrasts(log)
         models = next(fits)

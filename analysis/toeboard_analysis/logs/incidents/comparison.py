@@ -10,7 +10,6 @@ import numpy as np
 from toeboard_analysis.logs.incidents.merging import MERGED_LEVELS, merged
 from toeboard_analysis.logs.incidents.task import (
     BOOSTING,
-    GRIDS,
     OUTER_FOLDS,
     Accuracy,
     Task,
@@ -57,9 +56,8 @@ def try_merges(
     widest = sorted(selected, key=lambda each: -len(each.levels))[:MOST_MERGED_FIELDS]
     wide = [each.name for each in widest if len(each.levels) > MERGED_LEVELS + 1]
     choices = [sum(picks, ()) for picks in product(*([(), (name,)] for name in wide))]
-    jobs = [(learner, task, by_fold, names) for names in choices for learner in GRIDS]
-    results = workers.map(_accuracy, jobs)
-    return (MergeTrial(names, {learner: next(results) for learner in GRIDS}) for names in choices)
+    results = workers.map(_accuracy, [(task, by_fold, names) for names in choices])
+    return map(MergeTrial, choices, results)
 
 
 def simplest(trials: Sequence[MergeTrial]) -> MergeTrial:
@@ -86,19 +84,14 @@ def predict_from_rest(
         (task, by_fold or [(fold, rest) for fold in task.folds(task.rows, OUTER_FOLDS)])
         for task, rest, by_fold in jobs
     ]
-    accuracies = {
-        learner: workers.map(_accuracy, [(learner, *job) for job in scored]) for learner in GRIDS
-    }
+    accuracies = workers.map(_accuracy, scored)
     contributions = workers.map(_contributions, [(task, rest) for task, rest, _ in jobs])
-    return (
-        Prediction(task.target.name, {name: next(each) for name, each in accuracies.items()}, own)
-        for (task, _, _), own in zip(jobs, contributions, strict=True)
-    )
+    return map(Prediction, [task.target.name for task, _ in scored], accuracies, contributions)
 
 
 def _accuracy(
-    learner: str, task: Task, by_fold: Selections, merging: Collection[str] = ()
-) -> Accuracy:
+    task: Task, by_fold: Selections, merging: Collection[str] = ()
+) -> dict[str, Accuracy]:
     """Folds that select the same fields get the same function, and so share their inner fits."""
     names = [tuple(each.name for each in own) for _, own in by_fold]
     features = {
@@ -106,7 +99,7 @@ def _accuracy(
         for key, (_, own) in zip(names, by_fold, strict=True)
     }
     return task.accuracy(
-        learner, [(fold, features[key]) for key, (fold, _) in zip(names, by_fold, strict=True)]
+        [(fold, features[key]) for key, (fold, _) in zip(names, by_fold, strict=True)]
     )
 
 

@@ -22,6 +22,7 @@ SEARCH_CASES = 10_000
 # Starts are as many as this many patterns allow, so small tables get a wide search.
 SEARCH_PATTERNS = 250_000
 MOST_STARTS = 150
+EFFORT_PAST_THE_BEST = 1 / 3
 HEATS, FINAL_CYCLES = (3, 6, 12, 24), 150
 # EM takes hundreds of steps to revive a probability near nought, so each heat adds this to all.
 SOFTENING = 3e-3
@@ -113,23 +114,29 @@ class LatentModel:
 
 
 def fit_latent_models(
-    fields: Sequence[Factor], most: int, seed: int, most_starts: int = MOST_STARTS
+    fields: Sequence[Factor], most: int, seed: int, most_starts: int = MOST_STARTS, wanted: int = 1
 ) -> list[LatentModel]:
-    """The best model found for each number of classes from 1 to `most`."""
+    """The best model found for each number of classes from 1 to `most`.
+
+    Once BIC has turned upwards, and past the `wanted` number, a large table gets a briefer search.
+    """
     rng = np.random.default_rng(seed)
     whole = searched = Patterns.of(fields)
     if len(whole.weights) > SEARCH_CASES:
         rows = rng.choice(len(whole.of_case), SEARCH_CASES, replace=False)
         searched = Patterns.of([each.take(rows) for each in fields])
-    starts = min(SEARCH_PATTERNS // len(searched.weights), most_starts)
-    best, models = None, []
+    best = None
+    models: list[LatentModel] = []
     for k in range(1, most + 1):
+        has_turned = k > wanted and models[-1].bic > min(each.bic for each in models)
+        effort = EFFORT_PAST_THE_BEST if has_turned else 1
+        starts = min(int(effort * SEARCH_PATTERNS / len(searched.weights)), most_starts)
         best, converged = _race(searched, _starts(searched, k, starts, best, rng))
         parameters = best
         if searched is not whole:
             # The sample never saw some rare levels; a probability of nought could not recover.
             softened = whole.normalised(best + 1 / SEARCH_CASES)[np.newaxis]
-            cycles = max(2, POLISH_PATTERNS // len(whole.weights))
+            cycles = max(2, int(effort * POLISH_PATTERNS / len(whole.weights)))
             (parameters,), _, converged = _climb(whole, softened, cycles)
         models.append(_describe(whole, parameters, converged))
     return models

@@ -25,8 +25,8 @@ from toeboard_analysis.logs.incidents.task import OUTER_FOLDS, Task
 from toeboard_analysis.logs.subjects import Subject
 from toeboard_analysis.suppression import SMALLEST_GROUP
 from toeboard_core.arrays import Rows
+from toeboard_core.progress import Progress
 from toeboard_stats.factor import MISSING, Factor
-from toeboard_training.options import Progress
 from toeboard_training.workers import Workers
 
 # An exact SVM's time grows with the square of the cases, and it is fitted hundreds of times.

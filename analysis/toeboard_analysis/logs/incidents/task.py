@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -14,25 +14,19 @@ from toeboard_stats.design import SamplingDesign
 from toeboard_stats.factor import MISSING, Factor
 from toeboard_stats.importance import permutation_importance
 from toeboard_stats.intervals import design_effect
-from toeboard_training.comparison import (
-    INNER_FOLDS,
-    FittedStrategy,
-    Fold,
-    Strategy,
-    TrainingData,
-    grid_search,
-    make_folds,
-)
+from toeboard_training.comparison import Fold, TrainingData, make_folds
+
+if TYPE_CHECKING:
+    from toeboard_training.comparison import FittedStrategy, GridSearch
 
 OUTER_FOLDS = 4
 SHUFFLES = 3
 
 BOOSTING, SVM = "Boosting", "SVM"
-GRIDS = {
-    BOOSTING: [
-        Strategy("catboost", {"depth": 3, "rate": 0.15, "trees": trees}) for trees in (25, 50, 100)
-    ],
-    SVM: [Strategy("exact_svm", {"cost": cost}) for cost in (0.5, 10.0)],
+FAMILIES = {BOOSTING: "catboost", SVM: "exact_svm"}
+GRIDS: dict[str, list[dict[str, float]]] = {
+    BOOSTING: [{"depth": 3, "rate": 0.3, "trees": trees} for trees in (12, 25, 50)],
+    SVM: [{"cost": cost} for cost in (0.5, 10.0)],
 }
 
 Features = Callable[[Rows], Sequence[Factor]]
@@ -75,16 +69,28 @@ class Task:
         folds = make_folds(data, count, self.seed)
         return [Fold(rows[fold.train], rows[fold.test]) for fold in folds]
 
-    def accuracy(self, learner: str, outer: Sequence[tuple[Fold, Features]]) -> Accuracy:
-        grid, truth = GRIDS[learner], self.target.codes
-        tested, by_setting, nested, commonest, refitted = [], [], [], [], []
+    def accuracy(self, outer: Sequence[tuple[Fold, Features]]) -> dict[str, Accuracy]:
+        """By learner. They are fitted together, as they share each fold's preparation."""
+        from toeboard_training.comparison import Strategy, grid_search  # Only workers need these.
+
+        learners = [learner for learner, grid in GRIDS.items() for _ in grid]
+        grid = [Strategy(FAMILIES[name], each) for name, own in GRIDS.items() for each in own]
         prepare = {features: partial(self._prepared, features) for _, features in outer}
         searches = grid_search([(fold, prepare[own]) for fold, own in outer], grid, self.seed)
-        for (fold, _), search in zip(outer, searches, strict=True):
-            new, seen = search.classes[:, fold.test], search.classes[:, fold.train]
+        searched = [(fold, search) for (fold, _), search in zip(outer, searches, strict=True)]
+        return {
+            name: self._scored(searched, [at for at, each in enumerate(learners) if each == name])
+            for name in GRIDS
+        }
+
+    def _scored(self, searched: Sequence[tuple[Fold, "GridSearch"]], among: list[int]) -> Accuracy:
+        truth = self.target.codes
+        tested, by_setting, nested, commonest, refitted = [], [], [], [], []
+        for fold, search in searched:
+            new, seen = (search.classes[among][:, rows] for rows in (fold.test, fold.train))
             tested.append(truth[fold.test])
             by_setting.append(new)
-            nested.append(new[search.best])
+            nested.append(search.classes[search.best(among), fold.test])
             commonest.append(tested[-1] == np.bincount(truth[fold.train]).argmax())
             refitted.append(seen == truth[fold.train])
         return Accuracy(
@@ -99,10 +105,13 @@ class Task:
 
         Returns the rise and its standard error, both as shares of the baseline's score.
         """
+        from toeboard_training.comparison import INNER_FOLDS, FittedStrategy, Strategy
+
+        boosting = Strategy(FAMILIES[BOOSTING], GRIDS[BOOSTING][-1])
         data, rng = self._data(features), np.random.default_rng(self.seed)
         rises, baseline_errors, folds = [], [], self.folds(rows, INNER_FOLDS)
         for fold in folds:
-            fitted = FittedStrategy(data.take(fold.train), GRIDS[BOOSTING][-1], 0, self.seed)
+            fitted = FittedStrategy(data.take(fold.train), boosting, 0, self.seed)
             tested = data.take(fold.test)
             # Features by shuffles by rows, so that each feature has orders of its own.
             permuted = rng.permuted(np.stack([tested.answers.T] * SHUFFLES, axis=1), axis=2)
@@ -127,7 +136,7 @@ class Task:
         return TrainingData(variables, targets, values[:, :-1], values[:, -1:], self.clusters)
 
 
-def _brier_scores(fitted: FittedStrategy, truth: Floats, answers: Floats) -> Floats:
+def _brier_scores(fitted: "FittedStrategy", truth: Floats, answers: Floats) -> Floats:
     return np.asarray(((fitted.predict(answers) - truth) ** 2).sum(axis=1))
 
 
