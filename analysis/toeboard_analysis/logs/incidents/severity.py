@@ -10,7 +10,7 @@ from toeboard_analysis.logs.clustering import excess_p, sole_sites, yes_or_no
 from toeboard_analysis.logs.factors import is_vague
 from toeboard_analysis.logs.incidents.log import Log, Outcome
 from toeboard_analysis.logs.periods import drifts, periods_of
-from toeboard_analysis.logs.subjects import Subject, has_words, is_coded
+from toeboard_analysis.logs.subjects import Subject, has_words
 from toeboard_analysis.personal import BY_ALPHABET
 from toeboard_analysis.suppression import SMALLEST_GROUP, withheld
 from toeboard_core.arrays import Mask
@@ -110,7 +110,7 @@ def _can_be_named(column: Factor) -> Mask:
     """A stray code among words is a blank by another name."""
     worded = np.array([has_words(label) for label in column.labels])
     is_named = [not is_vague(label) and BY_ALPHABET not in label for label in column.labels]
-    return np.asarray(is_named & (worded | column.is_ordered | is_coded(column.labels)))
+    return np.asarray(is_named & (worded | column.is_ordered | (worded.mean() <= 0.5)))
 
 
 def contrasts(log: Log) -> list[Contrast]:
