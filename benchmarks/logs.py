@@ -4,7 +4,8 @@ With `--level` it counts false and true rules in simulated logs from a few sites
 with `--findings` the simulated logs of noise whose first screen shows any finding.
 
 Timing needs the OSHA file under TOEBOARD_REAL_DATA. Commands run whole, each in an empty home.
-The big log is that file's rows drawn again, with a tenth of the cells swapped so that few repeat.
+The big log is that file's rows drawn again, with a tenth of the cells swapped so that few repeat
+exactly. Most are near-copies, which is the worst case for the gate's search for duplicates.
 """
 
 import argparse

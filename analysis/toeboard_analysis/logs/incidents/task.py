@@ -28,6 +28,8 @@ GRIDS: dict[str, list[dict[str, float]]] = {
     BOOSTING: [{"depth": 3, "rate": 0.3, "trees": trees} for trees in (12, 25, 50)],
     SVM: [{"cost": cost} for cost in (0.5, 10.0)],
 }
+# Smaller steps, since the rank of a weak feature can change with a coarser fit.
+_FOR_IMPORTANCE = {"depth": 3, "rate": 0.15, "trees": 100}
 
 Features = Callable[[Rows], Sequence[Factor]]
 """The features for every row, prepared by looking at these training rows only."""
@@ -107,7 +109,7 @@ class Task:
         """
         from toeboard_training.comparison import INNER_FOLDS, FittedStrategy, Strategy
 
-        boosting = Strategy(FAMILIES[BOOSTING], GRIDS[BOOSTING][-1])
+        boosting = Strategy(FAMILIES[BOOSTING], _FOR_IMPORTANCE)
         data, rng = self._data(features), np.random.default_rng(self.seed)
         rises, baseline_errors, folds = [], [], self.folds(rows, INNER_FOLDS)
         for fold in folds:
