@@ -1,5 +1,7 @@
 import json
 import os
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -127,3 +129,10 @@ def test_rules_can_ignore_a_codebooks_target():
     )
     assert found.analysis.rules
     assert "outcome" not in [each.name for each in found.analysis.cases.fields]
+
+
+def test_the_incident_workflow_leaves_the_learners_to_its_workers():
+    code = "import sys, toeboard.workflows.incidents; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    assert "toeboard_analysis.logs.incidents.task" in loaded.split()
+    assert {"sklearn", "catboost", "optuna"}.isdisjoint(loaded.split())

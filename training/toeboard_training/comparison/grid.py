@@ -63,4 +63,6 @@ def grid_search(
             (hits(prepare, frozenset((fold, other)))[other] for other in inner), np.zeros(len(grid))
         )
         data = prepare(fold.train)
-        yield GridSearch(total, classes(data, fold.train, np.arange(len(data))))
+        yield GridSearch(
+            np.asarray(total, np.float64), classes(data, fold.train, np.arange(len(data)))
+        )

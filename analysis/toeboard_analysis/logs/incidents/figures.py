@@ -157,6 +157,6 @@ def component_plot(plot: Components) -> Canvas:
         Line2D([], [], marker="o", linestyle="none", color=_colour(paths, level))
         for level in np.unique(outcomes)
     ]
-    labels = [wrap(paths.labels[-1][level], 22, 1) for level in np.unique(outcomes)]
+    labels = [wrap(paths.labels[-1][level], 22, 2) for level in np.unique(outcomes)]
     figure.legend(key, labels, loc="lower center", ncols=4)
     return figure

@@ -113,7 +113,7 @@ def _predictions(study: Study) -> Iterator[Block]:
         ),
         f"On up to {counted(study.cases, 'record')}, with rarer levels pooled. The baseline always "
         "guesses the commonest level. The paper's F1 is the harmonic mean of precision and recall. "
-        "The severity is predicted from variables that each fold selected afresh.",
+        "Any severity is predicted from variables that each fold selected afresh.",
     )
     names = [each.name for each in study.main_fields]
     grid = [[each.contributions.get(name, np.nan) for name in names] for each in study.predictions]
@@ -164,9 +164,10 @@ def _flows(study: Study) -> Iterator[Block]:
 
 
 def _components(study: Study) -> Iterator[Block]:
-    if not study.predictions:
+    first = next((each for each in study.predictions if any(each.contributions.values())), None)
+    if first is None:
         return
-    by_name, first = {each.name: each for each in study.main_fields}, study.predictions[0]
+    by_name = {each.name: each for each in study.main_fields}
     names = first.strongest(3)
     plot = components([by_name[name] for name in names], by_name[first.column])
     if plot:

@@ -207,11 +207,11 @@ def _rules(analysis: RuleAnalysis) -> Iterator[Block]:
     yield DataTable("What became of them", pd.DataFrame(verdicts, columns=["Verdict", "Rules"]))
     if plain := [rule for rule in shown if rule.is_plain]:
         kept_back = set(analysis.subjects.columns(*ABOUT_THE_RECORD))
-        places = set(analysis.subjects.columns(Subject.WHERE))
+        alike = [set(analysis.subjects.columns(each)) for each in (Subject.WHERE, Subject.HARM)]
 
         def is_dull(rule: Rule) -> bool:
             given, then = ({item.column for item in side} for side in (rule.given, rule.then))
-            return bool(kept_back & (given | then) or (given & places and then & places))
+            return bool(kept_back & (given | then)) or any(given & s and then & s for s in alike)
 
         plain.sort(key=is_dull)
         yield _consolidated("The plainest rules that stand, by consequent", plain)
