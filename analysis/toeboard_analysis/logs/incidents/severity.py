@@ -123,7 +123,8 @@ def contrasts(log: Log) -> list[Contrast]:
     # Sites differ in nearly everything, and a bare number may be a code.
     later = {*log.subjects.columns(Subject.NUMBER), log.site and log.site.name}
     found.sort(key=lambda each: (each.column in later, -each.strength))
-    return [each for each in found if log.subjects[each.column] not in _LAST_RESORT] or found
+    last = {*log.subjects.columns(*_LAST_RESORT), *log.numbered_areas}
+    return [each for each in found if each.column not in last] or found
 
 
 def drift(log: Log) -> list[SeverityRate]:
