@@ -82,6 +82,9 @@ LANGUAGES = {
 }
 UNICODE = ("utf_8", "utf_8_sig", "utf_16", "utf_16_le")
 KINDS = ("Words throughout", "Headers only", "Two answers only", "Unicode")
+SIGNS_ONLY = "Windows-1252 signs only"
+SIGNS = "Concrete (m³)|Floor area m²|Fine in £|Air temp °C|Cost, €|Silica mg/m³|½ shift|Don’t know"
+PLAIN = "Trade|Site|Shift|Supervisor|Hours worked|Injured|Date|Roofer|Mason|Night|Agree|Never|Yes"
 
 Detector = Callable[[bytes], str | None]
 
@@ -106,6 +109,11 @@ def files(seed: int, repeats: int) -> Iterator[tuple[str, str, str]]:
         for kind in KINDS:
             for encoding in UNICODE if kind == "Unicode" else encodings.split() * repeats:
                 yield kind, survey(headers.split("|"), answers.split("|"), kind, rng), encoding
+    for sign in SIGNS.split("|") * repeats:
+        for place in (0, -1):
+            words = rng.sample(PLAIN.split("|"), 7)
+            words[place] = sign
+            yield SIGNS_ONLY, survey(words[:3], words[3:], KINDS[0], rng), "cp1252"
 
 
 def normalizer(content: bytes, candidates: list[str] | None = None) -> str | None:
@@ -137,10 +145,10 @@ def main() -> None:
     cases = list(files(seed=1, repeats=3))
     totals = Counter(kind for kind, _, _ in cases)
     print(f"{len(cases)} simulated files in {len({one for *_, one in cases})} encodings.\n")
-    print(f"| Read right | {' | '.join(KINDS)} | All |\n|---|{'---|' * (len(KINDS) + 1)}")
+    print(f"| Read right | {' | '.join(totals)} | All |\n|---|{'---|' * (len(totals) + 1)}")
     for name, detect in DETECTORS.items():
         right = Counter(kind for kind, *case in cases if is_right(detect, *case))
-        cells = " | ".join(f"{right[kind]} of {totals[kind]}" for kind in KINDS)
+        cells = " | ".join(f"{right[kind]} of {totals[kind]}" for kind in totals)
         print(f"| {name} | {cells} | {right.total()} |")
 
 

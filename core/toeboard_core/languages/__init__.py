@@ -3,26 +3,41 @@
 import re
 import tomllib
 import unicodedata
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
 from toeboard_core.codebook.spelling import spelling_key
+from toeboard_core.languages.finder import UNSPACED as UNSPACED
+from toeboard_core.languages.finder import Finder
 
 _ACCENTS = re.compile("[\u0300-\u036f\u064b-\u0655\u0640]")
-UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-"""Scripts whose words run together, or take their particles with no space."""
-_HAS_UNSPACED = re.compile(f"[{UNSPACED}]").search
 _LETTERS = str.maketrans("ıłđøةى", "ildoهي", "'")
 
 
 @cache
-def languages() -> Mapping[str, Mapping[str, Any]]:
+def _sections() -> Mapping[str, Mapping[str, str]]:
+    """By language and section, the text. The keys above the first section go under ""."""
     found = (one for one in files(__name__).iterdir() if one.name.endswith(".toml"))
+    sections = {}
+    for file in sorted(found, key=lambda one: (one.name != "en.toml", one.name)):
+        parts = ["", *re.split(r"\n\[(\w+)\]\n", file.read_text(encoding="utf-8"))]
+        sections[file.name.removesuffix(".toml")] = dict(zip(parts[::2], parts[1::2], strict=True))
+    return sections
+
+
+@cache
+def _section(language: str, name: str) -> Mapping[str, Any]:
+    """Parsed only when it is needed: a prediction needs one section, and little other time."""
+    return tomllib.loads(_sections()[language].get(name, ""))
+
+
+@cache
+def languages() -> Mapping[str, Mapping[str, Any]]:
     return {
-        one.name.removesuffix(".toml"): tomllib.loads(one.read_text(encoding="utf-8"))
-        for one in sorted(found, key=lambda one: (one.name != "en.toml", one.name))
+        language: {**_section(language, ""), **{n: _section(language, n) for n in names if n}}
+        for language, names in _sections().items()
     }
 
 
@@ -47,10 +62,11 @@ def header_words(header: str) -> str:
 
 
 def entries(key: str) -> Iterator[Any]:
-    """Each language's entry under a key such as "headers.site"."""
-    for language in languages().values():
-        section, _, name = key.rpartition(".")
-        if (entry := (language.get(section, {}) if section else language).get(name)) is not None:
+    """Each language's entry under a key such as "headers.site", or its whole section."""
+    section, _, name = key.rpartition(".")
+    for language, sections in _sections().items():
+        entry = _section(language, key) if key in sections else _section(language, section).get(name)
+        if entry is not None:
             yield entry
 
 
@@ -73,19 +89,11 @@ def scale_words(name: str | None = None) -> frozenset[str]:
 
 
 @cache
-def pattern(*keys: str) -> re.Pattern[str]:
-    return finder({phrase for key in keys for phrase in words(key)})
+def pattern(*keys: str) -> Finder:
+    return Finder({phrase for key in keys for phrase in words(key)})
 
 
-def finder(wanted: Collection[str]) -> re.Pattern[str]:
-    """Finds any of these phrases as whole words, the longest first."""
-    listed = sorted(wanted, key=lambda one: (-len(one), one))
-    spaced = "|".join(one for one in listed if not _HAS_UNSPACED(one)) or "(?!)"
-    unspaced = "|".join(one.replace(" ", " ?") for one in listed if _HAS_UNSPACED(one)) or "(?!)"
-    letter = f"[^\\W\\d{UNSPACED}]"
-    return re.compile(f"{unspaced}|(?<!{letter})(?:{spaced})(?!{letter})")
-
-
+@lru_cache(maxsize=1 << 14)
 def mentions(text: str, *keys: str) -> bool:
     return bool(pattern(*keys).search(header_words(text)))
 

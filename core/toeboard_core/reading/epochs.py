@@ -29,6 +29,11 @@ def date_writer(display_format: str) -> Writer | None:
     return next(found, None)
 
 
+def is_business_date(display_format: str) -> bool:
+    """Stata counts these by a calendar in another file, which has their epoch and holidays."""
+    return bool(re.match(r"%-?tb", display_format))
+
+
 def _moments(epoch: np.datetime64, seconds: Counts) -> NDArray[np.str_]:
     return np.strings.replace((epoch + seconds).astype(str), "T", " ")
 

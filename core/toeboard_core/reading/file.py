@@ -111,7 +111,7 @@ def detect_encoding(sample: bytes) -> str | None:
     import chardet
 
     # Numbers and repeated answers would drown the few words that tell.
-    distinct = b" ".join(dict.fromkeys(re.split(rb"[\r\n\t,;0-9]", sample)))
+    distinct = b"\n".join(dict.fromkeys(re.split(rb"[\r\n\t,;0-9]", sample)))
     words = sample if b"\0" in sample else distinct
     found = chardet.detect(words, prefer_superset=True, include_encodings=ENCODINGS)["encoding"]
     return found and codecs.lookup(found).name.removesuffix("-sig")

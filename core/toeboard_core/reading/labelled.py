@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from toeboard_core.reading.epochs import Writer, date_writer
+from toeboard_core.reading.epochs import Writer, date_writer, is_business_date
 from toeboard_core.reading.file import File, detect_encoding
 from toeboard_core.reading.sheet import Facts, Sheet
 from toeboard_core.reading.typed import cell_text, read_frame
@@ -32,7 +32,8 @@ def read_stata(file: File) -> Iterator[Sheet]:
     encoding = detect_encoding(words.encode("latin-1")) or "utf-8"
     if words:
         frame, meta = _read(file, "read_dta", _iconv_name(encoding))
-    yield replace(_sheet(file, frame, meta), notes=file.encoding_notes(encoding))
+    sheet = _sheet(file, frame, meta)
+    yield replace(sheet, notes=(*file.encoding_notes(encoding), *sheet.notes))
 
 
 def _given_encoding(file: File) -> str | None:
@@ -81,9 +82,16 @@ def _read(file: File, reader: str, encoding: str | None) -> tuple[pd.DataFrame, 
 
 
 def _sheet(file: File, frame: pd.DataFrame, meta: Any) -> Sheet:
-    variables = {header: _variable(header, column, meta) for header, column in frame.items()}
+    undated = [h for h in frame if is_business_date(meta.original_variable_types[h] or "")]
+    variables = {h: _variable(h, column, meta) for h, column in frame.items() if h not in undated}
     answers = pd.DataFrame({header: column for header, (column, _) in variables.items()})
-    return read_frame(answers, file.name, facts={h: facts for h, (_, facts) in variables.items()})
+    sheet = read_frame(answers, file.name, facts={h: facts for h, (_, facts) in variables.items()})
+    notes = (
+        f'{file.name}: "{header}" is left out, as its dates are in a business calendar (%tb) that '
+        "the file does not hold. To use it, convert it in Stata with dofb() and format it as %td."
+        for header in undated
+    )
+    return replace(sheet, notes=tuple(notes))
 
 
 def _variable(header: str, column: pd.Series, meta: Any) -> tuple[pd.Series, Facts]:
@@ -91,15 +99,17 @@ def _variable(header: str, column: pd.Series, meta: Any) -> tuple[pd.Series, Fac
     labels = meta.variable_value_labels.get(header, {})
     if storage != "string":
         # Stata's missing values .a to .z come as letters, in the cells and among the labels.
-        column = pd.to_numeric(column, errors="coerce").astype(float)
+        codes, distinct = pd.factorize(column.to_numpy())
+        numbers = [np.nan if isinstance(one, str) else one for one in distinct.tolist()]
+        column = pd.Series(np.array([*numbers, np.nan], dtype=float)[codes])
         labels = {code: label for code, label in labels.items() if not isinstance(code, str)}
     if storage == "float":
         column = _as_typed(column)
     missing = []
     for span in meta.missing_ranges.get(header, []):
         low, high = span["lo"], span["hi"]
-        codes = [low] if low == high else sorted({*labels, *column.dropna().unique()})
-        missing += [code for code in codes if low <= code <= high]
+        used = [low] if low == high else sorted({*labels, *column.dropna().unique()})
+        missing += [code for code in used if low <= code <= high]
     column = column.mask(column.isin(missing)) if missing else column
     labels = {code: labels[code] for code in sorted(labels) if code not in missing}
     if storage != "string" and (write := date_writer(meta.original_variable_types[header] or "")):

@@ -95,11 +95,13 @@ def _looks(answers: Sequence[str], lexicon: Lexicon) -> list[Look]:
 
 
 def _has_sole_traders(answers: Collection[str], lexicon: Lexicon) -> bool:
-    """Many firms bear a surname. It takes a full name, or a column of nothing but names."""
+    """A surname is a firm's only beside a word that says so, as in "Murphy Roofing"."""
     informal = [one for one in answers if not has_a_legal_form(one)]
     if any(look(one, lexicon) is Look.PERSON for one in informal):
         return True
     bare = [one for one in informal if not pattern("answers.named").search(plain(one))]
+    if any(_is_a_lone_name(one, lexicon) for one in bare):
+        return True
     full = [one for one in bare if _could_be_a_full_name(one, lexicon)]
     starts = (unaccented(one.split()[0]) for one in bare if one.split()[1:] and not one.isascii())
     if len(bare) < len(answers) and (full or any(map(lexicon.is_given_name, starts))):
@@ -127,6 +129,11 @@ def _are_unlike_places(header: str, answers: Collection[str], lexicon: Lexicon) 
 def _is_a_known_name(answer: str, lexicon: Lexicon) -> bool:
     is_long = re.fullmatch(f"[{UNSPACED}]{{4,}}", answer)
     return look(answer, lexicon) in (Look.NAME, Look.PERSON, *[Look.EITHER] * (not is_long))
+
+
+def _is_a_lone_name(answer: str, lexicon: Lexicon) -> bool:
+    """Such as "Murphy", "Baker", "O'Brien" or "Smith-Jones"."""
+    return len(answer.split()) == 1 and _is_a_known_name(answer, lexicon)
 
 
 def _could_be_a_full_name(answer: str, lexicon: Lexicon) -> bool:

@@ -11,8 +11,10 @@ from typing import Any, Self
 from toeboard_core import languages
 from toeboard_core.codebook.spelling import spelling_key
 from toeboard_core.languages import UNSPACED, pattern, phrases, plain, words
+from toeboard_core.languages.finder import Finder
 
 Ranks = Sequence[float | tuple[float, ...]]
+Ranker = Callable[[list[str]], Ranks | None]
 
 _NUMBERED = re.compile(r"\(?(-?\d+) ?[-=.:)(、] ?[^\W\d].*|(-?\d+)|[^\d]+[(=] ?(-?\d+)\)?")
 _LETTERED = re.compile(r"^\(?[a-k][.)、] ?")
@@ -34,18 +36,19 @@ def in_listed_order(answers: Collection[str]) -> list[str] | None:
     return _ranked(answers, _by_scale, _by_band)
 
 
-def _ranked(
-    answers: Collection[str], *rankers: Callable[[list[str]], Ranks | None]
-) -> list[str] | None:
+def _ranked(answers: Collection[str], *rankers: Ranker) -> list[str] | None:
+    ranks = _ranks(tuple(answers), rankers)
+    return [answer for _, answer in sorted(zip(ranks, answers, strict=True))] if ranks else None
+
+
+@lru_cache(maxsize=1 << 10)
+def _ranks(answers: tuple[str, ...], rankers: tuple[Ranker, ...]) -> Ranks | None:
     keys = [spelling_key(answer).rstrip(".") for answer in answers]
     if len(keys) < 2:
         return None
     if all(map(_LETTERED.match, keys)):
         keys = [_LETTERED.sub("", key) for key in keys]
-    for ranker in rankers:
-        if ranks := ranker(keys):
-            return [answer for _, answer in sorted(zip(ranks, answers, strict=True))]
-    return None
+    return next(filter(None, (ranker(keys) for ranker in rankers)), None)
 
 
 def is_scale_word(answer: str) -> bool:
@@ -149,7 +152,7 @@ class _Grading:
     """One language's adverbs, by which any word is graded: "very unsafe" ... "somewhat safe"."""
 
     strengths: Mapping[str, int]
-    adverb: re.Pattern[str]
+    adverb: Finder
     middles: tuple[str, ...]
     prefixes: Sequence[str]
 
@@ -158,15 +161,15 @@ class _Grading:
         denials = entry.get("denials", ())
         steps = [*enumerate(denials, -len(denials)), *enumerate(entry.get("adverbs", ()), 1)]
         strengths = {one: at for at, step in steps for one in phrases(step) or [""]}
-        adverb = languages.finder(strengths.keys() - {""}).pattern
+        adverb = Finder(strengths.keys() - {""}, "^(?:{0})|(?:{0})$")
         middles, prefixes = (phrases(entry.get(key, "")) for key in ("middle", "opposites"))
-        return cls(strengths, re.compile(f"^(?:{adverb})|(?:{adverb})$"), tuple(middles), prefixes)
+        return cls(strengths, adverb, tuple(middles), prefixes)
 
     def ranks(self, said: Sequence[str]) -> Ranks | None:
         graded = {}
         for key in (key for key in said if not key.startswith(self.middles)):
             found = self.adverb.search(key)
-            word = self.adverb.sub("", key, count=1).strip()
+            word = (key[: found.start()] + key[found.end() :] if found else key).strip()
             graded[key] = self.strengths.get(found[0] if found else "", 0), word
         stems = {word for _, word in graded.values() if word}
         stem = min(stems, key=len, default="")
@@ -188,20 +191,21 @@ def _by_grade(keys: list[str]) -> Ranks | None:
     return next(filter(None, (grading.ranks(said) for grading in _gradings())), None)
 
 
+@lru_cache(maxsize=1 << 12)
 def has_a_grade(answer: str) -> bool:
     """Whether it holds a word of degree or frequency, as "a few times a year" does."""
     return is_scale_word(answer) or bool(_grade_words().search(plain(answer)))
 
 
 @cache
-def _grade_words() -> re.Pattern[str]:
+def _grade_words() -> Finder:
     adverbs = {one for grading in _gradings() for one in grading.strengths}
     others = words("bands.below") | words("bands.above")
     others = others.union(
         *map(languages.scale_words, ("frequency", "interval", "extent", "agreement"))
     )
     listed = (adverbs | others) - words("answers.yes") - words("answers.negation")
-    return languages.finder({one for one in listed if len(one) > 3 or not one.isascii()})
+    return Finder({one for one in listed if len(one) > 3 or not one.isascii()})
 
 
 def _by_numeral(keys: list[str]) -> Ranks | None:
@@ -249,8 +253,8 @@ def _time_units() -> Mapping[str, float]:
 
 
 @cache
-def _unit_pattern() -> re.Pattern[str]:
-    return languages.finder(_time_units())
+def _unit_pattern() -> Finder:
+    return Finder(_time_units())
 
 
 def _with_digits(text: str) -> str:
