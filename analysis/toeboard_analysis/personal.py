@@ -1,13 +1,14 @@
 """The gate's judgement of names and contact details, for text that does not pass through it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
+from toeboard_stats.factor import Factor
 from toeboard_validation.drafting import names, private
 from toeboard_validation.drafting.tally import Tally
-
-BY_ALPHABET = "by alphabet"
 
 
 def personal_kind(header: str, answers: pd.Categorical) -> str | None:
@@ -21,12 +22,10 @@ def personal_kind(header: str, answers: pd.Categorical) -> str | None:
     return None if names.judge(header, tally.counts) is names.Verdict.WORDS else private.NAME.text
 
 
-def group_labels(
-    header: str, labels: Sequence[str], is_private: bool, is_trusted: bool = False
-) -> list[str]:
-    """Crews are often known by their foreman. Whoever knows the names can undo the numbering."""
-    is_private = is_private or any(map(private.is_contact, labels))
-    if not is_private and (is_trusted or names.judge(header, labels) is names.Verdict.WORDS):
-        return list(labels)
-    places = {label: place for place, label in enumerate(sorted(labels, key=str.casefold), 1)}
-    return [f"No. {places[label]} {BY_ALPHABET}" for label in labels]
+def relabelled(column: Factor, labels: Sequence[str]) -> Factor:
+    """Pseudonyms are put in their own order, since that of the names would give them away."""
+    if tuple(labels) == column.labels:
+        return column
+    order = np.argsort(labels)
+    ordered = column.regroup(np.argsort(order), [column.levels[at] for at in order])
+    return replace(ordered, labels=tuple(sorted(labels)), is_ordered=False)

@@ -270,8 +270,9 @@ def test_crews_named_after_people_are_allowed_for_but_not_named():
     cases = cases_of(load(frame).for_analysis())
     assert len(set(cases.design.clusters)) == 3
     crew = cases.fields[-1]
-    labels = dict(zip(crew.levels, crew.labels, strict=True))
-    assert (labels["Ana Silva"], labels["Li"]) == ("No. 1 by alphabet", "No. 3 by alphabet")
+    assert [crew.levels[code] for code in crew.codes] == frame["Crew"].tolist()
+    assert list(crew.labels) == sorted(set(crew.labels))
+    assert all(label.endswith("(name hidden)") for label in crew.labels)
 
 
 def test_one_workers_many_records_are_not_many_people():

@@ -54,7 +54,7 @@ def test_a_private_groups_values_are_nowhere_in_the_home(printed, home, frame):
     toeboard.compare(frame[:150], frame[150:], target="hurt")
     files = [path for path in home.rglob("*") if path.is_file()]
     assert not [path for path in files if b"Quillfeather" in path.read_bytes()]
-    assert "by alphabet" in (home / "reports/messy-1/report.html").read_text(encoding="utf-8")
+    assert "(name hidden)" in (home / "reports/messy-1/report.html").read_text(encoding="utf-8")
 
 
 def test_a_consequence_is_described_but_drives_nothing(home, frame):

@@ -41,6 +41,15 @@ def test_stata_dates(tmp_path, display, count, expected):
     assert column(tmp_path / "a.dta")[0] == [expected, ""]
 
 
+@pytest.mark.parametrize("version", [13, 15])
+def test_a_business_date_is_no_number_and_the_note_says_why(tmp_path, version):
+    frame, path = pd.DataFrame({"day": [12.0, 13.0], "x": [1, 2]}), tmp_path / "a.dta"
+    pyreadstat.write_dta(frame, path, version=version, variable_format={"day": "%tbsite"})
+    sheet = read_sheet(path)
+    assert sheet.headers == ["x"]
+    assert '"day" is left out, as its dates are in a business calendar' in sheet.notes[0]
+
+
 @pytest.mark.parametrize(
     ("display", "count", "expected"),
     [

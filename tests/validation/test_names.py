@@ -84,6 +84,9 @@ def test_no_column_of_names_is_written(locale):
         ("Trade", ["Roofer", "Welder", "Mason"], ["Ilsa Vastrik"]),
         ("Subcontractor", ["Apex Roofing Ltd", "Northern Steel"], ["Peter Quorndale"]),
         ("Subcontractor", ["Apex Roofing Ltd", "Northern Steel"], ["P. Quorndale"]),
+        ("Subcontractor", ["Apex Roofing Ltd", "Northern Steel"], ["Murphy"]),
+        ("Company", ["Apex Roofing Ltd", "Northern Steel"], ["Baker"]),
+        ("Supplier", ["Apex Roofing Ltd", "Northern Steel"], ["O'BRIEN"]),
         ("Empresa", ["Andamios del Sur SL", "Grúas Norte"], ["José Obunwe"]),
         ("Who was there?", ["Manager", "Union;Manager"], ["Vastrik;Union", "Vastrik;Manager"]),
     ],
@@ -174,3 +177,22 @@ def test_a_tick_box_for_a_person_leaves_no_header():
     frame = pd.DataFrame({"Who? [Ilsa Vastrik]": picks(["Ilsa Vastrik", ""]), "q": picks([1, 2])})
     draft = drafted(frame)
     assert "Vastrik" not in draft.text + str(draft.notes)
+
+
+def crews(seed):
+    names = np.repeat(sorted(people("en_GB", "full", 12)), 10)
+    return pd.DataFrame({"Crew": names, "trust": picks([1, 2, 3, 4, 5], len(names), seed=seed)})
+
+
+def labels_of(frame):
+    dataset = run_gate([read_sheet(frame)]).for_analysis()
+    return dataset.pseudonyms(list(dataset.design.groups.categories)), dataset.report.group_key
+
+
+def test_hidden_groups_labels_follow_from_the_rows_and_not_from_the_names():
+    labels, key = labels_of(crews(0))
+    assert len(set(labels)) == 12
+    assert labels != sorted(labels)
+    assert labels_of(crews(0).sample(frac=1, random_state=0))[0] == labels
+    assert all(one != other for one, other in zip(labels_of(crews(1))[0], labels, strict=True))
+    assert key.set_index("Label")["source row"][labels].tolist() == list(range(2, 122, 10))

@@ -21,6 +21,7 @@ from toeboard_stats.design import SamplingDesign
 from toeboard_validation.descriptions import read_descriptions
 from toeboard_validation.gate.report import GateReport
 from toeboard_validation.pool import Pool
+from toeboard_validation.pseudonyms import pseudonyms, secret_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +72,10 @@ class Dataset:
         for column in self.texts.values():
             digest.update("\0".join(column).encode(errors="replace"))
         return digest.hexdigest()
+
+    def pseudonyms(self, names: Sequence[str]) -> list[str]:
+        secret = secret_of(self.cells.sheets) if self.cells else self.digest.encode()
+        return pseudonyms(names, secret)
 
     def descriptions(self, names: Sequence[str]) -> Texts:
         """A column for each of these text features."""

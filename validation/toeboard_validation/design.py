@@ -31,7 +31,7 @@ class DesignSearch:
         duplicates: Codes,
         retold: Codes | None = None,
     ) -> None:
-        self._pool, self._accepted = pool, accepted
+        self.pool, self._accepted = pool, accepted
         self._seconds = seconds if pool.codebook.column_with_role("time") else None
         self.reasons: dict[str, Reason] = {}
         """For each column whose role the data changed."""
@@ -47,7 +47,7 @@ class DesignSearch:
 
     @property
     def codebook(self) -> Codebook:
-        return self._pool.codebook
+        return self.pool.codebook
 
     @property
     def design(self) -> SamplingDesign:
@@ -55,7 +55,7 @@ class DesignSearch:
         if self._seconds is not None:
             times = pd.to_datetime(self._seconds, unit="s").as_unit("s").to_numpy()
         weight = self.codebook.column_with_role("weight")
-        weights = self._pool.read(weight)[self._accepted] if weight else None
+        weights = self.pool.read(weight)[self._accepted] if weight else None
         return SamplingDesign(self._clusters, self._people, self._groups, times, weights)
 
     @property
@@ -63,7 +63,7 @@ class DesignSearch:
         return [*self._findings, *self._repeat_notes]
 
     def test(self, values: pd.DataFrame, is_draft: bool, fewest_groups: int) -> None:
-        probe = Probe(self._pool, self._accepted, values, is_draft)
+        probe = Probe(self.pool, self._accepted, values, is_draft)
         taken: list[str] = []
         while len(taken) < _MOST_CLUSTERINGS and (
             found := probe.find_group(self._clusters, fewest_groups, taken)
@@ -72,13 +72,13 @@ class DesignSearch:
             self._add_group(found, probe, is_draft, fewest_groups)
         if self._seconds is None and (found := probe.find_time(self._clusters)):
             self._adopt(found, is_draft)
-            seconds = self._pool.read(found.column)[self._accepted]
+            seconds = self.pool.read(found.column)[self._accepted]
             self._seconds = np.where(np.isinf(seconds), np.nan, seconds)
 
     def _add_group(self, found: Dependence, probe: Probe, is_draft: bool, fewest: int) -> None:
         group = self.codebook.column_with_role("group")
         if group and self._groups is not None:
-            labels = self._pool.with_every_column().labels(found.column)[self._accepted]
+            labels = self.pool.with_every_column().labels(found.column)[self._accepted]
             joined = linkage.join_codes(len(labels), [self._clusters, labels.codes.astype(np.intp)])
             sizes = np.bincount(joined)
             if len(sizes) >= fewest and sizes.max() <= len(joined) / 2:
@@ -113,7 +113,7 @@ class DesignSearch:
 
     def _change(self, name: str, entry: Column) -> None:
         keys = entry.model_dump(exclude={"headers", "wording", "aliases", "missing"})
-        self._pool = Pool(self._pool.sheets, self.codebook.with_columns({name: keys}))
+        self.pool = Pool(self.pool.sheets, self.codebook.with_columns({name: keys}))
 
     def _follow_group(self) -> None:
         self._people = self._clusters = self._repeated
@@ -124,7 +124,7 @@ class DesignSearch:
         ]
         if not (group := self.codebook.column_with_role("group")):
             return
-        self._groups = groups = self._pool.labels(group)[self._accepted].remove_unused_categories()
+        self._groups = groups = self.pool.labels(group)[self._accepted].remove_unused_categories()
         self._clusters, is_whole = linkage.join_groups(self._people, groups.codes.astype(np.intp))
         if not is_whole:
             within = self._people * (len(groups.categories) + 1) + groups.codes + 1

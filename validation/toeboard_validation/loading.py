@@ -47,6 +47,7 @@ from toeboard_validation.leakage import Leak, find_leaks, named_consequences
 from toeboard_validation.linkage import count_repeats, join_codes
 from toeboard_validation.mending import with_mended_rows
 from toeboard_validation.pool import Pool
+from toeboard_validation.pseudonyms import group_key
 from toeboard_validation.repeats import without_repeats
 from toeboard_validation.selection import EVERY_COLUMN, Selection
 from toeboard_validation.targets import with_targets
@@ -306,10 +307,10 @@ class Accepted:
             codebook, values = _with_scales(codebook, values)
         reasons = {name: reason for name, (_, reason) in changes.items()} | search.reasons
         report = self.report(codebook, reasons, notes=[*search.notes, *notes])
-        report = replace(report, duplicates=count_repeats(repeats))
-        dataset = Dataset(
-            codebook, values, search.design, report, texts, cells=Cells(sheets, ~outcome.is_bad)
-        )
+        design, cells = search.design, Cells(sheets, ~outcome.is_bad)
+        key = group_key(search.pool, cells.accepted, design.groups)
+        report = replace(report, duplicates=count_repeats(repeats), group_key=key)
+        dataset = Dataset(codebook, values, design, report, texts, cells)
         if self.draft and self.kind != "log" and is_log(dataset):
             # The saved draft will meet later exports, whichever command made it.
             saved = self.report(left_to_grow(codebook), reasons).draft

@@ -20,6 +20,7 @@ _ROWS_SHOWN = 30
 def save_report(report: GateReport, folder: Path, quality: Quality | None = None) -> GateReport:
     """Each distinct result has its own folder, and a file that may have been edited is kept."""
     mend = "" if report.set_aside is None else report.set_aside.head(10_000).to_json()
+    mend += "" if report.group_key is None else report.group_key.to_json()
     digest = hashlib.sha256(json.dumps([report.to_json(), report.draft, mend]).encode()).hexdigest()
     stem = re.sub(r"[^\w-]+", "-", Path(report.source.split(", ")[0]).stem)[:40]
     folder = folder / f"{stem}-{digest[:8]}"
@@ -32,6 +33,9 @@ def save_report(report: GateReport, folder: Path, quality: Quality | None = None
         files["set_aside"] = folder / "set-aside.csv"
         if not files["set_aside"].exists():
             write_csv(files["set_aside"], report.set_aside, for_excel=True)
+    if report.group_key is not None:
+        files["groups"] = folder / "groups.csv"
+        write_csv(files["groups"], report.group_key, for_excel=True)
     files["page"] = folder / "gate.html"
     report = replace(report, files=files)
     _write(files["page"], render(report, quality))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from toeboard_analysis.logs.factors import factor_of, find_name
-from toeboard_analysis.personal import group_labels, personal_kind
+from toeboard_analysis.personal import personal_kind, relabelled
 from toeboard_core.codebook.column import OTHER, DateOrder
 from toeboard_core.errors import AnswerError, DataError
 from toeboard_core.languages import mentions
@@ -16,6 +16,7 @@ from toeboard_stats.factor import Factor, factor_from
 from toeboard_validation.dataset import Dataset
 from toeboard_validation.drafting.growth import is_term
 from toeboard_validation.pool import Pool
+from toeboard_validation.pseudonyms import shows_names
 from toeboard_validation.selection import Selection
 from toeboard_validation.times import Times, date_order, parse_times
 
@@ -69,7 +70,7 @@ class Columns:
             return self.categories[name]
         answers = self.pool.labels(name)[self._rows].remove_unused_categories()
         column = factor_from(name, answers)
-        return replace(column, labels=tuple(self.labels(name, column.levels, answers)))
+        return relabelled(column, self.labels(name, column.levels, answers))
 
     def labels(self, name: str, levels: Sequence[str], answers: pd.Categorical) -> list[str]:
         entry = self._entries[name]
@@ -79,7 +80,8 @@ class Columns:
             or self.says(name, "headers.person")
             or personal_kind(name, answers) is not None
         )
-        return group_labels(name, levels, entry.private or is_doubtful, entry.trusted)
+        is_shown = shows_names(name, levels, entry.private or is_doubtful, entry.trusted)
+        return list(levels) if is_shown else self.dataset.pseudonyms(levels)
 
     def may_name(self, name: str, answer: str, beside: Sequence[str]) -> bool:
         """Whether a page may show this answer, even if only one record has it."""
@@ -94,10 +96,10 @@ class Columns:
         if self._entries[name].private:
             return column
         named = [label for label in column.labels if label != OTHER]
-        shown = dict(
-            zip(named, group_labels(name, named, False, self._entries[name].trusted), strict=True)
-        )
-        return replace(column, labels=tuple(shown.get(label, label) for label in column.labels))
+        if shows_names(name, named, False, self._entries[name].trusted):
+            return column
+        shown = dict(zip(named, self.dataset.pseudonyms(named), strict=True))
+        return relabelled(column, [shown.get(label, label) for label in column.labels])
 
     def as_typed(self, column: Factor) -> Factor:
         """With the file's spellings for levels that the codebook numbers: to match, not to show."""

@@ -1,11 +1,10 @@
 """A log seen as categories, which is how both rules and incident analysis read it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from toeboard_analysis.personal import group_labels
+from toeboard_analysis.personal import relabelled
 from toeboard_core.codebook import Codebook, Variable
 from toeboard_core.codebook.column import NO_YES
 from toeboard_core.codebook.spelling import spelling_key
@@ -17,6 +16,7 @@ from toeboard_stats.factor import (
     factor_from,
 )
 from toeboard_validation.dataset import Dataset
+from toeboard_validation.pseudonyms import shows_names
 
 
 def factor_of(dataset: Dataset, variable: Variable) -> Factor:
@@ -69,5 +69,5 @@ def site_factor(dataset: Dataset) -> Factor | None:
     if not name or dataset.design.groups is None or dataset.codebook.columns[name].private:
         return None
     site = factor_from(name, dataset.design.groups)
-    is_trusted = dataset.codebook.columns[name].trusted
-    return replace(site, labels=tuple(group_labels(name, site.labels, False, is_trusted)))
+    is_shown = shows_names(name, site.labels, False, dataset.codebook.columns[name].trusted)
+    return site if is_shown else relabelled(site, dataset.pseudonyms(site.labels))

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 import tomlkit
 
-from toeboard_analysis.personal import group_labels
 from toeboard_analysis.suppression import SMALLEST_GROUP
 from toeboard_core.codebook import Codebook
 from toeboard_core.codebook.spelling import spelling_key
 from toeboard_stats.factor import Factor, factor_from
+from toeboard_validation.pseudonyms import shows_names
 
 MOST_STANDARD_TERMS = 200
 MOST_SPELLINGS = 2_000
@@ -44,9 +44,8 @@ def suggest_respellings(
             found += _within(factor_from(name, spellings(name)), set(map(spelling_key, listed)))
         elif column.role == "group":
             sites = factor_from(name, spellings(name))
-            shown = zip(
-                group_labels(name, sites.levels, False, column.trusted), sites.counts, strict=True
-            )
+            is_shown = shows_names(name, sites.levels, False, column.trusted)
+            shown = zip(sites.levels, sites.counts * is_shown, strict=True)
             found += _within(sites, {spelling_key(s) for s, n in shown if n >= SMALLEST_GROUP})
     return found
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from toeboard_analysis.personal import group_labels
+from toeboard_analysis.personal import relabelled
 from toeboard_analysis.survey.bands import Bands, band
 from toeboard_analysis.survey.disclosure import (
     leaves_out_a_few,
@@ -31,6 +31,7 @@ from toeboard_stats.design import SamplingDesign
 from toeboard_stats.factor import Factor, factor_from
 from toeboard_validation.dataset import Dataset
 from toeboard_validation.gate.report import GateReport
+from toeboard_validation.pseudonyms import shows_names
 from toeboard_validation.quality import Quality, assess
 
 if TYPE_CHECKING:
@@ -187,10 +188,11 @@ def _sites(dataset: Dataset) -> Factor | None:
         return None
     column = dataset.codebook.columns[name]
     title = column.wording or name
-    labels = group_labels(
-        title, list(map(str, dataset.design.groups.categories)), column.private, column.trusted
-    )
-    return factor_from(title, dataset.design.groups.rename_categories(labels))
+    sites = factor_from(title, dataset.design.groups)
+    if shows_names(title, sites.levels, column.private, column.trusted):
+        return sites
+    hidden = relabelled(sites, dataset.pseudonyms(sites.levels))
+    return replace(hidden, levels=hidden.labels)
 
 
 def _column(by: str | None, bands: Mapping[str, Bands], codebook: Codebook) -> Bands | None:

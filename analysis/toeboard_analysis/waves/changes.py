@@ -7,7 +7,6 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from toeboard_analysis.personal import group_labels
 from toeboard_analysis.suppression import SMALLEST_GROUP, withheld_answers
 from toeboard_analysis.waves.measures import Measure, Section, Unit, UpperShare
 from toeboard_core.arrays import Codes
@@ -19,6 +18,7 @@ from toeboard_stats.multiplicity import holm
 from toeboard_stats.shift import Answers, Shift, shift
 from toeboard_stats.weights import or_ones, subset
 from toeboard_validation.dataset import Dataset
+from toeboard_validation.pseudonyms import shows_names
 
 _FEWEST_SITES = 3
 
@@ -72,7 +72,9 @@ def align_sites(old: Dataset, new: Dataset) -> Designs:
     header = new.codebook.column_with_role("group") or ""
     is_private = any(c.private for wave in (old, new) for c in wave.codebook.columns.values())
     is_trusted = header in new.codebook.columns and new.codebook.columns[header].trusted
-    groups = pd.Categorical.from_codes(codes, group_labels(header, names, is_private, is_trusted))
+    groups = pd.Categorical.from_codes(codes, names)
+    if not shows_names(header, names, is_private, is_trusted):
+        groups = pd.Categorical(new.pseudonyms(names)).take(codes, allow_fill=True)
     return (
         replace(old.design, groups=groups[: len(old)]),
         replace(new.design, groups=groups[len(old) :]),

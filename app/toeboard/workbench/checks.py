@@ -12,7 +12,6 @@ from toeboard.workbench.directions import assumed_better
 from toeboard.workbench.projects import Source
 from toeboard.workflows import intake
 from toeboard_analysis.logs.monitor.hours_file import read_hours
-from toeboard_analysis.personal import group_labels
 from toeboard_core.codebook import Codebook, Column
 from toeboard_core.codebook.answers import AnswerParser
 from toeboard_core.codebook.column import MAX_LEVELS
@@ -27,6 +26,7 @@ from toeboard_validation.drafting.tally import Tally
 from toeboard_validation.gate.report import GateReport, Refused
 from toeboard_validation.kind import is_log
 from toeboard_validation.loading import run_gate
+from toeboard_validation.pseudonyms import shows_names
 
 _MOST_UNLISTED = 100
 _LONGEST_ANSWER = 1000
@@ -209,9 +209,7 @@ def _profile(sheet: Sheet, header: str, column: Column) -> Profile:
         is_numeric=is_plain or tally.share(list(tally.numbers)) > 0.9,
     )
     if column.role == "group":
-        labels = list(tally.counts)
-        shown = group_labels(header, labels, column.private, column.trusted)
-        profile.names_groups = shown == labels
+        profile.names_groups = shows_names(header, tally.counts, column.private, column.trusted)
     elif column.holds_answers and column.type == "multi" and not column.private:
         profile.answers, profile.rest = list(_options(column, tally)), 0
     elif column.holds_answers and column.type == "numeric":

@@ -65,7 +65,9 @@ def entries(key: str) -> Iterator[Any]:
     """Each language's entry under a key such as "headers.site", or its whole section."""
     section, _, name = key.rpartition(".")
     for language, sections in _sections().items():
-        entry = _section(language, key) if key in sections else _section(language, section).get(name)
+        entry = (
+            _section(language, key) if key in sections else _section(language, section).get(name)
+        )
         if entry is not None:
             yield entry
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -62,6 +63,14 @@ class Sheet:
 
     def answers(self, header: str) -> pd.Categorical:
         return pooled_answers([(self, header)])
+
+    @cached_property
+    def content_hash(self) -> int:
+        """Of every cell, whatever the order of the rows."""
+        rows = np.zeros(len(self), np.uint64)
+        for header in self.headers:
+            rows = pd.util.hash_array(rows + pd.util.hash_array(self.answers(header)))
+        return int(rows.sum())
 
     def keep(self, mask: NDArray[np.bool_]) -> Self:
         if mask.all():

@@ -45,6 +45,8 @@ class GateReport:
     """Rows that are left out because another of the files has the same response."""
     title: str | None = None
     """What a page calls the data: its files, and the sheets that were read."""
+    group_key: pd.DataFrame | None = field(default=None, repr=False)
+    """Where the groups' names are hidden, a row of each. Like `set_aside`, it stays at home."""
 
     @property
     def artifacts(self) -> dict[str, str]:
@@ -98,6 +100,7 @@ class GateReport:
         titles = {
             "codebook": "Drafted codebook",
             "set_aside": "Rows to mend",
+            "groups": "Key to the hidden groups",
             "page": "Gate's page",
         }
         yield from (f"{titles[kind]}: {path}" for kind, path in self.files.items())

@@ -11,12 +11,12 @@ from toeboard_analysis.logs.factors import is_vague
 from toeboard_analysis.logs.incidents.log import Log, Outcome
 from toeboard_analysis.logs.periods import drifts, periods_of
 from toeboard_analysis.logs.subjects import Subject, has_words
-from toeboard_analysis.personal import BY_ALPHABET
 from toeboard_analysis.suppression import SMALLEST_GROUP, withheld
 from toeboard_core.arrays import Mask
 from toeboard_stats.contingency import by_group
 from toeboard_stats.factor import MISSING, Factor, cross
 from toeboard_stats.intervals import ALPHA, Estimate, share_among
+from toeboard_validation.pseudonyms import NAME_HIDDEN
 
 # That a head injury is often fatal is no news, and a code says nothing to a reader.
 _LAST_RESORT = Subject.HARM, Subject.CODE
@@ -109,7 +109,7 @@ def contrast(log: Log, column: Factor, outcome: Outcome) -> Contrast | None:
 def _can_be_named(column: Factor) -> Mask:
     """A stray code among words is a blank by another name."""
     worded = np.array([has_words(label) for label in column.labels])
-    is_named = [not is_vague(label) and BY_ALPHABET not in label for label in column.labels]
+    is_named = [not is_vague(label) and NAME_HIDDEN not in label for label in column.labels]
     return np.asarray(is_named & (worded | column.is_ordered | (worded.mean() <= 0.5)))
 
 

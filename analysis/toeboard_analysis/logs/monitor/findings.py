@@ -16,11 +16,11 @@ from toeboard_analysis.logs.spellings import Respelling
 from toeboard_analysis.logs.trend_card import signal_lines, trend_card
 from toeboard_analysis.page import Card
 from toeboard_analysis.page.text import counted, percent
-from toeboard_analysis.personal import BY_ALPHABET
 from toeboard_analysis.suppression import NOT_GIVEN, POOL, SMALLEST_GROUP
 from toeboard_core.codebook.column import NO_YES
 from toeboard_core.listing import shortened
 from toeboard_stats.factor import MISSING, Factor, cross
+from toeboard_validation.pseudonyms import NAME_HIDDEN
 
 
 def findings(review: Review) -> list[Card]:
@@ -68,7 +68,7 @@ def _numbered(review: Review) -> Iterator[str]:
     for name, column in {each.name: each for each in shown if each}.items():
         entry = entries.get(name)
         is_private = bool(entry and entry.private)
-        if is_private or any(BY_ALPHABET in label for label in column.labels):
+        if is_private or any(NAME_HIDDEN in label for label in column.labels):
             keys = ["trusted = true", *["private = false"] * is_private]
             if entry is None or entry.role in ("ignore", "id"):
                 keys += ['role = "feature"', 'type = "nominal"', "levels = [its values]"]

@@ -18,12 +18,12 @@ from toeboard_analysis.logs.rules.cases import Cases
 from toeboard_analysis.logs.rules.items import Item
 from toeboard_analysis.logs.rules.rule import Rule
 from toeboard_analysis.logs.subjects import ABOUT_THE_RECORD, Subject, Subjects, has_words
-from toeboard_analysis.personal import BY_ALPHABET
 from toeboard_analysis.suppression import SMALLEST_GROUP
 from toeboard_core.arrays import Mask
 from toeboard_stats.factor import MISSING, Factor
 from toeboard_stats.intervals import ALPHA, Estimate, share_among
 from toeboard_stats.redundancy import Redundancy
+from toeboard_validation.pseudonyms import NAME_HIDDEN
 
 MOST_FINDINGS = 12
 # In a big log a trifling difference is significant too.
@@ -140,7 +140,7 @@ class FindingSearch:
         return (
             rule.is_plain
             and rule.lift >= SMALLEST_LIFT
-            and not any(is_vague(item.label) or BY_ALPHABET in item.label for item in items)
+            and not any(is_vague(item.label) or NAME_HIDDEN in item.label for item in items)
             and not any(self._restates(item, rule) for item in rule.given)
         )
 

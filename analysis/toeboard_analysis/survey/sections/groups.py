@@ -7,16 +7,16 @@ import pandas as pd
 from toeboard_analysis.page import Block, DataTable, Details, Figure, Figures, Prose, Section
 from toeboard_analysis.page.charts import Row, forest
 from toeboard_analysis.page.text import number, percent
-from toeboard_analysis.personal import BY_ALPHABET
 from toeboard_analysis.survey.findings import Findings
 from toeboard_analysis.survey.groups import Breakdown
 from toeboard_analysis.survey.sections.wording import FEW_CLUSTERS
 from toeboard_stats.factor import Factor
+from toeboard_validation.pseudonyms import NAME_HIDDEN
 
 _MOST_FIGURES, _MOST_GROUPS = 12, 12
 _NUMBERED = (
-    "Groups that are named after people are numbered instead. To find one, list all the groups in "
-    "alphabetical order and count down."
+    "Groups that are named after people are numbered instead. Whoever ran this report has the "
+    "key, groups.csv, beside the gate's page."
 )
 
 
@@ -40,7 +40,7 @@ def section(findings: Findings) -> Section:
         Figures([_figure(each, findings.by.name) for each in divided[:_MOST_FIGURES]]),
         Details("Every score of every group", [table]),
     ]
-    if any(label.endswith(BY_ALPHABET) for label in findings.by.labels):
+    if any(label.endswith(NAME_HIDDEN) for label in findings.by.labels):
         blocks.append(Prose(_NUMBERED, "quiet"))
     return Section(title(findings.by), blocks)
 
