@@ -1,7 +1,11 @@
+import tomllib
 from collections import Counter
+from importlib.resources import files
 
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.validation.builders import drafted, drafted_column, picks
 from toeboard_core import languages
@@ -11,7 +15,7 @@ from toeboard_validation.loading import load
 
 LANGUAGES = languages.languages()
 # Needed only where Faker lists too few names.
-OPTIONAL = {"given_names", "legal_forms", "surnames", "surname_characters"}
+OPTIONAL = {"site_names", "given_names", "legal_forms", "surnames", "surname_characters"}
 
 
 @pytest.mark.parametrize("code", LANGUAGES)
@@ -136,3 +140,14 @@ def test_headers_give_roles_in_any_language(headers):
     book = load(frame.assign(t=picks([0, 1], seed=4)), targets=["t"]).for_training().codebook
     roles = [book.columns[header].role for header in headers]
     assert roles == ["group", "time", "background", "consequence", "ignore"]
+
+
+def test_sections_that_are_parsed_apart_make_up_the_whole_file():
+    for code, language in LANGUAGES.items():
+        assert language == tomllib.loads((files(languages) / f"{code}.toml").read_text("utf-8"))
+
+
+@given(st.lists(st.sampled_from(["site", "job", "jobs", "site2", "x", "7", "#"]), max_size=5))
+def test_ascii_text_is_searched_as_any_other(words):
+    find, text = languages.pattern("headers.site", "headers.trade"), " ".join(words)
+    assert find.sub("-", text) + " ø" == find.sub("-", f"{text} ø")

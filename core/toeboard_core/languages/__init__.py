@@ -20,17 +20,20 @@ _LETTERS = str.maketrans("ıłđøةى", "ildoهي", "'")
 def _sections() -> Mapping[str, Mapping[str, str]]:
     """By language and section, the text. The keys above the first section go under ""."""
     found = (one for one in files(__name__).iterdir() if one.name.endswith(".toml"))
-    sections = {}
+    sections: dict[str, dict[str, str]] = {}
     for file in sorted(found, key=lambda one: (one.name != "en.toml", one.name)):
-        parts = ["", *re.split(r"\n\[(\w+)\]\n", file.read_text(encoding="utf-8"))]
-        sections[file.name.removesuffix(".toml")] = dict(zip(parts[::2], parts[1::2], strict=True))
+        top, *rest = re.split(r"\n(?=\[(\w+))", file.read_text(encoding="utf-8"))
+        own = sections[file.name.removesuffix(".toml")] = {"": top}
+        for name, text in zip(rest[::2], rest[1::2], strict=True):
+            own[name] = f"{own.get(name, '')}\n{text}"
     return sections
 
 
 @cache
 def _section(language: str, name: str) -> Mapping[str, Any]:
     """Parsed only when it is needed: a prediction needs one section, and little other time."""
-    return tomllib.loads(_sections()[language].get(name, ""))
+    document = tomllib.loads(_sections()[language].get(name, ""))
+    return dict(document.get(name, document))
 
 
 @cache
@@ -65,10 +68,9 @@ def entries(key: str) -> Iterator[Any]:
     """Each language's entry under a key such as "headers.site", or its whole section."""
     section, _, name = key.rpartition(".")
     for language, sections in _sections().items():
-        entry = (
-            _section(language, key) if key in sections else _section(language, section).get(name)
-        )
-        if entry is not None:
+        if key in sections:
+            yield _section(language, key)
+        elif (entry := _section(language, section).get(name)) is not None:
             yield entry
 
 
@@ -102,8 +104,7 @@ def mentions(text: str, *keys: str) -> bool:
 
 def asks_for(header: str, key: str, *beside: str) -> bool:
     """Whether a header is a phrase of this list, with only filler or the lists `beside` it."""
-    said = header_words(header)
-    if not pattern(key).search(said):
+    if not mentions(header, key):
         return False
-    rest = pattern(key, *beside, "headers.filler").sub(" ", said)
+    rest = pattern(key, *beside, "headers.filler").sub(" ", header_words(header))
     return not re.sub(r"\bq(?=\d)|[\d ]", "", rest)

@@ -6,7 +6,6 @@ from functools import cached_property
 
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 """Scripts whose words run together, or take their particles with no space."""
-_HAS_UNSPACED = re.compile(f"[{UNSPACED}]").search
 
 
 class Finder:
@@ -45,8 +44,9 @@ class Finder:
 
     @cached_property
     def _in_any_script(self) -> re.Pattern[str]:
-        unspaced = [one.replace(" ", " ?") for one in self._phrases if _HAS_UNSPACED(one)]
-        spaced = [one for one in self._phrases if not _HAS_UNSPACED(one)]
+        is_unspaced = re.compile(f"[{UNSPACED}]").search
+        unspaced = [one.replace(" ", " ?") for one in self._phrases if is_unspaced(one)]
+        spaced = [one for one in self._phrases if not is_unspaced(one)]
         words = _whole_words(spaced, f"[^\\W\\d{UNSPACED}]")
         return re.compile(self._template.format("|".join([*unspaced, words])))
 

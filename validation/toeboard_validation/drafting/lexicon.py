@@ -119,7 +119,8 @@ class Lexicon:
         } - _listed_words("en")
         foreign = {w for w in words if not (w.isascii() and w in _dictionary("en"))}
         foreign |= {plain(w) for text in texts for w in text.split() if not w.isascii()}
-        votes = Counter({one: len(foreign & _listed_words(one)) for one in languages.languages()})
+        asked = languages.languages() if foreign else ()
+        votes = Counter({one: len(foreign & _listed_words(one)) for one in asked})
         votes.update(one for one, letters in _SCRIPTS.items() if letters.search(said))
         return cls(("en", *(one for one, n in votes.most_common(_MOST_LANGUAGES) if n)))
 

@@ -173,7 +173,7 @@ def _joined_sites(
     )
 
     def names(some: Sequence[str]) -> str:
-        return shortened([f"“{shown[key]}”" for key in dict.fromkeys(some)], _NAMED)
+        return shortened(sorted({f"“{shown[key]}”" for key in some}), _NAMED)
 
     if joined:
         notes.append(f"Matched to hours in spite of another spelling: {names(joined)}.")
@@ -181,7 +181,7 @@ def _joined_sites(
     lacking, unseen = sizes.index.difference(list(in_file)), sorted(in_file.keys() - {*of_log})
     if len(lacking):
         large = [key for key in lacking if sizes[key] >= SMALLEST_GROUP]
-        quoted, small = [f"“{shown[key]}”" for key in large], len(lacking) - len(large)
+        quoted, small = sorted(f"“{shown[key]}”" for key in large), len(lacking) - len(large)
         which = shortened(quoted, _NAMED, unlisted=small) if large else counted(small, "small site")
         notes.append(f"No hours were given for {which}.")
     if unseen and len(lacking):
