@@ -11,6 +11,7 @@ from toeboard_validation.loading import load
 
 HURT = '[columns.hurt]\nrole = "target"\ntype = "binary"\nlevels = ["no", "yes"]\n'
 TRADES = ("mason", "roofer", "welder", "joiner", "painter", "plumber", "glazier", "rigger", "tiler")
+PLACES = ["Harbour", "Meadow", "Quarry", "Orchard", "Viaduct", "Library", "Reservoir", "North Yard"]
 MESES = "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre"
 MESES = MESES.split()
 
@@ -144,13 +145,39 @@ def test_a_persons_trade_grade_and_hire_date_are_not_the_design():
 
 
 def test_a_column_that_fixes_unrelated_numbers_names_sites():
-    frame = clustered("Ort", lambda site: MESES[site], 12, rng())
+    frame = clustered("Ort", lambda site: MESES[site], 7, rng())
     frame.iloc[:, :12] = noise(rng(), 300).iloc[:, :12]
     sites = frame["Ort"].factorize()[0]
     frame["floors"] = rng(1).permutation(40)[sites] + 12
     assert "Ort" not in roles(load(frame, targets=["hurt"]).for_training())
     frame["budget"] = rng(2).permutation(900)[sites]
     assert not is_split_by(load(frame, targets=["hurt"]).for_training(), frame["Ort"])
+
+
+def only_the_target_clusters(names):
+    frame = clustered("Bygge", names.__getitem__, len(names), rng())
+    frame.iloc[:, :12] = noise(rng(), 300).iloc[:, :12]
+    return frame
+
+
+def role_of_the_column(frame):
+    return load(frame, targets=["hurt"]).for_training().codebook.columns["Bygge"].role
+
+
+def test_many_values_of_a_like_size_are_sites_unless_they_are_trades():
+    assert role_of_the_column(only_the_target_clusters(PLACES)) == "group"
+    assert role_of_the_column(only_the_target_clusters(TRADES)) == "feature"
+    assert role_of_the_column(only_the_target_clusters(PLACES + PLACES[:2] * 5)) == "feature"
+
+
+def test_a_few_values_are_sites_if_their_rows_were_gathered_together():
+    frame = only_the_target_clusters(PLACES[:6])
+    visits = frame["Bygge"].map(PLACES.index)
+    assert role_of_the_column(frame) == "feature"
+    assert role_of_the_column(frame.sort_values("Bygge")) == "feature"
+    assert role_of_the_column(frame.iloc[visits.argsort()]) == "group"
+    sent = pd.Timestamp("2024-03-01") + pd.to_timedelta(24 * visits + frame.index % 9, unit="h")
+    assert role_of_the_column(frame.assign(Timestamp=sent)) == "group"
 
 
 @pytest.mark.parametrize("header", ["Baustelle", "Chantier", "工地"])

@@ -278,3 +278,8 @@ def test_a_word_for_a_count_does_not_take_an_item_from_its_battery():
     *_, item, count = drafted(frame).codebook.columns.values()
     assert (item.type, item.levels, item.range) == ("ordinal", (1, 2, 3, 4, 5), None)
     assert count.type == "numeric"
+
+
+def test_a_large_amount_headed_target_is_no_deadline():
+    frame = pd.DataFrame({"target": np.random.default_rng(0).integers(60_000, 230_000, 120)})
+    assert drafted(frame, "target").codebook.columns["target"].type == "numeric"

@@ -17,9 +17,8 @@ from toeboard_stats.anova import OneWay
 from toeboard_stats.binning import quantile_bins
 from toeboard_validation.drafting import private
 from toeboard_validation.drafting.guess import Reason
-from toeboard_validation.drafting.questions import guess_question
-from toeboard_validation.drafting.roles import is_site_header, names_an_attribute
 from toeboard_validation.drafting.tally import Tally
+from toeboard_validation.group_evidence import GroupEvidence
 from toeboard_validation.pool import Pool
 from toeboard_validation.times import date_order, parse_times
 
@@ -27,17 +26,11 @@ Key = TypeVar("Key")
 
 _ROWS_USED = 20_000
 _LEVEL = 0.01
-_FEWEST_REPEATS, _LARGEST_GROUP, _LARGEST_REMARK = 10, 0.5, 0.1
+_FEWEST_REPEATS, _LARGEST_GROUP = 10, 0.5
 _DATED_SHARE, _READABLE_SHARE = 0.5, 0.95
 _DATES_TRIED = 30
 _PERIODS = (2, 3, 10)
-_LIKENESS_OF_ANSWERS = 0.12
-"""The mean intraclass correlation of a battery's items. Trades and ages come to under 0.05."""
-_FIXED_SHARE, _ONE_QUANTITY = 0.8, 0.9
-"""Numbers that correlate more, such as age and year of birth, measure one thing."""
-_MOST_ITEMS, _FEWEST_NUMBERED = 30, 8
 _NO_PREDICTOR = "It is no predictor; make it a feature if new rows will have the same values."
-_LABELS = (private.NAME, private.PLACE, private.CONTACT, private.IDENTIFIER)
 
 
 @dataclass(frozen=True)
@@ -117,11 +110,13 @@ class Probe:
             if name not in taken and _could_be_groups(cells, fewest)
         }
         numeric = {one.name for one in self._codebook.features if not one.is_categorical}
+        batteries, dates = list(self._batteries.values()), list(self._dates.values())
+        evidence = GroupEvidence(self._codebook, self._values, self._cells, batteries, dates)
         # A site's name makes a better group than its number of workers.
         passed = self._tested(list(candidates.items()), clusters)
         for name, target in sorted(passed, key=lambda each: each[0] in numeric):
             is_feature = name in self._codebook.variables
-            if self._names_groups(name):
+            if evidence.names_groups(name, self._facts[name]):
                 is_private = not is_feature or self._codebook.columns[name].private
                 return Dependence(name, "group", target, is_private=is_private)
         return None
@@ -159,80 +154,12 @@ class Probe:
             if test.beats_shuffles():
                 yield key, name
 
-    def _names_groups(self, name: str) -> bool:
-        """Whether its values say where or with whom, rather than answer a question.
-
-        A target goes with any good predictor. So a question must show more: a header or labels
-        like a site's, facts of its own, or that people who share one also answer a battery alike.
-        """
-        cells = self._cells[name]
-        tally = Tally.of(cells.dropna())
-        guess = guess_question(name, tally, self._facts[name], is_target=False, is_log=False)
-        if guess.reason.code in ("graded", "labelled_order"):
-            return False
-        if guess.column.private and not names_an_attribute(name):
-            return True
-        if not guess.column.holds_answers:
-            is_remark = guess.reason == private.FREE_TEXT
-            is_scattered = max(tally.counts.values()) <= _LARGEST_REMARK * len(cells)
-            return guess.reason in _LABELS or (is_remark and is_scattered)
-        if is_site_header(name, tally):
-            return True
-        return not (names_an_attribute(name) or all(map(names_an_attribute, tally.counts))) and (
-            (guess.column.type == "nominal" and _are_numbered(tally))
-            or self._fixes_quantities(name)
-            or self._likeness(name, tally) >= _LIKENESS_OF_ANSWERS
-        )
-
-    def _fixes_quantities(self, name: str) -> bool:
-        """Whether unrelated numbers, such as floors and budget, are constant within its values."""
-        numeric = [one.name for one in self._codebook.features if not one.is_categorical]
-        numbers = pd.DataFrame(
-            {one: self._values[one].to_numpy() for one in numeric}
-            | {
-                other: pd.to_numeric(np.asarray(cells, dtype=object), errors="coerce")
-                for other, cells in self._cells.items()
-            }
-        )
-        codes = self._cells[name].codes
-        by_value = numbers[codes >= 0].groupby(codes[codes >= 0])
-        fixed = by_value.first().loc[:, (by_value.nunique() <= 1).mean() >= _FIXED_SHARE]
-        fixed = fixed.loc[:, fixed.nunique() > len(fixed) / 2]
-        return bool((fixed.corr("spearman").abs() < _ONE_QUANTITY).any(axis=None))
-
-    def _likeness(self, name: str, tally: Tally) -> float:
-        items, cells = max(self._batteries.values(), key=len, default=[]), self._cells[name]
-        if len(items) < 2:
-            return 0.0
-        # Answers may well change smoothly with a quantity, such as age, but not with a site's code.
-        numbers = np.nan_to_num([tally.numbers.get(one, np.nan) for one in cells.categories])
-        smooth = np.vander(pd.Series(numbers[cells.codes]).rank(pct=True), 3)
-        correlations, is_sure = [], False
-        for item in items[:_MOST_ITEMS]:
-            rows = self._values[item].notna().to_numpy() & (cells.codes >= 0)
-            answers = self._values[item].to_numpy()[rows, None]
-            rest = answers - smooth[rows] @ np.linalg.lstsq(smooth[rows], answers)[0]
-            test = OneWay.of(rest, cells.codes[rows].astype(np.intp), np.arange(len(rest)))
-            correlations.append(test.intraclass_correlation)
-            is_sure |= test.p < _LEVEL / len(items) / len(self._cells)
-        return float(np.mean(correlations)) * is_sure
-
 
 def _could_be_groups(cells: pd.Categorical, fewest: int) -> bool:
     sizes = np.bincount(cells.codes[cells.codes >= 0], minlength=1)
     count = int(np.count_nonzero(sizes))
     is_dominated = sizes.max() > max(_LARGEST_GROUP, 1.8 / max(count, 1)) * sizes.sum()
     return bool(count >= fewest and not is_dominated and sizes.sum() - count >= _FEWEST_REPEATS)
-
-
-def _are_numbered(tally: Tally) -> bool:
-    """Labels such as "Obra A" or "S06", which differ only in a running letter or number."""
-    parts = tally.index.str.extract(r"^(\D*?[^\W\d]\D*?)(\d+|(?<=\W)[A-Z])(\D*)$")
-    if tally.distinct < _FEWEST_NUMBERED or parts.isna().any(axis=None):
-        return False
-    places = [int(one) if one.isdigit() else ord(one) for one in parts[1]]
-    has_one_stem = parts[0].nunique() == parts[2].nunique() == 1
-    return bool(has_one_stem and np.ptp(places) < 1.5 * len(places))
 
 
 def _could_be_dates(name: str, tally: Tally) -> bool:

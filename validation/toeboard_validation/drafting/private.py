@@ -83,8 +83,10 @@ def _numbers_kind(header: str, tally: Tally) -> Reason | None:
     numbers = sorted(tally.numbers.values())
     if mentions(header, "headers.measure"):
         return None
-    # Excel's count of days, 20240301, or seconds from 1970.
+    # Excel's count of days, 20240301, or seconds from 1970. A "target" may as well be a price.
+    is_days = numbers[0] > 20_000 and numbers[len(numbers) // 2] < _EXCEL_DAYS[1]
     is_long = numbers[0] > 20_000 and not is_id_header(header)
+    is_long &= is_days or numbers[0] > 1e7 or mentions(header, "headers.date")
     if is_long and mentions(header, "headers.date", "headers.deadline"):
         return DATE
     if is_record_number(header, numbers, tally.distinct, tally.answered):
