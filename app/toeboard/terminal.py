@@ -113,7 +113,7 @@ def say_gate(result: "Dataset", warnings: Sequence[str] = ()) -> None:
     opening = f"{report.source}: {report.counts}."
     for line in (opening, *report.problem_lines(), *report.doubt_lines(), *report.notes):
         say(line)
-    if report.problems or report.draft:
+    if report.problems or report.draft or "groups" in report.files:
         say("\n".join(report.file_lines()))
     for warning in warnings:
         say(warning)

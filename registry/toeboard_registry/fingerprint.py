@@ -14,26 +14,33 @@ import math
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 from pydantic import BaseModel, ConfigDict, Field
-from scipy.special import bdtrc, pdtrc
 
 from toeboard_core.arrays import Mask
 from toeboard_core.errors import ModelError
 from toeboard_core.inference.stored_model import Manifest
 from toeboard_registry import versions
+from toeboard_registry.row_hashes import (
+    HALVES,
+    WINDOW,
+    Hashes,
+    covering_windows,
+    row_hashes,
+    window_hashes,
+    with_descriptions,
+)
 from toeboard_registry.store import Store
-from toeboard_validation.dataset import Dataset
+
+if TYPE_CHECKING:
+    from toeboard_validation.dataset import Dataset
 
 FINGERPRINT_FILE = "footprint.json"
 
-Hashes = NDArray[np.uint64]
-
-_WINDOW = 16
 _MIN_BITS_PER_HALF = 4
 """With less entropy in half a row, a window could be guessed from its hash."""
 _BLOOM_BITS_PER_ROW = 8
@@ -72,9 +79,10 @@ class Fingerprint(BaseModel):
     @classmethod
     def of(cls, features: pd.DataFrame, data_digest: str) -> Self:
         salt = int.from_bytes(hashlib.sha256(data_digest.encode()).digest()[:8])
-        halves = [half for half in _halves(features) if _entropy(half) >= _MIN_BITS_PER_HALF]
-        windows = [_stored_windows(_row_hashes(part, salt)) for part in (features, *halves)]
-        rows = _row_hashes(features, salt)
+        halves = (features.iloc[:, half] for half in HALVES)
+        parts = [features, *(half for half in halves if _entropy(half) >= _MIN_BITS_PER_HALF)]
+        windows = [covering_windows(row_hashes(part, salt)) for part in parts]
+        rows = row_hashes(features, salt)
         bits = np.zeros(len(np.unique(rows)) * _BLOOM_BITS_PER_ROW, dtype=bool)
         bits[rows % np.uint64(len(bits))] = True
         return cls(
@@ -103,8 +111,8 @@ class Fingerprint(BaseModel):
             raise ModelError(f"{path} is missing or damaged.") from error
 
     def match(self, features: pd.DataFrame) -> Matches:
-        rows = _row_hashes(features, self.salt)
-        seen, training_rows_found = self._in_windows(features)
+        hashes = self.hashes(features)
+        rows, (seen, training_rows_found) = hashes[0], self._in_windows(hashes)
         if training_rows_found >= self.rows:
             unsure = np.zeros(len(rows), dtype=bool)
         elif self.single_rows:
@@ -118,20 +126,25 @@ class Fingerprint(BaseModel):
             seen = np.isin(rows, rows[seen])
         return Matches(seen, unsure & ~seen)
 
-    def overlap(self, features: pd.DataFrame) -> Overlap:
+    def hashes(self, features: ArrayLike) -> Hashes:
+        """Three for each row: of all its columns, and of each half."""
+        table = np.asarray(features)
+        return np.array([row_hashes(table[:, part], self.salt) for part in (slice(None), *HALVES)])
+
+    def overlap(self, hashes: Hashes) -> Overlap:
         """How many are training rows. Unlike `match`, it allows for false positives."""
-        seen, training_rows_found = self._in_windows(features)
+        rows, (seen, training_rows_found) = hashes[0], self._in_windows(hashes)
         if training_rows_found >= self.rows:
-            return Overlap(int(self.match(features).seen.sum()), is_exact=True)
-        tried, stored = 3 * len(features), len(self.windows) // 4
-        if seen.any() and pdtrc(seen.sum() // _WINDOW - 1, tried * stored / 2**32) > _BY_CHANCE:
+            repeats = np.isin(rows, rows[seen]) if self.single_rows else seen
+            return Overlap(int(repeats.sum()), is_exact=True)
+        stored = len(self.windows) // 4
+        if not _is_beyond_chance(int(seen.sum()) // WINDOW, hashes.size, stored / 2**32):
             seen[:] = False
-        count, rest = int(seen.sum()), _row_hashes(features[~seen], self.salt)
-        distinct = np.unique(rest)
-        if self.single_rows and len(distinct):
-            hits = int(self._bits[distinct % np.uint64(len(self._bits))].sum())
-            chance = self._bits.mean()
-            if hits and bdtrc(hits - 1, len(distinct), chance) < _BY_CHANCE:
+        count, rest = int(seen.sum()), rows[~seen]
+        if self.single_rows:
+            distinct, bits = pd.unique(rest), self._bits
+            hits, chance = int(bits[distinct % np.uint64(len(bits))].sum()), float(bits.mean())
+            if _is_beyond_chance(hits, len(distinct), chance):
                 count += round(len(rest) * (hits / len(distinct) - chance) / (1 - chance))
         return Overlap(count, is_exact=bool(seen.all()))
 
@@ -139,33 +152,26 @@ class Fingerprint(BaseModel):
     def _bits(self) -> Mask:
         return np.unpackbits(np.frombuffer(self.single_rows, np.uint8)).astype(bool)
 
-    def _in_windows(self, features: pd.DataFrame) -> tuple[Mask, int]:
+    def _in_windows(self, hashes: Hashes) -> tuple[Mask, int]:
         """The rows in matching windows, and their number if a repeated window counts once."""
         stored = np.frombuffer(self.windows, "<u4")
-        seen, first_seen = np.zeros((2, len(features)), dtype=bool)
-        for part in (features, *_halves(features)):
-            windows = pd.Series(_window_hashes(_row_hashes(part, self.salt)))
-            matching = windows[windows.isin(stored)]
-            seen[_rows_from(matching.index)] = True
-            first_seen[_rows_from(matching.drop_duplicates().index)] = True
+        seen, first_seen = np.zeros((2, hashes.shape[1]), dtype=bool)
+        for windows in map(window_hashes, hashes):
+            starts = np.flatnonzero(pd.Index(windows).isin(stored))
+            firsts = starts[np.unique(windows[starts], return_index=True)[1]]
+            seen[starts[:, None] + np.arange(WINDOW)] = True
+            first_seen[firsts[:, None] + np.arange(WINDOW)] = True
         return seen, int(first_seen.sum())
 
 
-def feature_table(manifest: Manifest, dataset: Dataset) -> pd.DataFrame:
-    """A model's features. A description is two short hashes, one for each half of the row."""
-    table = dataset.values[list(manifest.encoding.features)]
-    for name in manifest.text_columns:
-        digests = [
-            hashlib.blake2s(text.encode(errors="replace")).digest() for text in dataset.texts[name]
-        ]
-        halves = [[int.from_bytes(one[at : at + 3]) for one in digests] for at in (0, 3)]
-        table = pd.concat([table, pd.DataFrame(np.transpose(halves), dtype=float)], axis=1)
-    return table
+def feature_table(manifest: Manifest, dataset: "Dataset") -> pd.DataFrame:
+    values = dataset.values[list(manifest.encoding.features)].to_numpy(float)
+    return pd.DataFrame(with_descriptions(values, dataset.descriptions(manifest.text_columns)))
 
 
 def has_distinctive_rows(features: pd.DataFrame) -> bool:
     """Whether far more rows are likely than occur, so that equal rows are the same respondent."""
-    distinct = len(np.unique(_row_hashes(features, salt=0)))
+    distinct = len(np.unique(row_hashes(features, salt=0)))
     return _entropy(features) >= math.log2(distinct * _BLOOM_BITS_PER_ROW * _MIN_FALSE_POSITIVES)
 
 
@@ -173,49 +179,12 @@ def _private_file(store: Store, run_id: str) -> Path:
     return store.home / "footprints" / f"{run_id}.json"
 
 
-def _halves(features: pd.DataFrame) -> list[pd.DataFrame]:
-    """When a column is cleaned or recoded, the half without it still matches."""
-    return [features.iloc[:, ::2], features.iloc[:, 1::2]]
-
-
-def _mix(hashes: Hashes) -> Hashes:
-    """SplitMix64's finaliser. Stored fingerprints depend on it, so no library's hash will do."""
-    hashes = (hashes ^ (hashes >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    hashes = (hashes ^ (hashes >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return hashes ^ (hashes >> np.uint64(31))
-
-
-def _row_hashes(features: pd.DataFrame, salt: int) -> Hashes:
-    hashes = np.full(len(features), salt, np.uint64)
-    for _, column in features.items():
-        # Single precision hides last-digit differences between formats; adding 0 turns -0 into 0.
-        values = column.fillna(np.inf).to_numpy(np.float32) + np.float32(0)
-        hashes = _mix(hashes + values.view(np.uint32))
-    return hashes
-
-
-def _window_hashes(rows: Hashes) -> NDArray[np.uint32]:
-    """Of the window that starts at each row."""
-    count = max(len(rows) - _WINDOW + 1, 0)
-    hashes = np.zeros(count, np.uint64)
-    for offset in range(_WINDOW):
-        hashes = _mix(hashes + rows[offset : offset + count])
-    return hashes.astype(np.uint32)
-
-
-def _stored_windows(rows: Hashes) -> NDArray[np.uint32]:
-    """Windows that cover the rows once, without those of mostly equal rows, which anyone has."""
-    windows = _window_hashes(rows)
-    starts = np.arange(len(windows))
-    kept = (starts % _WINDOW == 0) | (starts == len(windows) - 1)
-    changes = np.cumsum(rows != np.roll(rows, 1))
-    kept &= changes[starts + _WINDOW - 1] - changes[starts] >= _WINDOW // 2
-    return windows.compress(kept)
-
-
-def _rows_from(starts: pd.Index) -> NDArray[np.intp]:
-    """The positions in the windows that start at these rows."""
-    return np.asarray(starts, np.intp)[:, None] + np.arange(_WINDOW)
+def _is_beyond_chance(hits: int, tries: int, chance: float) -> bool:
+    """By Chernoff's bound on the binomial tail, which spares a prediction SciPy's start-up."""
+    if hits <= tries * chance:
+        return False
+    counts = ((hits, tries * chance), (tries - hits, tries * (1 - chance)))
+    return sum(n * math.log(n / expected) for n, expected in counts if n) > -math.log(_BY_CHANCE)
 
 
 def _entropy(features: pd.DataFrame) -> float:

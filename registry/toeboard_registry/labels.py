@@ -7,9 +7,8 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from toeboard_registry import versions
-from toeboard_registry.lineage import DECISION_TAG
 from toeboard_registry.store import Store
-from toeboard_registry.versions import Version
+from toeboard_registry.versions import DECISION_TAG, Version
 from toeboard_registry.views import CHAMPION_TAG, DESCRIPTION_TAG
 
 if TYPE_CHECKING:

@@ -13,7 +13,6 @@ from toeboard_core.inference.stored_model import CODEBOOK_FILE, StoredModel
 from toeboard_registry import versions
 from toeboard_registry.store import Store
 
-DECISION_TAG = "toeboard.decision"
 _DIGEST_TAG, _LIBRARIES_TAG = "toeboard.data_digest", "toeboard.libraries"
 _LIBRARIES = (
     "toeboard",
@@ -49,7 +48,7 @@ class Lineage:
     @property
     def decision(self) -> dict[str, Any]:
         """The fields of a `Decision`."""
-        return dict(json.loads(self.version.tags.get(DECISION_TAG, "{}")))
+        return dict(json.loads(self.version.tags.get(versions.DECISION_TAG, "{}")))
 
     @property
     def by_hand(self) -> str | None:

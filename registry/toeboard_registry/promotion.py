@@ -20,7 +20,7 @@ from toeboard_registry.decision import Decision, compare_with_champion, undecide
 from toeboard_registry.failures import ignoring_races
 from toeboard_registry.fingerprint import FINGERPRINT_FILE, Fingerprint, feature_table
 from toeboard_registry.labels import label_runs
-from toeboard_registry.lineage import DECISION_TAG, lineage_tags
+from toeboard_registry.lineage import lineage_tags
 from toeboard_registry.locks import promotion_lock
 from toeboard_registry.logged_models import log_model_entry
 from toeboard_registry.pyfunc import save_pyfunc
@@ -82,7 +82,7 @@ def _register(
             name,
             f"runs:/{run.id}/{versions.PYFUNC_FOLDER}",
             run.id,
-            lineage_tags(dataset.digest) | {DECISION_TAG: json.dumps(asdict(decision))},
+            lineage_tags(dataset.digest) | {versions.DECISION_TAG: json.dumps(asdict(decision))},
             description=origin + decision.reason,
         )
     if decision.promote:

@@ -15,7 +15,7 @@ from toeboard_core.codebook.headers import other_repeat
 from toeboard_core.codebook.variable import Level
 from toeboard_core.inference.predictor import Predictor
 from toeboard_core.inference.stored_model import StoredModel
-from toeboard_core.text.encoder import TOKENIZER_FILE
+from toeboard_core.text import TOKENIZER_FILE
 from toeboard_registry import pyfunc_loader
 from toeboard_registry.mlflow_internals import without_requirements_check
 from toeboard_registry.versions import PYFUNC_FOLDER, STORED_FOLDER

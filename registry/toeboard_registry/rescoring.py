@@ -11,19 +11,16 @@ from toeboard_core.errors import DataError
 from toeboard_core.inference.predictor import Predictor
 from toeboard_core.inference.stored_model import Manifest, StoredModel
 from toeboard_core.listing import shortened
-from toeboard_core.reading.sheet import Sheet
 from toeboard_registry import versions
 from toeboard_registry.fingerprint import (
     Fingerprint,
     Matches,
-    Overlap,
     feature_table,
     has_distinctive_rows,
 )
 from toeboard_registry.store import Store
-from toeboard_stats.design import SamplingDesign
 from toeboard_stats.weights import or_ones
-from toeboard_validation.dataset import Cells, Dataset
+from toeboard_validation.dataset import Dataset
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,22 +66,6 @@ def rescore(
         own.values[features].to_numpy(float), own.descriptions(model.manifest.text_columns)
     )
     return Rescored(model, own, scores, matches.seen, matches.unsure, unreadable)
-
-
-def training_overlap(
-    store: Store, version: versions.Version, model: StoredModel, sheet: Sheet
-) -> Overlap:
-    """How many rows of a sheet, which has the model's columns, it was fitted on."""
-    manifest, rows = model.manifest, len(sheet)
-    unread = Dataset(
-        model.codebook,
-        pd.DataFrame(index=range(rows)),
-        SamplingDesign.independent(rows),
-        cells=Cells([sheet], np.ones(rows, dtype=bool)),
-    )
-    own = unread.under(_part(model.codebook, [*manifest.encoding.features, *manifest.text_columns]))
-    assert own is not None
-    return Fingerprint.open(store, version).overlap(feature_table(manifest, own))
 
 
 def _matches(

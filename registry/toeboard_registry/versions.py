@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 CHAMPION = "champion"
 MARK_TAG = "toeboard.model"
 """On every registered model of ours: a team's server holds other people's too."""
-BY_HAND_TAG = "toeboard.by_hand"
+BY_HAND_TAG, DECISION_TAG = "toeboard.by_hand", "toeboard.decision"
 PYFUNC_FOLDER = "model"
 STORED_FOLDER = f"{PYFUNC_FOLDER}/data/stored"
 

@@ -4,7 +4,7 @@ import io
 import shutil
 import tarfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from importlib import metadata, resources
 from pathlib import Path
@@ -20,7 +20,7 @@ from packaging.utils import canonicalize_name
 from toeboard_core.atomic import atomic_write
 from toeboard_core.errors import ModelError
 from toeboard_core.inference.predictor import Predictor
-from toeboard_core.text.encoder import TOKENIZER_FILE
+from toeboard_core.text import TOKENIZER_FILE
 from toeboard_serving.listing import LISTING_FILE, ListedModel, write_listing
 
 _PACKAGES = ("toeboard_core", "toeboard_serving")
@@ -149,17 +149,17 @@ def _stage(models: Sequence[ListedModel], staging: Path) -> None:
 
 def _pinned_requirements(libraries: Sequence[str]) -> list[str]:
     """The libraries and all that they need, at the versions running here. Needs no network."""
-    installed = {str(canonicalize_name(d.name)): d for d in metadata.distributions()}
-    pins, wanted = {}, list(libraries)
+    pins, wanted = {}, [*libraries, "uvloop"]
     while wanted:
-        name = wanted.pop()
-        if name in installed and name not in pins:
-            pins[name] = f"{name}=={installed[name].version}"
-            wanted += [
-                canonicalize_name(needed.name)
-                for needed in map(Requirement, installed[name].requires or ())
-                if needed.marker is None or needed.marker.evaluate(_IMAGE_PLATFORM)
-            ]
+        if (name := wanted.pop()) not in pins:
+            with suppress(metadata.PackageNotFoundError):
+                installed = metadata.metadata(name)
+                pins[name] = f"{name}=={installed['Version']}"
+                wanted += [
+                    canonicalize_name(needed.name)
+                    for needed in map(Requirement, installed.get_all("Requires-Dist", ()))
+                    if needed.marker is None or needed.marker.evaluate(_IMAGE_PLATFORM)
+                ]
     del pins["bentoml"]  # It pins itself.
-    uvloop = f"uvloop=={installed['uvloop'].version}" if "uvloop" in installed else "uvloop"
+    uvloop = pins.pop("uvloop", "uvloop")
     return [*sorted(pins.values()), f"{uvloop}; sys_platform != 'win32'"]

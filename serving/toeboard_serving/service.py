@@ -6,16 +6,13 @@
 from typing import Any
 
 import bentoml
-from _bentoml_impl.server.app import ServiceAppFactory  # type: ignore[import-untyped]
 from bentoml._internal.utils.analytics.usage_stats import do_not_track
 from starlette.applications import Starlette
 
-from toeboard_serving.app import create_app
 from toeboard_serving.champions import Champions
 from toeboard_serving.guard import check_token
 from toeboard_serving.messages import Predictions, Row
 from toeboard_serving.scoring import predict_rows
-from toeboard_serving.traffic import TrafficLimits
 
 # `bentoml serve` reads and caches its telemetry switch before it imports us and we turn it off.
 do_not_track.cache_clear()
@@ -32,6 +29,12 @@ def create_service(
         def to_asgi(self, is_main: bool = True) -> Starlette:
             """Not mounted in BentoML's application, whose middleware costs several times what a
             prediction does, comes before our access control, and logs the input on a failure."""
+            # Building a Bento imports this module, but serves nothing.
+            from _bentoml_impl.server.app import ServiceAppFactory  # type: ignore[import-untyped]
+
+            from toeboard_serving.app import create_app
+            from toeboard_serving.traffic import TrafficLimits
+
             self.inject_config()
             # It works out this worker's share of `max_concurrency`.
             settings = ServiceAppFactory(self)

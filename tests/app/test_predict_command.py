@@ -148,3 +148,12 @@ def test_readable_predictions_are_rounded_and_warned_of_with_text_kept_as_text()
     assert written["Model"].str.contains("Do not act").all()
     with pytest.raises(DataError, match="which Excel opens"):
         predict("in.csv", "out.xlsx", readable=True)
+
+
+def test_it_says_when_the_rows_are_those_that_the_model_learnt_from():
+    old = wide_survey()
+    mistyped = old[:1].assign(trust="perhaps")
+    pd.concat([old[:40], mistyped, old[40:]]).to_csv("old.csv", index=False)
+    said = f"The model learnt from {len(old)} of these {len(old) + 1} rows."
+    assert any(one.startswith(said) for one in predict("old.csv", "out.csv").warnings)
+    assert "these" not in "".join(predict(wide_survey(seed=9), "out.csv").warnings)

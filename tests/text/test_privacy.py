@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from tests.text.reports import RARE, RECURRING, reports, trained, with_secrets, write_encoder
-from toeboard_core.text.model import TEXT_FILE, TextModel
+from toeboard_core.text import TEXT_FILE
+from toeboard_core.text.model import TextModel
 from toeboard_core.text.terms import occurrences
 from toeboard_training.corpus import Corpus
 from toeboard_training.data import TrainingData

@@ -11,7 +11,7 @@ from toeboard_core.errors import DataError, ToeboardError
 from toeboard_core.inference.predictor import Predictor
 from toeboard_core.inference.stored_model import Manifest, StoredModel, TargetCard
 from toeboard_core.software import FITTING_LIBRARIES, installed_versions
-from toeboard_core.text.model import TEXT_FILE
+from toeboard_core.text import TEXT_FILE
 from toeboard_stats.weights import effective_size
 from toeboard_training.corpus import Corpus
 from toeboard_training.data import TrainingData, check_learnable

@@ -1,7 +1,6 @@
 """`toeboard workbench`."""
 
 import threading
-import webbrowser
 
 import click
 
@@ -16,6 +15,8 @@ def workbench(port: int, no_browser: bool) -> None:
 
     It answers this machine alone, and only with the token in the address that it prints.
     """
+    import webbrowser
+
     from toeboard.workbench.server import run_workbench
 
     def on_listening(url: str) -> None:

@@ -49,6 +49,7 @@ def predict(
     from toeboard_core.inference.readable import PROBLEM, prediction_warnings, readable_table
     from toeboard_core.reading.chunks import read_chunks
     from toeboard_core.reading.file import File
+    from toeboard_registry.training_rows import TrainingRows
     from toeboard_validation.writing import protect_inputs, write_csv, write_xlsx
 
     source, output = data if isinstance(data, pd.DataFrame) else Path(data), Path(output)
@@ -58,15 +59,18 @@ def predict(
     if readable and output.suffix.lower() != ".csv":
         # In a workbook the percentages would be text, which sorts 8% above 25%.
         raise DataError(f"{output}: readable predictions go in a .csv file, which Excel opens.")
-    version = versions.resolve(open_store(), model)
+    store = open_store()
+    version = versions.resolve(store, model)
     predictor = Predictor.open(version.folder)
     answers = predictor.parser.columns
-    tally = _Tally()
+    tally, training_rows = _Tally(), TrainingRows(store, version)
 
     def predictions(numbered: bool) -> Iterator[pd.DataFrame]:
         file = File.at(source, encoding) if isinstance(source, Path) else source
         for chunk in read_chunks(file, predictor.model.codebook, answers, sheet=sheet):
-            predicted = predictor.predict(chunk.answers, chunk.headers)
+            parsed = predictor.parser.parse_frame(chunk.answers)
+            predicted = predictor.predict_parsed(chunk.answers, parsed, chunk.headers)
+            training_rows.add(parsed)
             tally.add(chunk, predicted)
             if readable:
                 yield readable_table(predictor, predicted, str(version), chunk.ids)
@@ -86,7 +90,7 @@ def predict(
     try:
         write(predictions(numbered=False))
     except _OutOfLine:
-        tally = _Tally()
+        tally, training_rows = _Tally(), TrainingRows(store, version)
         write(predictions(numbered=True))
         warnings.append('The file has empty rows, so match predictions to it by the column "row".')
     problem = PROBLEM if readable else "problem"
@@ -104,7 +108,8 @@ def predict(
         for name, count in tally.to_review.items()
     ]
     counts = tally.rows, tally.unscored, tally.first_problem
-    return Predicted(version.name, version.number, output, *counts, [*tally.notes, *warnings])
+    warnings = [*tally.notes, *training_rows.warnings(), *warnings]
+    return Predicted(version.name, version.number, output, *counts, warnings)
 
 
 class _OutOfLine(Exception):

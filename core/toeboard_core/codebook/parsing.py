@@ -96,25 +96,28 @@ class TableParser:
         return Parsed(self._derivation.apply(table), bad, texts, table)
 
     def parse_frame(self, frame: "pd.DataFrame") -> Parsed:
+        cells = {}
         for name in self.columns:
             if name not in frame:
                 raise DataError(f'The column "{name}" is missing.')
-            if frame[name].ndim > 1:
+            cells[name] = frame[name]
+            if cells[name].ndim > 1:
                 raise DataError(f'Two columns are headed "{name}"; rename one of them.')
         answers = np.empty((len(frame), len(self._answered)), order="F")
         bad: list[BadAnswer] = []
         for index, (name, parser) in enumerate(zip(self._answered, self._parsers, strict=True)):
-            values = read_column(parser, frame[name])
+            values = read_column(parser, cells[name])
             rows = np.flatnonzero((values < parser.low) | (values > parser.high))
             errors: dict[object, AnswerError] = {}
-            for row, answer in zip(rows.tolist(), frame[name].iloc[rows], strict=True):
+            strays = cells[name].iloc[rows] if len(rows) else ()
+            for row, answer in zip(rows.tolist(), strays, strict=True):
                 key = answer if isinstance(answer, str) else row
                 if key not in errors:
                     errors[key] = parser.explain(answer)
                 bad.append(BadAnswer(row, name, answer, errors[key]))
             answers[:, index] = values
             answers[rows, index] = np.nan
-        written = [frame[name].to_numpy(object, na_value=None) for name in self._text_parsers]
+        written = [cells[name].to_numpy(object, na_value=None) for name in self._text_parsers]
         texts = self._parse_texts(len(frame), written, bad)
         return Parsed(self._derivation.apply(answers), bad, texts, answers)
 

@@ -13,12 +13,11 @@ from toeboard_core.arrays import Floats, Mask, Texts
 from toeboard_core.codebook import Variable
 from toeboard_core.codebook.headers import match_headers
 from toeboard_core.codebook.lost_answers import lost_answers
-from toeboard_core.codebook.parsing import BadAnswer, TableParser
+from toeboard_core.codebook.parsing import BadAnswer, Parsed, TableParser
 from toeboard_core.codebook.spelling import answer_key
 from toeboard_core.errors import DataError, ModelError
 from toeboard_core.inference.encoding import MISSING_LEVEL, Encoding
 from toeboard_core.inference.stored_model import GRAPH_INPUT, GRAPH_OUTPUT, StoredModel
-from toeboard_core.inference.text_features import TextFeatures
 from toeboard_core.inference.triage import NEEDS_REVIEW, triage_columns
 from toeboard_core.listing import shortened
 from toeboard_core.runtime import open_session
@@ -45,7 +44,11 @@ class Predictor:
         self.parser = TableParser(
             model.codebook, model.manifest.encoding.features, model.manifest.text_columns
         )
-        self._text_features = TextFeatures(model) if self.text else None
+        self._text_features = None
+        if self.text:
+            from toeboard_core.inference.text_features import TextFeatures
+
+            self._text_features = TextFeatures(model)
         self._usual_answers = _usual_answers(model.manifest.encoding)
         ranges, features = model.manifest.answer_ranges, model.manifest.encoding.features
         limits = [ranges.get(name, (-np.inf, np.inf)) for name in features]
@@ -182,8 +185,15 @@ class Predictor:
             matched = match_headers(list(frame), self.model.codebook)
             frame = frame.rename(columns={header: name for name, header in matched.items()})
             headers = headers or matched
-        parsed = self.parser.parse_frame(frame)
-        unscored = problems_by_row([*parsed.bad_answers, *self._lost_answers(frame)], headers)
+        return self.predict_parsed(frame, self.parser.parse_frame(frame), headers)
+
+    def predict_parsed(
+        self, frame: "pd.DataFrame", parsed: Parsed, headers: Mapping[str, str] | None
+    ) -> "pd.DataFrame":
+        """`predict`, for a caller that needs what `parser` made of the frame too."""
+        import pandas as pd
+
+        unscored = problems_by_row([*parsed.bad_answers, *self.lost_answers(frame)], headers)
         cautions = self.cautions(parsed.values, parsed.texts, parsed.answers, headers)
         problems = np.full(len(frame), "", dtype=object)
         for position, problem in (cautions | unscored).items():
@@ -201,7 +211,7 @@ class Predictor:
             predictions = predictions.fillna(dict.fromkeys(flags, True))
         return predictions.assign(problem=problems)
 
-    def _lost_answers(self, frame: "pd.DataFrame") -> Iterator[BadAnswer]:
+    def lost_answers(self, frame: "pd.DataFrame") -> Iterator[BadAnswer]:
         for name in self.parser.columns:
             if found := lost_answers(self.model.codebook.columns[name], frame[name]):
                 rows, error = found

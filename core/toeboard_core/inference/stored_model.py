@@ -21,8 +21,7 @@ from toeboard_core.inference.accuracy import Accuracy
 from toeboard_core.inference.encoding import Encoding
 from toeboard_core.inference.triage import Triage
 from toeboard_core.listing import shortened
-from toeboard_core.text.encoder import ENCODER_FILE, TOKENIZER_FILE
-from toeboard_core.text.model import TEXT_FILE
+from toeboard_core.text import ENCODER_FILE, TEXT_FILE, TOKENIZER_FILE
 
 MODEL_FORMAT = 2
 MANIFEST_FILE, CODEBOOK_FILE, GRAPH_FILE = "manifest.json", "codebook.toml", "graph.onnx"

@@ -4,8 +4,9 @@ import numpy as np
 
 from toeboard_core.arrays import Mask, Singles, Texts
 from toeboard_core.inference.stored_model import StoredModel
-from toeboard_core.text.encoder import ENCODER_FILE, Encoder
-from toeboard_core.text.model import TEXT_FILE, TextModel
+from toeboard_core.text import ENCODER_FILE, TEXT_FILE
+from toeboard_core.text.encoder import Encoder
+from toeboard_core.text.model import TextModel
 from toeboard_core.text.terms import TermFrequencies, word_keys
 
 

@@ -23,7 +23,6 @@ from toeboard_core.reading.file import File
 from toeboard_core.reading.formats import file_format
 from toeboard_core.reading.layout import apply_layout
 from toeboard_core.reading.limits import LIMITS
-from toeboard_core.reading.markup import read_markup
 from toeboard_core.reading.notation import Conventions
 from toeboard_core.reading.sheet import Sheet, joined
 from toeboard_core.reading.tools import respondents
@@ -121,8 +120,12 @@ def _open(
         expected = targets | (expected_headers(codebook) if codebook else set())
         if kind == "workbook":
             grid = read_workbook(file, sheet, expected)
+        elif kind == "markup":
+            from toeboard_core.reading.markup import read_markup  # Its parsers are slow to load.
+
+            grid = read_markup(file)
         else:
-            grid = read_markup(file) if kind == "markup" else read_delimited(file)
+            grid = read_delimited(file)
         blocks = without_totals(_within_limits(file, apply_layout(grid, expected)))
     used = targets | (used_headers(codebook) if codebook else set())
     return _with_conventions(respondents(blocks, used), is_text=kind in ("text", "markup"))

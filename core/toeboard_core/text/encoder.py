@@ -6,8 +6,8 @@ import numpy as np
 
 from toeboard_core.arrays import Singles, Texts
 from toeboard_core.runtime import open_session
+from toeboard_core.text import ENCODER_FILE, TOKENIZER_FILE
 
-ENCODER_FILE, TOKENIZER_FILE = "encoder.onnx", "tokenizer.json"
 MAX_TOKENS = 256
 _SHARPNESS = 20
 """Of the soft maximum over a description's tokens."""

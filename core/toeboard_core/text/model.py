@@ -11,7 +11,6 @@ import numpy as np
 from toeboard_core.arrays import Floats, Singles
 from toeboard_core.text.terms import Keys, TermFrequencies
 
-TEXT_FILE = "text.npz"
 IS_OPENING = (False, True, False)
 """For each weighting of the terms: TF-IDF, TF-IDF of the opening, and supervised weights."""
 

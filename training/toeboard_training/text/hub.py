@@ -11,7 +11,8 @@ from typing import Self
 
 from toeboard_core.errors import ToeboardError
 from toeboard_core.inference.stored_model import EncoderCard
-from toeboard_core.text.encoder import ENCODER_FILE, TOKENIZER_FILE, Encoder
+from toeboard_core.text import ENCODER_FILE, TOKENIZER_FILE
+from toeboard_core.text.encoder import Encoder
 
 _ON_THE_HUB = "onnx/model.onnx"
 _IN_A_FOLDER = (_ON_THE_HUB, "model.onnx", ENCODER_FILE)
