@@ -259,12 +259,50 @@ def test_scikit_learns_tools_take_it():
     assert pipeline.fit(numbers, frame["strain"]).score(numbers, frame["strain"]) > 0.6
 
 
-def test_an_answer_that_cannot_be_read_counts_as_missing_with_a_warning():
-    frame = survey()
-    model = ToeboardRegressor(**QUICK).fit(frame[FEATURES], frame["strain"])
-    with pytest.warns(UserWarning, match='count as missing: 150. Column "trade"'):
-        predicted = model.predict(frame[FEATURES].assign(trade="diver"))
-    np.testing.assert_array_equal(predicted, model.predict(frame[FEATURES].assign(trade=None)))
+@pytest.fixture(scope="module")
+def drafted():
+    """A model that has seen no "Always" and no trust of 5, and a row to vary."""
+    frame = survey().query("trust < 5")
+    steps = np.array(["Never", "Rarely", "Sometimes", "Often", "Often"])
+    X = frame[FEATURES].assign(worry=steps[frame["worry"] - 1])
+    y = frame["strain"] + frame["trade"].map({"mason": -9, "roofer": 9, "welder": 0})
+    return ToeboardRegressor(**QUICK).fit(X, y), X[:1]
+
+
+@pytest.mark.filterwarnings("ignore:Answers that no training row gave")
+def test_an_answer_that_no_training_row_gave_takes_its_place_on_the_question(drafted):
+    model, row = drafted
+
+    def given(**answers):
+        return model.predict(row.assign(**answers))[0]
+
+    assert given(trust=3) < given(trust=2.5) < given(trust=2)
+    assert given(trust=5) == given(trust=4)
+    assert given(trust=99) == given(trust=None) != given(trust=4)
+    assert given(worry="Always") == given(worry="Often") != given(worry=None)
+    known = [given(trade=trade) for trade in COLUMNS["trade"]["levels"]]
+    with pytest.warns(UserWarning, match='no training row gave: 1, in "trade"'):
+        assert min(known) < given(trade="diver") < max(known)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [{"trust": 44}, {"trust": "Agree"}, {"hours": "lots"}, {"trade": 2}, {"worry": "Ofen"}],
+)
+def test_an_answer_that_cannot_be_read_is_refused(drafted, answer):
+    model, row = drafted
+    with pytest.raises(ToeboardError, match=f'At position 0: Column "{next(iter(answer))}"'):
+        model.predict(row.assign(**answer))
+
+
+def test_a_users_codebook_allows_no_new_answer_and_none_that_pandas_ate():
+    frame = survey().replace("mason", "None")
+    book = codebook(trade={"type": "nominal", "levels": ["None", "roofer", "welder"]})
+    model = ToeboardRegressor(book, **QUICK).fit(frame[FEATURES], frame["strain"])
+    with pytest.raises(ToeboardError, match="cannot be read: 150"):
+        model.predict(frame[FEATURES].assign(trade="diver"))
+    with pytest.raises(ToeboardError, match="keep_default_na=False"):
+        model.predict(frame[FEATURES].replace("None", np.nan))
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,7 @@ from toeboard_core.inference.predictor import (
 from toeboard_training.data import MAX_TEXT_CLASSES, TrainingData, check_learnable
 from toeboard_training.fitting import fit_model
 from toeboard_training.frames import feature_frame, gate_frames, target_frame
+from toeboard_training.new_answers import with_new_answers
 from toeboard_training.options import PRECISION, Options
 from toeboard_training.portfolio import DEFAULT_FAMILIES
 from toeboard_training.text.hub import EncoderFiles
@@ -98,7 +99,8 @@ class _ToeboardEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         accepted = dataset.cells.accepted
         self.model_, self.codebook_ = fitted.model, dataset.codebook
         self._predictor, self._targets = Predictor(fitted.model), variables
-        self._columns = list(features)
+        self._columns, self._is_drafted = list(features), codebook is None
+        self._had_nan = set(features.columns[features.isna().any()])
         weight = dataset.codebook.column_with_role("weight") or ""
         self._weight_column = match_headers(self._columns, dataset.codebook).get(weight)
         cards = fitted.model.manifest.targets
@@ -123,7 +125,7 @@ class _ToeboardEstimator(BaseEstimator, ABC):  # type: ignore[misc]
             [_on_all_rows(dataset.values[t.name].to_numpy(), accepted) for t in variables],
             given,
         )
-        _warn_of_unused(dataset, self._columns, is_drafted=codebook is None)
+        _warn_of_unused(dataset, self._columns, self._is_drafted)
         for name, answers in zip(self.oof_status_, given, strict=True):
             is_written = answers.notna() & (answers.astype(str).str.strip() != "")
             if coded := (is_written.to_numpy() & (self.oof_status_[name] == "no target")).sum():
@@ -165,7 +167,7 @@ class _ToeboardEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         )
 
     def _parse(self, X: Any) -> tuple[Floats, Texts]:
-        """A served model skips a row that it cannot read, but scikit-learn needs every row."""
+        """A served model skips a row that it cannot read, but scikit-learn needs all or none."""
         check_is_fitted(self)
         weight = self._weight_column
         if (
@@ -184,15 +186,23 @@ class _ToeboardEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         if named := [name for name in frame.index.names if name and name not in frame]:
             frame = frame.reset_index(named).rename(columns=str)
         headers = match_headers(list(frame), self.codebook_)
-        parsed = self._predictor.parser.parse_frame(
-            frame.rename(columns={header: name for name, header in headers.items()})
-        )
-        if bad := parsed.bad_answers:
-            warnings.warn(
-                f"Answers that cannot be read, and count as missing: {len(bad):,}. "
-                f"{describe_problem(bad[0])}.",
-                stacklevel=3,
+        frame = frame.rename(columns={header: name for name, header in headers.items()})
+        parsed = self._predictor.parser.parse_frame(frame)
+        # Where training had NaN beside "None", a fold may well have only the NaN.
+        lost = self._predictor.lost_answers(frame)
+        lost = (one for one in lost if headers[one.column] not in self._had_nan)
+        unlisted = parsed.bad_answers
+        if unlisted and self._is_drafted:
+            parsed = with_new_answers(self._predictor, parsed)
+        if bad := [*parsed.bad_answers, *lost]:
+            raise DataError(
+                f"Answers that cannot be read: {len(bad):,}. At position {bad[0].position}: "
+                f"{describe_problem(bad[0])}."
             )
+        if unlisted:
+            columns = quoted(list(dict.fromkeys(one.column for one in unlisted)))
+            message = f"Answers that no training row gave: {len(unlisted):,}, in {columns}."
+            warnings.warn(message, stacklevel=3)
         if cautions := self._predictor.cautions(parsed.values, parsed.texts):
             row = min(cautions)
             warnings.warn(
