@@ -72,11 +72,12 @@ def test_a_long_file_loses_its_total_and_no_row_at_the_end_of_a_block(monkeypatc
     assert len(read([HEAD, *rows, ["Other", 9999, 99999]])) == 3001
 
 
-@pytest.mark.parametrize("label", ["Total", "Site {} Total", "小计"])
-def test_subtotals_far_down_a_long_file(label):
+@pytest.mark.parametrize(("label", "margin"), [("Total", 5), ("Site {} Total", 0), ("小计", 0)])
+def test_subtotals_far_down_a_long_file(label, margin):
     pages = [cases(6000, seed) for seed in range(4)]
     rows = [row for n, page in enumerate(pages) for row in (*page, total(label.format(n), page))]
-    assert len(read([HEAD, *rows, *cases(500)])) == 24_500
+    table = [[*"vwxyz"[:margin], *HEAD], *([*[""] * margin, *row] for row in rows + cases(500))]
+    assert len(read(table)) == 24_500
 
 
 def test_the_word_total_in_an_answer_is_no_total():

@@ -301,6 +301,11 @@ def test_another_code_page_is_read_and_named(tmp_path, answer, encoding):
     assert "--encoding" in sheet.notes[0]
 
 
+def test_a_cubic_metre_in_a_header_is_no_polish_letter(tmp_path):
+    text = "id,Trade,Volume m³,hurt\n1,Roofer,3,yes\n2,Mason,6,no\n"
+    assert "Volume m³" in read_sheet(write(tmp_path, text, encoding="cp1252")).headers
+
+
 def test_a_given_encoding_is_used_and_a_wrong_one_is_named(tmp_path):
     path = write(tmp_path, "trade,hours\nСварщик,40\n", encoding="iso8859_5")
     sheet = read_sheet(File.at(path, "ISO-8859-5"))

@@ -56,7 +56,7 @@ def by_event_class(
 ) -> Iterator[tuple[Variable, str]]:
     """A record is filed as an accident or a near miss once it is known whether anyone was hurt."""
     for feature in features if _is_about_harm(codebook) else ():
-        if feature.is_categorical and not feature.is_scale:
+        if any(map(_is_event_class, feature.labels)) and not feature.is_scale:
             codes = values[feature.name].dropna().to_numpy(np.intp)
             if classes_events(feature.labels, np.bincount(codes, minlength=len(feature.labels))):
                 yield feature, "classes each event by whether anyone was hurt"
@@ -64,8 +64,12 @@ def by_event_class(
 
 def classes_events(labels: Sequence[str], sizes: ArrayLike) -> bool:
     """Whether most answers are words such as "accident" and "near miss"."""
-    named = [asks_for(label, "answers.event_class") for label in labels]
+    named = list(map(_is_event_class, labels))
     return bool(sum(named) > 1 and np.dot(sizes, named) >= _CLASSING_SHARE * np.sum(sizes))
+
+
+def _is_event_class(label: str) -> bool:
+    return asks_for(label, "answers.event_class")
 
 
 def _is_about_harm(codebook: Codebook) -> bool:
@@ -76,8 +80,10 @@ def _is_about_harm(codebook: Codebook) -> bool:
 def _names_a_consequence(header: str) -> bool:
     if mentions(header, "headers.aftermath"):
         return True
+    if not mentions(header, "headers.consequence"):
+        return False
     rest = pattern("headers.consequence", "headers.filler").sub(" ", header_words(header))
-    return mentions(header, "headers.consequence") and len(rest.split()) <= _MOST_OTHER_WORDS
+    return len(rest.split()) <= _MOST_OTHER_WORDS
 
 
 def by_answers(

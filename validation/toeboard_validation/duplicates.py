@@ -4,7 +4,6 @@ Close pairs are found by multi-pass sorted neighbourhood (Hernández and Stolfo,
 tested against the chance that a stranger would differ in so few answers.
 """
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +21,7 @@ Answers = NDArray[np.unsignedinteger]
 _FEWEST_ITEMS_FOR_A_LINE = 8
 _MOST_COLUMNS, _MOST_DIFFERENCES = 64, 3
 _PASSES, _ROWS_SORTED_AT_FIRST = 32, 800_000
+_SCREENING_COLUMNS = 3
 _NEIGHBOUR = 12
 """The nearest pattern that is surely a stranger's. Nearer ones may be the same person's."""
 _FIRST_REFERENCE, _MOST_COMPARISONS = 256, 2e9
@@ -35,6 +35,8 @@ class _Patterns:
     """The distinct rows."""
 
     answers: Answers
+    columns: Answers
+    """The same, transposed."""
     counts: Codes
     shares: list[Floats]
     """Per column and code, the chance that a stranger gives it too."""
@@ -58,13 +60,16 @@ def duplicate_codes(
     # Columns that nearly everyone answers alike tell least, so they are the first to be left out.
     is_dull = [each[1:] @ each[1:] > 0.8 for each in shares]
     kept = np.lexsort((np.random.default_rng(0).random(len(shares)), is_dull))[:_MOST_COLUMNS]
-    answers = np.array([columns[at] for at in kept]).T.copy()
+    by_column = np.array([columns[at] for at in kept])
+    answers = by_column.T.copy()
     hashes = _row_hashes(answers)
     pattern_of_row = pd.factorize(hashes)[0]
     counts = np.bincount(pattern_of_row)
     examples = np.empty(len(counts), dtype=np.intp)
     examples[pattern_of_row] = np.arange(len(values))
-    patterns = _Patterns(answers.take(examples, axis=0), counts, [shares[at] for at in kept])
+    if len(counts) < len(values):
+        answers, by_column = answers.take(examples, axis=0), by_column.take(examples, axis=1)
+    patterns = _Patterns(answers, by_column, counts, [shares[at] for at in kept])
 
     # A large table gets every pass only if the first few find something.
     for passes in sorted({min(-(-_ROWS_SORTED_AT_FIRST // len(counts)), _PASSES), _PASSES}):
@@ -103,7 +108,7 @@ def straight_lined(values: pd.DataFrame, codebook: Codebook) -> NDArray[np.bool_
 
 def _coded(values: Floats, is_categorical: bool) -> Answers:
     if is_categorical:
-        codes = np.fmax(values + 1, 0)
+        codes = np.fmax(values, -1, dtype=np.float32) + 1
     else:
         found = pd.factorize(values)[0]
         codes = np.where(found < 0, 0, found % np.iinfo(np.uint16).max + 1)
@@ -139,44 +144,50 @@ def _close_pairs(patterns: _Patterns, passes: int) -> Codes:
     most = int(np.searchsorted(chances, _FALSE_DISCOVERY_RATE)) - 1
     most = min(most, max(width // 4, 2), _MOST_DIFFERENCES + width // 16)
     found = [np.flatnonzero(patterns.counts > 1) * (count + 1)]
-    shuffles = (rng.permutation(width) for _ in range(passes if most > 0 else 0))
-    for order in _sortings(patterns, shuffles):
-        ordered = answers.take(order, axis=0)
-        close = np.flatnonzero(_differences(ordered[:-1], ordered[1:]) <= most)
-        found.append(_neighbours(order, close))
+    for _ in range(passes if most > 0 else 0):
+        found.append(_close_neighbours(patterns, rng.permutation(width), most))
     if not answers.all():
-        found.append(_completions(patterns))
+        # A form given up part of the way, and the one that has the same answers and more.
+        answered = np.array([np.count_nonzero(column) for column in patterns.columns])
+        found.append(_close_neighbours(patterns, np.argsort(-answered, kind="stable"), 0, True))
     return np.array(np.divmod(pd.unique(np.concatenate(found)), count))
 
 
-def _completions(patterns: _Patterns) -> Codes:
-    """A form given up part of the way, and the one that has the same answers and more."""
-    most_answered = np.argsort(-np.count_nonzero(patterns.answers, axis=0), kind="stable")
-    (order,) = _sortings(patterns, [most_answered])
-    ordered = patterns.answers.take(order, axis=0)
-    shorter, longer = ordered[:-1], ordered[1:]
-    return _neighbours(order, np.flatnonzero(_differences(shorter, longer * (shorter > 0)) == 0))
+def _close_neighbours(
+    patterns: _Patterns, columns: Codes, most: int, skips_blanks: bool = False
+) -> Codes:
+    """Patterns that are next in order of these columns and differ in `most`, a number a pair."""
 
+    def differences(first: Answers, second: Answers) -> NDArray[np.uint8]:
+        return _differences(first, second * (first > 0) if skips_blanks else second)
 
-def _neighbours(order: Codes, places: Codes) -> Codes:
-    """The patterns at these places and the next, each pair as one number."""
-    ends = np.sort([order[places], order[places + 1]], axis=0)
+    order = _sorting(patterns, columns)
+    # The columns that the sorting reaches last rule out most pairs, at little cost.
+    apart = np.zeros(len(order) - 1, dtype=np.uint8)
+    for at in columns[-most - _SCREENING_COLUMNS :].tolist():
+        column = patterns.columns[at].take(order)[:, None]
+        apart += differences(column[:-1], column[1:])
+    places = np.flatnonzero(apart <= most)
+    ends = np.array([order[places], order[places + 1]])
+    ends = np.sort(ends[:, differences(*patterns.answers.take(ends, axis=0)) <= most], axis=0)
     return np.asarray(ends[0] * len(order) + ends[1])
 
 
-def _sortings(patterns: _Patterns, column_orders: Iterable[Codes]) -> Iterator[Codes]:
-    """Orders in which rows that agree on the first few of these columns come together."""
+def _sorting(patterns: _Patterns, columns: Codes) -> Codes:
+    """An order in which rows that agree on the first few of these columns come together."""
     count = len(patterns.answers)
-    columns, room = patterns.answers.T.copy(), 2**63 // count
-    for column_order in column_orders:
-        keys, span = np.zeros(count, dtype=np.int64), 1
-        for at in column_order.tolist():
-            if (levels := len(patterns.shares[at])) * span <= room:
-                span *= levels
-                keys *= levels
-                keys += columns[at]
-        # With its row in a key's last digits, a plain sort does the work of a slower argsort.
-        yield np.sort(keys * count + np.arange(count)) % count
+    keys, span, bits = np.zeros(count, dtype=np.int64), 1, count.bit_length()
+    for at in columns.tolist():
+        if (levels := len(patterns.shares[at])) * span <= 2 ** (63 - bits):
+            span *= levels
+            keys *= levels
+            keys += patterns.columns[at]
+    # With its row in a key's last bits, a plain sort does the work of a slower argsort.
+    keys <<= bits
+    keys |= np.arange(count)
+    keys.sort()
+    keys &= 2**bits - 1
+    return keys
 
 
 def _chance_of_few_differences(matches: Floats) -> Floats:

@@ -79,7 +79,8 @@ def find_leaks(values: pd.DataFrame, codebook: Codebook, *, headers: bool = Fals
             codebook.scales[one.name] if one.is_scale else codebook.columns[one.sources[0]]
         ).trusted
     ]
-    features = [_Answers.of(one, values[one.name].to_numpy()) for one in doubted]
+    table = np.asfortranarray(values[[one.name for one in doubted]].to_numpy(float))
+    features = list(map(_Answers.of, doubted, table.T))
     copies: list[Leak] = []
     later = [*consequences.by_header(doubted, codebook)] if headers else []
     later += consequences.by_event_class(doubted, codebook, values) if headers else ()
@@ -129,7 +130,10 @@ def _predicts(known: _Answers, wanted: _Answers, least_lambda: float) -> bool:
         return False
     table = tally(known.codes, wanted.codes, shape)
     is_ordered = known.variable.kind in ("numeric", "ordinal")
-    return determines(table, least_lambda, leave_one_out=True, is_ordered=is_ordered)
+    # Leaving rows out only adds errors, and takes longer.
+    return determines(table, least_lambda) and determines(
+        table, least_lambda, leave_one_out=True, is_ordered=is_ordered
+    )
 
 
 def _is_varied(classes: NDArray[np.intp]) -> bool:

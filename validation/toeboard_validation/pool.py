@@ -14,9 +14,8 @@ from toeboard_core.arrays import Floats
 from toeboard_core.codebook import Codebook, Column
 from toeboard_core.codebook.answers import LARGEST, UNREADABLE, AnswerParser
 from toeboard_core.codebook.column import MAX_LEVELS, MAX_OPTIONS
-from toeboard_core.codebook.parsing import read_column
 from toeboard_core.codebook.spelling import answer_key
-from toeboard_core.reading.alignment import column_answers, find_columns
+from toeboard_core.reading.alignment import column_answers, column_values, find_columns
 from toeboard_core.reading.sheet import Sheet, pooled_answers
 from toeboard_validation.drafting.categories import common_levels, numbered_levels
 from toeboard_validation.drafting.choices import find_options
@@ -54,7 +53,7 @@ class Pool:
         """Those that the codebook does not declare are ignored ones."""
         known = {*self.headers[0].values(), *self.codebook.columns}
         others = {one: {"role": "ignore"} for one in self.sheets[0].headers if one not in known}
-        return type(self)(self.sheets, self.codebook.with_columns(others))
+        return type(self)(self.sheets, self.codebook.with_columns(others)) if others else self
 
     def _parts(self, name: str) -> list[tuple[Sheet, str]]:
         return [(sheet, own[name]) for sheet, own in zip(self.sheets, self.headers, strict=True)]
@@ -62,15 +61,12 @@ class Pool:
     def read(self, name: str) -> Floats:
         """`AnswerParser.read` of every cell, or for the time column its seconds from 1970."""
         column = self.codebook.columns[name]
-        if column.role == "weight":
-            cells = (column_answers(*part, WEIGHT) for part in self._parts(name))
-            weights = np.concatenate([read_column(AnswerParser(WEIGHT), part) for part in cells])
-            return np.where(np.isnan(weights), UNREADABLE, weights)
         if column.role == "time":
             return np.concatenate([self._seconds(name, *part) for part in self._parts(name)])
-        parser = AnswerParser(column)
-        cells = (column_answers(sheet, header, column) for sheet, header in self._parts(name))
-        return np.concatenate([read_column(parser, part) for part in cells])
+        parser = AnswerParser(WEIGHT if column.role == "weight" else column)
+        first, *rest = (column_values(*part, parser) for part in self._parts(name))
+        values = np.concatenate([first, *rest]) if rest else first
+        return np.where(np.isnan(values), UNREADABLE, values) if column.role == "weight" else values
 
     def _seconds(self, name: str, sheet: Sheet, header: str) -> Floats:
         column, answers = self.codebook.columns[name], sheet.answers(header)

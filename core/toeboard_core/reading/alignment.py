@@ -6,16 +6,19 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
+from toeboard_core.arrays import Floats
 from toeboard_core.codebook import Codebook, Column
 from toeboard_core.codebook.answers import AnswerParser
 from toeboard_core.codebook.headers import match_headers
+from toeboard_core.codebook.parsing import read_column
 from toeboard_core.codebook.schema import suggestion
 from toeboard_core.codebook.spelling import spelling_key
 from toeboard_core.errors import AnswerError
 from toeboard_core.problem import Problem
 from toeboard_core.reading.notation import plain_numbers
-from toeboard_core.reading.sheet import Sheet
+from toeboard_core.reading.sheet import Sheet, categorical
 
 TOO_MANY_CELLS = AnswerError(
     "is in a row with more cells than there are headers",
@@ -71,17 +74,32 @@ def repeated_headers(
 
 def column_answers(sheet: Sheet, header: str, column: Column) -> pd.Series:
     """Floats where a numeric column is all plain numbers, and otherwise categories of text."""
-    labels = sheet.about(header).labels
     if column.type == "numeric" and (numbers := _as_floats(sheet, header)) is not None:
         return pd.Series(numbers, copy=False)
-    answers = sheet.answers(header)
-    if not column.holds_answers or column.type == "multi":
-        return pd.Series(answers)
-    parser, written = AnswerParser(column), answers.categories.tolist()
+    if not column.holds_answers:
+        return pd.Series(sheet.answers(header))
+    return pd.Series(categorical(*_respelt(sheet, header, AnswerParser(column))), copy=False)
+
+
+def column_values(sheet: Sheet, header: str, parser: AnswerParser) -> Floats:
+    """`AnswerParser.read` of every cell."""
+    if parser.column.type == "numeric":
+        return read_column(parser, column_answers(sheet, header, parser.column))
+    codes, texts = _respelt(sheet, header, parser)
+    return np.array([parser.read(text) for text in texts], np.float64).take(codes)
+
+
+def _respelt(
+    sheet: Sheet, header: str, parser: AnswerParser
+) -> tuple[NDArray[np.int32], list[str]]:
+    """Each row's place among the distinct answers, and those as the parser expects them."""
+    (codes, written), column = sheet.factorized(header), parser.column
+    if column.type == "multi" or not column.holds_answers:
+        return codes, written
     # A label is surer than a code, which another wave's file may have given to another answer.
     known = {
         code: label
-        for code, label in labels.items()
+        for code, label in sheet.about(header).labels.items()
         if parser.lists(label) or (column.open and not parser.lists(code))
     }
     texts = [known.get(code, code) for code in written] if known else written
@@ -93,9 +111,9 @@ def column_answers(sheet: Sheet, header: str, column: Column) -> pd.Series:
             for text, number in zip(texts, plain, strict=True)
         ]
     if plain == written:
-        return pd.Series(answers)
-    codes, distinct = pd.Index(plain, dtype="str").factorize()
-    return pd.Series(pd.Categorical.from_codes(codes[answers.codes], distinct, validate=False))
+        return codes, written
+    places = {text: at for at, text in enumerate(dict.fromkeys(plain))}
+    return np.array([places[text] for text in plain], np.int32)[codes], list(places)
 
 
 def _as_floats(sheet: Sheet, header: str) -> np.ndarray | None:

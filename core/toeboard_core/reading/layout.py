@@ -73,7 +73,7 @@ def name_columns(sheet: Sheet, headers: Sequence[str], facts: Sequence[Facts]) -
 def header_row(head: Sequence[Row], expected: Collection[str]) -> int:
     """The first row that is about as full as the table is wide."""
     filled = [sum(map(bool, row)) for row in head]
-    reach = [max((at for at, cell in enumerate(row) if cell), default=0) for row in head]
+    reach = [next((at for at in reversed(range(len(row))) if row[at]), 0) for row in head]
     fullest, usual_reach = (
         max(filled),
         median_low(r for r, n in zip(reach, filled, strict=True) if n),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
@@ -15,7 +15,7 @@ from toeboard_core.listing import shortened
 from toeboard_core.reading.notation import NO_CONVENTIONS, Conventions
 
 _TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
-_ROWS_LISTED = 8
+_ROWS_LISTED, _FEW_ANSWERS = 8, 12
 _PADDING = ' \t\r\n"\u00a0\ufeff'  # Files joined end to end keep their byte order marks.
 
 
@@ -59,10 +59,15 @@ class Sheet:
         return len(self.rows)
 
     def about(self, header: str) -> Facts:
-        return self.facts.get(header, Facts())
+        return self.facts.get(header) or Facts()
 
     def answers(self, header: str) -> pd.Categorical:
         return pooled_answers([(self, header)])
+
+    def factorized(self, header: str) -> tuple[NDArray[np.int32], list[str]]:
+        """Each row's place among the column's distinct cells, and those."""
+        encoded = _encoded(self.cells[header])
+        return encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
 
     @cached_property
     def content_hash(self) -> int:
@@ -94,16 +99,34 @@ class Sheet:
 def pooled_answers(columns: Iterable[tuple[Sheet, str]]) -> pd.Categorical:
     """A column from each sheet, end to end. The categories are in order of appearance."""
     chunks = [chunk for sheet, header in columns for chunk in sheet.cells[header].chunks]
-    encoded = pa.chunked_array(chunks, pa.string()).dictionary_encode().combine_chunks()
+    encoded = _encoded(pa.chunked_array(chunks, pa.string()))
+    if len(encoded.dictionary) <= _FEW_ANSWERS:
+        return categorical(encoded.indices.to_numpy(), encoded.dictionary.to_pylist())
     distinct = pd.Index(pd.array(encoded.dictionary, dtype=_TEXT), copy=False)
     return pd.Categorical.from_codes(encoded.indices.to_numpy(), distinct, validate=False)
 
 
+def categorical(codes: NDArray[np.int32], distinct: Sequence[str]) -> pd.Categorical:
+    """pandas is slow to make a type, and a survey's items share a few."""
+    make = _categories if len(distinct) <= _FEW_ANSWERS else _categories.__wrapped__
+    return pd.Categorical.from_codes(codes, dtype=make(*distinct), validate=False)
+
+
+@lru_cache(maxsize=1 << 10)
+def _categories(*distinct: str) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(pd.Index(distinct, dtype=_TEXT))
+
+
+def _encoded(cells: pa.ChunkedArray) -> pa.DictionaryArray:
+    return cells.dictionary_encode().combine_chunks()
+
+
 def joined(blocks: Sequence[Sheet]) -> Sheet:
     cells = pa.concat_tables([block.cells for block in blocks], promote_options="default")
+    columns = [one.fill_null("") if one.null_count else one for one in cells.columns]
     return replace(
         blocks[-1],
-        cells=pa.table({name: cells[name].fill_null("") for name in cells.column_names}),
+        cells=pa.table(columns, cells.column_names),
         notes=tuple(dict.fromkeys(note for block in blocks for note in block.notes)),
         rows=np.concatenate([block.rows for block in blocks]),
         overflow={row: extra for block in blocks for row, extra in block.overflow.items()},

@@ -11,13 +11,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from toeboard_core import languages
+from toeboard_core.arrays import Floats, Mask
 from toeboard_core.reading.sheet import Sheet, joined
-
-Mask = NDArray[np.bool_]
 
 _CELLS_TESTED = 50_000
 _ROWS_SAMPLED = 200
-_LONGEST_LABEL, _LABEL_COLUMNS = 60, 4
+_LONGEST_LABEL = 60
 _FOOT_ROWS = 3
 _EARLIER_TOTALS = 50
 # Additions that must come out right, if the row's label says "total" and if it does not.
@@ -53,16 +52,16 @@ def _is_long(sheet: Sheet) -> bool:
 
 def _has_worded_totals(sheet: Sheet) -> bool:
     """Judged down to the first rows whose label has the word."""
-    is_labelled = np.zeros(len(sheet), dtype=bool)
-    for column in sheet.cells.columns[:_LABEL_COLUMNS]:
-        cells = pc.unique(column)
-        # Without their digits, a million record numbers are one label.
-        labels = pc.replace_substring_regex(cells, r"\S*\d\S*", "").dictionary_encode()
-        has_word = _are(labels.dictionary.to_pylist(), _TOTAL, whole=False)
-        if has_word.any():
-            is_labelled |= pc.is_in(column, cells.filter(has_word[labels.indices])).to_numpy()
-    if not is_labelled.any():
+    every = pa.chunked_array([chunk for column in sheet.cells.columns for chunk in column.chunks])
+    cells = pc.unique(every)
+    cells = cells.filter(pc.less_equal(pc.utf8_length(cells), 2 * _LONGEST_LABEL))
+    # Without their digits, a million record numbers are one label.
+    labels = pc.replace_substring_regex(cells, r"\S*\d\S*", "").dictionary_encode()
+    has_word = _are(labels.dictionary.to_pylist(), _TOTAL, whole=False)
+    if not has_word.any():
         return False
+    is_worded = pc.is_in(every, cells.filter(has_word[labels.indices])).to_numpy()
+    is_labelled = is_worded.reshape(-1, len(sheet)).any(axis=0)
     end = max(np.flatnonzero(is_labelled)[:_WORDED_ADDITIONS][-1] + 1, _ROWS_SAMPLED)
     return bool(_Grid(_rows(sheet, 0, end)).worded_totals().any())
 
@@ -143,20 +142,23 @@ class _Grid:
         is_worded = is_statistic or _are([label], _TOTAL)[0]
         return bool(is_worded and is_first and self.labels.index(label) == at)
 
-    def _amounts(self, left_out: Mask) -> NDArray[np.float64]:
+    def _amounts(self, left_out: Mask, columns: Mask) -> Floats:
         """A column of ticks is added up by counting them."""
-        return np.where(left_out[:, None], 0, np.where(self.is_number, self.numbers, self.is_text))
+        numbers, ticks = self.numbers[:, columns], self.is_text[:, columns]
+        return np.where(left_out[:, None], 0, np.where(np.isnan(numbers), ticks, numbers))
 
     def _add_up(self, rows: Mask, known: Mask, fewest: int) -> bool:
         """Whether each of these rows sums those above it, back to an earlier total or the top."""
         if not 0 < rows.sum() <= len(rows) / 2:
             return False
-        amounts, totals = self._amounts(rows | known), np.flatnonzero(rows | known)
+        columns = self.is_number[rows].any(axis=0)
+        amounts, totals = self._amounts(rows | known, columns), np.flatnonzero(rows | known)
         sums, terms = (np.insert(a.cumsum(axis=0), 0, 0, axis=0) for a in (amounts, amounts != 0))
         additions = 0
         for at in np.flatnonzero(rows).tolist():
             starts = np.append(0, totals[totals < at][-_EARLIER_TOTALS:])
-            right = self._additions(at, sums[at] - sums[starts], terms[at] - terms[starts])
+            stated = self.numbers[at, columns]
+            right = _additions(stated, sums[at] - sums[starts], terms[at] - terms[starts])
             if right < 0:
                 return False
             additions += right
@@ -164,19 +166,10 @@ class _Grid:
 
     def _heads(self, known: Mask) -> bool:
         """Whether the first row sums those below it."""
-        below = self._amounts(known)[None, 1:]
-        right = self._additions(0, below.sum(axis=1), (below != 0).sum(axis=1))
+        columns = self.is_number[0]
+        below = self._amounts(known, columns)[None, 1:]
+        right = _additions(self.numbers[0, columns], below.sum(axis=1), (below != 0).sum(axis=1))
         return right >= _UNWORDED_ADDITIONS
-
-    def _additions(self, at: int, sums: NDArray[np.float64], terms: NDArray[np.int64]) -> int:
-        """How many the row has right, by the run of rows that fits best. -1 if none fits."""
-        stated = np.nan_to_num(self.numbers[at])
-        rounding = np.abs(stated) * np.where(stated % 1 == 0, 1e-9, 1e-3)
-        is_right = (np.abs(sums - stated) <= rounding) & (stated != 0)
-        additions = ((terms - 1) * is_right).sum(axis=1)
-        # Beside its sums a total may hold rates and averages, if the sums are beyond doubt.
-        needed = np.count_nonzero(stated) * np.where(additions >= 10, 0.33, 0.51)
-        return int(additions[is_right.sum(axis=1) >= needed].max(initial=-1))
 
     def _outweighs(self, at: int) -> bool:
         """With the top of the file gone by: most of its numbers exceed the sum of all in sight."""
@@ -190,7 +183,18 @@ class _Grid:
         return bool(is_unlike and larger > np.count_nonzero(stated) / 2)
 
 
-def _numbers(texts: pa.Array) -> NDArray[np.float64]:
+def _additions(row: Floats, sums: Floats, terms: NDArray[np.int64]) -> int:
+    """How many the row has right, by the run of rows that fits best. -1 if none fits."""
+    stated = np.nan_to_num(row)
+    rounding = np.abs(stated) * np.where(stated % 1 == 0, 1e-9, 1e-3)
+    is_right = (np.abs(sums - stated) <= rounding) & (stated != 0)
+    additions = ((terms - 1) * is_right).sum(axis=1)
+    # Beside its sums a total may hold rates and averages, if the sums are beyond doubt.
+    needed = np.count_nonzero(stated) * np.where(additions >= 10, 0.33, 0.51)
+    return int(additions[is_right.sum(axis=1) >= needed].max(initial=-1))
+
+
+def _numbers(texts: pa.Array) -> Floats:
     """Near enough for sums: a last mark is a decimal one, unless three digits follow it."""
     bare = pc.replace_substring_regex(texts, r"[\p{Sc}\p{Zs}']", "")
     is_number = pc.match_substring_regex(bare, r"^-?\d[\d.,]{0,30}$").to_numpy(False)

@@ -49,9 +49,11 @@ def _column_text(column: pd.Series) -> pa.Array:
     if column.dtype.kind not in "biufM" and not isinstance(column.dtype, pd.StringDtype):
         return cell_texts(column.tolist())
     cells = pa.array(column, from_pandas=True)
-    if column.dtype.kind == "f" and (column.fillna(0).abs() % 1 == 0).all():
+    if column.dtype.kind == "f":
+        sizes = np.abs(column.to_numpy(np.float64, na_value=0))
         # Arrow would write a long identifier as 1.2e+10.
-        cells = cells.cast(pa.int64()) if not column.abs().max() > 2**53 else cells
+        if ((sizes <= 2**53) & (sizes == np.floor(sizes))).all():
+            cells = cells.cast(pa.int64())
     return pc.fill_null(cells.cast(pa.string()), "")
 
 

@@ -20,9 +20,10 @@ _LEAST_SHARE_OF_TYPICAL = 0.65
 def propose_scales(codebook: Codebook, values: pd.DataFrame) -> dict[str, Scale]:
     """No target is looked at, so the proposal cannot flatter a score or an effect."""
     batteries: dict[object, list[str]] = {}
+    answered = dict(zip(values, (~np.isnan(values.to_numpy())).sum(axis=0), strict=True))
     for one in codebook.features:
         is_rating = one.kind == "ordinal" and 3 <= len(one.levels) <= 11 and not one.is_background
-        if is_rating and values[one.name].count() >= _FEWEST_ROWS:
+        if is_rating and answered[one.name] >= _FEWEST_ROWS:
             batteries.setdefault((one.levels, one.labels), []).append(one.name)
     sample = values.iloc[:: len(values) // _ROWS_USED + 1]
     scales: dict[str, Scale] = {}
@@ -73,9 +74,10 @@ def _by_stem(battery: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
 
 def _correlation(answers: Floats) -> tuple[Floats, Floats]:
     """Items that different people were asked count as unrelated."""
-    given = (~np.isnan(answers)).astype(float)
-    rows = given.T @ given
-    correlation = np.where(rows >= _FEWEST_ROWS, np.nan_to_num(pairwise_correlation(answers)[0]), 0)
+    given = (~np.isnan(answers)).astype(np.float32)
+    rows = (given.T @ given).astype(float)
+    correlation = pairwise_correlation(answers)[0]
+    correlation[(rows < _FEWEST_ROWS) | ~np.isfinite(correlation)] = 0
     np.fill_diagonal(correlation, 1)
     return correlation, rows
 
@@ -85,28 +87,29 @@ def _clusters(correlation: Floats, rows: Floats, is_stem: bool) -> Iterator[list
     from scipy.cluster.hierarchy import linkage, to_tree
     from scipy.spatial.distance import squareform
 
-    strength = np.abs(correlation).clip(0, 1)
-    branches = [to_tree(linkage(squareform(1 - strength, checks=False), "average"))]
+    strength = np.abs(squareform(correlation, checks=False)).clip(0, 1)
+    branches = [to_tree(linkage(1 - strength, "average"))]
     while branches:
         branch = branches.pop()
         if branch.count < _FEWEST_ITEMS:
             continue
         members = sorted(branch.pre_order())
-        block = np.ix_(members, members)
-        if _is_one_scale(correlation[block], max(float(np.median(rows[block])), 1), is_stem):
+        if _is_one_scale(members, correlation, rows, is_stem):
             yield members
         else:
             branches += [branch.right, branch.left]
 
 
-def _is_one_scale(correlation: Floats, rows: float, is_stem: bool) -> bool:
+def _is_one_scale(members: list[int], correlations: Floats, pairs: Floats, is_stem: bool) -> bool:
     """A shared stem is the author's word that they belong together, so it needs less evidence."""
-    count = len(correlation)
+    count, correlation = len(members), correlations[members].take(members, axis=1)
     likeness = (np.abs(correlation).sum(axis=0) - 1) / (count - 1)
     mean = float(likeness.mean())
     alpha = count * mean / (1 + (count - 1) * mean)
-    least = max(_LEAST_CORRELATION * (0.7 if is_stem else 1), 3 / np.sqrt(rows))
-    if mean < least or alpha < _LEAST_ALPHA - 0.1 * is_stem:
+    if mean < _LEAST_CORRELATION * (0.7 if is_stem else 1) or alpha < _LEAST_ALPHA - 0.1 * is_stem:
+        return False
+    rows = max(float(np.median(pairs[np.ix_(members, members)])), 1)
+    if mean < 3 / np.sqrt(rows):
         return False
     if not is_stem and likeness.min() < _LEAST_SHARE_OF_TYPICAL * np.median(likeness):
         return False

@@ -87,7 +87,7 @@ def acceptance_suite(targets: Sequence[str], rows_read: int, max_bad_share: floa
     )
 
 
-def standardised(column: Column, values: Floats) -> pd.Series:
+def standardised(column: Column, values: Floats) -> pd.Series | pd.Categorical:
     """`values` are as `Pool.read` gives them."""
     if column.role == "time":
         seconds = np.minimum(values, _INVALID_DATE.astype(np.int64))
@@ -98,8 +98,9 @@ def standardised(column: Column, values: Floats) -> pd.Series:
         choices = pd.Series(values, copy=False)
         return choices.map({bits: _options(column, bits) for bits in choices.dropna().unique()})
     levels = (*column.all_levels, _INVALID_LEVEL)
-    codes = np.fmax(np.minimum(values, len(levels) - 1), -1).astype(np.int16)
-    return pd.Series(pd.Categorical.from_codes(codes, dtype=_categories(*levels), validate=False))
+    codes = np.minimum(values, len(levels) - 1, dtype=np.float32)
+    narrow = np.fmax(codes, -1, out=codes).astype(np.int16)
+    return pd.Categorical.from_codes(narrow, dtype=_categories(*levels), validate=False)
 
 
 @lru_cache(typed=True)

@@ -92,18 +92,17 @@ def judge(
         for problem in alignment.repeated_headers(sheet, headers, needed)
     ]
 
-    def parse(name: str) -> pd.Series:
+    def parse(name: str) -> pd.Series | pd.Categorical:
         answers[:, places[name]] = pool.read(name)
         return standardised(codebook.columns[name], answers[:, places[name]])
 
     questions = [name for name in needed if pool.has(name) and codebook.columns[name].holds_answers]
-    with ThreadPoolExecutor(_THREADS if len(pool) >= _ROWS_FOR_THREADS else 1) as threads:
-        parsed = dict(zip(questions, threads.map(parse, questions), strict=True))
+    with ThreadPoolExecutor(_THREADS) as threads:
+        each = threads.map if len(pool) >= _ROWS_FOR_THREADS else map
+        parsed = dict(zip(questions, each(parse, questions), strict=True))
     columns, seconds = {}, None
     for name in filter(pool.has, needed):
         column = codebook.columns[name]
-        # Of a group or a description, only its presence is expected.
-        columns[name] = pd.Series(np.zeros(len(pool), dtype=np.int8))
         if column.holds_answers:
             columns[name] = parsed[name]
         elif column.role == "weight":
@@ -116,6 +115,8 @@ def judge(
                 columns[name] = standardised(column, np.zeros(len(pool)))
             else:
                 columns[name] = standardised(column, seconds)
+        else:  # Of a group or a description, only its presence is expected.
+            columns[name] = pd.Series(np.zeros(len(pool), dtype=np.int8))
     frame = pd.DataFrame(columns, index=range(len(pool)), copy=False)
     verdicts = [validate(answer_suite(codebook, needed), frame)]
     failures = [one for one in verdicts[0].failures if one.check == "cells"]

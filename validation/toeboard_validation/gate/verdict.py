@@ -5,7 +5,7 @@
 import logging
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +21,7 @@ from great_expectations.data_context.types.base import (
 )
 from great_expectations.expectations.expectation import ColumnMapExpectation, Expectation
 from numpy.typing import NDArray
+from pandas.api.extensions import ExtensionArray
 
 from toeboard_validation.gate.suite import WHOLE_TABLE, Suite
 
@@ -69,12 +70,14 @@ def validate(suite: Suite, frame: pd.DataFrame) -> Verdict:
     """
     found: dict[tuple[str, int], list[Failure]] = {}
     stacks: list[_Stack] = []
+    columns = {name: frame[name].array for name in dict(suite.entries) if name in frame}
     with validator() as run:
         for expectation, names in suite.shared():
             if names == [WHOLE_TABLE]:
                 found[WHOLE_TABLE, id(expectation)] = _table_failures(run, expectation, frame)
             else:
-                stacks += _stacks(expectation, [name for name in names if name in frame], frame)
+                arrays = {name: columns[name] for name in names if name in columns}
+                stacks += _stacks(expectation, arrays, len(frame))
         stacks.sort(key=lambda stack: len(stack.answers))  # A batch's shorter ones are padded.
         for start in range(0, len(stacks), _STACKS_PER_BATCH):
             for stack, result in _results(run, stacks[start : start + _STACKS_PER_BATCH]):
@@ -105,23 +108,31 @@ def _table_failures(run: _Run, expectation: Expectation, frame: pd.DataFrame) ->
     return [Failure(_check(expectation), name, _NO_ROWS) for name in absent or [WHOLE_TABLE]]
 
 
-def _stacks(expectation: Expectation, names: Sequence[str], frame: pd.DataFrame) -> list[_Stack]:
+def _stacks(
+    expectation: Expectation, arrays: Mapping[str, ExtensionArray], rows: int
+) -> list[_Stack]:
     """Sound as long as no expectation counts equal answers."""
+    names = list(arrays)
 
     def distinct(columns: Sequence[str]) -> pd.Series:
-        stacked = pd.concat([frame[name] for name in columns], ignore_index=True)
+        own = [arrays[name] for name in columns]
+        kind = own[0].dtype
+        if isinstance(kind, pd.CategoricalDtype) and all(one.dtype is kind for one in own):
+            codes = pd.unique(np.concatenate([one.codes for one in own]))
+            return pd.Series(pd.Categorical.from_codes(codes, dtype=kind))
+        stacked = pd.concat([pd.Series(one, copy=False) for one in own], ignore_index=True)
         return stacked.drop_duplicates(ignore_index=True)
 
     if isinstance(expectation, ColumnMapExpectation):
         # Each cell is judged alone, so it does not matter which column it is in.
-        step = max(_CELLS_PER_STACK // max(len(frame), 1), 1)
+        step = max(_CELLS_PER_STACK // max(rows, 1), 1)
         groups = (names[start : start + step] for start in range(0, len(names), step))
         return [_Stack(expectation, group, distinct(group)) for group in groups]
     if isinstance(expectation, gx.expectations.ExpectColumnProportionOfNonNullValuesToBeBetween):
         # It sees only where the gaps are, and with a bound of zero, only whether all are.
         alike = defaultdict(list)
         for name in names:
-            alike[frame[name].array.isna().all()].append(name)
+            alike[arrays[name].isna().all()].append(name)
         return [_Stack(expectation, group, distinct(group[:1])) for group in alike.values()]
     return [_Stack(expectation, [name], distinct([name])) for name in names]
 
