@@ -10,6 +10,7 @@ from toeboard_core.arrays import Floats, Rows
 from toeboard_core.errors import DataError, ToeboardError
 from toeboard_core.inference.predictor import Predictor
 from toeboard_core.inference.stored_model import Manifest, StoredModel, TargetCard
+from toeboard_core.progress import Progress, silent
 from toeboard_core.software import FITTING_LIBRARIES, installed_versions
 from toeboard_core.text import TEXT_FILE
 from toeboard_stats.weights import effective_size
@@ -25,7 +26,7 @@ from toeboard_training.export.cards import target_card, text_card
 from toeboard_training.export.intervals import HeldOut, fit_intervals
 from toeboard_training.export.onnx_model import WeightedMember, check_export, export_graph
 from toeboard_training.member import fit_member
-from toeboard_training.options import Options, Progress, silent
+from toeboard_training.options import Options
 from toeboard_training.preprocessing.link import choose_transforms, with_transforms
 from toeboard_training.preprocessing.prepared import PreparedData
 from toeboard_training.preprocessing.ranges import answer_ranges

@@ -1,7 +1,7 @@
 """What a caller can choose about a training."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
 from pathlib import Path
@@ -12,15 +12,8 @@ from toeboard_training.portfolio import DEFAULT_FAMILIES, PORTFOLIO
 from toeboard_training.strategy import Strategy
 from toeboard_training.text.hub import EncoderFiles
 
-Progress = Callable[[str, float], None]
-"""Hears the name of a stage, and the share of the whole job that is done."""
-
 MAX_TRIALS = 1000
 PRECISION = 0.9
-
-
-def silent(stage: str, share: float) -> None:
-    """The progress of a caller who wants none."""
 
 
 def _is_whole(number: object, low: int, high: int) -> bool:

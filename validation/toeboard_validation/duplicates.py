@@ -42,7 +42,7 @@ class _Patterns:
     """Per column and code, the chance that a stranger gives it too."""
 
     def matches(self, answers: Answers) -> Floats:
-        return np.column_stack([shares[answers[:, at]] for at, shares in enumerate(self.shares)])
+        return np.array([shares[answers[:, at]] for at, shares in enumerate(self.shares)]).T
 
 
 def duplicate_codes(
@@ -140,7 +140,7 @@ def _close_pairs(patterns: _Patterns, passes: int) -> Codes:
     count, width = answers.shape
     # No pair that differs in more would pass, even if the questions were independent.
     typical = patterns.matches(answers[rng.integers(count, size=min(count, _FIRST_REFERENCE))])
-    chances = np.median(_chance_of_few_differences(typical), axis=0) * count
+    chances = np.median(_chance_of_few_differences(typical, width), axis=0) * count
     most = int(np.searchsorted(chances, _FALSE_DISCOVERY_RATE)) - 1
     most = min(most, max(width // 4, 2), _MOST_DIFFERENCES + width // 16)
     found = [np.flatnonzero(patterns.counts > 1) * (count + 1)]
@@ -190,14 +190,14 @@ def _sorting(patterns: _Patterns, columns: Codes) -> Codes:
     return keys
 
 
-def _chance_of_few_differences(matches: Floats) -> Floats:
+def _chance_of_few_differences(matches: Floats, most: int) -> Floats:
     """Per row, the chance of at most 0, 1, 2... differences, were the questions independent."""
-    chances = np.zeros((matches.shape[1] + 1, len(matches)))
+    chances = np.zeros((most + 1, len(matches)))
     chances[0] = 1
-    for done, match in enumerate(matches.T, start=1):
-        differing = chances[:done] * (1 - match)
-        chances[:done] *= match
-        chances[1 : done + 1] += differing
+    for match in matches.T:
+        differing = chances[:-1] * (1 - match)
+        chances *= match
+        chances[1:] += differing
     return chances.cumsum(axis=0).T.clip(1e-300, 1 - 1e-9)
 
 
@@ -228,19 +228,41 @@ def _p_values(patterns: _Patterns, pairs: Codes, reference: Codes) -> Floats:
     for part in (slice(start, start + step) for start in range(0, len(own), step)):
         partner = patterns.answers[partners[part]]
         answers = patterns.answers[own[part]] * (partner > 0)
-        distances = np.zeros((len(answers), len(reference)), dtype=np.uint8)
-        for given, theirs in zip(answers.T[:, :, None], others, strict=True):
-            distances += ((given != theirs) & (given > 0)).view(np.uint8)
-        rank = min(_NEIGHBOUR, len(reference) // 7)
-        radius = np.sort(distances, axis=1, kind="stable")[:, rank]
+        distances = _distances(answers, others)
+        radius = _nth_smallest(distances, min(_NEIGHBOUR, len(reference) // 7))
         # Everyone is within a radius of all the answers, which says nothing of their dependence.
         radius = np.minimum(radius, np.count_nonzero(answers, axis=1).clip(1) - 1)
-        within = np.count_nonzero(distances <= radius[:, None], axis=1).clip(1) / len(reference)
+        within = _count_within(distances, radius).clip(1) / len(reference)
         apart = _differences(answers, partner * (answers > 0))
-        chances = np.log(_chance_of_few_differences(patterns.matches(answers)))
+        chances = _chance_of_few_differences(
+            patterns.matches(answers), int(np.max([apart, radius]))
+        )
         rows = np.arange(len(answers))
-        logs[part] = chances[rows, apart] * np.minimum(np.log(within) / chances[rows, radius], 1)
+        close, near = np.log(chances[rows, apart]), np.log(chances[rows, radius])
+        logs[part] = close * np.minimum(np.log(within) / near, 1)
     return np.asarray(np.exp(logs.reshape(2, -1).mean(axis=0)) * patterns.counts.sum())
+
+
+def _distances(answers: Answers, others: Answers) -> NDArray[np.uint8]:
+    """Others by rows: how many of a row's answers the other does not share."""
+    columns = answers.T.copy()
+    shared = np.zeros((others.shape[1], len(answers)), dtype=np.uint8)
+    for given, theirs in zip(columns, others, strict=True):
+        codes, places = np.unique(theirs, return_inverse=True)
+        shared += ((codes[:, None] == given) & (given > 0)).view(np.uint8)[places]
+    return np.asarray(np.count_nonzero(columns, axis=0).astype(np.uint8) - shared)
+
+
+def _count_within(distances: NDArray[np.uint8], radius: NDArray[np.integer]) -> Codes:
+    return np.asarray((distances <= radius.astype(np.uint8)).sum(axis=0, dtype=np.int32))
+
+
+def _nth_smallest(distances: NDArray[np.uint8], rank: int) -> Codes:
+    """Of each column. Bisection is several times quicker than a sort."""
+    radius = np.zeros(distances.shape[1], dtype=np.intp)
+    for bit in reversed(range(int(distances.max()).bit_length())):
+        radius += 2**bit * (_count_within(distances, radius + 2**bit - 1) <= rank)
+    return radius
 
 
 def _discoveries(

@@ -15,6 +15,7 @@ from toeboard_analysis.studies.strategies import (
 from toeboard_analysis.studies.tuning import Tuning, compare_tuners
 from toeboard_core.arrays import Mask
 from toeboard_core.errors import ToeboardError
+from toeboard_core.progress import Progress, silent
 from toeboard_training.comparison import (
     Round,
     TrainingData,
@@ -23,7 +24,6 @@ from toeboard_training.comparison import (
     vote_on,
     voting_rounds,
 )
-from toeboard_training.options import Progress, silent
 from toeboard_training.workers import Workers
 from toeboard_validation.dataset import Dataset
 

@@ -19,6 +19,7 @@ from toeboard_analysis.studies.split import PARTS, split_rows
 from toeboard_analysis.studies.weights import Weights, network_weights
 from toeboard_core.arrays import Floats, Rows
 from toeboard_core.codebook import Variable
+from toeboard_core.progress import Progress, silent
 from toeboard_stats.intervals import ALPHA, Estimate
 from toeboard_stats.metrics import squared_errors
 from toeboard_stats.variance import mean_error
@@ -35,7 +36,6 @@ from toeboard_training.comparison import (
     choose,
     verdicts,
 )
-from toeboard_training.options import Progress, silent
 from toeboard_training.workers import Workers
 from toeboard_validation.dataset import Dataset
 

@@ -27,8 +27,9 @@ from toeboard_analysis.studies import (
 )
 from toeboard_analysis.studies.inputs import FOLDS
 from toeboard_core.codebook import Codebook
+from toeboard_core.progress import Progress, silent
 from toeboard_core.software import FITTING_LIBRARIES
-from toeboard_training.options import Options, Progress, silent
+from toeboard_training.options import Options
 from toeboard_training.workers import Workers, open_workers
 from toeboard_validation.dataset import Dataset
 

@@ -23,10 +23,11 @@ from toeboard_core.codebook import Codebook
 from toeboard_core.errors import ToeboardError
 from toeboard_core.inference.stored_model import TargetCard, TextCard
 from toeboard_core.listing import shortened
+from toeboard_core.progress import Progress, silent
 from toeboard_registry.connection import with_driver
 from toeboard_training.data import TrainingData, check_learnable
 from toeboard_training.fitting import fit_model
-from toeboard_training.options import PRECISION, Options, Progress, silent
+from toeboard_training.options import PRECISION, Options
 from toeboard_training.portfolio import DEFAULT_FAMILIES
 from toeboard_training.text.hub import EncoderFiles
 from toeboard_validation.dataset import Dataset
