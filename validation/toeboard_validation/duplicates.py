@@ -4,7 +4,6 @@ Close pairs are found by multi-pass sorted neighbourhood (Hernández and Stolfo,
 tested against the chance that a stranger would differ in so few answers.
 """
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +21,7 @@ Answers = NDArray[np.unsignedinteger]
 _FEWEST_ITEMS_FOR_A_LINE = 8
 _MOST_COLUMNS, _MOST_DIFFERENCES = 64, 3
 _PASSES, _ROWS_SORTED_AT_FIRST = 32, 800_000
+_SCREENING_COLUMNS = 3
 _NEIGHBOUR = 12
 """The nearest pattern that is surely a stranger's. Nearer ones may be the same person's."""
 _FIRST_REFERENCE, _MOST_COMPARISONS = 256, 2e9
@@ -35,12 +35,14 @@ class _Patterns:
     """The distinct rows."""
 
     answers: Answers
+    columns: Answers
+    """The same, transposed."""
     counts: Codes
     shares: list[Floats]
     """Per column and code, the chance that a stranger gives it too."""
 
     def matches(self, answers: Answers) -> Floats:
-        return np.column_stack([shares[answers[:, at]] for at, shares in enumerate(self.shares)])
+        return np.array([shares[answers[:, at]] for at, shares in enumerate(self.shares)]).T
 
 
 def duplicate_codes(
@@ -58,13 +60,16 @@ def duplicate_codes(
     # Columns that nearly everyone answers alike tell least, so they are the first to be left out.
     is_dull = [each[1:] @ each[1:] > 0.8 for each in shares]
     kept = np.lexsort((np.random.default_rng(0).random(len(shares)), is_dull))[:_MOST_COLUMNS]
-    answers = np.array([columns[at] for at in kept]).T.copy()
+    by_column = np.array([columns[at] for at in kept])
+    answers = by_column.T.copy()
     hashes = _row_hashes(answers)
     pattern_of_row = pd.factorize(hashes)[0]
     counts = np.bincount(pattern_of_row)
     examples = np.empty(len(counts), dtype=np.intp)
     examples[pattern_of_row] = np.arange(len(values))
-    patterns = _Patterns(answers.take(examples, axis=0), counts, [shares[at] for at in kept])
+    if len(counts) < len(values):
+        answers, by_column = answers.take(examples, axis=0), by_column.take(examples, axis=1)
+    patterns = _Patterns(answers, by_column, counts, [shares[at] for at in kept])
 
     # A large table gets every pass only if the first few find something.
     for passes in sorted({min(-(-_ROWS_SORTED_AT_FIRST // len(counts)), _PASSES), _PASSES}):
@@ -103,7 +108,7 @@ def straight_lined(values: pd.DataFrame, codebook: Codebook) -> NDArray[np.bool_
 
 def _coded(values: Floats, is_categorical: bool) -> Answers:
     if is_categorical:
-        codes = np.fmax(values + 1, 0)
+        codes = np.fmax(values, -1, dtype=np.float32) + 1
     else:
         found = pd.factorize(values)[0]
         codes = np.where(found < 0, 0, found % np.iinfo(np.uint16).max + 1)
@@ -135,58 +140,64 @@ def _close_pairs(patterns: _Patterns, passes: int) -> Codes:
     count, width = answers.shape
     # No pair that differs in more would pass, even if the questions were independent.
     typical = patterns.matches(answers[rng.integers(count, size=min(count, _FIRST_REFERENCE))])
-    chances = np.median(_chance_of_few_differences(typical), axis=0) * count
+    chances = np.median(_chance_of_few_differences(typical, width), axis=0) * count
     most = int(np.searchsorted(chances, _FALSE_DISCOVERY_RATE)) - 1
     most = min(most, max(width // 4, 2), _MOST_DIFFERENCES + width // 16)
     found = [np.flatnonzero(patterns.counts > 1) * (count + 1)]
-    shuffles = (rng.permutation(width) for _ in range(passes if most > 0 else 0))
-    for order in _sortings(patterns, shuffles):
-        ordered = answers.take(order, axis=0)
-        close = np.flatnonzero(_differences(ordered[:-1], ordered[1:]) <= most)
-        found.append(_neighbours(order, close))
+    for _ in range(passes if most > 0 else 0):
+        found.append(_close_neighbours(patterns, rng.permutation(width), most))
     if not answers.all():
-        found.append(_completions(patterns))
+        # A form given up part of the way, and the one that has the same answers and more.
+        answered = np.array([np.count_nonzero(column) for column in patterns.columns])
+        found.append(_close_neighbours(patterns, np.argsort(-answered, kind="stable"), 0, True))
     return np.array(np.divmod(pd.unique(np.concatenate(found)), count))
 
 
-def _completions(patterns: _Patterns) -> Codes:
-    """A form given up part of the way, and the one that has the same answers and more."""
-    most_answered = np.argsort(-np.count_nonzero(patterns.answers, axis=0), kind="stable")
-    (order,) = _sortings(patterns, [most_answered])
-    ordered = patterns.answers.take(order, axis=0)
-    shorter, longer = ordered[:-1], ordered[1:]
-    return _neighbours(order, np.flatnonzero(_differences(shorter, longer * (shorter > 0)) == 0))
+def _close_neighbours(
+    patterns: _Patterns, columns: Codes, most: int, skips_blanks: bool = False
+) -> Codes:
+    """Patterns that are next in order of these columns and differ in `most`, a number a pair."""
 
+    def differences(first: Answers, second: Answers) -> NDArray[np.uint8]:
+        return _differences(first, second * (first > 0) if skips_blanks else second)
 
-def _neighbours(order: Codes, places: Codes) -> Codes:
-    """The patterns at these places and the next, each pair as one number."""
-    ends = np.sort([order[places], order[places + 1]], axis=0)
+    order = _sorting(patterns, columns)
+    # The columns that the sorting reaches last rule out most pairs, at little cost.
+    apart = np.zeros(len(order) - 1, dtype=np.uint8)
+    for at in columns[-most - _SCREENING_COLUMNS :].tolist():
+        column = patterns.columns[at].take(order)[:, None]
+        apart += differences(column[:-1], column[1:])
+    places = np.flatnonzero(apart <= most)
+    ends = np.array([order[places], order[places + 1]])
+    ends = np.sort(ends[:, differences(*patterns.answers.take(ends, axis=0)) <= most], axis=0)
     return np.asarray(ends[0] * len(order) + ends[1])
 
 
-def _sortings(patterns: _Patterns, column_orders: Iterable[Codes]) -> Iterator[Codes]:
-    """Orders in which rows that agree on the first few of these columns come together."""
+def _sorting(patterns: _Patterns, columns: Codes) -> Codes:
+    """An order in which rows that agree on the first few of these columns come together."""
     count = len(patterns.answers)
-    columns, room = patterns.answers.T.copy(), 2**63 // count
-    for column_order in column_orders:
-        keys, span = np.zeros(count, dtype=np.int64), 1
-        for at in column_order.tolist():
-            if (levels := len(patterns.shares[at])) * span <= room:
-                span *= levels
-                keys *= levels
-                keys += columns[at]
-        # With its row in a key's last digits, a plain sort does the work of a slower argsort.
-        yield np.sort(keys * count + np.arange(count)) % count
+    keys, span, bits = np.zeros(count, dtype=np.int64), 1, count.bit_length()
+    for at in columns.tolist():
+        if (levels := len(patterns.shares[at])) * span <= 2 ** (63 - bits):
+            span *= levels
+            keys *= levels
+            keys += patterns.columns[at]
+    # With its row in a key's last bits, a plain sort does the work of a slower argsort.
+    keys <<= bits
+    keys |= np.arange(count)
+    keys.sort()
+    keys &= 2**bits - 1
+    return keys
 
 
-def _chance_of_few_differences(matches: Floats) -> Floats:
+def _chance_of_few_differences(matches: Floats, most: int) -> Floats:
     """Per row, the chance of at most 0, 1, 2... differences, were the questions independent."""
-    chances = np.zeros((matches.shape[1] + 1, len(matches)))
+    chances = np.zeros((most + 1, len(matches)))
     chances[0] = 1
-    for done, match in enumerate(matches.T, start=1):
-        differing = chances[:done] * (1 - match)
-        chances[:done] *= match
-        chances[1 : done + 1] += differing
+    for match in matches.T:
+        differing = chances[:-1] * (1 - match)
+        chances *= match
+        chances[1:] += differing
     return chances.cumsum(axis=0).T.clip(1e-300, 1 - 1e-9)
 
 
@@ -217,19 +228,41 @@ def _p_values(patterns: _Patterns, pairs: Codes, reference: Codes) -> Floats:
     for part in (slice(start, start + step) for start in range(0, len(own), step)):
         partner = patterns.answers[partners[part]]
         answers = patterns.answers[own[part]] * (partner > 0)
-        distances = np.zeros((len(answers), len(reference)), dtype=np.uint8)
-        for given, theirs in zip(answers.T[:, :, None], others, strict=True):
-            distances += ((given != theirs) & (given > 0)).view(np.uint8)
-        rank = min(_NEIGHBOUR, len(reference) // 7)
-        radius = np.sort(distances, axis=1, kind="stable")[:, rank]
+        distances = _distances(answers, others)
+        radius = _nth_smallest(distances, min(_NEIGHBOUR, len(reference) // 7))
         # Everyone is within a radius of all the answers, which says nothing of their dependence.
         radius = np.minimum(radius, np.count_nonzero(answers, axis=1).clip(1) - 1)
-        within = np.count_nonzero(distances <= radius[:, None], axis=1).clip(1) / len(reference)
+        within = _count_within(distances, radius).clip(1) / len(reference)
         apart = _differences(answers, partner * (answers > 0))
-        chances = np.log(_chance_of_few_differences(patterns.matches(answers)))
+        chances = _chance_of_few_differences(
+            patterns.matches(answers), int(np.max([apart, radius]))
+        )
         rows = np.arange(len(answers))
-        logs[part] = chances[rows, apart] * np.minimum(np.log(within) / chances[rows, radius], 1)
+        close, near = np.log(chances[rows, apart]), np.log(chances[rows, radius])
+        logs[part] = close * np.minimum(np.log(within) / near, 1)
     return np.asarray(np.exp(logs.reshape(2, -1).mean(axis=0)) * patterns.counts.sum())
+
+
+def _distances(answers: Answers, others: Answers) -> NDArray[np.uint8]:
+    """Others by rows: how many of a row's answers the other does not share."""
+    columns = answers.T.copy()
+    shared = np.zeros((others.shape[1], len(answers)), dtype=np.uint8)
+    for given, theirs in zip(columns, others, strict=True):
+        codes, places = np.unique(theirs, return_inverse=True)
+        shared += ((codes[:, None] == given) & (given > 0)).view(np.uint8)[places]
+    return np.asarray(np.count_nonzero(columns, axis=0).astype(np.uint8) - shared)
+
+
+def _count_within(distances: NDArray[np.uint8], radius: NDArray[np.integer]) -> Codes:
+    return np.asarray((distances <= radius.astype(np.uint8)).sum(axis=0, dtype=np.int32))
+
+
+def _nth_smallest(distances: NDArray[np.uint8], rank: int) -> Codes:
+    """Of each column. Bisection is several times quicker than a sort."""
+    radius = np.zeros(distances.shape[1], dtype=np.intp)
+    for bit in reversed(range(int(distances.max()).bit_length())):
+        radius += 2**bit * (_count_within(distances, radius + 2**bit - 1) <= rank)
+    return radius
 
 
 def _discoveries(

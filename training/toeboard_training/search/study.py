@@ -12,11 +12,9 @@ from toeboard_training.evaluation.cross_validation import CrossValidation
 from toeboard_training.options import Options
 from toeboard_training.sampler import SlimeMouldSampler
 from toeboard_training.search.checkpoint import Checkpoint
-from toeboard_training.search.plan import ROUND, TRIALS_AT_ONCE, Plan, Trial
+from toeboard_training.search.plan import TRIALS_AT_ONCE, Plan, Trial
 from toeboard_training.workers import Workers
 
-# The sampler's first round always runs, so it is kept cheap. SMOTE is slow to load.
-_FIRST_ROUND = {"smote": False, "catboost.trees": 150}
 # In times the slowest trial before it, to keep to a deadline.
 _DEEP_BOOSTING_COST = 5
 
@@ -40,7 +38,7 @@ def search(
     slowest = reached = 0.0
     while batch := plan.next_batch(trials):
         spare = options.seconds_left - seconds_to_finish(trials)
-        opens_deep_boosting = len(trials) == plan.unconditional < len(plan.starts)
+        opens_deep_boosting = plan.went_deep and len(trials) == plan.unconditional
         if trials and spare < slowest * (_DEEP_BOOSTING_COST if opens_deep_boosting else 1):
             break
         if options.deadline is not None and (not trials or spare < 3 * TRIALS_AT_ONCE * slowest):
@@ -48,8 +46,8 @@ def search(
         for number, start in enumerate(batch, len(trials)):
             if start:
                 study.enqueue_trial(plan.space.parameters(start))
-            elif number < len(plan.starts) + ROUND:
-                study.enqueue_trial(_FIRST_ROUND)
+            elif fixed := plan.fixed_parameters(number):
+                study.enqueue_trial(fixed)
 
         def advance_batch(share: float, size: int = len(batch), spare: float = spare) -> None:
             nonlocal reached

@@ -5,25 +5,25 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from itertools import product
+from itertools import compress, product
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import stats
 
 from toeboard_analysis.logs.clustering import excess_p, yes_or_no
 from toeboard_analysis.logs.factors import is_vague
 from toeboard_analysis.logs.restatement import SAME_RECORDS_PHI, is_asked_only_of, own_words, phi
 from toeboard_analysis.logs.rules.cases import Cases
+from toeboard_analysis.logs.rules.fisher import fisher_p
 from toeboard_analysis.logs.rules.items import Item
 from toeboard_analysis.logs.rules.rule import Rule
 from toeboard_analysis.logs.subjects import ABOUT_THE_RECORD, Subject, Subjects, has_words
-from toeboard_analysis.personal import BY_ALPHABET
 from toeboard_analysis.suppression import SMALLEST_GROUP
 from toeboard_core.arrays import Mask
 from toeboard_stats.factor import MISSING, Factor
 from toeboard_stats.intervals import ALPHA, Estimate, share_among
 from toeboard_stats.redundancy import Redundancy
+from toeboard_validation.pseudonyms import NAME_HIDDEN
 
 MOST_FINDINGS = 12
 # In a big log a trifling difference is significant too.
@@ -58,7 +58,7 @@ class Finding:
     usual: float
     """The share among all such cases, with the "if" or not."""
     serious_share: float | None = None
-    """Where the "then" is one of several serious levels: the share with any of them."""
+    """Where the "then" is one of several serious levels: the share that is serious at all."""
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -87,13 +87,10 @@ class _Counted:
     then: int
     total: int
 
-    def holds(self, alpha: float) -> bool:
-        if (
-            self.both < SMALLEST_GROUP
-            or self.both * self.total < SMALLEST_LIFT * self.given * self.then
-        ):
-            return False
-        return bool(stats.hypergeom.sf(self.both - 1, self.total, self.then, self.given) < alpha)
+    @property
+    def is_sizeable(self) -> bool:
+        lifted = self.both * self.total >= SMALLEST_LIFT * self.given * self.then
+        return lifted and self.both >= SMALLEST_GROUP
 
     @property
     def strength(self) -> float:
@@ -120,7 +117,9 @@ class FindingSearch:
     def _chosen(self, candidates: list[tuple[Rule, Link]]) -> list[Finding]:
         candidates.sort(key=lambda each: (len(each[0].given), each[1]))
         counted = [self._count(*each) for each in candidates[:_MOST_CANDIDATES]]
-        counted = [each for each in counted if each.holds(ALPHA / len(counted))]
+        tables = np.array([(c.both, c.given, c.then, c.total) for c in counted], np.float64)
+        is_sure = fisher_p(*tables.reshape(-1, 4).T) * len(counted) < ALPHA
+        counted = [each for each in compress(counted, is_sure) if each.is_sizeable]
         # Sites differ in nearly everything, which would crowd out what holds on all of them.
         counted.sort(key=lambda each: (each.link, self._is_about_a_site(each.rule), -each.strength))
         chosen: list[Finding] = []
@@ -140,7 +139,7 @@ class FindingSearch:
         return (
             rule.is_plain
             and rule.lift >= SMALLEST_LIFT
-            and not any(is_vague(item.label) or BY_ALPHABET in item.label for item in items)
+            and not any(is_vague(item.label) or NAME_HIDDEN in item.label for item in items)
             and not any(self._restates(item, rule) for item in rule.given)
         )
 
@@ -214,11 +213,8 @@ class FindingSearch:
             within = Item(forms.name, forms.levels[counted.form], forms.labels[counted.form])
         site = next(filter(None, map(self.cases.sole_sites.get, rule.given)), None)
         serious = None
-        if rule.then[0] in self.cases.graded_serious:
-            is_serious = np.any(
-                [self._having([each]) for each in self.cases.graded_serious], axis=0
-            )
-            is_serious = is_serious[alike][given]
+        if self.cases.is_serious is not None and rule.then[0] in self.cases.graded_serious:
+            is_serious = self.cases.is_serious[alike][given]
             serious = float(is_serious.mean()) if is_serious.sum() > counted.both else None
         return Finding(
             rule, counted.link, within, site, counted.both, counted.given, share, usual, serious

@@ -126,7 +126,7 @@ def _card(finding: Finding, cases: Cases) -> Card:
             f"Counting {_peers(finding, cases)}, the usual share is {percent(finding.usual)}.",
             f"{finding.count:,} of {finding.cases:,}; 95% interval {percent(share.low)} to "
             f"{percent(share.high)}.",
-            *([f"{percent(serious)} have that or another serious level."] if serious else []),
+            *([f"{percent(serious)} are serious, in that way or another."] if serious else []),
             *_confined(finding, cases),
         ],
     )
@@ -207,11 +207,11 @@ def _rules(analysis: RuleAnalysis) -> Iterator[Block]:
     yield DataTable("What became of them", pd.DataFrame(verdicts, columns=["Verdict", "Rules"]))
     if plain := [rule for rule in shown if rule.is_plain]:
         kept_back = set(analysis.subjects.columns(*ABOUT_THE_RECORD))
-        places = set(analysis.subjects.columns(Subject.WHERE))
+        alike = [set(analysis.subjects.columns(each)) for each in (Subject.WHERE, Subject.HARM)]
 
         def is_dull(rule: Rule) -> bool:
             given, then = ({item.column for item in side} for side in (rule.given, rule.then))
-            return bool(kept_back & (given | then) or (given & places and then & places))
+            return bool(kept_back & (given | then)) or any(given & s and then & s for s in alike)
 
         plain.sort(key=is_dull)
         yield _consolidated("The plainest rules that stand, by consequent", plain)
@@ -307,9 +307,7 @@ def _data(analysis: RuleAnalysis, gate_notes: Sequence[str]) -> Iterator[Block]:
 
 
 def _tally(column: Factor, cases: Cases) -> dict[str, int]:
-    first = (
-        ~pd.DataFrame({"person": cases.design.people, "code": column.codes}).duplicated().to_numpy()
-    )
-    people = column.take(first).counts
+    answers = pd.Index(cases.design.people * (len(column.levels) + 1) + column.codes)
+    people = column.take(~answers.duplicated()).counts
     shown = np.flatnonzero((people > 0) & ~withheld(people))
     return {column.labels[level]: int(column.counts[level]) for level in shown}
