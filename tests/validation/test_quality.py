@@ -38,6 +38,13 @@ def test_alpha_and_item_totals_match_pingouin():
         assert item.alpha_without == approx(pingouin.cronbach_alpha(rest)[0])
 
 
+def test_alpha_is_that_of_the_population_that_the_weights_stand_for():
+    counts = np.arange(len(FRAME)) % 4
+    dataset = Dataset.from_frame(FRAME, likert_codebook(FRAME.shape[1], SCALE))
+    (scale,) = assess(with_design(dataset, weights=counts * 1.0)).scales
+    assert scale.alpha == approx(pingouin.cronbach_alpha(FRAME.loc[FRAME.index.repeat(counts)])[0])
+
+
 def test_an_undeclared_reversed_item_is_pointed_out_and_alpha_is_as_declared():
     turned = FRAME.assign(q2=6 - FRAME["q2"])
     result = quality(turned)

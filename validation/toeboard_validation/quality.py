@@ -136,13 +136,15 @@ def assess(dataset: Dataset) -> Quality:
 def _reliability(dataset: Dataset, name: str) -> Reliability:
     items = ScaleItems(dataset.codebook, [name])
     answers = dataset.values[items.names].to_numpy()
-    scores = items.score(answers[~np.isnan(answers).any(axis=1)])
+    weights = or_ones(dataset.design.weights, len(answers))
+    is_counted = ~np.isnan(answers).any(axis=1) & (weights > 0)
+    scores = items.score(answers[is_counted])
     # A table holds an item with a cut-point only as yes or no, which is not what the scale adds.
     if len(scores) < 3 or any(
         dataset.codebook.columns[item].cut is not None for item in items.names
     ):
         return Reliability(name, len(scores), None, [])
-    covariance = np.atleast_2d(np.cov(scores, rowvar=False))
+    covariance = np.atleast_2d(np.cov(scores, rowvar=False, aweights=weights[is_counted]))
     loadings = psychometrics.first_loadings(covariance)
     statistics = []
     for at, item in enumerate(items.names):

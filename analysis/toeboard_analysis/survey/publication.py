@@ -108,8 +108,8 @@ def _measurement(measurement: Measurement, dataset: Dataset) -> Iterator[str]:
         yield f"These used {measurement.rows:,} rows, drawn at random with at most one a person."
     if measurement.is_weighted:
         yield (
-            "The factor models (by pseudo-maximum likelihood, with sandwich errors), means and "
-            "correlations use the sampling weights. Alpha and agreement within sites do not."
+            "The factor models (by pseudo-maximum likelihood, with sandwich errors), alpha, means "
+            "and correlations use the sampling weights. Agreement within sites does not."
         )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from toeboard_core.arrays import Floats, Rows
 from toeboard_stats.metrics import squared_errors
 from toeboard_training.evaluation.cross_validation import CrossValidation, Evaluation
-from toeboard_training.evaluation.estimate import Estimate, estimate_score
+from toeboard_training.evaluation.estimate import FEWEST_SCORED_ROWS, Estimate, estimate_score
 
 
 class CandidateScores:
@@ -33,9 +33,13 @@ class CandidateScores:
         if validation.data.targets[target].is_categorical:
             ranked = np.stack([validation.rankings(target, each) for each in self.deviations])
             periods = validation.periods[rows] == np.unique(validation.periods[rows])[:, None]
+            # The corrected score leaves out rare classes, and so must the choice and its score.
+            levels = np.flatnonzero(self.truth.sum(axis=0) >= FEWEST_SCORED_ROWS).tolist()
+            if len(levels) < 2 or ranked.shape[2] == 2:
+                levels = [*range(ranked.shape[2] == 2, ranked.shape[2])]
             self._rankings = [
                 [_Ranking(ranked[:, :, level], self.truth[:, level] == 1, each) for each in periods]
-                for level in range(ranked.shape[2] == 2, ranked.shape[2])
+                for level in levels
             ]
 
     def scores(self, counts: Floats | None = None) -> Floats:

@@ -54,9 +54,9 @@ def section(findings: Findings) -> Section:
         lines = [*_models(findings), *_steps(findings), *_inference(findings), _PRIORITIES]
     if name := findings.codebook.column_with_role("weight"):
         lines.append(
-            f"Shares, averages, effects and factor models are weighted by “{name}”, and their "
-            "intervals allow for it (Korn and Graubard, 1998). Counts, alpha "
-            "and plain associations are not."
+            f"Shares, averages, effects, alpha and factor models are weighted by “{name}”, and "
+            "intervals allow for it (Korn and Graubard, 1998). Counts and plain associations are "
+            "not weighted."
         )
     return Section("Method", [Bullets([*lines, _PRIVACY])])
 
