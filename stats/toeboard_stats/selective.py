@@ -19,7 +19,8 @@ def confidence_threshold(
     """
     order = np.argsort(-confidence, kind="stable")
     confidence, is_right, weights = confidence[order], is_right[order], weights[order]
-    surplus = (weights * (is_right - precision)).cumsum()
+    # Yates's correction: without it, 15 right of 15 would pass, where the exact test needs 22.
+    surplus = (weights * (is_right - precision)).cumsum() - (weights * copies[order]).mean() / 2
     variance = precision * (1 - precision) * (weights**2 * copies[order]).cumsum()
     ends_a_tie = np.append(confidence[1:] < confidence[:-1], True)
     passing = np.flatnonzero(ends_a_tie & (surplus > _Z * np.sqrt(variance)))

@@ -20,6 +20,7 @@ from toeboard_core.inference.predictor import Predictor
 from toeboard_registry.promotion import publish
 from toeboard_stats.design import SamplingDesign
 from toeboard_stats.factor import factor_from
+from toeboard_stats.metrics import auc
 from toeboard_training.fitting import fit_model
 from toeboard_training.options import Options
 from toeboard_validation.dataset import Dataset
@@ -158,3 +159,13 @@ def test_a_subgroup_score_gains_no_certainty_from_repeated_rows(kind):
         return score.high - score.low
 
     assert width(np.arange(100).repeat(9)) == pytest.approx(width(np.arange(100)), rel=0.1)
+
+
+def test_a_drift_takes_nothing_from_the_cards_score_either():
+    rng = np.random.default_rng(0)
+    periods, risk = np.arange(2000) // 1000 + 1, rng.normal(size=2000)
+    truth = (2 * risk + np.where(periods == 1, 4, -4) + rng.logistic(size=2000) > 0) * 1.0
+    predicted = np.column_stack([-risk, risk])
+    within = auc(np.column_stack([1 - truth, truth]), predicted, periods)
+    found = measure(HURT, 0.5, truth, predicted, SamplingDesign.independent(2000), [], periods)
+    assert found.subgroups[0].estimate.value == pytest.approx(within, abs=0.02)

@@ -225,3 +225,18 @@ def test_in_time_order_following_a_drift_does_not_inflate_r2():
     days = np.datetime64("2020-01-01") + np.arange(400).astype("timedelta64[D]")
     card = fit_model(with_design(dataset, times=days), LINEAR).model.manifest.targets["strain"]
     assert card.estimate == pytest.approx(0.5, abs=0.1)
+
+
+@pytest.mark.parametrize("fall", [0.0, 2.5])
+def test_after_a_drift_predictions_are_at_the_latest_level_and_earn_no_skill_for_it(fall):
+    rng = np.random.default_rng(0)
+    hours, is_late = rng.normal(size=1000), np.arange(1000) >= 500
+    hurt = hours + 1 - fall * is_late + rng.logistic(size=1000) > 0
+    dataset = table_of({"hours": (NUMBER, hours)}, {"hurt": no_yes(hurt)})
+    days = np.datetime64("2020-01-01") + np.arange(1000).astype("timedelta64[D]")
+    model = fit_model(with_design(dataset, times=days), LINEAR).model
+    predicted = Predictor(model).score(hours[:, None])["hurt"][:, 1]
+    assert predicted.mean() == pytest.approx(hurt[is_late].mean(), abs=0.09)
+    assert ("has drifted" in model.manifest.validation) == bool(fall)
+    assert model.manifest.targets["hurt"].beats_baseline
+    assert model.manifest.targets["hurt"].skill < 0.22

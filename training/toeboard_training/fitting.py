@@ -27,8 +27,9 @@ from toeboard_training.export.intervals import HeldOut, fit_intervals
 from toeboard_training.export.onnx_model import WeightedMember, check_export, export_graph
 from toeboard_training.member import fit_member
 from toeboard_training.options import Options
+from toeboard_training.preprocessing.drift import latest_rows
 from toeboard_training.preprocessing.link import choose_transforms, with_transforms
-from toeboard_training.preprocessing.prepared import PreparedData
+from toeboard_training.preprocessing.prepared import FOR_NEW_ROWS, PreparedData
 from toeboard_training.preprocessing.ranges import answer_ranges
 from toeboard_training.search.checkpoint import Checkpoint
 from toeboard_training.search.plan import Trial, ensembles_of
@@ -100,14 +101,16 @@ def fit_model(
 
         progress("Fitting the final model", 0.9)
         stacked, text = with_text_features(data, options.seed) if data.corpus else (data, None)
-        training = PreparedData(stacked, options.seed)
+        training = PreparedData(stacked, options.seed, FOR_NEW_ROWS)
         members = _refit(training, trials, weights, workers)
         strategies = [trial.evaluation.strategy for trial in trials]
         cards, predictions = _cards(given, scorer.validation, estimates, strategies, weights)
         manifest = Manifest(
             rows=len(data),
             seed=options.seed,
-            validation=_describe(validation, len(data), options.nested) + _weighting(dataset, data),
+            validation=_describe(validation, len(data), options.nested)
+            + _weighting(dataset, data)
+            + _updating(given, training.level_shifts),
             targets=cards,
             encoding=text.encoding if text else training.encoding,
             text=text_card(dataset.codebook, data, options.encoder),
@@ -203,7 +206,7 @@ def _cards(
 def _cross_validation(data: TrainingData, seed: int) -> CrossValidation:
     # Holding out a fifth costs a small survey accuracy; a large one does not need five fits.
     count = 8 if len(data) <= 1000 else 5 if len(data) <= 10_000 else 3
-    validation = CrossValidation(data, make_folds(data, count, seed), seed)
+    validation = CrossValidation(data, make_folds(data, count, seed), seed, FOR_NEW_ROWS)
     for position, target in enumerate(data.targets):
         if len(validation.scored_rows(position)) < 2:
             raise DataError(
@@ -235,7 +238,8 @@ def _nested_choosers(outer: CrossValidation, options: Options, workers: Workers)
     for fold in outer.folds:
         inner = _cross_validation(data.take(fold.train), options.seed)
         trials, _ = search(inner, options, workers, None, lambda _: 0, lambda _: None)
-        training, answers = PreparedData(inner.data, options.seed), data.answers[fold.test]
+        training = PreparedData(inner.data, options.seed, FOR_NEW_ROWS)
+        answers = data.answers[fold.test]
         if data.corpus:
             training, answers = read_texts(training, data.take(fold.test))
         encoded = training.encoding.apply(answers)
@@ -288,4 +292,13 @@ def _weighting(dataset: Dataset, data: TrainingData) -> str:
     return (
         f" The fit and the scores are weighted{by}: the {len(data):,} rows are worth "
         f"{effective_size(data.weights):,.0f} of equal weight."
+    )
+
+
+def _updating(data: TrainingData, shifts: Floats) -> str:
+    return "".join(
+        f' "{target.name}" has drifted, so its predictions are set to the level of the latest '
+        f"{latest_rows(data, at).sum():,} rows. They do not suit earlier ones."
+        for at, target in enumerate(data.targets)
+        if shifts[data.spans[at]].any()
     )

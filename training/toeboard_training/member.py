@@ -85,7 +85,9 @@ def fit_member(
             _fit_submodel(training, strategy, [target], training.rows_for(target, strategy.smote))
             for target in (everything if wanted is None else wanted)
         ]
-    return Member([submodel for submodel in submodels if submodel], len(training.data.baseline))
+    shifts = training.level_shifts
+    shifted = [replace(one, bias=one.bias + shifts[one.span]) for one in submodels if one]
+    return Member(shifted, len(shifts))
 
 
 def _text_submodel(training: PreparedData, strategy: Strategy, span: slice) -> Submodel:

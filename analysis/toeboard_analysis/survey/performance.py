@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from toeboard_analysis.suppression import SMALLEST_GROUP, pool_small_groups
 from toeboard_analysis.survey.bands import Bands, band
@@ -15,6 +14,7 @@ from toeboard_stats.curves import calibration_curve, roc_curve
 from toeboard_stats.design import SamplingDesign
 from toeboard_stats.factor import Factor
 from toeboard_stats.intervals import Estimate
+from toeboard_stats.metrics import weight_below
 from toeboard_stats.score_intervals import auc_estimate, r2_estimate
 from toeboard_stats.weights import or_ones
 
@@ -80,16 +80,12 @@ def measure(
     ]
     outcomes, ranked = truth, held_out
     if periods is not None and periods.any():
-        # Period means are removed, so that a model gets no credit for following a drift.
-        followed = held_out if target.is_categorical else truth[:, None]
-        terms = pd.DataFrame(np.column_stack([weights, weights[:, None] * followed]))
-        terms[~scored] = np.nan
-        means = terms.groupby(periods).transform("mean").to_numpy()
-        levels = means[:, 1:] / means[:, :1]
-        outcomes, ranked = (
-            truth if target.is_categorical else truth - levels[:, 0],
-            held_out - levels,
-        )
+        outcomes, ranked = truth.copy(), held_out.copy()
+        for period in np.unique(periods[scored]):
+            own = scored & (periods == period)
+            outcomes[own], ranked[own] = _within_period(
+                target, truth[own], held_out[own], weights[own]
+            )
     subgroups = [
         SubgroupScore(title, label, _score(target, outcomes[r], ranked[r], design.take(r)))
         for title, label, r in groups
@@ -111,6 +107,23 @@ def measure(
         subgroups,
         is_weighted,
     )
+
+
+def _within_period(
+    target: Variable, truth: Floats, predictions: Floats, weights: Floats
+) -> tuple[Floats, Floats]:
+    """So that a drift neither adds to the score nor takes from it, as in the model's own.
+
+    A number loses its period's mean. A probability becomes its placement among the period's
+    non-cases, which gives the covariate-adjusted ROC curve (Janes and Pepe, 2009).
+    """
+    if not target.is_categorical:
+        mean = np.average(truth, weights=weights)
+        return truth - mean, predictions - mean
+    others = (truth[:, None] != np.arange(target.width)) * weights[:, None]
+    totals = others.sum(axis=0)
+    halves = np.full_like(predictions, 0.5)
+    return truth, np.divide(weight_below(predictions, others), totals, halves, where=totals > 0)
 
 
 def _drawn_levels(bands: Bands) -> list[int]:

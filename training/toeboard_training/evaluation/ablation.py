@@ -13,6 +13,7 @@ from toeboard_stats.importance import permutation_importance
 from toeboard_training.data import TrainingData
 from toeboard_training.evaluation.cross_validation import CrossValidation, Evaluation
 from toeboard_training.evaluation.scoring import Ensembles, Scorer
+from toeboard_training.preprocessing.prepared import FOR_NEW_ROWS
 from toeboard_training.strategy import Strategy
 from toeboard_training.workers import Workers
 
@@ -57,7 +58,8 @@ def dominant_columns(
             for position, name in enumerate(manifest.targets)
             if columns in suspects.get(name, ()) and name not in found
         }
-        without = CrossValidation(_without(data, columns), validation.folds, manifest.seed)
+        rest_of_data = _without(data, columns)
+        without = CrossValidation(rest_of_data, validation.folds, manifest.seed, FOR_NEW_ROWS)
         trials: list[Evaluation] = []
         for strategy in strategies:
             if targets:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from toeboard_training.evaluation.folds import Fold, rebalanced
 from toeboard_training.evaluation.probabilities import as_predictions
 from toeboard_training.families import FAMILIES
 from toeboard_training.member import fit_member
+from toeboard_training.preprocessing.drift import latest_rows
 from toeboard_training.preprocessing.prepared import Preparation, PreparedData
 from toeboard_training.strategy import Strategy
 from toeboard_training.text.features import with_text_features
@@ -130,18 +132,31 @@ class CrossValidation:
         """For each scored row, the baseline prediction that skill and R2 are measured against."""
         rows, span = self.scored_rows(target), self.data.spans[target]
         truth, baselines = self.data.truth[rows, span], self.baselines[rows, span]
-        if self.data.times is None or self.data.targets[target].is_categorical:
+        if self.data.times is None:
             return baselines
         # After a drift the earlier mean is so far off that merely following it would look skilful.
         periods, weights = self.periods[rows], self.scored_weights(target)
-        hindsight = np.full_like(truth, np.average(truth[:, 0], weights=weights))
-        sums, sizes = (
-            (np.bincount(periods, each)[periods] - each)[:, None]
-            for each in (weights * truth[:, 0], weights)
-        )
-        peers = np.divide(sums, sizes, out=hindsight.copy(), where=sizes > 0)
-        guesses = baselines, hindsight, peers
+        hindsight = np.full_like(truth, np.average(truth, 0, weights))
+        guesses = [baselines, hindsight, self._latest_means[rows, span]]
+        if not self.data.targets[target].is_categorical:
+            sums, sizes = (
+                (np.bincount(periods, each)[periods] - each)[:, None]
+                for each in (weights * truth[:, 0], weights)
+            )
+            guesses.append(np.divide(sums, sizes, out=hindsight.copy(), where=sizes > 0))
         return min(guesses, key=lambda guess: metrics.squared_error(truth, guess, weights))
+
+    @cached_property
+    def _latest_means(self) -> Floats:
+        """Like `baselines`, but of each fold's latest training rows."""
+        means = self.baselines.copy()
+        for fold in self.folds:
+            training = self.data.take(fold.train)
+            for target, span in enumerate(training.spans):
+                if (latest := latest_rows(training, target)).any():
+                    weights = subset(training.weights, latest)
+                    means[fold.test, span] = answered_means(training.truth[latest, span], weights)
+        return means
 
     def predictions(self, target: int, rows: Rows, deviations: Floats) -> Floats:
         """What was predicted for these rows, given their deviations for this target."""

@@ -11,6 +11,7 @@ from toeboard_core.arrays import Floats
 from toeboard_core.inference.encoding import Encoding
 from toeboard_training.data import TrainingData
 from toeboard_training.families import FAMILIES
+from toeboard_training.preprocessing.drift import level_shifts
 from toeboard_training.preprocessing.encoding import fit_encoding
 from toeboard_training.preprocessing.resampling import oversample
 from toeboard_training.preprocessing.selection import Selector, associated_features
@@ -29,6 +30,11 @@ class Preparation:
     one_hot_ordinals: bool = False
     balanced_smote: bool = False
     """Synthetic rows count in full, which finds more rare cases but inflates probabilities."""
+    follows_drift: bool = False
+
+
+FOR_NEW_ROWS = Preparation(follows_drift=True)
+"""A model that is stored will meet later rows than it was fitted on."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +94,13 @@ class PreparedData:
             ("transformer", kept.tobytes(), *switches.values()),
             lambda: fit_transformer(self.encoding, self.encoded, kept, **switches),
         )
+
+    @property
+    def level_shifts(self) -> Floats:
+        if not self.preparation.follows_drift or self.data.times is None:
+            return np.zeros(len(self.data.baseline))
+        linear = self.transformer(Strategy("linear"))
+        return self.once("shifts", lambda: level_shifts(self.data, linear.transform(self.encoded)))
 
     def text_predictions(self, span: slice) -> Transformer:
         """Picks out the text model's predictions of one target."""
