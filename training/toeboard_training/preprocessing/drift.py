@@ -26,7 +26,7 @@ def latest_rows(data: TrainingData, target: int) -> Mask:
         count = max(round(_LATEST_SHARE * len(dated)), _FEWEST_LATEST)
         if count < len(dated):
             latest = is_dated & (data.times >= dated[-count])
-    return latest & (latest.mean() < 0.75)
+    return latest if latest.mean() < 0.75 else np.zeros_like(latest)
 
 
 def level_shifts(data: TrainingData, inputs: Inputs) -> Floats:
