@@ -13,7 +13,7 @@ from toeboard_training.sampler.distributions import to_cube
 from toeboard_training.sampler.history import History
 from toeboard_training.sampler.pareto import ARCHIVE, best_first, crowding, fronts
 from toeboard_training.sampler.published import published_move, weights
-from toeboard_training.sampler.surrogate import Kernel, Surrogate, fit_kernel
+from toeboard_training.sampler.surrogate import Inputs, Kernel, Surrogate, fit_kernel
 from toeboard_training.sampler.warping import POWERS, WARPS, lift, warp
 
 losses = arrays(float, st.tuples(st.integers(1, 20), st.integers(1, 4)), elements=st.integers(0, 5))
@@ -63,8 +63,9 @@ def test_the_surrogate_is_the_textbook_posterior():
     rng = np.random.default_rng(0)
     x, new, y = rng.random((70, 3)) - 0.5, rng.random((5, 3)) - 0.5, rng.normal(size=(70, 2))
     kernel = Kernel(np.array([1.0, 4, 2]), noise=0.1, slope=2, bowl=3, curvature=0.5, additive=4)
-    k, cross = kernel.between(x, x) + 0.1 * np.eye(70), kernel.between(new, x)
-    variance = np.diag(kernel.between(new, new) - cross @ np.linalg.solve(k, cross.T))
+    a, b = Inputs(x), Inputs(new)
+    k, cross = kernel.between(a, a) + 0.1 * np.eye(70), kernel.between(b, a)
+    variance = np.diag(kernel.between(b, b) - cross @ np.linalg.solve(k, cross.T))
     signal = (y * np.linalg.solve(k, y)).mean(axis=0)
     mean, sd = Surrogate(kernel, x, y).predict(new)
     np.testing.assert_allclose(mean, cross @ np.linalg.solve(k, y), rtol=1e-5)

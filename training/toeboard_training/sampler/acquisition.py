@@ -51,7 +51,7 @@ class Acquisition:
         score: Floats = np.zeros(len(x)) if self._gain is None else self._gain(x)
         if not self._cube.categorical.all():
             score -= _at_bounds(points) @ self._pile_cost
-            score -= np.nan_to_num(np.square(2 * points - 1)) ** 4 @ self._edge_cost
+            score -= np.square(np.square(np.fmax(np.square(2 * points - 1), 0))) @ self._edge_cost
         if self._limits is not None:
             mean, sd = self._limits.predict(x)
             score -= np.logaddexp(0, LIMIT_STEEPNESS * mean / sd).sum(axis=1)

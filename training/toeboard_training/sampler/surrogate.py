@@ -9,6 +9,19 @@ from .cube import Floats, Indices
 FITTING_STEPS = 8
 
 
+class Inputs:
+    """Rows of features, with the trend's terms. The waves are scaled to a norm of 1."""
+
+    def __init__(self, x: Floats) -> None:
+        self.x, self.norms = x, _norms(x)
+        # From the tangent of half the angle, which costs a fraction of a sine and a cosine.
+        tangent = np.tan(1.75 * x)
+        cos = 2 / (1 + tangent * tangent) - 1
+        sin = tangent * (1 + cos)
+        self.waves = np.hstack([sin, cos, sin * cos, cos * cos - 0.5])
+        self.waves *= (1.25 * x.shape[1]) ** -0.5
+
+
 @dataclass(frozen=True)
 class Kernel:
     """Variances are relative to the Matérn term's."""
@@ -20,25 +33,24 @@ class Kernel:
     curvature: float  # any quadratic
     additive: float  # a smooth curve along each axis, which is most of a real tuning job
 
-    def between(self, a: Floats, b: Floats) -> Floats:
-        k = _matern(_distances(a * self.scales, b * self.scales))
-        dots = a @ b.T
+    def between(self, a: Inputs, b: Inputs) -> Floats:
+        k = _matern(_distances(a.x * self.scales, b.x * self.scales))
+        dots = a.x @ b.x.T
         k += dots * (self.slope + self.curvature * dots)
-        k += 1 + np.outer(self.bowl * _norms(a), _norms(b))
-        k += self.additive * _waves(a) @ _waves(b).T
+        k += 1 + (self.bowl * a.norms)[:, None] * b.norms
+        k += self.additive * (a.waves @ b.waves.T)
         return k
 
-    def variance(self, a: Floats) -> Floats:
-        norms = _norms(a)
-        return 2 + self.additive + norms * (self.slope + (self.curvature + self.bowl) * norms)
+    def variance(self, a: Inputs) -> Floats:
+        return 2 + self.additive + a.norms * (self.slope + (self.curvature + self.bowl) * a.norms)
 
 
 class Surrogate:
     """The process given the rows `x` and their outputs `y`, the last `exact` of them noise-free."""
 
     def __init__(self, kernel: Kernel, x: Floats, y: Floats, exact: int = 0) -> None:
-        self._kernel, self._x = kernel, x
-        k = kernel.between(x, x)
+        self._kernel, self._x = kernel, Inputs(x)
+        k = kernel.between(self._x, self._x)
         # The second term keeps repeated points from making the matrix singular.
         noise = kernel.noise * (np.arange(len(x)) < len(x) - exact) + 1e-11 * k.max()
         k.flat[:: len(x) + 1] += noise
@@ -52,8 +64,8 @@ class Surrogate:
 
     def predict(self, x: Floats) -> tuple[Floats, Floats]:
         """The mean and standard deviation of each output."""
-        v = self._kernel.between(x, self._x) @ self._root
-        variance = np.maximum(self._kernel.variance(x) - _norms(v), 1e-12)
+        v = self._kernel.between(new := Inputs(x), self._x) @ self._root
+        variance = np.maximum(self._kernel.variance(new) - _norms(v), 1e-12)
         return v @ self._white, np.sqrt(variance)[:, None] * self._signal
 
 
@@ -72,9 +84,9 @@ def fit_kernel(x: Floats, axes: Indices, versions: Floats, bonus: Floats) -> tup
     spread = np.array([1.5, 3, 2.5, 2.5, 2.5, 2.2, *[1.2] * dimensions])
     theta, step, last_sign = prior.copy(), 0.4 * spread, np.zeros_like(prior)
 
-    dots, norms, waves = x @ x.T, _norms(x), _waves(x)
+    dots, norms, waves = x @ x.T, _norms(x), Inputs(x).waves
     terms = np.array([np.eye(rows), dots, np.outer(norms, norms), dots * dots, waves @ waves.T])
-    columns = versions.reshape(rows, -1)
+    terms, columns = terms.reshape(5, -1), versions.reshape(rows, -1)
 
     def scales() -> Floats:
         return np.asarray(np.exp((theta[0] + theta[6:]) / 2)[axes])
@@ -83,7 +95,7 @@ def fit_kernel(x: Floats, axes: Indices, versions: Floats, bonus: Floats) -> tup
         z = x * scales()
         r = _distances(z, z)
         variances = np.exp(theta[1:6])
-        k = _matern(r) + 1 + np.tensordot(variances, terms, 1)
+        k = _matern(r) + 1 + (variances @ terms).reshape(rows, rows)
         k.flat[:: rows + 1] += 1e-11 * k.max()
         root = _invert_lower(np.linalg.cholesky(k))
         white = root @ columns
@@ -96,7 +108,7 @@ def fit_kernel(x: Floats, axes: Indices, versions: Floats, bonus: Floats) -> tup
         pull = ((alpha / signal[chosen]) @ alpha.T / outputs - root.T @ root) * (outputs**0.5 / 2)
         by_distance = pull * (1 + r) * np.exp(-r) / -3
         by_axis = np.bincount(axes, by_distance.sum(axis=1) @ z**2 - (z * (by_distance @ z)).sum(0))
-        gradient = np.concatenate([[by_axis.sum()], variances * np.tensordot(terms, pull), by_axis])
+        gradient = np.concatenate([[by_axis.sum()], variances * (terms @ pull.ravel()), by_axis])
         # Rounded, so that an axis with no evidence is not steered by rounding error.
         sign = np.sign((gradient - (theta - prior) / spread**2).round(6))
         step *= np.where(sign * last_sign < 0, 0.5, 1.15)
@@ -109,13 +121,6 @@ def _norms(a: Floats) -> Floats:
     """Squared, of each row."""
     norms: Floats = np.einsum("ij,ij->i", a, a)
     return norms
-
-
-def _waves(a: Floats) -> Floats:
-    """Sines and cosines of each feature at two frequencies, scaled so that a row's norm is 1."""
-    turns = np.exp(3.5j * a, order="C")
-    waves = np.hstack([turns, turns * turns / 2]).view(float)
-    return np.asarray(waves * (1.25 * a.shape[1]) ** -0.5)
 
 
 def _distances(a: Floats, b: Floats) -> Floats:
