@@ -5,9 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from toeboard_analysis.logs.columns import Columns
+from toeboard_analysis.logs.course import course_of
 from toeboard_analysis.logs.overview import overview_of
+from toeboard_analysis.logs.overview_page import course_figure, kind_blocks
 from toeboard_analysis.logs.periods import calendar_of
 from toeboard_analysis.logs.seriousness import find_severity
+from toeboard_analysis.logs.trend_card import trend_card
 from toeboard_core.errors import DataError
 from toeboard_core.reading.sources import read_sheet
 from toeboard_validation.dataset import Dataset
@@ -142,3 +145,47 @@ def test_every_ungraded_level_is_counted_though_the_codebook_pools_the_rare():
     dataset = load(frame, kind="log").for_analysis()
     assert dataset.codebook.variables["Severity"].other is not None
     assert "“Schedule B” and 8 more)" in overview_of(dataset).grading_doubt
+
+
+def test_the_severity_table_adds_up_to_the_headline():
+    rows = [(0, 0)] * 90 + [(0, 1)] * 7 + [(1, 0)] * 60 + [(2, 0)] * 8 + [(5, 0), (1, 1)]
+    frame = pd.DataFrame([*rows, (None, 1), (None, 0)], columns=["Injured", "Fatalities"])
+    found = overview_of(drafted(frame))
+    *_, table = kind_blocks(found)
+    totals = table.frame.groupby("Counted as")["Records"].sum().to_dict()
+    assert totals == {"Serious": 78, "Minor": 90, "Not graded": 1}
+    assert (found.severity.count, found.severity.total) == (78, 168)
+    assert "5" not in table.frame["Level"].tolist()
+
+
+def course_with(counts):
+    months = np.datetime64("2022-01") + np.arange(len(counts) + 1)
+    edges = months.astype("datetime64[D]")
+    days = [
+        start + np.linspace(0, (end - start).astype(int) - 1, round(count)).astype(int)
+        for start, end, count in zip(edges, edges[1:], counts, strict=False)
+    ]
+    return course_of(calendar_of(np.concatenate(days)))
+
+
+@pytest.mark.parametrize(
+    ("counts", "headline", "line"),
+    [
+        (np.geomspace(300, 60, 24), "a year.", "show it still falling"),
+        ([*np.geomspace(60, 30, 18), *[30] * 12], "unclear whether", "too uncertain to say"),
+        (np.geomspace(40, 20, 36), "a year.", "too uncertain to say"),
+        (np.geomspace(300, 100, 14), "a year.", None),
+    ],
+)
+def test_a_trend_says_what_the_latest_year_shows(counts, headline, line):
+    card = trend_card(course_with(counts))
+    assert card.headline.startswith("Records are falling")
+    assert headline in card.headline
+    lately = [each for each in card.lines if "latest 12 months" in each]
+    assert [line in each for each in lately] == ([True] if line else [])
+
+
+@pytest.mark.parametrize("swing", [0, 40])
+def test_the_chart_says_whether_its_line_has_a_season(swing):
+    course = course_with(100 + swing * np.sin(np.arange(36) * np.pi / 6))
+    assert ("the season" in course_figure(course).note) == bool(swing)

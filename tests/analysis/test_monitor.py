@@ -97,6 +97,7 @@ def test_the_demo_finds_what_was_planted_and_says_it_everywhere_alike(tmp_path):
             [
                 "falling by 34% a year",
                 "0.66 (95% interval 0.55 to 0.80)",
+                "no clear change: their ratio per year is 0.89",
                 "September 2025 is a part month",
                 "376 of 957",
                 "368 of 376",

@@ -159,3 +159,17 @@ def test_fishers_p_is_scipys(cells):
     margins = np.array([[a], [a + b], [a + c], [sum(cells)]], dtype=float)
     expected = fisher_exact([[a, b], [c, d]], alternative="greater").pvalue
     assert fisher_p(*margins) == pytest.approx([expected], rel=1e-7, abs=1e-290)
+
+
+def test_a_rule_about_one_injury_is_headlined_with_the_worse_records_too():
+    falls = [(1, 0)] * 80 + [(2, 0)] * 6 + [(0, 1)] * 5 + [(None, 1)] + [(0, 0)] * 8
+    others = [(1, 0)] * 30 + [(0, 0)] * 70
+    frame = pd.DataFrame(falls + others * 2, columns=["Injured", "Fatalities"])
+    frame["Event"] = np.repeat(["Fall", "Cut", "Burn"], 100)
+    analysis = found(frame)
+    finding = pairs(analysis)["Fall", "1"]
+    assert (finding.count, finding.leading.count, finding.serious.deaths) == (80, 92, 6)
+    page = render(report.build(analysis, ()))
+    assert "92% are serious" in page
+    assert "6 records involved a death" in page
+    assert pairs(found(frame, "Injured=1"))["Fall", "1"].leading.count == 80

@@ -17,7 +17,7 @@ from toeboard_stats.changepoints import (
     measure_shifts,
     shifted,
 )
-from toeboard_stats.control import control_chart, signal_limits
+from toeboard_stats.control import ControlChart, control_chart, signal_limits
 from toeboard_stats.factor import Factor
 from toeboard_stats.intervals import ALPHA, Z_95
 from toeboard_stats.limits import Limits, Sides
@@ -43,6 +43,8 @@ _SETTLED = 12
 # Limits that a count this many times the usual one would not pass give no comfort.
 _TOO_WIDE, _FEWEST_FOR_WIDTH = 3, 20
 _TURNOVER_P, _FEWEST_FOR_TURNOVER = 1e-4, 10
+# In years. The latest year of a shorter log is nearly all of it.
+_LONG_LOG = 1.45
 
 Direction = Literal["rising", "falling"]
 Explanation = Literal["sites", "reporting"]
@@ -95,12 +97,16 @@ class Course:
     trend: Trend | None
     serious_trend: Trend | None
     minor_trend: Trend | None
+    recent_trend: Trend | None
+    """Over the latest year alone, in a log that is well over a year long."""
+    recent_serious_trend: Trend | None
     within_sites: Trend | None
     serious_within_sites: Trend | None
     sites_differ: bool
     """Whether the sites at work, or their hours, differ from period to period."""
     limits: Limits | None
     """As counts."""
+    has_seasonal_limits: bool
     signals: Sides
     is_shift: Mask
     """Periods that signal as part of a step."""
@@ -209,7 +215,9 @@ def course_of(
     is_complete[late] = usable[late] = False
     adjusted, within_sites = standardised(usable)
     shifts = find_shifts(adjusted, usable, FALSE_REPORTS["shift"])
-    limits, signals, in_shift = _signals(adjusted, usable, shifts)
+    chart = _chart(adjusted, usable, shifts)
+    limits = signal_limits(chart, FALSE_REPORTS["signal"]) if chart else None
+    signals, in_shift = _signals(adjusted, usable, shifts, limits)
     signals[amounts == 0] = 0
     likely = [] if shifts else find_shifts(adjusted, usable, _LIKELY_P)
 
@@ -219,6 +227,9 @@ def course_of(
 
     def trend_of(events: Floats | None, base: Counts = counts) -> Trend | None:
         return None if events is None else fit_trend(replace(base, events=events).take(usable))
+
+    def recent_trend_of(events: Floats | None) -> Trend | None:
+        return None if events is None else _recent(replace(counts, events=events).take(usable))
 
     def shifts_of(events: Floats | None) -> Sequence[Shift | None]:
         if events is None or events[usable].sum() < FEWEST_EVENTS:
@@ -236,10 +247,14 @@ def course_of(
         trend=trend_of(counts.events),
         serious_trend=trend_of(serious),
         minor_trend=trend_of(minor),
+        recent_trend=recent_trend_of(counts.events),
+        recent_serious_trend=recent_trend_of(serious),
         within_sites=within_sites,
         serious_within_sites=trend_of(serious, adjusted),
         sites_differ=by_site is not None,
         limits=limits,
+        # Its terms beyond an intercept and a slope are harmonics.
+        has_seasonal_limits=chart is not None and chart.design.shape[1] > 2,
         signals=signals,
         is_shift=in_shift,
         possible_rise=next((s.start for s in likely if s.is_lasting and s.log_ratio > 0), None),
@@ -248,29 +263,43 @@ def course_of(
     )
 
 
+def _recent(counts: Counts) -> Trend | None:
+    if not len(counts) or counts.span < _LONG_LOG:
+        return None
+    # Just under a year, since the middles of periods are not evenly spaced.
+    trend = fit_trend(counts.take(counts.years > counts.years[-1] - 0.99))
+    return None if trend is None or trend.may_be_season else trend
+
+
 def _is_settled(shift: Shift, usable: Mask) -> bool:
     has_baseline = not shift.is_lasting or usable[: shift.start].sum() >= SHORTEST_BASELINE
     return bool((shift.periods & usable).sum() > _SETTLED or not has_baseline)
 
 
+def _chart(counts: Counts, usable: Mask, shifts: Sequence[Shift]) -> ControlChart | None:
+    """Its centre moves with the settled shifts, and the others are kept out of its baseline."""
+    settled, baseline = [each for each in shifts if _is_settled(each, usable)], usable.copy()
+    for shift in shifts:
+        baseline[shift.periods] &= shift in settled
+    return control_chart(shifted(counts, settled), baseline)
+
+
 def _signals(
-    counts: Counts, usable: Mask, shifts: Sequence[Shift]
-) -> tuple[Limits | None, Sides, Mask]:
-    """The limits, each period's signal, and whether that is part of a shift."""
-    settled = [each for each in shifts if _is_settled(each, usable)]
-    runs, baseline = np.zeros(len(counts), np.int8), usable.copy()
+    counts: Counts, usable: Mask, shifts: Sequence[Shift], limits: Limits | None
+) -> tuple[Sides, Mask]:
+    """Each period's signal, and whether that is part of a shift."""
+    runs = np.zeros(len(counts), np.int8)
     for shift in shifts:
         periods = np.flatnonzero(shift.periods & usable)
-        runs[periods[:SHORTEST_RUN] if shift in settled else periods] = np.sign(shift.log_ratio)
-        baseline[periods] &= shift in settled
-    if (chart := control_chart(shifted(counts, settled), baseline)) is None:
-        return None, runs, runs != 0
-    limits = signal_limits(chart, FALSE_REPORTS["signal"])
+        signalling = periods[:SHORTEST_RUN] if _is_settled(shift, usable) else periods
+        runs[signalling] = np.sign(shift.log_ratio)
+    if limits is None:
+        return runs, runs != 0
     signals = limits.sides(counts.events)
     # More records can only add to a part period, so it can be high but never low.
     signals[(~usable & (signals < 0)) | (counts.exposure == 0)] = 0
     in_shift = (runs != 0) & (signals != -runs)
-    return limits, np.where(in_shift, runs, signals), in_shift
+    return np.where(in_shift, runs, signals), in_shift
 
 
 def _late_periods(counts: Counts, usable: Mask) -> list[int]:

@@ -14,11 +14,12 @@ from toeboard_analysis.logs.trend_card import is_informative, signal_lines, tren
 from toeboard_analysis.page import Block, Card, DataTable, Details, Figure, Prose, Section
 from toeboard_analysis.page.control_charts import Series, control_chart
 from toeboard_analysis.page.text import counted, percent
-from toeboard_analysis.suppression import SMALLEST_GROUP, withheld
+from toeboard_analysis.suppression import NOT_GIVEN, SMALLEST_GROUP, withheld
 from toeboard_core.arrays import Floats
 from toeboard_core.listing import shortened
 from toeboard_stats.contingency import chi_square
 from toeboard_stats.intervals import wilson_interval
+from toeboard_stats.trend import Trend
 
 NO_SEVERITY = "No severity column was found, so serious records cannot be told from minor ones."
 _KINDS_NAMED, _LETTERS_FOR_KINDS = 6, 165
@@ -113,20 +114,25 @@ def kind_blocks(overview: Overview) -> Iterator[Block]:
 
 
 def _level_table(severity: Severity) -> DataTable:
-    column = severity.column
-    is_rare = withheld(np.where(severity.gravest, 0, column.counts))
-    verdicts = np.select([severity.serious, severity.graded], ["Serious", "Minor"], "Not graded")
-    rows = [
-        (column.labels[at], int(column.counts[at]), str(verdicts[at]))
-        for at in np.argsort(-severity.grades, kind="stable")
-        if column.counts[at] and not is_rare[at]
-    ]
-    if is_rare.any():
-        rows.append(("Rarer levels, together", int(column.counts[is_rare].sum()), ""))
-    frame = pd.DataFrame(rows, columns=["Level", "Records", "Counted as"])
-    note = f"From “{column.name}”. Rare levels are pooled, except the gravest."
-    note += " A death is serious whatever its level here." * (severity.died is not None)
-    return DataTable("Records by severity", frame, note=note, page_rows=15)
+    """Counted from each record's flag, as the headline is, so that the two add up alike."""
+    column, flags = severity.column, severity.flags
+    by_death = (flags == 1) & (severity.by_level.flags != 1)
+    counts, with_death = column.where(~by_death).counts, column.where(by_death).counts
+    is_rare = withheld(np.where(severity.gravest, 0, counts))
+    verdicts = {"Serious": flags == 1, "Minor": flags == 0, "Not graded": np.isnan(flags)}
+    rows = [("A death, at a level not otherwise serious", int(by_death.sum()), "Serious")]
+    for verdict, records in verdicts.items():
+        records = records & ~by_death
+        sizes = column.where(records).counts
+        for at in np.argsort(-severity.grades, kind="stable"):
+            label = column.labels[at] + ", and nobody died" * bool(with_death[at])
+            rows += [] if is_rare[at] else [(label, int(sizes[at]), verdict)]
+        rows.append(("Rarer levels, together", int(sizes[is_rare].sum()), verdict))
+        rows.append((NOT_GIVEN, int(records.sum() - sizes.sum()), verdict))
+    frame = pd.DataFrame([r for r in rows if r[1]], columns=["Level", "Records", "Counted as"])
+    note = f"From “{column.name}”. Rare levels are pooled, except the gravest. "
+    note += f"Serious in all: {severity.count:,} of {severity.total:,}."
+    return DataTable("Records by severity", frame, note=note, page_rows=len(frame))
 
 
 def _kind_table(overview: Overview) -> Iterator[Block]:
@@ -180,10 +186,25 @@ def course_figure(course: Course) -> Figure:
     series = Series(
         edges[:-1], values.to_numpy(np.float64), course.is_complete, course.signals != 0
     )
-    note = "The band is ordinary variation about the dashed line. " * bool(course.limits)
+    note = _band_words(course) if course.limits else ""
     note += "It is so wide that only a very large change could signal. " * course.has_wide_limits
     note += f"A diamond is a signal. A hollow point is an incomplete {unit}."
     return Figure(title, control_chart(series, *lines), note)
+
+
+def _band_words(course: Course) -> str:
+    """Says why the dashed line is not straight."""
+    reasons = ["the season"] * course.has_seasonal_limits
+    if course.exposure is None and course.calendar.unit != "week":
+        reasons.append(f"the number of days in each {course.calendar.unit}")
+    allowance = f", which allows for {' and '.join(reasons)}" * bool(reasons)
+    return f"The band is ordinary variation about the dashed line{allowance}. "
+
+
+def _season_words(trend: Trend) -> str:
+    if trend.may_be_season:
+        return "Cannot be told from the trend"
+    return "Taken out of the ratio" if trend.is_seasonal else "Hardly affects the ratio"
 
 
 def course_blocks(overview: Overview) -> Iterator[Block]:
@@ -199,18 +220,20 @@ def course_blocks(overview: Overview) -> Iterator[Block]:
         yield Prose(f"No {calendar.unit} is outside its limits.")
     trends = {
         "All records": course.trend,
+        "All, latest 12 months": course.recent_trend,
         "Serious": course.serious_trend,
+        "Serious, latest 12 months": course.recent_serious_trend,
         "Minor": course.minor_trend,
         "All, within sites": course.within_sites,
         "All, apart from steps": course.trend_between_steps,
     }
     rows = [
-        (name, *vars(each.ratio).values(), each.dispersion, each.is_seasonal)
+        (name, *vars(each.ratio).values(), each.dispersion, _season_words(each))
         for name, each in trends.items()
         if each and is_informative(each)
     ]
     if rows:
-        headers = ["Records", "Ratio per year", "Low", "High", "Dispersion", "Adjusted for season"]
+        headers = ["Records", "Ratio per year", "Low", "High", "Dispersion", "Any seasonal pattern"]
         yield DataTable(
             "Trend",
             pd.DataFrame(rows, columns=headers),

@@ -134,16 +134,16 @@ def with_deaths(columns: Columns, severity: Severity | None) -> Severity | None:
     """A death is serious, though a log that counts the injured may not count the dead."""
     if severity is None:
         return None
-    deaths = find_deaths(columns, severity)
-    died = fatal_records(columns, severity) | (deaths.died if deaths else False)
+    died = fatal_records(columns, severity)
     if (severity.flags[died] == 1).all():
         return severity
     return replace(severity, died=died, words=f"{severity.words}, or someone died")
 
 
 def fatal_records(columns: Columns, severity: Severity | None) -> Mask:
-    """Those whose level of severity is a death, whether or not the other levels can be graded."""
-    died, variables = np.zeros(len(columns.dataset), bool), columns.dataset.codebook.variables
+    """Those with a death in any column, whether or not the other levels can be graded."""
+    deaths, variables = find_deaths(columns, severity), columns.dataset.codebook.variables
+    died = deaths.died.copy() if deaths else np.zeros(len(columns.dataset), bool)
     for column in [*([severity.column] if severity else []), *_headed(columns)]:
         is_fatal = _worded_grades(column) == len(_grade_words()) - 1
         is_fatal &= [

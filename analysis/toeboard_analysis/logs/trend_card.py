@@ -10,7 +10,7 @@ from toeboard_analysis.page.blocks import Tone
 from toeboard_analysis.page.text import counted
 from toeboard_core.arrays import Floats, Mask
 from toeboard_core.listing import shortened
-from toeboard_stats.intervals import Z_95
+from toeboard_stats.intervals import ALPHA, Z_95
 from toeboard_stats.trend import FEWEST_PERIODS, Trend
 
 _LABEL = "Which way"
@@ -65,6 +65,21 @@ def _pace(trend: Trend) -> str:
     return f"{ratio:,.1f}-fold a year" if ratio >= 2 else f"by {abs(ratio - 1):.0%} a year"
 
 
+def _lately(trend: Trend, recent: Trend | None) -> list[str]:
+    """A pace over the whole log does not say that the change goes on."""
+    if recent is None:
+        return []
+    way, opposite = ("rising", "falling") if trend.slope > 0 else ("falling", "rising")
+    ratio = f"their ratio per year is {ratio_words(recent)}"
+    if recent.p >= ALPHA:
+        return [
+            f"The latest 12 months alone show no clear change: {ratio}. That is too uncertain to say "
+            f"whether it is still {way}, has levelled off or has turned."
+        ]
+    verdict = f"it still {way}" if recent.confirms(trend) else f"it has turned, and is {opposite}"
+    return [f"The latest 12 months show {verdict}: {ratio}."]
+
+
 def _verdict(course: Course, trend: Trend) -> tuple[str, list[str], Tone]:
     serious, way = course.serious_trend, course.serious_direction
     of_all = f"For all records, the ratio per year is {ratio_words(trend)}, over {_span(course)}."
@@ -82,7 +97,12 @@ def _verdict(course: Course, trend: Trend) -> tuple[str, list[str], Tone]:
             if course.direction
             else "The total shows no firm trend."
         )
-        lines = [f"Their ratio per year is {ratio_words(serious)}.", f"{total} {of_all}", *steps]
+        lines = [
+            f"Their ratio per year is {ratio_words(serious)}.",
+            *_lately(serious, course.recent_serious_trend),
+            f"{total} {of_all}",
+            *steps,
+        ]
         tone: Tone = "caution" if way == "rising" else "plain"
         return f"Serious records are {way} {_pace(serious)}.", lines, tone
     if course.steps and not (course.direction and is_steady):
@@ -106,10 +126,11 @@ def _verdict(course: Course, trend: Trend) -> tuple[str, list[str], Tone]:
         return f"The log leans {lean}, but that is not yet a firm trend.", lines, "plain"
     subject = "The rate is" if course.exposure else "Records are"
     moving = f"{subject} {course.direction} {_pace(trend)}"
+    lately = _lately(trend, course.recent_trend)
     if course.explained_by == "sites":
         headline = f"{moving}, but that may only follow which sites are at work."
-        return headline, [of_all, *within, *steps], "plain"
-    lines = [of_all, *of_serious]
+        return headline, [of_all, *within, *lately, *steps], "plain"
+    lines = [of_all, *of_serious, *lately]
     if course.explained_by == "reporting":
         headline = f"{moving}, but only minor records are: it looks like a change in reporting."
         return headline, lines + steps, "plain"
@@ -117,7 +138,13 @@ def _verdict(course: Course, trend: Trend) -> tuple[str, list[str], Tone]:
         lines.append(_MAY_BE_REPORTING)
     if not course.exposure:
         lines.append(_NO_HOURS)
-    return f"{moving}.", lines + steps, "caution" if course.direction == "rising" else "plain"
+    recent = course.recent_trend
+    is_rising = trend.slope > 0 or bool(recent and recent.p < ALPHA and recent.slope > 0)
+    # One year is seldom conclusive, so only one that has lost half the pace reaches the headline.
+    if recent and not recent.confirms(trend) and recent.slope / trend.slope < 1 / 2:
+        doubt = "that has turned" if recent.p < ALPHA else "it is unclear whether that goes on"
+        moving += f" overall, but {doubt}"
+    return f"{moving}.", lines + steps, "caution" if is_rising else "plain"
 
 
 def _level(course: Course, events: Floats, periods: Mask) -> str:

@@ -1,17 +1,16 @@
 """`toeboard rules`."""
 
+import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from toeboard import options
-from toeboard.terminal import say, say_gate, show, show_json, show_table
+from toeboard.terminal import say, say_gate, show, show_json
 
 if TYPE_CHECKING:
     from toeboard.workflows.rules import Rules
-
-_SHOWN_RULES = 10
 
 
 @click.command(cls=options.ListingCommand)
@@ -74,23 +73,19 @@ def rules(files: tuple[Path, ...], as_json: bool, **choices: Any) -> None:
 
 
 def _show_summary(result: "Rules") -> None:
+    from toeboard_analysis.logs.rules.wording import finding_card, harm_lines
+    from toeboard_analysis.page.text import counted
+
     analysis, cases = result.analysis, result.analysis.cases
     origin = " (SIMULATED data)" if cases.simulated else ""
-    standing = sum(rule.stands for rule in analysis.rules)
-    show(
-        f"\n{len(analysis.rules):,} rules in {len(cases.design):,} {cases.noun}s{origin}; "
-        f"{standing:,} stand up to the checks.\n"
-    )
-    rows = [
-        (
-            " and ".join(map(str, each.rule.given)),
-            " and ".join(map(str, each.rule.then)),
-            f"{each.count:,} of {each.cases:,}",
-            f"{each.share.value:.1%}",
-            f"{each.usual:.1%}",
-        )
-        for each in analysis.findings[:_SHOWN_RULES]
-    ]
-    if rows:
-        show_table(("If", "Then", "Count", "Share", "Usual share"), rows)
+    found = counted(len(analysis.findings), "finding")
+    opening = [f"{found} in {counted(len(cases.design), cases.noun)}{origin}.", *harm_lines(cases)]
+    show(f"\n{textwrap.fill(' '.join(opening), 100)}\n")
+    for place, finding in enumerate(analysis.findings, start=1):
+        card = finding_card(finding, cases)
+        text = " ".join([f"{card.headline}.", *card.lines])
+        show(textwrap.fill(text, 100, initial_indent=f"{place}. ", subsequent_indent="   "))
+    if analysis.findings:
+        searched = counted(len(analysis.rules), "pattern")
+        show(f"\nChosen from {searched}. The report says what became of the rest.")
     show(f"\nReport: {result.report}")

@@ -131,19 +131,21 @@ def component_plot(plot: Components) -> Canvas:
     outcomes = paths.levels[order, -1]
     colours = [_colour(paths, level) for level in outcomes]
     areas = 900 * paths.cases[order] / paths.cases.max()
-    axes.scatter(
-        plot.points[order, 0],
-        plot.points[order, 1],
-        s=areas,
-        c=colours,
-        alpha=0.85,
-        edgecolors="white",
+    circles = axes.scatter(
+        plot.points[order, 0], plot.points[order, 1], s=areas, c=colours, edgecolors="white"
     )
     axes.margins(0.2, 0.12)
     axes.set_xlabel(f"First component ({plot.explained[0]:.0%} of the variance)")
     axes.set_ylabel(f"Second component ({plot.explained[1]:.0%})")
 
     axes.autoscale_view()
+    # Each outcome steps aside by its radius, or circles in one place would hide each other.
+    shown, turns = np.unique(outcomes, return_inverse=True)
+    angles = np.pi + 2 * np.pi * turns / len(shown)
+    radii = np.sqrt(areas) / 2 * figure.dpi / 72
+    steps = radii[:, np.newaxis] * np.column_stack([np.cos(angles), np.sin(angles)])
+    pixels = axes.transData.transform(plot.points[order]) + steps
+    circles.set_offsets(axes.transData.inverted().transform(pixels))
     taken: list[tuple[float, float, float]] = []
     outermost = sorted(plot.levels.items(), key=lambda level: -np.hypot(*level[1]))
     for name, place in outermost[:_LABELLED_LEVELS]:
@@ -154,9 +156,8 @@ def component_plot(plot: Components) -> Canvas:
             taken.append((x, y, width))
             axes.text(*place, label, ha="center", va="center", bbox=_BACKING)
     key = [
-        Line2D([], [], marker="o", linestyle="none", color=_colour(paths, level))
-        for level in np.unique(outcomes)
+        Line2D([], [], marker="o", linestyle="none", color=_colour(paths, level)) for level in shown
     ]
-    labels = [wrap(paths.labels[-1][level], 22, 2) for level in np.unique(outcomes)]
-    figure.legend(key, labels, loc="lower center", ncols=4)
+    labels = [wrap(paths.labels[-1][level], 22, 2) for level in shown]
+    figure.legend(key, labels, loc="lower center", ncols=4, title=wrap(paths.columns[-1], 60, 1))
     return figure

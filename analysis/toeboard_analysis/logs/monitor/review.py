@@ -76,7 +76,7 @@ def review_of(log: Log, choices: Choices) -> Review:
         surges=list(surges(log, overview, now.course)),
         early_surge=early_surge(now.course),
         changes=list(changes(log, now.course)),
-        died=fatal_records(log.columns, log.severity) | (deaths.died if deaths else False),
+        died=fatal_records(log.columns, log.severity),
         backlog=backlog,
     )
 

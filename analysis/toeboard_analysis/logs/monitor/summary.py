@@ -32,12 +32,14 @@ def as_json(review: Review, respellings: Sequence[Respelling]) -> dict[str, Any]
     trend = _trend(course.trend) | {
         "direction": course.direction,
         "explained_by": course.explained_by,
+        "recent": _trend(course.recent_trend),
     }
     serious = severity and {
         "definition": severity.words,
         "count": severity.count,
         "of": severity.total,
-        "trend": _trend(course.serious_trend) | {"direction": course.serious_direction},
+        "trend": _trend(course.serious_trend)
+        | {"direction": course.serious_direction, "recent": _trend(course.recent_serious_trend)},
     }
     return {
         "simulated": review.log.columns.dataset.codebook.simulated,

@@ -14,10 +14,10 @@ from toeboard_analysis.logs.factors import factor_of, own_variables, site_factor
 from toeboard_analysis.logs.periods import periods_of
 from toeboard_analysis.logs.rules.counts import Cleaning, clean, count_columns, read_counts
 from toeboard_analysis.logs.rules.items import Item, Occurrence
-from toeboard_analysis.logs.seriousness import Severity, find_severity, with_deaths
+from toeboard_analysis.logs.seriousness import Severity, fatal_records, find_severity, with_deaths
 from toeboard_analysis.logs.spellings import Respelling, suggest_respellings
 from toeboard_analysis.logs.subjects import Subject, declared_subjects
-from toeboard_core.arrays import Mask
+from toeboard_core.arrays import Floats, Mask
 from toeboard_core.codebook import Variable
 from toeboard_core.errors import DataError
 from toeboard_core.listing import shortened
@@ -28,6 +28,16 @@ from toeboard_validation.dataset import Dataset
 from toeboard_validation.drafting.private import could_identify
 
 COUNTED_COLUMN = "behaviour"
+
+
+@dataclass(frozen=True, eq=False)
+class Harm:
+    """Which cases are serious, as every page about a log counts them."""
+
+    definition: str
+    flags: Floats
+    """By case: 1 if serious, 0 if not, and NaN if that is not known."""
+    died: Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +57,7 @@ class Cases:
     """The levels of the targets that findings are about."""
     graded_serious: frozenset[Item] = frozenset()
     """The serious levels of the severity column."""
-    is_serious: Mask | None = None
-    """The cases at one of those levels, or with a death."""
+    harm: Harm | None = None
     subjects: Mapping[str, Subject] = field(default_factory=dict)
     answered: Mapping[str, Mask] = field(default_factory=dict)
     """For each column that is sometimes left blank, the cases that fill it in."""
@@ -171,7 +180,8 @@ def cases_of(
         targets=[variable.name for variable in targets],
         graded_serious=frozenset(_serious_items(dataset, graded, severity)),
         serious=frozenset(_serious_items(dataset, targets, severity)),
-        is_serious=severity.flags[rows] == 1 if severity else None,
+        harm=severity
+        and Harm(severity.words, severity.flags[rows], fatal_records(columns, severity)[rows]),
         subjects=subjects,
         answered=answered,
         consequences=frozenset(v.sources[0] for v in variables if v.role == "consequence"),

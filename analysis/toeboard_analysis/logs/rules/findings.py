@@ -20,6 +20,7 @@ from toeboard_analysis.logs.rules.rule import Rule
 from toeboard_analysis.logs.subjects import ABOUT_THE_RECORD, Subject, Subjects, has_words
 from toeboard_analysis.suppression import SMALLEST_GROUP
 from toeboard_core.arrays import Mask
+from toeboard_stats.design import SamplingDesign
 from toeboard_stats.factor import MISSING, Factor
 from toeboard_stats.intervals import ALPHA, Estimate, share_among
 from toeboard_stats.redundancy import Redundancy
@@ -44,6 +45,23 @@ class Link(IntEnum):
 
 
 @dataclass(frozen=True)
+class SeriousCount:
+    """A finding counted again, for every serious level and every death."""
+
+    count: int
+    cases: int
+    share: Estimate
+    usual: float
+    deaths: int | None
+    """None if they are too few to show."""
+    leads: bool
+    """The rule's one level only stands in for all the serious ones, and so understates them."""
+
+    def to_json(self) -> dict[str, object]:
+        return _counts_as_json(self) | {"deaths": self.deaths}
+
+
+@dataclass(frozen=True)
 class Finding:
     rule: Rule
     link: Link
@@ -57,8 +75,13 @@ class Finding:
     share: Estimate
     usual: float
     """The share among all such cases, with the "if" or not."""
-    serious_share: float | None = None
-    """Where the "then" is one of several serious levels: the share that is serious at all."""
+    serious: SeriousCount | None = None
+    """Where the "then" is a serious level."""
+
+    @property
+    def leading(self) -> "Finding | SeriousCount":
+        """The counts to headline."""
+        return self.serious if self.serious and self.serious.leads else self
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -66,13 +89,20 @@ class Finding:
             "then": [str(item) for item in self.rule.then],
             "within": self.within and str(self.within),
             "sole_site": self.sole_site,
-            "count": self.count,
-            "cases": self.cases,
-            "share": self.share.value,
-            "low": self.share.low,
-            "high": self.share.high,
-            "usual": self.usual,
+            **_counts_as_json(self),
+            "serious": self.serious and self.serious.to_json(),
         }
+
+
+def _counts_as_json(counts: Finding | SeriousCount) -> dict[str, object]:
+    return {
+        "count": counts.count,
+        "cases": counts.cases,
+        "share": counts.share.value,
+        "low": counts.share.low,
+        "high": counts.share.high,
+        "usual": counts.usual,
+    }
 
 
 @dataclass(frozen=True)
@@ -198,8 +228,7 @@ class FindingSearch:
         filled = (self.cases.answered.get(item.column) for item in rule.given)
         if any(f is not None and is_asked_only_of(f[alike], then) for f in filled):
             return None
-        design = self.cases.design.by_person if rule.names_site else self.cases.design
-        design = design.take(alike)
+        design = self._design(rule).take(alike)
         if len(np.unique(design.people[given & then])) < SMALLEST_GROUP:
             return None
         if not alike.all() and excess_p(yes_or_no(given), yes_or_no(then), design)[1, 1] >= ALPHA:
@@ -212,13 +241,29 @@ class FindingSearch:
         if (forms := self.subjects.form) and counted.form is not None:
             within = Item(forms.name, forms.levels[counted.form], forms.labels[counted.form])
         site = next(filter(None, map(self.cases.sole_sites.get, rule.given)), None)
-        serious = None
-        if self.cases.is_serious is not None and rule.then[0] in self.cases.graded_serious:
-            is_serious = self.cases.is_serious[alike][given]
-            serious = float(is_serious.mean()) if is_serious.sum() > counted.both else None
+        serious = self._serious(counted)
         return Finding(
             rule, counted.link, within, site, counted.both, counted.given, share, usual, serious
         )
+
+    def _serious(self, counted: _Counted) -> SeriousCount | None:
+        rule, harm, levels = counted.rule, self.cases.harm, self.cases.graded_serious
+        if harm is None or rule.then[0] not in levels:
+            return None
+        # A death counts even where the severity was left blank.
+        alike = self._on_form(counted.form) & ~np.isnan(harm.flags)
+        given = self._having(rule.given) & alike
+        clusters = self._design(rule).take(alike).interval_clusters[given[alike]]
+        share, usual = share_among(harm.flags[given], clusters), float(harm.flags[alike].mean())
+        count, deaths = int(harm.flags[given].sum()), int(harm.died[given].sum())
+        # A rule about a rarer, graver level, or about the one asked for, keeps its own count.
+        stands_in = counted.then > harm.flags[alike].sum() / 2 and levels <= self.outcomes
+        leads = bool(stands_in and count > counted.both and share.low > usual)
+        shown = deaths if deaths >= SMALLEST_GROUP else None
+        return SeriousCount(count, int(given.sum()), share, usual, shown, leads)
+
+    def _design(self, rule: Rule) -> SamplingDesign:
+        return self.cases.design.by_person if rule.names_site else self.cases.design
 
     def _retells(self, rule: Rule, earlier: Rule) -> bool:
         """Whether they share two items, or one item and a pair of dependent columns."""
@@ -229,11 +274,12 @@ class FindingSearch:
 
     def _alike(self, rule: Rule, form: int | None) -> Mask:
         """The cases on this form that answer the column of the "then"."""
-        everyone = np.ones(len(self.cases.design), bool)
-        answered = self.cases.answered.get(rule.then[0].column, everyone)
+        return np.asarray(self._on_form(form) & self.cases.answered.get(rule.then[0].column, True))
+
+    def _on_form(self, form: int | None) -> Mask:
         if self.subjects.form and form is not None:
-            return np.asarray(answered & (self.subjects.form.codes == form))
-        return answered
+            return np.asarray(self.subjects.form.codes == form)
+        return np.ones(len(self.cases.design), bool)
 
     def _having(self, items: Sequence[Item]) -> Mask:
         having = np.ones(len(self.cases.design), bool)

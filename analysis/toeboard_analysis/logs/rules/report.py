@@ -12,11 +12,11 @@ from toeboard_analysis.logs.rules.cases import Cases
 from toeboard_analysis.logs.rules.findings import Finding
 from toeboard_analysis.logs.rules.items import Item
 from toeboard_analysis.logs.rules.rule import Rule
+from toeboard_analysis.logs.rules.wording import confined, finding_card, harm_lines, peers, words
 from toeboard_analysis.logs.subjects import ABOUT_THE_RECORD, Subject
 from toeboard_analysis.page import (
     Block,
     Bullets,
-    Card,
     Cards,
     DataTable,
     Details,
@@ -36,10 +36,6 @@ LEADING_RULES, LISTED_RULES = 6, 40
 WORKBOOK_RULES = 20_000
 PLOTTED_FIELDS, PLOTTED_LEVELS = 6, 8
 _RULE_FORMATS = {"Support": ".1%", "Confidence": ".1%", "Corrected p": "p"}
-
-
-def words(items: Sequence[Item]) -> str:
-    return " and ".join(f"{item.column} “{item.label}”" for item in items)
 
 
 def build(analysis: RuleAnalysis, gate_notes: Sequence[str]) -> Report:
@@ -79,10 +75,12 @@ def _findings(analysis: RuleAnalysis) -> Iterator[Block]:
     cases, leading = analysis.cases, analysis.findings[:LEADING_RULES]
     if cases.cleaning:
         yield Prose(cases.cleaning.summary, "caution")
+    if lines := harm_lines(cases):
+        yield Prose(" ".join(lines))
     if not leading:
         yield Prose(analysis.why_no_finding(), "caution")
         return
-    yield Cards([_card(finding, cases) for finding in leading])
+    yield Cards([finding_card(finding, cases) for finding in leading])
     named = {finding.rule.then[0].column for finding in leading}
     periods = cases.periods
     if shifting := [
@@ -102,45 +100,16 @@ def _findings(analysis: RuleAnalysis) -> Iterator[Block]:
     yield from _figure(analysis.findings, cases)
 
 
-def _peers(finding: Finding, cases: Cases) -> str:
-    """What a finding is compared with."""
-    column = finding.rule.then[0].column
-    peers = (
-        f"{cases.noun}s with {words([finding.within])}" if finding.within else f"all {cases.noun}s"
-    )
-    return f"{peers} that give “{column}”" if column in cases.answered else peers
-
-
-def _confined(finding: Finding, cases: Cases) -> list[str]:
-    site = finding.sole_site
-    words = f"It is wholly or nearly confined to {cases.site} “{site}”, which may be the reason."
-    return [words] if site else []
-
-
-def _card(finding: Finding, cases: Cases) -> Card:
-    share, rule, serious = finding.share, finding.rule, finding.serious_share
-    return Card(
-        f"{', '.join(item.column for item in rule.given)} → {rule.then[0].column}",
-        f"With {words(rule.given)}, {percent(share.value)} have {words(rule.then)}",
-        [
-            f"Counting {_peers(finding, cases)}, the usual share is {percent(finding.usual)}.",
-            f"{finding.count:,} of {finding.cases:,}; 95% interval {percent(share.low)} to "
-            f"{percent(share.high)}.",
-            *([f"{percent(serious)} are serious, in that way or another."] if serious else []),
-            *_confined(finding, cases),
-        ],
-    )
-
-
 def _figure(findings: Sequence[Finding], cases: Cases) -> Iterator[Block]:
     """Shares, since one rare rule's lift would stretch the axis for all the rest."""
     rows = [
         charts.Row(
-            f"{words(each.rule.given)} → {words(each.rule.then)}",
-            **vars(each.share),
-            text=percent(each.share.value),
-            detail="".join(_confined(each, cases)),
-            reference=each.usual,
+            f"{words(each.rule.given)} → "
+            + (words(each.rule.then) if each.leading is each else "serious"),
+            **vars(each.leading.share),
+            text=percent(each.leading.share.value),
+            detail="".join(confined(each, cases)),
+            reference=each.leading.usual,
         )
         for each in findings
     ]
@@ -160,11 +129,23 @@ def _figure(findings: Sequence[Finding], cases: Cases) -> Iterator[Block]:
             "95% from": each.share.low,
             "to": each.share.high,
             "Usual share": each.usual,
-            "Compared with": _peers(each, cases),
+            "Compared with": peers(each, cases),
         }
+        | _serious_cells(each)
         for each in findings
     )
     yield DataTable("Findings", frame, page_rows=0)
+
+
+def _serious_cells(finding: Finding) -> dict[str, float | None]:
+    if (serious := finding.serious) is None:
+        return {}
+    return {
+        "Serious": serious.count,
+        "Serious share": serious.share.value,
+        "Usual serious share": serious.usual,
+        "Deaths": serious.deaths,
+    }
 
 
 def _verdict(rule: Rule) -> str:
@@ -204,7 +185,12 @@ def _rules(analysis: RuleAnalysis) -> Iterator[Block]:
         f"overall share){length}. The p-values are corrected for every rule that could be formed."
     )
     verdicts = Counter(map(_verdict, analysis.rules)).most_common()
-    yield DataTable("What became of them", pd.DataFrame(verdicts, columns=["Verdict", "Rules"]))
+    yield DataTable(
+        "What became of them",
+        pd.DataFrame(verdicts, columns=["Verdict", "Rules"]),
+        note="A rule that stands is not yet a finding. It may repeat one, add little, or only "
+        "reflect how the log is kept.",
+    )
     if plain := [rule for rule in shown if rule.is_plain]:
         kept_back = set(analysis.subjects.columns(*ABOUT_THE_RECORD))
         alike = [set(analysis.subjects.columns(each)) for each in (Subject.WHERE, Subject.HARM)]

@@ -1,0 +1,67 @@
+"""Findings in plain sentences, for the page and the terminal."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from toeboard_analysis.logs.rules.cases import Cases
+from toeboard_analysis.logs.rules.findings import Finding
+from toeboard_analysis.logs.rules.items import Item
+from toeboard_analysis.page import Card
+from toeboard_analysis.page.text import counted, percent
+
+
+def words(items: Sequence[Item]) -> str:
+    return " and ".join(f"{item.column} “{item.label}”" for item in items)
+
+
+def peers(finding: Finding, cases: Cases) -> str:
+    """What a finding is compared with."""
+    column = finding.rule.then[0].column
+    alike = (
+        f"{cases.noun}s with {words([finding.within])}" if finding.within else f"all {cases.noun}s"
+    )
+    return f"{alike} that give “{column}”" if column in cases.answered else alike
+
+
+def confined(finding: Finding, cases: Cases) -> list[str]:
+    site = finding.sole_site
+    line = f"It is wholly or nearly confined to {cases.site} “{site}”, which may be the reason."
+    return [line] if site else []
+
+
+def harm_lines(cases: Cases) -> list[str]:
+    if (harm := cases.harm) is None:
+        return []
+    count, graded = int((harm.flags == 1).sum()), int((~np.isnan(harm.flags)).sum())
+    among = f"{'graded ' * (graded < len(harm.flags))}{cases.noun}s"
+    lines = [f"{count:,} of {graded:,} {among} count as serious: {harm.definition}."]
+    if deaths := int(harm.died.sum()):
+        lines.append(f"{counted(deaths, cases.noun)} involved a death.")
+    return lines
+
+
+def finding_card(finding: Finding, cases: Cases) -> Card:
+    rule, leading, serious = finding.rule, finding.leading, finding.serious
+    share = leading.share
+    lines = [
+        f"That is {leading.count:,} of {leading.cases:,}; 95% interval {percent(share.low)} to "
+        f"{percent(share.high)}.",
+        f"Counting {peers(finding, cases)}, the usual share is {percent(leading.usual)}.",
+    ]
+    outcome = f"have {words(rule.then)}"
+    if serious and serious.leads:
+        outcome = "are serious"
+        lines.append(f"Of the {serious.count:,}, {finding.count:,} have {words(rule.then)}.")
+    elif serious and serious.count > finding.count:
+        lines.append(
+            f"{serious.count:,} of {serious.cases:,} ({percent(serious.share.value)}) are serious, "
+            f"in that way or another, against a usual {percent(serious.usual)}."
+        )
+    if serious and serious.deaths:
+        lines.append(f"Deaths were recorded in {serious.deaths:,}.")
+    return Card(
+        f"{', '.join(item.column for item in rule.given)} → {rule.then[0].column}",
+        f"With {words(rule.given)}, {percent(share.value)} {outcome}",
+        [*lines, *confined(finding, cases)],
+    )
