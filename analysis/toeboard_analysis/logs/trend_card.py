@@ -73,8 +73,8 @@ def _lately(trend: Trend, recent: Trend | None) -> list[str]:
     ratio = f"their ratio per year is {ratio_words(recent)}"
     if recent.p >= ALPHA:
         return [
-            f"The latest 12 months alone show no clear change: {ratio}. That is too uncertain to say "
-            f"whether it is still {way}, has levelled off or has turned."
+            f"The latest 12 months alone show no clear change: {ratio}. That is too uncertain to "
+            f"say whether it is still {way}, has levelled off or has turned."
         ]
     verdict = f"it still {way}" if recent.confirms(trend) else f"it has turned, and is {opposite}"
     return [f"The latest 12 months show {verdict}: {ratio}."]
@@ -130,10 +130,10 @@ def _verdict(course: Course, trend: Trend) -> tuple[str, list[str], Tone]:
     if course.explained_by == "sites":
         headline = f"{moving}, but that may only follow which sites are at work."
         return headline, [of_all, *within, *lately, *steps], "plain"
-    lines = [of_all, *of_serious, *lately]
+    lines = [of_all, *of_serious]
     if course.explained_by == "reporting":
         headline = f"{moving}, but only minor records are: it looks like a change in reporting."
-        return headline, lines + steps, "plain"
+        return headline, lines + lately + steps, "plain"
     if not (serious and serious.confirms(trend)):
         lines.append(_MAY_BE_REPORTING)
     if not course.exposure:
@@ -144,7 +144,7 @@ def _verdict(course: Course, trend: Trend) -> tuple[str, list[str], Tone]:
     if recent and not recent.confirms(trend) and recent.slope / trend.slope < 1 / 2:
         doubt = "that has turned" if recent.p < ALPHA else "it is unclear whether that goes on"
         moving += f" overall, but {doubt}"
-    return f"{moving}.", lines + steps, "caution" if is_rising else "plain"
+    return f"{moving}.", lines + lately + steps, "caution" if is_rising else "plain"
 
 
 def _level(course: Course, events: Floats, periods: Mask) -> str:

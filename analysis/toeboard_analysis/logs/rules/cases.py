@@ -160,6 +160,10 @@ def cases_of(
 
     graded = [each for each in targets if severity and each.name == severity.column.name]
 
+    harm = None
+    if severity:
+        harm = Harm(severity.words, severity.flags[rows], fatal_records(columns, severity)[rows])
+
     people = dataset.design.people
     # Sites may each number their people from 1.
     people = np.unique(dataset.design.clusters * len(dataset) + people, return_inverse=True)[1]
@@ -180,8 +184,7 @@ def cases_of(
         targets=[variable.name for variable in targets],
         graded_serious=frozenset(_serious_items(dataset, graded, severity)),
         serious=frozenset(_serious_items(dataset, targets, severity)),
-        harm=severity
-        and Harm(severity.words, severity.flags[rows], fatal_records(columns, severity)[rows]),
+        harm=harm,
         subjects=subjects,
         answered=answered,
         consequences=frozenset(v.sources[0] for v in variables if v.role == "consequence"),

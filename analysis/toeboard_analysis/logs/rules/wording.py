@@ -59,7 +59,7 @@ def finding_card(finding: Finding, cases: Cases) -> Card:
             f"in that way or another, against a usual {percent(serious.usual)}."
         )
     if serious and serious.deaths:
-        lines.append(f"Deaths were recorded in {serious.deaths:,}.")
+        lines.append(f"{serious.deaths:,} of the {serious.cases:,} involved a death.")
     return Card(
         f"{', '.join(item.column for item in rule.given)} → {rule.then[0].column}",
         f"With {words(rule.given)}, {percent(share.value)} {outcome}",
