@@ -51,6 +51,8 @@ _COMMON = 5
 """Answers that this many rows share match whether or not the rows are the same people."""
 _BY_CHANCE = 1e-3
 """Matches that false positives would give more often than this are not counted."""
+_REPEAT_MARGIN, _UNSEEN_REPEATS = 1.5, 3
+"""New rows may repeat more than the training rows did, even if none did (the rule of three)."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,8 @@ class Fingerprint(BaseModel):
     rows: int
     windows: bytes = Field(alias="stretches")
     single_rows: bytes = Field(b"", alias="patterns")
+    repeated: int | None = None
+    """How many training rows have the same answers as another."""
 
     @classmethod
     def of(cls, features: pd.DataFrame, data_digest: str) -> Self:
@@ -88,6 +92,7 @@ class Fingerprint(BaseModel):
         return cls(
             salt=salt,
             rows=len(rows),
+            repeated=int(pd.Index(rows).duplicated(keep=False).sum()),
             stretches=np.unique(np.hstack(windows)).astype("<u4").tobytes(),
             patterns=np.packbits(bits).tobytes() if has_distinctive_rows(features) else b"",
         )
@@ -132,7 +137,7 @@ class Fingerprint(BaseModel):
         return np.array([row_hashes(table[:, part], self.salt) for part in (slice(None), *HALVES)])
 
     def overlap(self, hashes: Hashes) -> Overlap:
-        """How many are training rows. Unlike `match`, it allows for false positives."""
+        """How many are training rows. Unlike `match`, it allows for matches by chance."""
         rows, (seen, training_rows_found) = hashes[0], self._in_windows(hashes)
         if training_rows_found >= self.rows:
             repeats = np.isin(rows, rows[seen]) if self.single_rows else seen
@@ -142,11 +147,23 @@ class Fingerprint(BaseModel):
             seen[:] = False
         count, rest = int(seen.sum()), rows[~seen]
         if self.single_rows:
-            distinct, bits = pd.unique(rest), self._bits
-            hits, chance = int(bits[distinct % np.uint64(len(bits))].sum()), float(bits.mean())
-            if _is_beyond_chance(hits, len(distinct), chance):
-                count += round(len(rest) * (hits / len(distinct) - chance) / (1 - chance))
+            count += self._excess_matches(rest)
         return Overlap(count, is_exact=bool(seen.all()))
+
+    def _excess_matches(self, rows: Hashes) -> int:
+        """A new row equals a training row as often as those equal each other (Good and Turing)."""
+        bits = self._bits
+        repeated = self.repeated
+        if repeated is None:  # Not stored, but at most two for each row that adds no pattern.
+            repeated = min(2 * (self.rows - len(bits) // _BLOOM_BITS_PER_ROW), self.rows)
+        misses = (1 - float(bits.mean())) * (1 - repeated / self.rows)
+        novelty = (self.rows - repeated) / (self.rows + _UNSEEN_REPEATS)
+        most_by_chance = 1 - (1 - float(bits.mean())) * novelty**_REPEAT_MARGIN
+        is_hit = bits[rows % np.uint64(len(bits))]
+        distinct = is_hit[~pd.Index(rows).duplicated()]
+        if not _is_beyond_chance(int(distinct.sum()), len(distinct), most_by_chance):
+            return 0
+        return max(round(len(rows) - int((~is_hit).sum()) / misses), 0)
 
     @property
     def _bits(self) -> Mask:

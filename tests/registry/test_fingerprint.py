@@ -140,3 +140,21 @@ def test_an_overlap_is_counted_in_any_order_and_false_positives_are_not(fitted_o
     assert found.rows == pytest.approx(fitted_on, rel=0.1)
     both = fingerprint.hashes(pd.concat([new, old]))
     assert fingerprint.overlap(both) == Overlap(300, is_exact=True)
+
+
+@pytest.mark.parametrize("is_rate_stored", [True, False])
+def test_new_rows_of_a_log_that_repeats_itself_are_no_overlap(is_rate_stored):
+    rng = np.random.default_rng(0)
+    kinds = rng.integers(6, size=(50_000, 10))
+    rows = pd.DataFrame(kinds[rng.zipf(1.05, 3000) % len(kinds)])
+    fingerprint = Fingerprint.of(rows[:1500], "digest")
+    if not is_rate_stored:
+        fingerprint = fingerprint.model_copy(update={"repeated": None})
+
+    def overlap(offered):
+        return fingerprint.overlap(fingerprint.hashes(offered.sample(frac=1, random_state=0))).rows
+
+    assert fingerprint.repeated is None or fingerprint.repeated > 300
+    assert overlap(rows[1500:]) == 0
+    assert overlap(rows[:700]) == 700
+    assert overlap(rows[500:2000]) == pytest.approx(1000, rel=0.2)

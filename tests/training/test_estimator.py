@@ -295,6 +295,16 @@ def test_an_answer_that_cannot_be_read_is_refused(drafted, answer):
         model.predict(row.assign(**answer))
 
 
+def test_a_stray_that_the_draft_could_not_foresee_counts_as_blank(drafted):
+    model, row = drafted
+    rows = pd.concat([row] * 3)
+    with pytest.warns(UserWarning, match='gave: 1, in "hours". Any that cannot be read'):
+        predicted = model.predict(rows.assign(hours=["L130", None, 40]))
+    assert predicted[0] == predicted[1]
+    with pytest.raises(ToeboardError, match="cannot be read: 2"):
+        model.predict(rows.assign(hours=["L130", "D150", 40]))
+
+
 def test_a_users_codebook_allows_no_new_answer_and_none_that_pandas_ate():
     frame = survey().replace("mason", "None")
     book = codebook(trade={"type": "nominal", "levels": ["None", "roofer", "welder"]})

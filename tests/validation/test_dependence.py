@@ -7,7 +7,8 @@ import pytest
 from benchmarks.accuracy.messy import KINDS, clustered, drifting, noise
 from tests.validation.builders import likert_codebook
 from toeboard_core.codebook import parse_codebook
-from toeboard_validation.loading import load
+from toeboard_validation.drafting import draft_codebook
+from toeboard_validation.loading import load, read_files
 
 HURT = '[columns.hurt]\nrole = "target"\ntype = "binary"\nlevels = ["no", "yes"]\n'
 TRADES = ("mason", "roofer", "welder", "joiner", "painter", "plumber", "glazier", "rigger", "tiler")
@@ -45,6 +46,8 @@ def test_a_column_along_which_the_target_clusters_becomes_the_group(header, labe
     drafted = parse_codebook(dataset.report.draft).columns[header]
     assert (drafted.role, drafted.private) == ("group", is_private)
     assert any(f'"{header}" is the group. Rows that share one' in note for note in dataset.notes)
+    is_known_header = header in ("工地", "Budowa")
+    assert any(header in one.columns for one in dataset.report.doubts) != is_known_header
     assert "Mill" not in dataset.report.draft + dataset.codebook.to_toml()
 
 
@@ -190,3 +193,36 @@ def test_a_foreign_word_for_a_site_makes_the_group(header):
 def test_a_foreign_word_for_a_trade_keeps_it_a_feature():
     frame = clustered("Oficio", lambda site: TRADES[site], 9, rng())
     assert roles(load(frame, targets=["hurt"]).for_training()) == {"hurt": "target"}
+
+
+@pytest.mark.parametrize(("rounded_share", "settled"), [(0, 1), (0.7, 2)])
+def test_a_quantity_that_settles_another_answer_is_no_group(rounded_share, settled):
+    draws = rng()
+    hours = draws.integers(10, 70, 600)
+    hours = np.where(draws.random(600) < rounded_share, hours // 5 * 5, hours)
+    frame = pd.DataFrame(draws.integers(1, 4, (600, 3)), columns=[*"abc"])
+    for item in "ab"[:settled]:
+        frame[item] = np.where(hours < 20, 3, np.where(draws.random(600) < 0.95, 1, 2))
+    frame = frame.assign(hrs1=hours, pay=hours + draws.normal(0, 20, 600))
+    assert roles(load(frame, targets=["pay"]).for_training()) == {"pay": "target"}
+
+
+def test_repeated_answers_across_groups_are_not_blamed_on_ids():
+    frame = clustered("Site", "Site {}".format, 6, rng())
+    copies = frame.drop_duplicates("Site")
+    frame = pd.concat([frame, copies.assign(Site=np.roll(copies["Site"], 1))])
+    notes = " ".join(load(frame, targets=["hurt"]).for_training().notes)
+    assert 'different people where they differ in "Site"' in notes
+    assert "numbers its people" not in notes
+
+
+@pytest.mark.parametrize(
+    ("values", "kind"),
+    [
+        ([0] * 400 + [8870] * 7 + [1900] * 5 + [560, 170, 2037, "L130"], "nominal"),
+        ([*range(20, 60)] * 10 + ["L30"], "numeric"),
+    ],
+)
+def test_a_lettered_code_among_scattered_numbers_makes_them_codes(values, kind):
+    draft = draft_codebook(read_files(pd.DataFrame({"hazsub": list(map(str, values))})))
+    assert draft.codebook.columns["hazsub"].type == kind

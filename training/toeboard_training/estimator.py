@@ -193,7 +193,7 @@ class _ToeboardEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         lost = (one for one in lost if headers[one.column] not in self._had_nan)
         unlisted = parsed.bad_answers
         if unlisted and self._is_drafted:
-            parsed = with_new_answers(self._predictor, parsed)
+            parsed = with_new_answers(self._predictor, parsed, self.max_bad_share)
         if bad := [*parsed.bad_answers, *lost]:
             raise DataError(
                 f"Answers that cannot be read: {len(bad):,}. At position {bad[0].position}: "
@@ -202,7 +202,7 @@ class _ToeboardEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         if unlisted:
             columns = quoted(list(dict.fromkeys(one.column for one in unlisted)))
             message = f"Answers that no training row gave: {len(unlisted):,}, in {columns}."
-            warnings.warn(message, stacklevel=3)
+            warnings.warn(f"{message} Any that cannot be read count as blank.", stacklevel=3)
         if cautions := self._predictor.cautions(parsed.values, parsed.texts):
             row = min(cautions)
             warnings.warn(

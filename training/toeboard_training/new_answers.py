@@ -1,9 +1,11 @@
 """Answers that a drafted codebook lacks only because no training row gave them.
 
 Any fold of a cross-validation may hold the one roofer, or the one "Always". An answer that has no
-such place on its question is a mistake, and is left for the caller to refuse.
+such place on its question is read as blank, unless most of the column is such: that is another
+coding, and is left for the caller to refuse.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 
@@ -24,8 +26,8 @@ from toeboard_validation.drafting.tally import Tally
 _LONGEST_SCALE, _ROOM_ABOVE = 10, 3
 
 
-def with_new_answers(predictor: Predictor, parsed: Parsed) -> Parsed:
-    """Its `bad_answers` are those that have no place."""
+def with_new_answers(predictor: Predictor, parsed: Parsed, max_bad_share: float) -> Parsed:
+    """Its `bad_answers` are those of the columns that cannot be read."""
     codebook, encoding = predictor.model.codebook, predictor.model.manifest.encoding
     derivation = Derivation(codebook, [codebook.variables[name] for name in encoding.features])
     places = {name: at for at, name in enumerate(derivation.columns)}
@@ -43,6 +45,11 @@ def with_new_answers(predictor: Predictor, parsed: Parsed) -> Parsed:
             left.append(bad)
         else:
             answers[bad.position, places[bad.column]] = value
+    for name, count in Counter(bad.column for bad in left if bad.column in places).items():
+        column = answers[:, places[name]]
+        column[[bad.position for bad in left if bad.column == name]] = np.nan
+        if count <= max(max_bad_share * len(column), np.isfinite(column).sum()):
+            left = [bad for bad in left if bad.column != name]
     return Parsed(derivation.apply(answers), left, parsed.texts, answers)
 
 

@@ -31,6 +31,10 @@ _DATED_SHARE, _READABLE_SHARE = 0.5, 0.95
 _DATES_TRIED = 30
 _PERIODS = (2, 3, 10)
 _NO_PREDICTOR = "It is no predictor; make it a feature if new rows will have the same values."
+IS_IT_A_GROUP = (
+    "Only the data suggests that it names groups, such as sites or crews. If it does not, give it "
+    "another role and trusted = true."
+)
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,9 @@ class Dependence:
 
     @property
     def reason(self) -> Reason:
-        return Reason("drift" if self.role == "time" else "clustering", self.finding)
+        if self.role == "time":
+            return Reason("drift", self.finding)
+        return Reason("clustering", self.finding, IS_IT_A_GROUP)
 
     @property
     def finding(self) -> str:

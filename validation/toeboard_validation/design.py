@@ -1,5 +1,8 @@
 """The sampling design: which accepted rows belong together, and in what order they came."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -7,13 +10,27 @@ from toeboard_core.arrays import Codes, Floats, Mask
 from toeboard_core.codebook import Codebook, Column
 from toeboard_stats.design import SamplingDesign
 from toeboard_validation import linkage
-from toeboard_validation.dependence import Dependence, Probe
+from toeboard_validation.dependence import IS_IT_A_GROUP, Dependence, Probe
+from toeboard_validation.drafting import Draft
 from toeboard_validation.drafting.doubts import quoted
 from toeboard_validation.drafting.guess import Reason
 from toeboard_validation.pool import Pool
 
 _MOST_CLUSTERINGS = 3
 _TO_OVERRULE = 'To overrule this, give it role = "ignore" and trusted = true.'
+_IN_A_WAVE = Reason(
+    "clustering", "Rows that share one are alike in a target, in at least one wave.", IS_IT_A_GROUP
+)
+
+
+def with_group_of_waves(draft: Draft, waves: Sequence[Codebook]) -> Draft | None:
+    """The draft with a group that one wave's rows showed, since all must have the same design."""
+    for wave in waves:
+        name = wave.column_with_role("group")
+        is_shared = name and all(name in each.columns for each in waves)
+        if name and is_shared and not draft.codebook.column_with_role("group"):
+            return draft.with_group(name, _IN_A_WAVE, private=wave.columns[name].private)
+    return None
 
 
 class DesignSearch:
@@ -39,8 +56,9 @@ class DesignSearch:
         links = {"all or nearly all the answers of another": duplicates}
         if retold is not None:
             links["all or most of another's description"] = retold
+        self._ids = np.full(len(duplicates), -1)
         if identifier := pool.codebook.column_with_role("id"):
-            links["another's id"] = pool.identities(identifier)[accepted]
+            self._ids = links["another's id"] = pool.identities(identifier)[accepted]
         self._repeats = {what: n for what in links if (n := linkage.count_repeats(links[what]))}
         self._repeated = linkage.join_codes(len(duplicates), [links[w] for w in self._repeats])
         self._follow_group()
@@ -83,6 +101,7 @@ class DesignSearch:
             sizes = np.bincount(joined)
             if len(sizes) >= fewest and sizes.max() <= len(joined) / 2:
                 self._clusters = joined
+                self.reasons[found.column] = replace(found.reason, text="a further group")
                 self._findings.append(
                     f"{quoted([found.column])} is a further group. {found.finding}"
                 )
@@ -118,19 +137,25 @@ class DesignSearch:
     def _follow_group(self) -> None:
         self._people = self._clusters = self._repeated
         self._groups = None
-        self._repeat_notes = [
-            f"Rows that repeat {what}: {count:,}. They are kept, on the same side of every split."
-            for what, count in self._repeats.items()
-        ]
+        self._repeat_notes = self._counted_repeats("They are kept, on the same side of every split")
         if not (group := self.codebook.column_with_role("group")):
             return
         self._groups = groups = self.pool.labels(group)[self._accepted].remove_unused_categories()
-        self._clusters, is_whole = linkage.join_groups(self._people, groups.codes.astype(np.intp))
-        if not is_whole:
-            within = self._people * (len(groups.categories) + 1) + groups.codes + 1
-            self._people = pd.factorize(within)[0]
+        codes, name = groups.codes.astype(np.intp), quoted([group])
+        self._clusters, is_whole = linkage.join_groups(self._people, codes)
+        if is_whole:
+            return
+        self._people = pd.factorize(self._people * (len(groups.categories) + 1) + codes + 1)[0]
+        self._repeat_notes = self._counted_repeats(
+            f"They are kept, and count as different people where they differ in {name}"
+        )
+        if not linkage.join_groups(self._ids, codes)[1]:
             self._repeat_notes = [
-                f"Ids or answers recur across most of {quoted([group])}, as when each numbers its "
-                "people from 1. Groups are kept apart; rows in different ones count as different "
-                "people."
+                f"Ids recur across most of {name}, as when each numbers its people from 1. Groups "
+                "are kept apart; rows in different ones count as different people."
             ]
+
+    def _counted_repeats(self, treatment: str) -> list[str]:
+        return [
+            f"Rows that repeat {what}: {n:,}. {treatment}." for what, n in self._repeats.items()
+        ]

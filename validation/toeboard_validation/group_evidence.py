@@ -31,7 +31,9 @@ _RUN_KAPPA = 2 / 3
 """Cohen's kappa between each row's value and the next row's."""
 _EVENNESS = 0.6
 """Simpson's: 1 for equal sizes, and 0.6 where their standard deviation is 0.8 of their mean."""
-_LABELS = (private.NAME, private.PLACE, private.CONTACT, private.IDENTIFIER)
+_HEAPING, _FEWEST_HEAPED = 2.5, 20
+"""Whipple's index: the rows on multiples of five, as a multiple of their fair share."""
+LABELS = (private.NAME, private.PLACE, private.CONTACT, private.IDENTIFIER)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,10 +58,12 @@ class GroupEvidence:
         if not guess.column.holds_answers:
             is_remark = guess.reason == private.FREE_TEXT
             is_scattered = max(tally.counts.values()) <= _LARGEST_REMARK * len(cells)
-            return guess.reason in _LABELS or (is_remark and is_scattered)
+            return guess.reason in LABELS or (is_remark and is_scattered)
         if is_site_header(name, tally):
             return True
         if names_an_attribute(name) or all(map(names_an_attribute, tally.counts)):
+            return False
+        if guess.column.type == "numeric" and _are_heaped(tally):
             return False
         if guess.column.type == "nominal":
             labels = [facts.labels.get(answer, answer) for answer in tally.counts]
@@ -122,7 +126,15 @@ class GroupEvidence:
             test = OneWay.of(rest, cells.codes[rows].astype(np.intp), np.arange(len(rest)))
             correlations.append(test.intraclass_correlation)
             is_sure |= test.p < _LEVEL / len(items) / len(self.cells)
-        return float(np.mean(correlations)) * is_sure
+        # A site colours all the items. A question may settle one, as hours do "full or part time".
+        return float(np.mean(sorted(correlations)[:-1])) * is_sure
+
+
+def _are_heaped(tally: Tally) -> bool:
+    """People round a quantity, while a site with a round code is no larger for it."""
+    fair_share = np.mean(np.unique(tally.values) % 5 == 0)
+    share = np.mean(tally.values % 5 == 0)
+    return bool(tally.distinct >= _FEWEST_HEAPED and share > _HEAPING * max(fair_share, 0.2))
 
 
 def _could_name_sites(wording: str | None, labels: Sequence[str]) -> bool:

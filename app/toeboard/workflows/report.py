@@ -24,6 +24,7 @@ from toeboard_core.codebook import Codebook
 from toeboard_core.errors import DataError
 from toeboard_core.inference.stored_model import StoredModel
 from toeboard_registry import versions
+from toeboard_validation.breakdown import for_breakdown
 from toeboard_validation.dataset import Dataset
 from toeboard_validation.writing import file_name, write_csv, write_xlsx
 
@@ -71,7 +72,7 @@ def report(
         codebook = StoredModel.open(version.folder).codebook
     with intake.page_on_refusal():
         accepted = intake.gate(data, codebook, target=target, **reading)
-    dataset = intake.with_page(accepted.for_analysis())
+    dataset = intake.with_page(for_breakdown(accepted, by))
     if on_checked:
         on_checked(dataset)
     name = f"{dataset.codebook.name}-survey"

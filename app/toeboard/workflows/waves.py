@@ -21,6 +21,7 @@ from toeboard_core.inference.stored_model import StoredModel
 from toeboard_core.reading.sheet import Sheet
 from toeboard_registry import versions
 from toeboard_validation.dataset import Dataset
+from toeboard_validation.design import with_group_of_waves
 from toeboard_validation.drafting import Draft, draft_codebook
 from toeboard_validation.loading import MAX_BAD_SHARE, only_present, run_gate
 from toeboard_validation.targets import with_targets
@@ -71,11 +72,13 @@ def compare(
         draft = draft_codebook(both, targets, selection=selection).with_few_sites_as_groups()
         new_book = old_book = draft.codebook
 
-    def gated(wave: list[Sheet], book: Codebook, draft: Draft | None = None) -> Dataset:
+    def gated(wave: list[Sheet], book: Codebook) -> Dataset:
         book = with_targets(book, targets) if targets else book
         present = only_present(book if is_drafted else selection.applied(book), wave)
         with intake.page_on_refusal():
-            dataset = run_gate(wave, present, max_bad_share=limit).for_analysis()
+            return run_gate(wave, present, max_bad_share=limit).for_analysis()
+
+    def announced(dataset: Dataset, draft: Draft | None = None) -> Dataset:
         if draft:
             report = replace(
                 dataset.report,
@@ -88,7 +91,11 @@ def compare(
         on_checked(dataset)
         return dataset
 
-    before, after = gated(earlier, old_book, draft), gated(later, new_book)
+    before, after = gated(earlier, old_book), gated(later, new_book)
+    if draft and (grouped := with_group_of_waves(draft, [before.codebook, after.codebook])):
+        draft = grouped
+        before, after = gated(earlier, draft.codebook), gated(later, draft.codebook)
+    before, after = announced(before, draft), announced(after)
     name = f"{after.codebook.name}-waves"
     outputs = checked_outputs(name, inputs, output, workbook, figures)
     waves = map(Wave, (before, after), before.identities_beside(after))

@@ -66,10 +66,11 @@ class Draft:
     def with_few_sites_as_groups(self) -> Self:
         if self.few_sites is None:
             return self
-        codebook = self.codebook.with_columns({self.few_sites: {"role": "group"}})
-        return replace(
-            self, codebook=codebook, reasons={**self.reasons, self.few_sites: roles.GROUP}
-        )
+        return self.with_group(self.few_sites, roles.GROUP)
+
+    def with_group(self, name: str, reason: Reason, **keys: object) -> Self:
+        codebook = self.codebook.with_columns({name: {"role": "group", **keys}})
+        return replace(self, codebook=codebook, reasons={**self.reasons, name: reason})
 
 
 def draft_codebook(

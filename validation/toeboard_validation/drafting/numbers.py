@@ -22,6 +22,7 @@ RATING = Reason("rating", "a few small whole numbers")
 CODES = Reason("codes", "codes with no order")
 
 _WITH_UNIT = re.compile(r"([-+]?\d(?:[\d.,' ]*\d)?) ?([^\d\s.,:;+\-–~/()%<>=][^\d\s]{0,11})")
+_LETTERED_CODE = re.compile(r"(?![IO]\d)[A-Z]{1,2}\d{2,}")  # I and O get typed for 1 and 0.
 _FEWEST_TO_JUDGE = 30
 _TIGHT = 2.0
 """The ratio of the quartiles, under which a quantity has no long tail: a height, not a cost."""
@@ -115,7 +116,11 @@ def are_codes(header: str, tally: Tally) -> Reason | None:
     has_one_length = values[0] >= 1000 and len(f"{values[0]:.0f}") == len(f"{values[-1]:.0f}")
     are_round = all(value % 50 == 0 for value in values)
     are_padded = any(re.fullmatch(r"0\d+", answer) for answer in tally.numbers) and values[-1] > 99
-    if (are_padded or has_one_length) and tally.unique_share < 0.05 and not (is_year or are_round):
+    # A quantity whose values recur fills its range, so there a letter is only a slip.
+    is_scattered = len(values) < 0.1 * (values[-1] - values[0])
+    are_lettered = is_scattered and any(map(_LETTERED_CODE.fullmatch, tally.counts))
+    look_coded = are_padded or has_one_length or are_lettered
+    if look_coded and tally.unique_share < 0.05 and not (is_year or are_round):
         return CODES.doubted(
             'Read as codes with no order. If they are amounts, give type = "numeric".'
         )
