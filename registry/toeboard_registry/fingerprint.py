@@ -51,7 +51,8 @@ _COMMON = 5
 """Answers that this many rows share match whether or not the rows are the same people."""
 _BY_CHANCE = 1e-3
 """Matches that false positives would give more often than this are not counted."""
-_REPEAT_MARGIN, _UNSEEN_REPEATS = 1.5, 3
+_LARGEST_PATTERN = 0.02
+_REPEAT_MARGIN, _UNSEEN_REPEATS = 1.15, 3
 """New rows may repeat more than the training rows did, even if none did (the rule of three)."""
 
 
@@ -160,8 +161,11 @@ class Fingerprint(BaseModel):
         novelty = (self.rows - repeated) / (self.rows + _UNSEEN_REPEATS)
         most_by_chance = 1 - (1 - float(bits.mean())) * novelty**_REPEAT_MARGIN
         is_hit = bits[rows % np.uint64(len(bits))]
-        distinct = is_hit[~pd.Index(rows).duplicated()]
-        if not _is_beyond_chance(int(distinct.sum()), len(distinct), most_by_chance):
+        # Equal rows match or miss together, so no one pattern may decide it.
+        copy = pd.Series(rows).groupby(rows).cumcount().to_numpy()
+        counted = is_hit[copy < _LARGEST_PATTERN * len(rows)]
+        tries = len(pd.unique(rows))
+        if not tries or not _is_beyond_chance(round(counted.mean() * tries), tries, most_by_chance):
             return 0
         return max(round(len(rows) - int((~is_hit).sum()) / misses), 0)
 
