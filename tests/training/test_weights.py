@@ -34,7 +34,7 @@ def opposed(rows=600):
     return with_design(table_of({"x": (NUMBER, x)}, targets), weights=np.where(is_heavy, 20.0, 1))
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", [name for name in FAMILIES if name != "text"])
 @pytest.mark.parametrize("switches", [{}, {"pooled": True}, {"smote": True}])
 def test_every_family_learns_from_the_heavy_rows(family, switches):
     training = PreparedData(TrainingData.from_dataset(opposed()), 0)

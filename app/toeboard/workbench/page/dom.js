@@ -79,6 +79,8 @@ export function select(choices, value, onChoose, properties = {}) {
     browsing = true;
     setTimeout(() => (browsing = false));
   };
+  // A busy browser runs that timer late.
+  control.addEventListener("focusout", () => (browsing = false));
   control.onchange = () => browsing || commit();
   // A control that is being replaced also loses the focus.
   control.onblur = () => queueMicrotask(() => control.isConnected && commit());
