@@ -173,7 +173,7 @@ def course_with(counts):
     [
         (np.geomspace(300, 60, 24), "a year.", "show it still falling"),
         ([*np.geomspace(60, 30, 18), *[30] * 12], "unclear whether", "too uncertain to say"),
-        (np.geomspace(40, 20, 36), "a year.", "too uncertain to say"),
+        (np.geomspace(40, 20, 36), "a year.", None),
         (np.geomspace(300, 100, 14), "a year.", None),
     ],
 )

@@ -65,9 +65,14 @@ def _pace(trend: Trend) -> str:
     return f"{ratio:,.1f}-fold a year" if ratio >= 2 else f"by {abs(ratio - 1):.0%} a year"
 
 
+def _has_slowed(trend: Trend, recent: Trend) -> bool:
+    """One year is seldom conclusive, so its doubt is told only if it has lost half the pace."""
+    return not recent.confirms(trend) and recent.slope / trend.slope < 1 / 2
+
+
 def _lately(trend: Trend, recent: Trend | None) -> list[str]:
     """A pace over the whole log does not say that the change goes on."""
-    if recent is None:
+    if recent is None or not (recent.p < ALPHA or _has_slowed(trend, recent)):
         return []
     way, opposite = ("rising", "falling") if trend.slope > 0 else ("falling", "rising")
     ratio = f"their ratio per year is {ratio_words(recent)}"
@@ -140,8 +145,7 @@ def _verdict(course: Course, trend: Trend) -> tuple[str, list[str], Tone]:
         lines.append(_NO_HOURS)
     recent = course.recent_trend
     is_rising = trend.slope > 0 or bool(recent and recent.p < ALPHA and recent.slope > 0)
-    # One year is seldom conclusive, so only one that has lost half the pace reaches the headline.
-    if recent and not recent.confirms(trend) and recent.slope / trend.slope < 1 / 2:
+    if recent and _has_slowed(trend, recent):
         doubt = "that has turned" if recent.p < ALPHA else "it is unclear whether that goes on"
         moving += f" overall, but {doubt}"
     return f"{moving}.", lines + lately + steps, "caution" if is_rising else "plain"
