@@ -13,7 +13,6 @@ from toeboard_core.inference.stored_model import Manifest, StoredModel, TargetCa
 from toeboard_core.progress import Progress, silent
 from toeboard_core.software import FITTING_LIBRARIES, installed_versions
 from toeboard_core.text import TEXT_FILE
-from toeboard_stats.weights import effective_size
 from toeboard_training.corpus import Corpus
 from toeboard_training.data import TrainingData, check_learnable
 from toeboard_training.evaluation import ablation
@@ -24,10 +23,10 @@ from toeboard_training.evaluation.folds import make_folds, sample_rows
 from toeboard_training.evaluation.scoring import Scorer
 from toeboard_training.export.cards import target_card, text_card
 from toeboard_training.export.intervals import HeldOut, fit_intervals
+from toeboard_training.export.method import describe_method
 from toeboard_training.export.onnx_model import WeightedMember, check_export, export_graph
 from toeboard_training.member import fit_member
 from toeboard_training.options import Options
-from toeboard_training.preprocessing.drift import latest_rows
 from toeboard_training.preprocessing.link import choose_transforms, with_transforms
 from toeboard_training.preprocessing.prepared import FOR_NEW_ROWS, PreparedData
 from toeboard_training.preprocessing.ranges import answer_ranges
@@ -108,9 +107,9 @@ def fit_model(
         manifest = Manifest(
             rows=len(data),
             seed=options.seed,
-            validation=_describe(validation, len(data), options.nested)
-            + _weighting(dataset, data)
-            + _updating(given, training.level_shifts),
+            validation=describe_method(
+                dataset, given, validation, training.level_shifts, options.nested
+            ),
             targets=cards,
             encoding=text.encoding if text else training.encoding,
             text=text_card(dataset.codebook, data, options.encoder),
@@ -267,38 +266,3 @@ def _seconds_to_finish(
     estimate = len(data.targets) * (0.3 + 3e-5 * len(data))
     text = growth * validation.text_seconds
     return float(1.5 * refit / min(workers.count, members) + text + estimate + 0.02 * len(trials))
-
-
-def _describe(validation: CrossValidation, fitted_rows: int, nested: bool) -> str:
-    data = validation.data
-    words = f"{len(validation.folds)}-fold {'nested ' if nested else ''}cross-validation"
-    if data.times is not None:
-        words += " in time order, each period predicted from earlier ones and scored within itself"
-    if len(data) < fitted_rows:
-        words += f", on a random {len(data):,} rows"
-    if len(np.unique(data.clusters)) < len(data):
-        units = "group or repeated respondent"
-        if data.corpus and (data.corpus.duplicates >= 0).any():
-            units = "set of similar descriptions, and any group,"
-        words += f", with each {units} kept on one side"
-    return words + ("." if nested else ", corrected by bootstrap for the choice of models.")
-
-
-def _weighting(dataset: Dataset, data: TrainingData) -> str:
-    if data.weights is None:
-        return ""
-    column = dataset.codebook.column_with_role("weight")
-    by = f' by "{column}"' if column else ""
-    return (
-        f" The fit and the scores are weighted{by}: the {len(data):,} rows are worth "
-        f"{effective_size(data.weights):,.0f} of equal weight."
-    )
-
-
-def _updating(data: TrainingData, shifts: Floats) -> str:
-    return "".join(
-        f' "{target.name}" has drifted, so its predictions are set to the level of the latest '
-        f"{latest_rows(data, at).sum():,} rows. They do not suit earlier ones."
-        for at, target in enumerate(data.targets)
-        if shifts[data.spans[at]].any()
-    )
