@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 
 from benchmarks.accuracy.messy import KINDS, clustered, drifting, noise
@@ -226,3 +227,25 @@ def test_repeated_answers_across_groups_are_not_blamed_on_ids():
 def test_a_lettered_code_among_scattered_numbers_makes_them_codes(values, kind):
     draft = draft_codebook(read_files(pd.DataFrame({"hazsub": list(map(str, values))})))
     assert draft.codebook.columns["hazsub"].type == kind
+
+
+@pytest.mark.parametrize(
+    ("wording", "role"), [("Star sign at birth", "feature"), ("Building being worked on", "group")]
+)
+def test_a_files_own_description_outweighs_the_looks_of_the_answers(tmp_path, wording, role):
+    frame = only_the_target_clusters(PLACES)
+    pyreadstat.write_sav(
+        frame.assign(Bygge=frame["Bygge"].map(PLACES.index)),
+        tmp_path / "a.sav",
+        column_labels={"Bygge": wording},
+        variable_value_labels={"Bygge": dict(enumerate(PLACES))},
+    )
+    assert role_of_the_column(tmp_path / "a.sav") == role
+
+
+def test_numbers_that_few_rows_give_do_not_make_a_question_a_group():
+    frame = only_the_target_clusters(PLACES[:6])
+    one_each = frame.drop_duplicates("Bygge").index
+    frame.loc[one_each, "floors"] = [31, 12, 44, 27, 19, 38]
+    frame.loc[one_each, "budget"] = [500, 731, 612, 150, 890, 333]
+    assert role_of_the_column(frame) == "feature"

@@ -117,12 +117,14 @@ class Probe:
         }
         numeric = {one.name for one in self._codebook.features if not one.is_categorical}
         batteries, dates = list(self._batteries.values()), list(self._dates.values())
-        evidence = GroupEvidence(self._codebook, self._values, self._cells, batteries, dates)
+        evidence = GroupEvidence(
+            self._codebook, self._values, self._cells, self._facts, batteries, dates
+        )
         # A site's name makes a better group than its number of workers.
         passed = self._tested(list(candidates.items()), clusters)
         for name, target in sorted(passed, key=lambda each: each[0] in numeric):
             is_feature = name in self._codebook.variables
-            if evidence.names_groups(name, self._facts[name]):
+            if evidence.names_groups(name):
                 is_private = not is_feature or self._codebook.columns[name].private
                 return Dependence(name, "group", target, is_private=is_private)
         return None

@@ -6,16 +6,20 @@ otherwise in the column's words.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from toeboard_core.arrays import Floats
 from toeboard_core.codebook import Codebook
-from toeboard_core.languages import plain, words
+from toeboard_core.languages import mentions, plain, words
 from toeboard_core.reading.sheet import Facts
 from toeboard_stats.anova import OneWay
 from toeboard_validation.drafting import private
+from toeboard_validation.drafting.lexicon import Lexicon
+from toeboard_validation.drafting.looks import Look, look
+from toeboard_validation.drafting.names import asks_for_people
 from toeboard_validation.drafting.questions import guess_question
 from toeboard_validation.drafting.roles import is_site_header, names_an_attribute
 from toeboard_validation.drafting.tally import Tally
@@ -33,6 +37,7 @@ _EVENNESS = 0.6
 """Simpson's: 1 for equal sizes, and 0.6 where their standard deviation is 0.8 of their mean."""
 _HEAPING, _FEWEST_HEAPED = 2.5, 20
 """Whipple's index: the rows on multiples of five, as a multiple of their fair share."""
+_GROUP_WORDS = tuple(f"headers.{key}" for key in ("site", "team", "firm", "place", "id", "name"))
 LABELS = (private.NAME, private.PLACE, private.CONTACT, private.IDENTIFIER)
 
 
@@ -44,30 +49,33 @@ class GroupEvidence:
     values: pd.DataFrame
     cells: Mapping[str, pd.Categorical]
     """Of the columns that could be groups."""
+    facts: Mapping[str, Facts]
     batteries: Sequence[Sequence[str]]
     times: Sequence[Floats]
 
-    def names_groups(self, name: str, facts: Facts) -> bool:
-        cells = self.cells[name]
+    def names_groups(self, name: str) -> bool:
+        cells, facts = self.cells[name], self.facts[name]
         tally = Tally.of(cells.dropna())
         guess = guess_question(name, tally, facts, is_target=False, is_log=False)
         if guess.reason.code in ("graded", "labelled_order"):
             return False
-        if guess.column.private and not names_an_attribute(name):
+        is_explained = _is_about_something_else(facts.wording)
+        if guess.column.private and not (is_explained or names_an_attribute(name)):
             return True
         if not guess.column.holds_answers:
             is_remark = guess.reason == private.FREE_TEXT
             is_scattered = max(tally.counts.values()) <= _LARGEST_REMARK * len(cells)
-            return guess.reason in LABELS or (is_remark and is_scattered)
+            return not is_explained and (guess.reason in LABELS or (is_remark and is_scattered))
         if is_site_header(name, tally):
             return True
-        if names_an_attribute(name) or all(map(names_an_attribute, tally.counts)):
+        about = f"{name} {facts.wording}" if is_explained else name
+        if names_an_attribute(about) or all(map(names_an_attribute, tally.counts)):
             return False
         if guess.column.type == "numeric" and _are_heaped(tally):
             return False
         if guess.column.type == "nominal":
             labels = [facts.labels.get(answer, answer) for answer in tally.counts]
-            is_sample = self._are_sampled(tally) and _could_name_sites(facts.wording, labels)
+            is_sample = not is_explained and self._are_sampled(tally) and _could_name_sites(labels)
             if _are_numbered(tally) or self._come_in_runs(cells) or is_sample:
                 return True
         return self._fixes_quantities(name) or self._likeness(name, tally) >= _LIKENESS_OF_ANSWERS
@@ -97,19 +105,27 @@ class GroupEvidence:
 
     def _fixes_quantities(self, name: str) -> bool:
         """Whether unrelated numbers, such as floors and budget, are constant within its values."""
+        numbers, codes = self._numbers, self.cells[name].codes
+        # A number that few rows give is constant within most values, and for no reason.
+        numbers = numbers[codes >= 0].dropna(axis=1, thresh=int(_FIXED_SHARE * (codes >= 0).sum()))
+        by_value = numbers.groupby(codes[codes >= 0])
+        fixed = by_value.first().loc[:, (by_value.nunique() <= 1).mean() >= _FIXED_SHARE]
+        fixed = fixed.loc[:, fixed.nunique() > len(fixed) / 2]
+        return bool((fixed.corr("spearman").abs() < _ONE_QUANTITY).any(axis=None))
+
+    @cached_property
+    def _numbers(self) -> pd.DataFrame:
+        """Codes with labels are no quantities."""
         numeric = [one.name for one in self.codebook.features if not one.is_categorical]
-        numbers = pd.DataFrame(
+        return pd.DataFrame(
             {one: self.values[one].to_numpy() for one in numeric}
             | {
                 other: pd.to_numeric(np.asarray(cells, dtype=object), errors="coerce")
                 for other, cells in self.cells.items()
-            }
+                if not self.facts[other].labels
+            },
+            index=range(len(self.values)),
         )
-        codes = self.cells[name].codes
-        by_value = numbers[codes >= 0].groupby(codes[codes >= 0])
-        fixed = by_value.first().loc[:, (by_value.nunique() <= 1).mean() >= _FIXED_SHARE]
-        fixed = fixed.loc[:, fixed.nunique() > len(fixed) / 2]
-        return bool((fixed.corr("spearman").abs() < _ONE_QUANTITY).any(axis=None))
 
     def _likeness(self, name: str, tally: Tally) -> float:
         items, cells = max(self.batteries, key=len, default=[]), self.cells[name]
@@ -137,11 +153,22 @@ def _are_heaped(tally: Tally) -> bool:
     return bool(tally.distinct >= _FEWEST_HEAPED and share > _HEAPING * max(fair_share, 0.2))
 
 
-def _could_name_sites(wording: str | None, labels: Sequence[str]) -> bool:
+def _is_about_something_else(wording: str | None) -> bool:
+    """Whether the file's own description of a column is in words we know, and none is a group's.
+
+    The answers' looks then show nothing, though the other rows and columns still may.
+    """
+    if not wording or mentions(wording, *_GROUP_WORDS) or asks_for_people(wording):
+        return False
+    is_phrase = len(wording.split()) > 1 and look(wording, Lexicon()) is Look.WORDS
+    return is_phrase or names_an_attribute(wording)
+
+
+def _could_name_sites(labels: Sequence[str]) -> bool:
     """Words, but not trades, causes or parts of the body, which new rows will have too."""
     terms = sum(plain(label) in words("answers.vocabulary") for label in labels)
     are_words = all(sum(map(str.isalpha, label)) > 1 for label in labels)
-    return are_words and terms < _TERM_SHARE * len(labels) and not names_an_attribute(wording or "")
+    return are_words and terms < _TERM_SHARE * len(labels)
 
 
 def _are_numbered(tally: Tally) -> bool:
