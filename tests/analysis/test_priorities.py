@@ -201,3 +201,35 @@ def test_a_catch_all_answer_is_neither_the_reference_nor_a_priority():
     firm = [effect for effect in findings.effects.each if effect.is_firm]
     assert [effect.regressor.split.label for effect in firm] == ["Other, against Ladder"]
     assert not findings.priorities
+
+
+def test_no_threshold_is_advised_whose_good_side_has_the_worst_plain_figures():
+    rng = np.random.default_rng(0)
+    x = rng.choice(4, 6000, p=[0.42, 0.5, 0.05, 0.03])
+    strain = likert(rng.normal(size=len(x)) + 2 * (x > 1))
+    y = coin(rng, -3.4 + 0.6 * (x == 0) + 0.5 * strain)
+    assert y[x > 1].mean() > y[x == 0].mean() > y[x == 1].mean()
+    assert named(survey({"x": x, "strain": strain}, y)) == ["strain"]
+
+
+def test_an_answer_that_a_follow_up_question_fixes_is_listed_as_not_estimated():
+    rng = np.random.default_rng(0)
+    used = rng.integers(3, size=400)
+    how = np.where(used == 1, rng.integers(1, 3, size=400), 0)
+    columns = {
+        "how": (nominal("not asked", "alone", "in pairs"), how),
+        "used": (nominal("never", "a hoist", "a trolley"), used),
+        "y": (HARM, coin(rng, used - 2.0)),
+    }
+    page = render(compose(findings_of(table_of(columns))))
+    assert "other questions fix the answer: “used”: “" in page
+
+
+def test_a_contrast_names_the_one_end_of_a_scale_and_not_the_range_beside_it():
+    rng = np.random.default_rng(0)
+    steps = {"type": "ordinal", "levels": ["top", "high", "low", "bottom"]}
+    x = rng.choice(4, 600, p=[0.5, 0.3, 0.1, 0.1])
+    y = coin(rng, 3.0 * (x > 0) - 1.5) * rng.integers(1, 4, size=600)
+    said = brief(findings_of(table_of({"x": (steps, x), "y": (target(steps), y)})))
+    assert "“y” is “top” for" in said
+    assert "those who answered “top” than among those who answered anything but “top”" in said

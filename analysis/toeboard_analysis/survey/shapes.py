@@ -58,8 +58,10 @@ def best_shape(
     response = adjustment.outcome.response[rows]
     gains = added_f(others, sides, response, model.fit.weights)
     best = int(gains[: len(cuts)].argmax())
-    if gains.max() > gains[best] + _LEAST_GAIN_OF_A_HUMP:
-        best = int(gains.argmax())
+    # Advice must not contradict the plain figures beside it, so a hump in those counts too.
+    plain = added_f(np.ones((len(rows), 1)), sides, response, model.fit.weights)
+    if any(each.max() > each[: len(cuts)].max() + _LEAST_GAIN_OF_A_HUMP for each in (gains, plain)):
+        best = len(cuts) + int(gains[len(cuts) :].argmax())
     beats_line = bool(may_beat_line[best])
     if not (beats_line or always):
         return None

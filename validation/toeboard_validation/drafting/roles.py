@@ -169,6 +169,7 @@ def _is_background(header: str, column: Column) -> bool:
         "headers.category",
         "headers.graded",
         "headers.code",
+        "headers.locality",
     )
     is_schooling = bool(set(map(plain, column.all_labels)) & scale_words("education"))
     is_banded = column.type == "ordinal" and has_bands(column.all_labels)

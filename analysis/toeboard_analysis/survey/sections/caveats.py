@@ -29,9 +29,11 @@ def cautions(findings: Findings) -> Iterator[str]:
         )
     count = sum(len(rows) > 0 for rows in findings.sites.rows) if findings.sites else 0
     if 0 < count < FEWEST_CLUSTERS:
+        group = findings.codebook.column_with_role("group")
         yield (
-            f"The responses come from {counted(count, 'site or group', 'sites or groups')}, too "
-            "few to show how others might differ. The findings and intervals speak for these alone."
+            f"The responses come from {counted(count, 'site or group', 'sites or groups')} in "
+            f"“{group}”, too few to show how others might differ. The findings and intervals speak "
+            "for these alone."
         )
 
 

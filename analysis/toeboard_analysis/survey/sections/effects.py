@@ -1,6 +1,6 @@
 """The adjusted effects: a chart per outcome, the outcome by answer, the map and the full table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import astuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from toeboard_analysis.survey.effects import Effect
 from toeboard_analysis.survey.findings import Findings
 from toeboard_analysis.survey.sections import wording
 from toeboard_analysis.survey.sections.groups import measure_label
+from toeboard_core.listing import shortened
 from toeboard_stats.coefficients import Coefficient
 
 TITLE = "Effects"
@@ -43,15 +44,26 @@ def section(findings: Findings) -> Section:
     by_order = sorted(shown, key=lambda effect: findings.outcomes.index(effect.outcome))
     blocks.append(Details("The effects in a table", [_table(by_order)]))
     blocks.append(Prose(_tally(findings, len(changeable), len(shown)), "quiet"))
-    if left_out := [
-        term.variable for _, term in findings.effects.left_out if not term.is_background
-    ]:
+    if left_out := list(dict.fromkeys(_not_estimated(findings))):
         text = (
             "Not estimated for every outcome, because too few answered, or because the site or "
-            f"other questions fix the answer: {wording.listed(left_out, 5)}."
+            f"other questions fix the answer: {shortened(left_out, 5)}."
         )
         blocks.append(Prose(text, "quiet"))
     return Section(TITLE, blocks)
+
+
+def _not_estimated(findings: Findings) -> Iterator[str]:
+    """Single answers of a nominal question that is otherwise there, and then whole questions."""
+    estimated = {(e.outcome, e.regressor) for e in findings.effects.each}
+    for effect in findings.effects.each:
+        term = effect.term
+        if term.variable.kind == "nominal" and not (term.is_background or effect.withheld):
+            lost = (one for one in term.regressors if (effect.outcome, one) not in estimated)
+            yield from (f"“{term.variable.wording}”: “{one.split.exposed.label}”" for one in lost)
+    for _, term in findings.effects.left_out:
+        if not term.is_background:
+            yield f"“{term.variable.wording}”"
 
 
 def _introduction(findings: Findings) -> str:

@@ -48,6 +48,9 @@ def direction(effect: Effect) -> str:
 
 
 def _who(side: Side) -> str:
+    if side.label.startswith("“") and side.inside.sum() > 2 and (~side.inside).sum() == 1:
+        other = Side(side.bands, ~side.inside, side.bands.labels[int(side.inside.argmin())])
+        return f"who answered anything but {answer(other)}"
     return f"who {'score' if side.bands.variable.is_scale else 'answered'} {answer(side)}"
 
 
@@ -87,14 +90,17 @@ def _contrast(effect: Effect) -> str:
     scenario, measure = effect.scenario, effect.outcome.measure
     sides = [_who(scenario.split.exposed), _who(scenario.split.reference)]
     sign = -1 if scenario.change.value < 0 else 1
-    higher, lower = sides[::-sign]
+    # "Strongly agree" is easier to read than "agree" to "strongly disagree".
+    outcome = min(measure.split.exposed, measure.split.reference, key=lambda one: one.inside.sum())
+    is_turned = measure.outcome is not None and outcome is not measure.split.exposed
+    higher, lower = sides[:: sign if is_turned else -sign]
     gap, *ends = (sign * each / scenario.moved for each in astuple(scenario.change))
     if measure.outcome is None:
         size, low, high = map(number, (gap, *sorted(ends)))
         result = f"“{subject(measure)}” averages {size} higher"
     else:
         size, low, high = (f"{100 * each:.{int(gap < 0.1)}f}" for each in (gap, *sorted(ends)))
-        result = f"{_target(measure)} is {answer(measure.split.exposed)} for {size} more in 100"
+        result = f"{_target(measure)} is {answer(outcome)} for {size} more in 100"
     return (
         f"All else equal, {result} ({low} to {high}) among those {higher} than among those {lower}."
     )
