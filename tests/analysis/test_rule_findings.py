@@ -173,3 +173,17 @@ def test_a_rule_about_one_injury_is_headlined_with_the_worse_records_too():
     assert "92% are serious" in page
     assert "6 records involved a death" in page
     assert pairs(found(frame, "Injured=1"))["Fall", "1"].leading.count == 80
+
+
+@pytest.mark.parametrize("on_roofs", [0.5, 0.8])
+def test_a_finding_is_judged_among_the_records_that_give_all_its_columns(on_roofs):
+    """The job is mostly recorded after a fall, which makes every job look like a cause of falls."""
+    rng, rows = np.random.default_rng(0), 3000
+    job = rng.choice(["Roof", "Road", "Shop", None], rows, p=[0.1, 0.1, 0.1, 0.7])
+    fell = rng.random(rows) < np.select([job == "Roof", pd.notna(job)], [on_roofs, 0.5], 0.1)
+    event = np.where(fell, "Fall", rng.choice(["Cut", "Burn"], rows))
+    analysis = found(pd.DataFrame({"Job": job, "Event": event}), "Event=Fall")
+    assert sum(rule.significant for rule in analysis.rules) == 3
+    usual = {levels: each.usual for levels, each in pairs(analysis).items()}
+    assert usual == ({("Roof", "Fall"): fell[pd.notna(job)].mean()} if on_roofs > 0.5 else {})
+    assert ("that give “Job”" in render(report.build(analysis, ()))) == bool(usual)

@@ -133,14 +133,12 @@ def cases_of(
         if variable in counted:
             continue
         column, source = factor_of(dataset, variable).take(rows), variable.sources[0]
-        is_multi = codebook.columns[source].type == "multi"
-        # Where there is only one answer to give, as in a tick box, a blank is the other.
-        if not is_multi and np.count_nonzero(column.counts) > 1 and column.counts.sum() < len(rows):
-            answered[column.name] = column.codes != MISSING
-        if is_multi:
+        if codebook.columns[source].type == "multi":
             option = variable.name.removeprefix(f"{source} [").removesuffix("]")
             ticks.append((Item(source, option, option), np.flatnonzero(column.codes == 1)))
-        elif present_only and variable.kind == "binary":
+            continue
+        answered |= answering([column])
+        if present_only and variable.kind == "binary":
             fields.append(column.keep(np.arange(2) == variable.positive))
         else:
             # An open list's pooled level is not an answer that anyone gave.
@@ -150,6 +148,7 @@ def cases_of(
                 ticks += _unlisted(source, pooled, spellings(source)[rows[pooled]])
     if site := site_factor(dataset):
         fields.append(site.take(rows))
+        answered |= answering(fields[-1:])
 
     columns = Columns(dataset)
     severity = with_deaths(columns, find_severity(columns))
@@ -193,6 +192,15 @@ def cases_of(
         simulated=codebook.simulated,
         notes=_spelling_notes(suggest_respellings(codebook, spellings)) if spellings else (),
     )
+
+
+def answering(columns: Sequence[Factor]) -> dict[str, Mask]:
+    """Where there is only one answer to give, as in a tick box, a blank is the other."""
+    return {
+        each.name: each.codes != MISSING
+        for each in columns
+        if np.count_nonzero(each.counts) > 1 and each.counts.sum() < len(each.codes)
+    }
 
 
 def _spelling_notes(respellings: Sequence[Respelling]) -> list[str]:

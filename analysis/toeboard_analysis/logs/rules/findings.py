@@ -71,7 +71,7 @@ class Finding:
     """The one site that its firm or place is found on, which may be the real reason."""
     count: int
     cases: int
-    """Those with the "if" that answer the column of the "then"."""
+    """Those with the "if" that answer all the rule's columns."""
     share: Estimate
     usual: float
     """The share among all such cases, with the "if" or not."""
@@ -225,8 +225,7 @@ class FindingSearch:
         rule, usual = counted.rule, counted.then / counted.total
         alike = self._alike(rule, counted.form)
         given, then = self._having(rule.given)[alike], self._having(rule.then)[alike]
-        filled = (self.cases.answered.get(item.column) for item in rule.given)
-        if any(f is not None and is_asked_only_of(f[alike], then) for f in filled):
+        if self._is_asked_after(counted):
             return None
         design = self._design(rule).take(alike)
         if len(np.unique(design.people[given & then])) < SMALLEST_GROUP:
@@ -246,12 +245,24 @@ class FindingSearch:
             rule, counted.link, within, site, counted.both, counted.given, share, usual, serious
         )
 
+    def _is_asked_after(self, counted: _Counted) -> bool:
+        """Whether a column of the "if" is filled in almost only with the "then", or without it."""
+        known = self._answering(counted.rule.then, counted.form)
+        then = self._having(counted.rule.then)[known]
+        filled = (self.cases.answered.get(item.column) for item in counted.rule.given)
+        return any(
+            is_asked_only_of(each[known], side)
+            for each in filled
+            if each is not None
+            for side in (then, ~then)
+        )
+
     def _serious(self, counted: _Counted) -> SeriousCount | None:
         rule, harm, levels = counted.rule, self.cases.harm, self.cases.graded_serious
         if harm is None or rule.then[0] not in levels:
             return None
         # A death counts even where the severity was left blank.
-        alike = self._on_form(counted.form) & ~np.isnan(harm.flags)
+        alike = self._answering(rule.given, counted.form) & ~np.isnan(harm.flags)
         given = self._having(rule.given) & alike
         clusters = self._design(rule).take(alike).interval_clusters[given[alike]]
         share, usual = share_among(harm.flags[given], clusters), float(harm.flags[alike].mean())
@@ -273,13 +284,17 @@ class FindingSearch:
         return len(ours & theirs) + restated >= 2
 
     def _alike(self, rule: Rule, form: int | None) -> Mask:
-        """The cases on this form that answer the column of the "then"."""
-        return np.asarray(self._on_form(form) & self.cases.answered.get(rule.then[0].column, True))
+        """Whether a column is filled in often follows the outcome, so blanks are no baseline."""
+        return self._answering(rule.given + rule.then, form)
 
-    def _on_form(self, form: int | None) -> Mask:
+    def _answering(self, items: Sequence[Item], form: int | None) -> Mask:
+        """The cases on this form that give the columns of all these items."""
+        alike = np.ones(len(self.cases.design), bool)
         if self.subjects.form and form is not None:
-            return np.asarray(self.subjects.form.codes == form)
-        return np.ones(len(self.cases.design), bool)
+            alike &= self.subjects.form.codes == form
+        for item in items:
+            alike &= self.cases.answered.get(item.column, True)
+        return alike
 
     def _having(self, items: Sequence[Item]) -> Mask:
         having = np.ones(len(self.cases.design), bool)

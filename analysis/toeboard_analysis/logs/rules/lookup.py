@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from toeboard_analysis.logs.factors import find_name
-from toeboard_analysis.logs.rules.cases import Cases
+from toeboard_analysis.logs.rules.cases import Cases, answering
 from toeboard_analysis.personal import personal_kind
 from toeboard_core.codebook.spelling import spelling_key
 from toeboard_core.errors import DataError
@@ -43,6 +43,7 @@ def join(cases: Cases, lookup: pd.DataFrame) -> Cases:
     return replace(
         cases,
         fields=[key, *added, *(each for each in cases.fields if each is not key)],
+        answered={**cases.answered, **answering(added)},
         joined=cases.joined | {(key.name, each.name) for each in added},
         notes=notes,
     )

@@ -17,11 +17,12 @@ def words(items: Sequence[Item]) -> str:
 
 def peers(finding: Finding, cases: Cases) -> str:
     """What a finding is compared with."""
-    column = finding.rule.then[0].column
+    columns = dict.fromkeys(item.column for item in finding.rule.given + finding.rule.then)
+    asked = " and ".join(f"“{column}”" for column in columns if column in cases.answered)
     alike = (
         f"{cases.noun}s with {words([finding.within])}" if finding.within else f"all {cases.noun}s"
     )
-    return f"{alike} that give “{column}”" if column in cases.answered else alike
+    return f"{alike} that give {asked}" if asked else alike
 
 
 def confined(finding: Finding, cases: Cases) -> list[str]:
