@@ -22,7 +22,7 @@ from toeboard_analysis.logs.incidents.merging import like_levels
 from toeboard_analysis.logs.incidents.paths import paths_through
 from toeboard_analysis.logs.incidents.profiles import Mark
 from toeboard_analysis.logs.incidents.selection import agreed, rank_fields
-from toeboard_analysis.logs.incidents.severity import contrast, drift
+from toeboard_analysis.logs.incidents.severity import contrast
 from toeboard_analysis.logs.incidents.study import run_study
 from toeboard_analysis.logs.incidents.task import BOOSTING, GRIDS, SVM, Task
 from toeboard_analysis.logs.spellings import as_aliases, suggest_respellings
@@ -239,8 +239,8 @@ def test_a_change_in_what_is_recorded_is_noticed():
     frame = planted_log()
     days = np.datetime64("2020-01-01") + np.arange(len(frame))
     steady, changing = (table_of(f, "outcome") for f in (frame, frame.sort_values("outcome")))
-    assert not drift(log_of(with_design(steady, times=days)))
-    assert drift(log_of(with_design(changing, times=days)))[0].share.value == 1
+    assert not log_of(with_design(steady, times=days)).drift
+    assert ": 100% from January 2020" in log_of(with_design(changing, times=days)).drift.caution
 
 
 def test_more_classes_than_the_log_holds_are_refused():

@@ -170,7 +170,7 @@ def test_a_rule_about_one_injury_is_headlined_with_the_worse_records_too():
     finding = pairs(analysis)["Fall", "1"]
     assert (finding.count, finding.leading.count, finding.serious.deaths) == (80, 92, 6)
     page = render(report.build(analysis, ()))
-    assert "92% are serious" in page
+    assert "Injured is 1 or more or someone died in 92%" in page
     assert "6 records involved a death" in page
     assert pairs(found(frame, "Injured=1"))["Fall", "1"].leading.count == 80
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from toeboard_analysis.personal import relabelled
+from toeboard_analysis.suppression import SMALLEST_GROUP
 from toeboard_core.codebook import Codebook, Variable
 from toeboard_core.codebook.column import NO_YES
 from toeboard_core.codebook.spelling import spelling_key
@@ -52,6 +53,11 @@ def spoken(column: str, label: str) -> str:
     """A code, a yes or a no means nothing without its column."""
     speaks = any(map(str.isalpha, label)) and label.lower() not in NO_YES
     return label if speaks else f"{column} {label}"
+
+
+def shown_count(count: int | None) -> str:
+    is_hidden = count is None or 0 < count < SMALLEST_GROUP
+    return f"under {SMALLEST_GROUP}" if is_hidden else f"{count:,}"
 
 
 def find_name(wanted: str, names: Sequence[str], what: str = "column") -> str:

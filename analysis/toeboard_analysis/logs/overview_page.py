@@ -59,16 +59,20 @@ def kinds_card(overview: Overview) -> Card | None:
     return Card("What happens", headline, [*rest, *lines])
 
 
+def serious_line(severity: Severity, records: int) -> str:
+    among = "records" if severity.total == records else "graded records"
+    return (
+        f"{severity.count:,} of {severity.total:,} {among} "
+        f"({percent(severity.count / severity.total)}) count as serious: {severity.words}."
+    )
+
+
 def _severity_lines(overview: Overview) -> Iterator[str]:
     severity, deaths = overview.severity, overview.deaths
     if severity is None:
         yield overview.grading_doubt or NO_SEVERITY
     elif severity.total:
-        among = "records" if severity.total == overview.records else "graded records"
-        yield (
-            f"{severity.count:,} of {severity.total:,} {among} "
-            f"({percent(severity.count / severity.total)}) count as serious: {severity.words}."
-        )
+        yield serious_line(severity, overview.records)
         yield from filter(None, [overview.grading_doubt])
         if 0 < (gravest := int(severity.gravest_records.sum())) < severity.count:
             yield f"At the gravest level, {severity.gravest_words}: {gravest:,}."

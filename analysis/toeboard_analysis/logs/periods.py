@@ -1,4 +1,4 @@
-"""A log's periods, and whether a column shifts between them."""
+"""A log's weeks, months, quarters or years."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,17 +6,13 @@ from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from toeboard_core.arrays import Codes, Floats, Mask
 from toeboard_core.errors import DataError
-from toeboard_stats.binning import quantile_bins
-from toeboard_stats.contingency import chi_square, cross_table
-from toeboard_stats.factor import Factor, cross
+from toeboard_stats.contingency import cross_table
+from toeboard_stats.factor import Factor
 from toeboard_validation.times import Times
 
-PERIODS = 4
-DRIFTING_V = 0.2
 MOST_PERIODS = 1200
 
 Unit = Literal["week", "month", "quarter", "year"]
@@ -189,18 +185,3 @@ def _is_negligible(known: Times, unreached: Times, length: np.timedelta64, share
     )
     few = max(_MOST_UNREACHED_RECORDS, np.sqrt(usual) / 2)
     return bool(missed <= min(few, share * usual))
-
-
-def periods_of(times: NDArray[np.datetime64] | None) -> Factor | None:
-    """Runs of whole months, with about as many records in each."""
-    if times is None or not (dated := ~np.isnat(times)).any():
-        return None
-    months = times.astype("datetime64[M]")
-    codes = quantile_bins(np.where(dated, months.astype(np.float64), np.nan), PERIODS)
-    names = tuple(f"from {months[codes == period].min()}" for period in range(codes.max() + 1))
-    return Factor("Period", names, names, codes.astype(np.int32))
-
-
-def drifts(column: Factor, periods: Factor) -> bool:
-    test = chi_square(cross(periods, column)[1:, 1:])
-    return test.cramers_v >= DRIFTING_V and test.p < 0.001

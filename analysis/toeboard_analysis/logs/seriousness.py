@@ -47,6 +47,11 @@ class Severity:
         return replace(self, died=None, words=_described(self.column, self.serious))
 
     @property
+    def clause(self) -> str:
+        """The words, to stand within a sentence."""
+        return self.by_level.words + " or someone died" * (self.died is not None)
+
+    @property
     def graded(self) -> Mask:
         return ~np.isnan(self.grades)
 

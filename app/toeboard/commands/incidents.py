@@ -59,14 +59,25 @@ def incidents(files: tuple[Path, ...], as_json: bool, **choices: Any) -> None:
 
 
 def _show_summary(result: "Incidents") -> None:
-    from toeboard_analysis.logs.incidents.findings_section import headline, why_no_contrast
-    from toeboard_analysis.logs.overview_page import NO_SEVERITY, overview_cards
+    from toeboard_analysis.logs.incidents.findings_section import (
+        headline,
+        qualifications,
+        why_no_contrast,
+    )
+    from toeboard_analysis.logs.overview_page import NO_SEVERITY, overview_cards, serious_line
 
     analysis, log = result.analysis, result.analysis.log
     show(f"\n{len(log):,} records{' (SIMULATED data)' * log.codebook.simulated}.")
     for card in overview_cards(log.overview):
         show(card.headline)
-    lines = [headline(each) for each in analysis.contrasts[:_SHOWN_FINDINGS]]
+    if (severity := log.overview.severity) and severity.total:
+        show(serious_line(severity, log.overview.records))
+    if log.drift:
+        show(log.drift.caution)
+    lines = [
+        "\n  ".join([headline(each), *qualifications(log, each)])
+        for each in analysis.contrasts[:_SHOWN_FINDINGS]
+    ]
     for line in lines or [why_no_contrast(analysis) if log.severity else NO_SEVERITY]:
         show(line)
     show("")

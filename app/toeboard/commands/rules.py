@@ -81,6 +81,8 @@ def _show_summary(result: "Rules") -> None:
     found = counted(len(analysis.findings), "finding")
     opening = [f"{found} in {counted(len(cases.design), cases.noun)}{origin}.", *harm_lines(cases)]
     show(f"\n{textwrap.fill(' '.join(opening), 100)}\n")
+    for caution in analysis.cautions:
+        show(f"{textwrap.fill(caution, 100)}\n")
     for place, finding in enumerate(analysis.findings, start=1):
         card = finding_card(finding, cases)
         text = " ".join([f"{card.headline}.", *card.lines])

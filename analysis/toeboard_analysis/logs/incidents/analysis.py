@@ -56,6 +56,7 @@ class IncidentAnalysis:
             "trend": trend
             and dict(zip(("ratio_per_year", "low", "high"), astuple(trend.ratio), strict=True)),
             "findings": [asdict(each) for each in self.contrasts],
+            "cautions": [self.log.drift.caution] if self.log.drift else [],
             "latent_classes": [model.to_json() for model in self.first_models],
             "defining_columns": [each.name for each in self.defining],
             "refined_classes": [model.to_json() for model in self.models],

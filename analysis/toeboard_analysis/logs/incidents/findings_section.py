@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 import pandas as pd
 
+from toeboard_analysis.logs.factors import shown_count
 from toeboard_analysis.logs.incidents.analysis import IncidentAnalysis
-from toeboard_analysis.logs.incidents.log import Log
-from toeboard_analysis.logs.incidents.severity import Contrast, SeverityRate, drift, severity_rates
+from toeboard_analysis.logs.incidents.log import Log, Outcome
+from toeboard_analysis.logs.incidents.severity import Contrast, SeverityRate, severity_rates
 from toeboard_analysis.logs.overview_page import NO_SEVERITY, kinds_card, overview_cards
 from toeboard_analysis.page import (
     Block,
@@ -20,6 +22,7 @@ from toeboard_analysis.page import (
     charts,
 )
 from toeboard_analysis.page.text import percent
+from toeboard_stats.factor import Factor
 from toeboard_stats.intervals import ALPHA
 from toeboard_validation.drafting.doubts import quoted
 
@@ -48,18 +51,12 @@ def findings(analysis: IncidentAnalysis) -> Iterator[Block]:
 def _severity(analysis: IncidentAnalysis, name: str) -> Iterator[Block]:
     log, found = analysis.log, analysis.contrasts
     yield Heading(f"What goes with {name}")
-    if periods := drift(log):
-        shares = ", ".join(f"{percent(each.share.value)} {each.label}" for each in periods)
-        yield Prose(
-            f"The share where {log.outcomes[0].words} changes sharply over time: {shares}. Check "
-            "whether what gets recorded has changed. If so, the shares below describe this log, "
-            "and not the risk.",
-            "caution",
-        )
+    if log.drift:
+        yield Prose(log.drift.caution, "caution")
     if not found:
         yield Prose(why_no_contrast(analysis))
         return
-    yield Cards([_card(each, log.site.name if log.site else "") for each in found[:LEADING_FIELDS]])
+    yield Cards([_card(log, each) for each in found[:LEADING_FIELDS]])
     yield Figures([_figure(log, each) for each in found[:PLOTTED_FIELDS]])
     rows = [
         (c.column, r.label, c.outcome, r.cases, r.serious, *vars(r.share).values(), c.usual)
@@ -86,12 +83,35 @@ def headline(found: Contrast) -> str:
     return f"With {found.column} “{first.label}”, {found.outcome} in {share} of records."
 
 
-def _card(found: Contrast, site: str) -> Card:
+def qualifications(log: Log, found: Contrast) -> Iterator[str]:
+    """What a reader must know before quoting the headline."""
+    column, outcome = _parts(log, found)
+    first, severity = (found.high or found.low)[0], log.overview.severity
+    given = column.codes == first.level
+    if severity and outcome.words == severity.clause and found.high:
+        gravest = severity.gravest_records
+        if 0 < gravest.sum() < severity.count:
+            count = int((gravest & given).sum())
+            yield (
+                f"Of those {first.serious:,}, at the gravest level, {severity.gravest_words}: "
+                f"{shown_count(count) if count else 'none'}."
+            )
+    if log.drift and log.drift.outcome == outcome.words:
+        yield from log.drift.by_period(np.where(column.codes < 0, np.nan, outcome.flags), given)
+
+
+def _parts(log: Log, found: Contrast) -> tuple[Factor, Outcome]:
+    column = next(each for each in log.fields if each.name == found.column)
+    return column, next(each for each in log.outcomes if each.words == found.outcome)
+
+
+def _card(log: Log, found: Contrast) -> Card:
     first = (found.high or found.low)[0]
     lines = [
         f"{first.serious:,} of {first.cases:,}; 95% interval {percent(first.share.low)} to "
         f"{percent(first.share.high)}. Against {percent(found.usual)} of all that give this column."
     ]
+    lines += qualifications(log, found)
     named = [first]
     for side, rates in (("high", found.high), ("low", found.low)):
         if others := [each for each in rates if each is not first][:NAMED_LEVELS]:
@@ -99,7 +119,7 @@ def _card(found: Contrast, site: str) -> Card:
             lines.append(f"{start}: {_listed(others)}.")
             named += others
     if confined := [f"“{each.label}” to “{each.sole_site}”" for each in named if each.sole_site]:
-        pairs = ", ".join(confined)
+        pairs, site = ", ".join(confined), log.site and log.site.name
         lines.append(f"Wholly or nearly confined to one {site}, which may be the reason: {pairs}.")
     return Card(found.column, headline(found), lines)
 
@@ -112,8 +132,7 @@ def _listed(rates: Sequence[SeverityRate]) -> str:
 
 
 def _figure(log: Log, found: Contrast) -> Figure:
-    column = next(each for each in log.fields if each.name == found.column)
-    outcome = next(each for each in log.outcomes if each.words == found.outcome)
+    column, outcome = _parts(log, found)
     sure = [*found.high, *found.low]
     named = [*found.high[: NAMED_LEVELS + 1], *found.low[:NAMED_LEVELS]]
     rates = severity_rates(log, column, outcome)

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from toeboard_analysis.logs.bands import band_starts, banded, needs_bands
+from toeboard_analysis.logs.drift import Drift, drift_of
 from toeboard_analysis.logs.factors import factor_of, is_vague, own_variables, site_factor
 from toeboard_analysis.logs.overview import Overview, overview_of
 from toeboard_analysis.logs.restatement import is_asked_only_of
@@ -34,7 +35,6 @@ MOST_FIELDS = 200
 # A nominal target with more classes than this says what happened, and not how bad it was.
 MOST_GRADES = 12
 FOCUS_CLASSES = 8
-_LETTERS_FOR_LEVELS = 32
 _DIED = "someone died"
 _WHAT_HAPPENED = Subject.EVENT, Subject.HARM, Subject.CIRCUMSTANCE
 _BARRED = {
@@ -83,6 +83,12 @@ class Log:
 
     def _about(self, *subjects: Subject) -> list[Factor]:
         return [each for each in self.fields if self.subjects[each.name] in subjects]
+
+    @cached_property
+    def drift(self) -> Drift | None:
+        """Of the first outcome."""
+        first = next(iter(self.outcomes), None)
+        return first and drift_of(first.words, first.flags, self.design.times)
 
     def __len__(self) -> int:
         return len(self.design)
@@ -207,10 +213,7 @@ def _outcomes(column: Factor | None, grading: Severity | None) -> list[Outcome]:
     if column is None:
         return []
     if grading and grading.column.name == column.name:
-        words = grading.by_level.words
-        if len(words) - len(column.name) > _LETTERS_FOR_LEVELS:
-            words = f"{column.name} is serious"
-        return [Outcome(words if grading.died is None else f"{words} or {_DIED}", grading.flags)]
+        return [Outcome(grading.clause, grading.flags)]
     commonest = np.argsort(-column.counts, kind="stable")[:FOCUS_CLASSES]
     return [
         Outcome(

@@ -1,4 +1,4 @@
-"""Severity rates: the share of serious records at each level of a field, and over time."""
+"""Severity rates: the share of serious records at each level of a field."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +9,6 @@ from scipy import stats
 from toeboard_analysis.logs.clustering import excess_p, sole_sites, yes_or_no
 from toeboard_analysis.logs.factors import is_vague
 from toeboard_analysis.logs.incidents.log import Log, Outcome
-from toeboard_analysis.logs.periods import drifts, periods_of
 from toeboard_analysis.logs.subjects import Subject, has_words
 from toeboard_analysis.suppression import SMALLEST_GROUP, withheld
 from toeboard_core.arrays import Mask
@@ -125,11 +124,3 @@ def contrasts(log: Log) -> list[Contrast]:
     found.sort(key=lambda each: (each.column in later, -each.strength))
     last = {*log.subjects.columns(*_LAST_RESORT), *log.numbered_areas}
     return [each for each in found if each.column not in last] or found
-
-
-def drift(log: Log) -> list[SeverityRate]:
-    """The shares by period, if they differ so much that the log's coverage has probably changed."""
-    periods = periods_of(log.design.times)
-    if periods and log.outcomes and drifts(yes_or_no(log.outcomes[0].flags), periods):
-        return severity_rates(log, periods, log.outcomes[0])
-    return []

@@ -5,21 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
+from toeboard_analysis.logs.drift import drift_of
 from toeboard_analysis.logs.factors import spoken
 from toeboard_analysis.logs.monitor.backlog import OLD_DAYS, Backlog
 from toeboard_analysis.logs.monitor.news import news_card, unread_card
 from toeboard_analysis.logs.monitor.review import Review
 from toeboard_analysis.logs.monitor.where import where_card
 from toeboard_analysis.logs.overview_page import kinds_card
-from toeboard_analysis.logs.periods import drifts, periods_of
 from toeboard_analysis.logs.spellings import Respelling
 from toeboard_analysis.logs.trend_card import signal_lines, trend_card
 from toeboard_analysis.page import Card
 from toeboard_analysis.page.text import counted, percent
 from toeboard_analysis.suppression import NOT_GIVEN, POOL, SMALLEST_GROUP
-from toeboard_core.codebook.column import NO_YES
 from toeboard_core.listing import shortened
-from toeboard_stats.factor import MISSING, Factor, cross
 from toeboard_validation.pseudonyms import NAME_HIDDEN
 
 
@@ -79,20 +77,9 @@ def _numbered(review: Review) -> Iterator[str]:
 
 
 def _drift(review: Review) -> Iterator[str]:
-    severity, periods = review.log.severity, periods_of(review.log.calendar.days)
-    if severity and periods:
-        codes = np.nan_to_num(severity.flags, nan=MISSING).astype(np.intp)
-        if drifts(flags := Factor("", NO_YES, NO_YES, codes), periods):
-            counts = cross(periods, flags)[1:, 1:]
-            shares = [
-                f"{percent(row[1] / row.sum())} {label}"
-                for label, row in zip(periods.labels, counts, strict=True)
-                if row.sum() >= SMALLEST_GROUP
-            ]
-            yield (
-                f"The serious share changes sharply: {', '.join(shares)}. Check whether what gets "
-                "recorded has changed."
-            )
+    severity, days = review.log.severity, review.log.calendar.days
+    if severity and (drift := drift_of(severity.clause, severity.flags, days)):
+        yield drift.caution
 
 
 def _open(review: Review) -> Card | None:
@@ -121,6 +108,7 @@ def _oldest(review: Review, backlog: Backlog) -> Iterator[str]:
     """Where the old serious items are or, failing that, who holds most of the old ones."""
     log, owner = review.log, backlog.workflow.owner
     if log.severity and (count := int((grave := backlog.is_old & (log.severity.flags == 1)).sum())):
+        which = f"that old where {log.severity.clause}"
         for column in [*log.groups, *filter(None, [owner])]:
             sizes = column.where(grave).counts
             if sizes.max(initial=0) >= max(SMALLEST_GROUP, count / 2):
@@ -130,9 +118,9 @@ def _oldest(review: Review, backlog: Backlog) -> Iterator[str]:
                     else f"{sizes.max():,} of the {count:,}"
                 )
                 name = spoken(column.name, column.labels[sizes.argmax()])
-                yield f"{some} serious ones that old are with “{name}”."
+                yield f"{some} {which} are with “{name}”."
                 return
-        yield f"Serious ones that old: {count:,}."
+        yield f"Items {which}: {count:,}."
     if holder := owner or next(iter(log.groups), None):
         named = [each for each in backlog.by(holder) if each.name not in (POOL, NOT_GIVEN)]
         if named and named[0].open_over_30_days >= SMALLEST_GROUP:

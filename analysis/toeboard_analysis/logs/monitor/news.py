@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from toeboard_analysis.logs.factors import shown_count
 from toeboard_analysis.logs.monitor.changes import Change
 from toeboard_analysis.logs.monitor.review import Review
-from toeboard_analysis.logs.monitor.where import measure, shown_count
+from toeboard_analysis.logs.monitor.where import measure
 from toeboard_analysis.logs.periods import day_name
 from toeboard_analysis.logs.seriousness import LEAST_SERIOUS_SHARE
 from toeboard_analysis.logs.trend_card import sentence, signal_lines
@@ -56,9 +57,8 @@ def news(review: Review) -> Iterator[Novelty]:
     for comparison in review.now.comparisons:
         for group in comparison.outliers:
             if (comparison.column, group.name, group.outlier) not in known:
-                words = (
-                    f"“{group.name}” now stands out as {group.outlier} in {measure(comparison)}."
-                )
+                what = measure(review, comparison)
+                words = f"“{group.name}” now stands out as {group.outlier} in {what}."
                 yield Novelty(words, group.outlier == "high")
 
 

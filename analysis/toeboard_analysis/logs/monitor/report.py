@@ -11,9 +11,11 @@ from toeboard_analysis.logs.monitor.backlog import AGE_BANDS, Backlog
 from toeboard_analysis.logs.monitor.findings import cautions, findings
 from toeboard_analysis.logs.monitor.groups import Comparison
 from toeboard_analysis.logs.monitor.review import SERIOUS, Review
+from toeboard_analysis.logs.monitor.where import measure
 from toeboard_analysis.logs.overview_page import course_blocks, course_figure, kind_blocks
 from toeboard_analysis.logs.periods import day_name
 from toeboard_analysis.logs.spellings import Respelling
+from toeboard_analysis.logs.trend_card import sentence
 from toeboard_analysis.page import (
     Block,
     Bullets,
@@ -83,7 +85,7 @@ def _where(review: Review) -> Iterator[Block]:
             )
             continue
         if comparison.counted:
-            title = f"The share that is {comparison.counted}, by {by}"
+            title = f"{sentence(measure(review, comparison))}, by {by}"
             note = (
                 "A share also shows how freely minor events are reported, and the kind of work. "
                 "With hours worked, rates are compared instead."

@@ -2,26 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 
+from toeboard_analysis.logs.factors import shown_count
 from toeboard_analysis.logs.monitor.groups import Comparison, Group
 from toeboard_analysis.logs.monitor.review import SERIOUS, Review
 from toeboard_analysis.logs.trend_card import rate_words
 from toeboard_analysis.page import Card
 from toeboard_analysis.page.text import percent
-from toeboard_analysis.suppression import SMALLEST_GROUP
 from toeboard_core.listing import shortened
 
 _NAMED, _OUTLIERS_NAMED = 3, 10
 
 
-def measure(comparison: Comparison) -> str:
-    share = comparison.counted
+def measure(review: Review, comparison: Comparison) -> str:
+    """It names the levels, since "serious" may take in an amber notice."""
+    share, severity = comparison.counted, review.log.severity
+    if share == SERIOUS and severity:
+        return f"the share where {severity.clause}"
     return f"the share that is {share}" if share else "the rate for the hours worked"
-
-
-def shown_count(count: int | None) -> str:
-    return (
-        f"under {SMALLEST_GROUP}" if count is None or 0 < count < SMALLEST_GROUP else f"{count:,}"
-    )
 
 
 def where_card(review: Review) -> Card | None:
@@ -31,9 +28,9 @@ def where_card(review: Review) -> Card | None:
         review.now.comparisons,
         key=lambda each: (not any(g.outlier == "high" for g in each.groups), -len(each.notable)),
     )
-    by, what, per = f"“{lead.column}”", measure(lead), review.choices.per
+    by, what, per = f"“{lead.column}”", measure(review, lead), review.choices.per
     ending = [
-        f"By “{each.column}”{f', for {measure(each)}' * (each.counted != lead.counted)}. "
+        f"By “{each.column}”{f', for {measure(review, each)}' * (each.counted != lead.counted)}. "
         + " ".join(_listed(each, each.notable, per))
         for each in others
         if each.notable

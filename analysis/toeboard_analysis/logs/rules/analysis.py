@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import chain
 
+from toeboard_analysis.logs.drift import unlike_periods
 from toeboard_analysis.logs.factors import find_name
 from toeboard_analysis.logs.rules.blocks import Blocks
 from toeboard_analysis.logs.rules.cases import Cases
@@ -48,6 +49,22 @@ class RuleAnalysis:
 
     def leading(self, most: int) -> list[Rule]:
         return [finding.rule for finding in self.findings[:most]]
+
+    @cached_property
+    def cautions(self) -> list[str]:
+        """The outcomes of the findings that shift over time."""
+        cases, lines = self.cases, []
+        named = {finding.rule.then[0].column for finding in self.findings}
+        graded = {item.column for item in cases.graded_serious}
+        if named & graded and cases.drift:
+            lines, named = [cases.drift.caution], named - graded
+        columns = (each for each in cases.fields if each.name in named)
+        if shifting := [each.name for each in columns if unlike_periods(each, cases.design.times)]:
+            lines.append(
+                f"The mix of “{'”, “'.join(shifting)}” shifts sharply over time, as when a log "
+                "starts to cover other kinds of record. The shares here blend those periods."
+            )
+        return lines
 
     @property
     def data_notes(self) -> list[str]:
@@ -109,6 +126,7 @@ class RuleAnalysis:
             "reliability": self.reliability and self.reliability.to_json(),
             "repeated_columns": self.redundancy.repeats,
             "notes": self.notes,
+            "cautions": self.cautions,
             "findings": [finding.to_json() for finding in self.findings],
             "rules": [rule.to_json() for rule in self.rules],
         }

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from toeboard_analysis.logs.clustering import sole_sites
 from toeboard_analysis.logs.columns import Columns
+from toeboard_analysis.logs.drift import Drift, drift_of
 from toeboard_analysis.logs.factors import factor_of, own_variables, site_factor
-from toeboard_analysis.logs.periods import periods_of
 from toeboard_analysis.logs.rules.counts import Cleaning, clean, count_columns, read_counts
 from toeboard_analysis.logs.rules.items import Item, Occurrence
 from toeboard_analysis.logs.seriousness import Severity, fatal_records, find_severity, with_deaths
@@ -92,8 +92,9 @@ class Cases:
         }
 
     @cached_property
-    def periods(self) -> Factor | None:
-        return periods_of(self.design.times)
+    def drift(self) -> Drift | None:
+        """Of the serious share."""
+        return self.harm and drift_of(self.harm.definition, self.harm.flags, self.design.times)
 
 
 def cases_of(
@@ -161,7 +162,7 @@ def cases_of(
 
     harm = None
     if severity:
-        harm = Harm(severity.words, severity.flags[rows], fatal_records(columns, severity)[rows])
+        harm = Harm(severity.clause, severity.flags[rows], fatal_records(columns, severity)[rows])
 
     people = dataset.design.people
     # Sites may each number their people from 1.

@@ -56,6 +56,8 @@ class SeriousCount:
     """None if they are too few to show."""
     leads: bool
     """The rule's one level only stands in for all the serious ones, and so understates them."""
+    by_period: Sequence[str]
+    """The headline's share in each period, if the serious share shifts between them."""
 
     def to_json(self) -> dict[str, object]:
         return _counts_as_json(self) | {"deaths": self.deaths}
@@ -271,7 +273,11 @@ class FindingSearch:
         stands_in = counted.then > harm.flags[alike].sum() / 2 and levels <= self.outcomes
         leads = bool(stands_in and count > counted.both and share.low > usual)
         shown = deaths if deaths >= SMALLEST_GROUP else None
-        return SeriousCount(count, int(given.sum()), share, usual, shown, leads)
+        headlined = np.where(alike, harm.flags, np.nan)
+        if not leads:
+            headlined = np.where(self._alike(rule, counted.form), self._having(rule.then), np.nan)
+        by_period = self.cases.drift.by_period(headlined, given) if self.cases.drift else []
+        return SeriousCount(count, int(given.sum()), share, usual, shown, leads, by_period)
 
     def _design(self, rule: Rule) -> SamplingDesign:
         return self.cases.design.by_person if rule.names_site else self.cases.design

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from toeboard_analysis.logs.periods import drifts
 from toeboard_analysis.logs.rules.analysis import RuleAnalysis
 from toeboard_analysis.logs.rules.cases import Cases
 from toeboard_analysis.logs.rules.findings import Finding
@@ -80,17 +79,9 @@ def _findings(analysis: RuleAnalysis) -> Iterator[Block]:
     if not leading:
         yield Prose(analysis.why_no_finding(), "caution")
         return
+    if analysis.cautions:
+        yield Prose(" ".join(analysis.cautions), "caution")
     yield Cards([finding_card(finding, cases) for finding in leading])
-    named = {finding.rule.then[0].column for finding in leading}
-    periods = cases.periods
-    if shifting := [
-        f.name for f in cases.fields if f.name in named and periods and drifts(f, periods)
-    ]:
-        yield Prose(
-            f"The mix of “{'”, “'.join(shifting)}” shifts sharply over time, as when a log starts "
-            "to cover other kinds of record. The shares here blend those periods.",
-            "caution",
-        )
     yield Prose(
         "Rules that end in an outcome come first, then those from who or where to what happened. "
         "A rule says what is recorded together. It does not say that one thing causes the other, "

@@ -50,9 +50,10 @@ def finding_card(finding: Finding, cases: Cases) -> Card:
         f"{percent(share.high)}.",
         f"Counting {peers(finding, cases)}, the usual share is {percent(leading.usual)}.",
     ]
-    outcome = f"have {words(rule.then)}"
-    if serious and serious.leads:
-        outcome = "are serious"
+    lines += serious.by_period if serious else ()
+    outcome = f"{percent(share.value)} have {words(rule.then)}"
+    if serious and serious.leads and cases.harm:
+        outcome = f"{cases.harm.definition} in {percent(share.value)}"
         lines.append(f"Of the {serious.count:,}, {finding.count:,} have {words(rule.then)}.")
     elif serious and serious.count > finding.count:
         lines.append(
@@ -63,6 +64,6 @@ def finding_card(finding: Finding, cases: Cases) -> Card:
         lines.append(f"{serious.deaths:,} of the {serious.cases:,} involved a death.")
     return Card(
         f"{', '.join(item.column for item in rule.given)} → {rule.then[0].column}",
-        f"With {words(rule.given)}, {percent(share.value)} {outcome}",
+        f"With {words(rule.given)}, {outcome}",
         [*lines, *confined(finding, cases)],
     )
