@@ -254,6 +254,22 @@ def respellings_in(frame, to_table):
     return suggest_respellings(to_table(frame).codebook, lambda name: pd.Categorical(frame[name]))
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "is_one"),
+    [
+        ("Ceilings & Partitions", "Partitions & Ceilings", True),
+        ("Structural Steel", "Structural Steelwork", True),
+        ("Scaffolding", "Scaffolding Package", True),
+        ("Van hit cyclist", "Cyclist hit van", False),
+        ("Net", "Network", False),
+        ("Formwork", "Concrete - Formwork", False),
+    ],
+)
+def test_a_reordered_or_padded_name_is_a_respelling(first, second, is_one):
+    frame = pd.DataFrame({"package": [first] * 9 + [second] * 6})
+    assert [each.spelling for each in respellings_in(frame, table_of)] == [second] * is_one
+
+
 def test_a_name_that_the_codebook_withholds_is_never_a_standard_term():
     terms = ["ladder", "saw", "drill", "crane", "hoist", "rope", "van", "pump"] * 9
     terms += ["Maria Lopez"] * 6 + ["Maria Lopes"]

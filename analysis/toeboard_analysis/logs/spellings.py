@@ -12,6 +12,8 @@ import tomlkit
 from toeboard_analysis.suppression import SMALLEST_GROUP
 from toeboard_core.codebook import Codebook
 from toeboard_core.codebook.spelling import spelling_key
+from toeboard_core.languages import words as listed_words
+from toeboard_core.listing import shortened
 from toeboard_stats.factor import Factor, factor_from
 from toeboard_validation.pseudonyms import shows_names
 
@@ -19,6 +21,7 @@ MOST_STANDARD_TERMS = 200
 MOST_SPELLINGS = 2_000
 SIMILAR_WORDS = 0.8
 SHORTEST_MISSPELT_WORD = 4
+_SHORTEST_STEM, _PAIRS_NAMED = 5, 8
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,11 @@ def suggest_respellings(
             shown = zip(sites.levels, sites.counts * is_shown, strict=True)
             found += _within(sites, {spelling_key(s) for s, n in shown if n >= SMALLEST_GROUP})
     return found
+
+
+def in_pairs(respellings: Sequence[Respelling]) -> str:
+    pairs = [f"“{each.standard}” and “{each.spelling}”" for each in respellings]
+    return shortened(pairs, _PAIRS_NAMED, "; ")
 
 
 def as_aliases(respellings: Sequence[Respelling]) -> str:
@@ -82,19 +90,33 @@ def words_of(spelling: str) -> list[str]:
 
 
 def _within(column: Factor, listed: Collection[str]) -> Iterator[Respelling]:
-    standards: dict[str, list[str]] = {}
+    standards: dict[str, list[list[str]]] = {}
     spellings = min(int(np.count_nonzero(column.counts)), MOST_SPELLINGS)
     for level in np.argsort(-column.counts, kind="stable")[:spellings]:
         spelling = column.levels[level]
         if not any(map(str.isalpha, spelling)):
             continue
-        words = words_of(spelling)
+        forms = [words_of(spelling), _gist(spelling)]
         is_listed = spelling_key(spelling) in listed and column.counts[level] >= SMALLEST_GROUP
-        match = next((term for term, known in standards.items() if alike(words, known)), None)
+        twins = (term for term, known in standards.items() if any(map(alike, forms, known)))
+        match = next(twins, None)
         if match:
             yield Respelling(column.name, spelling, match, bool(is_listed))
         elif is_listed and len(standards) < MOST_STANDARD_TERMS:
-            standards[spelling] = words
+            standards[spelling] = forms
+
+
+def _gist(spelling: str) -> list[str]:
+    """The words, less idle endings, with the parts of "A & B" in one order."""
+    parts = (words_of(part) for part in re.split(r"[&/]", spelling))
+    return [word for part in sorted(map(_without_ending, parts)) for word in part]
+
+
+def _without_ending(part: list[str]) -> list[str]:
+    """A short stem is another word: a network is no net."""
+    text = " ".join(part)
+    stems = (text.removesuffix(ending).strip() for ending in listed_words("logs.trade_ending"))
+    return min((s for s in stems if len(s) >= _SHORTEST_STEM), key=len, default=text).split()
 
 
 def alike(words: list[str], known: list[str]) -> bool:
