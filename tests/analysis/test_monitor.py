@@ -19,6 +19,7 @@ from toeboard_analysis.logs.monitor.log import log_of
 from toeboard_analysis.logs.monitor.report import build
 from toeboard_analysis.logs.monitor.review import review_of
 from toeboard_analysis.logs.monitor.summary import as_json
+from toeboard_analysis.logs.overview_page import course_figure
 from toeboard_analysis.page import render
 from toeboard_core.errors import DataError
 from toeboard_core.reading.sources import read_sheet
@@ -379,8 +380,31 @@ def test_a_death_is_always_new_and_identifies_nobody():
     log.loc[log.index[-3], "Severity"] = "Fatality"
     found = review(gated(log))
     new = as_json(found, [])["new"]
-    assert new == ["1 record in December 2022 involved a death. Earlier ones: none."]
+    assert new == [
+        f"1 record in December 2022 involved a death. By “Kind”: “{log.Kind.iloc[-3]}” 1. "
+        f"See row {len(log) - 1} of the file. Earlier ones: none."
+    ]
     assert "Records by severity" in render(build(found, []))
+
+
+@pytest.mark.parametrize("is_unusual", [False, True])
+def test_where_deaths_are_routine_only_an_unusual_number_is_new(is_unusual):
+    log, _ = Scenario(months=14, sites=2, per_month=100).files(np.random.default_rng(0))
+    is_latest = log.Date >= "2022-02"
+    died = (log.Severity == "Lost time") | (is_latest & is_unusual)
+    found = summary(gated(log.assign(Severity=np.where(died, "Fatal", "First aid"))))
+    words = f"{(died & is_latest).sum()} records in February 2022 involved a death."
+    assert words in said(found)
+    assert "A usual month has about" in said(found)
+    assert any(words in each and "By “Site”" in each for each in found["new"]) == is_unusual
+    assert bool(found["new"]) == is_unusual
+
+
+def test_limits_too_wide_to_draw_are_given_in_words():
+    course = reviewed(
+        Scenario(16, per_month=300, month_cv=0.6, has_hours=False), np.random.default_rng(0)
+    ).now.course
+    assert f" to {course.limits.high[-1]:,.0f} for April 2022" in course_figure(course).note
 
 
 def test_a_month_with_full_hours_is_whole_though_its_last_days_are_quiet():

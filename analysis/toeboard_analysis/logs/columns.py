@@ -9,6 +9,7 @@ import pandas as pd
 
 from toeboard_analysis.logs.factors import factor_of, find_name
 from toeboard_analysis.personal import personal_kind, relabelled
+from toeboard_core.arrays import Mask
 from toeboard_core.codebook.column import OTHER, DateOrder
 from toeboard_core.errors import AnswerError, DataError
 from toeboard_core.languages import mentions
@@ -112,6 +113,10 @@ class Columns:
             for at, level in enumerate(column.levels)
         )
         return replace(column, levels=tuple(levels))
+
+    def places(self, records: Mask) -> list[tuple[str, int]]:
+        """The file and the spreadsheet's row number of each."""
+        return self.pool.places(self._rows[records]) if self.pool else []
 
     def sample(self, name: str) -> pd.Index:
         """Some of a column's distinct cells, to judge it by without reading it all."""

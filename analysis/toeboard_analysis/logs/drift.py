@@ -53,7 +53,7 @@ class Drift:
 
 def drift_of(outcome: str, flags: Floats, times: Times | None) -> Drift | None:
     periods = unlike_periods(yes_or_no(flags), times)
-    return periods and Drift(outcome, flags, periods)
+    return Drift(outcome, flags, periods) if periods else None
 
 
 def unlike_periods(column: Factor, times: Times | None) -> Factor | None:

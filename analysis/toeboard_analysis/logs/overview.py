@@ -116,7 +116,9 @@ def overview_of(
     )
 
 
-def find_kind(columns: Columns, named: str | None, severity: Severity | None) -> Factor | None:
+def find_kind(
+    columns: Columns, named: str | None, severity: Severity | None, besides: str | None = None
+) -> Factor | None:
     """The column that best says what happened."""
     if named:
         name = columns.find(named)
@@ -125,7 +127,8 @@ def find_kind(columns: Columns, named: str | None, severity: Severity | None) ->
     scores = {
         name: _kind_score(columns, column)
         for name, column in columns.categories.items()
-        if variables[name].role != "consequence"
+        if name != besides
+        and variables[name].role != "consequence"
         and not variables[name].is_background
         and not columns.dataset.codebook.columns[name].private
         and not (severity and name == severity.column.name and not columns.says(name, "logs.kind"))

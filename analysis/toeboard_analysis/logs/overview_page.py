@@ -10,7 +10,7 @@ from toeboard_analysis.logs.course import SIDES, Course
 from toeboard_analysis.logs.overview import RARE_KINDS, Overview
 from toeboard_analysis.logs.periods import day_name
 from toeboard_analysis.logs.seriousness import Severity
-from toeboard_analysis.logs.trend_card import is_informative, signal_lines, trend_card
+from toeboard_analysis.logs.trend_card import is_informative, rate_words, signal_lines, trend_card
 from toeboard_analysis.page import Block, Card, DataTable, Details, Figure, Prose, Section
 from toeboard_analysis.page.control_charts import Series, control_chart
 from toeboard_analysis.page.text import counted, percent
@@ -24,6 +24,7 @@ from toeboard_stats.trend import Trend
 NO_SEVERITY = "No severity column was found, so serious records cannot be told from minor ones."
 _KINDS_NAMED, _LETTERS_FOR_KINDS = 6, 165
 _FEWEST_TO_CONTRAST, _CONTRAST_P = 20, 0.001
+_LIMITS_NAMED = 3
 
 
 def overview_cards(overview: Overview) -> list[Card]:
@@ -191,9 +192,24 @@ def course_figure(course: Course) -> Figure:
         edges[:-1], values.to_numpy(np.float64), course.is_complete, course.signals != 0
     )
     note = _band_words(course) if course.limits else ""
-    note += "It is so wide that only a very large change could signal. " * course.has_wide_limits
+    if course.has_wide_limits:
+        # Drawn, it would flatten the counts and put a low signal on its edge.
+        note, lines = _wide_words(course, series, lines), lines * [[1], [np.nan], [np.nan]]
     note += f"A diamond is a signal. A hollow point is an incomplete {unit}."
     return Figure(title, control_chart(series, *lines), note)
+
+
+def _wide_words(course: Course, series: Series, lines: Floats) -> str:
+    calendar, (_, low, high) = course.calendar, lines
+    signals = np.flatnonzero(series.is_signal & ~course.is_shift & course.usable).tolist()
+    periods = sorted({*signals[-_LIMITS_NAMED:], int(np.flatnonzero(course.usable)[-1])})
+    limits = "; ".join(
+        f"{rate_words(low[at])} to {rate_words(high[at])} for {calendar.name(at)}" for at in periods
+    )
+    return (
+        "The dashed line is what was expected. Counts vary so much that only a very large change "
+        f"could signal, so the limits are too wide to draw: {limits}. "
+    )
 
 
 def _band_words(course: Course) -> str:

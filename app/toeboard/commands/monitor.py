@@ -50,6 +50,7 @@ def monitor(files: tuple[Path, ...], as_json: bool, **choices: Any) -> None:
     """
     options.check_files(files, choices)
     from toeboard.workflows import monitor as api
+    from toeboard_analysis.logs.spellings import in_pairs
 
     result = api.monitor(files or None, on_checked=say_gate, **choices)
     if as_json:
@@ -65,4 +66,6 @@ def monitor(files: tuple[Path, ...], as_json: bool, **choices: Any) -> None:
         show(f"\n{caution}")
     if result.merging_codebook:
         show(f"To merge what is counted apart, run again with --codebook {result.merging_codebook}")
+    if rare := [each for each in result.respellings if not each.is_listed]:
+        show(f"\nRare spellings to mend in the file, which the page omits: {in_pairs(rare)}.")
     show(f"\nReport: {result.report}")

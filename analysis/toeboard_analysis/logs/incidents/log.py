@@ -88,7 +88,7 @@ class Log:
     def drift(self) -> Drift | None:
         """Of the first outcome."""
         first = next(iter(self.outcomes), None)
-        return first and drift_of(first.words, first.flags, self.design.times)
+        return drift_of(first.words, first.flags, self.design.times) if first else None
 
     def __len__(self) -> int:
         return len(self.design)

@@ -88,6 +88,16 @@ def early_surge(course: Course) -> Surge | None:
     return _surge(calendar.name(last), counts, earlier, last, FALSE_REPORTS["part period"])
 
 
+def is_surge(course: Course, events: Floats) -> bool:
+    """Whether some kind of record is beyond its limit in the latest period, or a later one."""
+    latest = course.latest or 0
+    # By the day, and a part period as if whole, since later periods may have no hours.
+    counts = Counts(events, course.calendar.lengths, course.calendar.years)
+    earlier = course.is_complete & (np.arange(len(events)) < latest)
+    tail = FALSE_REPORTS["surge"]
+    return any(_surge("", counts, earlier, at, tail) for at in range(latest, len(events)))
+
+
 def _ordinary_before(course: Course, period: int) -> Mask:
     return np.asarray(
         course.usable & (course.signals == 0) & (np.arange(len(course.usable)) < period)

@@ -12,7 +12,7 @@ from toeboard_analysis.logs.monitor.news import news_card, unread_card
 from toeboard_analysis.logs.monitor.review import Review
 from toeboard_analysis.logs.monitor.where import where_card
 from toeboard_analysis.logs.overview_page import kinds_card
-from toeboard_analysis.logs.spellings import Respelling
+from toeboard_analysis.logs.spellings import Respelling, in_pairs
 from toeboard_analysis.logs.trend_card import signal_lines, trend_card
 from toeboard_analysis.page import Card
 from toeboard_analysis.page.text import counted, percent
@@ -45,8 +45,7 @@ def findings(review: Review) -> list[Card]:
 def cautions(review: Review, respellings: Sequence[Respelling]) -> list[str]:
     lines = list(review.log.cautions)
     if pairs := [each for each in respellings if each.is_listed]:
-        spelt = shortened([f"“{each.standard}” and “{each.spelling}”" for each in pairs], 4, "; ")
-        lines.append(f"Counted apart, but perhaps one thing spelt two ways: {spelt}.")
+        lines.append(f"Counted apart, but perhaps one thing spelt two ways: {in_pairs(pairs)}.")
     dataset = review.log.columns.dataset
     if dataset.report.draft:
         joined = [
@@ -108,7 +107,7 @@ def _oldest(review: Review, backlog: Backlog) -> Iterator[str]:
     """Where the old serious items are or, failing that, who holds most of the old ones."""
     log, owner = review.log, backlog.workflow.owner
     if log.severity and (count := int((grave := backlog.is_old & (log.severity.flags == 1)).sum())):
-        which = f"that old where {log.severity.clause}"
+        where = f"where {log.severity.clause}"
         for column in [*log.groups, *filter(None, [owner])]:
             sizes = column.where(grave).counts
             if sizes.max(initial=0) >= max(SMALLEST_GROUP, count / 2):
@@ -118,9 +117,9 @@ def _oldest(review: Review, backlog: Backlog) -> Iterator[str]:
                     else f"{sizes.max():,} of the {count:,}"
                 )
                 name = spoken(column.name, column.labels[sizes.argmax()])
-                yield f"{some} {which} are with “{name}”."
+                yield f"{some} old ones {where} are with “{name}”."
                 return
-        yield f"Items {which}: {count:,}."
+        yield f"Old ones {where}: {count:,}."
     if holder := owner or next(iter(log.groups), None):
         named = [each for each in backlog.by(holder) if each.name not in (POOL, NOT_GIVEN)]
         if named and named[0].open_over_30_days >= SMALLEST_GROUP:

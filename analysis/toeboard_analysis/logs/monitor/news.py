@@ -1,16 +1,17 @@
 """The finding about what is new."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from toeboard_analysis.logs.factors import shown_count
 from toeboard_analysis.logs.monitor.changes import Change
+from toeboard_analysis.logs.monitor.gravest import gravest
 from toeboard_analysis.logs.monitor.review import Review
 from toeboard_analysis.logs.monitor.where import measure
 from toeboard_analysis.logs.periods import day_name
-from toeboard_analysis.logs.seriousness import LEAST_SERIOUS_SHARE
 from toeboard_analysis.logs.trend_card import sentence, signal_lines
 from toeboard_analysis.page import Card
 from toeboard_analysis.page.text import counted
@@ -33,7 +34,7 @@ def news(review: Review) -> Iterator[Novelty]:
     """What the latest complete period, and anything after it, has added."""
     course, before = review.now.course, review.before
     calendar = course.calendar
-    yield from _gravest(review)
+    yield from (Novelty(each.words, True, each.detail) for each in gravest(review) if each.is_news)
     yield from _first_seen(review)
     for period, line in signal_lines(course).items():
         if period >= (course.latest or 0) and (course.usable[period] or not review.early_surge):
@@ -64,28 +65,6 @@ def news(review: Review) -> Iterator[Novelty]:
 
 def _about(expected: float) -> str:
     return f"about {expected:,.0f} were" if expected >= 1.5 else "hardly any were"
-
-
-def _gravest(review: Review) -> Iterator[Novelty]:
-    """Deaths, and a rare top level. With no day, site or kind, so that nobody is identified."""
-    course, severity = review.now.course, review.log.severity
-    events = {"a death": review.died}
-    if severity and severity.gravest.any():
-        is_gravest = severity.gravest_records
-        if is_gravest.sum() < LEAST_SERIOUS_SHARE * severity.total:
-            events[f"the gravest level, {severity.gravest_words}"] = is_gravest & ~review.died
-    start = course.latest or 0
-    for what, records in events.items():
-        counts = course.calendar.tally(records).astype(int)
-        recent = [
-            f"{counted(counts[period], 'record')} in {course.calendar.name(period)}"
-            for period in (np.flatnonzero(counts[start:]) + start).tolist()
-        ]
-        if recent:
-            earlier = f"{counts[:start].sum():,}" if counts[:start].any() else "none"
-            yield Novelty(
-                f"{' and '.join(recent)} involved {what}.", True, f"Earlier ones: {earlier}."
-            )
 
 
 def _unread(review: Review, is_recent: bool) -> Iterator[Novelty]:
@@ -157,6 +136,13 @@ def _changed(review: Review, change: Change) -> Novelty:
 
 
 def news_card(review: Review) -> Card:
+    """Deaths are told even where their number is no news."""
+    card = _news_card(review)
+    routine = [f"{each.words} {each.detail}" for each in gravest(review) if not each.is_news]
+    return replace(card, lines=[*card.lines, *routine])
+
+
+def _news_card(review: Review) -> Card:
     course, novelties = review.now.course, sorted(news(review), key=lambda each: not each.is_worse)
     calendar, latest = course.calendar, course.latest
     if novelties:

@@ -94,7 +94,8 @@ class Cases:
     @cached_property
     def drift(self) -> Drift | None:
         """Of the serious share."""
-        return self.harm and drift_of(self.harm.definition, self.harm.flags, self.design.times)
+        harm = self.harm
+        return drift_of(harm.definition, harm.flags, self.design.times) if harm else None
 
 
 def cases_of(
