@@ -22,7 +22,7 @@ from toeboard_analysis.logs.incidents.merging import like_levels
 from toeboard_analysis.logs.incidents.paths import paths_through
 from toeboard_analysis.logs.incidents.profiles import Mark
 from toeboard_analysis.logs.incidents.selection import agreed, rank_fields
-from toeboard_analysis.logs.incidents.severity import contrast, drift
+from toeboard_analysis.logs.incidents.severity import contrast
 from toeboard_analysis.logs.incidents.study import run_study
 from toeboard_analysis.logs.incidents.task import BOOSTING, GRIDS, SVM, Task
 from toeboard_analysis.logs.spellings import as_aliases, suggest_respellings
@@ -239,8 +239,8 @@ def test_a_change_in_what_is_recorded_is_noticed():
     frame = planted_log()
     days = np.datetime64("2020-01-01") + np.arange(len(frame))
     steady, changing = (table_of(f, "outcome") for f in (frame, frame.sort_values("outcome")))
-    assert not drift(log_of(with_design(steady, times=days)))
-    assert drift(log_of(with_design(changing, times=days)))[0].share.value == 1
+    assert not log_of(with_design(steady, times=days)).drift
+    assert ": 100% from January 2020" in log_of(with_design(changing, times=days)).drift.caution
 
 
 def test_more_classes_than_the_log_holds_are_refused():
@@ -252,6 +252,22 @@ def test_more_classes_than_the_log_holds_are_refused():
 def respellings_in(frame, to_table):
     frame = frame.join(noise(len(frame), 1, 0))
     return suggest_respellings(to_table(frame).codebook, lambda name: pd.Categorical(frame[name]))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_one"),
+    [
+        ("Ceilings & Partitions", "Partitions & Ceilings", True),
+        ("Structural Steel", "Structural Steelwork", True),
+        ("Scaffolding", "Scaffolding Package", True),
+        ("Van hit cyclist", "Cyclist hit van", False),
+        ("Net", "Network", False),
+        ("Formwork", "Concrete - Formwork", False),
+    ],
+)
+def test_a_reordered_or_padded_name_is_a_respelling(first, second, is_one):
+    frame = pd.DataFrame({"package": [first] * 9 + [second] * 6})
+    assert [each.spelling for each in respellings_in(frame, table_of)] == [second] * is_one
 
 
 def test_a_name_that_the_codebook_withholds_is_never_a_standard_term():

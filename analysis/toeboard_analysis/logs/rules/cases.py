@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from toeboard_analysis.logs.clustering import sole_sites
 from toeboard_analysis.logs.columns import Columns
+from toeboard_analysis.logs.drift import Drift, drift_of
 from toeboard_analysis.logs.factors import factor_of, own_variables, site_factor
-from toeboard_analysis.logs.periods import periods_of
 from toeboard_analysis.logs.rules.counts import Cleaning, clean, count_columns, read_counts
 from toeboard_analysis.logs.rules.items import Item, Occurrence
 from toeboard_analysis.logs.seriousness import Severity, fatal_records, find_severity, with_deaths
@@ -92,8 +92,10 @@ class Cases:
         }
 
     @cached_property
-    def periods(self) -> Factor | None:
-        return periods_of(self.design.times)
+    def drift(self) -> Drift | None:
+        """Of the serious share."""
+        harm = self.harm
+        return drift_of(harm.definition, harm.flags, self.design.times) if harm else None
 
 
 def cases_of(
@@ -133,14 +135,12 @@ def cases_of(
         if variable in counted:
             continue
         column, source = factor_of(dataset, variable).take(rows), variable.sources[0]
-        is_multi = codebook.columns[source].type == "multi"
-        # Where there is only one answer to give, as in a tick box, a blank is the other.
-        if not is_multi and np.count_nonzero(column.counts) > 1 and column.counts.sum() < len(rows):
-            answered[column.name] = column.codes != MISSING
-        if is_multi:
+        if codebook.columns[source].type == "multi":
             option = variable.name.removeprefix(f"{source} [").removesuffix("]")
             ticks.append((Item(source, option, option), np.flatnonzero(column.codes == 1)))
-        elif present_only and variable.kind == "binary":
+            continue
+        answered |= answering([column])
+        if present_only and variable.kind == "binary":
             fields.append(column.keep(np.arange(2) == variable.positive))
         else:
             # An open list's pooled level is not an answer that anyone gave.
@@ -150,6 +150,7 @@ def cases_of(
                 ticks += _unlisted(source, pooled, spellings(source)[rows[pooled]])
     if site := site_factor(dataset):
         fields.append(site.take(rows))
+        answered |= answering(fields[-1:])
 
     columns = Columns(dataset)
     severity = with_deaths(columns, find_severity(columns))
@@ -162,7 +163,7 @@ def cases_of(
 
     harm = None
     if severity:
-        harm = Harm(severity.words, severity.flags[rows], fatal_records(columns, severity)[rows])
+        harm = Harm(severity.clause, severity.flags[rows], fatal_records(columns, severity)[rows])
 
     people = dataset.design.people
     # Sites may each number their people from 1.
@@ -193,6 +194,15 @@ def cases_of(
         simulated=codebook.simulated,
         notes=_spelling_notes(suggest_respellings(codebook, spellings)) if spellings else (),
     )
+
+
+def answering(columns: Sequence[Factor]) -> dict[str, Mask]:
+    """Where there is only one answer to give, as in a tick box, a blank is the other."""
+    return {
+        each.name: each.codes != MISSING
+        for each in columns
+        if np.count_nonzero(each.counts) > 1 and each.counts.sum() < len(each.codes)
+    }
 
 
 def _spelling_notes(respellings: Sequence[Respelling]) -> list[str]:

@@ -17,11 +17,12 @@ def words(items: Sequence[Item]) -> str:
 
 def peers(finding: Finding, cases: Cases) -> str:
     """What a finding is compared with."""
-    column = finding.rule.then[0].column
+    columns = dict.fromkeys(item.column for item in finding.rule.given + finding.rule.then)
+    asked = " and ".join(f"“{column}”" for column in columns if column in cases.answered)
     alike = (
         f"{cases.noun}s with {words([finding.within])}" if finding.within else f"all {cases.noun}s"
     )
-    return f"{alike} that give “{column}”" if column in cases.answered else alike
+    return f"{alike} that give {asked}" if asked else alike
 
 
 def confined(finding: Finding, cases: Cases) -> list[str]:
@@ -49,9 +50,10 @@ def finding_card(finding: Finding, cases: Cases) -> Card:
         f"{percent(share.high)}.",
         f"Counting {peers(finding, cases)}, the usual share is {percent(leading.usual)}.",
     ]
-    outcome = f"have {words(rule.then)}"
-    if serious and serious.leads:
-        outcome = "are serious"
+    lines += serious.by_period if serious else ()
+    outcome = f"{percent(share.value)} have {words(rule.then)}"
+    if serious and serious.leads and cases.harm:
+        outcome = f"{cases.harm.definition} in {percent(share.value)}"
         lines.append(f"Of the {serious.count:,}, {finding.count:,} have {words(rule.then)}.")
     elif serious and serious.count > finding.count:
         lines.append(
@@ -62,6 +64,6 @@ def finding_card(finding: Finding, cases: Cases) -> Card:
         lines.append(f"{serious.deaths:,} of the {serious.cases:,} involved a death.")
     return Card(
         f"{', '.join(item.column for item in rule.given)} → {rule.then[0].column}",
-        f"With {words(rule.given)}, {percent(share.value)} {outcome}",
+        f"With {words(rule.given)}, {outcome}",
         [*lines, *confined(finding, cases)],
     )
