@@ -49,11 +49,13 @@ def show_table(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> None
 
 
 def show_scores(cards: Mapping[str, "TargetCard"], text: "TextCard | None" = None) -> None:
-    from toeboard_core.inference.stored_model import label_caution
+    from toeboard_core.inference.stored_model import label_caution, verdict_notes
 
     rows = [_score_cells(name, card) for name, card in cards.items()]
     headers = [header for header in rows[0] if any(row[header] for row in rows)]
     show_table(headers, [[row[header] for header in headers] for row in rows])
+    for note in verdict_notes(cards):
+        show(f"\n{note}")
     if "Accuracy" in headers:
         show("\nAccuracy is that of the likeliest class; guessing always names the commonest.")
     if flagging := [

@@ -88,6 +88,11 @@ def in_brief(study: BehavioursStudy) -> list[str]:
         ranks = any(wording.only_ranks(each.target, each.choice) for each in comparison.winners)
         doubt = "its probabilities are no closer" if ranks else "rankings may be chance"
         lines.insert(0, f"The winner is not shown to beat any baseline: {doubt}.")
+    lines += [
+        f"{each.target.wording} is not shown to beat the baseline. {why}"
+        for each in comparison.winners
+        if (why := wording.doubt(each.target, each.choice, each.beats_baseline))
+    ]
     if study.tuning:
         lines.append(_tuning_verdict(study.tuning))
     return lines

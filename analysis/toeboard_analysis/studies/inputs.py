@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
-from toeboard_core.codebook import Variable
+import numpy as np
+
+from toeboard_core.codebook import Codebook, Variable
 from toeboard_core.errors import DataError, ToeboardError
 from toeboard_training.comparison import (
     CrossValidation,
@@ -38,6 +40,28 @@ def study_data(dataset: Dataset, seed: int, *, scale_scores: bool) -> TrainingDa
     features = tuple(data.features[place] for place in kept)
     data = replace(data, features=features, answers=data.answers[:, kept])
     return data.take(sample_rows(data, MOST_ROWS, seed))
+
+
+def with_ratings_as_numbers(data: TrainingData, codebook: Codebook) -> TrainingData:
+    """Each ordered target becomes the score that its answer would have in a scale."""
+    targets, outcomes = list(data.targets), data.outcomes.astype(np.float64)
+    for place, target in enumerate(data.targets):
+        if target.kind == "ordinal":
+            scores = rating_scores(target, codebook)
+            answered = ~np.isnan(outcomes[:, place])
+            outcomes[answered, place] = np.take(scores, outcomes[answered, place].astype(np.intp))
+            bounds = min(scores), max(scores)
+            targets[place] = replace(target, kind="numeric", levels=(), labels=(), bounds=bounds)
+    return replace(data, targets=tuple(targets), outcomes=outcomes)
+
+
+def rating_scores(target: Variable, codebook: Codebook) -> tuple[float, ...]:
+    """Its own codes if they follow its order, or else 1, 2, 3..., as for the bands of a number."""
+    codes = () if target.is_scale else codebook.item_scores(target.sources[0])
+    steps = np.diff(codes)
+    if len(codes) == len(target.levels) and ((steps > 0).all() or (steps < 0).all()):
+        return codes
+    return tuple(float(place + 1) for place in range(len(target.levels)))
 
 
 def cross_validation(

@@ -4,7 +4,7 @@ from toeboard_analysis.page import Block, Heading, Prose
 from toeboard_analysis.page.text import counted
 from toeboard_analysis.studies.behaviours import BehavioursStudy
 from toeboard_analysis.studies.personality import PersonalityStudy
-from toeboard_analysis.studies.wording import FAMILY_NAMES
+from toeboard_analysis.studies.wording import family_name
 from toeboard_training.comparison import INNER_FOLDS, TrainingData
 
 
@@ -39,10 +39,12 @@ def of_behaviours(study: BehavioursStudy) -> list[Block]:
 
 def of_personality(study: PersonalityStudy, seed: int) -> list[Block]:
     first = study.targets[0]
-    families = ", ".join(FAMILY_NAMES[each.best.family] for each in first.families)
+    families = ", ".join(family_name(each.best) for each in first.families)
     models = (
         f"For each target we compared {len(first.tried)} settings of these families: {families}. "
-        "Scales entered as their scores. The network was fitted by L-BFGS with weight decay and "
+        "Scales entered as their scores, and ordered targets as numbers. Each family was compared "
+        "with the best of least squares, ridge or penalised logistic regression, and the baseline. "
+        "The network was fitted by L-BFGS with weight decay and "
         "early stopping, and is described by Garson's (1991) weights and by permutation "
         "importance on held-out rows."
     )

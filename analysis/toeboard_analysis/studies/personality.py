@@ -42,11 +42,17 @@ from toeboard_validation.dataset import Dataset
 MOST_EXACT_ROWS = 3000
 NEURONS, LAYERS = (4, 5, 6, 7, 8), (1, 2)
 _FEWEST_IN_PART = 5
-# The families that linear regression is compared with. The intervals hold for all of them at once.
-_RIVALS = 4
+# The families that regression is compared with. The intervals hold for all of them at once.
+_CHALLENGERS = 4
 
 # With so slight a penalty, the ridge is ordinary least squares.
 LEAST_SQUARES = Strategy("linear", {"loss": "squared", "penalty": 1e-6})
+# The other families are regularised, so on many features they beat least squares by that alone.
+PENALISED = Strategy("linear")
+
+
+def family_of(strategy: Strategy) -> str:
+    return "penalised" if strategy == PENALISED else strategy.family
 
 
 def candidates(rows: int) -> list[Strategy]:
@@ -67,7 +73,7 @@ def candidates(rows: int) -> list[Strategy]:
         grids["svm"] = grid(curvature=(0.5, 2.0, 8.0), gamma=(0.2, 0.6, 2.0))
     tried = [Strategy(family, settings) for family, points in grids.items() for settings in points]
     distinct = {repr((each.family, each.full_settings)): each for each in tried}
-    return [*distinct.values(), LEAST_SQUARES]
+    return [*distinct.values(), LEAST_SQUARES, PENALISED]
 
 
 @dataclass(frozen=True)
@@ -87,8 +93,10 @@ class FamilyResult:
     choice: Choice
     errors: Errors
     gain: Estimate
-    """How much lower its squared error is than linear regression's."""
-    calibration: Calibration | None
+    """How much lower its squared error is than that of least squares."""
+    lead: Estimate
+    """How much lower it is than the yardstick's."""
+    calibration: Sequence[Calibration]
 
 
 @dataclass(frozen=True)
@@ -109,6 +117,8 @@ class TargetResult:
     """Among all of `tried`."""
     beats_baseline: bool
     baseline: Errors
+    yardstick: Strategy | None
+    """The better of the two regressions; None if the baseline's error is lower than both."""
     families: Sequence[FamilyResult]
     split: Sequence[SplitResult]
     """Empty where a part has too few answers. The baseline comes last."""
@@ -134,11 +144,12 @@ def study(
     dataset: Dataset, workers: Workers, seed: int, folds: int, progress: Progress = silent
 ) -> PersonalityStudy:
     data = inputs.study_data(dataset, seed, scale_scores=True)
+    data = inputs.with_ratings_as_numbers(data, dataset.codebook)
     validation = inputs.cross_validation(data, folds, seed)
     strategies, parts = candidates(len(data)), split_rows(data, seed)
 
     def fitting(share: float) -> None:
-        progress("Fitting the five families", 0.05 + 0.7 * share)
+        progress("Fitting the families", 0.05 + 0.7 * share)
 
     fitting(0)
     evaluations = validation.evaluate(strategies, workers, fitting)
@@ -152,7 +163,7 @@ def study(
     beats = verdicts([choice.corrected for choice in choices])
     results = []
     for position, (target, scored) in enumerate(zip(data.targets, by_target, strict=True)):
-        families = _families(scored, evaluations, seed)
+        yardstick, families = _families(scored, evaluations, seed)
         network = next(each.best for each in families if each.best.family == "network")
         results.append(
             TargetResult(
@@ -161,6 +172,7 @@ def study(
                 choices[position],
                 beats[position],
                 errors(scored.truth, scored.baselines, _range(scored)),
+                yardstick,
                 families,
                 _on_split(CandidateScores(once, position, on_split), strategies, parts)
                 if on_split
@@ -179,7 +191,7 @@ def _range(scored: CandidateScores) -> float:
 
 
 def _by_family(strategies: Sequence[Strategy]) -> list[Rows]:
-    names = np.array([strategy.family for strategy in strategies])
+    names = np.array([family_of(strategy) for strategy in strategies])
     return [np.flatnonzero(names == name) for name in dict.fromkeys(names)]
 
 
@@ -193,20 +205,28 @@ def _tried(scored: CandidateScores, strategies: Sequence[Strategy]) -> list[Trie
 
 def _families(
     scored: CandidateScores, evaluations: Sequence[Evaluation], seed: int
-) -> list[FamilyResult]:
+) -> tuple[Strategy | None, list[FamilyResult]]:
     data, strategies = scored.validation.data, [each.strategy for each in evaluations]
     target = data.targets[scored.target]
-    linear = squared_errors(scored.truth, scored.predictions[strategies.index(LEAST_SQUARES)])
-    clusters, results = data.clusters[scored.rows], []
+    plain = [None, LEAST_SQUARES, PENALISED]
+    guesses = [scored.validation.reference(scored.target)]
+    guesses += [scored.predictions[strategies.index(each)] for each in (LEAST_SQUARES, PENALISED)]
+    plain_losses = np.array([squared_errors(scored.truth, each) for each in guesses])
+    yardstick = int(plain_losses.mean(axis=1).argmin())
+
+    def mean_gain(gains: Floats) -> Estimate:
+        error, freedom = mean_error(gains, data.clusters[scored.rows])
+        return Estimate.student(float(gains.mean()), error, freedom, ALPHA / _CHALLENGERS)
+
+    results = []
     for own in _by_family(strategies):
         family = CandidateScores(
             scored.validation, scored.target, [evaluations[index] for index in own]
         )
         choice = choose(family, [family], seed)
         truth = scored.truth[choice.places]
-        losses = choice.weights * squared_errors(truth, choice.predictions)
-        gains = linear - np.bincount(choice.places, losses, len(linear))
-        error, freedom = mean_error(gains, clusters)
+        weighted = choice.weights * squared_errors(truth, choice.predictions)
+        losses = np.bincount(choice.places, weighted, len(scored.rows))
         held_out = scored.validation.predictions(
             scored.target, scored.rows, choice.corrected.deviations
         )
@@ -215,11 +235,12 @@ def _families(
                 strategies[own[choice.best]],
                 choice,
                 errors(truth, choice.predictions, _range(scored), choice.weights),
-                Estimate.student(float(gains.mean()), error, freedom, ALPHA / _RIVALS),
+                mean_gain(plain_losses[plain.index(LEAST_SQUARES)] - losses),
+                mean_gain(plain_losses[yardstick] - losses),
                 calibration(target, scored.truth, held_out),
             )
         )
-    return results
+    return plain[yardstick], results
 
 
 def _on_split(

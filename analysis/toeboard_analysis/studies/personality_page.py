@@ -21,10 +21,17 @@ from toeboard_analysis.page import (
 )
 from toeboard_analysis.page.drawing import NARROW
 from toeboard_analysis.studies import equations_page, wording
+from toeboard_analysis.studies.inputs import rating_scores
 from toeboard_analysis.studies.measures import THRESHOLDS, Errors
-from toeboard_analysis.studies.personality import PersonalityStudy, TargetResult, Tried
-from toeboard_analysis.studies.wording import FAMILY_NAMES, score_name
-from toeboard_core.codebook import Variable
+from toeboard_analysis.studies.personality import (
+    FamilyResult,
+    PersonalityStudy,
+    TargetResult,
+    Tried,
+    family_of,
+)
+from toeboard_analysis.studies.wording import FAMILY_NAMES, family_name, score_name
+from toeboard_core.codebook import Codebook, Variable
 from toeboard_training.comparison import Strategy
 from toeboard_validation.dataset import Dataset
 from toeboard_validation.quality import assess
@@ -53,6 +60,7 @@ def build(study: PersonalityStudy, dataset: Dataset, notes: Sequence[str] = ()) 
         sections.append(Section("Scale scores", [_scales(dataset)]))
     for result in study.targets:
         blocks = [
+            *_scoring(result.target, dataset.codebook),
             *_families(result),
             *_weights(result, study.data.features),
             *equations_page.blocks(result),
@@ -70,22 +78,48 @@ def in_brief(study: PersonalityStudy) -> list[str]:
 
 def _best(result: TargetResult) -> str:
     settings = wording.settings_text(result.best) * (result.best.family != "linear")
-    return f"Best model: {FAMILY_NAMES[result.best.family]}{f' ({settings})' * bool(settings)}."
+    return f"Best model: {family_name(result.best)}{f' ({settings})' * bool(settings)}."
 
 
 def _finding(result: TargetResult, study: PersonalityStudy) -> str:
     score = f"{score_name([result.target])} {result.choice.corrected.value:z.2f}"
-    winner = f"{FAMILY_NAMES[result.best.family]} came first, with a corrected {score}."
+    winner = f"{family_name(result.best)} came first, with a corrected {score}."
     if not result.beats_baseline:
-        return f"{winner} It is not shown to beat the baseline, so the rankings may be chance."
-    better = [FAMILY_NAMES[each.best.family] for each in result.families if each.gain.low > 0]
-    text = f"{winner} No family does better than linear regression by more than noise."
-    if better:
-        text = f"{winner} Better than linear regression by more than noise: {', '.join(better)}."
+        why = wording.doubt(result.target, result.choice, beats=False)
+        said = f"{winner} It is not shown to beat the baseline, so the rankings may be chance."
+        return f"{said} {why}" if why else said
+    text = f"{winner} {_against_regression(result)}"
     if result.weights:
         first = study.data.features[result.weights.permutation.mean(axis=0).argmax()]
         text += f" The network leans most on “{first.wording}”."
     return text
+
+
+def _challengers(result: TargetResult) -> list[FamilyResult]:
+    return [each for each in result.families if each.best.family != "linear"]
+
+
+def _yardstick(result: TargetResult) -> str:
+    return family_name(result.yardstick).lower() if result.yardstick else "guessing"
+
+
+def _against_regression(result: TargetResult) -> str:
+    name = _yardstick(result)
+    text = f"No other family does better than {name} by more than noise."
+    if better := [family_name(each.best) for each in _challengers(result) if each.lead.low > 0]:
+        text = f"Better than {name} by more than noise: {', '.join(better)}."
+    return text if result.yardstick else f"Regression does no better than guessing. {text}"
+
+
+def _scoring(target: Variable, codebook: Codebook) -> list[Block]:
+    if (given := codebook.variables[target.name]).kind != "ordinal":
+        return []
+    scores = rating_scores(given, codebook)
+    ends = " to ".join(
+        f"{scores[at]:g}" + f" for “{given.labels[at]}”" * (given.labels[at] != f"{scores[at]:g}")
+        for at in (0, -1)
+    )
+    return [Prose(f"Its ordered answers are studied as a number, from {ends}.", "quiet")]
 
 
 def _scales(dataset: Dataset) -> DataTable:
@@ -117,49 +151,46 @@ def _baseline(result: TargetResult) -> str:
     return "Always the class shares" if result.target.is_categorical else "Always the mean"
 
 
+def _predicted(target: Variable, family: FamilyResult) -> Figure:
+    lines = [charts.Line(c.label, c.predicted, c.actual, "points") for c in family.calibration]
+    what = "share" if target.is_categorical else "mean"
+    return Figure(
+        f"Predicted against actual, {family_name(family.best)}: {target.wording}",
+        charts.curves(lines, f"Predicted {what}", f"Actual {what}", diagonal=True),
+        "Each point is a group of held-out rows with similar predictions. On the diagonal, they "
+        "came true. Individuals scatter far more widely.",
+    )
+
+
 def _families(result: TargetResult) -> list[Block]:
     target, name = result.target, score_name([result.target])
     rows = [
-        charts.Row(
-            FAMILY_NAMES[each.best.family], score.value, score.low, score.high, f"{score.value:.3f}"
-        )
+        charts.Row(family_name(each.best), score.value, score.low, score.high, f"{score.value:.3f}")
         for each in result.families
         for score in [each.choice.corrected]
     ]
     chance = 0.5 * target.is_categorical
     forest = charts.forest(rows, f"Corrected {name}, with its 95% interval", reference=chance)
     figures = [Figure(f"Families: {target.wording}", forest, "The tick is the baseline.")]
-    lines = [
-        charts.Line(FAMILY_NAMES[each.best.family], curve.predicted, curve.actual, "both")
-        for each in result.families
-        if (curve := each.calibration)
-    ]
-    if lines:
-        label = next(each.calibration.label for each in result.families if each.calibration)
-        what = f"share of “{label}”" if target.is_categorical else "mean"
-        figures.append(
-            Figure(
-                f"Predicted against actual: {target.wording}",
-                charts.curves(lines, f"Predicted {what}", f"Actual {what}", diagonal=True),
-                "Held-out rows, grouped by their prediction so that no point is one person. "
-                "Individuals scatter far more widely than these means.",
-            )
-        )
+    drawn = [each for each in result.families if each.calibration]
+    first = [each for each in drawn if family_of(each.best) == family_of(result.best)]
+    figures += [_predicted(target, each) for each in first]
+    others = [_predicted(target, each) for each in drawn if each not in first]
     dataset = [
-        {"Model": FAMILY_NAMES[each.best.family]}
+        {"Model": family_name(each.best)}
         | {f"Naive {name}": each.choice.naive, name: each.choice.corrected.value}
         | _error_columns(each.errors)
         for each in result.families
     ]
     dataset.append({"Model": _baseline(result), **_error_columns(result.baseline)})
     gains = pd.DataFrame(
-        {"Model": FAMILY_NAMES[each.best.family], "Settings": wording.settings_text(each.best)}
-        | {"Gain": each.gain.value, "Low": each.gain.low, "High": each.gain.high}
-        for each in result.families
-        if each.best.family != "linear"
+        {"Model": family_name(each.best), "Settings": wording.settings_text(each.best)}
+        | {"Gain": each.lead.value, "Low": each.lead.low, "High": each.lead.high}
+        for each in _challengers(result)
     )
     return [
         Figures(figures),
+        *[Details("Predicted against actual, for the others", [Figures(others)])] * bool(others),
         DataTable(
             f"Cross-validated: {target.wording}",
             pd.DataFrame(dataset),
@@ -168,10 +199,12 @@ def _families(result: TargetResult) -> list[Block]:
             + (_BRIER_NOTE if target.is_categorical else _ERRORS_NOTE),
         ),
         DataTable(
-            f"Against linear regression: {target.wording}",
+            f"Against {_yardstick(result)}: {target.wording}",
             gains,
             dict.fromkeys(gains, "+z.3f"),
-            "The gain is how much lower the squared error is, on the same rows. The 95% intervals "
+            "The comparison is with the best of linear regression, penalised regression and "
+            "guessing. The gain is how much lower the squared error is, on the same rows. The 95% "
+            "intervals "
             "hold for the four together; one that includes 0 is within noise.",
         ),
     ]
@@ -231,7 +264,7 @@ def _split(result: TargetResult, sizes: dict[str, int]) -> list[Block]:
     if not result.split:
         return [heading, Prose("There are too few rows or groups to fill its three parts.")]
     frame = pd.DataFrame(
-        {"Rows": part, "Model": FAMILY_NAMES[each.best.family] if each.best else _baseline(result)}
+        {"Rows": part, "Model": family_name(each.best) if each.best else _baseline(result)}
         | _error_columns(each.errors[part])
         for part in reversed(sizes)
         for each in result.split
@@ -274,7 +307,7 @@ def _grids(result: TargetResult) -> list[Block]:
             drawing = charts.heat_map(grid, rows, columns, texts, limits=limits, width=NARROW)
             figures.append(Figure(label, drawing, f"Across: {names[1].replace('_', ' ')}."))
     frame = pd.DataFrame(
-        {"Model": FAMILY_NAMES[each.strategy.family]}
+        {"Model": family_name(each.strategy)}
         | {"Settings": wording.settings_text(each.strategy)}
         | _error_columns(each.errors)
         for each in result.tried

@@ -11,7 +11,7 @@ import pandas as pd
 
 from toeboard_analysis.studies.behaviours import BehavioursStudy
 from toeboard_analysis.studies.measures import THRESHOLDS, Errors
-from toeboard_analysis.studies.personality import PersonalityStudy, TargetResult
+from toeboard_analysis.studies.personality import PersonalityStudy, TargetResult, family_of
 from toeboard_analysis.studies.strategies import SWITCHES, Tried
 from toeboard_analysis.studies.wording import metric
 from toeboard_core.codebook import Variable
@@ -136,15 +136,16 @@ def _target(result: TargetResult, data: TrainingData) -> Json:
     return _scores(result.target, result.choice, result.beats_baseline) | {
         "best": _strategy(result.best),
         "baseline": _errors(result.baseline),
+        "yardstick": family_of(result.yardstick) if result.yardstick else "baseline",
         "families": {
-            each.best.family: {"settings": each.best.full_settings}
+            family_of(each.best): {"settings": each.best.full_settings}
             | _estimate(each.choice)
             | _errors(each.errors)
-            | {"gain_over_linear": asdict(each.gain)}
+            | {"gain_over_linear": asdict(each.gain), "gain_over_yardstick": asdict(each.lead)}
             for each in result.families
         },
         "split": {
-            each.best.family if each.best else "baseline": {
+            family_of(each.best) if each.best else "baseline": {
                 "settings": each.best and each.best.full_settings
             }
             | {part: _errors(errors) for part, errors in each.errors.items()}

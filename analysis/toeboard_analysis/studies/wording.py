@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from toeboard_analysis.page import Block, Bullets, Card, Details
 from toeboard_analysis.page.text import counted
 from toeboard_analysis.studies.inputs import MOST_ROWS
+from toeboard_analysis.studies.personality import family_of
 from toeboard_core.codebook import Variable
+from toeboard_core.inference.verdict import why_not_shown
 from toeboard_training.comparison import Choice, Strategy, TrainingData
 
 FAMILY_NAMES = {
     "linear": "Linear regression",
+    "penalised": "Penalised regression",
     "exact_svm": "SVM",
     "svm": "SVM on random features",
     "forest": "Random forest",
@@ -34,6 +37,10 @@ def score_name(targets: Sequence[Variable]) -> str:
     return " or ".join(sorted({"AUC" if each.is_categorical else "R²" for each in targets}))
 
 
+def family_name(strategy: Strategy) -> str:
+    return FAMILY_NAMES[family_of(strategy)]
+
+
 def settings_text(strategy: Strategy) -> str:
     shown = strategy.full_settings if strategy.family == "network" else strategy.settings
     return ", ".join(f"{k.replace('_', ' ')} {v}" for k, v in shown.items())
@@ -49,14 +56,18 @@ def only_ranks(target: Variable, choice: Choice) -> bool:
     return target.is_categorical and score.low > 0.5 and score.skill <= 0
 
 
+def doubt(target: Variable, choice: Choice, beats: bool) -> str | None:
+    score = choice.corrected
+    return None if beats else why_not_shown(metric(target), score.low, score.skill)
+
+
 def score_card(target: Variable, choice: Choice, beats: bool, model: str) -> Card:
     score = choice.corrected
-    lines = [f"95% interval {score.low:.2f} to {score.high:.2f}; naive {choice.naive:.2f}.", model]
-    if only_ranks(target, choice):
-        lines.append("It ranks people, but its probabilities are no closer than the class shares.")
+    interval = f"95% interval {score.low:z.2f} to {score.high:z.2f}; naive {choice.naive:z.2f}."
+    lines = [*filter(None, [interval, doubt(target, choice, beats), model])]
     return Card(
         target.wording,
-        f"{score_name([target])} {score.value:.2f}: {verdict(beats)}",
+        f"{score_name([target])} {score.value:z.2f}: {verdict(beats)}",
         lines,
         "good" if beats else "caution",
     )

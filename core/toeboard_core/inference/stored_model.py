@@ -20,6 +20,7 @@ from toeboard_core.errors import CodebookError, ModelError
 from toeboard_core.inference.accuracy import Accuracy
 from toeboard_core.inference.encoding import Encoding
 from toeboard_core.inference.triage import Triage
+from toeboard_core.inference.verdict import why_not_shown
 from toeboard_core.listing import shortened
 from toeboard_core.text import ENCODER_FILE, TEXT_FILE, TOKENIZER_FILE
 
@@ -92,6 +93,15 @@ class TargetCard(BaseModel):
             f"not {self.estimate:.2f}{skill * (self.metric == 'auc')}. "
             "If that only records the outcome, or names the site, set its role in the codebook."
         )
+
+
+def verdict_notes(cards: Mapping[str, TargetCard]) -> list[str]:
+    """Why targets whose intervals are above the baseline are still not shown to beat it."""
+    names: dict[str, list[str]] = {}
+    for name, card in cards.items():
+        if not card.beats_baseline and (why := why_not_shown(card.metric, card.low, card.skill)):
+            names.setdefault(why, []).append(f'"{name}"')
+    return [f"{shortened(own, 5)}: {why}" for why, own in names.items()]
 
 
 def label_caution(cards: Mapping[str, TargetCard]) -> str | None:

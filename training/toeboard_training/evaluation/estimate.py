@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import stdtr
 
 from toeboard_core.arrays import Floats
+from toeboard_core.inference.verdict import FAMILY_WISE_LEVEL
 from toeboard_stats import intervals, metrics
 from toeboard_stats.multiplicity import holm
 from toeboard_stats.score_intervals import auc_error, class_sizes, hanley_mcneil_error
@@ -21,7 +22,6 @@ Chooser = Callable[[Floats], Floats]
 """From what each scored row counts for (its draws times its weight) to the chosen model's
 deviations for all of them."""
 
-FAMILY_WISE_LEVEL = 0.01
 FEWEST_SCORED_ROWS = 5
 # Folds train on each other's test rows, which widens a chance AUC beyond its textbook spread.
 _CHANCE_WIDENING = 1.2

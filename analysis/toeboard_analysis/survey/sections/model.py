@@ -23,7 +23,7 @@ from toeboard_analysis.page.drawing import NARROW, WIDE
 from toeboard_analysis.page.text import counted
 from toeboard_analysis.survey.findings import Findings
 from toeboard_analysis.survey.sections import triage
-from toeboard_core.inference.stored_model import label_caution
+from toeboard_core.inference.stored_model import label_caution, verdict_notes
 from toeboard_stats.intervals import FEWEST_CLUSTERS
 
 if TYPE_CHECKING:
@@ -101,6 +101,9 @@ def _scores(card: "ModelCard") -> DataTable:
         "The baseline guesses the same for everyone, which scores AUC 0.5 or R² 0; a perfect model "
         f"scores 1. Low and high bound the 95% interval. {card.model.manifest.validation}"
     )
+    variables, targets = card.model.codebook.variables, card.model.manifest.targets
+    worded = {variables[name].wording: target for name, target in targets.items()}
+    note = " ".join([*verdict_notes(worded), note])
     return DataTable("Model scores", frame, dict.fromkeys(["Score", "Low", "High"], ".2f"), note)
 
 
