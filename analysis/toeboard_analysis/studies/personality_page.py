@@ -165,13 +165,19 @@ def _predicted(target: Variable, family: FamilyResult) -> Figure:
 def _families(result: TargetResult) -> list[Block]:
     target, name = result.target, score_name([result.target])
     rows = [
-        charts.Row(family_name(each.best), score.value, score.low, score.high, f"{score.value:.3f}")
+        charts.Row(
+            family_name(each.best), score.value, score.low, score.high, f"{score.value:z.3f}"
+        )
         for each in result.families
         for score in [each.choice.corrected]
     ]
     chance = 0.5 * target.is_categorical
     forest = charts.forest(rows, f"Corrected {name}, with its 95% interval", reference=chance)
-    figures = [Figure(f"Families: {target.wording}", forest, "The tick is the baseline.")]
+    note = (
+        f"The tick is the baseline. Quote {result.choice.corrected.value:z.2f} for the winner, as "
+        "that is also corrected for the choice among the families."
+    )
+    figures = [Figure(f"Families: {target.wording}", forest, note)]
     drawn = [each for each in result.families if each.calibration]
     first = [each for each in drawn if family_of(each.best) == family_of(result.best)]
     figures += [_predicted(target, each) for each in first]

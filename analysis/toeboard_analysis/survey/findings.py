@@ -25,7 +25,7 @@ from toeboard_analysis.survey.outcomes import Outcome, find_outcomes
 from toeboard_analysis.survey.priorities import Lead, Priority, choose_leads, choose_priorities
 from toeboard_analysis.survey.splits import Split
 from toeboard_analysis.survey.terms import Terms, find_terms
-from toeboard_analysis.survey.topics import is_fact, topic_of
+from toeboard_analysis.survey.topics import is_fact
 from toeboard_core.codebook import Codebook
 from toeboard_core.codebook.spelling import spelling_key
 from toeboard_core.errors import DataError
@@ -38,9 +38,6 @@ from toeboard_validation.quality import Quality, assess
 
 if TYPE_CHECKING:
     from toeboard_analysis.survey.model_card import ModelCard
-
-_BACKGROUND_QUESTIONS = 4
-_MOST_SUBGROUPS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,23 +61,6 @@ class Findings:
     """For each card with figures: its outcome by the answers to it, and to each of its items."""
     card: "ModelCard | None" = None
     measurement: Measurement | None = None
-
-    @property
-    def subgroupings(self) -> list[Factor]:
-        """For the model card: the groups, then questions that are likely to be background."""
-        standalone = [
-            bands
-            for bands in self.bands.values()
-            if bands.variable.role == "feature"
-            and bands.variable.kind in ("nominal", "binary")
-            and topic_of(bands.variable, self.codebook).wording == bands.variable.wording
-            and bands.can_be_shown
-            and 1 < len(bands.members) <= _MOST_SUBGROUPS
-        ]
-        standalone.sort(key=lambda bands: bands.variable.levels == ("no", "yes"))
-        questions = [bands.factor for bands in standalone[:_BACKGROUND_QUESTIONS]]
-        groupings = filter(None, [self.by, self.sites, *questions])
-        return list({grouping.name: grouping for grouping in groupings}.values())
 
     def to_json(self) -> dict[str, Any]:
         """For whoever holds the data: unlike the page, it includes what is marked `withheld`."""

@@ -21,7 +21,7 @@ from toeboard_analysis.page import (
 from toeboard_analysis.page.blocks import Tone
 from toeboard_analysis.page.charts import Row, forest
 from toeboard_analysis.page.text import cell, p_at_most
-from toeboard_analysis.waves.changes import Change
+from toeboard_analysis.waves.changes import Basis, Change
 from toeboard_analysis.waves.checkup import Checkup
 from toeboard_analysis.waves.comparison import LEFT_OUT, Comparison
 from toeboard_analysis.waves.measures import Unit
@@ -39,6 +39,7 @@ from toeboard_analysis.waves.wording import (
     scale_note,
     score,
     shared_decimals,
+    supported_decimals,
     unscored,
     verdict,
 )
@@ -75,7 +76,7 @@ def wave_report(comparison: Comparison) -> Report:
     sections = [Section("What changed", list(_findings(comparison)))]
     for section, title in _TITLES.items():
         if changes := [change for change in comparison.changes if change.section == section]:
-            sections.append(Section(title, list(_detail(title, changes))))
+            sections.append(Section(title, list(_detail(title, changes, comparison.basis))))
     if comparison.champion:
         sections.append(Section("The champion", list(_champion(comparison.champion))))
     if comparison.sites:
@@ -168,22 +169,28 @@ def _sites(changes: Sequence[Change]) -> Iterator[Block]:
     yield Details("Every site and question", _tables("All sites", changes))
 
 
-def _detail(title: str, changes: Sequence[Change]) -> Iterator[Block]:
+def _detail(title: str, changes: Sequence[Change], basis: Basis) -> Iterator[Block]:
     """Years and hours share no axis, so numbers get no chart."""
-    if charts := [_chart(title, one) for one in _by_unit(changes) if one[0].unit != "number"]:
+    alike = [one for one in _by_unit(changes) if one[0].unit != "number"]
+    if charts := [_chart(title, one, is_exact=basis == "respondents") for one in alike]:
         yield Figures(charts)
     yield from _tables(title, changes)
 
 
-def _chart(title: str, changes: Sequence[Change]) -> Figure:
-    (kind, unit), decimals = _UNITS[changes[0].unit], shared_decimals(changes)
-    spec = difference_format(changes[0], decimals)
+def _chart(title: str, changes: Sequence[Change], is_exact: bool) -> Figure:
+    """A change that is built from the sites' is drawn as it is printed: see `rounded`."""
+    kind, unit = _UNITS[changes[0].unit]
     scale, rows = 100 if changes[0].unit == "share" else 1, []
     for change in changes[:_MOST_MARKS]:
-        moved, low, high = rounded(change, decimals)
-        marks = scale * moved, scale * low, scale * high
-        rows.append(Row(label(change), *marks, cell(moved, spec), firm=change.changed))
+        decimals = supported_decimals(change)
+        printed, exact = rounded(change, decimals), change.shift
+        drawn = [exact.change, exact.low, exact.high] if is_exact else printed
+        marks = scale * drawn[0], scale * drawn[1], scale * drawn[2]
+        text = cell(printed[0], difference_format(change, decimals))
+        rows.append(Row(label(change), *marks, text, firm=change.changed))
     note = "Filled marks are beyond noise."
+    if not is_exact:
+        note += " Positions are rounded, so that they give no small site away."
     if len(changes) > len(rows):
         note += f" These are the first {len(rows)} of the table's {len(changes):,} lines."
     return Figure(f"{title}: {kind}", forest(rows, f"Change, in {unit}", reference=0), note)

@@ -97,7 +97,7 @@ def scale_note(change: Change) -> str:
     return f"Answers are scored from {change.scale}."
 
 
-def _supported_decimals(change: Change) -> int:
+def supported_decimals(change: Change) -> int:
     moved = change.shift
     width = max(moved.high - moved.low, 1e-3 * abs(moved.change), 1e-6)
     return 1 - math.floor(math.log10(2 * width))
@@ -105,7 +105,7 @@ def _supported_decimals(change: Change) -> int:
 
 def shared_decimals(changes: Sequence[Change]) -> int:
     """For a column: the fewest of any row's, unless that costs another row more than one."""
-    each = [_supported_decimals(change) for change in changes]
+    each = [supported_decimals(change) for change in changes]
     return max(min(each), max(each) - 1)
 
 
@@ -114,7 +114,7 @@ def rounded(change: Change, decimals: int) -> list[float]:
 
     Sites that are not shown count towards the overall change, and further digits would tell how.
     """
-    moved, decimals = change.shift, min(decimals, _supported_decimals(change))
+    moved, decimals = change.shift, min(decimals, supported_decimals(change))
     return [round(value, decimals) + 0.0 for value in (moved.change, moved.low, moved.high)]
 
 
@@ -125,7 +125,7 @@ def difference_format(change: Change, decimals: int) -> str:
 
 
 def movement(change: Change) -> str:
-    decimals = _supported_decimals(change)
+    decimals = supported_decimals(change)
     spec = difference_format(change, decimals)
     moved, low, high = (cell(value, spec) for value in rounded(change, decimals))
     unit = " points" if change.unit == "share" else " in mean score" * bool(change.scale)

@@ -129,9 +129,10 @@ def _write(
     findings = analyse(dataset, dataset.report, by)
     if evidence:
         from toeboard_analysis.survey.model_card import model_card
+        from toeboard_analysis.survey.subgroups import subgroupings
 
         findings = replace(
-            findings, card=model_card(evidence, findings.design, findings.subgroupings)
+            findings, card=model_card(evidence, findings.design, subgroupings(findings))
         )
     document = compose(findings)
     outputs.write(document)
