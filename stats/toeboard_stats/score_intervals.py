@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from toeboard_core.arrays import Codes, Floats, Mask
+from toeboard_core.arrays import Codes, Floats, Mask, Rows
 from toeboard_stats.intervals import Z_95, Estimate, design_effect
 from toeboard_stats.metrics import class_aucs, skill, weight_below
 from toeboard_stats.variance import cluster_error, mean_influence
@@ -35,19 +35,30 @@ def auc_error(aucs: Floats, cases: Floats, others: Floats, empirical_error: floa
     return max(empirical_error, hanley_mcneil_error(aucs, cases, others))
 
 
+def scored_classes(truth: Floats, width: int, fewest: int, weights: Floats | None) -> Rows:
+    """Those with an effective `fewest` rows in and out of them. Of two, only the last is scored."""
+    classes = np.arange(width == 2, width)
+    sizes = class_sizes((truth[:, None] == classes).astype(np.float64), weights)
+    return classes[np.minimum(*sizes).round(6) >= fewest]
+
+
 def auc_estimate(
-    truth: Floats, predictions: Floats, clusters: Codes, fewest: int, weights: Floats | None = None
+    truth: Floats,
+    predictions: Floats,
+    clusters: Codes,
+    fewest: int,
+    weights: Floats | None = None,
+    among: Rows | None = None,
 ) -> Estimate | None:
-    """The macro AUC of the classes with `fewest` rows in and out of them; None if there is none."""
+    """The macro AUC of the `scored_classes` that are `among` these; None if there is none."""
     rows, width = predictions.shape
     weights = or_ones(weights, rows)
-    indicators = (truth[:, None] == np.arange(width)).astype(np.float64)
-    aucs = class_aucs(indicators, predictions, weights=weights)
-    classes = np.arange(width)[-len(aucs) :]  # Of two classes, only the last is scored.
-    enough = np.minimum(*class_sizes(indicators[:, classes], None)) >= fewest
-    if not enough.any():
+    classes = scored_classes(truth, width, fewest, weights)
+    classes = classes if among is None else np.intersect1d(classes, among)
+    if not len(classes):
         return None
-    aucs, classes = aucs[enough], classes[enough]
+    indicators = (truth[:, None] == np.arange(width)).astype(np.float64)
+    aucs = class_aucs(indicators, predictions, weights=weights)[classes - width]
     influences = [_auc_influence(truth == k, predictions[:, [k]], weights) for k in classes]
     influence = np.mean(influences, axis=0)
     delong_error, _ = cluster_error(influence, np.arange(rows))

@@ -1,5 +1,6 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import docx
 import numpy as np
@@ -8,9 +9,10 @@ import pytest
 from click.testing import CliRunner
 
 from tests.analysis.logs import table_of
-from tests.samples import with_design
+from tests.samples import stored_model, with_design
 from toeboard.commands.study import study
 from toeboard.demos.personality import demo
+from toeboard.terminal import show_scores
 from toeboard.workflows.models import open_store
 from toeboard_analysis.page import render
 from toeboard_analysis.studies import (
@@ -24,9 +26,10 @@ from toeboard_analysis.studies import (
     tuning,
     wording,
 )
-from toeboard_core.codebook import parse_codebook
+from toeboard_core.codebook import Codebook, parse_codebook
 from toeboard_core.errors import ToeboardError
 from toeboard_training.data import TrainingData
+from toeboard_training.evaluation.estimate import Estimate
 from toeboard_training.families import exact_svm
 from toeboard_training.preprocessing.prepared import Preparation
 from toeboard_training.strategy import Strategy
@@ -146,6 +149,52 @@ def test_the_personality_study_on_mixed_targets(workers, strength):
     assert strain["split"]["linear"]["test"]["mse"] < strain["split"]["baseline"]["test"]["mse"]
     assert harm["families"]["network"]["mape"] is None
     assert "<b>" not in render(personality_page.build(done, dataset))
+
+
+@pytest.fixture
+def small_grid(monkeypatch):
+    tried = [Strategy("network"), personality.LEAST_SQUARES, personality.PENALISED]
+    monkeypatch.setattr(personality, "candidates", lambda rows: tried)
+
+
+def rated(frame):
+    columns = {name: {"type": "numeric"} for name in frame}
+    columns["y"] = {"role": "target", "type": "ordinal", "levels": [2, 4, 6]}
+    return Dataset.from_frame(frame, Codebook.from_document({"name": "rated", "columns": columns}))
+
+
+def test_a_rating_is_a_number_and_overfitted_least_squares_is_no_yardstick(workers, small_grid):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(240, 90))).add_prefix("x")
+    frame["y"] = 2 + 2 * np.searchsorted([-1, 1], 3 * frame.x0 + rng.normal(size=240))
+    dataset = rated(frame)
+    done = personality.study(dataset, workers, seed=0, folds=2)
+    found = records.of_personality(done).document["targets"]["y"]
+    assert (done.data.outcomes[:, 0] == frame.y).all()
+    assert (found["metric"], found["yardstick"]) == ("r2", "penalised")
+    assert found["families"]["linear"]["mse"] > found["baseline"]["mse"]
+    assert found["families"]["network"]["gain_over_linear"]["low"] > 0
+    assert "than penalised regression" in personality_page.in_brief(done)[0]
+    page = render(personality_page.build(done, dataset))
+    assert "as a number, from 2 to 6" in page
+    assert "Predicted against actual, Network" in page
+
+
+def test_beating_a_regression_that_only_guesses_is_not_the_finding(workers, small_grid):
+    x = np.random.default_rng(0).normal(size=300)
+    frame = pd.DataFrame({"x": x, "y": 2 + 2 * np.searchsorted([0.5, 1], abs(x))})
+    (finding,) = personality_page.in_brief(personality.study(rated(frame), workers, 0, 3))
+    assert "Regression does no better than guessing. Better than guessing" in finding
+
+
+@pytest.mark.parametrize(("low", "is_explained"), [(0.01, True), (-0.01, False)])
+def test_a_verdict_stricter_than_its_interval_says_so(low, is_explained, capsys):
+    update = {"low": low, "beats_baseline": False}
+    show_scores({"strain": stored_model().manifest.targets["strain"].model_copy(update=update)})
+    assert ("test at 1%" in capsys.readouterr().out) == is_explained
+    choice = SimpleNamespace(corrected=Estimate(0.12, low, 0.23, 0.12, 0.02, None), naive=0.15)
+    card = wording.score_card(CODEBOOK.variables["strain"], choice, False, "SVM")
+    assert ("test at 1%" in str(card)) == is_explained
 
 
 def test_a_study_takes_either_the_scales_or_their_items():

@@ -1,4 +1,5 @@
 import json
+from dataclasses import astuple
 
 import numpy as np
 import pandas as pd
@@ -72,8 +73,11 @@ def test_an_unknown_grouping_is_named():
 
 def test_a_training_gets_a_full_model_card(registered):
     fitted = fit_model(registered, Options(trials=1))
-    page = report_training(registered, fitted, "site-survey", 1).page
-    text = page.read_text(encoding="utf-8")
+    result = report_training(registered, fitted, "site-survey", 1)
+    for each in result.findings.card.performances:
+        card, everyone = fitted.model.manifest.targets[each.target.name], each.subgroups[0].estimate
+        assert astuple(everyone) == (card.estimate, card.low, card.high)
+    text = result.page.read_text(encoding="utf-8")
     for part in ("Intended use", "ROC", "Calibration", "Confusion", "Importance", "by subgroup"):
         assert part in text
     assert "comes from &#34;trust&#34;. Without it, AUC is 0." in text

@@ -11,6 +11,7 @@ from statsmodels.stats.contingency_tables import StratifiedTable
 
 from tests.samples import with_design
 from toeboard_analysis.page.output import render
+from toeboard_analysis.waves import report
 from toeboard_analysis.waves.comparison import compare_waves
 from toeboard_analysis.waves.people import LeftOut, Wave
 from toeboard_analysis.waves.report import wave_report
@@ -354,3 +355,18 @@ def test_an_answer_that_a_few_gave_is_not_compared():
     frames = (pd.DataFrame({"trade": np.repeat([0.0, 1, 2], [n, 60 - n, 2])}) for n in (20, 40))
     found = compared(*(Dataset(codebook, each, SamplingDesign.independent(62)) for each in frames))
     assert [change.answer for change in found.changes] == ["mason", "roofer"]
+
+
+@pytest.mark.parametrize("sites", [None, ["a", "b"] * 750])
+def test_a_chart_is_as_exact_as_the_card_or_more(sites, monkeypatch):
+    drawn, yes_no = [], {"type": "binary", "levels": [0, 1], "role": "target"}
+    monkeypatch.setattr(report, "forest", lambda rows, *_, **__: drawn.extend(rows))
+    rare, common = (np.arange(1500) % 1499 < np.array([[[167], [148]], [[700], [741]]])) * 1
+    frames = (pd.DataFrame({"hurt": a, "pain": b}) for a, b in zip(rare, common, strict=True))
+    found = compared(*(dataset(each, sites, hurt=yes_no, pain=yes_no) for each in frames))
+    wave_report(found)
+    moved = found.changes[0].shift
+    (row,) = (row for row in drawn if row.label.startswith("hurt"))
+    exact = [100 * moved.change, 100 * moved.low, 100 * moved.high]
+    assert [row.value, row.low, row.high] == pytest.approx(np.round(exact, 1 if sites else 9))
+    assert row.text == "-1.3"

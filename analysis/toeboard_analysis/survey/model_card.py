@@ -11,6 +11,7 @@ from toeboard_core.arrays import Floats, Rows
 from toeboard_core.inference.stored_model import StoredModel
 from toeboard_stats.design import SamplingDesign
 from toeboard_stats.factor import Factor
+from toeboard_stats.intervals import Estimate
 from toeboard_validation.dataset import Dataset
 
 # A strategy's code, such as 1011L, is these switches and then its family's letter.
@@ -93,6 +94,7 @@ def model_card(
             design,
             groupings,
             predictions.periods,
+            Estimate(card.estimate, card.low, card.high) if predictions.cross_validated else None,
         )
         for name, card in model.manifest.targets.items()
         if name in predictions.dataset.values

@@ -7,6 +7,7 @@ import numpy as np
 
 from toeboard_analysis.suppression import SMALLEST_GROUP, pool_small_groups
 from toeboard_analysis.survey.bands import Bands, band
+from toeboard_analysis.survey.subgroup_scores import FEWEST_ROWS, SubgroupScore, SubgroupScorer
 from toeboard_core.arrays import Floats, Rows
 from toeboard_core.codebook import Variable
 from toeboard_core.inference.predictor import label_positions
@@ -15,10 +16,8 @@ from toeboard_stats.design import SamplingDesign
 from toeboard_stats.factor import Factor
 from toeboard_stats.intervals import Estimate
 from toeboard_stats.metrics import weight_below
-from toeboard_stats.score_intervals import auc_estimate, r2_estimate
 from toeboard_stats.weights import or_ones
 
-FEWEST_ROWS = 20
 _MOST_CURVES = 6
 _CURVE_POINTS = 60
 
@@ -36,14 +35,6 @@ class Confusion:
     predicted: list[str]
     counts: Floats
     """With weights, the rows are shared out by weight, so the counts need not be whole."""
-
-
-@dataclass(frozen=True)
-class SubgroupScore:
-    grouping: str
-    group: str
-    estimate: Estimate | None
-    """None with too few rows, or too few of a class."""
 
 
 @dataclass(frozen=True)
@@ -65,14 +56,18 @@ def measure(
     design: SamplingDesign,
     groupings: Sequence[Factor],
     periods: Rows | None = None,
+    corrected: Estimate | None = None,
 ) -> Performance | None:
-    """A row counts if it has both an answer and a held-out prediction. None if too few have."""
+    """A row counts if it has both an answer and a held-out prediction. None if too few have.
+
+    `corrected` is the model's own score, if that was made from these same predictions.
+    """
     weights = or_ones(design.weights, len(truth))
     scored = ~np.isnan(truth) & ~np.isnan(held_out).any(axis=1) & (weights > 0)
     bands = band(target, truth[scored])
     if scored.sum() < FEWEST_ROWS or len(bands.members) < 2 or not bands.can_be_shown:
         return None
-    groups = [("", "Everyone", np.flatnonzero(scored))] + [
+    groups = [
         (grouping.name, label, rows)
         for grouping in (pool_small_groups(each, scored) for each in groupings)
         for label, rows in zip(grouping.labels, grouping.rows, strict=True)
@@ -86,10 +81,8 @@ def measure(
             outcomes[own], ranked[own] = _within_period(
                 target, truth[own], held_out[own], weights[own]
             )
-    subgroups = [
-        SubgroupScore(title, label, _score(target, outcomes[r], ranked[r], design.take(r)))
-        for title, label, r in groups
-    ]
+    scorer = SubgroupScorer(target, outcomes, ranked, design, np.flatnonzero(scored), corrected)
+    subgroups = [scorer.everyone(), *(scorer.of(*group) for group in groups)]
     truth, held_out, weights = truth[scored], held_out[scored], weights[scored]
     is_weighted = bool(np.ptp(weights))
     if not target.is_categorical:
@@ -150,15 +143,3 @@ def _confusion(bands: Bands, predicted: np.ndarray, weights: Floats) -> Confusio
     alone = [cells[0] for cells in bands.members if len(cells) == 1]
     levels = sorted({*alone, *np.flatnonzero(counts.any(axis=0)).tolist()})
     return Confusion(bands.labels, [target.labels[level] for level in levels], counts[:, levels])
-
-
-def _score(
-    target: Variable, truth: Floats, predictions: Floats, design: SamplingDesign
-) -> Estimate | None:
-    if len(truth) < FEWEST_ROWS:
-        return None
-    if target.is_categorical:
-        return auc_estimate(
-            truth, predictions, design.interval_clusters, SMALLEST_GROUP, design.weights
-        )
-    return r2_estimate(truth, predictions, design.interval_clusters, design.weights)

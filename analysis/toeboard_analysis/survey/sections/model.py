@@ -156,8 +156,7 @@ def _held_out(card: "ModelCard") -> list[Block]:
     if not card.performances:
         return [Prose(_NO_ROWS if not card.cross_validated else "Too few rows to show.", "caution")]
     source = (
-        "Each row was predicted in cross-validation, by fits and weights chosen without it. The "
-        "scores above are means over resamples, so these can differ from them a little."
+        "Each row was predicted in cross-validation, by fits and weights chosen without it."
         if card.cross_validated
         else "Only this file's rows that the model was not fitted on are used here."
     )
@@ -232,16 +231,27 @@ def _subgroups(performances: Sequence["Performance"]) -> DataTable:
     rows = [
         (each.target.wording, score.grouping, score.group)
         + (astuple(score.estimate) if score.estimate else (np.nan,) * 3)
+        + (f"{score.classes} of {total}" if score.classes and total > 1 else "",)
         for each in performances
+        for total in [each.subgroups[0].classes]
         for score in each.subgroups
     ]
-    frame = pd.DataFrame(rows, columns=["Outcome", "Question", "Group", "Score", "Low", "High"])
+    columns = ["Outcome", "Question", "Group", "Score", "Low", "High", "Answers compared"]
+    frame = pd.DataFrame(rows, columns=columns)
     note = (
-        "AUC or R² within each group, with an approximate 95% interval, widened where sites "
-        f"differ; from fewer than {FEWEST_CLUSTERS} sites, it speaks for those alone. A dash means "
-        "too few rows, or too few of one answer."
+        "A group's AUC or R² is everyone's, plus the gap between the group and everyone on these "
+        "rows. The 95% intervals are approximate, and widened where sites differ; from fewer than "
+        f"{FEWEST_CLUSTERS} sites, they speak for those alone. A dash means too few rows, or too "
+        "few of one answer. The groups are those of the columns with the role “group” or "
+        "“background”; of many, age, sex and the like come first."
     )
-    formats = dict.fromkeys(["Score", "Low", "High"], ".2f")
+    if frame[columns[-1]].any():
+        note += " The gap is measured on the answers that enough of the group gave."
+    else:
+        frame = frame[columns[:-1]]
+    if all(len(each.subgroups) == 1 for each in performances):
+        note = "No group was checked. Give columns the role “group” or “background” to check them."
+    formats = dict.fromkeys(["Score", "Low", "High"], "z.2f")
     return DataTable("Scores by subgroup", frame, formats, note, page_rows=400, grouped=True)
 
 
