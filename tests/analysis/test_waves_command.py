@@ -9,13 +9,14 @@ from tests.registry.builders import WIDE, WIDE_TEXT, enter, wide_survey
 from toeboard.commands.compare import compare as command
 from toeboard.workflows.waves import compare
 from toeboard_analysis.page.text import cell
-from toeboard_analysis.waves.checkup import check_up
+from toeboard_analysis.waves.checkup import _without_rare_classes, check_up
 from toeboard_analysis.waves.report import wave_report
 from toeboard_analysis.waves.wording import unscored
 from toeboard_core.codebook import Codebook, parse_codebook
 from toeboard_core.errors import ToeboardError
 from toeboard_registry import versions
 from toeboard_registry.store import Store
+from toeboard_stats.metrics import auc
 from toeboard_validation.loading import load
 
 OLD, NEW = wide_survey(400, seed=1), wide_survey(400, seed=2)
@@ -57,6 +58,13 @@ def test_the_command_reports_changes_a_dropped_question_and_the_champion(store, 
     assert "Simulated data" in page.read_text(encoding="utf-8")
     printed = CliRunner().invoke(command, arguments).stdout
     assert printed.index("No outcome changed") < printed.index("1 of 16 other measures changed")
+
+
+def test_a_class_of_a_few_rows_has_no_share_in_the_champions_new_score():
+    values = np.repeat([0.0, 1, 2], [30, 30, 1])
+    truth = np.eye(3)[values.astype(int)]
+    predicted = truth * [1, 1, -1]
+    assert auc(_without_rare_classes(values, truth, np.ones(61)), predicted) == 1
 
 
 def test_it_needs_no_codebook_and_never_overwrites_an_input(store, files):

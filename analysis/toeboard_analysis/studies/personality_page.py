@@ -87,7 +87,9 @@ def _finding(result: TargetResult, study: PersonalityStudy) -> str:
     if not result.beats_baseline:
         why = wording.doubt(result.target, result.choice, beats=False)
         said = f"{winner} It is not shown to beat the baseline, so the rankings may be chance."
-        return f"{said} {why}" if why else said
+        # A win among models that may all be guessing is no finding, but the lack of one is.
+        level = None if _winners(result) else _against_regression(result)
+        return " ".join(filter(None, [said, why, level]))
     text = f"{winner} {_against_regression(result)}"
     if result.weights:
         first = study.data.features[result.weights.permutation.mean(axis=0).argmax()]
@@ -99,6 +101,10 @@ def _challengers(result: TargetResult) -> list[FamilyResult]:
     return [each for each in result.families if each.best.family != "linear"]
 
 
+def _winners(result: TargetResult) -> list[str]:
+    return [family_name(each.best) for each in _challengers(result) if each.lead.low > 0]
+
+
 def _yardstick(result: TargetResult) -> str:
     return family_name(result.yardstick).lower() if result.yardstick else "guessing"
 
@@ -106,7 +112,7 @@ def _yardstick(result: TargetResult) -> str:
 def _against_regression(result: TargetResult) -> str:
     name = _yardstick(result)
     text = f"No other family does better than {name} by more than noise."
-    if better := [family_name(each.best) for each in _challengers(result) if each.lead.low > 0]:
+    if better := _winners(result):
         text = f"Better than {name} by more than noise: {', '.join(better)}."
     return text if result.yardstick else f"Regression does no better than guessing. {text}"
 
@@ -174,8 +180,9 @@ def _families(result: TargetResult) -> list[Block]:
     chance = 0.5 * target.is_categorical
     forest = charts.forest(rows, f"Corrected {name}, with its 95% interval", reference=chance)
     note = (
-        f"The tick is the baseline. Quote {result.choice.corrected.value:z.2f} for the winner, as "
-        "that is also corrected for the choice among the families."
+        "The tick is the baseline. The winner has the best naive score, and may not lead here. "
+        f"Quote {result.choice.corrected.value:z.2f} for it, which also allows for the choice of "
+        "family."
     )
     figures = [Figure(f"Families: {target.wording}", forest, note)]
     drawn = [each for each in result.families if each.calibration]

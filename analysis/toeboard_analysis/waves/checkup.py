@@ -15,6 +15,7 @@ from toeboard_registry.store import Store
 from toeboard_registry.versions import Version
 from toeboard_stats import metrics
 from toeboard_stats.intervals import ALPHA, Z_95, Estimate
+from toeboard_stats.score_intervals import scored_classes
 from toeboard_stats.variance import jackknife
 from toeboard_stats.weights import degrees_of_freedom, effective_size, or_ones
 from toeboard_validation.dataset import Dataset
@@ -106,6 +107,14 @@ def _left_out(rescored: Rescored) -> dict[str, int]:
     return dict(zip(reasons, np.bincount(first, minlength=len(reasons)).tolist(), strict=True))
 
 
+def _without_rare_classes(values: Floats, truth: Floats, weights: Floats) -> Floats:
+    """As in the trained score, whose mean AUC gives no share to the luck of a handful of rows."""
+    if (width := truth.shape[1]) <= 2:
+        return truth
+    common = scored_classes(values, width, MIN_EVENTS, weights)
+    return truth * np.isin(np.arange(width), common) if len(common) >= 2 else truth
+
+
 def _score(rescored: Rescored, name: str) -> TargetScore | None:
     if name not in rescored.dataset.values:
         return None
@@ -123,6 +132,8 @@ def _score(rescored: Rescored, name: str) -> TargetScore | None:
     if not groups.any():
         return None
 
+    ranked = _without_rare_classes(values, truth, weights)
+
     def mean(numbers: Floats, kept: NDArray[np.bool_] | slice = slice(None)) -> Floats:
         return np.asarray(np.average(numbers[kept], axis=0, weights=weights[kept]))
 
@@ -131,7 +142,7 @@ def _score(rescored: Rescored, name: str) -> TargetScore | None:
 
     def metric(kept: NDArray[np.bool_]) -> float:
         if target.is_categorical:
-            return metrics.auc(truth[kept], predicted[kept], weights=weights[kept])
+            return metrics.auc(ranked[kept], predicted[kept], weights=weights[kept])
         return metrics.skill(truth[kept], predicted[kept], mean(truth, kept), weights[kept])
 
     gaps = truth - predicted
