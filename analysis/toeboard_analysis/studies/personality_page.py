@@ -86,7 +86,7 @@ def _finding(result: TargetResult, study: PersonalityStudy) -> str:
     winner = f"{family_name(result.best)} came first, with a corrected {score}."
     if not result.beats_baseline:
         why = wording.doubt(result.target, result.choice, beats=False)
-        said = f"{winner} It is not shown to beat the baseline, so the rankings may be chance."
+        said = f"{winner} It is not shown to beat the baseline, so its place may be chance."
         # A win among models that may all be guessing is no finding, but the lack of one is.
         level = None if _winners(result) else _against_regression(result)
         return " ".join(filter(None, [said, why, level]))
@@ -233,10 +233,10 @@ def _weights(result: TargetResult, features: Sequence[Variable]) -> list[Block]:
         rows = [
             charts.Row(features[place].wording, each.mean(), each.min(), each.max(), text)
             for place in np.argsort(-by_fold.mean(axis=0), kind="stable")[:_CHARTED_FEATURES]
-            for each in [by_fold[:, place]]
-            for text in [f"{each.mean():z.1%}"]
+            for each in [100 * by_fold[:, place]]
+            for text in [f"{each.mean():z.1f}%"]
         ]
-        drawing = charts.bars(rows, axis, ticks="{x:.0%}")
+        drawing = charts.bars(rows, axis, ticks="{x:g}%")
         cut = f"The largest {len(rows)} of {len(features)}. " * (len(rows) < len(features))
         return Figure(f"{title}: {result.target.wording}", drawing, cut + note)
 
