@@ -112,3 +112,11 @@ def test_a_cut_label_keeps_its_end_and_wide_signs_count_double():
 )
 def test_a_p_value_of_one_digit_is_rounded_up_and_not_padded(p, shown):
     assert cell(p_at_most(p), "short p") == shown
+
+
+@pytest.mark.parametrize(
+    ("value", "spec", "text"),
+    [(-0.001, "pointsz.0", "0"), (0.0004, "+z.3f", "0.000"), (0.1, "pointsz.0", "+10")],
+)
+def test_a_figure_that_rounds_to_zero_has_no_sign(value, spec, text):
+    assert cell(value, spec) == text

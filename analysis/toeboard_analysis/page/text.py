@@ -52,11 +52,13 @@ def cell(value: object, spec: str = "") -> str:
     if spec == "p":
         return p_value(float(value))
     if spec.startswith("points"):
-        return format(100 * float(value), f"+{spec.removeprefix('points')}f")
+        return cell(100 * float(value), f"+{spec.removeprefix('points')}f")
     if spec == "short p":
         return p_value(float(value)).rstrip("0").rstrip(".")
     if spec:
-        return format(value, ".0%" if spec == "bar" else spec)
+        text = format(value, ".0%" if spec == "bar" else spec)
+        # "+0" as a lower limit would claim a rise, where the limit may be just under zero.
+        return text if text.strip("+-0.%") else text.lstrip("+-")
     return f"{value:,}" if isinstance(value, Integral) else number(float(value))
 
 

@@ -47,7 +47,7 @@ def section(findings: Findings) -> Section:
     if left_out := list(dict.fromkeys(_not_estimated(findings))):
         text = (
             "Not estimated for every outcome, because too few answered, or because the site or "
-            f"other questions fix the answer: {shortened(left_out, 5)}."
+            f"other questions fix the answer: {shortened(left_out, 5, '; ')}."
         )
         blocks.append(Prose(text, "quiet"))
     return Section(TITLE, blocks)
