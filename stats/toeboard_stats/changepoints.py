@@ -1,4 +1,4 @@
-"""Change points in counts per period: shifts in level, and groups that have lately changed."""
+"""Change points in counts per period: shifts in level or mix, and groups that lately changed."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -240,3 +240,27 @@ def _signed_root(observed: Floats, expected: Floats, dispersion: Floats, signs: 
     expected = np.maximum(expected, 1e-9)
     deviance = 2 * special.kl_div(np.maximum(expected + signs[:, None] * corrected, 0), expected)
     return np.asarray(np.sign(excess) * np.sqrt(np.maximum(deviance.sum(axis=0), 0) / dispersion))
+
+
+def mix_changes(counts: Floats, alpha: float, least_v: float, fewest: int) -> list[int]:
+    """Each run's first row, by optimal partitioning (Jackson and others, 2005) of the deviance.
+
+    `counts` has a row per period and a column per level, and a run needs `fewest` records.
+    A change must be beyond chance, with Bonferroni's correction for the periods. In a large
+    table it must also matter: two of them, there and back, must explain a Cramér's V of `least_v`.
+    """
+    periods, levels = counts.shape
+    chance = special.chdtri(max(levels - 1, 1), alpha / periods)
+    penalty = max(chance, least_v**2 * counts.sum() / 2)
+    sums = np.vstack([np.zeros(levels), counts.cumsum(axis=0)])
+    best, start_of = np.zeros(periods + 1), np.zeros(periods + 1, np.intp)
+    for stop in range(1, periods + 1):
+        runs = sums[stop] - sums[:stop]
+        sizes = runs.sum(axis=1)
+        deviance = -2 * special.xlogy(runs, runs / sizes[:, np.newaxis]).sum(axis=1)
+        costs = np.where(sizes >= fewest, best[:stop] + deviance, np.inf)
+        best[stop], start_of[stop] = costs.min() + penalty, costs.argmin()
+    starts = [int(start_of[-1])]
+    while starts[-1]:
+        starts.append(int(start_of[starts[-1]]))
+    return starts[::-1]

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from toeboard_analysis.logs.clustering import yes_or_no
 from toeboard_analysis.page.text import percent
 from toeboard_analysis.suppression import SMALLEST_UNANIMOUS_GROUP
 from toeboard_core.arrays import Floats, Mask
 from toeboard_core.listing import shortened
+from toeboard_stats.changepoints import mix_changes
 from toeboard_stats.contingency import chi_square, cross_table
 from toeboard_stats.factor import MISSING, Factor
 from toeboard_validation.times import Times
@@ -65,7 +65,9 @@ def unlike_periods(column: Factor, times: Times | None) -> Factor | None:
     if len(months) < 2 or np.count_nonzero(column.counts) < 2:
         return None
     counts = cross_table(month, column.codes[known], (len(months), len(column.levels)))
-    starts = _change_points(counts[:, counts.any(axis=0)])
+    starts = mix_changes(
+        counts[:, counts.any(axis=0)], _DRIFT_P, DRIFTING_V, SMALLEST_UNANIMOUS_GROUP
+    )
     if chi_square(np.add.reduceat(counts, starts)).cramers_v < DRIFTING_V:
         return None
     codes = np.full(len(times), MISSING, np.int32)
@@ -77,26 +79,3 @@ def unlike_periods(column: Factor, times: Times | None) -> Factor | None:
     )
     labels = (first, *middle, f"from {names[starts[-1]]} on")
     return Factor("Period", labels, labels, codes)
-
-
-def _change_points(counts: Floats) -> list[int]:
-    """Each run's first row, by optimal partitioning (Jackson and others, 2005) of the deviance.
-
-    A change must be beyond chance, with Bonferroni's correction for the months. In a large
-    log it must also matter: two of them, there and back, must explain as much as `DRIFTING_V`.
-    """
-    months, levels = counts.shape
-    chance = special.chdtri(max(levels - 1, 1), _DRIFT_P / months)
-    penalty = max(chance, DRIFTING_V**2 * counts.sum() / 2)
-    sums = np.vstack([np.zeros(levels), counts.cumsum(axis=0)])
-    best, start_of = np.zeros(months + 1), np.zeros(months + 1, np.intp)
-    for stop in range(1, months + 1):
-        runs = sums[stop] - sums[:stop]
-        sizes = runs.sum(axis=1)
-        deviance = -2 * special.xlogy(runs, runs / sizes[:, np.newaxis]).sum(axis=1)
-        costs = np.where(sizes >= SMALLEST_UNANIMOUS_GROUP, best[:stop] + deviance, np.inf)
-        best[stop], start_of[stop] = costs.min() + penalty, costs.argmin()
-    starts = [int(start_of[-1])]
-    while starts[-1]:
-        starts.append(int(start_of[starts[-1]]))
-    return starts[::-1]
